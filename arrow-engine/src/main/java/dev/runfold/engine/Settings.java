@@ -1,0 +1,77 @@
+package dev.runfold.engine;
+
+import com.google.common.base.Preconditions;
+import java.time.Clock;
+import java.time.Duration;
+import org.apache.arrow.memory.BufferAllocator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How an engine runs.
+ *
+ * @param allocator the parent of all Arrow memory, or null for a root allocator of the engine's own
+ * @param memtableBytes the size at which a shard's memtables are flushed
+ * @param shortcuts false ships raw rows to the merge and prunes nothing; tests and benchmarks compare against it
+ * @param simd false uses the scalar kernels even where the Vector API is there
+ */
+public record Settings(
+        @Nullable BufferAllocator allocator,
+        long queryMemory,
+        Duration queryTimeout,
+        int threads,
+        long memtableBytes,
+        Clock clock,
+        boolean shortcuts,
+        boolean simd) {
+    public Settings {
+        Preconditions.checkArgument(queryMemory > 0, "the query memory must be positive");
+        Preconditions.checkArgument(queryTimeout.compareTo(Duration.ZERO) > 0, "the query timeout must be positive");
+        Preconditions.checkArgument(threads > 0, "the number of threads must be positive");
+    }
+
+    public static Settings defaults() {
+        Runtime runtime = Runtime.getRuntime();
+        long memtableBytes = Math.min(runtime.maxMemory() / 32, 64L << 20);
+        return new Settings(
+                null,
+                256L << 20,
+                Duration.ofMinutes(5),
+                runtime.availableProcessors(),
+                memtableBytes,
+                Clock.systemUTC(),
+                true,
+                true);
+    }
+
+    public Settings withAllocator(BufferAllocator allocator) {
+        return new Settings(allocator, queryMemory, queryTimeout, threads, memtableBytes, clock, shortcuts, simd);
+    }
+
+    public Settings withQueryMemory(long queryMemory) {
+        return new Settings(allocator, queryMemory, queryTimeout, threads, memtableBytes, clock, shortcuts, simd);
+    }
+
+    public Settings withQueryTimeout(Duration queryTimeout) {
+        return new Settings(allocator, queryMemory, queryTimeout, threads, memtableBytes, clock, shortcuts, simd);
+    }
+
+    public Settings withThreads(int threads) {
+        return new Settings(allocator, queryMemory, queryTimeout, threads, memtableBytes, clock, shortcuts, simd);
+    }
+
+    public Settings withMemtableBytes(long memtableBytes) {
+        return new Settings(allocator, queryMemory, queryTimeout, threads, memtableBytes, clock, shortcuts, simd);
+    }
+
+    public Settings withClock(Clock clock) {
+        return new Settings(allocator, queryMemory, queryTimeout, threads, memtableBytes, clock, shortcuts, simd);
+    }
+
+    public Settings withShortcuts(boolean shortcuts) {
+        return new Settings(allocator, queryMemory, queryTimeout, threads, memtableBytes, clock, shortcuts, simd);
+    }
+
+    public Settings withSimd(boolean simd) {
+        return new Settings(allocator, queryMemory, queryTimeout, threads, memtableBytes, clock, shortcuts, simd);
+    }
+}

@@ -1,0 +1,47 @@
+package dev.runfold.engine.catalog;
+
+import com.google.common.math.LongMath;
+import java.util.List;
+
+/**
+ * A group's settings.
+ *
+ * @param id never used again, not even by a later group of the same name
+ * @param stages youngest first; the first is {@code hot}, and holds the group's own ttl and replicas
+ * @param defaultStages empty for all
+ */
+public record Group(
+        long id, String name, int shards, long segmentNanos, List<Stage> stages, List<String> defaultStages) {
+    public static final String PUBLIC = "public";
+
+    /** The oldest time that has not expired at {@code now}. */
+    public long oldestLiveTime(long now) {
+        return ageLimit(stages.size() - 1, now);
+    }
+
+    /** The times that a stage owns at {@code now}. A segment moves on once all of it is past the stage's ttl. */
+    public TimeRange timesOf(String stage, long now) {
+        int index = stages.stream().map(Stage::name).toList().indexOf(stage);
+        long end = index == 0 ? Long.MAX_VALUE : segmentStart(ageLimit(index - 1, now));
+        if (end == Long.MIN_VALUE) {
+            return TimeRange.NONE;
+        }
+        long first = Math.max(oldestLiveTime(now), segmentStart(ageLimit(index, now)));
+        return new TimeRange(first, index == 0 ? end : end - 1);
+    }
+
+    private long segmentStart(long time) {
+        return LongMath.saturatedSubtract(time, Math.floorMod(time, segmentNanos));
+    }
+
+    private long ageLimit(int lastStage, long now) {
+        long limit = now;
+        for (Stage stage : stages.subList(0, lastStage + 1)) {
+            if (stage.ttlNanos() == Stage.FOREVER) {
+                return Long.MIN_VALUE;
+            }
+            limit = LongMath.saturatedSubtract(limit, stage.ttlNanos());
+        }
+        return limit;
+    }
+}

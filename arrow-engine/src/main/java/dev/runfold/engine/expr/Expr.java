@@ -1,0 +1,65 @@
+package dev.runfold.engine.expr;
+
+import dev.runfold.memory.DataType;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.List;
+import java.util.function.IntFunction;
+import org.jspecify.annotations.Nullable;
+
+/** A typed scalar expression. Arguments already have the types that their operator takes. Compared by value. */
+public sealed interface Expr {
+    Expr TRUE = new Literal(DataType.BOOL, true);
+
+    DataType type();
+
+    /** A column of the input, by position. */
+    record ColumnRef(int index, DataType type) implements Expr {}
+
+    /** A constant, in the form that {@link Values} describes. */
+    record Literal(DataType type, @Nullable Object value) implements Expr {}
+
+    /** The statement's {@code index}th {@code ?}, from 0. Replaced by a literal before evaluation. */
+    record Parameter(int index, DataType type) implements Expr {}
+
+    record Call(Op op, List<Expr> args, DataType type) implements Expr {}
+
+    /** The positions of the columns that this reads. */
+    default BitSet columns() {
+        BitSet columns = new BitSet();
+        if (this instanceof ColumnRef column) {
+            columns.set(column.index());
+        } else if (this instanceof Call call) {
+            call.args().forEach(arg -> columns.or(arg.columns()));
+        }
+        return columns;
+    }
+
+    /** This expression with each column replaced by what {@code replacement} gives for its position. */
+    default Expr mapColumns(IntFunction<Expr> replacement) {
+        if (this instanceof ColumnRef column) {
+            return replacement.apply(column.index());
+        }
+        if (this instanceof Call call) {
+            List<Expr> args =
+                    call.args().stream().map(arg -> arg.mapColumns(replacement)).toList();
+            return new Call(call.op(), args, call.type());
+        }
+        return this;
+    }
+
+    /** The terms that must all be true for this condition to be. */
+    default List<Expr> conjuncts() {
+        if (this instanceof Call call && call.op() == Op.AND) {
+            List<Expr> terms = new ArrayList<>();
+            call.args().forEach(arg -> terms.addAll(arg.conjuncts()));
+            return terms;
+        }
+        return equals(TRUE) ? List.of() : List.of(this);
+    }
+
+    /** The condition that all of {@code terms} are true. */
+    static Expr allOf(List<Expr> terms) {
+        return terms.isEmpty() ? TRUE : terms.size() == 1 ? terms.get(0) : new Call(Op.AND, terms, DataType.BOOL);
+    }
+}

@@ -1,0 +1,99 @@
+package dev.runfold.engine.expr;
+
+/**
+ * The operators of {@link Expr.Call}. A null argument gives null unless the operator says otherwise. "T" is one type
+ * for all its uses in a call, "N" is INT or FLOAT, and "const" reads no column. Names are part of the wire format.
+ */
+public enum Op {
+    /** (BOOL, BOOL...), three-valued. */
+    AND,
+    /** (BOOL, BOOL...), three-valued. */
+    OR,
+    NOT,
+    /** (T, T), in the order of {@code Vec.compare}; so are the five that follow. */
+    EQ,
+    NE,
+    LT,
+    LE,
+    GT,
+    GE,
+    /** (T, const T...), three-valued. Binding spreads a constant array of T into its elements. */
+    IN,
+    /** (T); never null. */
+    IS_NULL,
+    /** (BOOL condition, T result, ..., T otherwise). A branch that is not taken raises no error. */
+    CASE,
+    /** (T, T...). */
+    COALESCE,
+    /** (any), to the call's type. */
+    CAST,
+    /** (N, N); INT overflow is an error here and below. ADD and SUBTRACT also take (TIMESTAMP, INT nanoseconds). */
+    ADD,
+    SUBTRACT,
+    MULTIPLY,
+    /** (FLOAT, FLOAT), as IEEE 754. */
+    DIVIDE,
+    MODULO,
+    NEGATE,
+    ABS,
+    FLOOR,
+    CEIL,
+    SIGN,
+    /** (N, INT digits), half away from zero. */
+    ROUND,
+    /** (FLOAT); so are the three that follow. */
+    SQRT,
+    EXP,
+    LN,
+    LOG10,
+    /** (FLOAT, FLOAT). */
+    POWER,
+    /** (T, T...); nulls are skipped, here and in LEAST. */
+    GREATEST,
+    LEAST,
+    LOWER,
+    UPPER,
+    /** (STRING) in code points, (BINARY) in bytes, or (array) in elements. */
+    LENGTH,
+    /** (STRING, STRING characters); so are the two that follow. */
+    TRIM,
+    LTRIM,
+    RTRIM,
+    /** (STRING, INT start from 1[, INT length]). */
+    SUBSTRING,
+    /** (STRING, STRING...), as {@code ||}. */
+    CONCAT,
+    /** (STRING, STRING from, STRING to). */
+    REPLACE,
+    /** (STRING, STRING); so are the two that follow. */
+    STARTS_WITH,
+    ENDS_WITH,
+    CONTAINS,
+    /** (STRING, STRING separator, INT part from 1). */
+    SPLIT_PART,
+    /** (STRING, STRING pattern[, const STRING escape]); so is ILIKE. */
+    LIKE,
+    ILIKE,
+    /** (STRING or STRING[], const STRING analyzer, const BOOL needs every token, const STRING query...). */
+    MATCH,
+    /** (array of T, const T...): whether it holds every value. Binding spreads arrays as for IN. */
+    HAS_ALL,
+    /** (T...), to an array of T. A null element is an error. */
+    ARRAY,
+    /** (): replaced by the query's one clock reading when it is bound. */
+    NOW,
+    /** (STRING, TIMESTAMP now): a time literal, or one such as {@code -30m} or {@code now}. */
+    RELATIVE_TIME,
+    /** (STRING): a duration such as {@code 1h30m} or {@code 5 minutes}, in nanoseconds. */
+    DURATION,
+    /** (TIMESTAMP, INT months), in UTC; the day is clamped to the month's last. */
+    ADD_MONTHS,
+    /** (TIMESTAMP, const INT width in nanoseconds, const TIMESTAMP origin). */
+    TIME_BUCKET,
+    /** (TIMESTAMP, const STRING unit, const STRING zone). */
+    DATE_TRUNC,
+    /** (TIMESTAMP, const STRING part), in UTC. FLOAT for {@code epoch}, else INT. */
+    EXTRACT,
+    /** (FLOAT seconds since the epoch). */
+    TO_TIMESTAMP
+}

@@ -1,0 +1,83 @@
+package dev.runfold.engine.expr;
+
+import com.google.protobuf.ByteString;
+import dev.runfold.memory.Bytes;
+import dev.runfold.memory.Vec;
+import java.io.ByteArrayOutputStream;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Single values as objects, for literals and parameters: Long for INT and TIMESTAMP, Double, Boolean, String,
+ * ByteString for BINARY, and a List of Long or String for an array. Not for loops over stored rows.
+ */
+public final class Values {
+    private Values() {}
+
+    public static void append(Vec vec, @Nullable Object value) {
+        if (value == null) {
+            vec.appendNull();
+            return;
+        }
+        vec.append(
+                switch (vec.type()) {
+                    case INT, TIMESTAMP -> (Long) value;
+                    case FLOAT -> Double.doubleToRawLongBits((Double) value);
+                    case BOOL -> (Boolean) value ? 1 : 0;
+                    case STRING -> vec.addBytes(((String) value).getBytes(StandardCharsets.UTF_8));
+                    case BINARY -> vec.addBytes(((ByteString) value).toByteArray());
+                    case STRING_ARRAY, INT_ARRAY -> vec.addBytes(encodeArray((List<?>) value));
+                });
+    }
+
+    public static @Nullable Object get(Vec vec, int row) {
+        if (vec.isNull(row)) {
+            return null;
+        }
+        long word = vec.word(row);
+        return switch (vec.type()) {
+            case INT, TIMESTAMP -> word;
+            case FLOAT -> Double.longBitsToDouble(word);
+            case BOOL -> word != 0;
+            case STRING -> new String(vec.heap(), Vec.offset(word), Vec.length(word), StandardCharsets.UTF_8);
+            case BINARY -> ByteString.copyFrom(vec.heap(), Vec.offset(word), Vec.length(word));
+            case STRING_ARRAY -> decodeStrings(vec.bytes(row));
+            case INT_ARRAY -> decodeInts(vec.bytes(row));
+        };
+    }
+
+    private static byte[] encodeArray(List<?> elements) {
+        ByteArrayOutputStream out = new ByteArrayOutputStream();
+        byte[] word = new byte[Long.BYTES];
+        for (Object element : elements) {
+            if (element instanceof String text) {
+                byte[] utf8 = text.getBytes(StandardCharsets.UTF_8);
+                Bytes.putInt(word, 0, utf8.length);
+                out.write(word, 0, Integer.BYTES);
+                out.writeBytes(utf8);
+            } else {
+                Bytes.putLong(word, 0, (Long) element);
+                out.writeBytes(word);
+            }
+        }
+        return out.toByteArray();
+    }
+
+    private static List<String> decodeStrings(byte[] bytes) {
+        List<String> elements = new ArrayList<>();
+        for (int at = 0; at < bytes.length; at += Integer.BYTES + Bytes.getInt(bytes, at)) {
+            elements.add(new String(bytes, at + Integer.BYTES, Bytes.getInt(bytes, at), StandardCharsets.UTF_8));
+        }
+        return elements;
+    }
+
+    private static List<Long> decodeInts(byte[] bytes) {
+        List<Long> elements = new ArrayList<>();
+        for (int at = 0; at < bytes.length; at += Long.BYTES) {
+            elements.add(Bytes.getLong(bytes, at));
+        }
+        return elements;
+    }
+}

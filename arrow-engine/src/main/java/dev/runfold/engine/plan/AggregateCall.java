@@ -1,0 +1,38 @@
+package dev.runfold.engine.plan;
+
+import dev.runfold.engine.expr.Expr;
+import dev.runfold.memory.DataType;
+import java.util.List;
+
+/**
+ * One aggregate over a group's rows.
+ *
+ * @param argument any non-null literal for {@code COUNT(*)}
+ * @param order what "first" means for FIRST and FIRST_ROW; empty for the rest
+ */
+public record AggregateCall(Function function, Expr argument, List<SortKey> order) {
+    public enum Function {
+        COUNT,
+        COUNT_DISTINCT,
+        /** Of INT or FLOAT. */
+        SUM,
+        /** Of INT or FLOAT. */
+        AVG,
+        /** Of INT, FLOAT or TIMESTAMP. */
+        MIN,
+        /** Of INT, FLOAT or TIMESTAMP. */
+        MAX,
+        /** The first value that is not null. LAST is this in the opposite order. */
+        FIRST,
+        /** The value in the first row, null or not. Calls with one order take the same row. */
+        FIRST_ROW
+    }
+
+    public DataType type() {
+        return switch (function) {
+            case COUNT, COUNT_DISTINCT -> DataType.INT;
+            case AVG -> DataType.FLOAT;
+            case SUM, MIN, MAX, FIRST, FIRST_ROW -> argument.type();
+        };
+    }
+}

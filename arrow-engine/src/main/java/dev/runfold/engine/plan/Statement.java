@@ -1,0 +1,38 @@
+package dev.runfold.engine.plan;
+
+import dev.runfold.engine.access.Right;
+import dev.runfold.engine.catalog.CatalogChange;
+import dev.runfold.engine.catalog.Measure;
+import dev.runfold.memory.DataType;
+import java.util.List;
+
+/**
+ * An analyzed statement, good for one catalog revision and for any caller that has its {@code needs}.
+ *
+ * @param parameterTypes the type that each {@code ?} is converted to
+ */
+public record Statement(Action action, List<DataType> parameterTypes, List<Need> needs) {
+    /** A right that is checked each time the statement runs. */
+    public record Need(Right right, String group) {}
+
+    public sealed interface Action {}
+
+    /**
+     * Returns rows.
+     *
+     * @param names unique, one for each column of the plan
+     * @param traced whether the result carries a profile of its run
+     */
+    public record Query(Plan plan, List<String> names, boolean traced) implements Action {}
+
+    /** Returns one STRING column, {@code plan}, a line in each row. */
+    public record Explain(Query query, boolean analyze) implements Action {}
+
+    /** Stores the plan's rows, which have every column of the measure, in its order and types. */
+    public record Insert(Measure measure, Plan rows) implements Action {}
+
+    public record ChangeCatalog(CatalogChange change) implements Action {}
+
+    /** Flushes these groups, and with {@code compact} also merges their parts. */
+    public record Maintain(List<String> groups, boolean compact) implements Action {}
+}

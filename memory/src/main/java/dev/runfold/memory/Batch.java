@@ -1,0 +1,78 @@
+package dev.runfold.memory;
+
+import java.util.List;
+
+/** Some rows, a vector for each column. The vectors may hold more rows than the batch does. */
+public final class Batch {
+    /** The most rows that the engine passes on at a time. */
+    public static final int MAX_ROWS = 8192;
+
+    private final Vec[] columns;
+    private int rows;
+
+    /** Wraps the array itself, so that its owner can swap vectors without allocating. */
+    public Batch(Vec[] columns, int rows) {
+        this.columns = columns;
+        this.rows = rows;
+    }
+
+    public static Batch empty(List<DataType> types, Account account) {
+        return new Batch(types.stream().map(type -> new Vec(type, account)).toArray(Vec[]::new), 0);
+    }
+
+    public Vec[] columns() {
+        return columns;
+    }
+
+    public Vec column(int index) {
+        return columns[index];
+    }
+
+    public int rows() {
+        return rows;
+    }
+
+    public void setRows(int rows) {
+        this.rows = rows;
+    }
+
+    /** The bytes in the vectors' own heaps. */
+    public long heapBytes() {
+        long bytes = 0;
+        for (Vec column : columns) {
+            bytes += column.heapSize();
+        }
+        return bytes;
+    }
+
+    public void clear() {
+        for (Vec column : columns) {
+            column.clear();
+        }
+        rows = 0;
+    }
+
+    /** Appends a copy of rows [from, to). */
+    public void append(Batch source, int from, int to) {
+        for (int column = 0; column < columns.length; column++) {
+            columns[column].append(source.columns[column], from, to);
+        }
+        rows += to - from;
+    }
+
+    /** Appends a copy of the rows that {@code selected[from..to)} name. */
+    public void append(Batch source, int[] selected, int from, int to) {
+        for (int column = 0; column < columns.length; column++) {
+            columns[column].append(source.columns[column], selected, from, to);
+        }
+        rows += to - from;
+    }
+
+    /** Becomes the named rows of another batch, sharing its bytes: valid until that batch changes. */
+    public void gather(Batch source, int[] selected, int from, int to) {
+        for (int column = 0; column < columns.length; column++) {
+            columns[column].gather(source.columns[column], selected, from, to);
+        }
+        rows = to - from;
+    }
+}

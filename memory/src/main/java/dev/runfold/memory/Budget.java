@@ -1,0 +1,98 @@
+package dev.runfold.memory;
+
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import org.apache.arrow.memory.ArrowBuf;
+import org.apache.arrow.memory.BufferAllocator;
+import org.apache.arrow.memory.OutOfMemoryException;
+
+/** One query's memory. Arrow buffers and heap arrays count against the same allocator limit. Thread-safe. */
+public final class Budget implements AutoCloseable {
+    private final MemoryPool pool;
+    private final BufferAllocator allocator;
+    private final Set<Account> accounts = new HashSet<>();
+
+    Budget(MemoryPool pool, BufferAllocator allocator) {
+        this.pool = pool;
+        this.allocator = allocator;
+    }
+
+    /** Opens an account for one consumer, whose name appears in a refusal. */
+    public synchronized Account account(String consumer) {
+        Account account = new Account(this, consumer);
+        accounts.add(account);
+        return account;
+    }
+
+    /** Allocates an Arrow buffer, which the caller closes. */
+    public ArrowBuf buffer(String consumer, long bytes) {
+        awaitRoom(consumer, bytes);
+        try {
+            return allocator.buffer(bytes);
+        } catch (OutOfMemoryException e) {
+            throw refusal(consumer);
+        }
+    }
+
+    public BufferAllocator allocator() {
+        return allocator;
+    }
+
+    public long limit() {
+        return allocator.getLimit();
+    }
+
+    public long used() {
+        return allocator.getAllocatedMemory();
+    }
+
+    public long peak() {
+        return allocator.getPeakMemoryAllocation();
+    }
+
+    void charge(String consumer, long bytes) {
+        awaitRoom(consumer, bytes);
+        if (!allocator.forceAllocate(bytes)) {
+            allocator.releaseBytes(bytes);
+            throw refusal(consumer);
+        }
+    }
+
+    void release(long bytes) {
+        allocator.releaseBytes(bytes);
+    }
+
+    synchronized void forget(Account account) {
+        accounts.remove(account);
+    }
+
+    private void awaitRoom(String consumer, long bytes) {
+        if (allocator.getHeadroom() >= bytes) {
+            return;
+        }
+        if (bytes > limit() - used()) {
+            throw new BudgetExceededException(consumer, false);
+        }
+        if (bytes > pool.limit() - used() || !pool.awaitHeadroom(bytes)) {
+            throw new BudgetExceededException(consumer, true);
+        }
+    }
+
+    /** Another thread took the room first; blames whichever limit is nearer. */
+    private BudgetExceededException refusal(String consumer) {
+        return new BudgetExceededException(consumer, pool.limit() - pool.used() < limit() - used());
+    }
+
+    /** Closes the accounts still open. No thread may be using them. */
+    @Override
+    public void close() {
+        List<Account> open;
+        synchronized (this) {
+            open = List.copyOf(accounts);
+        }
+        open.forEach(Account::close);
+        allocator.close();
+        pool.queryEnded();
+    }
+}

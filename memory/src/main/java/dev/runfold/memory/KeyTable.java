@@ -1,0 +1,118 @@
+package dev.runfold.memory;
+
+import java.util.Arrays;
+import java.util.List;
+
+/**
+ * Gives each distinct tuple a dense id, in order of first appearance. Row {@code id} of {@link #keys()} is the tuple.
+ * One thread at a time; after a refused charge the table may only be cleared.
+ */
+public final class KeyTable {
+    private static final int FIRST_SLOTS = 16;
+
+    private final Account account;
+    private final Vec[] keys;
+    /** Open addressing. A slot is the hash in its high half and the id plus one in its low half, or 0. */
+    private long[] slots;
+
+    private int size;
+
+    public KeyTable(List<DataType> types, Account account) {
+        this.account = account;
+        this.keys = types.stream().map(type -> new Vec(type, account)).toArray(Vec[]::new);
+        this.slots = account.grow(new long[0], FIRST_SLOTS);
+    }
+
+    public int size() {
+        return size;
+    }
+
+    public Vec[] keys() {
+        return keys;
+    }
+
+    /** The id of the tuple at {@code row}, which is added if new. */
+    public int intern(Vec[] tuple, int row) {
+        int hash = hash(tuple, row);
+        int slot = probe(hash, tuple, row);
+        return slots[slot] == 0 ? add(hash, slot, tuple, row) : (int) slots[slot] - 1;
+    }
+
+    /** The id of the tuple at {@code row}, or -1. */
+    public int find(Vec[] tuple, int row) {
+        return (int) slots[probe(hash(tuple, row), tuple, row)] - 1;
+    }
+
+    /** Whether {@code id} is the tuple at {@code row}: cheaper than a look-up when the id can be guessed. */
+    public boolean matches(int id, Vec[] tuple, int row) {
+        for (int column = 0; column < keys.length; column++) {
+            if (!keys[column].same(id, tuple[column], row)) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    /** Forgets all tuples. Capacity is kept unless the tuples used little of it. */
+    public void clear() {
+        int needed = Math.max(FIRST_SLOTS, Integer.highestOneBit(size) * 4);
+        if (slots.length > needed * 8L) {
+            account.release((long) (slots.length - needed) * Long.BYTES);
+            slots = new long[needed];
+        } else {
+            Arrays.fill(slots, 0);
+        }
+        for (Vec key : keys) {
+            key.clear();
+        }
+        size = 0;
+    }
+
+    private int hash(Vec[] tuple, int row) {
+        long hash = 0;
+        for (int column = 0; column < keys.length; column++) {
+            hash = Bytes.mix(hash + tuple[column].digest(row));
+        }
+        return (int) (hash >>> 32);
+    }
+
+    private int probe(int hash, Vec[] tuple, int row) {
+        long[] table = slots;
+        int mask = table.length - 1;
+        int slot = hash & mask;
+        for (long entry = table[slot]; entry != 0; entry = table[slot]) {
+            if ((int) (entry >>> 32) == hash && matches((int) entry - 1, tuple, row)) {
+                break;
+            }
+            slot = (slot + 1) & mask;
+        }
+        return slot;
+    }
+
+    private int add(int hash, int slot, Vec[] tuple, int row) {
+        for (int column = 0; column < keys.length; column++) {
+            keys[column].append(tuple[column], row);
+        }
+        slots[slot] = ((long) hash << 32) | ++size;
+        if (size > slots.length - slots.length / 4) {
+            rehash();
+        }
+        return size - 1;
+    }
+
+    private void rehash() {
+        long[] grown = account.grow(new long[0], slots.length * 2L);
+        int mask = grown.length - 1;
+        for (long entry : slots) {
+            if (entry != 0) {
+                int slot = (int) (entry >>> 32) & mask;
+                while (grown[slot] != 0) {
+                    slot = (slot + 1) & mask;
+                }
+                grown[slot] = entry;
+            }
+        }
+        account.release((long) slots.length * Long.BYTES);
+        slots = grown;
+    }
+}
