@@ -1,0 +1,126 @@
+package dev.runfold.engine.catalog;
+
+import dev.runfold.error.ErrorCode;
+import dev.runfold.error.RunfoldException;
+import java.math.BigDecimal;
+import java.util.List;
+import java.util.Locale;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Lengths of time as text, {@code 1h30m} or {@code 5 minutes}, and as nanoseconds. */
+public final class Durations {
+    private static final int MAX_LENGTH = 200;
+    private static final long SECOND = 1_000_000_000L;
+    private static final long MINUTE = 60 * SECOND;
+    private static final long HOUR = 60 * MINUTE;
+    private static final long DAY = 24 * HOUR;
+
+    private record Unit(String symbol, long nanos) {}
+
+    private static final List<Unit> PRINTED_UNITS = List.of(
+            new Unit("d", DAY),
+            new Unit("h", HOUR),
+            new Unit("m", MINUTE),
+            new Unit("s", SECOND),
+            new Unit("ms", 1_000_000),
+            new Unit("us", 1_000),
+            new Unit("ns", 1));
+
+    private static final Pattern TERM = Pattern.compile("(?<gap>\\s*)(?<sign>[+-]?)(?:"
+            + "(?<hours>\\d+):(?<minutes>[0-5]\\d)(?::(?<seconds>[0-5]\\d(?:\\.\\d+)?))?(?![\\d.])"
+            + "|(?<number>\\d+(?:\\.\\d+)?|\\.\\d+)\\s*(?<unit>\\p{L}+))");
+
+    private Durations() {}
+
+    /**
+     * The result may be zero or negative. A sign holds up to the next space, so {@code -1h30m} is minus 90 minutes and
+     * {@code -1 hour 30 minutes} is minus 30, as in PostgreSQL.
+     */
+    public static long parse(String text) {
+        String terms = text.strip();
+        if (terms.equals("0")) {
+            return 0;
+        }
+        if (terms.isEmpty() || terms.length() > MAX_LENGTH) {
+            throw unreadable(text);
+        }
+        BigDecimal total = BigDecimal.ZERO;
+        boolean negative = false;
+        Matcher term = TERM.matcher(terms);
+        for (int at = 0; at < terms.length(); at = term.end()) {
+            if (!term.region(at, terms.length()).lookingAt()) {
+                throw unreadable(text);
+            }
+            if (!term.group("gap").isEmpty() || !term.group("sign").isEmpty()) {
+                negative = term.group("sign").equals("-");
+            }
+            total = negative ? total.subtract(nanos(term, text)) : total.add(nanos(term, text));
+        }
+        if (total.stripTrailingZeros().scale() > 0) {
+            throw invalid(text, "it is not a whole number of nanoseconds");
+        }
+        if (total.toBigInteger().bitLength() >= Long.SIZE) {
+            throw new RunfoldException(
+                    ErrorCode.OUT_OF_RANGE, "the duration '" + text + "' is longer than the limit, about 292 years");
+        }
+        return total.longValue();
+    }
+
+    /** The combined spelling, such as {@code 1d12h}, which {@link #parse} reads back. */
+    public static String format(long nanos) {
+        if (nanos == 0) {
+            return "0s";
+        }
+        StringBuilder text = new StringBuilder(nanos < 0 ? "-" : "");
+        long rest = nanos;
+        for (Unit unit : PRINTED_UNITS) {
+            if (rest / unit.nanos() != 0) {
+                text.append(Math.abs(rest / unit.nanos())).append(unit.symbol());
+            }
+            rest %= unit.nanos();
+        }
+        return text.toString();
+    }
+
+    private static BigDecimal nanos(Matcher term, String text) {
+        if (term.group("unit") != null) {
+            return times(term.group("number"), unit(term.group("unit"), text));
+        }
+        BigDecimal clock = times(term.group("hours"), HOUR).add(times(term.group("minutes"), MINUTE));
+        return term.group("seconds") == null ? clock : clock.add(times(term.group("seconds"), SECOND));
+    }
+
+    private static BigDecimal times(String number, long unit) {
+        return new BigDecimal(number).multiply(BigDecimal.valueOf(unit));
+    }
+
+    private static long unit(String name, String text) {
+        if (name.equals("M")) {
+            throw invalid(text, "M could mean minutes or months; write m for minutes");
+        }
+        return switch (name.toLowerCase(Locale.ROOT)) {
+            case "ns", "nanosecond", "nanoseconds" -> 1;
+            case "us", "µs", "μs", "usec", "usecs", "microsecond", "microseconds" -> 1_000;
+            case "ms", "msec", "msecs", "millisecond", "milliseconds" -> 1_000_000;
+            case "s", "sec", "secs", "second", "seconds" -> SECOND;
+            case "m", "min", "mins", "minute", "minutes" -> MINUTE;
+            case "h", "hr", "hrs", "hour", "hours" -> HOUR;
+            case "d", "day", "days" -> DAY;
+            case "w", "week", "weeks" -> 7 * DAY;
+            case "mo", "mon", "mons", "month", "months", "quarter", "quarters", "y", "yr", "yrs", "year", "years" ->
+                throw invalid(
+                        text, "months and years have no fixed length; give days, or use DATE_TRUNC for such buckets");
+            default -> throw unreadable(text);
+        };
+    }
+
+    private static RunfoldException unreadable(String text) {
+        return invalid(text, "expected numbers with the units ns, us, ms, s, m, h, d or w, as in '1h30m'");
+    }
+
+    private static RunfoldException invalid(String text, String why) {
+        String shown = text.length() > MAX_LENGTH ? text.substring(0, MAX_LENGTH) + "..." : text;
+        return new RunfoldException(ErrorCode.INVALID_DATA, "cannot read '" + shown + "' as a duration: " + why);
+    }
+}

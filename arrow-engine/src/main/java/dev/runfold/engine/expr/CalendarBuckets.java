@@ -1,0 +1,132 @@
+package dev.runfold.engine.expr;
+
+import static dev.runfold.engine.expr.Times.DAY;
+import static dev.runfold.engine.expr.Times.SECOND;
+import static dev.runfold.engine.expr.Times.SECONDS_PER_DAY;
+
+import java.time.Instant;
+import java.time.LocalDate;
+import java.time.ZoneId;
+import java.time.zone.ZoneOffsetTransition;
+import java.time.zone.ZoneRules;
+import java.util.Locale;
+import java.util.function.LongUnaryOperator;
+
+/**
+ * Buckets that follow a zone's clock and calendar. They are defined by their starts alone, so each is one stretch of
+ * time even where a clock is set back over midnight, and a day that a zone left out is an empty bucket.
+ */
+final class CalendarBuckets implements Buckets {
+    private static final LocalDate EPOCH = LocalDate.ofEpochDay(0);
+    private static final long FIRST_MONDAY = 4;
+    private static final long MEAN_MONTH_SECONDS = 2_629_746;
+    private static final long FIRST_WHOLE_SECOND = Long.MIN_VALUE / SECOND;
+    private static final int CACHED = 32;
+
+    private final long meanSeconds;
+    private final LongUnaryOperator startSecond;
+    private final long lastOrdinal;
+    private final long[] cachedOrdinals = new long[CACHED];
+    private final long[] cachedStarts = new long[CACHED];
+
+    private CalendarBuckets(long meanSeconds, LongUnaryOperator startSecond) {
+        this.meanSeconds = meanSeconds;
+        this.startSecond = startSecond;
+        // Every slot but the first already names an ordinal that is not its own.
+        cachedOrdinals[0] = 1;
+        this.lastOrdinal = ordinal(Long.MAX_VALUE);
+    }
+
+    static Buckets of(String unit, ZoneId zone) {
+        return switch (unit.toLowerCase(Locale.ROOT)) {
+            case "nanosecond", "nanoseconds" -> new FixedBuckets(1, 0);
+            case "microsecond", "microseconds" -> new FixedBuckets(1_000, 0);
+            case "millisecond", "milliseconds" -> new FixedBuckets(1_000_000, 0);
+            case "second", "seconds" -> new FixedBuckets(SECOND, 0);
+            case "minute", "minutes" -> ofClock(60, zone.getRules());
+            case "hour", "hours" -> ofClock(3600, zone.getRules());
+            case "day", "days" -> ofDays(1, 0, zone);
+            case "week", "weeks" -> ofDays(7, FIRST_MONDAY, zone);
+            case "month", "months" -> ofMonths(1, zone);
+            case "quarter", "quarters" -> ofMonths(3, zone);
+            case "year", "years" -> ofMonths(12, zone);
+            case "decade", "decades" -> ofMonths(120, zone);
+            default ->
+                throw Failures.invalidArgument("DATE_TRUNC has no unit " + Failures.quote(unit)
+                        + "; expected second, minute, hour, day, week, month, quarter or year");
+        };
+    }
+
+    private static Buckets ofClock(long seconds, ZoneRules rules) {
+        return rules.isFixedOffset()
+                ? new FixedBuckets(seconds * SECOND, -offsetAt(0, rules) * SECOND)
+                : new CalendarBuckets(seconds, ordinal -> firstTick(ordinal * seconds, seconds, rules));
+    }
+
+    private static Buckets ofDays(long days, long firstDay, ZoneId zone) {
+        return zone.getRules().isFixedOffset()
+                ? new FixedBuckets(days * DAY, firstDay * DAY - offsetAt(0, zone.getRules()) * SECOND)
+                : new CalendarBuckets(
+                        days * SECONDS_PER_DAY, ordinal -> midnight(EPOCH.plusDays(ordinal * days + firstDay), zone));
+    }
+
+    private static Buckets ofMonths(long months, ZoneId zone) {
+        return new CalendarBuckets(
+                months * MEAN_MONTH_SECONDS, ordinal -> midnight(EPOCH.plusMonths(ordinal * months), zone));
+    }
+
+    private static long midnight(LocalDate date, ZoneId zone) {
+        return date.atStartOfDay(zone).toEpochSecond();
+    }
+
+    /** When, in the unit of time after {@code from}, the clock first shows a whole unit, or else jumps over one. */
+    private static long firstTick(long from, long unit, ZoneRules rules) {
+        long tick = from + Math.floorMod(-from - offsetAt(from, rules), unit);
+        ZoneOffsetTransition change = rules.nextTransition(Instant.ofEpochSecond(from));
+        if (change == null || change.toEpochSecond() > tick) {
+            return tick;
+        }
+        long changed = change.toEpochSecond();
+        long tickAfter = changed + Math.floorMod(-changed - offsetAt(changed, rules), unit);
+        return tickAfter < from + unit ? tickAfter : changed;
+    }
+
+    private static long offsetAt(long second, ZoneRules rules) {
+        return rules.getOffset(Instant.ofEpochSecond(second)).getTotalSeconds();
+    }
+
+    @Override
+    public long ordinal(long time) {
+        long second = Math.floorDiv(time, SECOND);
+        long ordinal = Math.floorDiv(second, meanSeconds);
+        while (cachedStart(ordinal) > second) {
+            ordinal--;
+        }
+        while (cachedStart(ordinal + 1) <= second) {
+            ordinal++;
+        }
+        return ordinal;
+    }
+
+    @Override
+    public long start(long ordinal) {
+        if (ordinal > lastOrdinal || cachedStart(ordinal) < FIRST_WHOLE_SECOND) {
+            throw Times.outOfRange("the start of a bucket");
+        }
+        return cachedStart(ordinal) * SECOND;
+    }
+
+    @Override
+    public long last(long ordinal) {
+        return ordinal >= lastOrdinal ? Long.MAX_VALUE : cachedStart(ordinal + 1) * SECOND - 1;
+    }
+
+    private long cachedStart(long ordinal) {
+        int slot = (int) ordinal & (CACHED - 1);
+        if (cachedOrdinals[slot] != ordinal) {
+            cachedStarts[slot] = startSecond.applyAsLong(ordinal);
+            cachedOrdinals[slot] = ordinal;
+        }
+        return cachedStarts[slot];
+    }
+}
