@@ -1,0 +1,131 @@
+package dev.runfold.engine.catalog;
+
+import static com.google.common.collect.ImmutableMap.toImmutableMap;
+
+import com.google.protobuf.InvalidProtocolBufferException;
+import dev.runfold.error.ErrorCode;
+import dev.runfold.error.RunfoldException;
+import dev.runfold.frame.generated.CatalogSnapshot;
+import dev.runfold.frame.generated.ColumnSchema;
+import dev.runfold.frame.generated.GroupSchema;
+import dev.runfold.frame.generated.MeasureSchema;
+import dev.runfold.frame.generated.StageSchema;
+import dev.runfold.memory.DataType;
+import java.util.Comparator;
+import java.util.List;
+
+/** A catalog as the bytes of a {@code CatalogSnapshot}. Equal catalogs give equal bytes. */
+public final class CatalogCodec {
+    private static final int VERSION = 1;
+
+    private CatalogCodec() {}
+
+    public static byte[] encode(Catalog catalog) {
+        CatalogSnapshot.Builder snapshot =
+                CatalogSnapshot.newBuilder().setVersion(VERSION).setRevision(catalog.revision());
+        catalog.groups().values().stream()
+                .sorted(Comparator.comparingLong(Group::id))
+                .forEach(group -> snapshot.addGroups(encodeGroup(group)));
+        catalog.measures().values().stream()
+                .sorted(Comparator.comparingLong(Measure::id))
+                .forEach(measure -> snapshot.addMeasures(encodeMeasure(measure)));
+        return snapshot.build().toByteArray();
+    }
+
+    public static Catalog decode(byte[] bytes) {
+        try {
+            CatalogSnapshot snapshot = CatalogSnapshot.parseFrom(bytes);
+            if (snapshot.getVersion() > VERSION) {
+                throw new RunfoldException(
+                        ErrorCode.FORMAT_TOO_NEW,
+                        "the catalog has format version " + snapshot.getVersion() + ", and this release reads "
+                                + VERSION);
+            }
+            if (snapshot.getVersion() != VERSION) {
+                throw new RunfoldException(
+                        ErrorCode.DATA_CORRUPTED, "the catalog is damaged: it has no format version");
+            }
+            return new Catalog(
+                    snapshot.getRevision(),
+                    snapshot.getGroupsList().stream()
+                            .map(CatalogCodec::decodeGroup)
+                            .collect(toImmutableMap(Group::name, group -> group)),
+                    snapshot.getMeasuresList().stream()
+                            .map(CatalogCodec::decodeMeasure)
+                            .collect(toImmutableMap(Measure::name, measure -> measure)));
+        } catch (InvalidProtocolBufferException | IllegalArgumentException e) {
+            throw new RunfoldException(ErrorCode.DATA_CORRUPTED, "the catalog is damaged: " + e.getMessage(), e);
+        }
+    }
+
+    private static GroupSchema encodeGroup(Group group) {
+        GroupSchema.Builder schema = GroupSchema.newBuilder()
+                .setId(group.id())
+                .setName(group.name())
+                .setShards(group.shards())
+                .setSegmentNanos(group.segmentNanos())
+                .addAllDefaultStages(group.defaultStages());
+        for (Stage stage : group.stages()) {
+            schema.addStages(StageSchema.newBuilder()
+                    .setName(stage.name())
+                    .setTtlNanos(stage.ttlNanos())
+                    .setNodes(stage.nodes())
+                    .setReplicas(stage.replicas()));
+        }
+        return schema.build();
+    }
+
+    private static Group decodeGroup(GroupSchema schema) {
+        List<Stage> stages = schema.getStagesList().stream()
+                .map(stage -> new Stage(stage.getName(), stage.getTtlNanos(), stage.getNodes(), stage.getReplicas()))
+                .toList();
+        return new Group(
+                schema.getId(),
+                schema.getName(),
+                schema.getShards(),
+                schema.getSegmentNanos(),
+                stages,
+                List.copyOf(schema.getDefaultStagesList()));
+    }
+
+    private static MeasureSchema encodeMeasure(Measure measure) {
+        MeasureSchema.Builder schema = MeasureSchema.newBuilder()
+                .setId(measure.id())
+                .setGroup(measure.name().group())
+                .setName(measure.name().name())
+                .addAllEntity(measure.entity())
+                .addAllShardingKey(measure.shardingKey())
+                .setIntervalNanos(measure.intervalNanos())
+                .setIndexMode(measure.indexMode());
+        for (Column column : measure.columns()) {
+            schema.addColumns(ColumnSchema.newBuilder()
+                    .setKind(column.kind().name())
+                    .setFamily(column.family())
+                    .setName(column.name())
+                    .setType(column.type().name())
+                    .setIndexed(column.indexed())
+                    .setAnalyzer(column.analyzer()));
+        }
+        return schema.build();
+    }
+
+    private static Measure decodeMeasure(MeasureSchema schema) {
+        List<Column> columns = schema.getColumnsList().stream()
+                .map(column -> new Column(
+                        Column.Kind.valueOf(column.getKind()),
+                        column.getFamily(),
+                        column.getName(),
+                        DataType.valueOf(column.getType()),
+                        column.getIndexed(),
+                        column.getAnalyzer()))
+                .toList();
+        return new Measure(
+                schema.getId(),
+                new MeasureName(schema.getGroup(), schema.getName()),
+                columns,
+                List.copyOf(schema.getEntityList()),
+                List.copyOf(schema.getShardingKeyList()),
+                schema.getIntervalNanos(),
+                schema.getIndexMode());
+    }
+}

@@ -1,0 +1,140 @@
+package dev.runfold.engine.catalog;
+
+import com.google.common.collect.ImmutableList;
+import dev.runfold.error.ErrorCode;
+import dev.runfold.error.RunfoldException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Applies changes to a catalog. */
+public final class CatalogRules {
+    private CatalogRules() {}
+
+    /** Returns the next catalog, or the same instance if the change has nothing to do. */
+    public static Catalog apply(Catalog catalog, CatalogChange change) {
+        if (change instanceof CatalogChange.CreateGroup create) {
+            return createGroup(catalog, create);
+        } else if (change instanceof CatalogChange.AlterGroup alter) {
+            return alterGroup(catalog, alter.before(), alter.after());
+        } else if (change instanceof CatalogChange.DropGroup drop) {
+            return dropGroup(catalog, drop);
+        } else if (change instanceof CatalogChange.CreateMeasure create) {
+            return createMeasure(catalog, create);
+        } else if (change instanceof CatalogChange.AddColumn add) {
+            return addColumn(catalog, add);
+        }
+        return dropMeasure(catalog, (CatalogChange.DropMeasure) change);
+    }
+
+    private static Catalog createGroup(Catalog catalog, CatalogChange.CreateGroup create) {
+        Group group = create.group();
+        SchemaRules.checkGroup(group);
+        if (!catalog.groups().containsKey(group.name())) {
+            return withGroup(catalog, catalog.revision() + 1, group);
+        }
+        if (create.ifNotExists()) {
+            return catalog;
+        }
+        throw new RunfoldException(ErrorCode.ALREADY_EXISTS, "group " + group.name() + " already exists");
+    }
+
+    private static Catalog alterGroup(Catalog catalog, Group before, Group after) {
+        if (!Lookup.group(catalog, before.name(), other -> false).equals(before)) {
+            throw new RunfoldException(
+                    ErrorCode.FAILED_PRECONDITION,
+                    "group " + before.name() + " has changed meanwhile; run the statement again");
+        }
+        SchemaRules.checkAlteration(before, after);
+        return after.equals(before) ? catalog : withGroup(catalog, before.id(), after);
+    }
+
+    private static Catalog dropGroup(Catalog catalog, CatalogChange.DropGroup drop) {
+        String name = drop.groupName();
+        if (name.equals(Group.PUBLIC)) {
+            throw new RunfoldException(
+                    ErrorCode.INVALID_STATEMENT, "the group public cannot be dropped; drop its measures instead");
+        }
+        if (drop.ifExists() && !catalog.groups().containsKey(name)) {
+            return catalog;
+        }
+        Map<String, Group> groups = new HashMap<>(catalog.groups());
+        groups.remove(Lookup.group(catalog, name, other -> false).name());
+        Map<MeasureName, Measure> measures = new HashMap<>(catalog.measures());
+        if (measures.keySet().removeIf(measure -> measure.group().equals(name)) && !drop.cascade()) {
+            throw new RunfoldException(
+                    ErrorCode.FAILED_PRECONDITION,
+                    "group " + name + " still has measures; DROP GROUP " + SqlText.name(name)
+                            + " CASCADE drops them and their data too");
+        }
+        return next(catalog, groups, measures);
+    }
+
+    private static Catalog createMeasure(Catalog catalog, CatalogChange.CreateMeasure create) {
+        Measure measure = create.measure();
+        Lookup.group(catalog, measure.name().group(), other -> false);
+        SchemaRules.checkMeasure(measure);
+        if (!catalog.measures().containsKey(measure.name())) {
+            return withMeasure(catalog, copy(measure, catalog.revision() + 1, measure.columns()));
+        }
+        if (create.ifNotExists()) {
+            return catalog;
+        }
+        throw new RunfoldException(ErrorCode.ALREADY_EXISTS, "measure " + measure.name() + " already exists");
+    }
+
+    private static Catalog addColumn(Catalog catalog, CatalogChange.AddColumn add) {
+        Measure before = Lookup.measure(catalog, add.measure());
+        List<Column> columns = ImmutableList.<Column>builder()
+                .addAll(before.columns())
+                .add(add.column())
+                .build();
+        Measure after = copy(before, before.id(), columns);
+        SchemaRules.checkMeasure(after);
+        return withMeasure(catalog, after);
+    }
+
+    private static Catalog dropMeasure(Catalog catalog, CatalogChange.DropMeasure drop) {
+        if (drop.ifExists() && !catalog.measures().containsKey(drop.measure())) {
+            return catalog;
+        }
+        Map<MeasureName, Measure> measures = new HashMap<>(catalog.measures());
+        measures.remove(Lookup.measure(catalog, drop.measure()).name());
+        return next(catalog, catalog.groups(), measures);
+    }
+
+    private static Measure copy(Measure measure, long id, List<Column> columns) {
+        return new Measure(
+                id,
+                measure.name(),
+                List.copyOf(columns),
+                List.copyOf(measure.entity()),
+                List.copyOf(measure.shardingKey()),
+                measure.intervalNanos(),
+                measure.indexMode());
+    }
+
+    private static Catalog withGroup(Catalog catalog, long id, Group group) {
+        Map<String, Group> groups = new HashMap<>(catalog.groups());
+        groups.put(
+                group.name(),
+                new Group(
+                        id,
+                        group.name(),
+                        group.shards(),
+                        group.segmentNanos(),
+                        List.copyOf(group.stages()),
+                        List.copyOf(group.defaultStages())));
+        return next(catalog, groups, catalog.measures());
+    }
+
+    private static Catalog withMeasure(Catalog catalog, Measure measure) {
+        Map<MeasureName, Measure> measures = new HashMap<>(catalog.measures());
+        measures.put(measure.name(), measure);
+        return next(catalog, catalog.groups(), measures);
+    }
+
+    private static Catalog next(Catalog catalog, Map<String, Group> groups, Map<MeasureName, Measure> measures) {
+        return new Catalog(catalog.revision() + 1, Map.copyOf(groups), Map.copyOf(measures));
+    }
+}

@@ -1,0 +1,78 @@
+package dev.runfold.engine.catalog;
+
+import dev.runfold.error.ErrorCode;
+import dev.runfold.error.RunfoldException;
+import java.util.Collection;
+import java.util.List;
+import java.util.Locale;
+import java.util.function.Predicate;
+
+/** Finds things by name, and suggests the nearest name when there is none. */
+public final class Lookup {
+    private static final int LONGEST_COMPARED = 300;
+
+    private Lookup() {}
+
+    /** Suggests only measures of the same group, so a right on that group covers all that the error tells. */
+    public static Measure measure(Catalog catalog, MeasureName name) {
+        Measure measure = catalog.measures().get(name);
+        if (measure != null) {
+            return measure;
+        }
+        group(catalog, name.group(), other -> false);
+        List<String> known = catalog.measures().keySet().stream()
+                .filter(other -> other.group().equals(name.group()))
+                .map(MeasureName::name)
+                .toList();
+        throw new RunfoldException(ErrorCode.NOT_FOUND, "there is no measure " + name + suggestion(name.name(), known));
+    }
+
+    /** Suggests only groups that are {@code visible}. */
+    public static Group group(Catalog catalog, String name, Predicate<String> visible) {
+        Group group = catalog.groups().get(name);
+        if (group != null) {
+            return group;
+        }
+        List<String> known = catalog.groups().keySet().stream().filter(visible).toList();
+        throw new RunfoldException(ErrorCode.NOT_FOUND, "there is no group " + name + suggestion(name, known));
+    }
+
+    /** Returns "; did you mean x?", or "" if no known name is close. */
+    public static String suggestion(String name, Collection<String> known) {
+        if (name.length() > LONGEST_COMPARED) {
+            return "";
+        }
+        String folded = name.toLowerCase(Locale.ROOT);
+        String best = null;
+        int bestDistance = name.length() < 2 ? 1 : Math.max(1, name.length() / 3) + 1;
+        for (String candidate : known.stream().sorted().toList()) {
+            if (Math.abs(candidate.length() - name.length()) < bestDistance) {
+                int distance = editDistance(folded, candidate.toLowerCase(Locale.ROOT));
+                if (distance < bestDistance) {
+                    best = candidate;
+                    bestDistance = distance;
+                }
+            }
+        }
+        return best == null ? "" : "; did you mean " + best + "?";
+    }
+
+    /** Counts a swap of two neighbours as one edit, since it is one slip of the fingers. */
+    private static int editDistance(String a, String b) {
+        int[][] edits = new int[a.length() + 1][b.length() + 1];
+        for (int i = 0; i <= a.length(); i++) {
+            for (int j = 0; j <= b.length(); j++) {
+                if (i == 0 || j == 0) {
+                    edits[i][j] = i + j;
+                    continue;
+                }
+                int replaced = edits[i - 1][j - 1] + (a.charAt(i - 1) == b.charAt(j - 1) ? 0 : 1);
+                edits[i][j] = Math.min(replaced, Math.min(edits[i - 1][j], edits[i][j - 1]) + 1);
+                if (i > 1 && j > 1 && a.charAt(i - 1) == b.charAt(j - 2) && a.charAt(i - 2) == b.charAt(j - 1)) {
+                    edits[i][j] = Math.min(edits[i][j], edits[i - 2][j - 2] + 1);
+                }
+            }
+        }
+        return edits[a.length()][b.length()];
+    }
+}

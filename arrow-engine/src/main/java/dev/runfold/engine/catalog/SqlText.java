@@ -1,0 +1,97 @@
+package dev.runfold.engine.catalog;
+
+import static java.util.stream.Collectors.joining;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+import java.util.regex.Pattern;
+
+/** Writes names, strings and schemas as SQL that parses back to them. */
+public final class SqlText {
+    /** The words that are names only in quotes. */
+    public static final Set<String> RESERVED = Set.of(
+            "AND",
+            "AS",
+            "ASC",
+            "BETWEEN",
+            "BY",
+            "CASE",
+            "DESC",
+            "DISTINCT",
+            "ELSE",
+            "FALSE",
+            "FROM",
+            "GROUP",
+            "HAVING",
+            "IN",
+            "IS",
+            "JOIN",
+            "LIKE",
+            "LIMIT",
+            "NOT",
+            "NULL",
+            "ON",
+            "OR",
+            "ORDER",
+            "SELECT",
+            "THEN",
+            "TRUE",
+            "UNION",
+            "WHEN",
+            "WHERE",
+            "WITH");
+
+    private static final Pattern PLAIN = Pattern.compile("[A-Za-z_][A-Za-z0-9_]*");
+
+    private SqlText() {}
+
+    public static String name(String name) {
+        boolean plain = PLAIN.matcher(name).matches() && !RESERVED.contains(name.toUpperCase(Locale.ROOT));
+        return plain ? name : '"' + name.replace("\"", "\"\"") + '"';
+    }
+
+    public static String string(String text) {
+        return "'" + text.replace("'", "''") + "'";
+    }
+
+    public static String measure(MeasureName name) {
+        return name(name.group()) + "." + name(name.name());
+    }
+
+    public static String createMeasure(Measure measure) {
+        List<String> elements = new ArrayList<>();
+        for (Column column :
+                measure.columns().subList(Measure.VERSION + 1, measure.columns().size())) {
+            elements.add(declaration(column));
+        }
+        elements.add("ENTITY (" + tags(measure, measure.entity()) + ")");
+        if (!measure.shardingKey().isEmpty()) {
+            elements.add("SHARD BY (" + tags(measure, measure.shardingKey()) + ")");
+        }
+        List<String> options = new ArrayList<>();
+        if (measure.intervalNanos() != 0) {
+            options.add("interval = " + string(Durations.format(measure.intervalNanos())));
+        }
+        if (measure.indexMode()) {
+            options.add("index_mode = true");
+        }
+        return "CREATE MEASURE " + measure(measure.name()) + " (\n  " + String.join(",\n  ", elements) + "\n)"
+                + (options.isEmpty() ? "" : " WITH (" + String.join(", ", options) + ")");
+    }
+
+    private static String declaration(Column column) {
+        if (column.kind() != Column.Kind.TAG) {
+            return name(column.name()) + " " + column.type();
+        }
+        return (column.family().equals(Column.DEFAULT_FAMILY) ? "" : name(column.family()) + ".")
+                + name(column.name()) + " " + column.type() + " TAG"
+                + (column.indexed() ? " INDEXED" : "")
+                + (column.analyzer().isEmpty() ? "" : " ANALYZER " + string(column.analyzer()));
+    }
+
+    private static String tags(Measure measure, List<Integer> positions) {
+        return positions.stream().map(tag -> name(measure.columnName(tag))).collect(joining(", "));
+    }
+}
