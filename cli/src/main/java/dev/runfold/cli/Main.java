@@ -1,0 +1,93 @@
+package dev.runfold.cli;
+
+import dev.runfold.cli.console.Console;
+import dev.runfold.cli.console.Failures;
+import java.util.Objects;
+import org.slf4j.LoggerFactory;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.ScopeType;
+import picocli.CommandLine.UnmatchedArgumentException;
+
+/** The {@code runfold} command. A subcommand reports a failure by throwing it. */
+@Command(
+        name = "runfold",
+        description = "A time-series aggregation engine on Apache Arrow.",
+        scope = ScopeType.INHERIT,
+        mixinStandardHelpOptions = true,
+        versionProvider = Main.Version.class,
+        sortOptions = false,
+        abbreviateSynopsis = true,
+        usageHelpWidth = 100,
+        subcommands = {
+            CommandLine.HelpCommand.class,
+        })
+public final class Main {
+    private final Console console;
+
+    private Main(Console console) {
+        this.console = console;
+    }
+
+    public static void main(String[] args) {
+        loadVectorApi();
+        System.exit(run(Console.system(), args));
+    }
+
+    /** Runs one command, and returns its exit status: 0, 1 for a failure, or 2 for wrong arguments. */
+    public static int run(Console console, String... args) {
+        CommandLine commandLine = new CommandLine(new Main(console))
+                .setCaseInsensitiveEnumValuesAllowed(true)
+                .setExpandAtFiles(false)
+                .setOut(console.helpWriter())
+                .setErr(console.err())
+                .setParameterExceptionHandler((failure, unused) -> wrongArguments(console, failure))
+                .setExecutionExceptionHandler((failure, command, parsed) -> failed(console, failure));
+        if (args.length == 0) {
+            commandLine.usage(console.err());
+            return CommandLine.ExitCode.USAGE;
+        }
+        try {
+            return commandLine.execute(args);
+        } catch (OutOfMemoryError | LinkageError e) {
+            return failed(console, e);
+        }
+    }
+
+    /** The streams of this run, for subcommands. */
+    public Console console() {
+        return console;
+    }
+
+    private static int wrongArguments(Console console, ParameterException failure) {
+        console.note("error: " + failure.getMessage());
+        UnmatchedArgumentException.printSuggestions(failure, console.err());
+        console.note("See '" + failure.getCommandLine().getCommandSpec().qualifiedName() + " --help'.");
+        return CommandLine.ExitCode.USAGE;
+    }
+
+    private static int failed(Console console, Throwable failure) {
+        console.note("error: " + Failures.describe(failure));
+        return CommandLine.ExitCode.SOFTWARE;
+    }
+
+    /** Does the job of {@code --add-modules}, which would print a warning at every start that nothing turns off. */
+    private static void loadVectorApi() {
+        try {
+            Class.forName("jdk.internal.module.Modules")
+                    .getMethod("loadModule", String.class)
+                    .invoke(null, "jdk.incubator.vector");
+        } catch (ReflectiveOperationException e) {
+            LoggerFactory.getLogger(Main.class).debug("The Vector API was not loaded", e);
+        }
+    }
+
+    static final class Version implements CommandLine.IVersionProvider {
+        @Override
+        public String[] getVersion() {
+            String version = Main.class.getPackage().getImplementationVersion();
+            return new String[] {"runfold " + Objects.requireNonNullElse(version, "(unpackaged)")};
+        }
+    }
+}

@@ -1,0 +1,65 @@
+package dev.runfold.cli.console;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.BufferedWriter;
+import java.io.FileDescriptor;
+import java.io.FileOutputStream;
+import java.io.InputStream;
+import java.io.OutputStreamWriter;
+import java.io.PrintWriter;
+import java.io.Writer;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/**
+ * What a command sees of its process. Results go to {@code out}, and all else to {@code err}.
+ *
+ * @param terminals the streams that are a terminal: any of "in", "out" and "err"
+ */
+public record Console(
+        InputStream in, Writer out, PrintWriter err, Set<String> terminals, Map<String, String> environment) {
+    public static Console system() {
+        // Not System.out, which would hide a full disk or a closed pipe.
+        Writer out = new OutputStreamWriter(new FileOutputStream(FileDescriptor.out), UTF_8);
+        Set<String> terminals =
+                Stream.of("in", "out", "err").filter(Console::isTerminal).collect(Collectors.toSet());
+        return new Console(
+                System.in,
+                new BufferedWriter(out, 1 << 16),
+                new PrintWriter(System.err, true, UTF_8),
+                terminals,
+                System.getenv());
+    }
+
+    public boolean inIsTerminal() {
+        return terminals.contains("in");
+    }
+
+    public boolean outIsTerminal() {
+        return terminals.contains("out");
+    }
+
+    public boolean errIsTerminal() {
+        return terminals.contains("err");
+    }
+
+    public PrintWriter helpWriter() {
+        return new PrintWriter(out, true);
+    }
+
+    /** Tells the user something. It may quote their data, so control characters are escaped. */
+    public void note(String message) {
+        err.println(Printable.lines(message));
+        err.flush();
+    }
+
+    /** The launcher says; without it, Java knows only whether there is a console at all. */
+    @SuppressWarnings("SystemConsoleNull")
+    private static boolean isTerminal(String stream) {
+        String told = System.getProperty("runfold.terminal." + stream);
+        return told == null ? System.console() != null : Boolean.parseBoolean(told);
+    }
+}
