@@ -83,7 +83,7 @@ public final class Account implements AutoCloseable {
         if (needed > MAX_LENGTH) {
             throw new BudgetExceededException(consumer, false);
         }
-        long wanted = Math.max(needed, 2L * length);
+        long wanted = Math.max(needed, length + length / 2L);
         // In the budget's second half, slack would crowd out what others need.
         if (budget != null && budget.used() + wanted * elementBytes > budget.limit() / 2) {
             wanted = Math.max(needed, length + length / 8L);

@@ -15,7 +15,9 @@ public sealed interface Expr extends Truth {
     record ColumnRef(int index, DataType type) implements Expr {}
 
     /** A constant, in the form that {@link Values} describes. */
-    record Literal(DataType type, @Nullable Object value) implements Expr {}
+    record Literal(DataType type, @Nullable Object value) implements Expr {
+        public static final Literal TRUE = new Literal(DataType.BOOL, true);
+    }
 
     /** The statement's {@code index}th {@code ?}, from 0. Replaced by a literal before evaluation. */
     record Parameter(int index, DataType type) implements Expr {}
@@ -53,11 +55,13 @@ public sealed interface Expr extends Truth {
             call.args().forEach(arg -> terms.addAll(arg.conjuncts()));
             return terms;
         }
-        return equals(TRUE) ? List.of() : List.of(this);
+        return equals(Literal.TRUE) ? List.of() : List.of(this);
     }
 
     /** The condition that all of {@code terms} are true. */
     static Expr allOf(List<Expr> terms) {
-        return terms.isEmpty() ? TRUE : terms.size() == 1 ? terms.get(0) : new Call(Op.AND, terms, DataType.BOOL);
+        return terms.isEmpty()
+                ? Literal.TRUE
+                : terms.size() == 1 ? terms.get(0) : new Call(Op.AND, terms, DataType.BOOL);
     }
 }
