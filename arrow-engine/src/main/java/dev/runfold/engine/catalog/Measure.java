@@ -2,6 +2,7 @@ package dev.runfold.engine.catalog;
 
 import dev.runfold.memory.DataType;
 import java.util.List;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
@@ -36,6 +37,12 @@ public record Measure(
     /** The tags whose values make a series: the entity, then the rest of the sharding key. */
     public List<Integer> seriesTags() {
         return Stream.concat(entity.stream(), shardingKey.stream()).distinct().toList();
+    }
+
+    /** The columns that are stored with each point: all but the series tags. */
+    public int[] pointColumns() {
+        List<Integer> seriesTags = seriesTags();
+        return IntStream.range(0, columns.size()).filter(column -> !seriesTags.contains(column)).toArray();
     }
 
     /** The name of a column in results and batches: {@code family.tag} where the bare name is shared. */
