@@ -42,7 +42,9 @@ public record Measure(
     /** The columns that are stored with each point: all but the series tags. */
     public int[] pointColumns() {
         List<Integer> seriesTags = seriesTags();
-        return IntStream.range(0, columns.size()).filter(column -> !seriesTags.contains(column)).toArray();
+        return IntStream.range(0, columns.size())
+                .filter(column -> !seriesTags.contains(column))
+                .toArray();
     }
 
     /** The name of a column in results and batches: {@code family.tag} where the bare name is shared. */

@@ -39,7 +39,7 @@ public interface Buckets {
     }
 
     private static Object setting(Expr.Call call, int index, String name) {
-        Object value = ((Expr.Literal) call.args().get(index)).value();
+        Object value = Binder.valueOf(call.args().get(index));
         if (value == null) {
             throw Failures.invalidArgument("a bucket's " + name + " cannot be null");
         }

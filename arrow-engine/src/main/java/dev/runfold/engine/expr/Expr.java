@@ -17,6 +17,7 @@ public sealed interface Expr extends Truth {
     /** A constant, in the form that {@link Values} describes. */
     record Literal(DataType type, @Nullable Object value) implements Expr {
         public static final Literal TRUE = new Literal(DataType.BOOL, true);
+        public static final Literal FALSE = new Literal(DataType.BOOL, false);
     }
 
     /** The statement's {@code index}th {@code ?}, from 0. Replaced by a literal before evaluation. */

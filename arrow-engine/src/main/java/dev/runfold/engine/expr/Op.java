@@ -33,6 +33,7 @@ public enum Op {
     MULTIPLY,
     /** (FLOAT, FLOAT), as IEEE 754. */
     DIVIDE,
+    /** (N, N), with the sign of the first. By zero it is null for INT, and NaN for FLOAT. */
     MODULO,
     NEGATE,
     ABS,
@@ -59,7 +60,7 @@ public enum Op {
     TRIM,
     LTRIM,
     RTRIM,
-    /** (STRING, INT start from 1[, INT length]). */
+    /** (STRING, INT start from 1, or from -1 at the end[, INT length]). */
     SUBSTRING,
     /** (STRING, STRING...), as {@code ||}. */
     CONCAT,
@@ -69,7 +70,7 @@ public enum Op {
     STARTS_WITH,
     ENDS_WITH,
     CONTAINS,
-    /** (STRING, STRING separator, INT part from 1). */
+    /** (STRING, STRING separator, INT part from 1, or from -1 at the end). */
     SPLIT_PART,
     /** (STRING, STRING pattern[, const STRING escape]); so is ILIKE. */
     LIKE,

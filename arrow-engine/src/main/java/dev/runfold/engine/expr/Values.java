@@ -48,7 +48,17 @@ public final class Values {
         };
     }
 
-    private static byte[] encodeArray(List<?> elements) {
+    /** Whether a FLOAT holds this integer exactly. */
+    public static boolean fitsFloat(long value) {
+        return value != Long.MAX_VALUE && (long) (double) value == value;
+    }
+
+    /** Whether an INT holds this float exactly. */
+    public static boolean fitsInt(double value) {
+        return value >= -0x1p63 && value < 0x1p63 && value == Math.rint(value);
+    }
+
+    static byte[] encodeArray(List<?> elements) {
         ByteArrayOutputStream out = new ByteArrayOutputStream();
         byte[] word = new byte[Long.BYTES];
         for (Object element : elements) {

@@ -1,0 +1,125 @@
+package dev.runfold.engine.expr;
+
+import dev.runfold.engine.catalog.Durations;
+import dev.runfold.error.RunfoldException;
+import dev.runfold.memory.DataType;
+import dev.runfold.memory.Vec;
+
+/** The binary operators of numbers. Each has a loop of its own, so that the JIT compiler sees no call in it. */
+final class Arithmetic {
+    private final Node left;
+    private final Node right;
+
+    private Arithmetic(Node left, Node right) {
+        this.left = left;
+        this.right = right;
+    }
+
+    static Kernel of(Op op, Node left, Node right) {
+        Arithmetic loops = new Arithmetic(left, right);
+        boolean floats = left.type() == DataType.FLOAT;
+        return switch (op) {
+            case ADD -> floats ? loops::addFloats : loops::addIntegers;
+            case SUBTRACT -> floats ? loops::subtractFloats : loops::subtractIntegers;
+            case MULTIPLY -> floats ? loops::multiplyFloats : loops::multiplyIntegers;
+            case DIVIDE -> loops::divideFloats;
+            case MODULO -> floats ? loops::remainderOfFloats : loops::remainderOfIntegers;
+            default -> throw new IllegalArgumentException(op.name());
+        };
+    }
+
+    private void addIntegers(int[] rows, int count, Vec out) {
+        long[] words = out.words();
+        for (int i = 0; i < count; i++) {
+            int row = rows[i];
+            long a = left.word(row);
+            long b = right.word(row);
+            long result = a + b;
+            if (((a ^ result) & (b ^ result)) < 0) {
+                throw overflow(a, " + ", b);
+            }
+            words[row] = result;
+        }
+    }
+
+    private void subtractIntegers(int[] rows, int count, Vec out) {
+        long[] words = out.words();
+        for (int i = 0; i < count; i++) {
+            int row = rows[i];
+            long a = left.word(row);
+            long b = right.word(row);
+            long result = a - b;
+            if (((a ^ b) & (a ^ result)) < 0) {
+                throw overflow(a, " - ", b);
+            }
+            words[row] = result;
+        }
+    }
+
+    private void multiplyIntegers(int[] rows, int count, Vec out) {
+        long[] words = out.words();
+        for (int i = 0; i < count; i++) {
+            int row = rows[i];
+            long a = left.word(row);
+            long b = right.word(row);
+            long result = a * b;
+            if (Math.multiplyHigh(a, b) != result >> 63) {
+                throw overflow(a, " * ", b);
+            }
+            words[row] = result;
+        }
+    }
+
+    private void remainderOfIntegers(int[] rows, int count, Vec out) {
+        long[] words = out.words();
+        for (int i = 0; i < count; i++) {
+            int row = rows[i];
+            if (right.word(row) == 0) {
+                out.setNull(row);
+            } else {
+                words[row] = left.word(row) % right.word(row);
+            }
+        }
+    }
+
+    private void addFloats(int[] rows, int count, Vec out) {
+        long[] words = out.words();
+        for (int i = 0; i < count; i++) {
+            words[rows[i]] = Double.doubleToRawLongBits(left.real(rows[i]) + right.real(rows[i]));
+        }
+    }
+
+    private void subtractFloats(int[] rows, int count, Vec out) {
+        long[] words = out.words();
+        for (int i = 0; i < count; i++) {
+            words[rows[i]] = Double.doubleToRawLongBits(left.real(rows[i]) - right.real(rows[i]));
+        }
+    }
+
+    private void multiplyFloats(int[] rows, int count, Vec out) {
+        long[] words = out.words();
+        for (int i = 0; i < count; i++) {
+            words[rows[i]] = Double.doubleToRawLongBits(left.real(rows[i]) * right.real(rows[i]));
+        }
+    }
+
+    private void divideFloats(int[] rows, int count, Vec out) {
+        long[] words = out.words();
+        for (int i = 0; i < count; i++) {
+            words[rows[i]] = Double.doubleToRawLongBits(left.real(rows[i]) / right.real(rows[i]));
+        }
+    }
+
+    private void remainderOfFloats(int[] rows, int count, Vec out) {
+        long[] words = out.words();
+        for (int i = 0; i < count; i++) {
+            words[rows[i]] = Double.doubleToRawLongBits(left.real(rows[i]) % right.real(rows[i]));
+        }
+    }
+
+    private RunfoldException overflow(long a, String operator, long b) {
+        return left.type() == DataType.TIMESTAMP
+                ? Times.outOfRange(Times.format(a) + operator + Durations.format(b))
+                : Failures.overflow(a + operator + b);
+    }
+}

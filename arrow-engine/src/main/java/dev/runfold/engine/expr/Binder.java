@@ -1,0 +1,127 @@
+package dev.runfold.engine.expr;
+
+import dev.runfold.error.ErrorCode;
+import dev.runfold.error.RunfoldException;
+import dev.runfold.memory.Account;
+import dev.runfold.memory.Batch;
+import dev.runfold.memory.DataType;
+import dev.runfold.memory.Vec;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Readies an expression of a cached plan for one run. */
+public final class Binder {
+    /** Folding runs outside any query's budget, so it has a limit of its own. */
+    private static final long MAX_FOLDED_BYTES = 64L << 20;
+
+    private final List<Expr.Literal> parameters;
+    private final long now;
+    private long foldedBytes;
+
+    private Binder(List<Expr.Literal> parameters, long now) {
+        this.parameters = parameters;
+        this.now = now;
+    }
+
+    /**
+     * Replaces parameters and NOW, spreads arrays and folds constants to literals. A constant that fails raises its
+     * error here, unless a row might not need it: then it stays a call, and fails when one does.
+     */
+    public static Expr bind(Expr expr, List<Expr.Literal> parameters, long now) {
+        Expr bound = new Binder(parameters, now).bind(expr);
+        check(bound, true);
+        return bound;
+    }
+
+    /** The value of a bound expression that reads no column. */
+    static @Nullable Object valueOf(Expr constant) {
+        return constant instanceof Expr.Literal literal ? literal.value() : Values.get(evaluate(constant), 0);
+    }
+
+    private static Vec evaluate(Expr constant) {
+        return Evaluator.of(constant, Account.unlimited()).evaluate(new Batch(new Vec[0], 1));
+    }
+
+    private Expr bind(Expr expr) {
+        if (expr instanceof Expr.Parameter parameter) {
+            return Parameters.convert(parameter, parameters);
+        }
+        if (!(expr instanceof Expr.Call call)) {
+            return expr;
+        }
+        if (call.op() == Op.NOW) {
+            return new Expr.Literal(DataType.TIMESTAMP, now);
+        }
+        List<Expr> args = new ArrayList<>(call.args().size());
+        for (Expr arg : call.args()) {
+            Expr bound = bind(arg);
+            if (!args.isEmpty()
+                    && takesList(call)
+                    && bound instanceof Expr.Literal array
+                    && array.type().isArray()) {
+                spread(array, args);
+            } else {
+                args.add(bound);
+            }
+        }
+        Expr simple = Simplifier.simplify(new Expr.Call(call.op(), List.copyOf(args), call.type()));
+        return simple instanceof Expr.Call rest && rest.args().stream().allMatch(Expr.Literal.class::isInstance)
+                ? fold(rest)
+                : simple;
+    }
+
+    private static boolean takesList(Expr.Call call) {
+        return call.op() == Op.HAS_ALL
+                || call.op() == Op.MATCH
+                || (call.op() == Op.IN && !call.args().get(0).type().isArray());
+    }
+
+    private static void spread(Expr.Literal array, List<Expr> args) {
+        DataType type = array.type() == DataType.INT_ARRAY ? DataType.INT : DataType.STRING;
+        if (array.value() instanceof List<?> elements) {
+            elements.forEach(element -> args.add(new Expr.Literal(type, element)));
+        } else {
+            args.add(new Expr.Literal(type, null));
+        }
+    }
+
+    private Expr fold(Expr.Call call) {
+        Vec value;
+        try {
+            value = evaluate(call);
+        } catch (RunfoldException e) {
+            return call;
+        }
+        foldedBytes += value.heapSize();
+        if (foldedBytes > MAX_FOLDED_BYTES) {
+            throw new RunfoldException(
+                    ErrorCode.LIMIT_EXCEEDED, "the constants of one expression come to more than 64 MiB");
+        }
+        return new Expr.Literal(call.type(), Values.get(value, 0));
+    }
+
+    /** Raises what no data could put right. Returns whether the expression is constant. */
+    private static boolean check(Expr expr, boolean alwaysNeeded) {
+        if (!(expr instanceof Expr.Call call)) {
+            return expr instanceof Expr.Literal;
+        }
+        boolean branches =
+                call.op() == Op.AND || call.op() == Op.OR || call.op() == Op.CASE || call.op() == Op.COALESCE;
+        boolean constant = true;
+        for (int i = 0; i < call.args().size(); i++) {
+            constant &= check(call.args().get(i), alwaysNeeded && (i == 0 || !branches));
+        }
+        if (constant && alwaysNeeded) {
+            evaluate(call);
+        }
+        Buckets.of(call);
+        if (call.op() == Op.EXTRACT && valueOf(call.args().get(1)) instanceof String part) {
+            TimeKernels.part(part);
+        }
+        if (call.op() == Op.MATCH && valueOf(call.args().get(1)) instanceof String analyzer) {
+            Tokenizer.named(analyzer);
+        }
+        return constant;
+    }
+}

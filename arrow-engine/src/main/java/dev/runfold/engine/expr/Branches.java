@@ -1,0 +1,167 @@
+package dev.runfold.engine.expr;
+
+import dev.runfold.memory.Batch;
+import dev.runfold.memory.Bytes;
+import dev.runfold.memory.DataType;
+import dev.runfold.memory.Vec;
+import java.util.Arrays;
+
+/** The calls that look at nulls, or that evaluate an argument only for the rows that are still undecided. */
+final class Branches {
+    private Branches() {}
+
+    static Node isNull(Node arg, Vec out) {
+        return new Node(out) {
+            @Override
+            void evaluate(Batch batch, int[] rows, int count) {
+                arg.evaluate(batch, rows, count);
+                long[] words = vec.reset(batch.rows());
+                for (int i = 0; i < count; i++) {
+                    words[rows[i]] = arg.isNull(rows[i]) ? 1 : 0;
+                }
+            }
+        };
+    }
+
+    /** AND if the {@code deciding} word is 0, OR if it is 1. */
+    static Node logic(Node[] terms, long deciding, Scratch scratch, int level) {
+        return new Node(scratch.vec(level, DataType.BOOL)) {
+            @Override
+            void evaluate(Batch batch, int[] rows, int count) {
+                Arrays.fill(vec.reset(batch.rows()), 0, batch.rows(), 1 - deciding);
+                int[] pending = scratch.pendingRows(level, count);
+                System.arraycopy(rows, 0, pending, 0, count);
+                int left = count;
+                for (int term = 0; term < terms.length && left > 0; term++) {
+                    terms[term].evaluate(batch, pending, left);
+                    left = decide(terms[term], pending, left);
+                }
+            }
+
+            private int decide(Node term, int[] pending, int count) {
+                int left = 0;
+                for (int i = 0; i < count; i++) {
+                    int row = pending[i];
+                    if (term.isNull(row)) {
+                        vec.setNull(row);
+                    } else if (term.word(row) == deciding) {
+                        vec.set(row, deciding);
+                        continue;
+                    }
+                    pending[left++] = row;
+                }
+                return left;
+            }
+        };
+    }
+
+    /** There is one result more than there are conditions: the last is for rows that meet none. */
+    static Node choice(Filter[] conditions, Node[] results, Scratch scratch, int level) {
+        return new Node(scratch.vec(level, results[0].type())) {
+            @Override
+            void evaluate(Batch batch, int[] rows, int count) {
+                vec.reset(batch.rows());
+                int[] pending = scratch.pendingRows(level, count);
+                int[] chosen = scratch.chosenRows(level, count);
+                System.arraycopy(rows, 0, pending, 0, count);
+                int left = count;
+                for (int branch = 0; branch < conditions.length && left > 0; branch++) {
+                    int taken = conditions[branch].select(batch, pending, left, chosen);
+                    take(results[branch], batch, chosen, taken);
+                    left = Filter.subtract(pending, left, chosen, taken, pending);
+                }
+                take(results[conditions.length], batch, pending, left);
+            }
+
+            private void take(Node result, Batch batch, int[] rows, int count) {
+                if (count > 0) {
+                    result.evaluate(batch, rows, count);
+                    result.copyTo(vec, rows, count);
+                }
+            }
+        };
+    }
+
+    static Node coalesce(Node[] args, Scratch scratch, int level) {
+        return new Node(scratch.vec(level, args[0].type())) {
+            @Override
+            void evaluate(Batch batch, int[] rows, int count) {
+                vec.reset(batch.rows());
+                int[] pending = scratch.pendingRows(level, count);
+                System.arraycopy(rows, 0, pending, 0, count);
+                int left = count;
+                for (int arg = 0; arg < args.length && left > 0; arg++) {
+                    args[arg].evaluate(batch, pending, left);
+                    args[arg].copyTo(vec, pending, left);
+                    left = Filter.byNullness(args[arg], true, pending, left, pending);
+                }
+            }
+        };
+    }
+
+    /** GREATEST if {@code sign} is 1, LEAST if it is -1. */
+    static Node extreme(Node[] args, int sign, Scratch scratch, int level) {
+        return new Node(scratch.vec(level, args[0].type())) {
+            @Override
+            void evaluate(Batch batch, int[] rows, int count) {
+                vec.repeatNull(batch.rows());
+                int[] better = scratch.chosenRows(level, count);
+                for (Node arg : args) {
+                    arg.evaluate(batch, rows, count);
+                    int found = 0;
+                    for (int i = 0; i < count; i++) {
+                        int row = rows[i];
+                        if (!arg.isNull(row)
+                                && (vec.isNull(row) || sign * vec.compare(row, arg.vec, row & arg.mask) < 0)) {
+                            better[found++] = row;
+                        }
+                    }
+                    arg.copyTo(vec, better, found);
+                }
+            }
+        };
+    }
+
+    static Node array(Node[] elements, Vec out) {
+        Kernel kernel = Kernel.perRow(elements, (row, to) -> encodeArray(elements, row, to));
+        return new Node(out) {
+            @Override
+            void evaluate(Batch batch, int[] rows, int count) {
+                vec.reset(batch.rows());
+                for (Node element : elements) {
+                    element.evaluate(batch, rows, count);
+                    for (int i = 0; i < count; i++) {
+                        if (element.isNull(rows[i])) {
+                            throw Failures.invalid("an array cannot hold a null");
+                        }
+                    }
+                }
+                if (count > 0) {
+                    kernel.run(rows, count, vec);
+                }
+            }
+        };
+    }
+
+    private static long encodeArray(Node[] elements, int row, Vec out) {
+        boolean strings = out.type() == DataType.STRING_ARRAY;
+        long length = 0;
+        for (Node element : elements) {
+            length += strings ? Integer.BYTES + element.length(row) : Long.BYTES;
+        }
+        long view = Utf8Text.allocate(out, length);
+        int at = Vec.offset(view);
+        for (Node element : elements) {
+            if (strings) {
+                Bytes.putInt(out.heap(), at, element.length(row));
+                System.arraycopy(
+                        element.heap(), element.from(row), out.heap(), at + Integer.BYTES, element.length(row));
+                at += Integer.BYTES + element.length(row);
+            } else {
+                Bytes.putLong(out.heap(), at, element.word(row));
+                at += Long.BYTES;
+            }
+        }
+        return view;
+    }
+}

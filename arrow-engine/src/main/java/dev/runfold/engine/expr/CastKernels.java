@@ -1,0 +1,126 @@
+package dev.runfold.engine.expr;
+
+import com.google.common.base.Utf8;
+import dev.runfold.error.RunfoldException;
+import dev.runfold.memory.DataType;
+import dev.runfold.memory.Vec;
+import java.util.List;
+import java.util.Locale;
+import java.util.Objects;
+import java.util.regex.Pattern;
+
+/** CAST. */
+final class CastKernels {
+    private static final Pattern INTEGER = Pattern.compile("[+-]?\\d++");
+
+    private CastKernels() {}
+
+    static Kernel of(Node[] args, DataType to) {
+        Node x = args[0];
+        DataType from = x.type();
+        if (from == to || (from == DataType.STRING && to == DataType.BINARY)) {
+            return (rows, count, out) -> x.copyTo(out, rows, count);
+        }
+        if (to == DataType.FLOAT && !from.isBytes()) {
+            return (rows, count, out) -> {
+                long[] words = out.words();
+                for (int i = 0; i < count; i++) {
+                    words[rows[i]] = Double.doubleToRawLongBits((double) x.word(rows[i]));
+                }
+            };
+        }
+        return Kernel.perRow(args, function(x, from, to));
+    }
+
+    private static Kernel.RowFunction function(Node x, DataType from, DataType to) {
+        if (from == DataType.STRING) {
+            return (row, out) -> parse(x.text(row), to);
+        }
+        if (to.isArray()) {
+            return (row, out) -> convertElements((List<?>) valueAt(x, row), out);
+        }
+        if (to == DataType.STRING) {
+            return from == DataType.BINARY
+                    ? (row, out) -> decode(x, row, out)
+                    : (row, out) -> Utf8Text.add(out, format(from, valueAt(x, row)));
+        }
+        if (from == DataType.FLOAT) {
+            return to == DataType.BOOL ? (row, out) -> x.real(row) == 0 ? 0 : 1 : (row, out) -> round(x.real(row));
+        }
+        return to == DataType.BOOL ? (row, out) -> x.word(row) == 0 ? 0 : 1 : (row, out) -> x.word(row);
+    }
+
+    private static Object valueAt(Node x, int row) {
+        return Objects.requireNonNull(Values.get(x.vec, row & x.mask));
+    }
+
+    private static String format(DataType type, Object value) {
+        return switch (type) {
+            case FLOAT -> FloatText.format((Double) value);
+            case TIMESTAMP -> Times.format((Long) value);
+            default -> value.toString();
+        };
+    }
+
+    private static long decode(Node x, int row, Vec out) {
+        if (!Utf8.isWellFormed(x.heap(), x.from(row), x.length(row))) {
+            throw Failures.invalid("cannot cast a BINARY value to STRING: it is not valid UTF-8");
+        }
+        return out.addBytes(x.heap(), x.from(row), x.length(row));
+    }
+
+    private static long convertElements(List<?> elements, Vec out) {
+        byte[] encoded = Values.encodeArray(elements.stream()
+                .map(element ->
+                        element instanceof String text ? (Object) parseInteger(text.strip()) : element.toString())
+                .toList());
+        long view = Utf8Text.allocate(out, encoded.length);
+        System.arraycopy(encoded, 0, out.heap(), Vec.offset(view), encoded.length);
+        return view;
+    }
+
+    /** Half to even. */
+    private static long round(double value) {
+        double whole = Math.rint(value);
+        if (!(whole >= -0x1p63 && whole < 0x1p63)) {
+            throw Failures.overflow(FloatText.format(value));
+        }
+        return (long) whole;
+    }
+
+    private static long parse(String text, DataType to) {
+        return switch (to) {
+            case INT -> parseInteger(text.strip());
+            case FLOAT -> {
+                Double value = FloatText.parse(text.strip());
+                if (value == null) {
+                    throw unreadable(text, to);
+                }
+                yield Double.doubleToRawLongBits(value);
+            }
+            case BOOL ->
+                switch (text.strip().toLowerCase(Locale.ROOT)) {
+                    case "true", "t", "yes", "y", "on", "1" -> 1;
+                    case "false", "f", "no", "n", "off", "0" -> 0;
+                    default -> throw unreadable(text, to);
+                };
+            case TIMESTAMP -> Times.parse(text);
+            default -> throw unreadable(text, to);
+        };
+    }
+
+    private static long parseInteger(String text) {
+        if (!INTEGER.matcher(text).matches()) {
+            throw unreadable(text, DataType.INT);
+        }
+        try {
+            return Long.parseLong(text);
+        } catch (NumberFormatException e) {
+            throw Failures.overflow(Failures.quote(text));
+        }
+    }
+
+    private static RunfoldException unreadable(String text, DataType to) {
+        return Failures.invalid("cannot read " + Failures.quote(text) + " as " + to);
+    }
+}

@@ -1,0 +1,34 @@
+package dev.runfold.engine.expr;
+
+import dev.runfold.memory.Account;
+import dev.runfold.memory.Batch;
+import dev.runfold.memory.Vec;
+
+/** Computes a bound expression a batch at a time. One thread at a time. */
+public final class Evaluator {
+    private final Scratch scratch;
+    private final Node root;
+
+    private Evaluator(Expr bound, Account account) {
+        this.scratch = new Scratch(account);
+        this.root = Nodes.of(bound, scratch, 0);
+    }
+
+    public static Evaluator of(Expr bound, Account account) {
+        return new Evaluator(bound, account);
+    }
+
+    /** The value of each row. It may be one of the batch's own vectors, and is valid until the next call. */
+    public Vec evaluate(Batch batch) {
+        if (root instanceof Node.Constant) {
+            Vec repeated = scratch.vec(0, root.vec.type());
+            repeated.repeat(root.vec, 0, batch.rows());
+            return repeated;
+        }
+        if (root instanceof Node.Input input) {
+            return batch.column(input.index);
+        }
+        root.evaluate(batch, scratch.allRows(batch.rows()), batch.rows());
+        return root.vec;
+    }
+}

@@ -1,0 +1,44 @@
+package dev.runfold.engine.expr;
+
+import dev.runfold.memory.Batch;
+
+/** A compiled condition. Its loops write every row and count only those that pass, so no branch depends on data. */
+interface Filter {
+    /** Copies those of {@code rows[0..count)} that pass to {@code out}, which may be the same array. */
+    int select(Batch batch, int[] rows, int count, int[] out);
+
+    /** Copies the rows that are not among {@code removed}, an ascending subset of them. */
+    static int subtract(int[] rows, int count, int[] removed, int removedCount, int[] out) {
+        int read = 0;
+        int matched = 0;
+        while (matched < removedCount) {
+            int row = rows[read];
+            out[read++ - matched] = row;
+            matched += ((row ^ removed[matched]) - 1) >>> 31;
+        }
+        System.arraycopy(rows, read, out, read - matched, count - read);
+        return count - removedCount;
+    }
+
+    /** Copies the rows in which an evaluated node is null, or those in which it is not. */
+    static int byNullness(Node node, boolean wanted, int[] rows, int count, int[] out) {
+        if (!node.vec.hasNulls()) {
+            return wanted ? 0 : all(rows, count, out);
+        }
+        boolean[] nulls = node.vec.nulls();
+        int found = 0;
+        for (int i = 0; i < count; i++) {
+            int row = rows[i];
+            out[found] = row;
+            found += nulls[row & node.mask] == wanted ? 1 : 0;
+        }
+        return found;
+    }
+
+    static int all(int[] rows, int count, int[] out) {
+        if (rows != out) {
+            System.arraycopy(rows, 0, out, 0, count);
+        }
+        return count;
+    }
+}

@@ -1,0 +1,35 @@
+package dev.runfold.engine.expr;
+
+import dev.runfold.memory.Vec;
+
+/** The loop of one operator, over arguments that have been evaluated. */
+interface Kernel {
+    /** Sets {@code rows[0..count)} of {@code out}. No argument is null in them, and there is at least one. */
+    void run(int[] rows, int count, Vec out);
+
+    /** Computes one row's word, adding any bytes to {@code out}. */
+    interface RowFunction {
+        long apply(int row, Vec out);
+    }
+
+    /** For functions that cost more than a call does. A row with the words of the one before it takes its result. */
+    static Kernel perRow(Node[] args, RowFunction function) {
+        return (rows, count, out) -> {
+            long[] words = out.words();
+            words[rows[0]] = function.apply(rows[0], out);
+            for (int i = 1; i < count; i++) {
+                int row = rows[i];
+                words[row] = sameWords(args, row, rows[i - 1]) ? words[rows[i - 1]] : function.apply(row, out);
+            }
+        };
+    }
+
+    private static boolean sameWords(Node[] args, int row, int other) {
+        for (Node arg : args) {
+            if (arg.word(row) != arg.word(other)) {
+                return false;
+            }
+        }
+        return true;
+    }
+}

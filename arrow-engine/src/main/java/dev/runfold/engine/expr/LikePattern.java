@@ -1,0 +1,82 @@
+package dev.runfold.engine.expr;
+
+import dev.runfold.memory.Account;
+import dev.runfold.memory.Vec;
+
+/** LIKE and ILIKE. Only the latest {@code %} is ever retried, so a match costs at most text times pattern. */
+final class LikePattern implements ValueTest {
+    private static final int ANY_ONE = -1;
+    private static final int ANY_RUN = -2;
+
+    private final boolean ignoresCase;
+    private final Account account;
+    /** Code points and wildcards. */
+    private int[] steps = {};
+
+    private int length;
+
+    LikePattern(boolean ignoresCase, Account account) {
+        this.ignoresCase = ignoresCase;
+        this.account = account;
+    }
+
+    /** Replaces the pattern. An empty {@code escape} means none. */
+    LikePattern compile(String pattern, String escape) {
+        if (escape.codePointCount(0, escape.length()) > 1) {
+            throw Failures.invalidArgument("the ESCAPE of LIKE must be one character, not " + Failures.quote(escape));
+        }
+        steps = account.grow(steps, pattern.length());
+        length = 0;
+        boolean escaped = false;
+        for (int character : pattern.codePoints().toArray()) {
+            if (!escaped && !escape.isEmpty() && character == escape.codePointAt(0)) {
+                escaped = true;
+                continue;
+            }
+            int step = escaped
+                    ? fold(character)
+                    : character == '%' ? ANY_RUN : character == '_' ? ANY_ONE : fold(character);
+            if (step != ANY_RUN || length == 0 || steps[length - 1] != ANY_RUN) {
+                steps[length++] = step;
+            }
+            escaped = false;
+        }
+        if (escaped) {
+            throw Failures.invalid("the LIKE pattern " + Failures.quote(pattern) + " ends in its escape character");
+        }
+        return this;
+    }
+
+    @Override
+    public boolean passes(Vec values, int row) {
+        byte[] text = values.heap();
+        int at = Vec.offset(values.word(row));
+        int end = at + Vec.length(values.word(row));
+        int step = 0;
+        int retryStep = -1;
+        int retryAt = 0;
+        while (at < end) {
+            if (step < length && steps[step] == ANY_RUN) {
+                if (++step == length) {
+                    return true;
+                }
+                retryStep = step;
+                retryAt = at;
+            } else if (step < length && (steps[step] == ANY_ONE || steps[step] == fold(Utf8Text.codePoint(text, at)))) {
+                step++;
+                at = Utf8Text.next(text, at);
+            } else if (retryStep < 0) {
+                return false;
+            } else {
+                step = retryStep;
+                retryAt = Utf8Text.next(text, retryAt);
+                at = retryAt;
+            }
+        }
+        return step == length || (step == length - 1 && steps[step] == ANY_RUN);
+    }
+
+    private int fold(int character) {
+        return ignoresCase ? Character.toLowerCase(character) : character;
+    }
+}

@@ -1,0 +1,49 @@
+package dev.runfold.engine.expr;
+
+import dev.runfold.memory.Batch;
+import dev.runfold.memory.DataType;
+
+/** A call that is null wherever an argument is. */
+final class StrictNode extends Node {
+    private final Node[] args;
+    private final Kernel kernel;
+    private final Scratch scratch;
+    private final int level;
+
+    StrictNode(DataType type, Node[] args, Kernel kernel, Scratch scratch, int level) {
+        super(scratch.vec(level, type));
+        this.args = args;
+        this.kernel = kernel;
+        this.scratch = scratch;
+        this.level = level;
+    }
+
+    @Override
+    void evaluate(Batch batch, int[] rows, int count) {
+        long[] words = vec.reset(batch.rows());
+        int[] live = rows;
+        int liveCount = count;
+        for (Node arg : args) {
+            arg.evaluate(batch, live, liveCount);
+            if (arg.vec.hasNulls()) {
+                int[] kept = scratch.pendingRows(level, count);
+                boolean[] argNulls = arg.vec.nulls();
+                boolean[] nulls = vec.nulls();
+                int keptCount = 0;
+                for (int i = 0; i < liveCount; i++) {
+                    int row = live[i];
+                    boolean isNull = argNulls[row & arg.mask];
+                    nulls[row] = isNull;
+                    words[row] = 0;
+                    kept[keptCount] = row;
+                    keptCount += isNull ? 0 : 1;
+                }
+                live = kept;
+                liveCount = keptCount;
+            }
+        }
+        if (liveCount > 0) {
+            kernel.run(live, liveCount, vec);
+        }
+    }
+}
