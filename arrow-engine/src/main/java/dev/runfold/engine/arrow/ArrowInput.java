@@ -1,0 +1,108 @@
+package dev.runfold.engine.arrow;
+
+import dev.runfold.engine.catalog.Measure;
+import dev.runfold.engine.catalog.MeasureName;
+import dev.runfold.engine.catalog.SqlText;
+import dev.runfold.engine.expr.Expr;
+import dev.runfold.engine.expr.Values;
+import dev.runfold.memory.Account;
+import dev.runfold.memory.Batch;
+import dev.runfold.memory.DataType;
+import dev.runfold.memory.Vec;
+import java.math.BigDecimal;
+import java.util.Objects;
+import org.apache.arrow.vector.DecimalVector;
+import org.apache.arrow.vector.FieldVector;
+import org.apache.arrow.vector.VectorSchemaRoot;
+import org.apache.arrow.vector.dictionary.DictionaryProvider;
+import org.apache.arrow.vector.types.pojo.Schema;
+import org.jspecify.annotations.Nullable;
+
+/** Reads the Arrow data that callers send. Nothing in it is trusted, and no value is changed by being read. */
+public final class ArrowInput {
+    private ArrowInput() {}
+
+    /**
+     * Gives a batch with every column of the measure, or refuses all of it.
+     *
+     * @param firstRow the number that errors give the first row
+     */
+    public static Batch read(
+            Measure measure,
+            VectorSchemaRoot root,
+            @Nullable DictionaryProvider dictionaries,
+            Account account,
+            long firstRow) {
+        int[] sources = ColumnMatcher.match(measure, root.getSchema(), dictionaries);
+        int rows = root.getRowCount();
+        Batch batch = Batch.empty(measure.types(), account);
+        batch.setRows(rows);
+        for (int column = 0; column < sources.length; column++) {
+            Vec out = batch.column(column);
+            if (sources[column] == ColumnMatcher.MISSING) {
+                out.repeatNull(rows);
+            } else {
+                FieldVector vector = root.getVector(sources[column]);
+                try {
+                    ColumnReader.read(vector, rows, dictionaries, out, account);
+                    if (column == Measure.TIME) {
+                        requireTimes(out);
+                    }
+                } catch (BadValue e) {
+                    throw e.at("column " + SqlText.name(vector.getName()), firstRow, "; the batch was not stored");
+                }
+            }
+        }
+        // A null's word is 0, which is the version of a point that has none.
+        batch.column(Measure.VERSION).reset(rows);
+        return batch;
+    }
+
+    /** Refuses a schema whose batches {@link #read} would refuse whatever their values. */
+    public static void check(Measure measure, Schema schema, @Nullable DictionaryProvider dictionaries) {
+        ColumnMatcher.match(measure, schema, dictionaries);
+    }
+
+    /** A measure that takes such batches: text columns are its entity, and numbers its fields. */
+    public static Measure fittingMeasure(MeasureName name, Schema schema, @Nullable DictionaryProvider dictionaries) {
+        return ColumnMatcher.fit(name, schema, dictionaries);
+    }
+
+    /** One value, in the type nearest its own. */
+    public static Expr.Literal literal(FieldVector vector, int row, @Nullable DictionaryProvider dictionaries) {
+        String place = "parameter " + SqlText.name(Objects.requireNonNullElse(vector.getName(), ""));
+        DataType type = InputTypes.natural(vector.getField(), dictionaries, place);
+        if (vector instanceof DecimalVector decimals && !decimals.isNull(row)) {
+            BigDecimal value = decimals.getObject(row).stripTrailingZeros();
+            type = value.scale() <= 0 && value.toBigInteger().bitLength() < Long.SIZE ? DataType.INT : DataType.FLOAT;
+        }
+        Account account = Account.unlimited();
+        Vec value = new Vec(type, account);
+        value.reset(1);
+        try {
+            ColumnReader.readRows(ValueReaders.of(vector, type, dictionaries, 1, account), row, 1, value);
+        } catch (BadValue e) {
+            throw e.at(place, row + 1L, "");
+        }
+        return new Expr.Literal(type, Values.get(value, 0));
+    }
+
+    /** Resets {@code out} and fills it with all values of the vector. */
+    public static void copy(FieldVector vector, Vec out) {
+        String place = "column " + SqlText.name(vector.getName());
+        InputTypes.require(vector.getField(), null, out.type(), place);
+        try {
+            ColumnReader.read(vector, vector.getValueCount(), null, out, Account.unlimited());
+        } catch (BadValue e) {
+            throw e.at(place, 1, "");
+        }
+    }
+
+    private static void requireTimes(Vec times) {
+        for (int row = 0; times.hasNulls() && row < times.size(); row++) {
+            if (times.isNull(row)) {
+                throw new BadValue("the time is null").inRow(row);
+            }
+        }
+    }
+}

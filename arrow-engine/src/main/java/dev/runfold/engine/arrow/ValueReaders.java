@@ -1,0 +1,213 @@
+package dev.runfold.engine.arrow;
+
+import com.google.common.base.Utf8;
+import dev.runfold.engine.catalog.Measure;
+import dev.runfold.engine.expr.Times;
+import dev.runfold.error.ErrorCode;
+import dev.runfold.error.RunfoldException;
+import dev.runfold.memory.Account;
+import dev.runfold.memory.Bytes;
+import dev.runfold.memory.DataType;
+import dev.runfold.memory.Vec;
+import java.nio.charset.StandardCharsets;
+import java.util.function.IntToLongFunction;
+import org.apache.arrow.memory.ArrowBuf;
+import org.apache.arrow.vector.BaseFixedWidthVector;
+import org.apache.arrow.vector.BaseIntVector;
+import org.apache.arrow.vector.BaseLargeVariableWidthVector;
+import org.apache.arrow.vector.BaseVariableWidthViewVector;
+import org.apache.arrow.vector.BitVector;
+import org.apache.arrow.vector.ExtensionTypeVector;
+import org.apache.arrow.vector.FieldVector;
+import org.apache.arrow.vector.FixedSizeBinaryVector;
+import org.apache.arrow.vector.NullVector;
+import org.apache.arrow.vector.complex.FixedSizeListVector;
+import org.apache.arrow.vector.complex.LargeListVector;
+import org.apache.arrow.vector.complex.LargeListViewVector;
+import org.apache.arrow.vector.complex.ListViewVector;
+import org.apache.arrow.vector.dictionary.DictionaryProvider;
+import org.jspecify.annotations.Nullable;
+
+/** Makes readers for the layouts of Arrow. Only values that some row uses are read, so only they can be refused. */
+final class ValueReaders {
+    private static final int CACHED_CODES_PER_ROW = 8;
+
+    private ValueReaders() {}
+
+    /** The vector's type converts to {@code type}. About {@code reads} values will be read, all into one vector. */
+    static ValueReader of(
+            FieldVector vector, DataType type, @Nullable DictionaryProvider dictionaries, int reads, Account account) {
+        if (vector instanceof ExtensionTypeVector<?> extension) {
+            return of(extension.getUnderlyingVector(), type, dictionaries, reads, account);
+        }
+        if (vector instanceof NullVector) {
+            return new ValueReader(index -> true, (index, out) -> 0);
+        }
+        if (vector.getField().getDictionary() != null && vector instanceof BaseIntVector codes) {
+            FieldVector dictionary = InputTypes.dictionary(vector.getField(), dictionaries);
+            return decoded(codes, dictionary.getValueCount(), of(dictionary, type, null, 0, account), reads, account);
+        }
+        ValueReader.Words words = switch (type) {
+            case INT -> NumberReaders.integers(vector);
+            case FLOAT -> NumberReaders.floats(vector);
+            case BOOL -> (index, out) -> ((BitVector) vector).get(index);
+            case TIMESTAMP ->
+                vector instanceof BaseFixedWidthVector ? NumberReaders.times(vector) : parsedTimes(vector, account);
+            case STRING -> strings(vector);
+            case BINARY -> binaries(vector);
+            case STRING_ARRAY, INT_ARRAY -> arrays(vector, type, dictionaries, account);
+        };
+        return new ValueReader(vector::isNull, words);
+    }
+
+    /** Rows with one code share one view, which later steps compare instead of the bytes. */
+    private static ValueReader decoded(BaseIntVector codes, int size, ValueReader values, int reads, Account account) {
+        int cached = size / CACHED_CODES_PER_ROW < reads ? size : 0;
+        long[] words = account.grow(new long[0], cached);
+        boolean[] known = account.grow(new boolean[0], cached);
+        return new ValueReader(
+                index -> codes.isNull(index) || values.isNull(code(codes, index, size)), (index, out) -> {
+                    int code = code(codes, index, size);
+                    if (cached == 0) {
+                        return values.read(code, out);
+                    }
+                    if (!known[code]) {
+                        words[code] = values.read(code, out);
+                        known[code] = true;
+                    }
+                    return words[code];
+                });
+    }
+
+    private static int code(BaseIntVector codes, int index, int size) {
+        long code = codes.getValueAsLong(index);
+        if (code < 0 || code >= size) {
+            throw new BadValue("the index " + code + " is outside its dictionary of " + size + " values");
+        }
+        return (int) code;
+    }
+
+    private static ValueReader.Words parsedTimes(FieldVector vector, Account account) {
+        ValueReader.Words strings = strings(vector);
+        Vec text = new Vec(DataType.STRING, account);
+        return (index, out) -> {
+            text.clear();
+            text.append(strings.read(index, text));
+            try {
+                return Times.parse(new String(text.bytes(0), StandardCharsets.UTF_8));
+            } catch (RunfoldException e) {
+                throw new BadValue(String.valueOf(e.getMessage()));
+            }
+        };
+    }
+
+    private static ValueReader.Words strings(FieldVector vector) {
+        ValueReader.Words binaries = binaries(vector);
+        return (index, out) -> {
+            long view = binaries.read(index, out);
+            if (!Utf8.isWellFormed(out.heap(), Vec.offset(view), Vec.length(view))) {
+                throw BadValue.notUtf8();
+            }
+            return view;
+        };
+    }
+
+    private static ValueReader.Words binaries(FieldVector vector) {
+        if (vector instanceof BaseVariableWidthViewVector views) {
+            return (index, out) -> viewed(views, index, out);
+        }
+        ArrowBuf data = vector.getDataBuffer();
+        if (vector instanceof FixedSizeBinaryVector fixed) {
+            return (index, out) -> copy(data, (long) index * fixed.getByteWidth(), fixed.getByteWidth(), out);
+        }
+        IntToLongFunction offsets = offsets(vector.getOffsetBuffer(), vector instanceof BaseLargeVariableWidthVector);
+        return (index, out) -> copy(
+                data, offsets.applyAsLong(index), offsets.applyAsLong(index + 1) - offsets.applyAsLong(index), out);
+    }
+
+    /** A view is a length and then the bytes, or a length, a prefix, a buffer's index and an offset in it. */
+    private static long viewed(BaseVariableWidthViewVector vector, int index, Vec out) {
+        ArrowBuf views = vector.getDataBuffer();
+        long at = (long) index * BaseVariableWidthViewVector.ELEMENT_SIZE;
+        int length = views.getInt(at);
+        return length <= BaseVariableWidthViewVector.INLINE_SIZE
+                ? copy(views, at + Integer.BYTES, length, out)
+                : copy(
+                        vector.getDataBuffers().get(views.getInt(at + 2 * Integer.BYTES)),
+                        views.getInt(at + 3 * Integer.BYTES),
+                        length,
+                        out);
+    }
+
+    private static long copy(ArrowBuf data, long from, long length, Vec out) {
+        requireWithin(from, length, data.capacity());
+        if (length > Measure.MAX_VALUE_BYTES) {
+            throw BadValue.tooLarge(length);
+        }
+        long view = out.allocateBytes((int) length);
+        data.getBytes(from, out.heap(), Vec.offset(view), (int) length);
+        return view;
+    }
+
+    private static ValueReader.Words arrays(
+            FieldVector vector, DataType type, @Nullable DictionaryProvider dictionaries, Account account) {
+        FieldVector child = vector.getChildrenFromFields().get(0);
+        boolean strings = type == DataType.STRING_ARRAY;
+        // Uncached, so that each element's bytes land right behind its length.
+        ValueReader elements = of(child, strings ? DataType.STRING : DataType.INT, dictionaries, 0, account);
+        IntToLongFunction starts = vector instanceof FixedSizeListVector fixed
+                ? index -> (long) index * fixed.getListSize()
+                : offsets(
+                        vector.getOffsetBuffer(),
+                        vector instanceof LargeListVector || vector instanceof LargeListViewVector);
+        IntToLongFunction sizes = sizes(vector, starts);
+        return (index, out) -> {
+            long first = starts.applyAsLong(index);
+            long size = sizes.applyAsLong(index);
+            requireWithin(first, size, child.getValueCount());
+            return array(elements, (int) first, (int) (first + size), strings, out);
+        };
+    }
+
+    private static long array(ValueReader elements, int from, int to, boolean strings, Vec out) {
+        int start = out.heapSize();
+        for (int element = from; element < to; element++) {
+            if (elements.isNull(element)) {
+                throw new BadValue("an array cannot hold a null");
+            }
+            int at = Vec.offset(out.allocateBytes(strings ? Integer.BYTES : Long.BYTES));
+            long word = elements.read(element, out);
+            if (strings) {
+                Bytes.putInt(out.heap(), at, Vec.length(word));
+            } else {
+                Bytes.putLong(out.heap(), at, word);
+            }
+            if (out.heapSize() - start > Measure.MAX_VALUE_BYTES) {
+                throw new BadValue(ErrorCode.LIMIT_EXCEEDED, "the array is over the limit of 1 MiB");
+            }
+        }
+        return Vec.view(start, out.heapSize() - start);
+    }
+
+    private static IntToLongFunction sizes(FieldVector list, IntToLongFunction starts) {
+        if (list instanceof ListViewVector views) {
+            return offsets(views.getSizeBuffer(), false);
+        }
+        if (list instanceof LargeListViewVector views) {
+            return offsets(views.getSizeBuffer(), true);
+        }
+        return index -> starts.applyAsLong(index + 1) - starts.applyAsLong(index);
+    }
+
+    private static IntToLongFunction offsets(ArrowBuf buffer, boolean large) {
+        return large
+                ? index -> buffer.getLong((long) index * Long.BYTES)
+                : index -> buffer.getInt((long) index * Integer.BYTES);
+    }
+
+    private static void requireWithin(long from, long length, long size) {
+        if (from < 0 || length < 0 || length > size - from) {
+            throw BadValue.malformed();
+        }
+    }
+}
