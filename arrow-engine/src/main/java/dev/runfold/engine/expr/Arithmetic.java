@@ -1,6 +1,7 @@
 package dev.runfold.engine.expr;
 
 import dev.runfold.engine.catalog.Durations;
+import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
 import dev.runfold.memory.DataType;
 import dev.runfold.memory.Vec;
@@ -75,10 +76,9 @@ final class Arithmetic {
         for (int i = 0; i < count; i++) {
             int row = rows[i];
             if (right.word(row) == 0) {
-                out.setNull(row);
-            } else {
-                words[row] = left.word(row) % right.word(row);
+                throw new RunfoldException(ErrorCode.OUT_OF_RANGE, "division by zero in " + left.word(row) + " % 0");
             }
+            words[row] = left.word(row) % right.word(row);
         }
     }
 

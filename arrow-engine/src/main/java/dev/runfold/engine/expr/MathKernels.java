@@ -1,8 +1,6 @@
 package dev.runfold.engine.expr;
 
 import com.google.common.math.LongMath;
-import dev.runfold.error.ErrorCode;
-import dev.runfold.error.RunfoldException;
 import dev.runfold.memory.DataType;
 import java.util.stream.IntStream;
 
@@ -38,12 +36,11 @@ final class MathKernels {
                     case SIGN ->
                         (row, out) -> call.type() == DataType.INT ? sign(x.real(row)) : bits(sign(x.real(row)));
                     case ROUND -> (row, out) -> bits(roundFloat(x.real(row), args[1].word(row)));
-                    case SQRT -> (row, out) -> bits(Math.sqrt(inDomain("SQRT", x.real(row), 0)));
+                    case SQRT -> (row, out) -> bits(Math.sqrt(x.real(row)));
                     // StrictMath, since Math may give other bits once the loop has been compiled.
                     case EXP -> (row, out) -> bits(StrictMath.exp(x.real(row)));
-                    case LN -> (row, out) -> bits(StrictMath.log(inDomain("LN", x.real(row), Double.MIN_VALUE)));
-                    case LOG10 ->
-                        (row, out) -> bits(StrictMath.log10(inDomain("LOG10", x.real(row), Double.MIN_VALUE)));
+                    case LN -> (row, out) -> bits(StrictMath.log(x.real(row)));
+                    case LOG10 -> (row, out) -> bits(StrictMath.log10(x.real(row)));
                     case POWER -> (row, out) -> bits(power(x.real(row), args[1].real(row)));
                     default -> throw new IllegalArgumentException(call.op().name());
                 });
@@ -62,14 +59,6 @@ final class MathKernels {
 
     private static int sign(double value) {
         return (int) Math.signum(value);
-    }
-
-    private static double inDomain(String function, double value, double least) {
-        if (value < least) {
-            throw new RunfoldException(
-                    ErrorCode.OUT_OF_RANGE, function + " is not defined for " + FloatText.format(value));
-        }
-        return value;
     }
 
     /** Java gives NaN in these cases, where IEEE 754 and other databases give 1. */

@@ -33,7 +33,7 @@ public enum Op {
     MULTIPLY,
     /** (FLOAT, FLOAT), as IEEE 754. */
     DIVIDE,
-    /** (N, N), with the sign of the first. By zero it is null for INT, and NaN for FLOAT. */
+    /** (N, N), with the sign of the first. By zero it is an error for INT, and NaN for FLOAT. */
     MODULO,
     NEGATE,
     ABS,
@@ -42,7 +42,7 @@ public enum Op {
     SIGN,
     /** (N, INT digits), half away from zero. */
     ROUND,
-    /** (FLOAT); so are the three that follow. */
+    /** (FLOAT), as IEEE 754; so are the three that follow. */
     SQRT,
     EXP,
     LN,
