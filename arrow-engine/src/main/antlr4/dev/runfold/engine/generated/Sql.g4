@@ -1,0 +1,196 @@
+// Runfold's SQL and BydbQL. Two things that depend on context are settled in Tokens before parsing: names with
+// - or * inside, and which HAVING is the array test.
+grammar Sql;
+
+options { caseInsensitive = true; }
+
+tokens { ARRAY_HAVING }
+
+single : statement ';'* EOF ;
+
+lonePath : path EOF ;
+
+statement
+    : query                                                                        # queryStatement
+    | EXPLAIN ANALYZE? query                                                       # explain
+    | INSERT INTO path ('(' paths ')')? (VALUES row (',' row)* | query)            # insert
+    | CREATE GROUP (IF NOT EXISTS)? name (WITH settings)? stage*                   # createGroup
+    | ALTER GROUP name (SET settings stage* | stage+)                              # alterGroup
+    | DROP GROUP (IF EXISTS)? name CASCADE?                                        # dropGroup
+    | CREATE MEASURE (IF NOT EXISTS)? path
+        '(' element (',' element)* ','? ')' (WITH settings)?                       # createMeasure
+    | ALTER MEASURE path ADD COLUMN? column                                        # addColumn
+    | DROP MEASURE (IF EXISTS)? path                                               # dropMeasure
+    | SHOW what=(GROUPS | MEASURES | TABLES | NODES | SHARDS) ((IN | FROM) name)?  # show
+    | SHOW CREATE MEASURE path                                                     # showCreate
+    | (DESCRIBE | DESC) MEASURE? path                                              # describe
+    | (FLUSH | COMPACT) (GROUP? names)?                                            # maintain
+    ;
+
+row : '(' exprs ')' ;
+
+settings : '(' setting (',' setting)* ')' ;
+
+setting : name '=' constant ;
+
+stage : STAGE name (WITH settings)? ;
+
+element
+    : ENTITY '(' paths? ')'
+    | SHARD BY '(' paths ')'
+    | column
+    ;
+
+column : path type (TAG | FIELD)? INDEXED? (ANALYZER STRING)? ;
+
+type : name (PRECISION | (WITH | WITHOUT) TIME ZONE)? (array='[' ']')? ;
+
+query
+    : (WITH named (',' named)*)?
+      SELECT (DISTINCT | ALL)? projection
+      (FROM source)?
+      timeClause? (WHERE where=expr timeClause?)?
+      (GROUP BY exprs)?
+      (HAVING having=expr)?
+      (ORDER BY (direction=(ASC | DESC) | orders))?
+      ending*
+    ;
+
+named : name AS '(' query ')' ;
+
+projection
+    : TOP count=(INTEGER | PARAMETER) expr direction=(ASC | DESC)? (',' item)*
+    | '(' ')'
+    | item (',' item)*
+    ;
+
+item
+    : (path '.')? '*'
+    | expr (AS? name)?
+    ;
+
+source
+    : MEASURE? path IN (names | '(' names ')') stages?  # inGroups
+    | path (AS? name)? stages?                          # byName
+    | '(' query ')' (AS? name)?                         # nested
+    ;
+
+stages : ON (names | '(' names ')') STAGES ;
+
+timeClause : TIME (comparison value | BETWEEN value AND value) ;
+
+orders : order (',' order)* ;
+
+order : expr (ASC | DESC)? (NULLS (FIRST | LAST))? ;
+
+ending
+    : LIMIT (ALL | value)
+    | OFFSET value (ROW | ROWS)?
+    | FETCH (FIRST | NEXT) value (ROW | ROWS) ONLY
+    | WITH QUERY_TRACE
+    ;
+
+exprs : expr (',' expr)* ;
+
+expr
+    : value predicate?  # test
+    | NOT expr          # not
+    | expr AND expr     # and
+    | expr OR expr      # or
+    ;
+
+predicate
+    : comparison value                                               # compare
+    | IS NOT? (what=(NULL | TRUE | FALSE) | DISTINCT FROM value)     # is
+    | NOT? BETWEEN value AND value                                   # between
+    | NOT? IN '(' exprs? ')'                                         # in
+    | NOT? (LIKE | ILIKE) value (ESCAPE value)?                      # like
+    | NOT? MATCH '(' constants (',' constant (',' constant)?)? ')'   # matchText
+    | NOT? ARRAY_HAVING constants                                    # hasAll
+    ;
+
+comparison : '=' | '==' | '!=' | '<>' | '<' | '<=' | '>' | '>=' ;
+
+value
+    : literal                                                              # literalValue
+    | INTERVAL (amount=(STRING | INTEGER | DECIMAL | PARAMETER)) UNIT?     # interval
+    | name ((WITH | WITHOUT) TIME ZONE)? STRING                            # typedString
+    | CAST '(' expr AS type ')'                                            # cast
+    | EXTRACT '(' (name | STRING) FROM expr ')'                            # extract
+    | SUBSTRING '(' value FROM value (FOR value)? ')'                      # substring
+    | CASE subject=expr? (WHEN expr THEN expr)+ (ELSE otherwise=expr)? END # case
+    | ARRAY? '[' exprs? ']'                                                # array
+    | name '(' (star='*' | DISTINCT? exprs (ORDER BY orders)?)? ')'
+        (FILTER '(' WHERE filter=expr ')')?                                # call
+    | path                                                                 # reference
+    | '(' expr ')'                                                         # parenthesized
+    | value '::' type                                                      # suffixCast
+    | sign=('-' | '+') value                                               # signed
+    | value operator=('*' | '/' | '%') value                               # binary
+    | value operator=('+' | '-') value                                     # binary
+    | value operator='||' value                                            # binary
+    ;
+
+constants : constant | '(' constant (',' constant)* ')' ;
+
+constant : minus='-'? literal | QUOTED ;
+
+literal : STRING | INTEGER | DECIMAL | HEX | TRUE | FALSE | NULL | PARAMETER ;
+
+paths : path (',' path)* ;
+
+path : name ('.' name)* ;
+
+names : name (',' name)* ;
+
+// Every keyword that SqlText.RESERVED does not list.
+name
+    : IDENTIFIER | QUOTED | BACKQUOTED | UNIT | ADD | ALL | ALTER | ANALYZE | ANALYZER | ARRAY | CASCADE | CAST
+    | COLUMN | COMPACT | CREATE | DESCRIBE | DROP | END | ENTITY | ESCAPE | EXISTS | EXPLAIN | EXTRACT | FETCH | FIELD
+    | FILTER | FIRST | FLUSH | FOR | GROUPS | IF | ILIKE | INDEXED | INSERT | INTERVAL | INTO | LAST | MATCH
+    | MEASURE | MEASURES | NEXT | NODES | NULLS | OFFSET | ONLY | PRECISION | QUERY_TRACE | ROW | ROWS | SET | SHARD
+    | SHARDS | SHOW | STAGE | STAGES | SUBSTRING | TABLES | TAG | TIME | TOP | VALUES | WITHOUT | ZONE
+    ;
+
+ADD: 'add'; ALL: 'all'; ALTER: 'alter'; ANALYZE: 'analyze'; ANALYZER: 'analyzer'; AND: 'and'; ARRAY: 'array';
+AS: 'as'; ASC: 'asc'; BETWEEN: 'between'; BY: 'by'; CASCADE: 'cascade'; CASE: 'case'; CAST: 'cast';
+COLUMN: 'column'; COMPACT: 'compact'; CREATE: 'create'; DESC: 'desc'; DESCRIBE: 'describe'; DISTINCT: 'distinct';
+DROP: 'drop'; ELSE: 'else'; END: 'end'; ENTITY: 'entity'; ESCAPE: 'escape'; EXISTS: 'exists'; EXPLAIN: 'explain';
+EXTRACT: 'extract'; FALSE: 'false'; FETCH: 'fetch'; FIELD: 'field'; FILTER: 'filter'; FIRST: 'first';
+FLUSH: 'flush'; FOR: 'for'; FROM: 'from'; GROUP: 'group'; GROUPS: 'groups'; HAVING: 'having'; IF: 'if';
+ILIKE: 'ilike'; IN: 'in'; INDEXED: 'indexed'; INSERT: 'insert'; INTERVAL: 'interval'; INTO: 'into'; IS: 'is';
+JOIN: 'join'; LAST: 'last'; LIKE: 'like'; LIMIT: 'limit'; MATCH: 'match'; MEASURE: 'measure'; MEASURES: 'measures';
+NEXT: 'next'; NODES: 'nodes'; NOT: 'not'; NULL: 'null'; NULLS: 'nulls'; OFFSET: 'offset'; ON: 'on'; ONLY: 'only';
+OR: 'or'; ORDER: 'order'; PRECISION: 'precision'; QUERY_TRACE: 'query_trace'; ROW: 'row'; ROWS: 'rows';
+SELECT: 'select'; SET: 'set'; SHARD: 'shard'; SHARDS: 'shards'; SHOW: 'show'; STAGE: 'stage'; STAGES: 'stages';
+SUBSTRING: 'substring'; TABLES: 'tables'; TAG: 'tag'; THEN: 'then'; TIME: 'time'; TOP: 'top'; TRUE: 'true';
+UNION: 'union'; VALUES: 'values'; WHEN: 'when'; WHERE: 'where'; WITH: 'with'; WITHOUT: 'without'; ZONE: 'zone';
+
+UNIT
+    : (('nano' | 'micro' | 'milli')? 'second' | 'minute' | 'hour' | 'day' | 'week' | 'month' | 'quarter' | 'year') 's'?
+    ;
+
+OPEN: '('; CLOSE: ')'; OPEN_BRACKET: '['; CLOSE_BRACKET: ']'; COMMA: ','; DOT: '.'; SEMICOLON: ';'; COLONS: '::';
+STAR: '*'; SLASH: '/'; PERCENT: '%'; PLUS: '+'; MINUS: '-'; BARS: '||';
+EQ: '='; EQ2: '=='; NE: '!='; NE2: '<>'; LT: '<'; LE: '<='; GT: '>'; GE: '>=';
+
+STRING : '\'' (~'\'' | '\'\'')* '\'' ;
+HEX : 'x' STRING ;
+QUOTED : '"' (~'"' | '""')* '"' ;
+BACKQUOTED : '`' (~'`' | '``')* '`' ;
+PARAMETER : '?' | '$' DIGITS ;
+INTEGER : DIGITS ;
+DECIMAL : (DIGITS? '.')? DIGITS ('e' [+-]? DIGITS)? ;
+IDENTIFIER : LETTER (LETTER | MARK | [0-9])* ;
+
+// No rule takes these two, or STRAY. Without the first, 0x10 would be the number 0 with the alias x10.
+NUMBER_AND_LETTERS : DECIMAL IDENTIFIER ;
+UNCLOSED : '\'' (~'\'' | '\'\'')* | '"' (~'"' | '""')* | '`' (~'`' | '``')* | '/*' (~'*' | '*'+ ~[*/])* ;
+
+COMMENT : ('--' ~[\r\n]* | '/*' .*? '*/') -> skip ;
+SPACE : [ \t\r\n\f\u00A0\uFEFF]+ -> skip ;
+STRAY : . ;
+
+fragment DIGITS : [0-9]+ ;
+fragment LETTER options { caseInsensitive = false; } : [\p{L}_] ;
+fragment MARK options { caseInsensitive = false; } : [\p{M}] ;

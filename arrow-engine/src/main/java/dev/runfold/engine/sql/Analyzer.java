@@ -1,0 +1,90 @@
+package dev.runfold.engine.sql;
+
+import dev.runfold.engine.access.Right;
+import dev.runfold.engine.access.Session;
+import dev.runfold.engine.catalog.Catalog;
+import dev.runfold.engine.catalog.Measure;
+import dev.runfold.engine.catalog.MeasureName;
+import dev.runfold.engine.plan.Statement;
+import dev.runfold.engine.sql.ast.Command;
+import dev.runfold.engine.sql.ast.Position;
+import dev.runfold.engine.sql.ast.Select;
+import dev.runfold.engine.sql.ast.Term;
+import dev.runfold.error.ErrorCode;
+import dev.runfold.error.RunfoldException;
+import dev.runfold.memory.DataType;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Checks a statement against the catalog and plans it. The plan does not depend on who asked, or when. */
+public final class Analyzer {
+    private Analyzer() {}
+
+    /**
+     * Analyzes one statement; a trailing semicolon is fine.
+     *
+     * @param parameterTypes a parameter whose type is missing or null takes the type that its place calls for
+     */
+    public static Statement analyze(
+            String sql, Catalog catalog, Session session, List<@Nullable DataType> parameterTypes) {
+        Parsing.Parsed parsed = Parsing.statement(sql, name -> {
+            Measure measure = catalog.measures().get(name);
+            return measure != null && session.rights().test(Right.READ, name.group()) ? measure.columns() : List.of();
+        });
+        return analyze(parsed.command(), new Analysis(catalog, session, parameterTypes, parsed.parameters()));
+    }
+
+    /** Analyzes a syntax tree that a protocol adapter has built. */
+    public static Statement analyze(
+            Command command, Catalog catalog, Session session, List<@Nullable DataType> parameterTypes) {
+        return analyze(command, new Analysis(catalog, session, parameterTypes, 0));
+    }
+
+    /** Reads {@code [group.]measure}, in which either name may be quoted. */
+    public static MeasureName measureName(String text, String defaultGroup) {
+        List<String> parts = Parsing.path(text);
+        if (parts == null) {
+            throw new RunfoldException(
+                    ErrorCode.SYNTAX_ERROR,
+                    "expected [group.]measure, found '" + Limits.brief(text)
+                            + "'; a name that is not a plain word needs double quotes");
+        }
+        return Analysis.measureName(new Term.Name(Position.NONE, parts, null), defaultGroup);
+    }
+
+    private static Statement analyze(Command command, Analysis analysis) {
+        Statement.Action action = action(command, analysis);
+        analysis.refusals().raise(command);
+        return new Statement(action, analysis.parameterTypes(), analysis.needs());
+    }
+
+    private static Statement.Action action(Command command, Analysis analysis) {
+        if (command instanceof Command.Query query) {
+            return query(query.select(), analysis);
+        } else if (command instanceof Command.Explain explain) {
+            return new Statement.Explain(query(explain.select(), analysis), explain.analyze());
+        } else if (command instanceof Command.Insert insert) {
+            return Inserts.plan(insert, analysis);
+        } else if (command instanceof Command.Show show) {
+            return Inspection.show(show, analysis);
+        } else if (command instanceof Command.Describe describe) {
+            return Inspection.describe(describe, analysis);
+        } else if (command instanceof Command.Maintain maintain) {
+            return GroupDefinitions.maintain(maintain, analysis);
+        } else if (command instanceof Command.DefineGroup define) {
+            return GroupDefinitions.define(define, analysis);
+        } else if (command instanceof Command.DropGroup drop) {
+            return GroupDefinitions.drop(drop, analysis);
+        } else if (command instanceof Command.CreateMeasure create) {
+            return MeasureDefinitions.create(create, analysis);
+        } else if (command instanceof Command.AddColumn add) {
+            return MeasureDefinitions.addColumn(add, analysis);
+        }
+        return MeasureDefinitions.drop((Command.DropMeasure) command, analysis);
+    }
+
+    private static Statement.Query query(Select select, Analysis analysis) {
+        Relation result = SelectPlanner.outermost(select, analysis, List.of());
+        return new Statement.Query(result.plan(), result.names(), select.traced());
+    }
+}

@@ -1,0 +1,51 @@
+package dev.runfold.engine.sql;
+
+import dev.runfold.engine.expr.Expr;
+import dev.runfold.engine.expr.Op;
+import dev.runfold.memory.DataType;
+import java.util.List;
+import java.util.stream.IntStream;
+
+/** Short ways to make typed expressions. */
+final class Exprs {
+    static final Expr NOW = call(Op.NOW, DataType.TIMESTAMP);
+
+    private Exprs() {}
+
+    static Expr.Call call(Op op, DataType type, Expr... args) {
+        return new Expr.Call(op, List.of(args), type);
+    }
+
+    static Expr test(Op op, Expr... args) {
+        return call(op, DataType.BOOL, args);
+    }
+
+    static Expr anyOf(List<Expr> terms) {
+        return terms.isEmpty()
+                ? Expr.Literal.FALSE
+                : terms.size() == 1 ? terms.get(0) : new Expr.Call(Op.OR, terms, DataType.BOOL);
+    }
+
+    static Expr cast(Expr value, DataType type) {
+        return value.type() == type ? value : call(Op.CAST, type, value);
+    }
+
+    static Expr integer(long value) {
+        return new Expr.Literal(DataType.INT, value);
+    }
+
+    static Expr string(String value) {
+        return new Expr.Literal(DataType.STRING, value);
+    }
+
+    /** Whether the expression reads no column. */
+    static boolean isConstant(Expr expr) {
+        return expr instanceof Expr.Literal || expr.columns().isEmpty();
+    }
+
+    static List<Expr> columnsOf(List<DataType> types) {
+        return IntStream.range(0, types.size())
+                .<Expr>mapToObj(index -> new Expr.ColumnRef(index, types.get(index)))
+                .toList();
+    }
+}

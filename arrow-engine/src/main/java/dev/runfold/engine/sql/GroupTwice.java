@@ -1,0 +1,281 @@
+package dev.runfold.engine.sql;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.runfold.engine.catalog.Column;
+import dev.runfold.engine.expr.Expr;
+import dev.runfold.engine.plan.AggregateCall;
+import dev.runfold.engine.sql.ast.Operator;
+import dev.runfold.engine.sql.ast.Order;
+import dev.runfold.engine.sql.ast.Position;
+import dev.runfold.engine.sql.ast.Printer;
+import dev.runfold.engine.sql.ast.Select;
+import dev.runfold.engine.sql.ast.Source;
+import dev.runfold.engine.sql.ast.Term;
+import dev.runfold.memory.DataType;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/**
+ * Rewrites a query whose distinct count shards cannot add up. A subquery groups by the keys and the counted values and
+ * works out a part of each other aggregate; the query over it counts its rows and finishes the parts.
+ */
+final class GroupTwice {
+    private final Select select;
+    private final Grouping grouping;
+    private final TermBinder binder;
+    private final Scope scope;
+    private final Position at;
+    private final List<Select.Item> innerItems = new ArrayList<>();
+    private final List<Term> innerGroupBy = new ArrayList<>();
+    private final Map<Expr, Term> innerKeys = new LinkedHashMap<>();
+    private final Set<String> innerNames = new HashSet<>();
+    private final List<Term> slots = new ArrayList<>();
+
+    private GroupTwice(Select select, Grouping grouping, TermBinder binder) {
+        this.select = select;
+        this.grouping = grouping;
+        this.binder = binder;
+        this.scope = binder.scope();
+        this.at = select.at();
+    }
+
+    static Select rewrite(Select select, Shape shape, Grouping grouping, TermBinder binder, boolean nested) {
+        GroupTwice rewrite = new GroupTwice(select, grouping, binder);
+        rewrite.split(shape.outputs());
+        return rewrite.outer(shape, nested);
+    }
+
+    private void split(List<SelectList.Output> outputs) {
+        for (Term key : grouping.keyTerms()) {
+            // The outer ORDER BY would take the key's name for any other output that has it.
+            Set<String> shadowing = outputs.stream()
+                    .filter(output -> !(output.term() instanceof Term.Slot slot && slot.index() == slots.size()))
+                    .map(SelectList.Output::name)
+                    .collect(Collectors.toSet());
+            slots.add(innerKey(key, shadowing));
+        }
+        for (Grouping.Aggregate aggregate : grouping.aggregates()) {
+            if (aggregate.written().distinct()) {
+                innerKey(aggregate.written().args().get(0), Set.of());
+            }
+            // With the rest of its order among the keys, the rows of an inner group differ in time alone.
+            aggregate.order().stream()
+                    .map(Order::term)
+                    .filter(term -> !isTime(term))
+                    .forEach(term -> innerKey(term, Set.of()));
+        }
+        grouping.aggregates().forEach(aggregate -> slots.add(finish(aggregate)));
+    }
+
+    private Term innerKey(Term term, Set<String> avoided) {
+        Expr key = binder.bind(term);
+        Term known = innerKeys.get(key);
+        if (known != null) {
+            return known;
+        }
+        boolean bucket = TimeFunctions.isBucket(key, scope);
+        // Inside COALESCE, a second bucket or a field in the BydbQL form is a key like any other.
+        boolean hidden = bucket
+                ? innerKeys.keySet().stream().anyMatch(other -> TimeFunctions.isBucket(other, scope))
+                : select.isBydbql() && scope.is(term, Column.Kind.FIELD);
+        Scope.Entry column = hidden ? null : scope.entry(term);
+        boolean ownName = column != null && !avoided.contains(column.name()) && innerNames.add(column.name());
+        String name = column != null && ownName ? column.name() : freshName(bucket ? "bucket" : "k", avoided);
+        innerItems.add(new Select.Item(hidden ? Term.Call.of(at, "coalesce", term) : term, ownName ? null : name));
+        innerGroupBy.add(column != null ? term : new Term.Literal(at, (long) innerItems.size()));
+        innerKeys.put(key, Term.Name.of(at, name));
+        return Term.Name.of(at, name);
+    }
+
+    private Term finish(Grouping.Aggregate aggregate) {
+        Term target = aggregate.written().args().get(0);
+        Expr argument = aggregate.call().argument();
+        return switch (aggregate.call().function()) {
+            case COUNT_DISTINCT -> {
+                List<Expr> keys = grouping.keys();
+                boolean onePerRow =
+                        innerKeys.keySet().stream().allMatch(key -> key.equals(argument) || keys.contains(key));
+                yield new Term.Call(at, "count", List.of(innerKey(target, Set.of())), !onePerRow, List.of());
+            }
+            case COUNT -> {
+                Term sum = call("sum", part("n", call("count", target)));
+                yield grouping.keyTerms().isEmpty() ? Term.Call.of(at, "coalesce", sum, new Term.Literal(at, 0L)) : sum;
+            }
+            case SUM -> call("sum", part("s", call("sum", target)));
+            case MIN -> call("min", part("lo", call("min", target)));
+            case MAX -> call("max", part("hi", call("max", target)));
+            case AVG -> {
+                Term value = argument.type() == DataType.FLOAT ? target : new Term.Cast(at, target, "float");
+                yield Term.Operation.of(
+                        at,
+                        Operator.DIVIDE,
+                        call("sum", part("s", call("sum", value))),
+                        call("sum", part("n", call("count", target))));
+            }
+            case FIRST, FIRST_ROW -> first(aggregate, target);
+        };
+    }
+
+    private Term first(Grouping.Aggregate aggregate, Term target) {
+        boolean skipsNulls = aggregate.call().function() == AggregateCall.Function.FIRST;
+        String function = skipsNulls ? "first" : Aggregates.FIRST_ROW;
+        Term value = innerKeys.get(aggregate.call().argument());
+        List<Order> outerOrder = new ArrayList<>();
+        for (Order order : aggregate.order()) {
+            Term term = order.term();
+            if (!isTime(term)) {
+                outerOrder.add(order.with(innerKey(term, Set.of())));
+                continue;
+            }
+            Term time = term;
+            if (value == null) {
+                value = part(
+                        "v",
+                        new Term.Call(
+                                at,
+                                function,
+                                List.of(target),
+                                false,
+                                List.of(new Order(term, order.descending(), false))));
+                Term present = Term.Operation.of(at, Operator.NOT, Term.Operation.of(at, Operator.IS_NULL, target));
+                time = skipsNulls
+                        ? Term.Operation.of(at, Operator.CASE, present, term, new Term.Literal(at, null))
+                        : term;
+            }
+            outerOrder.add(new Order(
+                    part("t", call(order.descending() ? "max" : "min", time)), order.descending(), false));
+        }
+        return new Term.Call(at, function, List.of(requireNonNull(value)), false, outerOrder);
+    }
+
+    /** An aggregate of the subquery, by the name that it has there. */
+    private Term part(String stem, Term aggregate) {
+        String text = Printer.text(aggregate);
+        for (Select.Item item : innerItems.subList(innerGroupBy.size(), innerItems.size())) {
+            if (!aggregate.contains(Term.Parameter.class::isInstance)
+                    && Printer.text(item.term()).equals(text)) {
+                return Term.Name.of(at, requireNonNull(item.alias()));
+            }
+        }
+        String name = freshName(stem, Set.of());
+        innerItems.add(new Select.Item(aggregate, name));
+        return Term.Name.of(at, name);
+    }
+
+    private String freshName(String stem, Set<String> avoided) {
+        String name = stem;
+        for (int suffix = 2;
+                avoided.contains(name) || scope.has(Term.Name.of(at, name)) || !innerNames.add(name);
+                suffix++) {
+            name = stem + suffix;
+        }
+        return name;
+    }
+
+    private Select outer(Shape shape, boolean nested) {
+        Select inner = new Select(
+                at,
+                List.of(),
+                false,
+                null,
+                innerItems,
+                select.from(),
+                select.where(),
+                innerGroupBy,
+                null,
+                List.of(),
+                null,
+                null,
+                false);
+        List<Select.Item> items = new ArrayList<>();
+        for (SelectList.Output output : shape.outputs()) {
+            Term term = fill(output.term());
+            boolean keepsName =
+                    term instanceof Term.Name name ? name.text().equals(output.name()) : !output.aliased() && !nested;
+            items.add(new Select.Item(term, keepsName ? null : output.name()));
+        }
+        List<Order> order = shape.order().stream()
+                .map(term -> term.with(fill(term.term())))
+                .filter(term -> !(term.term() instanceof Term.Literal))
+                .toList();
+        Term having = shape.having() == null ? null : fill(shape.having());
+        List<Term> keys = slots.subList(0, grouping.keyTerms().size());
+        Source from = new Source.Nested(inner, null);
+        Order afterTop = shape.afterTop();
+        if (shape.top() == null || (afterTop == null && select.limit() == null && select.offset() == null)) {
+            Term limit = shape.top() != null ? shape.top() : select.limit();
+            return new Select(
+                    at,
+                    select.with(),
+                    select.distinct(),
+                    null,
+                    items,
+                    from,
+                    null,
+                    keys,
+                    having,
+                    order,
+                    limit,
+                    select.offset(),
+                    select.traced());
+        }
+        // TOP cuts the rows before they are put in bucket order and paged, which takes one more query.
+        List<Select.Item> columns = shape.outputs().stream()
+                .map(output -> new Select.Item(Term.Name.of(at, output.name()), null))
+                .toList();
+        List<Order> byBucket = List.of();
+        if (afterTop != null) {
+            String bucket = freshName(
+                    "start",
+                    shape.outputs().stream().map(SelectList.Output::name).collect(Collectors.toSet()));
+            items.add(new Select.Item(fill(afterTop.term()), bucket));
+            byBucket = List.of(afterTop.with(Term.Name.of(at, bucket)));
+        }
+        Select ranked = new Select(
+                at,
+                List.of(),
+                select.distinct(),
+                null,
+                items,
+                from,
+                null,
+                keys,
+                having,
+                order,
+                shape.top(),
+                null,
+                false);
+        return new Select(
+                at,
+                select.with(),
+                false,
+                null,
+                columns,
+                new Source.Nested(ranked, null),
+                null,
+                List.of(),
+                null,
+                byBucket,
+                select.limit(),
+                select.offset(),
+                select.traced());
+    }
+
+    private Term fill(Term term) {
+        return term instanceof Term.Slot slot ? slots.get(slot.index()) : term.mapArgs(this::fill);
+    }
+
+    private Term call(String function, Term argument) {
+        return Term.Call.of(at, function, argument);
+    }
+
+    private boolean isTime(Term term) {
+        return scope.is(term, Column.Kind.TIME);
+    }
+}

@@ -1,0 +1,99 @@
+package dev.runfold.engine.sql;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.runfold.engine.access.Right;
+import dev.runfold.engine.catalog.Catalog;
+import dev.runfold.engine.catalog.Column;
+import dev.runfold.engine.catalog.Measure;
+import dev.runfold.engine.expr.Expr;
+import dev.runfold.engine.expr.Op;
+import dev.runfold.engine.plan.Plan;
+import dev.runfold.engine.plan.Statement;
+import dev.runfold.engine.sql.ast.Command;
+import dev.runfold.engine.sql.ast.Position;
+import dev.runfold.engine.sql.ast.Term;
+import dev.runfold.error.ErrorCode;
+import dev.runfold.memory.DataType;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.IntStream;
+
+/** Plans INSERT. */
+final class Inserts {
+    private Inserts() {}
+
+    static Statement.Action plan(Command.Insert insert, Analysis analysis) {
+        Position at = insert.measure().at();
+        Measure measure = analysis.measure(analysis.measureName(insert.measure()), Right.WRITE, at);
+        List<Integer> positions = positions(insert, measure, analysis.catalog());
+        List<Column> targets = positions.stream().map(measure.columns()::get).toList();
+        List<DataType> types = targets.stream().map(Column::type).toList();
+        Plan rows;
+        if (insert.query() != null) {
+            rows = SelectPlanner.outermost(insert.query(), analysis, targets).plan();
+        } else {
+            TermBinder binder = new TermBinder(analysis, Scope.EMPTY, false);
+            rows = new Plan.Rows(
+                    types,
+                    insert.rows().stream()
+                            .map(row -> values(row, targets, binder, row.get(0).at()))
+                            .toList());
+        }
+        List<Expr> given = Exprs.columnsOf(types);
+        List<Expr> columns = new ArrayList<>();
+        measure.columns().forEach(column -> columns.add(new Expr.Literal(column.type(), null)));
+        for (int index = 0; index < positions.size(); index++) {
+            columns.set(positions.get(index), given.get(index));
+        }
+        columns.set(
+                Measure.VERSION, Exprs.call(Op.COALESCE, DataType.INT, columns.get(Measure.VERSION), Exprs.integer(0)));
+        return new Statement.Insert(measure, new Plan.Project(rows, columns));
+    }
+
+    /** Binds one row, or a select list, in the types of the columns that it is stored in. */
+    static List<Expr> values(List<Term> terms, List<Column> targets, TermBinder binder, Position at) {
+        if (terms.size() != targets.size()) {
+            throw at.error(
+                    ErrorCode.INVALID_STATEMENT,
+                    "expected " + targets.size() + " values, for "
+                            + Limits.brief(targets.stream().map(Column::name).collect(joining(", "))) + ", found "
+                            + terms.size());
+        }
+        Expr[] values = new Expr[terms.size()];
+        for (int index = 0; index < values.length; index++) {
+            Column target = targets.get(index);
+            values[index] = binder.bind(terms.get(index), target.type(), "a value for " + target.name());
+        }
+        return List.of(values);
+    }
+
+    private static List<Integer> positions(Command.Insert insert, Measure measure, Catalog catalog) {
+        if (insert.columns().isEmpty()) {
+            return IntStream.range(0, measure.columns().size())
+                    .filter(column -> column != Measure.VERSION)
+                    .boxed()
+                    .toList();
+        }
+        Set<Integer> positions = new LinkedHashSet<>();
+        Scope scope = Sources.scan(List.of(measure), List.of(), List.of(), false, catalog);
+        for (Term.Name name : insert.columns()) {
+            // Where a tag and a field share a name, the bare name is the field's, as it is in a batch.
+            Term.Name field = new Term.Name(name.at(), name.parts(), Column.Kind.FIELD);
+            if (!positions.add(scope.resolve(scope.has(field) ? field : name).index())) {
+                throw name.at().error(ErrorCode.INVALID_STATEMENT, "the column " + name.text() + " is listed twice");
+            }
+        }
+        if (!positions.contains(Measure.TIME)) {
+            throw insert.columns()
+                    .get(0)
+                    .at()
+                    .error(
+                            ErrorCode.INVALID_STATEMENT,
+                            "every point needs a time; list the column time, and give it a literal or now()");
+        }
+        return List.copyOf(positions);
+    }
+}

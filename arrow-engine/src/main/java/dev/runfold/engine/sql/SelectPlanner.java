@@ -1,0 +1,186 @@
+package dev.runfold.engine.sql;
+
+import dev.runfold.engine.catalog.Column;
+import dev.runfold.engine.expr.Expr;
+import dev.runfold.engine.plan.Plan;
+import dev.runfold.engine.plan.SortKey;
+import dev.runfold.engine.sql.ast.Position;
+import dev.runfold.engine.sql.ast.Select;
+import dev.runfold.engine.sql.ast.Source;
+import dev.runfold.engine.sql.ast.Term;
+import dev.runfold.error.ErrorCode;
+import dev.runfold.memory.DataType;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Plans one query: Project(Limit(Sort(Filter(Aggregate(source))))), less the nodes that it does not need. */
+final class SelectPlanner {
+    private final Analysis analysis;
+    private final @Nullable SelectPlanner outer;
+    private final Map<String, Relation> named = new HashMap<>();
+
+    private SelectPlanner(Analysis analysis, @Nullable SelectPlanner outer) {
+        this.analysis = analysis;
+        this.outer = outer;
+    }
+
+    /** {@code targets} are the columns that the outputs are stored in; none if they are returned. */
+    static Relation outermost(Select select, Analysis analysis, List<Column> targets) {
+        return new SelectPlanner(analysis, null).plan(select, targets);
+    }
+
+    private Relation subquery(Select select) {
+        return new SelectPlanner(analysis, this).plan(select, List.of());
+    }
+
+    private Relation plan(Select select, List<Column> targets) {
+        for (Select.Named query : select.with()) {
+            if (named.put(query.name().text(), subquery(query.query())) != null) {
+                throw query.name()
+                        .at()
+                        .error(
+                                ErrorCode.INVALID_STATEMENT,
+                                "WITH names " + query.name().text() + " twice");
+            }
+        }
+        Scope scope = open(select.from());
+        Limits.checkNesting(scope.depth(), select.at());
+        TermBinder binder = new TermBinder(analysis, scope, false);
+        TermBinder filters = new TermBinder(analysis, scope, scope.isBydbql());
+        Shape shape = select.isBydbql() ? Bydbql.shape(select, binder, outer != null) : Shape.ofSql(select, binder);
+        if (shape.outputs().isEmpty()) {
+            throw select.at().error(ErrorCode.INVALID_STATEMENT, "the query selects no column");
+        }
+        List<Expr> outputs = targets.isEmpty()
+                ? shape.outputs().stream()
+                        .map(output -> binder.bind(output.term()))
+                        .toList()
+                : Inserts.values(
+                        shape.outputs().stream().map(SelectList.Output::term).toList(), targets, binder, select.at());
+        Plan plan = filtered(scope.plan(), select.where(), filters, "WHERE");
+        Grouping grouping = shape.grouping();
+        if (grouping != null) {
+            plan = filtered(grouping.plan(plan), shape.having(), binder, "HAVING");
+            analysis.refusals().check(select, shape, grouping, filters, outer != null);
+        }
+        Limits.checkColumns(select.orderBy().size(), select.at());
+        List<SortKey> order = shape.order().stream()
+                .map(term -> Aggregates.sortKey(term, binder))
+                .toList();
+        if (select.distinct()) {
+            Map<Expr, Expr> keys = distinctKeys(outputs, shape);
+            plan = new Plan.Aggregate(plan, List.copyOf(keys.keySet()), List.of());
+            outputs = outputs.stream()
+                    .map(output -> overKeys(output, keys, select.at()))
+                    .toList();
+            order = order.stream()
+                    .map(key -> key.with(overKeys(key.expr(), keys, select.at())))
+                    .toList();
+        }
+        plan = limited(sorted(plan, order), shape.top(), null, "TOP");
+        if (shape.afterTop() != null) {
+            plan = sorted(plan, List.of(Aggregates.sortKey(shape.afterTop(), binder)));
+        }
+        plan = limited(plan, select.limit(), select.offset(), "LIMIT");
+        return new Relation(
+                new Plan.Project(plan, outputs),
+                shape.outputs().stream().map(SelectList.Output::name).toList(),
+                scope.depth());
+    }
+
+    private Scope open(@Nullable Source source) {
+        if (source instanceof Source.InGroups groups) {
+            return Sources.inGroups(groups, analysis);
+        } else if (source instanceof Source.Nested nested) {
+            return Scope.of(subquery(nested.query()), nested.alias() == null ? List.of() : List.of(nested.alias()));
+        } else if (source instanceof Source.ByName byName) {
+            String name = byName.name().text();
+            for (SelectPlanner planner = this;
+                    planner != null && byName.name().parts().size() == 1;
+                    planner = planner.outer) {
+                Relation query = planner.named.get(name);
+                if (query != null) {
+                    Sources.requireNoStages(byName);
+                    return Scope.of(query, List.of(Objects.requireNonNullElse(byName.alias(), name)));
+                }
+            }
+            return Sources.byName(byName, analysis);
+        }
+        return Scope.EMPTY;
+    }
+
+    private static Plan filtered(Plan input, @Nullable Term condition, TermBinder binder, String clause) {
+        if (condition == null) {
+            return input;
+        }
+        Expr filter = binder.bind(condition, DataType.BOOL, clause);
+        return input instanceof Plan.Scan scan
+                ? new Plan.Scan(scan.members(), scan.types(), filter)
+                : new Plan.Filter(input, filter);
+    }
+
+    private static Plan sorted(Plan input, List<SortKey> order) {
+        Set<Expr> seen = new HashSet<>();
+        List<SortKey> keys = order.stream()
+                .filter(key -> !Exprs.isConstant(key.expr()) && seen.add(key.expr()))
+                .toList();
+        return keys.isEmpty() ? input : new Plan.Sort(input, keys);
+    }
+
+    private Plan limited(Plan input, @Nullable Term limit, @Nullable Term offset, String clause) {
+        return limit == null && offset == null
+                ? input
+                : new Plan.Limit(input, count(limit, clause), count(offset, "OFFSET"));
+    }
+
+    private @Nullable Expr count(@Nullable Term term, String clause) {
+        if (term == null) {
+            return null;
+        }
+        Expr count = new TermBinder(analysis, Scope.EMPTY, false).bind(term, DataType.INT, clause);
+        if (count instanceof Expr.Literal literal && literal.value() instanceof Long value && value < 0) {
+            throw term.at().error(ErrorCode.INVALID_STATEMENT, clause + " cannot be negative");
+        }
+        return count;
+    }
+
+    /** Each output once, with the column that it becomes. */
+    private static Map<Expr, Expr> distinctKeys(List<Expr> outputs, Shape shape) {
+        Map<Expr, Expr> keys = new LinkedHashMap<>();
+        for (int index = 0; index < outputs.size(); index++) {
+            Expr output = outputs.get(index);
+            if (output.type().isArray()) {
+                SelectList.Output written = shape.outputs().get(index);
+                throw written.term()
+                        .at()
+                        .error(
+                                ErrorCode.TYPE_MISMATCH,
+                                written.name() + " is " + output.type()
+                                        + ", and SELECT DISTINCT cannot compare arrays");
+            }
+            keys.putIfAbsent(output, new Expr.ColumnRef(keys.size(), output.type()));
+        }
+        return keys;
+    }
+
+    private static Expr overKeys(Expr expr, Map<Expr, Expr> keys, Position at) {
+        Expr key = keys.get(expr);
+        if (key != null) {
+            return key;
+        } else if (expr instanceof Expr.ColumnRef) {
+            throw at.error(ErrorCode.INVALID_STATEMENT, "SELECT DISTINCT can be ordered only by what it selects");
+        }
+        return expr instanceof Expr.Call call
+                ? new Expr.Call(
+                        call.op(),
+                        call.args().stream().map(arg -> overKeys(arg, keys, at)).toList(),
+                        call.type())
+                : expr;
+    }
+}

@@ -1,0 +1,359 @@
+package dev.runfold.engine.sql;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.runfold.engine.expr.Binder;
+import dev.runfold.engine.expr.Casts;
+import dev.runfold.engine.expr.Expr;
+import dev.runfold.engine.expr.Op;
+import dev.runfold.engine.expr.Times;
+import dev.runfold.engine.sql.ast.Operator;
+import dev.runfold.engine.sql.ast.Position;
+import dev.runfold.engine.sql.ast.Printer;
+import dev.runfold.engine.sql.ast.Term;
+import dev.runfold.error.ErrorCode;
+import dev.runfold.memory.DataType;
+import java.math.BigDecimal;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Resolves a term's names and gives it a type. Aggregates have been taken out before; see {@link Grouping}. */
+final class TermBinder {
+    private final Analysis analysis;
+    private final Scope scope;
+    private final boolean bydbqlFilter;
+
+    /** {@code bydbqlFilter} turns on the conventions of BydbQL's WHERE: relative times, and != that matches null. */
+    TermBinder(Analysis analysis, Scope scope, boolean bydbqlFilter) {
+        this.analysis = analysis;
+        this.scope = scope;
+        this.bydbqlFilter = bydbqlFilter;
+    }
+
+    Analysis analysis() {
+        return analysis;
+    }
+
+    Scope scope() {
+        return scope;
+    }
+
+    boolean isBydbqlFilter() {
+        return bydbqlFilter;
+    }
+
+    /** The term in its own type; STRING if it has none. */
+    Expr bind(Term term) {
+        return settle(operand(term), DataType.STRING);
+    }
+
+    /** {@code place} completes "... must be INT" in an error. */
+    Expr bind(Term term, DataType type, String place) {
+        return convert(operand(term), type, place);
+    }
+
+    Expr constant(Term term, DataType type, String place) {
+        Expr expr = bind(term, type, place);
+        if (!Exprs.isConstant(expr)) {
+            throw term.at().error(ErrorCode.INVALID_STATEMENT, place + " must be a constant, not " + shown(term));
+        }
+        return expr;
+    }
+
+    Operand operand(Term term) {
+        analysis.countTerm(term.at());
+        return new Operand(term, isFlexible(term) ? null : rigid(term));
+    }
+
+    List<Operand> operands(List<Term> terms) {
+        List<Operand> operands = new ArrayList<>(terms.size());
+        for (Term term : terms) {
+            operands.add(operand(term));
+        }
+        return operands;
+    }
+
+    /** The operand in its own type, or in {@code fallback} if it has none. */
+    Expr settle(Operand operand, DataType fallback) {
+        return operand.bound() != null
+                ? operand.bound()
+                : convert(operand, isArray(operand.term()) ? DataType.STRING_ARRAY : fallback, "the value");
+    }
+
+    /** The one type that all the operands convert to; {@code fallback} if none of them has a type. */
+    DataType commonType(List<Operand> operands, DataType fallback, String what) {
+        Operand first = null;
+        DataType common = null;
+        for (Operand operand : operands) {
+            DataType type = operand.type();
+            if (type == null || type == common) {
+                continue;
+            }
+            if (first == null || common == null) {
+                first = operand;
+                common = type;
+            } else if (type.isNumeric() && common.isNumeric()) {
+                common = DataType.FLOAT;
+            } else {
+                throw operand.term()
+                        .at()
+                        .error(
+                                ErrorCode.TYPE_MISMATCH,
+                                what + " needs values of one type, but " + shown(first.term()) + " is " + first.type()
+                                        + " and " + shown(operand.term()) + " is " + type);
+            }
+        }
+        return common != null
+                ? common
+                : operands.stream().anyMatch(operand -> isArray(operand.term())) ? DataType.STRING_ARRAY : fallback;
+    }
+
+    List<Expr> unify(List<Operand> operands, DataType fallback, String what) {
+        DataType type = commonType(operands, fallback, what);
+        return operands.stream()
+                .map(operand -> convert(operand, type, "an operand of " + what))
+                .toList();
+    }
+
+    /** As {@link #unify}, for operands that must be INT or FLOAT. */
+    List<Expr> numbers(List<Operand> operands, String what) {
+        for (Operand operand : operands) {
+            DataType type = operand.type();
+            if (type != null && !type.isNumeric()) {
+                throw operand.term()
+                        .at()
+                        .error(
+                                ErrorCode.TYPE_MISMATCH,
+                                what + " needs INT or FLOAT, but " + shown(operand.term()) + " is " + type);
+            }
+        }
+        return unify(operands, DataType.INT, what);
+    }
+
+    /** Converts only where no CAST is needed: INT to FLOAT, and a string literal or parameter to what it spells. */
+    Expr convert(Operand operand, DataType type, String place) {
+        Term term = operand.term();
+        Expr bound = operand.bound();
+        if (bound == null) {
+            if (operand.isNull()) {
+                return new Expr.Literal(type, null);
+            } else if (isArray(term)) {
+                return type.isArray()
+                        ? array(term.args().stream().map(this::operand).toList(), type)
+                        : convert(new Operand(term, bind(term)), type, place);
+            }
+            boolean relative = type == DataType.TIMESTAMP && bydbqlFilter;
+            bound = term instanceof Term.Parameter parameter
+                    ? analysis.parameter(parameter.index(), relative ? DataType.STRING : type)
+                    : Exprs.string((String) requireNonNull(((Term.Literal) term).value()));
+            if (bound.type() == DataType.STRING && relative) {
+                return TimeFunctions.relativeTime(bound, term.at());
+            } else if (bound.type() == DataType.STRING && !type.isArray()) {
+                return cast(bound, type, term.at());
+            }
+        }
+        BigDecimal decimal = operand.decimal();
+        if (bound.type() == type) {
+            return bound;
+        } else if (bound.type() == DataType.INT && type == DataType.FLOAT) {
+            return cast(bound, type, term.at());
+        } else if (decimal != null && type == DataType.INT && Comparisons.exactInteger(decimal) != null) {
+            return Exprs.integer(decimal.longValueExact());
+        }
+        String hint =
+                Casts.isPossible(bound.type(), type) && !(term instanceof Term.Literal) ? "; CAST converts it" : "";
+        throw term.at()
+                .error(
+                        ErrorCode.TYPE_MISMATCH,
+                        place + " must be " + type + ", but " + shown(term) + " is " + bound.type() + hint);
+    }
+
+    static String shown(Term term) {
+        return Limits.brief(Printer.text(term));
+    }
+
+    /** Converts a literal now, so that an error has its position. */
+    private static Expr cast(Expr value, DataType type, Position at) {
+        if (value.type() == type || !(value instanceof Expr.Literal literal)) {
+            return Exprs.cast(value, type);
+        } else if (literal.value() instanceof Long integer && value.type() == DataType.INT && type == DataType.FLOAT) {
+            return new Expr.Literal(type, (double) integer);
+        } else if (literal.value() instanceof String text && type == DataType.TIMESTAMP) {
+            return new Expr.Literal(type, at.locate(() -> Times.parse(text)));
+        }
+        return at.locate(() -> Binder.bind(Exprs.cast(value, type), List.of(), 0));
+    }
+
+    private boolean isFlexible(Term term) {
+        if (term instanceof Term.Literal literal) {
+            return literal.value() == null || literal.value() instanceof String;
+        } else if (term instanceof Term.Parameter parameter) {
+            DataType type = analysis.parameterType(parameter.index());
+            return type == null || type == DataType.STRING;
+        }
+        return isArray(term) && term.args().stream().allMatch(element -> !isArray(element) && isFlexible(element));
+    }
+
+    private static boolean isArray(Term term) {
+        return term instanceof Term.Operation operation && operation.operator() == Operator.ARRAY;
+    }
+
+    private Expr rigid(Term term) {
+        if (term instanceof Term.Literal literal) {
+            return literal(requireNonNull(literal.value()));
+        } else if (term instanceof Term.Name name) {
+            Expr clock = scope.has(name) ? null : TimeFunctions.clockReading(name.text());
+            return clock != null ? clock : scope.resolve(name);
+        } else if (term instanceof Term.Slot slot) {
+            return new Expr.ColumnRef(slot.index(), slot.type());
+        } else if (term instanceof Term.Parameter parameter) {
+            return analysis.parameter(parameter.index(), DataType.STRING);
+        } else if (term instanceof Term.Operation operation) {
+            return operation(operation);
+        } else if (term instanceof Term.Call call) {
+            return Functions.bind(call, this);
+        } else if (term instanceof Term.Cast cast) {
+            return explicitCast(cast);
+        }
+        throw term.at().error(ErrorCode.INVALID_STATEMENT, "* can stand only in a select list or in COUNT(*)");
+    }
+
+    private static Expr literal(Object value) {
+        if (value instanceof Long) {
+            return new Expr.Literal(DataType.INT, value);
+        } else if (value instanceof Number number) {
+            return new Expr.Literal(DataType.FLOAT, number.doubleValue());
+        }
+        return new Expr.Literal(value instanceof Boolean ? DataType.BOOL : DataType.BINARY, value);
+    }
+
+    private Expr explicitCast(Term.Cast cast) {
+        if (cast.type().equals(Term.Cast.INTERVAL)) {
+            throw cast.at()
+                    .error(
+                            ErrorCode.TYPE_MISMATCH,
+                            "an INTERVAL can only be added to a time, subtracted from one, or be a bucket's width");
+        } else if (cast.type().equals("date")) {
+            return TimeFunctions.startOfDay(explicitCast(new Term.Cast(cast.at(), cast.value(), "timestamp")));
+        }
+        DataType type = TypeNames.parse(cast.type(), cast.at());
+        Expr value = settle(operand(cast.value()), type);
+        if (!Casts.isPossible(value.type(), type)) {
+            String hint = value.type() == DataType.TIMESTAMP
+                    ? "; EXTRACT(epoch FROM ...) gives seconds"
+                    : type == DataType.TIMESTAMP ? "; TO_TIMESTAMP takes seconds" : "";
+            throw cast.at()
+                    .error(
+                            ErrorCode.TYPE_MISMATCH,
+                            shown(cast.value()) + " is " + value.type() + ", which cannot be cast to " + type + hint);
+        }
+        return Exprs.cast(value, type);
+    }
+
+    private Expr operation(Term.Operation operation) {
+        List<Term> args = operation.args();
+        Operator operator = operation.operator();
+        return switch (operator) {
+            case AND, OR -> logical(operation);
+            case NOT -> Exprs.test(Op.NOT, bind(args.get(0), DataType.BOOL, "the operand of NOT"));
+            case IS_NULL -> Exprs.test(Op.IS_NULL, bind(args.get(0)));
+            case EQ, NE, LT, LE, GT, GE, IS_DISTINCT, BETWEEN, IN, NOT_IN -> new Comparisons(this).bind(operation);
+            case LIKE, ILIKE -> TextTests.like(operation, this);
+            case MATCH -> TextTests.match(operation, this);
+            case HAS_ALL -> new Comparisons(this).hasAll(operation);
+            case CONCAT ->
+                new Expr.Call(
+                        Op.CONCAT,
+                        args.stream()
+                                .map(arg -> Exprs.cast(bind(arg), DataType.STRING))
+                                .toList(),
+                        DataType.STRING);
+            case DIVIDE ->
+                new Expr.Call(
+                        Op.DIVIDE,
+                        args.stream()
+                                .map(arg -> bind(arg, DataType.FLOAT, "an operand of /"))
+                                .toList(),
+                        DataType.FLOAT);
+            case ADD, SUBTRACT -> TimeFunctions.sum(operation, this);
+            case MULTIPLY, MODULO, NEGATE -> arithmetic(operator, operands(args));
+            case CASE, CASE_OF -> choice(operation);
+            case ARRAY -> {
+                List<Operand> elements = operands(args);
+                DataType type = TypeNames.arrayOf(commonType(elements, DataType.STRING, "an array"));
+                if (type == null) {
+                    throw operation.at().error(ErrorCode.TYPE_MISMATCH, "an array holds STRING or INT values");
+                }
+                yield array(elements, type);
+            }
+        };
+    }
+
+    Expr arithmetic(Operator operator, List<Operand> operands) {
+        List<Expr> args = numbers(operands, operator.symbol());
+        return new Expr.Call(Op.valueOf(operator.name()), args, args.get(0).type());
+    }
+
+    private Expr logical(Term.Operation operation) {
+        if (operation.args().isEmpty()) {
+            throw operation.at().error(ErrorCode.INVALID_STATEMENT, operation.operator() + " has no operands");
+        }
+        Op op = operation.operator() == Operator.AND ? Op.AND : Op.OR;
+        String place = "an operand of " + op;
+        List<Expr> terms = new ArrayList<>();
+        for (Term arg : operation.args()) {
+            Expr term = bind(arg, DataType.BOOL, place);
+            terms.addAll(term instanceof Expr.Call call && call.op() == op ? call.args() : List.of(term));
+        }
+        return op == Op.AND ? Expr.allOf(terms) : Exprs.anyOf(terms);
+    }
+
+    private Expr choice(Term.Operation choice) {
+        List<Term> args = choice.args();
+        Operand subject = choice.operator() == Operator.CASE_OF ? operand(args.get(0)) : null;
+        List<Expr> conditions = new ArrayList<>();
+        List<Operand> results = new ArrayList<>();
+        for (int at = subject == null ? 0 : 1; at + 1 < args.size(); at += 2) {
+            conditions.add(
+                    subject == null
+                            ? bind(args.get(at), DataType.BOOL, "a condition of CASE")
+                            : new Comparisons(this).compare(Op.EQ, repeat(subject), operand(args.get(at))));
+            results.add(operand(args.get(at + 1)));
+        }
+        results.add(operand(args.get(args.size() - 1)));
+        List<Expr> values = unify(results, DataType.STRING, "CASE");
+        List<Expr> branches = new ArrayList<>();
+        for (int branch = 0; branch < conditions.size(); branch++) {
+            branches.add(conditions.get(branch));
+            branches.add(values.get(branch));
+        }
+        branches.add(values.get(values.size() - 1));
+        return new Expr.Call(Op.CASE, branches, values.get(0).type());
+    }
+
+    /** Counts an operand that is used once more. */
+    Operand repeat(Operand operand) {
+        if (operand.bound() != null) {
+            analysis.repeat(operand.bound(), operand.term().at());
+        }
+        return operand;
+    }
+
+    private Expr array(List<Operand> elements, DataType type) {
+        List<Expr> args = new ArrayList<>();
+        List<Object> values = new ArrayList<>();
+        for (Operand element : elements) {
+            if (element.isNull()) {
+                throw element.term().at().error(ErrorCode.INVALID_DATA, "an array cannot hold NULL");
+            }
+            Expr arg = convert(element, TypeNames.elementOf(type), "an element of " + type);
+            args.add(arg);
+            if (arg instanceof Expr.Literal literal && literal.value() != null) {
+                values.add(literal.value());
+            }
+        }
+        return values.size() == args.size()
+                ? new Expr.Literal(type, List.copyOf(values))
+                : new Expr.Call(Op.ARRAY, args, type);
+    }
+}

@@ -1,0 +1,55 @@
+package dev.runfold.engine.sql.ast;
+
+import dev.runfold.engine.catalog.Column;
+import dev.runfold.engine.plan.SystemTable;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** A statement as it was written. */
+public sealed interface Command {
+    record Query(Select select) implements Command {}
+
+    record Explain(Select select, boolean analyze) implements Command {}
+
+    /** Takes the query's rows if there is one, else {@code rows}. No columns means all of them. */
+    record Insert(
+            Term.Name measure,
+            List<Term.Name> columns,
+            List<List<Term>> rows,
+            @Nullable Select query) implements Command {}
+
+    /** Creates or alters a group. */
+    record DefineGroup(
+            Term.Name group, boolean alter, boolean ifNotExists, List<Setting> settings, List<StageClause> stages)
+            implements Command {}
+
+    record DropGroup(Term.Name group, boolean ifExists, boolean cascade) implements Command {}
+
+    /** The entity is null if the statement has no such clause. */
+    record CreateMeasure(
+            Term.Name measure,
+            boolean ifNotExists,
+            List<Declaration> columns,
+            @Nullable List<Term.Name> entity,
+            List<Term.Name> shardingKey,
+            List<Setting> settings)
+            implements Command {}
+
+    record AddColumn(Term.Name measure, Declaration column) implements Command {}
+
+    record DropMeasure(Term.Name measure, boolean ifExists) implements Command {}
+
+    record Show(SystemTable table, Term.@Nullable Name group) implements Command {}
+
+    /** {@code DESCRIBE}, or with {@code asSql}, {@code SHOW CREATE MEASURE}. */
+    record Describe(Term.Name measure, boolean asSql) implements Command {}
+
+    /** {@code FLUSH} or {@code COMPACT}. No groups means all of them. */
+    record Maintain(List<Term.Name> groups, boolean compact) implements Command {}
+
+    record Setting(Term.Name name, Term value) {}
+
+    record StageClause(Term.Name name, List<Setting> settings) {}
+
+    record Declaration(Position at, Column column) {}
+}

@@ -1,0 +1,251 @@
+package dev.runfold.engine.sql.ast;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import com.google.protobuf.ByteString;
+import dev.runfold.engine.catalog.Column;
+import dev.runfold.engine.catalog.SqlText;
+import java.math.BigDecimal;
+import java.util.ArrayList;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Locale;
+import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** Writes a syntax tree as text that parses back to it. */
+public final class Printer {
+    private static final int OPERAND = Operator.CONCAT.precedence();
+
+    private final StringBuilder out = new StringBuilder();
+    private final List<Integer> parameters = new ArrayList<>();
+    private final UnaryOperator<Select> substitute;
+    private final boolean numbered;
+    private final boolean lowerCaseFunctions;
+    private boolean bydbql;
+
+    private Printer(UnaryOperator<Select> substitute, boolean numbered, boolean lowerCaseFunctions) {
+        this.substitute = substitute;
+        this.numbered = numbered;
+        this.lowerCaseFunctions = lowerCaseFunctions;
+    }
+
+    public static String text(Term term) {
+        return new Printer(select -> select, false, false).term(term, 0).out.toString();
+    }
+
+    /** The name of a result column that has no alias, such as {@code sum(requests)}. */
+    public static String columnName(Term term) {
+        return new Printer(select -> select, false, true).term(term, 0).out.toString();
+    }
+
+    /**
+     * A query, EXPLAIN or INSERT ... SELECT with each of its queries passed through {@code substitute}. If that moves
+     * or repeats a parameter, all are numbered, so the text takes the values that the statement took.
+     */
+    public static String statement(Command command, UnaryOperator<Select> substitute) {
+        Printer plain = new Printer(substitute, false, false).command(command);
+        boolean inOrder = IntStream.range(0, plain.parameters.size()).allMatch(i -> plain.parameters.get(i) == i);
+        return (inOrder ? plain : new Printer(substitute, true, false).command(command)).out.toString();
+    }
+
+    private Printer command(Command command) {
+        if (command instanceof Command.Explain explain) {
+            return add(explain.analyze() ? "EXPLAIN ANALYZE " : "EXPLAIN ").select(explain.select());
+        } else if (command instanceof Command.Insert insert) {
+            add("INSERT INTO ").term(insert.measure(), 0).terms(" (", insert.columns(), ")");
+            return add(" ").select(requireNonNull(insert.query()));
+        }
+        return select(((Command.Query) command).select());
+    }
+
+    private Printer select(Select written) {
+        Select select = substitute.apply(written);
+        boolean outer = bydbql;
+        bydbql = select.isBydbql();
+        list(
+                "WITH ",
+                select.with(),
+                " ",
+                named ->
+                        term(named.name(), 0).add(" AS (").select(named.query()).add(")"));
+        add(select.distinct() ? "SELECT DISTINCT " : "SELECT ");
+        Select.Top top = select.top();
+        if (top != null) {
+            add("TOP ")
+                    .term(top.count(), 0)
+                    .add(" ")
+                    .term(top.rank().term(), 0)
+                    .add(top.rank().descending() ? " DESC" : " ASC");
+        } else if (select.items().isEmpty()) {
+            add("()");
+        }
+        list(
+                top == null ? "" : ", ",
+                select.items(),
+                "",
+                item -> term(item.term(), 0).alias(item.alias()));
+        source(select.from());
+        clause(" WHERE ", select.where()).terms(" GROUP BY ", select.groupBy(), "");
+        clause(" HAVING ", select.having()).orders(select.orderBy());
+        clause(" LIMIT ", select.limit()).clause(" OFFSET ", select.offset());
+        bydbql = outer;
+        return add(select.traced() ? " WITH QUERY_TRACE" : "");
+    }
+
+    private void source(@Nullable Source source) {
+        if (source instanceof Source.ByName named) {
+            clause(" FROM ", named.name()).alias(named.alias()).terms(" ON (", named.stages(), ") STAGES");
+        } else if (source instanceof Source.InGroups in) {
+            clause(" FROM MEASURE ", in.measure())
+                    .terms(" IN ", in.groups(), "")
+                    .terms(" ON (", in.stages(), ") STAGES");
+        } else if (source instanceof Source.Nested nested) {
+            add(" FROM (").select(nested.query()).add(")").alias(nested.alias());
+        }
+    }
+
+    private Printer term(Term term, int precedence) {
+        if (term instanceof Term.Name name) {
+            add(path(name.parts()));
+            return add(name.kind() == Column.Kind.TAG ? "::tag" : name.kind() == Column.Kind.FIELD ? "::field" : "");
+        } else if (term instanceof Term.Literal literal) {
+            return add(literal(literal.value()));
+        } else if (term instanceof Term.Parameter parameter) {
+            parameters.add(parameter.index());
+            return add(numbered ? "$" + (parameter.index() + 1) : "?");
+        } else if (term instanceof Term.Star star) {
+            return add(star.qualifier().isEmpty() ? "*" : path(star.qualifier()) + ".*");
+        } else if (term instanceof Term.Call call) {
+            add(lowerCaseFunctions ? call.function() : call.function().toUpperCase(Locale.ROOT));
+            return add(call.distinct() ? "(DISTINCT " : "(")
+                    .terms("", call.args(), "")
+                    .orders(call.order())
+                    .add(")");
+        } else if (term instanceof Term.Cast cast) {
+            String type = cast.type().toUpperCase(Locale.ROOT);
+            return cast.value() instanceof Term.Literal literal
+                            && literal.value() instanceof String
+                            && type.matches("INTERVAL|TIMESTAMP|DATE")
+                    ? add(type + " ").term(literal, 0)
+                    : add("CAST(").term(cast.value(), 0).add(" AS " + type + ")");
+        } else if (term instanceof Term.Operation operation) {
+            boolean enclosed = operation.operator().precedence() < precedence;
+            return add(enclosed ? "(" : "")
+                    .operation(operation.operator(), operation.args())
+                    .add(enclosed ? ")" : "");
+        }
+        return add("a " + ((Term.Slot) term).type() + " key or aggregate");
+    }
+
+    private Printer operation(Operator operator, List<Term> args) {
+        String infix = " " + operator.symbol() + " ";
+        return switch (operator) {
+            case NOT ->
+                args.get(0) instanceof Term.Operation test && test.operator() == Operator.IS_NULL
+                        ? term(test.args().get(0), OPERAND).add(" IS NOT NULL")
+                        : add("NOT ").term(args.get(0), operator.precedence());
+            case NEGATE -> add("-(").term(args.get(0), 0).add(")");
+            case IS_NULL -> term(args.get(0), OPERAND).add(" IS NULL");
+            case BETWEEN ->
+                term(args.get(0), OPERAND)
+                        .add(infix)
+                        .term(args.get(1), OPERAND)
+                        .add(" AND ")
+                        .term(args.get(2), OPERAND);
+            case IN, NOT_IN, HAS_ALL ->
+                term(args.get(0), OPERAND)
+                        .add(infix + "(")
+                        .terms("", args.subList(1, args.size()), "")
+                        .add(")");
+            case LIKE, ILIKE -> {
+                term(args.get(0), OPERAND).add(infix).term(args.get(1), OPERAND);
+                yield args.size() > 2 ? add(" ESCAPE ").term(args.get(2), OPERAND) : this;
+            }
+            case MATCH ->
+                term(args.get(0), OPERAND)
+                        .terms(" MATCH((", args.subList(3, args.size()), ")")
+                        .terms(", ", args.subList(1, 3), ")");
+            case ARRAY -> add("ARRAY[").terms("", args, "").add("]");
+            case CASE -> add("CASE").branches(args);
+            case CASE_OF -> clause("CASE ", args.get(0)).branches(args.subList(1, args.size()));
+            default -> {
+                boolean comparison = operator.precedence() == Operator.EQ.precedence();
+                term(args.get(0), operator.precedence() + (comparison ? 1 : 0));
+                for (Term arg : args.subList(1, args.size())) {
+                    add(infix).term(arg, operator.precedence() + 1);
+                }
+                yield this;
+            }
+        };
+    }
+
+    private Printer branches(List<Term> args) {
+        for (int i = 0; i + 1 < args.size(); i += 2) {
+            clause(" WHEN ", args.get(i)).clause(" THEN ", args.get(i + 1));
+        }
+        Term otherwise = args.get(args.size() - 1);
+        boolean implied = otherwise instanceof Term.Literal literal && literal.value() == null;
+        return clause(" ELSE ", implied ? null : otherwise).add(" END");
+    }
+
+    private static String literal(@Nullable Object value) {
+        if (value instanceof String text) {
+            return SqlText.string(text);
+        } else if (value instanceof ByteString bytes) {
+            return "X'" + HexFormat.of().formatHex(bytes.toByteArray()) + "'";
+        } else if (value instanceof BigDecimal decimal && decimal.scale() == 0) {
+            return decimal + ".0";
+        }
+        return String.valueOf(value).toUpperCase(Locale.ROOT);
+    }
+
+    private String path(List<String> parts) {
+        return parts.stream().map(this::name).collect(joining("."));
+    }
+
+    /** BydbQL reads double quotes as a string in most places. */
+    private String name(String name) {
+        String text = SqlText.name(name);
+        return bydbql && !text.equals(name) ? "`" + name.replace("`", "``") + "`" : text;
+    }
+
+    private Printer alias(@Nullable String alias) {
+        return alias == null ? this : add(" AS " + name(alias));
+    }
+
+    private Printer orders(List<Order> orders) {
+        return list(
+                " ORDER BY ",
+                orders,
+                "",
+                order -> term(order.term(), 0)
+                        .add(order.descending() ? " DESC" : "")
+                        .add(order.nullsFirst() ? " NULLS FIRST" : ""));
+    }
+
+    private Printer clause(String keyword, @Nullable Term term) {
+        return term == null ? this : add(keyword).term(term, 0);
+    }
+
+    private Printer terms(String before, List<? extends Term> terms, String after) {
+        return list(before, terms, after, term -> term(term, 0));
+    }
+
+    /** Writes nothing for an empty list. */
+    private <T> Printer list(String before, List<T> elements, String after, Consumer<T> writer) {
+        for (int i = 0; i < elements.size(); i++) {
+            add(i == 0 ? before : ", ");
+            writer.accept(elements.get(i));
+        }
+        return add(elements.isEmpty() ? "" : after);
+    }
+
+    private Printer add(String text) {
+        out.append(text);
+        return this;
+    }
+}
