@@ -115,12 +115,9 @@ value
     : literal                                                              # literalValue
     | INTERVAL (amount=(STRING | INTEGER | DECIMAL | PARAMETER)) UNIT?     # interval
     | name ((WITH | WITHOUT) TIME ZONE)? STRING                            # typedString
-    | CAST '(' expr AS type ')'                                            # cast
-    | EXTRACT '(' (name | STRING) FROM expr ')'                            # extract
-    | SUBSTRING '(' value FROM value (FOR value)? ')'                      # substring
     | CASE subject=expr? (WHEN expr THEN expr)+ (ELSE otherwise=expr)? END # case
     | ARRAY? '[' exprs? ']'                                                # array
-    | name '(' (star='*' | DISTINCT? exprs (ORDER BY orders)?)? ')'
+    | name '(' (star='*' | DISTINCT? exprs (ORDER BY orders | keywordArguments)?)? ')'
         (FILTER '(' WHERE filter=expr ')')?                                # call
     | path                                                                 # reference
     | '(' expr ')'                                                         # parenthesized
@@ -130,6 +127,9 @@ value
     | value operator=('+' | '-') value                                     # binary
     | value operator='||' value                                            # binary
     ;
+
+// The rest of CAST, EXTRACT or SUBSTRING. As rules of their own they could be told from a call only by reading to here.
+keywordArguments : AS type | FROM value (FOR value)? ;
 
 constants : constant | '(' constant (',' constant)* ')' ;
 
@@ -145,15 +145,14 @@ names : name (',' name)* ;
 
 // Every keyword that SqlText.RESERVED does not list.
 name
-    : IDENTIFIER | QUOTED | BACKQUOTED | UNIT | ADD | ALL | ALTER | ANALYZE | ANALYZER | ARRAY | CASCADE | CAST
-    | COLUMN | COMPACT | CREATE | DESCRIBE | DROP | END | ENTITY | ESCAPE | EXISTS | EXPLAIN | EXTRACT | FETCH | FIELD
+    : IDENTIFIER | QUOTED | BACKQUOTED | UNIT | ADD | ALL | ALTER | ANALYZE | ANALYZER | ARRAY | CASCADE |  COLUMN | COMPACT | CREATE | DESCRIBE | DROP | END | ENTITY | ESCAPE | EXISTS | EXPLAIN | EXTRACT | FETCH | FIELD
     | FILTER | FIRST | FLUSH | FOR | GROUPS | IF | ILIKE | INDEXED | INSERT | INTERVAL | INTO | LAST | MATCH
     | MEASURE | MEASURES | NEXT | NODES | NULLS | OFFSET | ONLY | PRECISION | QUERY_TRACE | ROW | ROWS | SET | SHARD
     | SHARDS | SHOW | STAGE | STAGES | SUBSTRING | TABLES | TAG | TIME | TOP | VALUES | WITHOUT | ZONE
     ;
 
 ADD: 'add'; ALL: 'all'; ALTER: 'alter'; ANALYZE: 'analyze'; ANALYZER: 'analyzer'; AND: 'and'; ARRAY: 'array';
-AS: 'as'; ASC: 'asc'; BETWEEN: 'between'; BY: 'by'; CASCADE: 'cascade'; CASE: 'case'; CAST: 'cast';
+AS: 'as'; ASC: 'asc'; BETWEEN: 'between'; BY: 'by'; CASCADE: 'cascade'; CASE: 'case'; 
 COLUMN: 'column'; COMPACT: 'compact'; CREATE: 'create'; DESC: 'desc'; DESCRIBE: 'describe'; DISTINCT: 'distinct';
 DROP: 'drop'; ELSE: 'else'; END: 'end'; ENTITY: 'entity'; ESCAPE: 'escape'; EXISTS: 'exists'; EXPLAIN: 'explain';
 EXTRACT: 'extract'; FALSE: 'false'; FETCH: 'fetch'; FIELD: 'field'; FILTER: 'filter'; FIRST: 'first';

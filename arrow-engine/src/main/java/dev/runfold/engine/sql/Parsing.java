@@ -24,8 +24,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Runs the generated parser, with a bound on its depth, and with no error recovery. */
 final class Parsing extends SqlParser {
-    /** No level of nesting takes more rules than this. The syntax tree's builder applies the exact limit. */
-    private static final int RULES_PER_LEVEL = 5;
+    /** No level of nesting takes more recursive rules than this. The syntax tree's builder applies the exact limit. */
+    private static final int RULES_PER_LEVEL = 3;
 
     private final Consumer<RowContext> rows;
     private int depth;
@@ -88,15 +88,11 @@ final class Parsing extends SqlParser {
     }
 
     @Override
-    public void enterRule(ParserRuleContext context, int state, int rule) {
-        super.enterRule(context, state, rule);
-        descend();
-    }
-
-    @Override
     public void enterRecursionRule(ParserRuleContext context, int state, int rule, int precedence) {
         super.enterRecursionRule(context, state, rule, precedence);
-        descend();
+        if (++depth > RULES_PER_LEVEL * (Limits.NESTING + 2)) {
+            throw Limits.tooDeep(Tokens.position(getCurrentToken()));
+        }
     }
 
     @Override
@@ -115,7 +111,6 @@ final class Parsing extends SqlParser {
     public void exitRule() {
         ParserRuleContext finished = getContext();
         super.exitRule();
-        depth--;
         // The tree of a row is many times the size of its values, so a large INSERT keeps only those.
         if (finished instanceof RowContext row && row.CLOSE() != null) {
             rows.accept(row);
@@ -127,11 +122,5 @@ final class Parsing extends SqlParser {
     public void unrollRecursionContexts(ParserRuleContext parent) {
         super.unrollRecursionContexts(parent);
         depth--;
-    }
-
-    private void descend() {
-        if (++depth > RULES_PER_LEVEL * (Limits.NESTING + 2)) {
-            throw Limits.tooDeep(Tokens.position(getCurrentToken()));
-        }
     }
 }

@@ -13,17 +13,16 @@ import dev.runfold.engine.generated.SqlParser.ArrayContext;
 import dev.runfold.engine.generated.SqlParser.BinaryContext;
 import dev.runfold.engine.generated.SqlParser.CallContext;
 import dev.runfold.engine.generated.SqlParser.CaseContext;
-import dev.runfold.engine.generated.SqlParser.CastContext;
 import dev.runfold.engine.generated.SqlParser.CompareContext;
 import dev.runfold.engine.generated.SqlParser.ComparisonContext;
 import dev.runfold.engine.generated.SqlParser.ConstantContext;
 import dev.runfold.engine.generated.SqlParser.ExprContext;
 import dev.runfold.engine.generated.SqlParser.ExprsContext;
-import dev.runfold.engine.generated.SqlParser.ExtractContext;
 import dev.runfold.engine.generated.SqlParser.HasAllContext;
 import dev.runfold.engine.generated.SqlParser.InContext;
 import dev.runfold.engine.generated.SqlParser.IntervalContext;
 import dev.runfold.engine.generated.SqlParser.IsContext;
+import dev.runfold.engine.generated.SqlParser.KeywordArgumentsContext;
 import dev.runfold.engine.generated.SqlParser.LikeContext;
 import dev.runfold.engine.generated.SqlParser.LiteralValueContext;
 import dev.runfold.engine.generated.SqlParser.MatchTextContext;
@@ -38,7 +37,6 @@ import dev.runfold.engine.generated.SqlParser.PredicateContext;
 import dev.runfold.engine.generated.SqlParser.ReferenceContext;
 import dev.runfold.engine.generated.SqlParser.SignedContext;
 import dev.runfold.engine.generated.SqlParser.StatementContext;
-import dev.runfold.engine.generated.SqlParser.SubstringContext;
 import dev.runfold.engine.generated.SqlParser.SuffixCastContext;
 import dev.runfold.engine.generated.SqlParser.TestContext;
 import dev.runfold.engine.generated.SqlParser.TypeContext;
@@ -199,7 +197,7 @@ final class TermBuilder extends SqlBaseVisitor<Term> {
         if (predicate instanceof CompareContext compare) {
             operator = comparison(compare.comparison());
         } else if (predicate instanceof InContext in) {
-            Limits.checkValues(in.exprs() == null ? 0 : (in.exprs().getChildCount() + 1) / 2, at);
+
             args.addAll(terms(in.exprs()));
             return new Term.Operation(at, negated ? Operator.NOT_IN : Operator.IN, args);
         } else if (predicate instanceof IsContext is) {
@@ -274,11 +272,6 @@ final class TermBuilder extends SqlBaseVisitor<Term> {
     }
 
     @Override
-    public Term visitCast(CastContext cast) {
-        return new Term.Cast(at(cast), term(cast.expr()), type(cast.type()));
-    }
-
-    @Override
     public Term visitSuffixCast(SuffixCastContext cast) {
         String type = type(cast.type());
         if (!type.equals("tag") && !type.equals("field")) {
@@ -292,23 +285,6 @@ final class TermBuilder extends SqlBaseVisitor<Term> {
             return new Term.Name(literal.at(), List.of(text), kind);
         }
         throw at(cast.type()).error(ErrorCode.SYNTAX_ERROR, "expected a column's name before ::" + type);
-    }
-
-    @Override
-    public Term visitExtract(ExtractContext extract) {
-        Token part = extract.name() == null
-                ? extract.STRING().getSymbol()
-                : extract.name().getStart();
-        return Term.Call.of(
-                at(extract),
-                "date_part",
-                new Term.Literal(Tokens.position(part), Tokens.unquote(part)),
-                column(extract.expr()));
-    }
-
-    @Override
-    public Term visitSubstring(SubstringContext substring) {
-        return new Term.Call(at(substring), "substring", terms(substring.value()), false, List.of());
     }
 
     @Override
@@ -329,6 +305,9 @@ final class TermBuilder extends SqlBaseVisitor<Term> {
     public Term visitCall(CallContext call) {
         Position at = at(call);
         String function = lowerCase(call.name());
+        if (call.keywordArguments() != null) {
+            return keywordCall(function, call, call.keywordArguments());
+        }
         boolean aggregate = Aggregates.NAMES.contains(function);
         List<Term> args = new ArrayList<>(call.star == null ? List.of() : List.of(new Term.Star(at, List.of())));
         for (ExprContext arg :
@@ -355,11 +334,6 @@ final class TermBuilder extends SqlBaseVisitor<Term> {
     }
 
     @Override
-    public Term visitParenthesized(ParenthesizedContext enclosed) {
-        return term(enclosed.expr());
-    }
-
-    @Override
     public Term visitSigned(SignedContext signed) {
         Term value = column(signed.value());
         return signed.MINUS() == null ? value : negative(at(signed), value);
@@ -379,6 +353,31 @@ final class TermBuilder extends SqlBaseVisitor<Term> {
         return new Term.Operation(at, operator, terms(binary.value()));
     }
 
+    private Term keywordCall(String function, CallContext call, KeywordArgumentsContext rest) {
+        ExprContext first = call.exprs().expr(0);
+        boolean plain = call.exprs().expr(1) == null && call.DISTINCT() == null && call.filter == null;
+        if (plain && function.equals("cast") && rest.AS() != null) {
+            return new Term.Cast(at(call), term(first), type(rest.type()));
+        } else if (plain
+                && function.equals("extract")
+                && rest.value().size() == 1
+                && first.getStart().equals(first.getStop())) {
+            return Term.Call.of(
+                    at(call),
+                    "date_part",
+                    new Term.Literal(at(first), Tokens.unquote(first.getStart())),
+                    column(rest.value(0)));
+        } else if (plain && function.equals("substring") && rest.FROM() != null) {
+            List<Term> args = new ArrayList<>(List.of(term(first)));
+            args.addAll(terms(rest.value()));
+            return new Term.Call(at(call), function, args, false, List.of());
+        }
+        throw at(rest).error(
+                        ErrorCode.SYNTAX_ERROR,
+                        "expected ')', or one of CAST(x AS type), EXTRACT(part FROM x) and SUBSTRING(x FROM i FOR n), found "
+                                + rest.getStart().getText());
+    }
+
     /** Walks down the left side in a loop, so that a chain of any length is one level. */
     private Term chain(ExprContext last, Operator operator) {
         List<Term> operands = new ArrayList<>();
@@ -392,8 +391,13 @@ final class TermBuilder extends SqlBaseVisitor<Term> {
         return new Term.Operation(at(last), operator, operands);
     }
 
+    /** Leaves out the nodes that only wrap another. Parentheses are no level; {@link Tokens} bounds their depth. */
     private static ParserRuleContext unwrap(ParserRuleContext context) {
-        return context instanceof TestContext test && test.getChildCount() == 1 ? test.value() : context;
+        ParserRuleContext inner = context;
+        while (inner instanceof ParenthesizedContext || (inner instanceof TestContext && inner.getChildCount() == 1)) {
+            inner = inner.getRuleContext(ParserRuleContext.class, 0);
+        }
+        return inner;
     }
 
     private static Term negateIf(boolean negated, Term term) {

@@ -24,16 +24,17 @@ final class Tokens {
     private static final Pattern WORD = Pattern.compile("[\\p{L}_][\\p{L}\\p{M}\\d_]*");
     private static final Pattern NAME_PIECE = Pattern.compile("[\\p{L}\\p{M}\\d_*-]+");
     private static final int LONGEST_NAME = 255;
+    private static final int LONGEST_CHAIN = Limits.NESTING * Limits.NESTING;
     private static final Set<Integer> CONSTANTS = Set.of(
             SqlLexer.STRING, SqlLexer.QUOTED, SqlLexer.INTEGER, SqlLexer.MINUS, SqlLexer.PARAMETER, SqlLexer.NULL);
 
-    private final List<Token> in = new ArrayList<>();
+    private final List<Token> in;
     private final List<Token> out = new ArrayList<>();
     private final Set<String> joinedColumns = new HashSet<>();
     private int next;
 
-    private Tokens(List<? extends Token> tokens) {
-        in.addAll(tokens);
+    private Tokens(List<Token> in) {
+        this.in = in;
     }
 
     static SqlLexer lexer(String text) {
@@ -47,7 +48,7 @@ final class Tokens {
      * of a measure that is read in the BydbQL form; elsewhere it is a subtraction.
      */
     static List<Token> of(String text, Function<MeasureName, List<Column>> columnsOf) {
-        Tokens sources = new Tokens(lexer(text).getAllTokens());
+        Tokens sources = new Tokens(lex(text));
         sources.joinObjectNames(columnsOf);
         List<Token> tokens = sources.out;
         if (!sources.joinedColumns.isEmpty()) {
@@ -74,6 +75,46 @@ final class Tokens {
         }
         String quote = text.substring(0, 1);
         return text.substring(1, text.length() - 1).replace(quote + quote, quote);
+    }
+
+    /** Tokens take far more memory than their text, so a statement that is plainly past a limit is refused on the way. */
+    private static List<Token> lex(String text) {
+        List<Token> tokens = new ArrayList<>();
+        SqlLexer lexer = lexer(text);
+        int[] values = new int[Limits.NESTING + 1];
+        int depth = 0;
+        int chain = 0;
+        for (Token token = lexer.nextToken(); token.getType() != Token.EOF; token = lexer.nextToken()) {
+            switch (token.getType()) {
+                case SqlLexer.OPEN, SqlLexer.OPEN_BRACKET -> {
+                    Limits.checkNesting(++depth, position(token));
+                    values[depth] = type(tokens, tokens.size() - 1) == SqlLexer.IN ? 1 : 0;
+                }
+                case SqlLexer.CLOSE, SqlLexer.CLOSE_BRACKET -> depth = Math.max(depth - 1, 0);
+                case SqlLexer.COMMA -> {
+                    chain = 0;
+                    if (values[depth] > 0) {
+                        Limits.checkValues(++values[depth], position(token));
+                    }
+                }
+                case SqlLexer.AND, SqlLexer.OR, SqlLexer.ELSE, SqlLexer.THEN -> chain = 0;
+                case SqlLexer.PLUS,
+                        SqlLexer.MINUS,
+                        SqlLexer.STAR,
+                        SqlLexer.SLASH,
+                        SqlLexer.PERCENT,
+                        SqlLexer.BARS,
+                        SqlLexer.COLONS,
+                        SqlLexer.NOT -> {
+                    if (++chain > LONGEST_CHAIN) {
+                        throw Limits.tooDeep(position(token));
+                    }
+                }
+                default -> {}
+            }
+            tokens.add(token);
+        }
+        return tokens;
     }
 
     private void joinObjectNames(Function<MeasureName, List<Column>> columnsOf) {

@@ -1,0 +1,129 @@
+package dev.runfold.engine.sql;
+
+import static java.util.stream.Collectors.joining;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.DynamicTest.dynamicTest;
+
+import dev.runfold.engine.access.Session;
+import dev.runfold.engine.expr.Expr;
+import dev.runfold.engine.plan.Plan;
+import dev.runfold.engine.plan.Statement;
+import dev.runfold.error.ErrorCode;
+import dev.runfold.error.RunfoldException;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.FutureTask;
+import java.util.function.IntFunction;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.DynamicTest;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestFactory;
+
+class LimitsTest {
+    private static final String FROM = " FROM sw.api_calls";
+
+    private static final Map<String, IntFunction<String>> NESTINGS = Map.ofEntries(
+            Map.entry("parentheses", n -> "SELECT " + "(".repeat(n) + "1" + ")".repeat(n)),
+            Map.entry("sum", n -> "SELECT requests" + " + requests".repeat(n) + FROM),
+            Map.entry("not", n -> "SELECT " + "NOT ".repeat(n) + "true"),
+            Map.entry("minus", n -> "SELECT " + "- ".repeat(n) + "requests" + FROM),
+            Map.entry("or", n -> "SELECT " + "true OR (".repeat(n) + "true" + ")".repeat(n)),
+            Map.entry("cast", n -> "SELECT " + "CAST(".repeat(n) + "1" + " AS INT)".repeat(n)),
+            Map.entry("substring", n -> "SELECT " + "SUBSTRING(".repeat(n) + "'a'" + " FROM 1)".repeat(n)),
+            Map.entry("suffix casts", n -> "SELECT 1" + "::int".repeat(n)),
+            Map.entry(
+                    "calls",
+                    n -> "SELECT " + "abs(".repeat(n) + "requests" + ")".repeat(n) + FROM
+                            + " GROUP BY requests, latency * 2"),
+            Map.entry("case", n -> "SELECT " + "CASE WHEN true THEN ".repeat(n) + "1" + " END".repeat(n)),
+            Map.entry("subqueries", n -> "SELECT * FROM (".repeat(n) + "SELECT 1" + ")".repeat(n)),
+            Map.entry(
+                    "with",
+                    n -> "WITH t0 AS (SELECT 1 AS x)"
+                            + IntStream.range(1, n)
+                                    .mapToObj(i -> ", t" + i + " AS (SELECT x + x AS x FROM t" + (i - 1) + ")")
+                                    .collect(joining())
+                            + " SELECT * FROM t" + (n - 1)));
+
+    @TestFactory
+    Stream<DynamicTest> nestingStopsAt200Levels() {
+        return NESTINGS.entrySet().stream()
+                .map(nesting -> dynamicTest(nesting.getKey(), () -> {
+                    FutureTask<Void> check = new FutureTask<>(
+                            () -> {
+                                assertThat(Catalogs.analyze(nesting.getValue().apply(200))
+                                                .action())
+                                        .isInstanceOf(Statement.Query.class);
+                                assertRefused(nesting.getValue().apply(202), "200 levels");
+                                assertRefused(nesting.getValue().apply(20_000), "200 levels");
+                            },
+                            null);
+                    new Thread(null, check, "half the usual stack", 512 << 10).start();
+                    check.get();
+                }));
+    }
+
+    @Test
+    void chainsOfAndAndOrAreFlat() {
+        for (String operator : List.of(" AND ", " OR ")) {
+            Expr.Call filter = filter(
+                    IntStream.range(0, 20_000).mapToObj(i -> "status != " + i).collect(joining(operator)));
+            assertThat(filter.args()).hasSize(20_000);
+        }
+    }
+
+    @Test
+    void inTakes100000Values() {
+        IntFunction<String> in = n -> "region IN ("
+                + IntStream.range(0, n).mapToObj(i -> "'r" + i + "'").collect(joining(",")) + ")";
+        assertThat(filter(in.apply(100_000)).args()).hasSize(100_001);
+        assertRefused("SELECT 1" + FROM + " WHERE " + in.apply(100_001), "100,000");
+    }
+
+    @Test
+    void aStatementTakes4MiB() {
+        String row = "('2026-01-01T09:00:00Z','u','k','r',200,1,0.5)";
+        int rows = (4 << 20) / (row.length() + 1) - 1;
+        String insert = "INSERT INTO sw.api_calls VALUES " + String.join(",", Collections.nCopies(rows, row));
+        Plan.Project plan =
+                (Plan.Project) ((Statement.Insert) Catalogs.analyze(insert).action()).rows();
+        assertThat(((Plan.Rows) plan.input()).rows()).hasSize(rows);
+        assertRefused(insert + " ".repeat((4 << 20) + 1 - insert.length()), "4 MiB");
+        assertRefused("SELECT '" + "€".repeat(1_500_000) + "'", "4 MiB");
+    }
+
+    @Test
+    void repetitionCannotGrowWithoutBound() {
+        assertRefused("SELECT " + "NULLIF(".repeat(60) + "requests" + ", 1)".repeat(60) + FROM, "written out");
+        assertRefused("SELECT " + "(".repeat(60) + "true" + " BETWEEN false AND true)".repeat(60), "written out");
+        assertRefused(
+                "SELECT COALESCE(" + "requests,".repeat(5000) + "1) AS x" + FROM + " ORDER BY COALESCE("
+                        + "x,".repeat(5000) + "x)",
+                "written out");
+        assertRefused("SELECT " + "*,".repeat(5000) + "*" + FROM, "4,096");
+    }
+
+    @Test
+    void aMeasureTakes1024Columns() {
+        IntFunction<String> create = n -> "CREATE MEASURE wide ("
+                + IntStream.range(0, n).mapToObj(i -> "c" + i + " INT").collect(joining(",")) + ")";
+        assertThat(Catalogs.of(create.apply(1024)).measures()).hasSize(1);
+        assertRefused(create.apply(1025), "1024");
+    }
+
+    private static Expr.Call filter(String condition) {
+        Plan.Project plan =
+                (Plan.Project) ((Statement.Query) Catalogs.analyze("SELECT 1" + FROM + " WHERE " + condition)
+                                .action())
+                        .plan();
+        return (Expr.Call) ((Plan.Scan) plan.input()).filter();
+    }
+
+    private static void assertRefused(String sql, String limit) {
+        RunfoldException error = Catalogs.failure(sql, Session.OWNER);
+        assertThat(error).hasMessageContaining(limit);
+        assertThat(error.code()).isEqualTo(ErrorCode.LIMIT_EXCEEDED);
+    }
+}
