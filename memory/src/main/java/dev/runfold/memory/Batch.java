@@ -7,6 +7,9 @@ public final class Batch {
     /** The most rows that the engine passes on at a time. */
     public static final int MAX_ROWS = 8192;
 
+    /** The bytes of strings and the like after which a batch is passed on, however few its rows. */
+    public static final int FULL_BYTES = 1 << 20;
+
     private final Vec[] columns;
     private int rows;
 
@@ -43,6 +46,19 @@ public final class Batch {
             bytes += column.heapSize();
         }
         return bytes;
+    }
+
+    /** The end of the first rows of {@code selected[from..to)} whose bytes fill a batch, or {@code to}. */
+    public int fit(int[] selected, int from, int to) {
+        int end = to;
+        for (Vec column : columns) {
+            long bytes = 0;
+            for (int i = from; i < end && column.type().isBytes(); i++) {
+                bytes += Vec.length(column.word(selected[i]));
+                end = bytes >= FULL_BYTES ? i + 1 : end;
+            }
+        }
+        return end;
     }
 
     public void clear() {

@@ -20,8 +20,12 @@ public record Group(
     }
 
     /** The times that a stage owns at {@code now}. A segment moves on once all of it is past the stage's ttl. */
-    public TimeRange timesOf(String stage, long now) {
+    public TimeRange timesOf(String stage, boolean indexMode, long now) {
         int index = stages.stream().map(Stage::name).toList().indexOf(stage);
+        if (indexMode) {
+            // Such a row is updated in place, so it stays in the first stage until it expires.
+            return index == 0 ? new TimeRange(oldestLiveTime(now), Long.MAX_VALUE) : TimeRange.NONE;
+        }
         long end = index == 0 ? Long.MAX_VALUE : segmentStart(ageLimit(index - 1, now));
         if (end == Long.MIN_VALUE) {
             return TimeRange.NONE;

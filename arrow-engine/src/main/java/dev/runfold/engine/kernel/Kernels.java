@@ -1,0 +1,104 @@
+package dev.runfold.engine.kernel;
+
+/**
+ * The loops that touch every value. This class is their scalar form, which {@code SimdKernels} overrides with the
+ * Vector API. Ranges are [from, to). An instance belongs to one thread.
+ */
+public class Kernels {
+    /** Packed values are dealt round-robin to this many 64-bit lanes, so that one shift unpacks a whole vector. */
+    public static final int LANES = 8;
+
+    private static final Kernels BEST = loadBest();
+
+    Kernels() {}
+
+    /** The Vector API's kernels if they are wanted and the JVM has that module, else the scalar ones. */
+    public static Kernels create(boolean simd) {
+        return simd ? BEST.another() : new Kernels();
+    }
+
+    private static Kernels loadBest() {
+        if (ModuleLayer.boot().findModule("jdk.incubator.vector").isEmpty()) {
+            return new Kernels();
+        }
+        try {
+            return Class.forName(Kernels.class.getPackageName() + ".SimdKernels")
+                    .asSubclass(Kernels.class)
+                    .getDeclaredConstructor()
+                    .newInstance();
+        } catch (ReflectiveOperationException e) {
+            throw new LinkageError("the vector kernels are missing from this build", e);
+        }
+    }
+
+    Kernels another() {
+        return new Kernels();
+    }
+
+    /**
+     * Unpacks positions [from, to) of all lanes, {@link #LANES} values each, and adds {@code base}. May read
+     * {@link #LANES} words past the packed ones.
+     */
+    public void unpack(long[] in, int inAt, int width, long base, int from, int to, long[] out, int outAt) {
+        long mask = -1L >>> (Long.SIZE - width);
+        for (int position = from; position < to; position++) {
+            int bit = position * width;
+            int word = inAt + (bit >>> 6) * LANES;
+            int target = outAt + (position - from) * LANES;
+            for (int lane = 0; lane < LANES; lane++) {
+                long bits = (in[word + lane] >>> bit) | (in[word + lane + LANES] << 1 << ~bit);
+                out[target + lane] = base + (bits & mask);
+            }
+        }
+    }
+
+    /** Writes {@code first}, {@code first + stride}, and so on. */
+    public void ramp(long[] out, int from, int to, long first, long stride) {
+        long value = first;
+        for (int i = from; i < to; i++) {
+            out[i] = value;
+            value += stride;
+        }
+    }
+
+    /** Replaces each integer, of magnitude under 2^51, by the bits of its quotient with {@code divisor}. */
+    public void divideToFloats(long[] words, int from, int to, double divisor) {
+        for (int i = from; i < to; i++) {
+            words[i] = Double.doubleToRawLongBits((double) words[i] / divisor);
+        }
+    }
+
+    /** The sum, which the caller knows to fit. */
+    public long sumInts(long[] words, int from, int to) {
+        long sum = 0;
+        for (int i = from; i < to; i++) {
+            sum += words[i];
+        }
+        return sum;
+    }
+
+    /** The order of addition depends on the number of values alone, so equal spans give equal bits. */
+    public double sumFloats(long[] words, int from, int to) {
+        double sum = 0;
+        for (int i = from; i < to; i++) {
+            sum += Double.longBitsToDouble(words[i]);
+        }
+        return sum;
+    }
+
+    public long min(long[] words, int from, int to) {
+        long min = Long.MAX_VALUE;
+        for (int i = from; i < to; i++) {
+            min = Math.min(min, words[i]);
+        }
+        return min;
+    }
+
+    public long max(long[] words, int from, int to) {
+        long max = Long.MIN_VALUE;
+        for (int i = from; i < to; i++) {
+            max = Math.max(max, words[i]);
+        }
+        return max;
+    }
+}

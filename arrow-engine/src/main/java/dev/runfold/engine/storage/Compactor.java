@@ -1,0 +1,132 @@
+package dev.runfold.engine.storage;
+
+import dev.runfold.engine.catalog.Measure;
+import dev.runfold.engine.catalog.TimeRange;
+import dev.runfold.engine.storage.part.Part;
+import dev.runfold.engine.storage.part.PartSink;
+import dev.runfold.error.ErrorCode;
+import dev.runfold.error.RunfoldException;
+import java.io.IOException;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
+
+/** Runs a shard's merges and retention, one at a time. Nothing else removes parts, so its inputs need no pinning. */
+final class Compactor {
+    private final ShardFiles files;
+    private final Consumer<Runnable> install;
+    private final Set<Long> dropped = ConcurrentHashMap.newKeySet();
+    private final AtomicLong interrupts = new AtomicLong();
+    private volatile boolean closed;
+
+    interface Work {
+        void run() throws IOException;
+    }
+
+    Compactor(ShardFiles files, Consumer<Runnable> install) {
+        this.files = files;
+        this.install = install;
+    }
+
+    /** A damaged part spoils only the merges that need it; the error is raised once the others are done. */
+    synchronized void merge(Measure measure, long segmentNanos, long oldestLiveTime, MergePolicy policy)
+            throws IOException {
+        if (closed) {
+            return;
+        }
+        List<Part> expired = parts(measure).stream()
+                .filter(part -> part.times().last() < oldestLiveTime)
+                .toList();
+        if (!expired.isEmpty()) {
+            replace(measure, expired, List.of());
+        }
+        // Later flushes are left for the next call, so that this one ends.
+        long newest = files.flushedIndex();
+        Set<Part> spoiled = new HashSet<>();
+        RunfoldException damage = null;
+        while (true) {
+            List<Part> parts = parts(measure).stream()
+                    .filter(part -> part.sequence() <= newest)
+                    .toList();
+            List<Part> inputs = policy.choose(parts, segmentNanos, measure.indexMode(), oldestLiveTime).stream()
+                    .filter(merge -> Collections.disjoint(spoiled, merge))
+                    .filter(merge -> knowsEveryColumn(measure, merge))
+                    .findFirst()
+                    .orElse(List.of());
+            if (inputs.isEmpty()) {
+                break;
+            }
+            try {
+                rewrite(measure, inputs, new PartWindows(segmentNanos, parts), oldestLiveTime);
+            } catch (RunfoldException e) {
+                if (e.code() != ErrorCode.DATA_CORRUPTED) {
+                    throw e;
+                }
+                damage = e;
+                spoiled.addAll(inputs);
+            }
+        }
+        if (damage != null) {
+            throw damage;
+        }
+    }
+
+    void interrupt() {
+        interrupts.incrementAndGet();
+    }
+
+    /** Ends any merge of a measure that is being dropped, and runs {@code work} while no merge does. */
+    void exclusively(long droppedMeasure, Work work) throws IOException {
+        dropped.add(droppedMeasure);
+        synchronized (this) {
+            if (!closed) {
+                work.run();
+            }
+        }
+    }
+
+    /** Ends the running merge and waits for it. */
+    void close() {
+        closed = true;
+        synchronized (this) {
+            dropped.clear();
+        }
+    }
+
+    private void rewrite(Measure measure, List<Part> inputs, PartWindows windows, long oldestLiveTime)
+            throws IOException {
+        long interruptsAtStart = interrupts.get();
+        Long id = measure.id();
+        Runnable checkStillWanted = () -> {
+            if (closed || dropped.contains(id) || interrupts.get() != interruptsAtStart) {
+                throw new RunfoldException(ErrorCode.CANCELLED, "the merge of " + measure.name() + " was stopped");
+            }
+        };
+        long sequence = inputs.get(inputs.size() - 1).sequence();
+        try (PartSink sink = new PartSink(measure, sequence, files.directory(), files::nextFileNumber)) {
+            new PartMerger(measure, inputs, checkStillWanted)
+                    .merge(new TimeRange(oldestLiveTime, Long.MAX_VALUE), windows, sink);
+            replace(measure, inputs, sink.finish());
+        }
+    }
+
+    private void replace(Measure measure, List<Part> removed, List<Part> added) throws IOException {
+        Set<Part> gone = Set.copyOf(removed);
+        files.publish(Map.of(measure.id(), stored -> stored.replace(gone, added)), 0, install);
+    }
+
+    /** A column may have been added, written and flushed since the caller looked the measure up. */
+    private static boolean knowsEveryColumn(Measure measure, List<Part> parts) {
+        return parts.stream()
+                .allMatch(part -> part.entry().getColumns() <= measure.columns().size());
+    }
+
+    private List<Part> parts(Measure measure) {
+        return files.of(measure.id()).parts();
+    }
+}

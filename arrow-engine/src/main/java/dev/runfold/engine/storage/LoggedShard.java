@@ -1,0 +1,127 @@
+package dev.runfold.engine.storage;
+
+import dev.runfold.engine.catalog.Measure;
+import dev.runfold.engine.storage.file.DurableFiles;
+import dev.runfold.engine.storage.file.WriteAheadLog;
+import dev.runfold.error.ErrorCode;
+import dev.runfold.error.RunfoldException;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Queue;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.function.LongFunction;
+import org.jspecify.annotations.Nullable;
+
+/** A shard with a local write-ahead log. Writers that wait together share one fsync. Thread-safe. */
+public final class LoggedShard implements AutoCloseable {
+    private static final long FRAME_BYTES = 32L << 20;
+
+    private final Path directory;
+    private final Shard shard;
+    private final WriteAheadLog log;
+    private final Queue<Pending> waiting = new ConcurrentLinkedQueue<>();
+
+    /** The outcome is the failure, or null once the write is durable and visible. */
+    private record Pending(
+            Measure measure, WriteBatch batch, byte[] entry, CompletableFuture<@Nullable RunfoldException> outcome) {}
+
+    /** Opens the shard and replays its log. {@code measures} gives null for the id of a dropped one. */
+    public LoggedShard(Path directory, StorageMemory memory, LongFunction<@Nullable Measure> measures)
+            throws IOException {
+        this.directory = directory;
+        Shard opened = new Shard(directory, memory);
+        shard = opened;
+        try {
+            log = new WriteAheadLog(directory, opened.flushedIndex(), (index, bytes) -> {
+                WriteBatch batch = WriteBatch.decode(bytes);
+                Measure measure = measures.apply(batch.measureId());
+                if (measure == null) {
+                    opened.skip(index);
+                } else {
+                    opened.apply(index, measure, batch);
+                }
+            });
+        } catch (IOException | RuntimeException e) {
+            opened.close();
+            throw e;
+        }
+    }
+
+    public Shard shard() {
+        return shard;
+    }
+
+    /** Returns once the batch is durable and visible. After any failure but OUTCOME_UNKNOWN it is not stored. */
+    public void write(Measure measure, WriteBatch batch) {
+        shard.load(measure);
+        Pending write = new Pending(measure, batch, batch.encode(), new CompletableFuture<>());
+        waiting.add(write);
+        synchronized (this) {
+            while (!write.outcome().isDone()) {
+                commitWaiting();
+            }
+        }
+        RunfoldException failure = write.outcome().join();
+        if (failure != null) {
+            throw failure;
+        }
+    }
+
+    /** Flushes if the memtables hold at least {@code minBytes}, and deletes the log files that are then covered. */
+    public void flush(long segmentNanos, long minBytes) {
+        try {
+            shard.flush(segmentNanos, minBytes);
+            synchronized (this) {
+                log.discardThrough(shard.flushedIndex());
+            }
+        } catch (IOException e) {
+            throw DurableFiles.unwritable(directory, e);
+        }
+    }
+
+    @Override
+    public void close() throws IOException {
+        shard.close();
+        synchronized (this) {
+            log.close();
+        }
+    }
+
+    private void commitWaiting() {
+        List<Pending> group = new ArrayList<>();
+        for (long bytes = 0; bytes < FRAME_BYTES && !waiting.isEmpty(); ) {
+            group.add(waiting.remove());
+            bytes += group.get(group.size() - 1).entry().length;
+        }
+        try {
+            long index = log.append(group.stream().map(Pending::entry).toList());
+            for (Pending write : group) {
+                shard.apply(index++, write.measure(), write.batch());
+                write.outcome().complete(null);
+            }
+        } catch (IOException e) {
+            RunfoldException failure = rollBack(DurableFiles.unwritable(directory, e));
+            group.forEach(write -> write.outcome().complete(failure));
+        } finally {
+            if (!group.get(group.size() - 1).outcome().isDone()) {
+                // Memory no longer matches the log, and a flush would make that permanent. A restart replays it.
+                shard.close();
+                RunfoldException failure =
+                        new RunfoldException(ErrorCode.OUTCOME_UNKNOWN, directory + " failed; restart to recover it");
+                group.forEach(write -> write.outcome().complete(failure));
+            }
+        }
+    }
+
+    private RunfoldException rollBack(RunfoldException failure) {
+        try {
+            log.rollBack();
+            return failure;
+        } catch (IOException e) {
+            return new RunfoldException(ErrorCode.OUTCOME_UNKNOWN, String.valueOf(failure.getMessage()), e);
+        }
+    }
+}

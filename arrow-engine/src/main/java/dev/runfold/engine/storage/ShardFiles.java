@@ -1,0 +1,146 @@
+package dev.runfold.engine.storage;
+
+import com.google.common.io.MoreFiles;
+import com.google.protobuf.InvalidProtocolBufferException;
+import dev.runfold.engine.generated.Manifest;
+import dev.runfold.engine.storage.file.DurableFiles;
+import dev.runfold.engine.storage.file.FileKind;
+import dev.runfold.engine.storage.part.Part;
+import dev.runfold.engine.storage.part.PartSink;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** A shard's directory: its manifest, and the files that the manifest lists, by measure id. Thread-safe. */
+final class ShardFiles {
+    private static final String MANIFEST = "manifest";
+
+    private final Path directory;
+    private final Path manifest;
+    private final AtomicLong nextFile = new AtomicLong(1);
+    private volatile Map<Long, TableFiles> tables = Map.of();
+    private volatile long flushedIndex;
+
+    /** Reads the manifest, and deletes what a crash left half-made. */
+    ShardFiles(Path directory) throws IOException {
+        this.directory = directory;
+        manifest = directory.resolve(MANIFEST);
+        Manifest listed = read();
+        flushedIndex = listed.getFlushedIndex();
+        nextFile.set(listed.getNextFile());
+        tables = listed.getMeasuresList().stream()
+                .collect(Collectors.toMap(files -> files.getMeasureId(), files -> TableFiles.of(files, directory)));
+        // A killed process may have renamed the manifest without syncing; the files that it dropped go only after.
+        DurableFiles.syncDirectory(directory);
+        Set<Path> live = paths(tables);
+        for (Path file : MoreFiles.listFiles(directory)) {
+            String name = String.valueOf(file.getFileName());
+            if ((name.startsWith(PartSink.PREFIX) || name.startsWith(TableFiles.SERIES_PREFIX))
+                    && !live.contains(file)) {
+                DurableFiles.discard(file);
+            }
+        }
+    }
+
+    /** Makes an empty shard. One is never made on opening, where a missing shard would pass for an empty one. */
+    static void create(Path directory) throws IOException {
+        DurableFiles.createDirectories(directory);
+        Path file = directory.resolve(MANIFEST);
+        byte[] empty = Manifest.newBuilder().setNextFile(1).build().toByteArray();
+        DurableFiles.commit(DurableFiles.stage(file, FileKind.MANIFEST, empty), file);
+    }
+
+    Path directory() {
+        return directory;
+    }
+
+    long flushedIndex() {
+        return flushedIndex;
+    }
+
+    long nextFileNumber() {
+        return nextFile.getAndIncrement();
+    }
+
+    Map<Long, TableFiles> tables() {
+        return tables;
+    }
+
+    TableFiles of(long measureId) {
+        return tables.getOrDefault(measureId, TableFiles.NONE);
+    }
+
+    /**
+     * Changes the manifest, and then deletes the files that it dropped. If it fails, nothing changes for readers.
+     *
+     * @param edits what becomes of each measure's files; the files that they add are synced, and ours from here on
+     * @param flushed the log entry that the parts then reach, or 0 for no change
+     * @param install runs the step that shows the change to readers, under the lock that they pin parts with
+     */
+    synchronized void publish(Map<Long, UnaryOperator<TableFiles>> edits, long flushed, Consumer<Runnable> install)
+            throws IOException {
+        Map<Long, TableFiles> before = tables;
+        Map<Long, TableFiles> after = new HashMap<>(before);
+        edits.forEach((id, edit) -> after.put(id, edit.apply(of(id))));
+        after.values().removeIf(TableFiles.NONE::equals);
+        long index = Math.max(flushed, flushedIndex);
+        Path staged;
+        try {
+            DurableFiles.syncDirectory(directory);
+            staged = stage(after, index);
+        } catch (IOException e) {
+            discard(after, before);
+            throw e;
+        }
+        DurableFiles.commit(staged, manifest);
+        install.accept(() -> {
+            tables = after;
+            flushedIndex = index;
+        });
+        discard(before, after);
+    }
+
+    void close() {
+        parts(tables).forEach(Part::release);
+    }
+
+    private void discard(Map<Long, TableFiles> dropped, Map<Long, TableFiles> kept) {
+        Set<Part> keptParts = parts(kept).collect(Collectors.toSet());
+        parts(dropped).filter(part -> !keptParts.contains(part)).forEach(Part::retire);
+        Set<Path> keptPaths = paths(kept);
+        dropped.values().stream()
+                .flatMap(files -> files.series().stream())
+                .map(entry -> TableFiles.seriesPath(directory, entry.getFile()))
+                .filter(file -> !keptPaths.contains(file))
+                .forEach(DurableFiles::discard);
+    }
+
+    private Path stage(Map<Long, TableFiles> listed, long index) throws IOException {
+        Manifest.Builder contents = Manifest.newBuilder().setFlushedIndex(index).setNextFile(nextFile.get());
+        listed.forEach((id, files) -> contents.addMeasures(files.toListing(id)));
+        return DurableFiles.stage(manifest, FileKind.MANIFEST, contents.build().toByteArray());
+    }
+
+    private Manifest read() {
+        try {
+            return Manifest.parseFrom(DurableFiles.read(manifest, FileKind.MANIFEST));
+        } catch (InvalidProtocolBufferException e) {
+            throw FileKind.damaged(manifest, "it does not parse");
+        }
+    }
+
+    private Set<Path> paths(Map<Long, TableFiles> listed) {
+        return listed.values().stream().flatMap(files -> files.paths(directory)).collect(Collectors.toSet());
+    }
+
+    private static Stream<Part> parts(Map<Long, TableFiles> listed) {
+        return listed.values().stream().flatMap(files -> files.parts().stream());
+    }
+}

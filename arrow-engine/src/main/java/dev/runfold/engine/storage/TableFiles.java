@@ -1,0 +1,60 @@
+package dev.runfold.engine.storage;
+
+import dev.runfold.engine.generated.MeasureFiles;
+import dev.runfold.engine.generated.SeriesFileEntry;
+import dev.runfold.engine.storage.part.Part;
+import dev.runfold.engine.storage.part.PartSink;
+import java.nio.file.Path;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Locale;
+import java.util.stream.Stream;
+
+/** What the manifest lists for one measure. Parts are in order of sequence. */
+record TableFiles(List<SeriesFileEntry> series, List<Part> parts) {
+    static final TableFiles NONE = new TableFiles(List.of(), List.of());
+    static final String SERIES_PREFIX = "series-";
+
+    static TableFiles of(MeasureFiles listed, Path directory) {
+        return new TableFiles(
+                listed.getSeriesList(),
+                listed.getPartsList().stream()
+                        .map(entry -> new Part(entry, PartSink.path(directory, entry.getFile())))
+                        .toList());
+    }
+
+    static Path seriesPath(Path directory, long fileNumber) {
+        return directory.resolve(String.format(Locale.ROOT, "%s%08d", SERIES_PREFIX, fileNumber));
+    }
+
+    MeasureFiles toListing(long measureId) {
+        return MeasureFiles.newBuilder()
+                .setMeasureId(measureId)
+                .addAllSeries(series)
+                .addAllParts(parts.stream().map(Part::entry).toList())
+                .build();
+    }
+
+    int seriesCount() {
+        return series.stream().mapToInt(SeriesFileEntry::getSeries).sum();
+    }
+
+    TableFiles withSeries(List<SeriesFileEntry> files) {
+        return new TableFiles(files, parts);
+    }
+
+    TableFiles replace(Collection<Part> removed, List<Part> added) {
+        return new TableFiles(
+                series,
+                Stream.concat(parts.stream().filter(part -> !removed.contains(part)), added.stream())
+                        .sorted(Comparator.comparingLong(Part::sequence))
+                        .toList());
+    }
+
+    Stream<Path> paths(Path directory) {
+        return Stream.concat(
+                series.stream().map(entry -> seriesPath(directory, entry.getFile())),
+                parts.stream().map(part -> PartSink.path(directory, part.entry().getFile())));
+    }
+}

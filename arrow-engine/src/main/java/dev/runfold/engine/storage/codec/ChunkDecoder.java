@@ -1,0 +1,88 @@
+package dev.runfold.engine.storage.codec;
+
+import dev.runfold.engine.kernel.Kernels;
+import dev.runfold.memory.Account;
+import dev.runfold.memory.Vec;
+import java.nio.LongBuffer;
+
+/** Reads any range of rows from a chunk that {@link ChunkEncoder} wrote. Reused from one chunk to the next. */
+public final class ChunkDecoder {
+    private final Account account;
+    private final Kernels kernels;
+    private final IntDecoder values;
+    private final IntDecoder nullFlags;
+    private final IntDecoder exceptionRows;
+    private final IntDecoder exceptionBits;
+    private long[] words = {};
+    private boolean hasNulls;
+    private int exponent;
+    private int exceptions;
+
+    public ChunkDecoder(Account account, Kernels kernels) {
+        this.account = account;
+        this.kernels = kernels;
+        values = new IntDecoder(account, kernels);
+        nullFlags = new IntDecoder(account, kernels);
+        exceptionRows = new IntDecoder(account, kernels);
+        exceptionBits = new IntDecoder(account, kernels);
+    }
+
+    /** The length in words of the chunk that starts with {@code header}. */
+    public static int length(long header) {
+        return (int) header & ChunkEncoder.LENGTH_BITS;
+    }
+
+    public void open(LongBuffer source, int at, int length, int rows) {
+        if (words.length < length + Kernels.LANES) {
+            words = account.grow(words, length + Kernels.LANES);
+        }
+        source.get(at, words, 0, length);
+        long header = words[0];
+        hasNulls = (header & ChunkEncoder.HAS_NULLS) != 0;
+        exponent = ((int) header >>> ChunkEncoder.EXPONENT_SHIFT) - 1;
+        exceptions = (int) (header >>> 32);
+        int next = hasNulls ? nullFlags.open(words, 1, rows) : 1;
+        if (exceptions > 0) {
+            next = exceptionBits.open(words, exceptionRows.open(words, next, exceptions), exceptions);
+        }
+        values.open(words, next, rows);
+    }
+
+    /** Makes {@code out} rows [from, to). For a byte type its words are dictionary codes, for the caller to map. */
+    public void decode(int from, int to, Vec out) {
+        int count = to - from;
+        long[] target = out.reset(count);
+        if (hasNulls) {
+            nullFlags.decode(from, to, target);
+            boolean[] nulls = out.nulls();
+            for (int row = 0; row < count; row++) {
+                nulls[row] = target[row] != 0;
+            }
+        }
+        values.decode(from, to, target);
+        if (exponent != Decimals.NONE) {
+            kernels.divideToFloats(target, 0, count, Decimals.power(exponent));
+        }
+        if (exceptions > 0) {
+            for (int i = exceptionRows.countUpTo(from - 1L), end = exceptionRows.countUpTo(to - 1L); i < end; i++) {
+                target[(int) exceptionRows.get(i) - from] = exceptionBits.get(i);
+            }
+        }
+        if (hasNulls) {
+            boolean[] nulls = out.nulls();
+            for (int row = 0; row < count; row++) {
+                target[row] = nulls[row] ? 0 : target[row];
+            }
+        }
+    }
+
+    /** One value of an integer chunk without nulls. */
+    public long get(int row) {
+        return values.get(row);
+    }
+
+    /** For an ascending integer chunk without nulls, how many values are at most {@code limit}. */
+    public int countUpTo(long limit) {
+        return values.countUpTo(limit);
+    }
+}

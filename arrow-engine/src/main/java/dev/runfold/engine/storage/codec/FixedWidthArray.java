@@ -1,0 +1,84 @@
+package dev.runfold.engine.storage.codec;
+
+import dev.runfold.memory.Bytes;
+import java.nio.ByteBuffer;
+
+/**
+ * Integers that are read in place, one at a time, so that block headers take no heap.
+ *
+ * <pre>
+ * base (8 bytes), count (4), width (1), then each value less the base in "width" bytes, then 8 bytes of padding
+ * </pre>
+ */
+public final class FixedWidthArray {
+    private static final int HEADER_BYTES = 13;
+
+    private final ByteBuffer buffer;
+    private final long base;
+    private final int count;
+    private final int width;
+    private final int data;
+    private final long mask;
+
+    /** Opens the array at {@code at} of a little-endian buffer. */
+    public FixedWidthArray(ByteBuffer buffer, int at) {
+        this.buffer = buffer;
+        base = buffer.getLong(at);
+        count = buffer.getInt(at + Long.BYTES);
+        width = buffer.get(at + HEADER_BYTES - 1);
+        data = at + HEADER_BYTES;
+        mask = width == 0 ? 0 : -1L >>> (Long.SIZE - Byte.SIZE * width);
+    }
+
+    public static byte[] encode(long[] values, int count) {
+        long min = count == 0 ? 0 : values[0];
+        long max = min;
+        for (int i = 1; i < count; i++) {
+            min = Math.min(min, values[i]);
+            max = Math.max(max, values[i]);
+        }
+        int width = Long.BYTES - Long.numberOfLeadingZeros(max - min) / Byte.SIZE;
+        byte[] bytes = new byte[HEADER_BYTES + count * width + Long.BYTES];
+        Bytes.putLong(bytes, 0, min);
+        Bytes.putInt(bytes, Long.BYTES, count);
+        bytes[HEADER_BYTES - 1] = (byte) width;
+        for (int i = 0; i < count && width > 0; i++) {
+            Bytes.putLong(bytes, HEADER_BYTES + i * width, values[i] - min);
+        }
+        return bytes;
+    }
+
+    public int size() {
+        return count;
+    }
+
+    public long get(int index) {
+        return width == 0 ? base : base + (buffer.getLong(data + index * width) & mask);
+    }
+
+    /** In a range that ascends, the first index whose value is at least {@code value}, or {@code to}. */
+    public int firstAtLeast(long value, int from, int to) {
+        // Galloping, since callers mostly step to a neighbour.
+        int low = from;
+        int high = from;
+        for (int jump = 1; high < to && get(high) < value; jump *= 2) {
+            low = high + 1;
+            high += jump;
+        }
+        high = Math.min(high, to);
+        while (low < high) {
+            int middle = (low + high) >>> 1;
+            if (get(middle) < value) {
+                low = middle + 1;
+            } else {
+                high = middle;
+            }
+        }
+        return low;
+    }
+
+    /** The position after this array. */
+    public int end() {
+        return data + count * width + Long.BYTES;
+    }
+}

@@ -1,0 +1,139 @@
+package dev.runfold.engine.storage.codec;
+
+import dev.runfold.engine.kernel.Kernels;
+import dev.runfold.memory.Account;
+import java.util.Arrays;
+
+/** Reads any range of a sequence that {@link IntEncoder} wrote. Reused from one sequence to the next. */
+final class IntDecoder {
+    private final Account account;
+    private final Kernels kernels;
+    private final Packed packed = new Packed();
+    private int kind;
+    private int count;
+    /** The stride of runs, or the common value of a sparse sequence. */
+    private long pattern;
+
+    private int breaks;
+    private long[] positions = {};
+    /** Each break's value; for deltas, the whole sequence. */
+    private long[] values = {};
+
+    IntDecoder(Account account, Kernels kernels) {
+        this.account = account;
+        this.kernels = kernels;
+    }
+
+    /** Opens the sequence at {@code at}, and returns the position after it. */
+    int open(long[] words, int at, int count) {
+        this.count = count;
+        kind = (int) (words[at] >>> IntEncoder.KIND_SHIFT) & 3;
+        if (kind == IntEncoder.PACKED) {
+            return packed.open(words, at, count);
+        }
+        pattern = words[at + 1];
+        if (kind == IntEncoder.DELTA) {
+            return sumDeltas(words, at + 2);
+        }
+        breaks = (int) (words[at] >>> 32);
+        if (breaks > positions.length || breaks > values.length) {
+            positions = account.grow(positions, breaks);
+            values = account.grow(values, breaks);
+        }
+        int next = packed.open(words, at + 2, breaks);
+        packed.decode(0, breaks, positions, kernels);
+        next = packed.open(words, next, breaks);
+        packed.decode(0, breaks, values, kernels);
+        return next;
+    }
+
+    /** Decodes values [from, to) to the start of {@code out}. */
+    void decode(int from, int to, long[] out) {
+        switch (kind) {
+            case IntEncoder.PACKED -> packed.decode(from, to, out, kernels);
+            case IntEncoder.DELTA -> System.arraycopy(values, from, out, 0, to - from);
+            case IntEncoder.RUNS -> {
+                for (int run = from == 0 ? 0 : breakAtOrBefore(from), row = from; row < to; run++) {
+                    int end = Math.min(to, runEnd(run));
+                    kernels.ramp(out, row - from, end - from, values[run] + row * pattern, pattern);
+                    row = end;
+                }
+            }
+            default -> {
+                Arrays.fill(out, 0, to - from, pattern);
+                for (int i = from == 0 ? 0 : breakAtOrBefore(from - 1) + 1; i < breaks && positions[i] < to; i++) {
+                    out[(int) positions[i] - from] = values[i];
+                }
+            }
+        }
+    }
+
+    long get(int index) {
+        return switch (kind) {
+            case IntEncoder.PACKED -> packed.get(index);
+            case IntEncoder.DELTA -> values[index];
+            case IntEncoder.RUNS -> values[breakAtOrBefore(index)] + index * pattern;
+            default -> {
+                int at = breakAtOrBefore(index);
+                yield at >= 0 && positions[at] == index ? values[at] : pattern;
+            }
+        };
+    }
+
+    /** For an ascending sequence, how many values are at most {@code limit}. */
+    int countUpTo(long limit) {
+        int low = 0;
+        int high = count;
+        int run = -1;
+        if (kind == IntEncoder.RUNS) {
+            run = lastRunUpTo(limit);
+            low = (int) positions[run];
+            high = runEnd(run);
+        }
+        while (low < high) {
+            int middle = (low + high) >>> 1;
+            if ((run < 0 ? get(middle) : values[run] + middle * pattern) <= limit) {
+                low = middle + 1;
+            } else {
+                high = middle;
+            }
+        }
+        return low;
+    }
+
+    private int lastRunUpTo(long limit) {
+        int low = 0;
+        int high = breaks - 1;
+        while (low < high) {
+            int middle = (low + high + 1) >>> 1;
+            if (values[middle] + positions[middle] * pattern <= limit) {
+                low = middle;
+            } else {
+                high = middle - 1;
+            }
+        }
+        return low;
+    }
+
+    private int sumDeltas(long[] words, int at) {
+        values = account.grow(values, count);
+        int next = packed.open(words, at, count - 1);
+        packed.decode(0, count - 1, values, kernels);
+        long value = pattern;
+        for (int i = 0; i < count; i++) {
+            long delta = values[i];
+            values[i] = value;
+            value += delta;
+        }
+        return next;
+    }
+
+    private int runEnd(int run) {
+        return run + 1 < breaks ? (int) positions[run + 1] : count;
+    }
+
+    private int breakAtOrBefore(int index) {
+        int found = Arrays.binarySearch(positions, 0, breaks, index);
+        return found >= 0 ? found : -found - 2;
+    }
+}

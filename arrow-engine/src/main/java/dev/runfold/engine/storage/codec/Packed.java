@@ -1,0 +1,152 @@
+package dev.runfold.engine.storage.codec;
+
+import com.google.common.math.LongMath;
+import dev.runfold.engine.kernel.Kernels;
+import java.util.Arrays;
+
+/**
+ * Integers as {@code base + step * n}, with each n packed in the same number of bits. An instance describes one such
+ * sequence, either measured for writing or opened for reading, and is reused.
+ *
+ * <pre>
+ * header   bits 0-6: width, 0 for a constant; bit 7: a base word follows; bit 8: a step word follows (else 1);
+ *          bits 32-63: the base, signed, if no word has it
+ * [base] [step]
+ * lanes    value i is number i / L of lane i % L, lowest bits first; word w of lane l is at w * L + l.
+ *          L is 8 from 128 values on, else 1, where padding would outweigh the speed.
+ * </pre>
+ */
+final class Packed {
+    private static final int WIDTH_BITS = 0x7f;
+    private static final int BASE_WORD = 1 << 7;
+    private static final int STEP_WORD = 1 << 8;
+    private static final int FEWEST_IN_LANES = 128;
+
+    private int count;
+    private int width;
+    private long base;
+    private long step;
+    private long[] words = {};
+    private int data;
+
+    /** Finds the frame for {@code values[0..count)}, at least one, and returns its size in words. */
+    int measure(long[] values, int count) {
+        long min = values[0];
+        long max = min;
+        for (int i = 1; i < count; i++) {
+            min = Math.min(min, values[i]);
+            max = Math.max(max, values[i]);
+        }
+        long range = max - min;
+        long divisor = range <= 0 ? 1 : range;
+        for (int i = 0; i < count && divisor > 1; i++) {
+            if ((values[i] - min) % divisor != 0) {
+                divisor = LongMath.gcd(divisor, values[i] - min);
+            }
+        }
+        this.count = count;
+        base = min;
+        step = divisor;
+        width = Long.SIZE - Long.numberOfLeadingZeros(range / divisor);
+        return 1 + (base == (int) base ? 0 : 1) + (step == 1 ? 0 : 1) + laneWords();
+    }
+
+    /** Writes the values last measured. */
+    void write(long[] values, Words out) {
+        boolean baseWord = base != (int) base;
+        out.add(width | (baseWord ? BASE_WORD : base << 32) | (step == 1 ? 0 : STEP_WORD));
+        if (baseWord) {
+            out.add(base);
+        }
+        if (step != 1) {
+            out.add(step);
+        }
+        int at = out.addZeros(laneWords());
+        long[] target = out.array();
+        int shift = laneShift();
+        int lanes = 1 << shift;
+        for (int i = 0; i < count && width > 0; i++) {
+            long value = step == 1 ? values[i] - base : (values[i] - base) / step;
+            int bit = (i >>> shift) * width;
+            int word = at + ((bit >>> 6) << shift) + (i & (lanes - 1));
+            target[word] |= value << bit;
+            if ((bit & 63) + width > Long.SIZE) {
+                target[word + lanes] |= value >>> -bit;
+            }
+        }
+    }
+
+    /** Opens the sequence at {@code at}, and returns the position after it. The array needs 8 words of slack. */
+    int open(long[] words, int at, int count) {
+        long header = words[at];
+        int next = at + 1;
+        this.words = words;
+        this.count = count;
+        width = (int) header & WIDTH_BITS;
+        base = (header & BASE_WORD) == 0 ? header >> 32 : words[next++];
+        step = (header & STEP_WORD) == 0 ? 1 : words[next++];
+        data = next;
+        return next + laneWords();
+    }
+
+    long get(int index) {
+        if (width == 0) {
+            return base;
+        }
+        int shift = laneShift();
+        int bit = (index >>> shift) * width;
+        int word = data + ((bit >>> 6) << shift) + (index & ((1 << shift) - 1));
+        long bits = (words[word] >>> bit) | (words[word + (1 << shift)] << 1 << ~bit);
+        return base + step * (bits & (-1L >>> -width));
+    }
+
+    /** Decodes values [from, to) to the start of {@code out}. */
+    void decode(int from, int to, long[] out, Kernels kernels) {
+        if (width == 0) {
+            Arrays.fill(out, 0, to - from, base);
+        } else if (count < FEWEST_IN_LANES) {
+            decodeOneLane(from, to, out);
+        } else {
+            int firstWhole = Math.min(to, (from + Kernels.LANES - 1) & -Kernels.LANES);
+            int endWhole = Math.max(firstWhole, to & -Kernels.LANES);
+            int outAt = firstWhole - from;
+            kernels.unpack(
+                    words,
+                    data,
+                    width,
+                    step == 1 ? base : 0,
+                    firstWhole / Kernels.LANES,
+                    endWhole / Kernels.LANES,
+                    out,
+                    outAt);
+            for (int i = outAt; step != 1 && i < endWhole - from; i++) {
+                out[i] = base + step * out[i];
+            }
+            for (int i = from; i < firstWhole; i++) {
+                out[i - from] = get(i);
+            }
+            for (int i = endWhole; i < to; i++) {
+                out[i - from] = get(i);
+            }
+        }
+    }
+
+    private void decodeOneLane(int from, int to, long[] out) {
+        long[] in = words;
+        long mask = -1L >>> -width;
+        for (int i = 0, bit = from * width; i < to - from; i++, bit += width) {
+            int word = data + (bit >>> 6);
+            out[i] = base + step * (((in[word] >>> bit) | (in[word + 1] << 1 << ~bit)) & mask);
+        }
+    }
+
+    private int laneShift() {
+        return count < FEWEST_IN_LANES ? 0 : Integer.numberOfTrailingZeros(Kernels.LANES);
+    }
+
+    private int laneWords() {
+        int shift = laneShift();
+        int positions = (count + (1 << shift) - 1) >>> shift;
+        return ((positions * width + 63) >>> 6) << shift;
+    }
+}

@@ -1,0 +1,35 @@
+package dev.runfold.engine.storage.codec;
+
+import com.google.common.hash.HashFunction;
+import com.google.common.hash.Hashing;
+import dev.runfold.memory.Vec;
+
+/** The hash of a tag value that routing and tag indexes use. It is part of the stored format and must never change. */
+public final class StableHash {
+    private static final HashFunction MURMUR3 = Hashing.murmur3_32_fixed();
+    private static final int OF_NULL = 0x5bd1e995;
+
+    private StableHash() {}
+
+    /** 32-bit MurmurHash3, seed 0, of the value's bytes or of its word in little-endian order. */
+    public static int of(Vec vec, int row) {
+        if (vec.isNull(row)) {
+            return OF_NULL;
+        }
+        long word = vec.word(row);
+        return vec.type().isBytes()
+                ? MURMUR3.hashBytes(vec.heap(), Vec.offset(word), Vec.length(word))
+                        .asInt()
+                : MURMUR3.hashLong(word).asInt();
+    }
+
+    /** The shard of a row of routing tags: their hashes are chained in order, and the result taken unsigned. */
+    public static int shard(Vec[] routingTags, int row, int shards) {
+        int hash = 0;
+        for (Vec tag : routingTags) {
+            hash = MURMUR3.hashLong(((long) hash << 32) | Integer.toUnsignedLong(of(tag, row)))
+                    .asInt();
+        }
+        return Integer.remainderUnsigned(hash, shards);
+    }
+}

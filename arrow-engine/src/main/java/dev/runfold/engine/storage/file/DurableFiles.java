@@ -1,0 +1,134 @@
+package dev.runfold.engine.storage.file;
+
+import com.google.common.io.MoreFiles;
+import com.google.common.io.RecursiveDeleteOption;
+import dev.runfold.error.ErrorCode;
+import dev.runfold.error.RunfoldException;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.channels.FileChannel;
+import java.nio.file.FileSystemException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.StandardOpenOption;
+import java.util.Objects;
+import java.util.zip.CRC32C;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Files that are written and read whole: the kind's header, a payload, and the CRC-32C of both. */
+public final class DurableFiles {
+    private static final Logger LOG = LoggerFactory.getLogger(DurableFiles.class);
+
+    private DurableFiles() {}
+
+    /** Writes and syncs a file. Its name is durable only once the directory is synced. */
+    public static void write(Path file, FileKind kind, byte[] payload) throws IOException {
+        ByteBuffer contents = ByteBuffer.allocate(FileKind.HEADER_BYTES + payload.length + Integer.BYTES)
+                .order(ByteOrder.LITTLE_ENDIAN)
+                .put(kind.header())
+                .put(payload);
+        contents.putInt(checksum(contents, 0, contents.position())).flip();
+        try (FileChannel channel = create(file)) {
+            writeFully(channel, contents);
+            channel.force(true);
+        }
+    }
+
+    /** The first half of replacing a file. If it fails, the file is as it was. */
+    public static Path stage(Path file, FileKind kind, byte[] payload) throws IOException {
+        Path staged = file.resolveSibling(file.getFileName() + ".new");
+        write(staged, kind, payload);
+        return staged;
+    }
+
+    /** The second half of replacing a file. If it fails, either version may be there after a restart. */
+    public static void commit(Path staged, Path file) throws IOException {
+        Files.move(staged, file, StandardCopyOption.ATOMIC_MOVE);
+        syncDirectory(Objects.requireNonNull(file.getParent()));
+    }
+
+    /** The checked payload, little-endian. */
+    public static ByteBuffer read(Path file, FileKind kind) {
+        ByteBuffer contents;
+        try {
+            contents = ByteBuffer.wrap(Files.readAllBytes(file)).order(ByteOrder.LITTLE_ENDIAN);
+        } catch (IOException e) {
+            throw unreadable(file, e);
+        }
+        kind.check(file, contents);
+        int end = contents.limit() - Integer.BYTES;
+        if (end < FileKind.HEADER_BYTES || contents.getInt(end) != checksum(contents, 0, end)) {
+            throw FileKind.damaged(file, "its checksum does not match");
+        }
+        return contents.slice(FileKind.HEADER_BYTES, end - FileKind.HEADER_BYTES)
+                .order(ByteOrder.LITTLE_ENDIAN);
+    }
+
+    public static FileChannel create(Path file) throws IOException {
+        return FileChannel.open(
+                file, StandardOpenOption.CREATE, StandardOpenOption.TRUNCATE_EXISTING, StandardOpenOption.WRITE);
+    }
+
+    public static void writeFully(FileChannel channel, ByteBuffer bytes) throws IOException {
+        // The JDK copies each write to a direct buffer that the thread then keeps, so writes stay small.
+        while (bytes.hasRemaining()) {
+            int written = channel.write(bytes.slice(bytes.position(), Math.min(bytes.remaining(), 1 << 18)));
+            bytes.position(bytes.position() + written);
+        }
+    }
+
+    public static int checksum(ByteBuffer buffer, int at, int length) {
+        CRC32C crc = new CRC32C();
+        crc.update(buffer.slice(at, length));
+        return (int) crc.getValue();
+    }
+
+    /** Creates a directory and its missing parents so that they survive a crash. */
+    public static void createDirectories(Path directory) throws IOException {
+        Path parent = directory.toAbsolutePath().getParent();
+        if (parent != null && !Files.isDirectory(directory)) {
+            createDirectories(parent);
+            Files.createDirectories(directory);
+            syncDirectory(parent);
+        }
+    }
+
+    public static void syncDirectory(Path directory) throws IOException {
+        try (FileChannel channel = FileChannel.open(directory, StandardOpenOption.READ)) {
+            channel.force(true);
+        }
+    }
+
+    /** Deletes a file or tree that nothing refers to. A failure only wastes space until the next start. */
+    public static void discard(Path path) {
+        try {
+            if (Files.isDirectory(path)) {
+                MoreFiles.deleteRecursively(path, RecursiveDeleteOption.ALLOW_INSECURE);
+            } else {
+                Files.deleteIfExists(path);
+            }
+        } catch (IOException e) {
+            LOG.warn("could not delete {}: {}", path, reason(e));
+        }
+    }
+
+    public static RunfoldException unreadable(Path file, IOException cause) {
+        return cause instanceof NoSuchFileException
+                ? new RunfoldException(ErrorCode.DATA_CORRUPTED, file + " is missing", cause)
+                : new RunfoldException(ErrorCode.UNAVAILABLE, "cannot read " + file + ": " + reason(cause), cause);
+    }
+
+    public static RunfoldException unwritable(Path path, IOException cause) {
+        return new RunfoldException(ErrorCode.UNAVAILABLE, "cannot write to " + path + ": " + reason(cause), cause);
+    }
+
+    /** Some I/O exceptions say what happened only in their class's name. */
+    private static String reason(IOException cause) {
+        String reason = cause instanceof FileSystemException named ? named.getReason() : cause.getMessage();
+        return reason == null ? cause.getClass().getSimpleName().replace("Exception", "") : reason;
+    }
+}

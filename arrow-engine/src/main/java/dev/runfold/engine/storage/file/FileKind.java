@@ -1,0 +1,57 @@
+package dev.runfold.engine.storage.file;
+
+import dev.runfold.error.ErrorCode;
+import dev.runfold.error.RunfoldException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
+import java.util.Locale;
+
+/** The kinds of stored file. Each starts with four magic bytes and a 32-bit format version. All is little-endian. */
+public enum FileKind {
+    CATALOG("RFCA", 1),
+    MANIFEST("RFMA", 1),
+    SERIES("RFSE", 1),
+    PART("RFPA", 1),
+    LOG("RFLO", 1);
+
+    public static final int HEADER_BYTES = 8;
+
+    private final String magic;
+    private final int version;
+
+    FileKind(String magic, int version) {
+        this.magic = magic;
+        this.version = version;
+    }
+
+    public byte[] header() {
+        return ByteBuffer.allocate(HEADER_BYTES)
+                .order(ByteOrder.LITTLE_ENDIAN)
+                .put(magic.getBytes(StandardCharsets.US_ASCII))
+                .putInt(version)
+                .array();
+    }
+
+    /** Checks the start of a file's little-endian contents. */
+    public void check(Path file, ByteBuffer contents) {
+        if (contents.limit() < HEADER_BYTES || !contents.slice(0, 4).equals(ByteBuffer.wrap(header(), 0, 4))) {
+            throw damaged(file, "it does not start as a " + name().toLowerCase(Locale.ROOT) + " file does");
+        }
+        int found = contents.getInt(4);
+        if (found > version) {
+            throw new RunfoldException(
+                    ErrorCode.FORMAT_TOO_NEW,
+                    file + " has format version " + found + ", and this release reads up to " + version
+                            + "; open it with a newer Runfold");
+        }
+        if (found < 1) {
+            throw damaged(file, "it has no valid format version");
+        }
+    }
+
+    public static RunfoldException damaged(Path file, String why) {
+        return new RunfoldException(ErrorCode.DATA_CORRUPTED, file + " is damaged: " + why);
+    }
+}

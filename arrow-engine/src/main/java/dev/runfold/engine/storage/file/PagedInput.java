@@ -1,0 +1,63 @@
+package dev.runfold.engine.storage.file;
+
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.file.Path;
+
+/** The contents of a file that {@link PagedOutput} wrote. Check a range before reading it. Thread-safe. */
+public final class PagedInput {
+    private final Path file;
+    private final ByteBuffer buffer;
+    private final int length;
+    private final int root;
+    /** Races only repeat a check. */
+    private final boolean[] checked;
+
+    public PagedInput(Path file, FileKind kind, ByteBuffer contents) {
+        this.file = file;
+        buffer = contents.order(ByteOrder.LITTLE_ENDIAN);
+        kind.check(file, buffer);
+        int tail = buffer.limit() - PagedOutput.TAIL_BYTES;
+        length = tail < 0 ? -1 : buffer.getInt(tail);
+        int checksumAt = buffer.limit() - Integer.BYTES;
+        if (length < 0
+                || length > tail
+                || buffer.getInt(checksumAt) != DurableFiles.checksum(buffer, length, checksumAt - length)) {
+            throw FileKind.damaged(file, "the checksum of its trailer does not match");
+        }
+        root = buffer.getInt(tail + Integer.BYTES);
+        checked = new boolean[(length + PagedOutput.PAGE_BYTES - 1) >>> PagedOutput.PAGE_SHIFT];
+    }
+
+    /** Little-endian; for absolute reads only. */
+    public ByteBuffer buffer() {
+        return buffer;
+    }
+
+    public int root() {
+        return root;
+    }
+
+    /** The length of the body. */
+    public int length() {
+        return length;
+    }
+
+    /** Makes sure that bytes [from, to) are as they were written. */
+    public void check(int from, int to) {
+        for (int page = from >>> PagedOutput.PAGE_SHIFT; page <= (to - 1) >> PagedOutput.PAGE_SHIFT; page++) {
+            if (!checked[page]) {
+                checkPage(page);
+            }
+        }
+    }
+
+    private void checkPage(int page) {
+        int start = page << PagedOutput.PAGE_SHIFT;
+        int checksum = DurableFiles.checksum(buffer, start, Math.min(PagedOutput.PAGE_BYTES, length - start));
+        if (checksum != buffer.getInt(length + page * Integer.BYTES)) {
+            throw FileKind.damaged(file, "the checksum of the page at byte " + start + " does not match");
+        }
+        checked[page] = true;
+    }
+}

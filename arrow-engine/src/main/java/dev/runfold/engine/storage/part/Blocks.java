@@ -1,0 +1,89 @@
+package dev.runfold.engine.storage.part;
+
+import dev.runfold.engine.catalog.Measure;
+import dev.runfold.engine.storage.codec.FixedWidthArray;
+import dev.runfold.engine.storage.file.PagedInput;
+import java.nio.ByteOrder;
+import java.nio.LongBuffer;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** The block headers of an open part, laid out as {@link PartWriter} says. Thread-safe. */
+public final class Blocks {
+    private final PagedInput input;
+    private final LongBuffer words;
+    private final FixedWidthArray series;
+    private final FixedWidthArray rows;
+    private final FixedWidthArray sections;
+    /** Filled on first use. The headers are immutable, so a race only opens one twice. */
+    private final @Nullable ColumnHeaders[] columns;
+
+    private final ColumnHeaders time;
+
+    Blocks(PagedInput input) {
+        this.input = input;
+        words = input.buffer().duplicate().order(ByteOrder.LITTLE_ENDIAN).asLongBuffer();
+        input.check(input.root(), input.length());
+        series = new FixedWidthArray(input.buffer(), input.root());
+        rows = new FixedWidthArray(input.buffer(), series.end());
+        sections = new FixedWidthArray(input.buffer(), rows.end());
+        columns = new ColumnHeaders[sections.size() / 2];
+        time = Objects.requireNonNull(column(Measure.TIME));
+    }
+
+    public int count() {
+        return series.size();
+    }
+
+    public int series(int block) {
+        return (int) series.get(block);
+    }
+
+    /** The first block from {@code from} on whose series is at least {@code id}, or {@link #count()}. */
+    public int seek(int id, int from) {
+        return series.firstAtLeast(id, from, series.size());
+    }
+
+    public int rows(int block) {
+        return (int) rows.get(block);
+    }
+
+    public long firstTime(int block) {
+        return time.min(block);
+    }
+
+    public long lastTime(int block) {
+        return time.max(block);
+    }
+
+    /** Among blocks [from, to) of one series, the first that ends at or after {@code time}, or {@code to}. */
+    public int firstEndingFrom(long time, int from, int to) {
+        return this.time.firstWithMaxFrom(time, from, to);
+    }
+
+    /** Null for a series tag, and for a column that was added after the part was written. */
+    public @Nullable ColumnHeaders column(int column) {
+        if (column >= columns.length) {
+            return null;
+        }
+        ColumnHeaders headers = columns[column];
+        if (headers == null && sections.get(2 * column) != 0) {
+            headers = new ColumnHeaders(input, (int) sections.get(2 * column), (int) sections.get(2 * column + 1));
+            columns[column] = headers;
+        }
+        return headers;
+    }
+
+    /** Checks every byte of the part. */
+    public void checkAll() {
+        input.check(0, input.length());
+    }
+
+    PagedInput input() {
+        return input;
+    }
+
+    LongBuffer words() {
+        return words;
+    }
+}

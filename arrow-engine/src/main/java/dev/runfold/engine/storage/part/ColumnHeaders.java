@@ -1,0 +1,93 @@
+package dev.runfold.engine.storage.part;
+
+import dev.runfold.engine.storage.codec.FixedWidthArray;
+import dev.runfold.engine.storage.file.PagedInput;
+import dev.runfold.memory.Vec;
+import java.nio.ByteBuffer;
+import org.roaringbitmap.buffer.ImmutableRoaringBitmap;
+
+/** One column's share of every block header in a part, with its dictionary and tag index. Immutable. */
+public final class ColumnHeaders {
+    private final PagedInput input;
+    private final FixedWidthArray chunks;
+    private final FixedWidthArray nulls;
+    private final FixedWidthArray mins;
+    private final FixedWidthArray maxes;
+    private final FixedWidthArray sums;
+    private final FixedWidthArray sumHighs;
+    private final FixedWidthArray valueBounds;
+    private final FixedWidthArray postingHashes;
+    private final FixedWidthArray postingBounds;
+
+    ColumnHeaders(PagedInput input, int start, int end) {
+        this.input = input;
+        input.check(start, end);
+        ByteBuffer buffer = input.buffer();
+        chunks = new FixedWidthArray(buffer, start);
+        nulls = new FixedWidthArray(buffer, chunks.end());
+        mins = new FixedWidthArray(buffer, nulls.end());
+        maxes = new FixedWidthArray(buffer, mins.end());
+        sums = new FixedWidthArray(buffer, maxes.end());
+        sumHighs = new FixedWidthArray(buffer, sums.end());
+        valueBounds = new FixedWidthArray(buffer, sumHighs.end());
+        postingHashes = new FixedWidthArray(buffer, valueBounds.end());
+        postingBounds = new FixedWidthArray(buffer, postingHashes.end());
+    }
+
+    /** Whether the block's rows are all null, or all have the value {@link #min}. */
+    public boolean isConstant(int block) {
+        return chunks.get(block) == 0;
+    }
+
+    public int nulls(int block) {
+        return (int) nulls.get(block);
+    }
+
+    /** The least word that is not null: for floats in sortable form, and for byte types a dictionary code. */
+    public long min(int block) {
+        return mins.get(block);
+    }
+
+    public long max(int block) {
+        return maxes.get(block);
+    }
+
+    /** The bits of a float column's plain sum, or the low half of an integer column's 128-bit sum. */
+    public long sum(int block) {
+        return sums.get(block);
+    }
+
+    public long sumHigh(int block) {
+        return sumHighs.get(block);
+    }
+
+    /** For an indexed tag, the series that have a value with this stable hash. Valid while the part is held. */
+    public ImmutableRoaringBitmap seriesWith(int hash) {
+        int at = postingHashes.firstAtLeast(hash, 0, postingHashes.size());
+        if (at == postingHashes.size() || postingHashes.get(at) != hash) {
+            return ImmutableRoaringBitmap.bitmapOf();
+        }
+        int start = (int) postingBounds.get(at);
+        int end = (int) postingBounds.get(at + 1);
+        input.check(start, end);
+        return new ImmutableRoaringBitmap(input.buffer().slice(start, end - start));
+    }
+
+    int chunk(int block) {
+        return (int) chunks.get(block);
+    }
+
+    int firstWithMaxFrom(long value, int from, int to) {
+        return maxes.firstAtLeast(value, from, to);
+    }
+
+    /** Copies a dictionary value to the vector's heap and returns its view. */
+    long copyValue(int code, Vec out) {
+        int start = (int) valueBounds.get(code);
+        int end = (int) valueBounds.get(code + 1);
+        input.check(start, end);
+        long view = out.allocateBytes(end - start);
+        input.buffer().get(start, out.heap(), Vec.offset(view), end - start);
+        return view;
+    }
+}

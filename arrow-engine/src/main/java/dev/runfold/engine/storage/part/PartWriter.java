@@ -1,0 +1,152 @@
+package dev.runfold.engine.storage.part;
+
+import dev.runfold.engine.catalog.Measure;
+import dev.runfold.engine.catalog.TimeRange;
+import dev.runfold.engine.generated.PartEntry;
+import dev.runfold.engine.storage.codec.ChunkEncoder;
+import dev.runfold.engine.storage.codec.FixedWidthArray;
+import dev.runfold.engine.storage.codec.Words;
+import dev.runfold.engine.storage.file.FileKind;
+import dev.runfold.engine.storage.file.PagedOutput;
+import dev.runfold.memory.Account;
+import dev.runfold.memory.Batch;
+import dev.runfold.memory.Vec;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.util.List;
+import java.util.stream.IntStream;
+
+/**
+ * Writes one part, from points in order of series and time. A block is up to 8,192 points of one series. The file is a
+ * {@link PagedOutput}, and every array below is a {@link FixedWidthArray}.
+ *
+ * <pre>
+ * chunks       of all columns but the series tags, as {@link ChunkEncoder} writes them, in runs of one column
+ * each column  its dictionary's values, end to end; an indexed tag's RoaringBitmaps; then its section:
+ *                for each block: the chunk's position in words (0 if the column is constant there), nulls, min, max,
+ *                  sum, and the sum's high half (the sums are empty where the type has none)
+ *                the bounds of the dictionary's values, by code
+ *                the index's hashes, ascending, and the bounds of their bitmaps (both empty if not indexed)
+ * root         each block's series; each block's rows; each column's section start and end (0 for a series tag)
+ * </pre>
+ */
+final class PartWriter {
+    /** Keeps a decoded block small next to a query's budget. */
+    private static final int BLOCK_VALUE_BYTES = 1 << 20;
+
+    private static final int PART_BYTES = 512 << 20;
+    /** These bound the writer's heap. */
+    private static final int DICTIONARY_BYTES = 16 << 20;
+
+    private static final int HEADERS = 1 << 19;
+    private static final int UNWRITTEN_WORDS = 1 << 18;
+
+    private final Measure measure;
+    private final ChunkEncoder encoder;
+    private final PagedOutput out;
+    private final int[] stored;
+    private final int[] storedBytes;
+    private final ColumnWriter[] writers;
+    private final Words blockSeries = new Words();
+    private final Words blockRows = new Words();
+    private int series = -1;
+    private int openRows;
+    private long openBytes;
+    private long rows;
+    private long firstTime = TimeRange.NONE.first();
+    private long lastTime = TimeRange.NONE.last();
+
+    PartWriter(Measure measure, ChunkEncoder encoder, OutputStream stream) {
+        this.measure = measure;
+        this.encoder = encoder;
+        out = new PagedOutput(stream, FileKind.PART);
+        stored = measure.pointColumns();
+        storedBytes = IntStream.of(stored)
+                .filter(column -> measure.columns().get(column).type().isBytes())
+                .toArray();
+        Account account = Account.unlimited();
+        writers = IntStream.of(stored)
+                .mapToObj(column ->
+                        new ColumnWriter(measure.columns().get(column), UNWRITTEN_WORDS / stored.length, account))
+                .toArray(ColumnWriter[]::new);
+    }
+
+    /** Appends as many of {@code selected[from..to)} as the open block takes, and returns where it stopped. */
+    int append(int id, Vec[] columns, int[] selected, int from, int to) throws IOException {
+        if (id != series || openRows == Batch.MAX_ROWS || openBytes >= BLOCK_VALUE_BYTES) {
+            endBlock();
+            series = id;
+        }
+        int end = fitValueBytes(columns, selected, from, Math.min(to, from + Batch.MAX_ROWS - openRows));
+        for (int i = 0; i < stored.length; i++) {
+            writers[i].append(id, columns[stored[i]], selected, from, end);
+        }
+        firstTime = Math.min(firstTime, columns[Measure.TIME].word(selected[from]));
+        lastTime = Math.max(lastTime, columns[Measure.TIME].word(selected[end - 1]));
+        openRows += end - from;
+        rows += end - from;
+        return end;
+    }
+
+    boolean isFull() {
+        return out.position() >= PART_BYTES
+                || blockRows.size() * stored.length >= HEADERS
+                || dictionaryBytes() >= DICTIONARY_BYTES;
+    }
+
+    PartEntry.Builder finish() throws IOException {
+        endBlock();
+        for (ColumnWriter writer : writers) {
+            writer.spill(out);
+        }
+        Words sections = new Words();
+        sections.addZeros(2 * measure.columns().size());
+        for (int i = 0; i < stored.length; i++) {
+            sections.array()[2 * stored[i]] = writers[i].finish(out);
+            sections.array()[2 * stored[i] + 1] = out.position();
+        }
+        int root = out.position();
+        for (Words array : List.of(blockSeries, blockRows, sections)) {
+            out.write(FixedWidthArray.encode(array.array(), array.size()));
+        }
+        return PartEntry.newBuilder()
+                .setFirstTime(firstTime)
+                .setLastTime(lastTime)
+                .setRows(rows)
+                .setColumns(measure.columns().size())
+                .setBytes(out.finish(root));
+    }
+
+    private int fitValueBytes(Vec[] columns, int[] selected, int from, int to) {
+        for (int i = from; i < to && storedBytes.length > 0; i++) {
+            for (int column : storedBytes) {
+                openBytes += Vec.length(columns[column].word(selected[i]));
+            }
+            if (openBytes >= BLOCK_VALUE_BYTES) {
+                return i + 1;
+            }
+        }
+        return to;
+    }
+
+    private void endBlock() throws IOException {
+        if (openRows == 0) {
+            return;
+        }
+        blockSeries.add(series);
+        blockRows.add(openRows);
+        for (ColumnWriter writer : writers) {
+            writer.endBlock(encoder, out);
+        }
+        openRows = 0;
+        openBytes = 0;
+    }
+
+    private long dictionaryBytes() {
+        long bytes = 0;
+        for (ColumnWriter writer : writers) {
+            bytes += writer.dictionaryBytes();
+        }
+        return bytes;
+    }
+}

@@ -1,0 +1,58 @@
+package dev.runfold.engine.storage.part;
+
+import dev.runfold.engine.storage.codec.StableHash;
+import dev.runfold.engine.storage.codec.Words;
+import dev.runfold.engine.storage.file.PagedOutput;
+import dev.runfold.memory.Vec;
+import dev.runfold.memory.WordMemo;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import org.roaringbitmap.RoaringBitmap;
+
+/** Builds an indexed tag's map from a value's hash to its series. Readers check the rows, so collisions are harmless. */
+final class PostingsWriter {
+    /** A hash in the high half and a series in the low. */
+    private final Words pairs = new Words();
+
+    private final WordMemo seen = new WordMemo();
+
+    void add(int series, Vec values) {
+        seen.clear();
+        for (int row = 0; row < values.size(); row++) {
+            long word = values.word(row);
+            int slot = WordMemo.slot(word);
+            if (!values.isNull(row) && !seen.has(slot, word)) {
+                seen.put(slot, word, 0);
+                long pair = ((long) StableHash.of(values, row) << 32) | series;
+                if (pairs.size() == 0 || pairs.array()[pairs.size() - 1] != pair) {
+                    pairs.add(pair);
+                }
+            }
+        }
+    }
+
+    long bytes() {
+        return (long) pairs.size() * Long.BYTES;
+    }
+
+    /** Writes a bitmap for each hash, and notes the hashes in order and where their bitmaps begin and end. */
+    void write(PagedOutput out, Words hashes, Words bounds) throws IOException {
+        long[] sorted = pairs.array();
+        Arrays.sort(sorted, 0, pairs.size());
+        bounds.add(out.position());
+        for (int at = 0; at < pairs.size(); ) {
+            long hash = sorted[at] >> 32;
+            RoaringBitmap series = new RoaringBitmap();
+            for (; at < pairs.size() && sorted[at] >> 32 == hash; at++) {
+                series.add((int) sorted[at]);
+            }
+            series.runOptimize();
+            ByteBuffer bytes = ByteBuffer.allocate(series.serializedSizeInBytes());
+            series.serialize(bytes);
+            out.write(bytes.array());
+            hashes.add(hash);
+            bounds.add(out.position());
+        }
+    }
+}
