@@ -1,8 +1,11 @@
 package dev.runfold.engine;
 
 import com.google.common.base.Preconditions;
+import dev.runfold.engine.storage.StorageMemory;
 import java.time.Clock;
 import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import org.apache.arrow.memory.BufferAllocator;
 import org.jspecify.annotations.Nullable;
 
@@ -41,6 +44,16 @@ public record Settings(
                 Clock.systemUTC(),
                 true,
                 true);
+    }
+
+    /** The clock's reading in nanoseconds since the epoch. */
+    public long now() {
+        return ChronoUnit.NANOS.between(Instant.EPOCH, clock.instant());
+    }
+
+    /** New limits for the memtables and series indexes of one process. */
+    public StorageMemory storageMemory() {
+        return new StorageMemory(memtableBytes, Runtime.getRuntime().maxMemory() / 4);
     }
 
     public Settings withAllocator(BufferAllocator allocator) {

@@ -3,6 +3,8 @@ package dev.runfold.engine.plan;
 import dev.runfold.engine.expr.Expr;
 import dev.runfold.memory.DataType;
 import java.util.List;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 
 /**
  * One aggregate over a group's rows.
@@ -26,6 +28,18 @@ public record AggregateCall(Function function, Expr argument, List<SortKey> orde
         FIRST,
         /** The value in the first row, null or not. Calls with one order take the same row. */
         FIRST_ROW
+    }
+
+    public AggregateCall map(UnaryOperator<Expr> mapping) {
+        return new AggregateCall(
+                function,
+                mapping.apply(argument),
+                order.stream().map(key -> key.with(mapping.apply(key.expr()))).toList());
+    }
+
+    /** The argument and the order's keys. */
+    public Stream<Expr> expressions() {
+        return Stream.concat(Stream.of(argument), order.stream().map(SortKey::expr));
     }
 
     public DataType type() {

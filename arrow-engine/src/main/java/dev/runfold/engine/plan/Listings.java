@@ -89,7 +89,8 @@ public final class Listings {
         return tags.isEmpty() ? null : tags.stream().map(measure::columnName).collect(joining(", "));
     }
 
-    private static List<Expr> row(SystemTable table, @Nullable Object... values) {
+    /** A row of a listing, from its values. */
+    public static List<Expr> row(SystemTable table, @Nullable Object... values) {
         return IntStream.range(0, values.length)
                 .<Expr>mapToObj(column -> new Expr.Literal(table.types().get(column), values[column]))
                 .toList();

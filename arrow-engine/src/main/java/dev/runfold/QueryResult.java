@@ -1,0 +1,106 @@
+package dev.runfold;
+
+import dev.runfold.engine.ResultStream;
+import dev.runfold.error.ErrorCode;
+import dev.runfold.error.RunfoldException;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.List;
+import java.util.function.Consumer;
+import org.apache.arrow.memory.BufferAllocator;
+import org.apache.arrow.vector.ipc.ArrowReader;
+import org.apache.arrow.vector.ipc.message.ArrowRecordBatch;
+import org.apache.arrow.vector.types.pojo.Schema;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A statement's result, read a batch at a time while the query runs. It is complete once {@link #loadNextBatch()}
+ * returns false; any failure is a {@link RunfoldException}. Close it to stop the query and free its memory.
+ *
+ * <p>A statement that returns no rows has already run, and its schema has no fields.
+ */
+public final class QueryResult extends ArrowReader {
+    private final Schema schema;
+    private final @Nullable ResultStream rows;
+    private final long rowsWritten;
+    private final Consumer<QueryResult> onClose;
+    private long bytesRead;
+    private boolean closed;
+
+    /** Not part of the API: only the engine makes results. */
+    public QueryResult(
+            BufferAllocator allocator,
+            Schema schema,
+            @Nullable ResultStream rows,
+            long rowsWritten,
+            Consumer<QueryResult> onClose) {
+        super(allocator);
+        this.schema = schema;
+        this.rows = rows;
+        this.rowsWritten = rowsWritten;
+        this.onClose = onClose;
+    }
+
+    @Override
+    public synchronized boolean loadNextBatch() throws IOException {
+        if (closed) {
+            throw new RunfoldException(ErrorCode.CANCELLED, "the result, or its database, was closed");
+        }
+        prepareLoadNextBatch();
+        ArrowRecordBatch batch = rows == null ? null : rows.next();
+        if (batch == null) {
+            return false;
+        }
+        bytesRead += batch.computeBodyLength();
+        loadRecordBatch(batch);
+        return true;
+    }
+
+    /** Makes the query end with CANCELLED. Any thread may call this; the result still has to be closed. */
+    public void cancel() {
+        if (rows != null) {
+            rows.cancel();
+        }
+    }
+
+    /** Returns how many rows an INSERT stored, and 0 for any other statement. */
+    public long rowsWritten() {
+        return rowsWritten;
+    }
+
+    /** Returns the profile of a query {@code WITH QUERY_TRACE} that has been read to its end; otherwise nothing. */
+    public synchronized List<String> trace() {
+        return rows == null ? List.of() : rows.trace();
+    }
+
+    @Override
+    public synchronized long bytesRead() {
+        return bytesRead;
+    }
+
+    @Override
+    public void close() {
+        cancel();
+        synchronized (this) {
+            try {
+                super.close();
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
+        }
+    }
+
+    @Override
+    protected synchronized void closeReadSource() {
+        closed = true;
+        if (rows != null) {
+            rows.close();
+        }
+        onClose.accept(this);
+    }
+
+    @Override
+    protected Schema readSchema() {
+        return schema;
+    }
+}

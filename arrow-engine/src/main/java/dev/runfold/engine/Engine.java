@@ -1,0 +1,254 @@
+package dev.runfold.engine;
+
+import dev.runfold.QueryResult;
+import dev.runfold.engine.access.Right;
+import dev.runfold.engine.access.Session;
+import dev.runfold.engine.arrow.ArrowInput;
+import dev.runfold.engine.arrow.ArrowTypes;
+import dev.runfold.engine.catalog.Catalog;
+import dev.runfold.engine.catalog.Group;
+import dev.runfold.engine.catalog.Lookup;
+import dev.runfold.engine.catalog.Measure;
+import dev.runfold.engine.catalog.MeasureName;
+import dev.runfold.engine.catalog.SqlText;
+import dev.runfold.engine.exec.operator.Execution;
+import dev.runfold.engine.exec.operator.QueryInputs;
+import dev.runfold.engine.expr.Expr;
+import dev.runfold.engine.plan.Listings;
+import dev.runfold.engine.plan.Plan;
+import dev.runfold.engine.plan.Statement;
+import dev.runfold.engine.plan.SystemTable;
+import dev.runfold.engine.store.LocalStore;
+import dev.runfold.engine.store.Store;
+import dev.runfold.error.ErrorCode;
+import dev.runfold.error.RunfoldException;
+import dev.runfold.memory.Account;
+import dev.runfold.memory.Batch;
+import dev.runfold.memory.DataType;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Function;
+import org.apache.arrow.memory.BufferAllocator;
+import org.apache.arrow.vector.VectorSchemaRoot;
+import org.apache.arrow.vector.dictionary.DictionaryProvider;
+import org.apache.arrow.vector.types.pojo.Schema;
+import org.jspecify.annotations.Nullable;
+
+/** Runs statements and writes against a store, for the embedded API and the servers alike. Thread-safe. */
+public final class Engine implements AutoCloseable {
+    private static final List<DataType> EXPLAIN_TYPES = List.of(DataType.STRING);
+
+    private final Settings settings;
+    private final QueryRuntime runtime;
+    private final Store store;
+    private final PlanCache plans = new PlanCache();
+    private final OpenWork open = new OpenWork();
+
+    /** Makes an engine over the store that {@code stores} opens, and closes that with itself. */
+    public Engine(Settings settings, Function<QueryRuntime, Store> stores) {
+        this.settings = settings;
+        runtime = new QueryRuntime(settings);
+        try {
+            store = stores.apply(runtime);
+        } catch (RuntimeException e) {
+            runtime.close();
+            throw e;
+        }
+    }
+
+    /** Opens or creates a database in one directory. */
+    public static Engine open(Path directory, Settings settings) {
+        return new Engine(settings, runtime -> LocalStore.open(directory, settings.storageMemory(), settings::now));
+    }
+
+    /** The schema of a statement's result, which has no fields if it returns no rows. */
+    public static Schema schemaOf(Statement statement) {
+        if (statement.action() instanceof Statement.Query query) {
+            return ArrowTypes.schema(query.names(), query.plan().types());
+        }
+        return statement.action() instanceof Statement.Explain
+                ? ArrowTypes.schema(List.of("plan"), EXPLAIN_TYPES)
+                : new Schema(List.of());
+    }
+
+    public Settings settings() {
+        return settings;
+    }
+
+    public Catalog catalog() {
+        return store.catalog();
+    }
+
+    public BufferAllocator allocator() {
+        return runtime.allocator();
+    }
+
+    public long queryMemoryUsed() {
+        return runtime.memoryUsed();
+    }
+
+    /** Analyzes a statement and checks the caller's rights. Missing and null parameter types are inferred. */
+    public Statement prepare(String sql, Session session, List<@Nullable DataType> parameterTypes) {
+        return open.call(() -> {
+            Statement statement = plans.analyze(sql, store.catalog(), session, parameterTypes);
+            authorize(statement, session);
+            return statement;
+        });
+    }
+
+    public QueryResult run(String sql, Session session, List<Expr.Literal> parameters) {
+        return run(sql, session, parameters, settings);
+    }
+
+    /** Runs a statement with the shortcuts, kernels, threads, memory and timeout of other settings. */
+    public QueryResult run(String sql, Session session, List<Expr.Literal> parameters, Settings own) {
+        List<@Nullable DataType> types = new ArrayList<>();
+        parameters.forEach(parameter -> types.add(parameter.value() == null ? null : parameter.type()));
+        return open.call(() -> {
+            Catalog catalog = store.catalog();
+            return new Run(catalog, session, parameters, own).start(plans.analyze(sql, catalog, session, types));
+        });
+    }
+
+    /** Runs a statement that was just analyzed. */
+    public QueryResult run(Statement statement, Session session, List<Expr.Literal> parameters) {
+        return open.call(() -> new Run(store.catalog(), session, parameters, settings).start(statement));
+    }
+
+    /** Stores an Arrow batch, durably, and counts its rows. Errors give the first row the number {@code firstRow}. */
+    public long append(
+            MeasureName name,
+            VectorSchemaRoot rows,
+            @Nullable DictionaryProvider dictionaries,
+            Session session,
+            long firstRow) {
+        session.require(Right.WRITE, name.group());
+        Catalog catalog = store.catalog();
+        Measure measure = measureFor(catalog, name, rows.getSchema(), dictionaries);
+        Batch points = ArrowInput.read(measure, rows, dictionaries, Account.unlimited(), firstRow);
+        return write(catalog, measure, points, firstRow);
+    }
+
+    /** Stores a batch that has every column of the measure, durably. */
+    public void write(Measure measure, Batch points, Session session) {
+        session.require(Right.WRITE, measure.name().group());
+        write(store.catalog(), measure, points, 1);
+    }
+
+    /** The measure to append to; if there is none, the error gives the statement that would make one for the batch. */
+    public static Measure measureFor(
+            Catalog catalog, MeasureName name, Schema schema, @Nullable DictionaryProvider dictionaries) {
+        try {
+            return Lookup.measure(catalog, name);
+        } catch (RunfoldException missing) {
+            String create;
+            try {
+                create = SqlText.createMeasure(ArrowInput.fittingMeasure(name, schema, dictionaries));
+            } catch (RunfoldException unfit) {
+                throw missing;
+            }
+            throw new RunfoldException(
+                    missing.code(), missing.getMessage() + "\nThis would fit the batch:\n" + create, missing);
+        }
+    }
+
+    /** Cancels the queries that are running, and flushes. */
+    @Override
+    public void close() {
+        if (open.close()) {
+            try (runtime) {
+                store.close();
+            }
+        }
+    }
+
+    private long write(Catalog catalog, Measure measure, Batch points, long firstRow) {
+        return open.call(() -> {
+            Group group = catalog.groupOf(Lookup.measure(catalog, measure.name()));
+            store.write(group, measure, Points.validated(group, measure, points, settings.now(), firstRow));
+            return (long) points.rows();
+        });
+    }
+
+    private static void authorize(Statement statement, Session session) {
+        statement.needs().forEach(need -> session.require(need.right(), need.group()));
+    }
+
+    /** One run of a statement, with its one reading of the clock. */
+    private final class Run {
+        private final Catalog catalog;
+        private final Session session;
+        private final List<Expr.Literal> parameters;
+        private final Settings own;
+        private final long now = settings.now();
+
+        Run(Catalog catalog, Session session, List<Expr.Literal> parameters, Settings own) {
+            this.catalog = catalog;
+            this.session = session;
+            this.parameters = parameters;
+            this.own = own;
+        }
+
+        QueryResult start(Statement statement) {
+            authorize(statement, session);
+            if (parameters.size() != statement.parameterTypes().size()) {
+                throw new RunfoldException(
+                        ErrorCode.INVALID_STATEMENT,
+                        "the statement has " + statement.parameterTypes().size() + " parameters, but "
+                                + parameters.size() + " values were given");
+            }
+            Statement.Action action = statement.action();
+            ResultStream rows = null;
+            long written = 0;
+            if (action instanceof Statement.Query query) {
+                rows = new ResultStream(plan(query.plan()).start(), query.traced(), allocator());
+            } else if (action instanceof Statement.Explain explain) {
+                rows = new ResultStream(plan(explain(explain)).start(), false, allocator());
+            } else if (action instanceof Statement.Insert insert) {
+                Group group =
+                        catalog.groupOf(Lookup.measure(catalog, insert.measure().name()));
+                written = Inserter.insert(
+                        store, group, insert.measure(), plan(insert.rows()).start(), now);
+            } else if (action instanceof Statement.ChangeCatalog change) {
+                store.change(change.change());
+            } else if (action instanceof Statement.Maintain maintain) {
+                catalog.groups().values().stream()
+                        .filter(group -> maintain.groups().contains(group.name()))
+                        .forEach(group -> store.maintain(group, maintain.compact()));
+            }
+            QueryResult result =
+                    new QueryResult(allocator(), schemaOf(statement), rows, written, open.results()::remove);
+            if (rows != null) {
+                open.results().add(result);
+            }
+            return result;
+        }
+
+        private Plan explain(Statement.Explain explain) {
+            try (Execution execution = plan(explain.query().plan())) {
+                if (explain.analyze()) {
+                    execution.start().drain();
+                }
+                List<String> lines = explain.analyze() ? execution.profile() : execution.explain();
+                return new Plan.Rows(
+                        EXPLAIN_TYPES,
+                        lines.stream()
+                                .map(line -> List.<Expr>of(new Expr.Literal(DataType.STRING, line)))
+                                .toList());
+            }
+        }
+
+        private Execution plan(Plan plan) {
+            QueryInputs inputs =
+                    new QueryInputs(parameters, now, catalog.revision(), own.shortcuts(), store, this::list);
+            return new Execution(plan, inputs, open.track(runtime.admit(own)));
+        }
+
+        private List<List<Expr>> list(SystemTable table) {
+            return table == SystemTable.NODES || table == SystemTable.SHARDS
+                    ? store.list(table, session::sees)
+                    : Listings.rows(table, catalog, session);
+        }
+    }
+}

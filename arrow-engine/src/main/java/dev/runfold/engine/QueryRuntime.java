@@ -1,0 +1,82 @@
+package dev.runfold.engine;
+
+import com.google.common.util.concurrent.ThreadFactoryBuilder;
+import com.google.common.util.concurrent.Uninterruptibles;
+import dev.runfold.engine.exec.QueryContext;
+import dev.runfold.error.ErrorCode;
+import dev.runfold.error.RunfoldException;
+import dev.runfold.memory.BudgetExceededException;
+import dev.runfold.memory.MemoryPool;
+import java.nio.Buffer;
+import java.time.Duration;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import org.apache.arrow.memory.AllocationListener;
+import org.apache.arrow.memory.ArrowBuf;
+import org.apache.arrow.memory.BufferAllocator;
+import org.apache.arrow.memory.RootAllocator;
+
+/** The memory and threads that a process's queries share. Thread-safe. */
+public final class QueryRuntime implements AutoCloseable {
+    private static final Duration PATIENCE = Duration.ofSeconds(2);
+    private static final long ALIGNMENT = 64;
+
+    private final BufferAllocator allocator;
+    private final MemoryPool pool;
+    private final ExecutorService workers;
+
+    public QueryRuntime(Settings settings) {
+        if (!Buffer.class.getModule().isOpen("java.nio", ArrowBuf.class.getModule())) {
+            throw new RunfoldException(
+                    ErrorCode.FAILED_PRECONDITION,
+                    "Arrow needs access to java.nio: start the JVM with --add-opens=java.base/java.nio=ALL-UNNAMED");
+        }
+        // By default Arrow charges the next power of two, which would halve every budget.
+        allocator = settings.allocator() == null
+                ? new RootAllocator(
+                        AllocationListener.NOOP, Long.MAX_VALUE, size -> (size + ALIGNMENT - 1) & -ALIGNMENT)
+                : settings.allocator()
+                        .newChildAllocator("runfold", 0, settings.allocator().getLimit());
+        // Query state is on the heap, beside a quarter for memtables and a quarter for series.
+        pool = new MemoryPool(allocator, Runtime.getRuntime().maxMemory() * 3 / 8, PATIENCE);
+        workers = Executors.newFixedThreadPool(
+                settings.threads(),
+                new ThreadFactoryBuilder()
+                        .setNameFormat("runfold-query-%d")
+                        .setDaemon(true)
+                        .build());
+    }
+
+    /** For Arrow memory outside queries. */
+    public BufferAllocator allocator() {
+        return allocator;
+    }
+
+    public long memoryUsed() {
+        return pool.used();
+    }
+
+    /** Admits a query under the memory, timeout, threads and kernels that {@code settings} give. */
+    public QueryContext admit(Settings settings) {
+        try {
+            return new QueryContext(
+                    pool.admit(settings.queryMemory()),
+                    settings.queryTimeout(),
+                    new QueryContext.Tuning(workers, settings.threads(), settings.simd()));
+        } catch (BudgetExceededException e) {
+            throw new RunfoldException(
+                    ErrorCode.RESOURCE_EXHAUSTED,
+                    "the memory for all queries is used up; try again when fewer are running",
+                    e);
+        }
+    }
+
+    /** Every query must have ended. */
+    @Override
+    public void close() {
+        workers.shutdown();
+        Uninterruptibles.awaitTerminationUninterruptibly(workers);
+        pool.close();
+        allocator.close();
+    }
+}

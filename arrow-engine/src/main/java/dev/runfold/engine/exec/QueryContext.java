@@ -1,0 +1,115 @@
+package dev.runfold.engine.exec;
+
+import dev.runfold.engine.catalog.Durations;
+import dev.runfold.engine.expr.Times;
+import dev.runfold.error.ErrorCode;
+import dev.runfold.error.RunfoldException;
+import dev.runfold.memory.Budget;
+import dev.runfold.memory.BudgetExceededException;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.Locale;
+import java.util.Map;
+import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** What all threads of one query share: its memory, time limit, counters and open resources. Thread-safe. */
+public final class QueryContext implements AutoCloseable {
+    private final Budget budget;
+    private final Tuning tuning;
+    private final long timeoutNanos;
+    private final long started = System.nanoTime();
+    private final Profile profile = new Profile();
+    private final Map<Object, Object> shared = new HashMap<>();
+    private final Deque<Runnable> cleanUps = new ArrayDeque<>();
+    private volatile boolean cancelled;
+
+    /** Where and how scans run. */
+    public record Tuning(Executor workers, int threads, boolean simd) {}
+
+    /** Takes over the budget. */
+    public QueryContext(Budget budget, Duration timeout, Tuning tuning) {
+        this.budget = budget;
+        this.tuning = tuning;
+        timeoutNanos = TimeUnit.NANOSECONDS.convert(timeout);
+    }
+
+    public Budget budget() {
+        return budget;
+    }
+
+    public Tuning tuning() {
+        return tuning;
+    }
+
+    public Profile profile() {
+        return profile;
+    }
+
+    public long elapsedNanos() {
+        return System.nanoTime() - started;
+    }
+
+    public long remainingNanos() {
+        return timeoutNanos - elapsedNanos();
+    }
+
+    public void cancel() {
+        cancelled = true;
+    }
+
+    /** Ends the calling work if the query was cancelled or is out of time. */
+    public void check() {
+        if (cancelled) {
+            throw new RunfoldException(ErrorCode.CANCELLED, "the query was cancelled");
+        }
+        if (remainingNanos() < 0) {
+            throw new RunfoldException(
+                    ErrorCode.DEADLINE_EXCEEDED,
+                    "the query ran longer than " + Durations.format(timeoutNanos)
+                            + "; narrow it or raise --query-timeout");
+        }
+    }
+
+    /** The query's one instance for a key, such as its snapshot of a shard. */
+    public synchronized <T> T shared(Object key, Class<T> type, Supplier<T> create) {
+        return type.cast(shared.computeIfAbsent(key, absent -> create.get()));
+    }
+
+    /** Runs {@code cleanUp} when the query ends, before those that were added earlier. */
+    public synchronized void onClose(Runnable cleanUp) {
+        cleanUps.push(cleanUp);
+    }
+
+    /** Words a refusal for the user, with the start of the bucket being worked on if there is one. */
+    public RunfoldException exhausted(BudgetExceededException refusal, @Nullable Long bucket) {
+        String where = refusal.consumer() + (bucket == null ? "" : ", in the bucket at " + Times.format(bucket) + ",");
+        String why = refusal.poolExhausted()
+                ? " found the memory for all queries used up; try again when fewer are running, or give the JVM more"
+                : " needs more than the query's " + bytes(budget.limit())
+                        + " of memory; ask for fewer groups or rows, or raise --query-memory";
+        return new RunfoldException(ErrorCode.RESOURCE_EXHAUSTED, where + why, refusal);
+    }
+
+    private static String bytes(long bytes) {
+        return bytes % (1 << 20) == 0 ? (bytes >> 20) + " MiB" : String.format(Locale.ROOT, "%,d bytes", bytes);
+    }
+
+    /** Stops the query's workers, and then frees what they used. */
+    @Override
+    public void close() {
+        cancel();
+        for (Runnable cleanUp = nextCleanUp(); cleanUp != null; cleanUp = nextCleanUp()) {
+            cleanUp.run();
+        }
+        budget.close();
+    }
+
+    private synchronized @Nullable Runnable nextCleanUp() {
+        return cleanUps.poll();
+    }
+}

@@ -1,0 +1,127 @@
+package dev.runfold.engine.exec.fold;
+
+import dev.runfold.engine.exec.scan.RowSource;
+import dev.runfold.engine.expr.Expr;
+import dev.runfold.engine.kernel.Kernels;
+import dev.runfold.memory.Account;
+import dev.runfold.memory.DataType;
+import dev.runfold.memory.Vec;
+import java.util.List;
+import java.util.function.Predicate;
+
+/** The row count and every aggregate state of some cells, numbered from 0. One thread at a time. */
+public final class CellStates {
+    private final CellArray rowCounts;
+    private final Accumulator[] accumulators;
+    /** Where each state's columns start in a partial, counted from the row count's. */
+    private final int[] offsets;
+
+    private final Vec gatheredRows;
+    private int cells;
+
+    /** {@code countsSeries} tells the distinct targets for which each series of a group has a value of its own. */
+    public CellStates(List<StateSpec> specs, Predicate<Expr> countsSeries, Account account, Kernels kernels) {
+        rowCounts = new CellArray(account, 0);
+        gatheredRows = new Vec(DataType.INT, account);
+        accumulators = new Accumulator[specs.size()];
+        offsets = new int[specs.size()];
+        for (int state = 0, offset = 1; state < accumulators.length; state++) {
+            StateSpec spec = specs.get(state);
+            Expr input = spec.inputs().get(0);
+            accumulators[state] = switch (spec.kind()) {
+                case STATISTICS -> new Statistics(spec, account, kernels);
+                case DISTINCT -> new DistinctCounts(input, countsSeries.test(input), account);
+                case FIRST, FIRST_ROW -> new FirstRows(spec, account);
+            };
+            offsets[state] = offset;
+            offset += spec.partialFields().size();
+        }
+    }
+
+    public int size() {
+        return cells;
+    }
+
+    /** Adds empty cells, or with 0 forgets all and keeps the capacity. */
+    public void resize(int count) {
+        if (count != cells) {
+            cells = count;
+            rowCounts.resize(count);
+            for (Accumulator accumulator : accumulators) {
+                accumulator.resize(count);
+            }
+        }
+    }
+
+    /** Each cell's number of rows. */
+    long[] rowCounts() {
+        return rowCounts.words();
+    }
+
+    /** Folds at least one span. */
+    public void fold(RowSource rows, Spans spans) {
+        long[] counts = rowCounts.words();
+        int[] targets = spans.cells;
+        if (spans.byRow) {
+            for (int row = 0; row < spans.count; row++) {
+                counts[targets[row]]++;
+            }
+        } else {
+            for (int span = 0, from = 0; span < spans.count; from = spans.ends[span++]) {
+                counts[targets[span]] += spans.ends[span] - from;
+            }
+        }
+        for (Accumulator accumulator : accumulators) {
+            accumulator.fold(rows, spans);
+        }
+    }
+
+    boolean canFoldHeader(RowSource block) {
+        for (Accumulator accumulator : accumulators) {
+            if (!accumulator.canFoldHeader(block)) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    void foldHeader(RowSource block, int rows, int cell) {
+        rowCounts.words()[cell] += rows;
+        for (Accumulator accumulator : accumulators) {
+            accumulator.foldHeader(block, cell);
+        }
+    }
+
+    /** Makes the columns from {@code at} on the row counts and states of the named cells. */
+    public void writePartial(int[] selected, int count, Vec[] out, int at) {
+        rowCounts.gather(selected, count, out[at]);
+        for (int state = 0; state < accumulators.length; state++) {
+            accumulators[state].writePartial(selected, out[at], out, at + offsets[state]);
+        }
+    }
+
+    /** Merges rows [from, to) of what {@link #writePartial} wrote, row {@code from + i} into {@code targets[i]}. */
+    public void merge(Vec[] partial, int at, int from, int to, int[] targets) {
+        long[] counts = rowCounts.words();
+        long[] rows = partial[at].words();
+        for (int row = from; row < to; row++) {
+            counts[targets[row - from]] += rows[row];
+        }
+        for (int state = 0; state < accumulators.length; state++) {
+            accumulators[state].merge(partial, at + offsets[state], partial[at], from, to, targets);
+        }
+    }
+
+    /** Makes the columns from {@code at} on the answers of the named cells. They are valid until a cell changes. */
+    public void finish(StateLayout layout, int[] selected, int count, Vec[] out, int at) {
+        rowCounts.gather(selected, count, gatheredRows);
+        int column = at;
+        for (StateLayout.Answer answer : layout.answers()) {
+            if (answer.state() == StateLayout.ROW_COUNT) {
+                rowCounts.gather(selected, count, out[column++]);
+            } else {
+                accumulators[answer.state()].finish(answer, selected, gatheredRows, out[column++]);
+            }
+        }
+    }
+}

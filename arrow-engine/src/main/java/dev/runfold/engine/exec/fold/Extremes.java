@@ -1,0 +1,89 @@
+package dev.runfold.engine.exec.fold;
+
+import dev.runfold.engine.kernel.Kernels;
+import dev.runfold.engine.storage.part.ColumnHeaders;
+import dev.runfold.memory.Account;
+import dev.runfold.memory.DataType;
+import dev.runfold.memory.Floats;
+import dev.runfold.memory.Vec;
+
+/** Each cell's least or greatest value. Floats are kept in sortable form, so all types compare as integers. */
+final class Extremes {
+    private final boolean greatest;
+    private final boolean floats;
+    private final long neutral;
+    private final Kernels kernels;
+    private final CellArray extremes;
+    private final Vec comparable;
+
+    Extremes(boolean greatest, DataType type, Account account, Kernels kernels) {
+        this.greatest = greatest;
+        this.kernels = kernels;
+        floats = type == DataType.FLOAT;
+        neutral = greatest ? Long.MIN_VALUE : Long.MAX_VALUE;
+        extremes = new CellArray(account, neutral);
+        comparable = new Vec(DataType.INT, account);
+    }
+
+    void resize(int cells) {
+        extremes.resize(cells);
+    }
+
+    void fold(Vec values, Spans spans) {
+        long[] words = comparable(values, 0, spans.end(spans.count - 1));
+        long[] own = extremes.words();
+        int[] cells = spans.cells;
+        if (spans.byRow) {
+            for (int row = 0; row < spans.count; row++) {
+                offer(own, cells[row], words[row]);
+            }
+            return;
+        }
+        for (int span = 0, from = 0; span < spans.count; from = spans.ends[span++]) {
+            int to = spans.ends[span];
+            offer(own, cells[span], greatest ? kernels.max(words, from, to) : kernels.min(words, from, to));
+        }
+    }
+
+    /** For a block with a value that is not null. */
+    void foldHeader(ColumnHeaders headers, int block, int cell) {
+        offer(extremes.words(), cell, greatest ? headers.max(block) : headers.min(block));
+    }
+
+    void merge(Vec partial, int from, int to, int[] cells) {
+        long[] words = comparable(partial, from, to);
+        long[] own = extremes.words();
+        for (int row = from; row < to; row++) {
+            offer(own, cells[row - from], words[row]);
+        }
+    }
+
+    /** Makes {@code out} the named cells' values, null where {@code counts} has 0. */
+    void write(int[] cells, Vec counts, Vec out) {
+        long[] words = extremes.gather(cells, counts.size(), out);
+        for (int i = 0; i < counts.size(); i++) {
+            if (counts.word(i) == 0) {
+                out.setNull(i);
+            } else if (floats) {
+                words[i] = Floats.fromSortable(words[i]);
+            }
+        }
+    }
+
+    private void offer(long[] own, int cell, long word) {
+        own[cell] = greatest ? Math.max(own[cell], word) : Math.min(own[cell], word);
+    }
+
+    /** Rows [from, to) as words that compare as integers, a null being one that never wins. */
+    private long[] comparable(Vec values, int from, int to) {
+        if (!floats && !values.hasNulls()) {
+            return values.words();
+        }
+        long[] in = values.words();
+        long[] out = comparable.reset(to);
+        for (int row = from; row < to; row++) {
+            out[row] = values.isNull(row) ? neutral : floats ? Floats.sortable(in[row]) : in[row];
+        }
+        return out;
+    }
+}

@@ -1,0 +1,115 @@
+package dev.runfold.engine.exec.fold;
+
+import dev.runfold.engine.kernel.Kernels;
+import dev.runfold.engine.storage.part.ColumnHeaders;
+import dev.runfold.error.ErrorCode;
+import dev.runfold.error.RunfoldException;
+import dev.runfold.memory.Account;
+import dev.runfold.memory.Vec;
+import org.jspecify.annotations.Nullable;
+
+/** Exact integer sums, as a wrapped sum plus a multiple of 2^64, so that the order of addition cannot matter. */
+final class IntSums implements Sums {
+    /** A block of values under this cannot overflow. */
+    private static final long NARROW = 1L << 49;
+
+    private final Kernels kernels;
+    private final CellArray wrapped;
+    private final CellArray carries;
+
+    IntSums(Account account, Kernels kernels) {
+        this.kernels = kernels;
+        wrapped = new CellArray(account, 0);
+        carries = new CellArray(account, 0);
+    }
+
+    @Override
+    public void resize(int cells) {
+        wrapped.resize(cells);
+        carries.resize(cells);
+    }
+
+    @Override
+    public void fold(long[] values, Spans spans, @Nullable ColumnHeaders headers, int block) {
+        long[] sums = wrapped.words();
+        int[] cells = spans.cells;
+        if (spans.byRow) {
+            for (int row = 0; row < spans.count; row++) {
+                add(sums, cells[row], values[row]);
+            }
+            return;
+        }
+        boolean narrow = headers != null && headers.min(block) > -NARROW && headers.max(block) < NARROW;
+        for (int span = 0, from = 0; span < spans.count; from = spans.ends[span++]) {
+            if (narrow) {
+                add(sums, cells[span], kernels.sumInts(values, from, spans.ends[span]));
+            } else {
+                for (int row = from; row < spans.ends[span]; row++) {
+                    add(sums, cells[span], values[row]);
+                }
+            }
+        }
+    }
+
+    @Override
+    public boolean canFoldHeader(ColumnHeaders headers, int block) {
+        return true;
+    }
+
+    @Override
+    public void foldHeader(ColumnHeaders headers, int block, int cell) {
+        long low = headers.sum(block);
+        add(wrapped.words(), cell, low);
+        // The header's low half is unsigned, and ours is signed.
+        carry(cell, headers.sumHigh(block) - (low >> 63));
+    }
+
+    @Override
+    public void writePartial(int[] cells, int count, Vec sums, Vec excesses) {
+        wrapped.gather(cells, count, sums);
+        carries.gather(cells, count, excesses);
+    }
+
+    @Override
+    public void merge(long[] sums, long[] excesses, int from, int to, int[] cells) {
+        long[] own = wrapped.words();
+        for (int row = from; row < to; row++) {
+            add(own, cells[row - from], sums[row]);
+            carry(cells[row - from], excesses[row]);
+        }
+    }
+
+    @Override
+    public long sum(int cell, StateLayout.Answer answer) {
+        if (carries.get(cell) != 0) {
+            throw new RunfoldException(
+                    ErrorCode.OUT_OF_RANGE,
+                    answer + " is about " + total(cell) + ", which does not fit INT; sum it as FLOAT with a CAST");
+        }
+        return wrapped.get(cell);
+    }
+
+    @Override
+    public double average(int cell, long count) {
+        return total(cell) / (double) count;
+    }
+
+    private double total(int cell) {
+        return (double) carries.get(cell) * 0x1p64 + (double) wrapped.get(cell);
+    }
+
+    private void add(long[] sums, int cell, long value) {
+        long before = sums[cell];
+        long after = before + value;
+        sums[cell] = after;
+        if (((before ^ after) & (value ^ after)) < 0) {
+            carry(cell, value < 0 ? -1 : 1);
+        }
+    }
+
+    private void carry(int cell, long amount) {
+        if (amount != 0) {
+            carries.words()[cell] += amount;
+        }
+    }
+}

@@ -1,0 +1,122 @@
+package dev.runfold.engine.exec.fold;
+
+import dev.runfold.memory.Account;
+import dev.runfold.memory.Batch;
+import dev.runfold.memory.DataType;
+import dev.runfold.memory.KeyTable;
+import dev.runfold.memory.RowSorter;
+import dev.runfold.memory.Vec;
+import java.util.List;
+
+/**
+ * Numbers the cells of a slice of buckets. When dense, each group has a row of cells, one for every bucket, and a cell
+ * is found by arithmetic. When most would stay empty, cells are hashed instead.
+ */
+final class SliceCells {
+    private final Account account;
+    private final KeyTable hashed;
+    private final Vec[] probe;
+    private final RowSorter sorter;
+    private boolean dense;
+    private int buckets;
+    private int[] inOrder = {};
+    private int groups;
+    private int nextBucket;
+    private int next;
+
+    SliceCells(Account account) {
+        this.account = account;
+        sorter = new RowSorter(account);
+        List<DataType> groupAndBucket = List.of(DataType.INT, DataType.INT);
+        hashed = new KeyTable(groupAndBucket, account);
+        probe = Batch.empty(groupAndBucket, account).columns();
+    }
+
+    /** Buckets are then known by their offset from the slice's first. */
+    void begin(int bucketCount, boolean denseCells) {
+        buckets = bucketCount;
+        dense = denseCells;
+        hashed.clear();
+    }
+
+    long count(int groupCount) {
+        return dense ? (long) groupCount * buckets : hashed.size();
+    }
+
+    int cell(int group, int bucket) {
+        return dense ? group * buckets + bucket : hash(group, bucket);
+    }
+
+    /** Turns the buckets in {@code cells[0..count)} into that group's cells. */
+    void assign(int group, int[] cells, int count) {
+        if (dense) {
+            int first = group * buckets;
+            for (int i = 0; i < count; i++) {
+                cells[i] += first;
+            }
+        } else {
+            for (int i = 0; i < count; i++) {
+                cells[i] = hash(group, cells[i]);
+            }
+        }
+    }
+
+    /** Turns the groups in {@code cells[from..to)} into that bucket's cells. */
+    void assignBucket(int bucket, int[] cells, int from, int to) {
+        if (dense) {
+            for (int i = from; i < to; i++) {
+                cells[i] = cells[i] * buckets + bucket;
+            }
+        } else {
+            for (int i = from; i < to; i++) {
+                cells[i] = hash(cells[i], bucket);
+            }
+        }
+    }
+
+    /** Gets ready to list the cells in bucket order. */
+    void rewind(int groupCount) {
+        groups = groupCount;
+        nextBucket = 0;
+        next = 0;
+        if (!dense) {
+            inOrder = account.grow(inOrder, hashed.size());
+            for (int cell = 0; cell < hashed.size(); cell++) {
+                inOrder[cell] = cell;
+            }
+            long[] bucketOf = hashed.keys()[1].words();
+            sorter.sort(inOrder, 0, hashed.size(), (a, b) -> Long.compare(bucketOf[a], bucketOf[b]));
+        }
+    }
+
+    /** Lists up to {@code max} more cells that have rows, with their groups and buckets, and counts them. */
+    int list(long[] rowCounts, int max, int[] cells, int[] groupOf, long[] bucketOf) {
+        int count = 0;
+        if (!dense) {
+            for (; count < max && next < hashed.size(); count++) {
+                cells[count] = inOrder[next++];
+                groupOf[count] = (int) hashed.keys()[0].word(cells[count]);
+                bucketOf[count] = hashed.keys()[1].word(cells[count]);
+            }
+            return count;
+        }
+        while (nextBucket < buckets && count < max) {
+            int group = next;
+            for (; group < groups && count < max; group++) {
+                cells[count] = group * buckets + nextBucket;
+                groupOf[count] = group;
+                bucketOf[count] = nextBucket;
+                count += (int) (-rowCounts[cells[count]] >>> 63);
+            }
+            next = group == groups ? 0 : group;
+            nextBucket += group == groups ? 1 : 0;
+        }
+        return count;
+    }
+
+    private int hash(int group, int bucket) {
+        probe[0].reset(1)[0] = group;
+        probe[1].reset(1)[0] = bucket;
+        return hashed.intern(probe, 0);
+    }
+}

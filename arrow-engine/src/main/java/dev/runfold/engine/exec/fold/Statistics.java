@@ -1,0 +1,184 @@
+package dev.runfold.engine.exec.fold;
+
+import dev.runfold.engine.exec.scan.Operand;
+import dev.runfold.engine.exec.scan.RowSource;
+import dev.runfold.engine.kernel.Kernels;
+import dev.runfold.engine.plan.AggregateCall.Function;
+import dev.runfold.engine.storage.part.ColumnHeaders;
+import dev.runfold.memory.Account;
+import dev.runfold.memory.DataType;
+import dev.runfold.memory.Vec;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** COUNT, SUM, AVG, MIN and MAX of one argument. It counts nulls rather than values, which is mostly no work. */
+final class Statistics implements Accumulator {
+    private final Operand argument;
+    private final boolean countOnly;
+    private final CellArray nulls;
+    private final @Nullable Sums sums;
+    private final @Nullable Extremes least;
+    private final @Nullable Extremes greatest;
+    private final Vec counts;
+
+    Statistics(StateSpec spec, Account account, Kernels kernels) {
+        argument = new Operand(spec.inputs().get(0), account);
+        DataType type = argument.type();
+        countOnly = !spec.sum() && !spec.min() && !spec.max();
+        nulls = new CellArray(account, 0);
+        sums = !spec.sum()
+                ? null
+                : type == DataType.FLOAT ? new FloatSums(account, kernels) : new IntSums(account, kernels);
+        least = spec.min() ? new Extremes(false, type, account, kernels) : null;
+        greatest = spec.max() ? new Extremes(true, type, account, kernels) : null;
+        counts = new Vec(DataType.INT, account);
+    }
+
+    @Override
+    public void resize(int cells) {
+        nulls.resize(cells);
+        if (sums != null) {
+            sums.resize(cells);
+        }
+        if (least != null) {
+            least.resize(cells);
+        }
+        if (greatest != null) {
+            greatest.resize(cells);
+        }
+    }
+
+    @Override
+    public void fold(RowSource rows, Spans spans) {
+        ColumnHeaders headers = rows.headers(argument);
+        if (countOnly && (headers == null ? isConstantValue(rows) : headers.nulls(rows.block()) == 0)) {
+            return;
+        }
+        Vec values = rows.values(argument);
+        if (values.hasNulls()) {
+            countNulls(values.nulls(), spans);
+        }
+        if (sums != null) {
+            sums.fold(values.words(), spans, headers, rows.block());
+        }
+        if (least != null) {
+            least.fold(values, spans);
+        }
+        if (greatest != null) {
+            greatest.fold(values, spans);
+        }
+    }
+
+    @Override
+    public boolean canFoldHeader(RowSource block) {
+        ColumnHeaders headers = block.headers(argument);
+        if (headers == null) {
+            return countOnly && isConstantValue(block);
+        }
+        return sums == null || sums.canFoldHeader(headers, block.block());
+    }
+
+    @Override
+    public void foldHeader(RowSource block, int cell) {
+        ColumnHeaders headers = block.headers(argument);
+        if (headers == null) {
+            return;
+        }
+        int at = block.block();
+        if (headers.nulls(at) > 0) {
+            nulls.words()[cell] += headers.nulls(at);
+            if (headers.isConstant(at)) {
+                return;
+            }
+        }
+        if (sums != null) {
+            sums.foldHeader(headers, at, cell);
+        }
+        if (least != null) {
+            least.foldHeader(headers, at, cell);
+        }
+        if (greatest != null) {
+            greatest.foldHeader(headers, at, cell);
+        }
+    }
+
+    @Override
+    public void writePartial(int[] cells, Vec rows, Vec[] out, int at) {
+        writeCounts(cells, rows, out[at]);
+        int next = at + 1;
+        if (sums != null) {
+            sums.writePartial(cells, rows.size(), out[next], out[next + 1]);
+            next += 2;
+        }
+        if (least != null) {
+            least.write(cells, out[at], out[next++]);
+        }
+        if (greatest != null) {
+            greatest.write(cells, out[at], out[next]);
+        }
+    }
+
+    @Override
+    public void merge(Vec[] partial, int at, Vec rows, int from, int to, int[] cells) {
+        for (int row = from; row < to; row++) {
+            long missing = rows.word(row) - partial[at].word(row);
+            if (missing != 0) {
+                nulls.words()[cells[row - from]] += missing;
+            }
+        }
+        int next = at + 1;
+        if (sums != null) {
+            sums.merge(partial[next].words(), partial[next + 1].words(), from, to, cells);
+            next += 2;
+        }
+        if (least != null) {
+            least.merge(partial[next++], from, to, cells);
+        }
+        if (greatest != null) {
+            greatest.merge(partial[next], from, to, cells);
+        }
+    }
+
+    @Override
+    public void finish(StateLayout.Answer answer, int[] cells, Vec rows, Vec out) {
+        Function function = answer.call().function();
+        writeCounts(cells, rows, function == Function.COUNT ? out : counts);
+        if (function == Function.MIN || function == Function.MAX) {
+            Objects.requireNonNull(function == Function.MIN ? least : greatest).write(cells, counts, out);
+        } else if (function != Function.COUNT) {
+            Sums totals = Objects.requireNonNull(sums);
+            long[] words = out.reset(counts.size());
+            for (int i = 0; i < counts.size(); i++) {
+                if (counts.word(i) == 0) {
+                    out.setNull(i);
+                } else if (function == Function.SUM) {
+                    words[i] = totals.sum(cells[i], answer);
+                } else {
+                    words[i] = Double.doubleToLongBits(totals.average(cells[i], counts.word(i)));
+                }
+            }
+        }
+    }
+
+    private boolean isConstantValue(RowSource rows) {
+        return rows.isConstant(argument) && !rows.edges(argument).isNull(0);
+    }
+
+    private void countNulls(boolean[] flags, Spans spans) {
+        long[] own = nulls.words();
+        for (int span = 0, row = 0; span < spans.count; span++) {
+            int count = 0;
+            for (int end = spans.end(span); row < end; row++) {
+                count += flags[row] ? 1 : 0;
+            }
+            own[spans.cells[span]] += count;
+        }
+    }
+
+    private void writeCounts(int[] cells, Vec rows, Vec out) {
+        long[] words = nulls.gather(cells, rows.size(), out);
+        for (int i = 0; i < rows.size(); i++) {
+            words[i] = rows.word(i) - words[i];
+        }
+    }
+}

@@ -1,0 +1,26 @@
+package dev.runfold.engine.exec.fold;
+
+import dev.runfold.engine.storage.part.ColumnHeaders;
+import dev.runfold.memory.Vec;
+import org.jspecify.annotations.Nullable;
+
+/** Each cell's sum. Nulls hold 0, so they are simply added. In a partial it is a sum and an excess. */
+interface Sums {
+    void resize(int cells);
+
+    /** {@code headers}, if there are any, bound the values. */
+    void fold(long[] values, Spans spans, @Nullable ColumnHeaders headers, int block);
+
+    boolean canFoldHeader(ColumnHeaders headers, int block);
+
+    void foldHeader(ColumnHeaders headers, int block, int cell);
+
+    void writePartial(int[] cells, int count, Vec sums, Vec excesses);
+
+    void merge(long[] sums, long[] excesses, int from, int to, int[] cells);
+
+    /** The word of the cell's sum; {@code answer} names it if it does not fit. */
+    long sum(int cell, StateLayout.Answer answer);
+
+    double average(int cell, long count);
+}

@@ -1,0 +1,72 @@
+package dev.runfold.engine.exec.fragment;
+
+import dev.runfold.engine.catalog.Measure;
+import dev.runfold.engine.catalog.TimeRange;
+import dev.runfold.engine.exec.fold.Fold;
+import dev.runfold.engine.expr.Expr;
+import dev.runfold.engine.plan.SortKey;
+import dev.runfold.frame.Frames;
+import dev.runfold.frame.generated.PartialColumn;
+import dev.runfold.frame.generated.PartialHeader;
+import dev.runfold.frame.generated.PartialIdentity;
+import dev.runfold.frame.generated.Role;
+import dev.runfold.memory.DataType;
+import java.util.Collections;
+import java.util.List;
+
+/**
+ * One shard's share of a query. Its expressions are bound, and read the measure's own columns.
+ *
+ * @param range within the times that the stage owns
+ * @param siblings how many fragments share the query's memory and threads
+ * @param frugal whether to work one bucket at a time and never ahead, because memory ran out
+ */
+public record Fragment(
+        PartialIdentity identity,
+        long catalogRevision,
+        Measure measure,
+        TimeRange range,
+        Expr filter,
+        Work work,
+        int siblings,
+        boolean frugal) {
+    public sealed interface Work {}
+
+    /**
+     * Raw rows.
+     *
+     * @param order by columns of the outputs
+     * @param limit how many of the first rows can matter
+     */
+    public record RowsWork(List<Expr> outputs, List<SortKey> order, long limit) implements Work {}
+
+    public record FoldWork(Fold fold) implements Work {}
+
+    /** The header of this fragment's partial. */
+    public PartialHeader header() {
+        List<PartialColumn> columns = work instanceof FoldWork folding
+                ? folding.fold().partialColumns()
+                : Collections.nCopies(
+                        types().size(),
+                        PartialColumn.newBuilder().setRole(Role.ROW_VALUE).build());
+        return PartialHeader.newBuilder()
+                .setVersion(Frames.VERSION)
+                .setIdentity(identity)
+                .setCatalogRevision(catalogRevision)
+                .addAllColumns(columns)
+                .build();
+    }
+
+    /** The column types of this fragment's partial. */
+    public List<DataType> types() {
+        return work instanceof FoldWork folding
+                ? folding.fold().partialTypes()
+                : ((RowsWork) work).outputs().stream().map(Expr::type).toList();
+    }
+
+    /** The rest of this fragment from a time on, in as little memory as it can take. */
+    Fragment frugalFrom(long time) {
+        TimeRange rest = range.intersect(new TimeRange(time, Long.MAX_VALUE));
+        return new Fragment(identity, catalogRevision, measure, rest, filter, work, siblings, true);
+    }
+}

@@ -1,0 +1,166 @@
+package dev.runfold.engine.exec.fragment;
+
+import com.google.protobuf.ByteString;
+import dev.runfold.engine.catalog.Measure;
+import dev.runfold.engine.catalog.TimeRange;
+import dev.runfold.engine.exec.fold.Fold;
+import dev.runfold.engine.exec.fold.StateSpec;
+import dev.runfold.engine.expr.Expr;
+import dev.runfold.engine.expr.Op;
+import dev.runfold.engine.expr.Values;
+import dev.runfold.engine.plan.SortKey;
+import dev.runfold.frame.generated.ExprMessage;
+import dev.runfold.frame.generated.ExprStep;
+import dev.runfold.frame.generated.FoldWork;
+import dev.runfold.frame.generated.FragmentMessage;
+import dev.runfold.frame.generated.RowsWork;
+import dev.runfold.frame.generated.SortKeyMessage;
+import dev.runfold.frame.generated.StateMessage;
+import dev.runfold.memory.Account;
+import dev.runfold.memory.DataType;
+import dev.runfold.memory.Vec;
+import java.util.ArrayList;
+import java.util.List;
+
+/** A fragment as a protobuf message, for a shard in another process. */
+public final class FragmentCodec {
+    private static final DataType[] TYPES = DataType.values();
+
+    private FragmentCodec() {}
+
+    public static FragmentMessage encode(Fragment fragment) {
+        FragmentMessage.Builder message = FragmentMessage.newBuilder()
+                .setIdentity(fragment.identity())
+                .setCatalogRevision(fragment.catalogRevision())
+                .setMeasureId(fragment.measure().id())
+                .setFirstTime(fragment.range().first())
+                .setLastTime(fragment.range().last())
+                .setFilter(encode(fragment.filter()))
+                .setSiblings(fragment.siblings())
+                .setFrugal(fragment.frugal());
+        if (fragment.work() instanceof Fragment.RowsWork rows) {
+            return message.setRows(RowsWork.newBuilder()
+                            .addAllOutputs(encodeAll(rows.outputs()))
+                            .addAllOrder(encodeOrder(rows.order()))
+                            .setLimit(rows.limit()))
+                    .build();
+        }
+        Fold fold = ((Fragment.FoldWork) fragment.work()).fold();
+        FoldWork.Builder work = FoldWork.newBuilder().addAllKeys(encodeAll(fold.keys()));
+        if (fold.bucket() != null) {
+            work.setBucket(encode(fold.bucket()));
+        }
+        for (StateSpec state : fold.states()) {
+            work.addStates(StateMessage.newBuilder()
+                    .setKind(state.kind().name())
+                    .addAllInputs(encodeAll(state.inputs()))
+                    .addAllOrder(encodeOrder(state.order()))
+                    .setSum(state.sum())
+                    .setMin(state.min())
+                    .setMax(state.max()));
+        }
+        return message.setFold(work).build();
+    }
+
+    /** {@code measure} is the one with the message's id, at its catalog revision or a later one. */
+    public static Fragment decode(FragmentMessage message, Measure measure) {
+        RowsWork rows = message.getRows();
+        Fragment.Work work = message.hasFold()
+                ? new Fragment.FoldWork(decodeFold(message.getFold()))
+                : new Fragment.RowsWork(
+                        decodeAll(rows.getOutputsList()), decodeOrder(rows.getOrderList()), rows.getLimit());
+        return new Fragment(
+                message.getIdentity(),
+                message.getCatalogRevision(),
+                measure,
+                new TimeRange(message.getFirstTime(), message.getLastTime()),
+                decode(message.getFilter()),
+                work,
+                message.getSiblings(),
+                message.getFrugal());
+    }
+
+    private static Fold decodeFold(FoldWork work) {
+        List<StateSpec> states = work.getStatesList().stream()
+                .map(state -> new StateSpec(
+                        StateSpec.Kind.valueOf(state.getKind()),
+                        decodeAll(state.getInputsList()),
+                        decodeOrder(state.getOrderList()),
+                        state.getSum(),
+                        state.getMin(),
+                        state.getMax()))
+                .toList();
+        return new Fold(
+                work.hasBucket() ? (Expr.Call) decode(work.getBucket()) : null, decodeAll(work.getKeysList()), states);
+    }
+
+    private static List<SortKeyMessage> encodeOrder(List<SortKey> order) {
+        return order.stream()
+                .map(key -> SortKeyMessage.newBuilder()
+                        .setExpr(encode(key.expr()))
+                        .setDescending(key.descending())
+                        .setNullsFirst(key.nullsFirst())
+                        .build())
+                .toList();
+    }
+
+    private static List<SortKey> decodeOrder(List<SortKeyMessage> order) {
+        return order.stream()
+                .map(key -> new SortKey(decode(key.getExpr()), key.getDescending(), key.getNullsFirst()))
+                .toList();
+    }
+
+    private static List<ExprMessage> encodeAll(List<Expr> exprs) {
+        return exprs.stream().map(FragmentCodec::encode).toList();
+    }
+
+    private static List<Expr> decodeAll(List<ExprMessage> messages) {
+        return messages.stream().map(FragmentCodec::decode).toList();
+    }
+
+    private static ExprMessage encode(Expr expr) {
+        ExprMessage.Builder message = ExprMessage.newBuilder();
+        addSteps(expr, message);
+        return message.build();
+    }
+
+    private static Expr decode(ExprMessage message) {
+        List<Expr> stack = new ArrayList<>();
+        for (ExprStep step : message.getStepsList()) {
+            DataType type = TYPES[step.getType()];
+            List<Expr> top = stack.subList(stack.size() - step.getArguments(), stack.size());
+            Expr expr = switch (step.getStepCase()) {
+                case COLUMN -> new Expr.ColumnRef(step.getColumn(), type);
+                case OP -> new Expr.Call(Op.valueOf(step.getOp()), List.copyOf(top), type);
+                case STEP_NOT_SET -> new Expr.Literal(type, null);
+                case WORD, BYTES -> {
+                    Vec value = new Vec(type, Account.unlimited());
+                    value.append(type.isBytes() ? value.addBytes(step.getBytes().toByteArray()) : step.getWord());
+                    yield new Expr.Literal(type, Values.get(value, 0));
+                }
+            };
+            top.clear();
+            stack.add(expr);
+        }
+        return stack.get(0);
+    }
+
+    private static void addSteps(Expr expr, ExprMessage.Builder message) {
+        ExprStep.Builder step = ExprStep.newBuilder().setType(expr.type().ordinal());
+        if (expr instanceof Expr.Call call) {
+            call.args().forEach(arg -> addSteps(arg, message));
+            step.setOp(call.op().name()).setArguments(call.args().size());
+        } else if (expr instanceof Expr.ColumnRef column) {
+            step.setColumn(column.index());
+        } else if (((Expr.Literal) expr).value() != null) {
+            Vec value = new Vec(expr.type(), Account.unlimited());
+            Values.append(value, ((Expr.Literal) expr).value());
+            if (expr.type().isBytes()) {
+                step.setBytes(ByteString.copyFrom(value.bytes(0)));
+            } else {
+                step.setWord(value.word(0));
+            }
+        }
+        message.addSteps(step);
+    }
+}

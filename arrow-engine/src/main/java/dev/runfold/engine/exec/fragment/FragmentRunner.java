@@ -1,0 +1,98 @@
+package dev.runfold.engine.exec.fragment;
+
+import dev.runfold.engine.exec.QueryContext;
+import dev.runfold.engine.exec.fold.Fold;
+import dev.runfold.engine.exec.fold.StateSpec;
+import dev.runfold.engine.exec.fragment.Fragment.FoldWork;
+import dev.runfold.engine.exec.fragment.Fragment.RowsWork;
+import dev.runfold.engine.exec.scan.Comparison;
+import dev.runfold.engine.exec.scan.ScanPlan;
+import dev.runfold.engine.expr.Expr;
+import dev.runfold.engine.storage.TableSnapshot;
+import dev.runfold.engine.storage.part.Part;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+
+/** Runs a fragment on a shard that is in this process. */
+public final class FragmentRunner {
+    /** Fewer points than this are scanned in less time than it takes to wake a thread. */
+    private static final long WORKER_POINTS = 1 << 16;
+
+    private static final long LANE_POINTS = 1 << 18;
+
+    private FragmentRunner() {}
+
+    /** The snapshot must stay open until the partial is closed. */
+    public static Partial run(Fragment fragment, TableSnapshot snapshot, QueryContext context) {
+        ScanPlan plan = ScanPlan.of(fragment.measure(), snapshot, fragment.range(), fragment.filter(), context);
+        boolean ahead = !fragment.frugal() && plan.estimatedPoints() >= WORKER_POINTS;
+        if (fragment.work() instanceof RowsWork rows) {
+            MemoryShare share = MemoryShare.of(context.budget(), fragment.siblings());
+            return new Pump(
+                            fragment,
+                            context,
+                            ahead,
+                            checkpoint -> rows.order().isEmpty()
+                                    ? new UnorderedProducer(plan, rows, share, context, checkpoint)
+                                    : new OrderedProducer(plan, rows, share, context, checkpoint))
+                    .start();
+        }
+        Fold fold = ((FoldWork) fragment.work()).fold();
+        List<Expr> targets = fold.states().stream()
+                .filter(state -> state.kind() == StateSpec.Kind.DISTINCT)
+                .map(state -> state.inputs().get(0))
+                .toList();
+        Set<Expr> seriesTargets = seriesTargets(plan, fold, fragment.filter(), targets);
+        // Lanes share no series, but they might share the other targets' values, and then their counts would not add.
+        int lanes = seriesTargets.containsAll(targets) ? lanes(snapshot, plan, fragment.siblings(), context) : 1;
+        MemoryShare share = MemoryShare.of(context.budget(), fragment.siblings() * lanes);
+        List<PartialInput> inputs = new ArrayList<>();
+        for (ScanPlan lane : lanes == 1 ? List.of(plan) : plan.split(lanes)) {
+            PartialSource source = (same, query) -> new Pump(
+                            fragment,
+                            context,
+                            ahead,
+                            checkpoint -> new FoldProducer(
+                                    lane, fold, seriesTargets, share, fragment.frugal(), context, checkpoint))
+                    .start();
+            if (lanes == 1) {
+                return source.open(fragment, context);
+            }
+            inputs.add(new PartialInput(fragment, source, context));
+        }
+        return new LaneMerge(
+                fragment, fold, inputs, share.frameRows(fold.partialTypes().size()), context);
+    }
+
+    /** The targets that are series tags, where every other series tag is a key or pinned. */
+    private static Set<Expr> seriesTargets(ScanPlan plan, Fold fold, Expr filter, List<Expr> targets) {
+        Set<Integer> free = new HashSet<>(plan.measure().seriesTags());
+        free.removeAll(Comparison.pinned(filter).keySet());
+        for (Expr key : fold.keys()) {
+            if (key instanceof Expr.ColumnRef column) {
+                free.remove(column.index());
+            }
+        }
+        Set<Expr> counted = new HashSet<>();
+        for (Expr target : targets) {
+            if (target instanceof Expr.ColumnRef column
+                    && plan.seriesTag(target) >= 0
+                    && Set.of(column.index()).containsAll(free)) {
+                counted.add(target);
+            }
+        }
+        return counted;
+    }
+
+    /**
+     * With fewer shards than threads, a large shard is split by series. The split ignores the time range, so that a
+     * fragment that is taken up again from a later time rounds its floats as it did before.
+     */
+    private static int lanes(TableSnapshot snapshot, ScanPlan plan, int siblings, QueryContext context) {
+        long points = snapshot.parts().stream().mapToLong(Part::rows).sum();
+        long useful = Math.min(points / LANE_POINTS, plan.index().count());
+        return (int) Math.max(1, Math.min(context.tuning().threads() / siblings, useful));
+    }
+}

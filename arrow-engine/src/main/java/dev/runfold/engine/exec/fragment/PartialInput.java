@@ -1,0 +1,97 @@
+package dev.runfold.engine.exec.fragment;
+
+import dev.runfold.engine.exec.QueryContext;
+import dev.runfold.frame.Frames;
+import dev.runfold.frame.InvalidFrameException;
+import dev.runfold.memory.Batch;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** A merge's place in one fragment's partial, which it can put down and take up again. */
+public final class PartialInput implements AutoCloseable {
+    private final PartialSource source;
+    private final QueryContext context;
+    private final Fragment whole;
+    private Fragment fragment;
+    private @Nullable Partial partial;
+    private @Nullable Batch frame;
+    private int row;
+    private boolean checked;
+    private boolean ended;
+
+    public PartialInput(Fragment fragment, PartialSource source, QueryContext context) {
+        this.source = source;
+        this.context = context;
+        this.fragment = fragment;
+        whole = fragment;
+    }
+
+    public Fragment fragment() {
+        return fragment;
+    }
+
+    /** Starts the fragment, unless it runs or has ended. */
+    public void open() {
+        if (partial == null && !ended) {
+            partial = source.open(fragment, context);
+            checked = false;
+        }
+    }
+
+    /** Whether there is a current row, waiting for the next frame if need be. */
+    public boolean hasRow() {
+        while (!ended && (frame == null || row == frame.rows())) {
+            fetch();
+        }
+        return !ended;
+    }
+
+    public Batch frame() {
+        return Objects.requireNonNull(frame);
+    }
+
+    public int row() {
+        return row;
+    }
+
+    /** Moves past the frame's rows before {@code end}. */
+    public void consumeTo(int end) {
+        row = end;
+    }
+
+    /** Frees the partial. When a row is next asked for, the fragment runs again from {@code time}, frugally. */
+    void suspendAt(long time) {
+        close();
+        fragment = whole.frugalFrom(time);
+        ended = false;
+    }
+
+    InvalidFrameException invalid(String fault) {
+        return Frames.invalid(fragment.header(), fault);
+    }
+
+    @Override
+    public void close() {
+        if (partial != null) {
+            partial.close();
+        }
+        partial = null;
+        frame = null;
+        ended = true;
+    }
+
+    private void fetch() {
+        context.check();
+        open();
+        Partial running = Objects.requireNonNull(partial);
+        if (!checked) {
+            Frames.check(running.header(), fragment.header());
+            checked = true;
+        }
+        frame = running.next();
+        row = 0;
+        if (frame == null) {
+            close();
+        }
+    }
+}

@@ -1,0 +1,9 @@
+package dev.runfold.engine.exec.fragment;
+
+import dev.runfold.engine.exec.QueryContext;
+
+/** Where fragments run. */
+public interface PartialSource {
+    /** Starts a fragment. Within one query, every fragment of a shard sees the same snapshot of it. */
+    Partial open(Fragment fragment, QueryContext context);
+}

@@ -1,0 +1,153 @@
+package dev.runfold.engine.exec.fragment;
+
+import dev.runfold.engine.exec.QueryContext;
+import dev.runfold.error.ErrorCode;
+import dev.runfold.error.RunfoldException;
+import dev.runfold.frame.generated.PartialHeader;
+import dev.runfold.memory.Account;
+import dev.runfold.memory.Batch;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Queue;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Runs a producer, on the caller's thread or a few frames ahead on the workers. A worker never waits: with no free
+ * frame it returns to the pool, which is the back-pressure, and the consumer sends for one again.
+ */
+final class Pump implements Partial {
+    private static final int FRAMES_AHEAD = 4;
+    private static final long CHECK_MILLIS = 50;
+
+    private final PartialHeader header;
+    private final QueryContext context;
+    private final boolean ahead;
+    private final FrameProducer producer;
+    private final List<Account> accounts = new ArrayList<>();
+    private final Queue<Batch> free = new ArrayDeque<>();
+    private final Queue<Batch> ready = new ArrayDeque<>();
+    private @Nullable Batch lent;
+    private @Nullable Throwable failure;
+    private boolean scheduled;
+    private boolean producing;
+    private boolean ended;
+    private volatile boolean closed;
+
+    /** {@code producers} makes the producer from the checkpoint that it has to run now and then. */
+    Pump(Fragment fragment, QueryContext context, boolean ahead, Function<Runnable, FrameProducer> producers) {
+        this.context = context;
+        this.ahead = ahead;
+        header = fragment.header();
+        for (int frame = 0; frame < (ahead ? FRAMES_AHEAD : 1); frame++) {
+            accounts.add(context.budget()
+                    .account("the frames of shard " + fragment.identity().getShard()));
+            free.add(Batch.empty(fragment.types(), accounts.get(frame)));
+        }
+        producer = producers.apply(this::checkpoint);
+    }
+
+    synchronized Pump start() {
+        if (ahead && !scheduled && !ended && !free.isEmpty()) {
+            context.tuning().workers().execute(this::work);
+            scheduled = true;
+        }
+        return this;
+    }
+
+    @Override
+    public PartialHeader header() {
+        return header;
+    }
+
+    @Override
+    public synchronized @Nullable Batch next() {
+        if (lent != null) {
+            free.add(lent);
+            lent = null;
+        }
+        if (!ahead) {
+            Batch frame = free.element();
+            frame.clear();
+            return producer.produce(frame) ? frame : null;
+        }
+        // Waking a worker for every frame would cost more than the frame.
+        if (ready.size() <= FRAMES_AHEAD / 2) {
+            start();
+        }
+        while (ready.isEmpty() && !ended) {
+            context.check();
+            if (awaitChange()) {
+                Thread.currentThread().interrupt();
+                throw new RunfoldException(ErrorCode.CANCELLED, "the query's thread was interrupted");
+            }
+        }
+        lent = ready.poll();
+        if (lent == null && failure != null) {
+            throw failure instanceof RuntimeException e ? e : new IllegalStateException(failure);
+        }
+        return lent;
+    }
+
+    @Override
+    public synchronized void close() {
+        closed = true;
+        boolean interrupted = false;
+        while (producing) {
+            interrupted |= awaitChange();
+        }
+        producer.close();
+        accounts.forEach(Account::close);
+        if (interrupted) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    private void work() {
+        for (Batch frame = takeFree(); frame != null; frame = takeFree()) {
+            try {
+                frame.clear();
+                produced(producer.produce(frame) ? frame : null, null);
+            } catch (RuntimeException | Error e) {
+                produced(null, e);
+            }
+        }
+    }
+
+    private synchronized @Nullable Batch takeFree() {
+        Batch frame = closed || ended ? null : free.poll();
+        producing = frame != null;
+        scheduled = producing;
+        return frame;
+    }
+
+    private synchronized void produced(@Nullable Batch frame, @Nullable Throwable error) {
+        if (frame == null) {
+            ended = true;
+            failure = error;
+        } else {
+            ready.add(frame);
+        }
+        producing = false;
+        notifyAll();
+    }
+
+    /** Returns whether the wait was interrupted. */
+    @SuppressWarnings("WaitNotInLoop") // Its callers loop.
+    private synchronized boolean awaitChange() {
+        try {
+            wait(CHECK_MILLIS);
+            return false;
+        } catch (InterruptedException e) {
+            return true;
+        }
+    }
+
+    private void checkpoint() {
+        context.check();
+        if (closed) {
+            throw new RunfoldException(ErrorCode.CANCELLED, "the fragment is no longer needed");
+        }
+    }
+}

@@ -1,0 +1,105 @@
+package dev.runfold.engine.exec.operator;
+
+import dev.runfold.engine.exec.QueryContext;
+import dev.runfold.engine.exec.fragment.PartialInput;
+import dev.runfold.engine.plan.Plan;
+import dev.runfold.error.ErrorCode;
+import dev.runfold.error.RunfoldException;
+import dev.runfold.frame.InvalidFrameException;
+import dev.runfold.memory.Batch;
+import dev.runfold.memory.BudgetExceededException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** One run of a plan. A failure closes it. One thread at a time. */
+public final class Execution implements AutoCloseable {
+    private final QueryContext context;
+    private final ScanPlanner scans;
+    private final Step root;
+    private long rows;
+    private boolean closed;
+
+    /** Plans the run, and takes over the context. */
+    public Execution(Plan plan, QueryInputs inputs, QueryContext context) {
+        this.context = context;
+        ScanPlanner scanPlanner = new ScanPlanner(inputs, context);
+        scans = scanPlanner;
+        root = guarded(() -> new Planner(inputs, context, scanPlanner).plan(plan));
+    }
+
+    public QueryContext context() {
+        return context;
+    }
+
+    /** Takes the shards' snapshots and sets them to work. */
+    public Execution start() {
+        return guarded(() -> {
+            scans.partials().forEach(PartialInput::open);
+            return this;
+        });
+    }
+
+    /** The next rows, valid until the next call; null at the end. */
+    public @Nullable Batch next() {
+        Batch batch = this.<@Nullable Batch>guarded(() -> {
+            context.check();
+            return root.operator().next();
+        });
+        rows += batch == null ? 0 : batch.rows();
+        return batch;
+    }
+
+    /** Runs to the end, dropping the rows. */
+    public void drain() {
+        boolean more = true;
+        while (more) {
+            more = next() != null;
+        }
+    }
+
+    /** Runs work that charges this query's budget, and words its failures for the user. */
+    public <T extends @Nullable Object> T guarded(Supplier<T> work) {
+        boolean failed = true;
+        try {
+            T result = work.get();
+            failed = false;
+            return result;
+        } catch (BudgetExceededException e) {
+            throw context.exhausted(e, null);
+        } catch (InvalidFrameException e) {
+            throw new RunfoldException(ErrorCode.INTERNAL, String.valueOf(e.getMessage()), e);
+        } finally {
+            if (failed) {
+                close();
+            }
+        }
+    }
+
+    /** The operators, each above its input. */
+    public List<String> explain() {
+        return root.lines().get();
+    }
+
+    /** The operators, and what the run has done so far. */
+    public List<String> profile() {
+        List<String> lines = new ArrayList<>(explain());
+        lines.add(String.format(Locale.ROOT, "time: %.3f ms", context.elapsedNanos() / 1e6));
+        lines.add("rows: " + rows);
+        lines.addAll(context.profile().report());
+        lines.add("peak memory: " + context.budget().peak() + " bytes");
+        return lines;
+    }
+
+    @Override
+    public void close() {
+        if (!closed) {
+            closed = true;
+            context.cancel();
+            scans.partials().forEach(PartialInput::close);
+            context.close();
+        }
+    }
+}

@@ -1,0 +1,84 @@
+package dev.runfold.engine.exec.scan;
+
+import dev.runfold.engine.catalog.TimeRange;
+import dev.runfold.engine.expr.Expr;
+import dev.runfold.engine.expr.Op;
+import dev.runfold.engine.expr.Values;
+import dev.runfold.memory.Account;
+import dev.runfold.memory.Floats;
+import dev.runfold.memory.Vec;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** A filter term that compares a bare column with literals, as {@code column op value} or {@code column IN (…)}. */
+public record Comparison(Expr.ColumnRef column, Op op, List<Expr.Literal> values) {
+    private static final Map<Op, Op> MIRRORED =
+            Map.of(Op.EQ, Op.EQ, Op.LT, Op.GT, Op.LE, Op.GE, Op.GT, Op.LT, Op.GE, Op.LE);
+
+    /** Null for a term of any other shape. */
+    public static @Nullable Comparison of(Expr term) {
+        if (!(term instanceof Expr.Call call) || !(call.op() == Op.IN || MIRRORED.containsKey(call.op()))) {
+            return null;
+        }
+        List<Expr> args = call.args();
+        List<Expr> rest = args.subList(1, args.size());
+        if (args.get(0) instanceof Expr.ColumnRef column && rest.stream().allMatch(Expr.Literal.class::isInstance)) {
+            return new Comparison(
+                    column,
+                    call.op(),
+                    rest.stream().map(Expr.Literal.class::cast).toList());
+        }
+        Op mirrored = MIRRORED.get(call.op());
+        if (mirrored != null
+                && args.get(0) instanceof Expr.Literal value
+                && args.get(1) instanceof Expr.ColumnRef column) {
+            return new Comparison(column, mirrored, List.of(value));
+        }
+        return null;
+    }
+
+    /** The columns that a filter holds to one value, each with a vector of that value. */
+    public static Map<Integer, Vec> pinned(Expr filter) {
+        Map<Integer, Vec> pinned = new HashMap<>();
+        for (Expr term : filter.conjuncts()) {
+            Comparison comparison = of(term);
+            if (comparison != null && comparison.isLookUp() && comparison.values.size() == 1) {
+                pinned.put(comparison.column.index(), comparison.vector());
+            }
+        }
+        return pinned;
+    }
+
+    /** Whether the term is true just for the listed values. */
+    boolean isLookUp() {
+        return op == Op.EQ || op == Op.IN;
+    }
+
+    Vec vector() {
+        Vec vec = new Vec(column.type(), Account.unlimited());
+        values.forEach(value -> Values.append(vec, value.value()));
+        return vec;
+    }
+
+    /** The words, floats in sortable form, for which the term is true; null unless they are one range. */
+    public @Nullable TimeRange range() {
+        if (column.type().isBytes() || values.size() != 1) {
+            return null;
+        }
+        Object value = values.get(0).value();
+        if (value == null) {
+            return TimeRange.NONE;
+        }
+        long word =
+                value instanceof Double number ? Floats.sortable(Double.doubleToRawLongBits(number)) : vector().word(0);
+        return switch (op) {
+            case LT -> word == Long.MIN_VALUE ? TimeRange.NONE : new TimeRange(Long.MIN_VALUE, word - 1);
+            case LE -> new TimeRange(Long.MIN_VALUE, word);
+            case GT -> word == Long.MAX_VALUE ? TimeRange.NONE : new TimeRange(word + 1, Long.MAX_VALUE);
+            case GE -> new TimeRange(word, Long.MAX_VALUE);
+            default -> new TimeRange(word, word);
+        };
+    }
+}

@@ -1,0 +1,143 @@
+package dev.runfold.engine.exec.scan;
+
+import dev.runfold.engine.catalog.Measure;
+import dev.runfold.engine.catalog.TimeRange;
+import dev.runfold.engine.exec.QueryContext;
+import dev.runfold.engine.expr.Expr;
+import dev.runfold.engine.expr.Op;
+import dev.runfold.engine.storage.SeriesIndex;
+import dev.runfold.engine.storage.TableSnapshot;
+import dev.runfold.engine.storage.part.Part;
+import dev.runfold.memory.DataType;
+import java.util.ArrayList;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Set;
+import org.roaringbitmap.RoaringBitmap;
+
+/**
+ * What a scan of one shard reads. After the measure's own columns, a scan offers each series tag's dictionary code.
+ *
+ * @param parts those that can matter, later ones winning ties
+ * @param series the series that can match
+ * @param range the times asked for, narrowed to those that the parts have
+ * @param safeTerms filter terms left for the rows, which raise no error and so may be tried on a header
+ * @param fallibleTerms the rest, tried in order and only on live rows that passed all before
+ */
+public record ScanPlan(
+        Measure measure,
+        SeriesIndex.View index,
+        List<Part> parts,
+        RoaringBitmap series,
+        TimeRange range,
+        List<Expr> safeTerms,
+        List<Expr> fallibleTerms) {
+    private static final Set<Op> SAFE_OPS = EnumSet.of(
+            Op.AND,
+            Op.OR,
+            Op.NOT,
+            Op.EQ,
+            Op.NE,
+            Op.LT,
+            Op.LE,
+            Op.GT,
+            Op.GE,
+            Op.IN,
+            Op.IS_NULL,
+            Op.COALESCE,
+            Op.CASE,
+            Op.LOWER,
+            Op.UPPER,
+            Op.LENGTH,
+            Op.STARTS_WITH,
+            Op.ENDS_WITH,
+            Op.CONTAINS,
+            Op.MATCH,
+            Op.HAS_ALL);
+
+    public static ScanPlan of(
+            Measure measure, TableSnapshot snapshot, TimeRange asked, Expr filter, QueryContext context) {
+        List<Part> parts = partsFor(measure, snapshot.parts(), asked);
+        TimeRange range = parts.stream()
+                .map(Part::times)
+                .reduce(TimeRange.NONE, TimeRange::hull)
+                .intersect(asked);
+        List<Integer> seriesTags = measure.seriesTags();
+        List<Expr> seriesTerms = new ArrayList<>();
+        List<Expr> safeTerms = new ArrayList<>();
+        List<Expr> fallibleTerms = new ArrayList<>();
+        for (Expr term : filter.conjuncts()) {
+            boolean bySeries = term.columns().stream().allMatch(seriesTags::contains);
+            (!isSafe(term) ? fallibleTerms : bySeries ? seriesTerms : safeTerms).add(term);
+        }
+        RoaringBitmap series = range.isEmpty()
+                ? new RoaringBitmap()
+                : new SeriesFilter(measure, snapshot, parts, context).select(seriesTerms, safeTerms);
+        return new ScanPlan(measure, snapshot.series(), parts, series, range, safeTerms, fallibleTerms);
+    }
+
+    /** In index mode a later row, even outside the range, hides the series' earlier ones. */
+    static List<Part> partsFor(Measure measure, List<Part> parts, TimeRange range) {
+        TimeRange reach = reach(measure, range);
+        return parts.stream().filter(part -> part.times().overlaps(reach)).toList();
+    }
+
+    static TimeRange reach(Measure measure, TimeRange range) {
+        return measure.indexMode() ? new TimeRange(range.first(), Long.MAX_VALUE) : range;
+    }
+
+    private static boolean isSafe(Expr expr) {
+        if (!(expr instanceof Expr.Call call)) {
+            return true;
+        }
+        boolean fixedPattern =
+                (call.op() == Op.LIKE || call.op() == Op.ILIKE) && call.args().get(1) instanceof Expr.Literal;
+        boolean widens =
+                call.op() == Op.CAST && call.args().get(0).type() == DataType.INT && call.type() != DataType.TIMESTAMP;
+        return (SAFE_OPS.contains(call.op()) || fixedPattern || widens)
+                && call.args().stream().allMatch(ScanPlan::isSafe);
+    }
+
+    public boolean isEmpty() {
+        return series.isEmpty();
+    }
+
+    /** The place of a bare series tag among the series tags, or -1 for any other expression. */
+    public int seriesTag(Expr expr) {
+        return expr instanceof Expr.ColumnRef ref ? measure.seriesTags().indexOf(ref.index()) : -1;
+    }
+
+    /** A bare series tag's code, which is null when the tag is and cheaper to compare; any other expression as it is. */
+    public Expr coded(Expr expr) {
+        int tag = seriesTag(expr);
+        return tag < 0 ? expr : new Expr.ColumnRef(measure.columns().size() + tag, DataType.INT);
+    }
+
+    /** A guess at the points in the range, as if they were spread evenly over series and time. */
+    public long estimatedPoints() {
+        double points = 0;
+        for (Part part : parts) {
+            points += part.rows() * Math.max(0, length(part.times().intersect(range))) / length(part.times());
+        }
+        return (long) (points * series.getCardinality() / Math.max(1, index.count()));
+    }
+
+    /** Scans of disjoint series that together are this one. */
+    public List<ScanPlan> split(int lanes) {
+        List<ScanPlan> plans = new ArrayList<>();
+        long count = index.count();
+        for (int lane = 0; lane < lanes; lane++) {
+            long first = count * lane / lanes;
+            long end = count * (lane + 1) / lanes;
+            plans.add(new ScanPlan(
+                    measure, index, parts, series.selectRange(first, end), range, safeTerms, fallibleTerms));
+        }
+        return plans;
+    }
+
+    /** The nanoseconds in a range, which may be more than a long holds. */
+    public static double length(TimeRange range) {
+        long difference = range.last() - range.first();
+        return range.isEmpty() ? 0 : difference >= 0 ? difference + 1.0 : 0x1p64 + (double) difference;
+    }
+}

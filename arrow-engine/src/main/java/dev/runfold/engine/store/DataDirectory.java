@@ -1,0 +1,114 @@
+package dev.runfold.engine.store;
+
+import com.google.common.io.MoreFiles;
+import dev.runfold.engine.catalog.Catalog;
+import dev.runfold.engine.catalog.CatalogCodec;
+import dev.runfold.engine.catalog.Group;
+import dev.runfold.engine.storage.Shard;
+import dev.runfold.engine.storage.file.DurableFiles;
+import dev.runfold.engine.storage.file.FileKind;
+import dev.runfold.error.ErrorCode;
+import dev.runfold.error.RunfoldException;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/**
+ * The layout of a database's directory. Groups go by id, so no name that a user chose is ever part of a path.
+ *
+ * <pre>
+ * lock, catalog, group-ID/shard-N/{manifest, log-*, part-*, series-*}
+ * </pre>
+ */
+final class DataDirectory {
+    private static final String GROUP_NAME = "group-\\d{1,18}";
+
+    private final Path root;
+    private final Path catalogFile;
+
+    DataDirectory(Path root) {
+        this.root = root;
+        catalogFile = root.resolve("catalog");
+    }
+
+    Path group(long id) {
+        return root.resolve("group-" + id);
+    }
+
+    Path shard(long groupId, int shard) {
+        return group(groupId).resolve("shard-" + shard);
+    }
+
+    /** Reads the catalog or starts a new database, and deletes the groups whose removal was cut short. */
+    Catalog openCatalog() throws IOException {
+        if (!Files.exists(catalogFile) && !holdsPoints()) {
+            if (groupDirectories().anyMatch(path -> id(path) != 0)) {
+                throw new RunfoldException(ErrorCode.DATA_CORRUPTED, catalogFile + " is missing");
+            }
+            Catalog initial = Catalog.initial();
+            for (Group group : initial.groups().values()) {
+                createShards(group);
+            }
+            save(initial);
+            return initial;
+        }
+        ByteBuffer payload = DurableFiles.read(catalogFile, FileKind.CATALOG);
+        byte[] bytes = new byte[payload.remaining()];
+        payload.get(bytes);
+        Catalog catalog = CatalogCodec.decode(bytes);
+        // A killed process may have renamed the catalog without syncing; what it dropped goes only after.
+        DurableFiles.syncDirectory(root);
+        Set<Path> live = catalog.groups().values().stream()
+                .map(group -> group(group.id()))
+                .collect(Collectors.toSet());
+        groupDirectories()
+                .filter(path -> !live.contains(path) && id(path) <= catalog.revision())
+                .forEach(DurableFiles::discard);
+        return catalog;
+    }
+
+    void createShards(Group group) throws IOException {
+        for (int shard = 0; shard < group.shards(); shard++) {
+            Shard.create(shard(group.id(), shard));
+        }
+    }
+
+    void save(Catalog catalog) throws IOException {
+        Path staged = DurableFiles.stage(catalogFile, FileKind.CATALOG, CatalogCodec.encode(catalog));
+        try {
+            DurableFiles.commit(staged, catalogFile);
+        } catch (IOException e) {
+            String why = DurableFiles.unwritable(catalogFile, e).getMessage();
+            throw new RunfoldException(
+                    ErrorCode.OUTCOME_UNKNOWN, why + "; the change may yet be there after a restart", e);
+        }
+    }
+
+    private boolean holdsPoints() throws IOException {
+        for (Path group : groupDirectories().toList()) {
+            try (Stream<Path> files = Files.walk(group)) {
+                if (files.anyMatch(
+                        file -> Files.isRegularFile(file) && !name(file).startsWith("manifest"))) {
+                    return true;
+                }
+            }
+        }
+        return false;
+    }
+
+    private Stream<Path> groupDirectories() throws IOException {
+        return MoreFiles.listFiles(root).stream().filter(path -> name(path).matches(GROUP_NAME));
+    }
+
+    private static long id(Path group) {
+        return Long.parseLong(name(group).substring("group-".length()));
+    }
+
+    private static String name(Path path) {
+        return String.valueOf(path.getFileName());
+    }
+}

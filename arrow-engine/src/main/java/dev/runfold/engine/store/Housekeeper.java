@@ -1,0 +1,144 @@
+package dev.runfold.engine.store;
+
+import com.google.common.util.concurrent.ThreadFactoryBuilder;
+import com.google.common.util.concurrent.Uninterruptibles;
+import dev.runfold.engine.storage.MergePolicy;
+import dev.runfold.engine.storage.Shard;
+import dev.runfold.engine.storage.StorageMemory;
+import dev.runfold.error.ErrorCode;
+import dev.runfold.error.RunfoldException;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.TimeUnit;
+import java.util.function.LongSupplier;
+import java.util.function.Supplier;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Flushes, merges and expires in the background, and slows writers down when that falls behind. */
+final class Housekeeper implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(Housekeeper.class);
+    private static final long ROUND_SECONDS = 10;
+
+    private final Supplier<Collection<LocalShard>> shards;
+    private final StorageMemory memory;
+    private final LongSupplier clock;
+    private final ExecutorService flusher = Executors.newFixedThreadPool(2, daemons("runfold-flush-%d"));
+    private final ScheduledExecutorService merger =
+            Executors.newSingleThreadScheduledExecutor(daemons("runfold-merge"));
+    private final Set<LocalShard> flushQueued = ConcurrentHashMap.newKeySet();
+    private final Set<LocalShard> mergeQueued = ConcurrentHashMap.newKeySet();
+    private final Set<LocalShard> writtenThisRound = ConcurrentHashMap.newKeySet();
+    /** So that a lasting fault is logged once, not every round. */
+    private final Map<LocalShard, String> lastFailure = new ConcurrentHashMap<>();
+
+    private volatile boolean closed;
+
+    @SuppressWarnings("FutureReturnValueIgnored") // The round catches its own failures.
+    Housekeeper(Supplier<Collection<LocalShard>> shards, StorageMemory memory, LongSupplier clock) {
+        this.shards = shards;
+        this.memory = memory;
+        this.clock = clock;
+        merger.scheduleWithFixedDelay(this::round, ROUND_SECONDS, ROUND_SECONDS, TimeUnit.SECONDS);
+    }
+
+    static ThreadFactory daemons(String nameFormat) {
+        return new ThreadFactoryBuilder()
+                .setNameFormat(nameFormat)
+                .setDaemon(true)
+                .build();
+    }
+
+    /** Makes room for a write to this shard, flushing on the writer's thread if the background has not kept up. */
+    void beforeWrite(LocalShard shard) {
+        if (shard.open().shard().activeBytes() >= 2 * memory.shardMemtableBytes()) {
+            flush(shard, memory.shardMemtableBytes());
+        }
+        for (int tries = shards.get().size(); tries > 0 && memory.memtablesAreFull(); tries--) {
+            shards.get().stream()
+                    .max(Comparator.comparingLong(LocalShard::unflushedBytes))
+                    .ifPresent(largest -> flush(largest, largest.unflushedBytes() / 2));
+        }
+    }
+
+    void afterWrite(LocalShard shard) {
+        writtenThisRound.add(shard);
+        Shard open = shard.ifOpen();
+        if (open != null && open.activeBytes() >= memory.shardMemtableBytes()) {
+            inBackground(flusher, flushQueued, shard, () -> flush(shard, memory.shardMemtableBytes()));
+        }
+    }
+
+    /** Flushes on the caller's thread, and has the new parts merged in the background. */
+    void flush(LocalShard shard, long minBytes) {
+        shard.flush(minBytes);
+        inBackground(merger, mergeQueued, shard, () -> shard.merge(MergePolicy.WRITING, clock.getAsLong()));
+    }
+
+    /** Runs work whose failure loses nothing, and so is only logged. */
+    void attempt(LocalShard shard, Runnable work) {
+        try {
+            work.run();
+        } catch (RuntimeException e) {
+            boolean stopped = e instanceof RunfoldException known
+                    && (known.code() == ErrorCode.CANCELLED || known.code() == ErrorCode.NOT_FOUND);
+            String message = e instanceof RunfoldException ? String.valueOf(e.getMessage()) : e.toString();
+            if (!stopped && !message.equals(lastFailure.put(shard, message))) {
+                LOG.warn("upkeep of {} failed: {}", shard, message);
+            }
+        }
+    }
+
+    /** Waits for a running flush, and stops a running merge. Threads are not interrupted: that would close files. */
+    @Override
+    public void close() {
+        closed = true;
+        flusher.shutdown();
+        merger.shutdown();
+        do {
+            for (LocalShard shard : shards.get()) {
+                Shard open = shard.ifOpen();
+                if (open != null) {
+                    open.interruptMerge();
+                }
+            }
+        } while (!Uninterruptibles.awaitTerminationUninterruptibly(merger, 10, TimeUnit.MILLISECONDS));
+        Uninterruptibles.awaitTerminationUninterruptibly(flusher);
+    }
+
+    private void round() {
+        for (LocalShard shard : shards.get()) {
+            MergePolicy policy = writtenThisRound.remove(shard) ? MergePolicy.WRITING : MergePolicy.IDLE;
+            if (!closed) {
+                attempt(shard, () -> {
+                    shard.dropOrphans();
+                    shard.merge(policy, clock.getAsLong());
+                });
+            }
+        }
+    }
+
+    private void inBackground(ExecutorService executor, Set<LocalShard> queued, LocalShard shard, Runnable work) {
+        if (!queued.add(shard)) {
+            return;
+        }
+        try {
+            executor.execute(() -> {
+                queued.remove(shard);
+                if (!closed) {
+                    attempt(shard, work);
+                }
+            });
+        } catch (RejectedExecutionException e) {
+            LOG.debug("the database is closing, which flushes {} anyway", shard);
+        }
+    }
+}

@@ -1,0 +1,143 @@
+package dev.runfold.engine.store;
+
+import dev.runfold.engine.catalog.Catalog;
+import dev.runfold.engine.catalog.Group;
+import dev.runfold.engine.catalog.Measure;
+import dev.runfold.engine.storage.LoggedShard;
+import dev.runfold.engine.storage.MergePolicy;
+import dev.runfold.engine.storage.Shard;
+import dev.runfold.engine.storage.StorageMemory;
+import dev.runfold.engine.storage.file.DurableFiles;
+import dev.runfold.error.ErrorCode;
+import dev.runfold.error.RunfoldException;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** A shard of a single-process database. It opens on first use, so that a damaged one fails only those who need it. */
+final class LocalShard {
+    private final Path directory;
+    private final String groupName;
+    private final long groupId;
+    private final Supplier<Catalog> catalog;
+    private final StorageMemory memory;
+    private volatile @Nullable LoggedShard opened;
+    private boolean closed;
+
+    LocalShard(Path directory, Group group, Supplier<Catalog> catalog, StorageMemory memory) {
+        this.directory = directory;
+        this.catalog = catalog;
+        this.memory = memory;
+        groupName = group.name();
+        groupId = group.id();
+    }
+
+    synchronized LoggedShard open() {
+        if (closed) {
+            throw dropped();
+        }
+        LoggedShard shard = opened;
+        if (shard == null) {
+            try {
+                shard = new LoggedShard(directory, memory, measures(catalog.get())::get);
+            } catch (IOException e) {
+                throw DurableFiles.unreadable(directory, e);
+            }
+            opened = shard;
+        }
+        return shard;
+    }
+
+    /** The shard, if it is open already. */
+    @Nullable
+    Shard ifOpen() {
+        LoggedShard shard = opened;
+        return shard == null ? null : shard.shard();
+    }
+
+    long unflushedBytes() {
+        Shard shard = ifOpen();
+        return shard == null ? 0 : shard.unflushedBytes();
+    }
+
+    void flush(long minBytes) {
+        open().flush(group(catalog.get()).segmentNanos(), minBytes);
+    }
+
+    /** Deletes the files of dropped measures. */
+    void dropOrphans() {
+        Shard shard = open().shard();
+        // Listed before the catalog is read, so that a measure made meanwhile is not taken for a dropped one.
+        Iterable<Long> stored = shard.measureIds();
+        Catalog current = catalog.get();
+        Map<Long, Measure> live = measures(current);
+        try {
+            for (long id : stored) {
+                if (id <= current.revision() && !live.containsKey(id)) {
+                    shard.drop(id);
+                }
+            }
+        } catch (IOException e) {
+            throw DurableFiles.unwritable(directory, e);
+        }
+    }
+
+    /** Merges every measure, and raises the first failure once all were tried. */
+    void merge(MergePolicy policy, long now) {
+        Catalog current = catalog.get();
+        RunfoldException failure = null;
+        for (Measure measure : measures(current).values()) {
+            try {
+                open().shard().merge(group(current), measure, policy, now);
+            } catch (IOException e) {
+                throw DurableFiles.unwritable(directory, e);
+            } catch (RunfoldException e) {
+                failure = failure == null ? e : failure;
+            }
+        }
+        if (failure != null) {
+            throw failure;
+        }
+    }
+
+    synchronized void close() {
+        LoggedShard shard = opened;
+        closed = true;
+        opened = null;
+        try {
+            if (shard != null) {
+                shard.close();
+            }
+        } catch (IOException e) {
+            throw DurableFiles.unwritable(directory, e);
+        }
+    }
+
+    @Override
+    public String toString() {
+        return directory.toString();
+    }
+
+    private Group group(Catalog current) {
+        Group group = current.groups().get(groupName);
+        if (group == null || group.id() != groupId) {
+            throw dropped();
+        }
+        return group;
+    }
+
+    private Map<Long, Measure> measures(Catalog current) {
+        Map<Long, Measure> measures = new HashMap<>();
+        current.measures().values().stream()
+                .filter(measure -> measure.name().group().equals(groupName))
+                .forEach(measure -> measures.put(measure.id(), measure));
+        return measures;
+    }
+
+    private RunfoldException dropped() {
+        return new RunfoldException(ErrorCode.NOT_FOUND, "group " + groupName + " was dropped");
+    }
+}

@@ -1,0 +1,34 @@
+package dev.runfold.engine.store;
+
+import dev.runfold.engine.catalog.Catalog;
+import dev.runfold.engine.catalog.CatalogChange;
+import dev.runfold.engine.catalog.Group;
+import dev.runfold.engine.catalog.Measure;
+import dev.runfold.engine.exec.fragment.PartialSource;
+import dev.runfold.engine.expr.Expr;
+import dev.runfold.engine.plan.SystemTable;
+import dev.runfold.memory.Batch;
+import java.util.List;
+import java.util.function.Predicate;
+
+/** Where an engine's catalog and shards are. Thread-safe. */
+public interface Store extends PartialSource, AutoCloseable {
+    /** The catalog, with every change that was acknowledged before the call. */
+    Catalog catalog();
+
+    /** Returns once the change is durable. */
+    void change(CatalogChange change);
+
+    /** Stores valid points with every column of {@code measure}, and returns once they are durable and visible. */
+    void write(Group group, Measure measure, Batch points);
+
+    /** Flushes a group, and with {@code compact} also merges its parts. */
+    void maintain(Group group, boolean compact);
+
+    /** The rows of {@link SystemTable#NODES} or {@link SystemTable#SHARDS}, for the groups that are visible. */
+    List<List<Expr>> list(SystemTable table, Predicate<String> visibleGroups);
+
+    /** No query may be open. */
+    @Override
+    void close();
+}
