@@ -1,0 +1,82 @@
+package dev.runfold.bench;
+
+import com.google.common.io.MoreFiles;
+import com.google.common.io.RecursiveDeleteOption;
+import dev.runfold.bench.workload.ApiCalls;
+import dev.runfold.bench.workload.CpuOnly;
+import dev.runfold.bench.workload.Workload;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** The benchmark command. */
+@Command(
+        name = "benchmarks/run",
+        mixinStandardHelpOptions = true,
+        showDefaultValues = true,
+        description =
+                "Loads generated data into Runfold and its peers, checks that their answers agree, and times them.")
+public final class Comparison implements Callable<Integer> {
+    @Parameters(paramLabel = "WORKLOAD", description = "apikeys, wide, churn or tsbs.")
+    private List<String> workloads = List.of("apikeys", "wide", "churn", "tsbs");
+
+    @Option(names = "--peers", split = ",", description = "duckdb, questdb or none.")
+    private List<String> peers = List.of("duckdb", "questdb");
+
+    @Option(names = "--queries", description = "A regular expression for the names of the queries to run.")
+    private String queries = ".*";
+
+    @Option(names = "--scale", description = "A factor on the number of series.")
+    private double scale = 1;
+
+    @Option(names = "--days", description = "The days of data, for all but tsbs.")
+    private int days = 7;
+
+    @Option(names = "--threads", description = "The query threads of every engine.")
+    private int threads = Runtime.getRuntime().availableProcessors();
+
+    @Option(
+            names = "--keep",
+            paramLabel = "DIR",
+            description = "Keep the databases here, and use those that are there.")
+    private @Nullable Path keep;
+
+    @Option(names = "--explain", description = "Print EXPLAIN ANALYZE of each query.")
+    private boolean explain;
+
+    public static void main(String[] args) {
+        System.exit(new CommandLine(new Comparison()).execute(args));
+    }
+
+    @Override
+    public Integer call() throws Exception {
+        Path root = keep == null ? Files.createTempDirectory("runfold-benchmark") : keep;
+        for (String name : workloads) {
+            Path directory = Files.createDirectories(root.resolve(name + "-" + scale + "-" + days));
+            try {
+                System.out.print(new WorkloadRun(workload(name), queries, directory, threads, explain).run(peers));
+            } finally {
+                if (keep == null) {
+                    MoreFiles.deleteRecursively(root, RecursiveDeleteOption.ALLOW_INSECURE);
+                }
+            }
+        }
+        return 0;
+    }
+
+    private Workload workload(String name) {
+        return switch (name) {
+            case "apikeys" -> ApiCalls.apikeys(scale, days);
+            case "wide" -> ApiCalls.wide(scale, days);
+            case "churn" -> ApiCalls.churn(scale, days);
+            case "tsbs" -> new CpuOnly(scale);
+            default -> throw new CommandLine.ParameterException(new CommandLine(this), "no workload is named " + name);
+        };
+    }
+}

@@ -1,0 +1,46 @@
+package dev.runfold.bench;
+
+import dev.runfold.bench.contender.Contender.Asker;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+
+/** Times queries, the same way for every engine. */
+final class Timing {
+    private static final long WARM_UP_NANOS = 1_000_000_000;
+    private static final long MEASURE_NANOS = 500_000_000;
+    private static final int FEWEST_RUNS = 3;
+
+    private Timing() {}
+
+    interface Work {
+        void run() throws Exception;
+    }
+
+    static double seconds(Work work) throws Exception {
+        long start = System.nanoTime();
+        work.run();
+        return (System.nanoTime() - start) / 1e9;
+    }
+
+    /** The median in milliseconds, after a second of warming up, of at least three runs and half a second. */
+    static double medianMillis(Asker asker, long expectedRows) throws Exception {
+        runs(asker, expectedRows, 1, WARM_UP_NANOS);
+        List<Long> nanos = runs(asker, expectedRows, FEWEST_RUNS, MEASURE_NANOS);
+        Collections.sort(nanos);
+        return nanos.get(nanos.size() / 2) / 1e6;
+    }
+
+    private static List<Long> runs(Asker asker, long expectedRows, int fewest, long forNanos) throws Exception {
+        List<Long> nanos = new ArrayList<>();
+        for (long end = System.nanoTime() + forNanos; nanos.size() < fewest || System.nanoTime() < end; ) {
+            long start = System.nanoTime();
+            long rows = asker.run();
+            nanos.add(System.nanoTime() - start);
+            if (rows != expectedRows) {
+                throw new IllegalStateException("a timed run gave " + rows + " rows instead of " + expectedRows);
+            }
+        }
+        return nanos;
+    }
+}

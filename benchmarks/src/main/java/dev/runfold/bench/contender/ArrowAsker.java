@@ -1,0 +1,33 @@
+package dev.runfold.bench.contender;
+
+import java.util.function.Consumer;
+import org.apache.arrow.vector.VectorSchemaRoot;
+import org.apache.arrow.vector.ipc.ArrowReader;
+
+/** A way to ask that gives Arrow batches. */
+interface ArrowAsker extends Contender.Asker {
+    void ask(Consumer<VectorSchemaRoot> batches) throws Exception;
+
+    @Override
+    default long run() throws Exception {
+        long[] rows = {0};
+        ask(batch -> rows[0] += batch.getRowCount());
+        return rows[0];
+    }
+
+    @Override
+    default Answer answer() throws Exception {
+        Answer answer = new Answer();
+        ask(answer::add);
+        return answer;
+    }
+
+    /** Reads a result to its end, and closes it. */
+    static void drain(ArrowReader reader, Consumer<VectorSchemaRoot> batches) throws Exception {
+        try (reader) {
+            while (reader.loadNextBatch()) {
+                batches.accept(reader.getVectorSchemaRoot());
+            }
+        }
+    }
+}

@@ -1,0 +1,125 @@
+package dev.runfold.bench.workload;
+
+import dev.runfold.engine.arrow.ArrowTypes;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
+import org.apache.arrow.memory.BufferAllocator;
+import org.apache.arrow.vector.BigIntVector;
+import org.apache.arrow.vector.FieldVector;
+import org.apache.arrow.vector.Float8Vector;
+import org.apache.arrow.vector.TimeStampVector;
+import org.apache.arrow.vector.VarCharVector;
+import org.apache.arrow.vector.VectorSchemaRoot;
+import org.apache.arrow.vector.VectorUnloader;
+import org.apache.arrow.vector.ipc.ArrowReader;
+import org.apache.arrow.vector.types.TimeUnit;
+import org.apache.arrow.vector.types.pojo.ArrowType;
+import org.apache.arrow.vector.types.pojo.Field;
+import org.apache.arrow.vector.types.pojo.Schema;
+
+/** A workload's points as Arrow batches in memory, which every engine loads from. Times are in microseconds. */
+public final class Dataset implements AutoCloseable {
+    private static final int BATCH_ROWS = 120_000;
+
+    private final BufferAllocator allocator;
+    private final Schema schema;
+    private final List<VectorSchemaRoot> batches = new ArrayList<>();
+
+    public Dataset(Workload workload, boolean settled, BufferAllocator allocator) {
+        this.allocator = allocator;
+        List<Field> fields =
+                new ArrayList<>(List.of(Field.nullable("time", new ArrowType.Timestamp(TimeUnit.MICROSECOND, null))));
+        workload.columns().forEach(column -> fields.add(ArrowTypes.field(column.name(), column.type())));
+        schema = new Schema(fields);
+        Builder builder = new Builder();
+        workload.generate(settled, builder);
+        builder.endBatch();
+    }
+
+    public List<VectorSchemaRoot> batches() {
+        return batches;
+    }
+
+    public long rows() {
+        return batches.stream().mapToLong(VectorSchemaRoot::getRowCount).sum();
+    }
+
+    /** The batches as a stream, which shares their buffers. */
+    public ArrowReader reader() {
+        Iterator<VectorSchemaRoot> rest = batches.iterator();
+        return new ArrowReader(allocator) {
+            @Override
+            public boolean loadNextBatch() throws IOException {
+                prepareLoadNextBatch();
+                if (!rest.hasNext()) {
+                    return false;
+                }
+                loadRecordBatch(new VectorUnloader(rest.next()).getRecordBatch());
+                return true;
+            }
+
+            @Override
+            public long bytesRead() {
+                return 0;
+            }
+
+            @Override
+            protected void closeReadSource() {}
+
+            @Override
+            protected Schema readSchema() {
+                return schema;
+            }
+        };
+    }
+
+    @Override
+    public void close() {
+        batches.forEach(VectorSchemaRoot::close);
+    }
+
+    private final class Builder implements RowSink {
+        private List<FieldVector> vectors = List.of();
+        private int row = BATCH_ROWS - 1;
+        private int column;
+
+        @Override
+        public RowSink startRow(long epochMillis) {
+            if (row == BATCH_ROWS - 1) {
+                endBatch();
+                batches.add(VectorSchemaRoot.create(schema, allocator));
+                vectors = batches.get(batches.size() - 1).getFieldVectors();
+                row = -1;
+            }
+            column = 1;
+            ((TimeStampVector) vectors.get(0)).setSafe(++row, epochMillis * 1000);
+            return this;
+        }
+
+        @Override
+        public RowSink add(byte[] utf8) {
+            ((VarCharVector) vectors.get(column++)).setSafe(row, utf8);
+            return this;
+        }
+
+        @Override
+        public RowSink add(long value) {
+            ((BigIntVector) vectors.get(column++)).setSafe(row, value);
+            return this;
+        }
+
+        @Override
+        public RowSink add(double value) {
+            ((Float8Vector) vectors.get(column++)).setSafe(row, value);
+            return this;
+        }
+
+        void endBatch() {
+            if (!batches.isEmpty()) {
+                batches.get(batches.size() - 1).setRowCount(row + 1);
+            }
+        }
+    }
+}

@@ -1,0 +1,25 @@
+package dev.runfold.bench.workload;
+
+import java.util.regex.Pattern;
+
+/**
+ * One question in each engine's dialect.
+ *
+ * @param ranked whether the order of all rows is part of the answer
+ */
+public record Query(String name, String runfold, String duckDb, String questDb, boolean ranked) {
+    private static final Pattern BUCKET = Pattern.compile("TIME_BUCKET\\('(\\d+)([mh])'\\)");
+
+    /** From Runfold's text, for a query in which only the spelling of a bucket differs. */
+    static Query of(String name, String sql) {
+        String duckDb = BUCKET.matcher(sql)
+                .replaceAll(bucket -> "time_bucket(INTERVAL " + bucket.group(1)
+                        + (bucket.group(2).equals("m") ? " MINUTE" : " HOUR") + ", time)");
+        String questDb = BUCKET.matcher(sql).replaceAll("timestamp_floor('$1$2', time)");
+        return new Query(name, sql, duckDb, questDb, sql.contains("LIMIT"));
+    }
+
+    Query withQuestDb(String sql) {
+        return new Query(name, runfold, duckDb, sql, ranked);
+    }
+}
