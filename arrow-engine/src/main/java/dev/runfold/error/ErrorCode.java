@@ -42,6 +42,8 @@ public enum ErrorCode {
     DATA_CORRUPTED("DATA_LOSS"),
     /** A stored file comes from a newer release. */
     FORMAT_TOO_NEW("FAILED_PRECONDITION"),
+    /** A client asked for a part of its protocol that Runfold does not have, such as transactions. */
+    UNSUPPORTED("UNIMPLEMENTED"),
     /** A fault in Runfold. */
     INTERNAL("INTERNAL");
 

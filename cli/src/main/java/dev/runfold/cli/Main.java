@@ -2,6 +2,8 @@ package dev.runfold.cli;
 
 import dev.runfold.cli.console.Console;
 import dev.runfold.cli.console.Failures;
+import dev.runfold.cli.serve.ServeCommand;
+import dev.runfold.cli.serve.UserCommand;
 import java.util.Objects;
 import org.slf4j.LoggerFactory;
 import picocli.CommandLine;
@@ -21,6 +23,8 @@ import picocli.CommandLine.UnmatchedArgumentException;
         abbreviateSynopsis = true,
         usageHelpWidth = 100,
         subcommands = {
+            ServeCommand.class,
+            UserCommand.class,
             CommandLine.HelpCommand.class,
         })
 public final class Main {

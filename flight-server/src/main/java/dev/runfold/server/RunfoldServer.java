@@ -1,0 +1,199 @@
+package dev.runfold.server;
+
+import com.google.common.base.Throwables;
+import com.google.common.net.HostAndPort;
+import com.google.common.util.concurrent.ThreadFactoryBuilder;
+import com.google.common.util.concurrent.Uninterruptibles;
+import dev.runfold.engine.Engine;
+import dev.runfold.error.ErrorCode;
+import dev.runfold.error.RunfoldException;
+import dev.runfold.server.auth.Authenticator;
+import dev.runfold.server.flight.FlightService;
+import dev.runfold.server.ops.Metrics;
+import dev.runfold.server.ops.MetricsEndpoint;
+import dev.runfold.server.ops.QueryLog;
+import dev.runfold.server.rpc.CallGuard;
+import io.grpc.Server;
+import io.grpc.health.v1.HealthCheckResponse.ServingStatus;
+import io.grpc.netty.NettyServerBuilder;
+import io.grpc.protobuf.services.HealthStatusManager;
+import io.grpc.protobuf.services.ProtoReflectionServiceV1;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.SynchronousQueue;
+import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import org.apache.arrow.flight.impl.FlightServiceGrpc;
+import org.apache.arrow.memory.BufferAllocator;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Flight, Flight SQL, health and reflection on one port, in front of an engine. */
+public final class RunfoldServer implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(RunfoldServer.class);
+
+    /** Inside the 30 seconds that Kubernetes waits before it kills. */
+    private static final Duration DRAIN = Duration.ofSeconds(20);
+
+    private static final long SWEEP_MILLIS = 250;
+
+    private final String host;
+    private final boolean encrypted;
+
+    /** Threads are bounded by the limit on open calls. What a late call frees after shutdown is freed in place. */
+    private final ExecutorService calls = new ThreadPoolExecutor(
+            0,
+            Integer.MAX_VALUE,
+            10,
+            TimeUnit.SECONDS,
+            new SynchronousQueue<>(),
+            named("call"),
+            (late, pool) -> late.run());
+
+    private final ScheduledExecutorService sweeper = Executors.newSingleThreadScheduledExecutor(named("sweeper"));
+    private final HealthStatusManager health = new HealthStatusManager();
+    private final Authenticator authenticator;
+    private final BufferAllocator allocator;
+    private final Metrics metrics;
+    private final CallGuard guard;
+    private final Server server;
+    private @Nullable MetricsEndpoint metricsEndpoint;
+    private boolean closed;
+
+    private RunfoldServer(Engine engine, ServerOptions options, InetAddress address, @Nullable Tls tls) {
+        host = options.host();
+        encrypted = tls != null;
+        authenticator = Authenticator.of(options.usersFile());
+        NettyServerBuilder builder = NettyServerBuilder.forAddress(new InetSocketAddress(address, options.port()));
+        if (tls != null) {
+            builder.sslContext(tls.forGrpc());
+        }
+        long transferBytes = Math.max(Runtime.getRuntime().maxMemory() / 2, 3L * CallGuard.MAX_INBOUND_BYTES);
+        allocator = engine.allocator().newChildAllocator("server", 0, transferBytes);
+        metrics = new Metrics(options.metricsPort() != null);
+        guard = new CallGuard(authenticator, metrics, engine.settings().queryTimeout(), transferBytes, calls);
+        metrics.gauge("query.memory.bytes", "Memory that running queries hold", engine::queryMemoryUsed);
+        metrics.gauge("upload.memory.bytes", "Memory of batches being stored", allocator::getAllocatedMemory);
+        QueryLog log = new QueryLog(metrics, options.slowQuery());
+        guard.install(builder);
+        server = builder.executor(calls)
+                // Pings find the clients that vanish without closing their connection.
+                .keepAliveTime(1, TimeUnit.MINUTES)
+                .permitKeepAliveTime(5, TimeUnit.SECONDS)
+                .permitKeepAliveWithoutCalls(true)
+                .addService(new FlightService(engine, allocator, log, calls))
+                .addService(health.getHealthService())
+                .addService(ProtoReflectionServiceV1.newInstance())
+                .build();
+    }
+
+    /** Starts listening. The engine must stay open until the server is closed. */
+    public static RunfoldServer start(Engine engine, ServerOptions options) {
+        InetAddress address = options.safeAddress();
+        Tls tls = options.tlsCertificate() == null || options.tlsKey() == null
+                ? null
+                : Tls.read(options.tlsCertificate(), options.tlsKey());
+        RunfoldServer started = new RunfoldServer(engine, options, address, tls);
+        int port = options.port();
+        try {
+            started.listen();
+            if (options.metricsPort() != null) {
+                port = options.metricsPort();
+                started.metricsEndpoint = MetricsEndpoint.start(
+                        new InetSocketAddress(address, port),
+                        tls == null ? null : tls.forHttp(),
+                        started.authenticator,
+                        started.metrics);
+            }
+            return started;
+        } catch (IOException e) {
+            started.close();
+            String reason = Throwables.getRootCause(e).getMessage();
+            throw new RunfoldException(
+                    ErrorCode.UNAVAILABLE, "cannot listen on " + started.authority(port) + ": " + reason, e);
+        }
+    }
+
+    public int port() {
+        return server.getPort();
+    }
+
+    /** The address for clients, such as {@code grpc://127.0.0.1:17912}. */
+    public String location() {
+        return (encrypted ? "grpc+tls://" : "grpc://") + authority(port());
+    }
+
+    /** The address for Prometheus, or null if metrics are off. */
+    public @Nullable String metricsLocation() {
+        return metricsEndpoint == null
+                ? null
+                : (encrypted ? "https://" : "http://") + authority(metricsEndpoint.port()) + MetricsEndpoint.PATH;
+    }
+
+    /** Refuses new calls, gives running ones 20 seconds, and ends the rest with an error. The engine stays open. */
+    @Override
+    public synchronized void close() {
+        if (closed) {
+            return;
+        }
+        closed = true;
+        health.enterTerminalState();
+        server.shutdown();
+        guard.drain(DRAIN);
+        awaitConnections(Duration.ofSeconds(1));
+        server.shutdownNow();
+        awaitConnections(DRAIN);
+        sweeper.shutdownNow();
+        calls.shutdown();
+        // Not interrupted: that would close the file that a write is using.
+        Uninterruptibles.awaitTerminationUninterruptibly(calls);
+        if (metricsEndpoint != null) {
+            metricsEndpoint.close();
+        }
+        metrics.close();
+        allocator.close();
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // The sweep reports its own failures.
+    private void listen() throws IOException {
+        server.start();
+        health.setStatus(FlightServiceGrpc.SERVICE_NAME, ServingStatus.SERVING);
+        sweeper.scheduleWithFixedDelay(this::sweep, SWEEP_MILLIS, SWEEP_MILLIS, TimeUnit.MILLISECONDS);
+    }
+
+    private void sweep() {
+        try {
+            authenticator.refresh();
+            guard.sweep(System.nanoTime());
+        } catch (RuntimeException | OutOfMemoryError e) {
+            // Letting it escape would end all later sweeps, and with them revocation.
+            LOG.error("checking the open calls failed", e);
+        }
+    }
+
+    private void awaitConnections(Duration limit) {
+        try {
+            server.awaitTermination(limit.toMillis(), TimeUnit.MILLISECONDS);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    private String authority(int port) {
+        return HostAndPort.fromParts(host, port).toString();
+    }
+
+    private static ThreadFactory named(String job) {
+        return new ThreadFactoryBuilder()
+                .setNameFormat("runfold-" + job + "-%d")
+                .setDaemon(true)
+                .build();
+    }
+}

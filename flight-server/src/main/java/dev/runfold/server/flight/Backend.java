@@ -1,0 +1,93 @@
+package dev.runfold.server.flight;
+
+import dev.runfold.QueryResult;
+import dev.runfold.engine.Engine;
+import dev.runfold.engine.access.Right;
+import dev.runfold.engine.access.Session;
+import dev.runfold.engine.catalog.Lookup;
+import dev.runfold.engine.catalog.Measure;
+import dev.runfold.engine.catalog.MeasureName;
+import dev.runfold.engine.expr.Expr;
+import dev.runfold.engine.plan.Statement;
+import dev.runfold.error.ErrorCode;
+import dev.runfold.error.RunfoldException;
+import dev.runfold.memory.DataType;
+import dev.runfold.server.generated.Handle;
+import dev.runfold.server.ops.QueryLog;
+import dev.runfold.server.rpc.GuardedCall;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.concurrent.Executor;
+import java.util.function.LongSupplier;
+import java.util.stream.Stream;
+import org.apache.arrow.memory.BufferAllocator;
+import org.jspecify.annotations.Nullable;
+
+/** What the handlers share, and the engine as the current call's user may use it. */
+record Backend(Engine engine, BufferAllocator allocator, QueryLog log, Executor executor, RunningQueries running) {
+    static Session session() {
+        return GuardedCall.current().caller().session();
+    }
+
+    /** Names in a statement keep the meaning that they had when it was prepared. */
+    static Session session(Handle handle) {
+        return GuardedCall.current().caller().session(handle.getDefaultGroup());
+    }
+
+    /** Analyzes the statement for the types of the handle's parameters. Runs nothing. */
+    Statement prepare(Handle handle) {
+        return prepare(handle, Handles.parameters(handle));
+    }
+
+    Statement prepare(Handle handle, List<Expr.Literal> parameters) {
+        List<@Nullable DataType> types = new ArrayList<>();
+        parameters.forEach(parameter -> types.add(parameter.value() == null ? null : parameter.type()));
+        return engine.prepare(handle.getSql(), session(handle), types);
+    }
+
+    /** Runs a statement that returns no rows, and returns the number of rows that it wrote. */
+    long update(Statement statement, Session session, List<Expr.Literal> parameters) {
+        if (!Engine.schemaOf(statement).getFields().isEmpty()) {
+            throw new RunfoldException(
+                    ErrorCode.INVALID_STATEMENT, "this statement returns rows, so run it as a query, not an update");
+        }
+        try (QueryResult result = engine.run(statement, session, parameters)) {
+            log.rowsWritten(result.rowsWritten());
+            return result.rowsWritten();
+        }
+    }
+
+    /** Runs {@code update}, which returns its rows, and records it as one statement. */
+    long logged(String sql, LongSupplier update) {
+        long start = System.nanoTime();
+        long rows = 0;
+        ErrorCode failure = ErrorCode.INTERNAL;
+        try {
+            rows = update.getAsLong();
+            failure = null;
+            return rows;
+        } catch (RunfoldException e) {
+            failure = e.code();
+            throw e;
+        } finally {
+            log.statementEnded(GuardedCall.current().caller().name(), sql, start, rows, failure);
+        }
+    }
+
+    /** By group, then name. */
+    Stream<Measure> visibleMeasures() {
+        Session session = session();
+        return engine.catalog().measures().values().stream()
+                .filter(measure -> session.sees(measure.name().group()))
+                .sorted(Comparator.comparing(
+                        Measure::name, Comparator.comparing(MeasureName::group).thenComparing(MeasureName::name)));
+    }
+
+    Measure visibleMeasure(MeasureName name) {
+        if (!session().sees(name.group())) {
+            session().require(Right.READ, name.group());
+        }
+        return Lookup.measure(engine.catalog(), name);
+    }
+}

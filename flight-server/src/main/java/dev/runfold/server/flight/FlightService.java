@@ -1,0 +1,174 @@
+package dev.runfold.server.flight;
+
+import dev.runfold.engine.Engine;
+import dev.runfold.server.auth.RequestHeaders;
+import dev.runfold.server.generated.Handle;
+import dev.runfold.server.ops.QueryLog;
+import dev.runfold.server.rpc.GuardedCall;
+import dev.runfold.server.rpc.SingleRequest;
+import io.grpc.BindableService;
+import io.grpc.Metadata;
+import io.grpc.ServerCall;
+import io.grpc.ServerServiceDefinition;
+import io.grpc.Status;
+import java.util.concurrent.Executor;
+import org.apache.arrow.flight.impl.Flight;
+import org.apache.arrow.flight.impl.FlightServiceGrpc;
+import org.apache.arrow.flight.sql.impl.FlightSql.CommandPreparedStatementQuery;
+import org.apache.arrow.flight.sql.impl.FlightSql.CommandStatementQuery;
+import org.apache.arrow.flight.sql.impl.FlightSql.TicketStatementQuery;
+import org.apache.arrow.memory.BufferAllocator;
+import org.apache.arrow.vector.types.pojo.Schema;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Flight and Flight SQL as gRPC handlers that run only when a message arrives or the client can take more, so no thread
+ * waits for a client. Arrow's own binding is not used: it blocks a thread for each upload, for ever if no descriptor
+ * comes, reads five messages ahead, and loads a dictionary delta as if it were the whole dictionary.
+ */
+public final class FlightService implements BindableService {
+    static final Metadata.Key<String> SET_COOKIE = Metadata.Key.of("set-cookie", Metadata.ASCII_STRING_MARSHALLER);
+
+    private static final Metadata.Key<String> AUTHORIZATION =
+            Metadata.Key.of("authorization", Metadata.ASCII_STRING_MARSHALLER);
+
+    /** The ticket holds the statement already, and a second copy of a long one would pass 4 MiB. */
+    private static final int MAX_ECHOED_BYTES = 1 << 20;
+
+    private final Backend backend;
+
+    /** Uploads and listings take their memory from {@code allocator}; {@code executor} frees what ended calls held. */
+    public FlightService(Engine engine, BufferAllocator allocator, QueryLog log, Executor executor) {
+        backend = new Backend(engine, allocator, log, executor, new RunningQueries());
+    }
+
+    @Override
+    public ServerServiceDefinition bindService() {
+        Actions actions = new Actions(backend);
+        return ServerServiceDefinition.builder(FlightServiceGrpc.getServiceDescriptor())
+                .addMethod(FlightServiceGrpc.getHandshakeMethod(), (call, headers) -> handshake(call))
+                .addMethod(FlightServiceGrpc.getListFlightsMethod(), SingleRequest.allAtOnce(this::listFlights))
+                .addMethod(FlightServiceGrpc.getGetFlightInfoMethod(), SingleRequest.unary(this::getFlightInfo))
+                .addMethod(FlightServiceGrpc.getPollFlightInfoMethod(), SingleRequest.unary(this::pollFlightInfo))
+                .addMethod(FlightServiceGrpc.getGetSchemaMethod(), SingleRequest.unary(this::getSchema))
+                .addMethod(FlightServiceGrpc.getDoGetMethod(), SingleRequest.streaming(this::doGet))
+                .addMethod(FlightServiceGrpc.getDoPutMethod(), (call, headers) -> Upload.start(backend, call))
+                .addMethod(FlightServiceGrpc.getDoExchangeMethod(), (call, headers) -> {
+                    throw Command.unsupported("DoExchange");
+                })
+                .addMethod(FlightServiceGrpc.getDoActionMethod(), SingleRequest.allAtOnce(actions::run))
+                .addMethod(FlightServiceGrpc.getListActionsMethod(), SingleRequest.allAtOnce(Actions::list))
+                .build();
+    }
+
+    /** The cookie is for ADBC's Java driver, which leaves its token out of a prepared statement's calls. */
+    private static ServerCall.Listener<Flight.HandshakeRequest> handshake(
+            ServerCall<Flight.HandshakeRequest, Flight.HandshakeResponse> call) {
+        String token = GuardedCall.current().caller().sessionToken();
+        Metadata headers = new Metadata();
+        headers.put(AUTHORIZATION, "Bearer " + token);
+        headers.put(SET_COOKIE, RequestHeaders.setCookie(RequestHeaders.SESSION_COOKIE, token));
+        call.sendHeaders(headers);
+        call.request(1);
+        return new ServerCall.Listener<>() {
+            @Override
+            public void onMessage(Flight.HandshakeRequest request) {
+                call.sendMessage(Flight.HandshakeResponse.getDefaultInstance());
+                onHalfClose();
+            }
+
+            @Override
+            public void onHalfClose() {
+                call.close(Status.OK, new Metadata());
+            }
+        };
+    }
+
+    private void listFlights(Flight.Criteria unused, ServerCall<Flight.Criteria, Flight.FlightInfo> call) {
+        backend.visibleMeasures().forEach(measure -> {
+            Flight.FlightDescriptor path = Flight.FlightDescriptor.newBuilder()
+                    .setType(Flight.FlightDescriptor.DescriptorType.PATH)
+                    .addPath(measure.name().group())
+                    .addPath(measure.name().name())
+                    .build();
+            call.sendMessage(info(path, Schemas.of(measure), Handles.ticket(Handles.allOf(measure.name()))));
+        });
+    }
+
+    private Flight.FlightInfo getFlightInfo(Flight.FlightDescriptor descriptor) {
+        Handle statement = statementOf(descriptor);
+        if (statement != null) {
+            return info(descriptor, Engine.schemaOf(backend.prepare(statement)), Handles.ticket(statement));
+        }
+        Flight.Ticket ticket =
+                Flight.Ticket.newBuilder().setTicket(descriptor.getCmd()).build();
+        Listing listing = CatalogListings.of(backend, Command.decode(descriptor.getCmd(), "command"));
+        return info(descriptor, listing.schema(), ticket);
+    }
+
+    private Flight.PollInfo pollFlightInfo(Flight.FlightDescriptor descriptor) {
+        return Flight.PollInfo.newBuilder()
+                .setInfo(getFlightInfo(descriptor))
+                .setProgress(1)
+                .build();
+    }
+
+    /** A measure's schema needs any right on its group, since writers want it too. */
+    private Flight.SchemaResult getSchema(Flight.FlightDescriptor descriptor) {
+        return Flight.SchemaResult.newBuilder()
+                .setSchema(
+                        Command.isPath(descriptor)
+                                ? Schemas.toBytes(Schemas.of(backend.visibleMeasure(Command.measureOf(descriptor))))
+                                : getFlightInfo(descriptor).getSchema())
+                .build();
+    }
+
+    private Runnable doGet(Flight.Ticket ticket, ServerCall<Flight.Ticket, Flight.FlightData> call) {
+        Command command = Command.decode(ticket.getTicket(), "ticket");
+        if (command.text() != null) {
+            return ResultStream.start(backend, Handles.of(command.text()), call);
+        }
+        if (command.is(TicketStatementQuery.class)) {
+            Handle handle = Handles.parse(command.as(TicketStatementQuery.class).getStatementHandle());
+            return ResultStream.start(backend, handle, call);
+        }
+        Listing listing = CatalogListings.of(backend, command);
+        listing.sender().accept(new BatchSender(call));
+        return () -> call.close(Status.OK, new Metadata());
+    }
+
+    /** Null if the descriptor asks for a listing. */
+    private static @Nullable Handle statementOf(Flight.FlightDescriptor descriptor) {
+        if (Command.isPath(descriptor)) {
+            return Handles.allOf(Command.measureOf(descriptor));
+        }
+        Command command = Command.decode(descriptor.getCmd(), "command");
+        if (command.text() != null) {
+            return Handles.of(command.text());
+        }
+        if (command.is(CommandStatementQuery.class)) {
+            CommandStatementQuery query = command.as(CommandStatementQuery.class);
+            Command.refuseTransaction(query.getTransactionId());
+            return Handles.of(query.getQuery());
+        }
+        if (command.is(CommandPreparedStatementQuery.class)) {
+            return Handles.parse(command.as(CommandPreparedStatementQuery.class).getPreparedStatementHandle());
+        }
+        return null;
+    }
+
+    /** One endpoint with no location, which is all that some clients can read. */
+    private static Flight.FlightInfo info(Flight.FlightDescriptor descriptor, Schema schema, Flight.Ticket ticket) {
+        return Flight.FlightInfo.newBuilder()
+                .setFlightDescriptor(
+                        descriptor.getCmd().size() > MAX_ECHOED_BYTES
+                                ? descriptor.toBuilder().clearCmd().build()
+                                : descriptor)
+                .setSchema(Schemas.toBytes(schema))
+                .addEndpoint(Flight.FlightEndpoint.newBuilder().setTicket(ticket))
+                .setTotalRecords(-1)
+                .setTotalBytes(-1)
+                .setOrdered(true)
+                .build();
+    }
+}

@@ -1,0 +1,50 @@
+package dev.runfold.it;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Starts programs for tests. */
+public final class Processes {
+    private Processes() {}
+
+    /** Standard output and standard error together. */
+    public record Outcome(int status, String output) {}
+
+    /** The {@code runfold} command, from the test classpath. */
+    public static ProcessBuilder runfold(List<String> jvmOptions, List<String> arguments) {
+        List<String> command = new ArrayList<>(List.of(
+                jdkTool("java"),
+                "--add-opens=java.base/java.nio=ALL-UNNAMED",
+                "--add-exports=java.base/jdk.internal.module=ALL-UNNAMED",
+                "--enable-native-access=ALL-UNNAMED",
+                "-Dsun.misc.unsafe.memory.access=allow",
+                "-Dfile.encoding=UTF-8",
+                "-Xmx1g"));
+        command.addAll(jvmOptions);
+        command.addAll(List.of("-cp", System.getProperty("java.class.path"), "dev.runfold.cli.Main"));
+        command.addAll(arguments);
+        return new ProcessBuilder(command);
+    }
+
+    public static String jdkTool(String name) {
+        return Path.of(System.getProperty("java.home"), "bin", name).toString();
+    }
+
+    public static Outcome run(ProcessBuilder builder, String input) throws IOException, InterruptedException {
+        Process process = builder.redirectErrorStream(true).start();
+        try {
+            try (OutputStream in = process.getOutputStream()) {
+                in.write(input.getBytes(UTF_8));
+            }
+            String output = new String(process.getInputStream().readAllBytes(), UTF_8);
+            return new Outcome(process.waitFor(), output);
+        } finally {
+            process.destroyForcibly();
+        }
+    }
+}

@@ -1,0 +1,131 @@
+"""Stock pyarrow against the server at RUNFOLD_URL. PyarrowIT starts both."""
+
+import os
+import unittest
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+from pyarrow import flight
+
+ROOTS = Path(os.environ["CERTIFICATE"]).read_bytes() if "CERTIFICATE" in os.environ else None
+TOKEN = os.environ.get("TOKEN")
+CLIENT = flight.connect(os.environ["RUNFOLD_URL"], tls_root_certs=ROOTS)
+# A server without users accepts any login.
+HEADERS = [CLIENT.authenticate_basic_token("ops".encode(), "pass:wörd 1".encode()), (b"database", b"py")]
+OPTIONS = flight.FlightCallOptions(headers=HEADERS)
+TIMES = pd.date_range("2026-01-01", periods=3, freq="min")
+
+
+def query(sql, options=OPTIONS):
+    return CLIENT.do_get(flight.Ticket(sql), options).read_all()
+
+
+def rows(sql):
+    return [tuple(row.values()) for row in query(sql).to_pylist()]
+
+
+def put(measure, *batches, **ipc):
+    options = flight.FlightCallOptions(headers=HEADERS, write_options=pa.ipc.IpcWriteOptions(**ipc))
+    writer, _ = CLIENT.do_put(flight.FlightDescriptor.for_path("py", measure), batches[0].schema, options)
+    with writer:
+        for batch in batches:
+            writer.write(batch)
+
+
+def points(**changes):
+    return pa.table({"time": TIMES, "host": ["a", "b", "c"], "n": [1, 2, 3]} | changes)
+
+
+def setUpModule():
+    query("CREATE GROUP py")
+
+
+class Pyarrow(unittest.TestCase):
+    def setUp(self):
+        query("DROP MEASURE IF EXISTS m")
+        query("CREATE MEASURE m (host STRING TAG, n INT, ms FLOAT, ENTITY (host))")
+
+    def test_a_pandas_frame_round_trips(self):
+        frame = pd.DataFrame(
+            {
+                "at": TIMES.tz_localize("Europe/Berlin").as_unit("ms"),
+                "host": pd.Categorical(["b", "é", "b"]),
+                "n": pd.array([1, None, 3], dtype="Int16"),
+                "ms": pd.array([0.5, 1.5, None], dtype="float32"),
+            },
+            index=[7, 3, 9],
+        )
+        put("m", pa.Table.from_pandas(frame))
+        result = query("SELECT * FROM m ORDER BY time")
+        result.validate(full=True)
+        self.assertEqual(result.schema.field("time").type, pa.timestamp("ns", "UTC"))
+        self.assertEqual(result["time"].to_pylist(), list(frame["at"]))
+        self.assertEqual(rows("SELECT host, n, ms FROM m ORDER BY time"), [("b", 1, 0.5), ("é", None, 1.5), ("b", 3, None)])
+
+    def test_dictionaries_may_grow_or_be_replaced(self):
+        def batch(minute, names, index):
+            host = pa.DictionaryArray.from_arrays(pa.array([index], pa.int8()), names)
+            return pa.record_batch({"time": TIMES[minute : minute + 1], "host": host})
+
+        put("m", batch(0, ["a"], 0), batch(1, ["a", "b"], 0), batch(2, ["z"], 0), emit_dictionary_deltas=True)
+        self.assertEqual(rows("SELECT host FROM m ORDER BY time"), [("a",), ("a",), ("z",)])
+
+    def test_a_bad_batch_is_refused_whole_with_its_place(self):
+        for table, words in [
+            (points(hots=["a", "b", "c"]), "hots"),
+            (points(n=[1.0, 2.5, 3.0]), "column n.*row 2|row 2.*column n"),
+            (points(n=pa.array([1, 2, 2**63], pa.uint64())), "row 3"),
+            (points(time=pa.array([1, None, 3], pa.timestamp("s"))), "row 2"),
+        ]:
+            with self.subTest(words), self.assertRaisesRegex(pa.ArrowInvalid, words):
+                put("m", table)
+        self.assertEqual(rows("SELECT COUNT(*) FROM m"), [(0,)])
+
+    def test_an_error_counts_rows_across_batches_and_says_what_is_stored(self):
+        with self.assertRaisesRegex(pa.ArrowInvalid, "row 5.*the 3 rows"):
+            put("m", points(n=[1.0, 2.0, 3.0]), points(n=[1.0, 2.5, 3.0]))
+        self.assertEqual(rows("SELECT SUM(n) FROM m"), [(6,)])
+
+    def test_a_missing_measure_gets_a_statement_that_fits(self):
+        with self.assertRaises(pa.ArrowKeyError) as caught:
+            put("fresh", points())
+        message = str(caught.exception)
+        query(message[message.index("CREATE MEASURE") : message.index("\n)") + 2])
+        put("fresh", points())
+        self.assertEqual(rows("SELECT SUM(n) FROM fresh"), [(6,)])
+
+    def test_compression_is_refused_by_name(self):
+        with self.assertRaisesRegex(pa.ArrowNotImplementedError, "compression"):
+            put("m", points(), compression="lz4")
+
+    def test_descriptions_match_their_streams(self):
+        sql = "SELECT host, SUM(n) FROM MEASURE m IN py GROUP BY host WITH QUERY_TRACE"
+        infos = [CLIENT.get_flight_info(flight.FlightDescriptor.for_command(sql), OPTIONS)]
+        infos += [info for info in CLIENT.list_flights(options=OPTIONS) if info.descriptor.path == [b"py", b"m"]]
+        self.assertEqual(len(infos), 2)
+        for info in infos:
+            result = CLIENT.do_get(info.endpoints[0].ticket, OPTIONS).read_all()
+            result.validate(full=True)
+            self.assertEqual((result.schema, result.num_rows), (info.schema, 0))
+
+    def test_flight_sql_info_is_valid_arrow(self):
+        url = b"type.googleapis.com/arrow.flight.protocol.sql.CommandGetSqlInfo"
+        info = query(b"\n" + bytes([len(url)]) + url)
+        info.validate(full=True)
+        values = dict(zip(info["info_name"].to_pylist(), info["value"].to_pylist()))
+        self.assertEqual((values[0], values[3], values[504]), ("Runfold", False, '"'))
+        self.assertIn("MEASURE", values[508])
+
+    @unittest.skipUnless(TOKEN, "the server has no users")
+    def test_tokens(self):
+        bearer = flight.FlightCallOptions(headers=[(b"authorization", f"Bearer {TOKEN}".encode())])
+        self.assertEqual(query("SELECT 1", bearer).num_rows, 1)
+        with self.assertRaises(flight.FlightUnauthenticatedError):
+            query("SELECT 1", None)
+        with self.assertRaises(flight.FlightUnauthenticatedError):
+            CLIENT.authenticate_basic_token(b"ops", b"wrong")
+
+
+if __name__ == "__main__":
+    unittest.main()
