@@ -78,7 +78,13 @@ final class Overlaps {
         superseded = account.grow(superseded, count);
         Arrays.fill(superseded, 0, count, false);
         for (int i = 0; i < rivalCount; i += 2) {
-            int found = reader.open(cursor.blocks(rivals[i]), rivals[i + 1], own[0], own[count - 1]);
+            Blocks blocks = cursor.blocks(rivals[i]);
+            int rival = rivals[i + 1];
+            // It overlaps the block, but perhaps not the rows that the time range leaves of it.
+            if (blocks.lastTime(rival) < own[0] || blocks.firstTime(rival) > own[count - 1]) {
+                continue;
+            }
+            int found = reader.open(blocks, rival, own[0], own[count - 1]);
             reader.read(Measure.TIME, rivalTimes);
             reader.read(Measure.VERSION, rivalVersions);
             for (int at = 0, row = 0; at < found; at++) {
