@@ -8,7 +8,7 @@ import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
 /** A typed scalar expression. Arguments already have the types that their operator takes. Compared by value. */
-public sealed interface Expr extends Truth {
+public sealed interface Expr {
     DataType type();
 
     /** A column of the input, by position. */
