@@ -1,0 +1,40 @@
+package dev.runfold.engine.differential;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Compares Runfold with DuckDB on random databases and queries. See docs/testing.md. */
+class DifferentialTest {
+    @Test
+    void answersAsDuckDbDoes(@TempDir Path directory) throws IOException {
+        long firstSeed = Long.getLong("differential.seed", 1);
+        int queries = Integer.getInteger("differential.queries", 2_000);
+        Tally tally = new Tally();
+        Replay replay = new Replay(EmbeddedSubject::new, directory.resolve("data"), tally);
+        for (long seed = firstSeed; tally.queries < queries; seed++) {
+            List<Step> steps = Scenario.of(seed);
+            Replay.Difference difference = replay.run(steps);
+            if (difference != null) {
+                throw new AssertionError("-Ddifferential.seed=" + seed + " fails after " + tally.queries + " queries:\n"
+                        + new Shrinker(replay, steps, difference).reproduction());
+            }
+        }
+        System.out.println(tally);
+        if (queries >= 2_000) {
+            assertThat(tally.withRows).as("queries that return rows").isGreaterThanOrEqualTo(tally.queries * 4 / 5);
+            assertThat(List.of(
+                            tally.invalid,
+                            tally.distinctRefusals,
+                            tally.outOfRange,
+                            tally.tightAnswers,
+                            tally.tightRefusals))
+                    .as(tally.toString())
+                    .doesNotContain(0);
+        }
+    }
+}

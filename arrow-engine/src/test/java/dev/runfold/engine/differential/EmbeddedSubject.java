@@ -1,0 +1,66 @@
+package dev.runfold.engine.differential;
+
+import dev.runfold.QueryResult;
+import dev.runfold.engine.Engine;
+import dev.runfold.engine.Settings;
+import dev.runfold.engine.access.Session;
+import dev.runfold.engine.catalog.MeasureName;
+import dev.runfold.engine.expr.Expr;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Path;
+import java.time.Clock;
+import java.time.Instant;
+import java.time.ZoneOffset;
+import java.util.List;
+import java.util.function.Consumer;
+import org.apache.arrow.vector.VectorSchemaRoot;
+
+final class EmbeddedSubject implements Subject {
+    private final Settings settings;
+    private final Engine engine;
+
+    EmbeddedSubject(Path directory, long now, long memtableBytes) {
+        settings = Settings.defaults()
+                .withClock(Clock.fixed(Instant.ofEpochSecond(0, now), ZoneOffset.UTC))
+                .withMemtableBytes(memtableBytes);
+        engine = Engine.open(directory, settings);
+    }
+
+    @Override
+    public void execute(String sql) {
+        query(sql, List.of(), Mode.DEFAULT, batch -> {});
+    }
+
+    @Override
+    public void append(MeasureName measure, VectorSchemaRoot rows) {
+        engine.append(measure, rows, null, Session.OWNER, 1);
+    }
+
+    @Override
+    public void query(String sql, List<Expr.Literal> parameters, Mode mode, Consumer<VectorSchemaRoot> batches) {
+        Settings chosen = switch (mode) {
+            case DEFAULT -> settings;
+            case NO_SHORTCUTS -> settings.withShortcuts(false);
+            case SCALAR -> settings.withSimd(false);
+            case TIGHT_BUDGET -> settings.withQueryMemory(4_096L << Math.floorMod(sql.hashCode(), 10));
+        };
+        try (QueryResult result = engine.run(sql, Session.OWNER, parameters, chosen)) {
+            while (result.loadNextBatch()) {
+                batches.accept(result.getVectorSchemaRoot());
+            }
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    @Override
+    public long queryMemoryUsed() {
+        return engine.queryMemoryUsed();
+    }
+
+    @Override
+    public void close() {
+        engine.close();
+    }
+}

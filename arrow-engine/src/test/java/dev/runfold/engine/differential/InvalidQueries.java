@@ -1,0 +1,49 @@
+package dev.runfold.engine.differential;
+
+import java.util.ArrayList;
+import java.util.List;
+
+/** Queries that break one rule of the language, with the words that the refusal must hold. */
+final class InvalidQueries {
+    private InvalidQueries() {}
+
+    static Query random(Dice dice, Source source) {
+        String from = " FROM " + source.sql();
+        List<Query> choices = new ArrayList<>();
+        for (Attribute column : source.table().columns) {
+            String type = column.type().toString();
+            if (!column.type().isNumeric()) {
+                choices.add(Query.invalid(
+                        "SELECT " + dice.oneOf("SUM", "MIN", "MAX", "AVG") + "(" + column.path() + ")" + from,
+                        column.name(),
+                        type));
+            }
+            if (!Term.of(column).isCountable()) {
+                choices.add(Query.invalid(
+                        "SELECT " + dice.oneOf("COUNT(", "COUNT(DISTINCT ", "FIRST(", "LAST(") + column.path() + ")"
+                                + from,
+                        column.name(),
+                        type));
+            }
+            if (column.type().isArray()) {
+                choices.add(
+                        Query.invalid("SELECT COUNT(*)" + from + " GROUP BY " + column.path(), column.name(), type));
+            }
+            if (column.path().equals("f1.shared")) {
+                choices.add(Query.invalid("SELECT shared" + from, "f1.shared", "f2.shared"));
+            }
+        }
+        String grouped = "SELECT COUNT(*)" + from + " GROUP BY ";
+        choices.add(Query.invalid("SELECT SUM(DISTINCT n)" + from, "DISTINCT"));
+        choices.add(Query.invalid("SELECT lable" + from, "lable", "label"));
+        choices.add(Query.invalid(grouped + "TIME_BUCKET('1m'), TIME_BUCKET('1h')"));
+        choices.add(Query.invalid(grouped + "TIME_BUCKET('" + dice.oneOf("0s", "-5m", "soon") + "')"));
+        if (source.table().interval == 0 && source.groups() == 1) {
+            choices.add(Query.invalid(grouped + "TIME_BUCKET()", "interval"));
+        }
+        if (!source.isBydbql()) {
+            choices.add(Query.invalid("SELECT label, COUNT(*)" + from, "label"));
+        }
+        return dice.pick(choices);
+    }
+}

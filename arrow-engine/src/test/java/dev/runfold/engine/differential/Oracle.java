@@ -1,0 +1,117 @@
+package dev.runfold.engine.differential;
+
+import com.google.protobuf.ByteString;
+import java.sql.Array;
+import java.sql.Blob;
+import java.sql.DriverManager;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import org.duckdb.DuckDBAppender;
+import org.duckdb.DuckDBConnection;
+
+/** DuckDB, holding every write ever made. Which of them count is decided in SQL, by {@link Table}. */
+final class Oracle implements AutoCloseable {
+    private final DuckDBConnection connection;
+    private final Set<String> stale = new LinkedHashSet<>();
+    private long sequence;
+
+    Oracle() throws SQLException {
+        connection = (DuckDBConnection) DriverManager.getConnection("jdbc:duckdb:");
+        execute("""
+                SET threads = 1;
+                SET disabled_optimizers = 'statistics_propagation,compressed_materialization,join_order,expression_rewriter';
+                SET autoinstall_known_extensions = false;
+                CREATE MACRO floor_to(t, width, origin) AS t::HUGEINT - ((t::HUGEINT - origin) % width + width) % width;
+                CREATE MACRO micros(t) AS t // 1000 - (t % 1000 < 0)::BIGINT;
+                CREATE MACRO slack(magnitude) AS CASE WHEN isfinite(magnitude) THEN magnitude * 1e-9 ELSE 0 END;
+                """);
+    }
+
+    void execute(String sql) throws SQLException {
+        try (Statement statement = connection.createStatement()) {
+            statement.execute(sql);
+        }
+    }
+
+    void write(Step.Write write) throws SQLException {
+        try (DuckDBAppender appender = connection.createAppender("main", "writes_" + write.group())) {
+            for (List<Object> row : write.rows()) {
+                appender.beginRow()
+                        .append(sequence++)
+                        .append((long) (Long) row.get(0))
+                        .append(row.get(1) == null ? 0L : (long) (Long) row.get(1));
+                for (Object value : row.subList(2, row.size())) {
+                    append(appender, value);
+                }
+                appender.endRow();
+            }
+        }
+        stale.add(write.resolve());
+    }
+
+    /** Null if some value of the result is out of range. */
+    List<List<Object>> answer(Query query) throws SQLException {
+        for (String resolve : stale) {
+            execute(resolve);
+        }
+        stale.clear();
+        try (Statement statement = connection.createStatement();
+                ResultSet result = statement.executeQuery(query.duck())) {
+            List<List<Object>> rows = new ArrayList<>();
+            int width = result.getMetaData().getColumnCount();
+            while (result.next()) {
+                List<Object> row = new ArrayList<>(width);
+                for (int column = 1; column <= width; column++) {
+                    row.add(plain(result.getObject(column)));
+                }
+                rows.add(row);
+            }
+            return rows;
+        } catch (SQLException e) {
+            if (query.mayFail()
+                    && (e.getMessage().contains("out of range")
+                            || e.getMessage().contains("Overflow"))) {
+                return null;
+            }
+            throw e;
+        }
+    }
+
+    private static void append(DuckDBAppender appender, Object value) throws SQLException {
+        if (value instanceof Long integer) {
+            appender.append((long) integer);
+        } else if (value instanceof Double real) {
+            appender.append((double) real);
+        } else if (value instanceof Boolean truth) {
+            appender.append((boolean) truth);
+        } else if (value instanceof String text) {
+            appender.append(text);
+        } else if (value instanceof ByteString bytes) {
+            appender.append(bytes.toByteArray());
+        } else if (value instanceof List<?> elements) {
+            appender.append(elements);
+        } else {
+            appender.appendNull();
+        }
+    }
+
+    private static Object plain(Object value) throws SQLException {
+        if (value instanceof Blob blob) {
+            return blob.length() == 0 ? ByteString.EMPTY : ByteString.copyFrom(blob.getBytes(1, (int) blob.length()));
+        }
+        if (value instanceof Array array) {
+            return List.of((Object[]) array.getArray());
+        }
+        return value instanceof Integer small ? (Object) small.longValue() : Cells.canonical(value);
+    }
+
+    @Override
+    public void close() throws SQLException {
+        connection.close();
+    }
+}

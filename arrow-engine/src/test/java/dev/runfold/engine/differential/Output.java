@@ -1,0 +1,78 @@
+package dev.runfold.engine.differential;
+
+import static dev.runfold.memory.DataType.FLOAT;
+import static dev.runfold.memory.DataType.INT;
+
+import java.util.List;
+
+/**
+ * A column of a result. Where more than one value is right, DuckDB gives the least and the greatest of them.
+ *
+ * @param term for DuckDB, the value or else the least
+ * @param greatest null if just one value is right
+ * @param target what an aggregate is of; else null
+ */
+record Output(Term term, String greatest, Term target) {
+    static Output exact(Term term) {
+        return new Output(term, null, null);
+    }
+
+    static Output countAll() {
+        return exact(Term.call(INT, "COUNT(*)"));
+    }
+
+    static Output aggregate(String function, Term target) {
+        return switch (function) {
+            case "COUNT" -> new Output(Term.call(INT, "COUNT(%s)", target).withWild(false), null, target);
+            case "DISTINCT" ->
+                new Output(Term.call(INT, "COUNT(DISTINCT %s)", target).withWild(false), null, target);
+            case "MIN", "MAX" -> new Output(Term.call(target.type(), function + "(%s)", target), null, target);
+            case "FIRST", "LAST" ->
+                ofEarliest(
+                        function + "(%s)", function.equals("LAST") ? "~t" : "t", " FILTER (%1$s IS NOT NULL)", target);
+            default -> sum(function, target);
+        };
+    }
+
+    /** A tag beside an aggregate in BydbQL, which comes from the group's first row. */
+    static Output bareTag(Term tag) {
+        return ofEarliest("%s", "t", "", tag);
+    }
+
+    /** Points of several series can share the earliest time, and any of them may be taken. */
+    private static Output ofEarliest(String sql, String order, String filter, Term target) {
+        Term least = Term.call(target.type(), sql, "(min({o: " + order + ", v: %1$s})" + filter + ").v", target);
+        return new Output(
+                least, ("(max({o: ~(" + order + "), v: %1$s})" + filter + ").v").formatted(target.duck()), target);
+    }
+
+    private static Output sum(String function, Term target) {
+        boolean isSum = function.equals("SUM");
+        if (isSum && target.type() == INT) {
+            return new Output(Term.call(INT, "SUM(%s)", "SUM(%s)::BIGINT", target), null, target);
+        }
+        String total = isSum ? "SUM(%s)" : "(SUM(%s)::DOUBLE / NULLIF(COUNT(%1$s), 0))";
+        Term term = Term.call(FLOAT, function + "(%s)", total, target).withWild(!isSum || target.wild());
+        if (!target.wild()) {
+            return new Output(term, null, target);
+        }
+        String slack = "slack(" + (isSum ? "SUM" : "AVG") + "(ABS(" + target.duck() + "::DOUBLE)))";
+        return new Output(
+                new Term(term.sql(), term.duck() + " - " + slack, FLOAT, true, null, List.of()),
+                term.duck() + " + " + slack,
+                target);
+    }
+
+    boolean mayOverflow() {
+        return term.sql().startsWith("SUM(") && term.type() == INT && term.wild();
+    }
+
+    /** Whether both engines get the very same value, so that it can be sorted and filtered by. */
+    boolean isDefinite() {
+        return greatest == null && !mayOverflow();
+    }
+
+    boolean isDistinctCount() {
+        return term.sql().startsWith("COUNT(DISTINCT");
+    }
+}

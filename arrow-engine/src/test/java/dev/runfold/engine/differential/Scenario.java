@@ -1,0 +1,91 @@
+package dev.runfold.engine.differential;
+
+import com.google.common.collect.Iterables;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Makes the life of one database from a seed: its schema, writes, upkeep and queries. */
+final class Scenario {
+    static final int QUERIES = 50;
+
+    private final Dice dice;
+    private final boolean longSeries;
+    private final Timeline timeline;
+    private final List<Table> tables = new ArrayList<>();
+    private final List<Points> points = new ArrayList<>();
+    private final List<Step> steps = new ArrayList<>();
+    private final long memtableBytes;
+    private final int seriesCount;
+
+    private Scenario(long seed) {
+        dice = new Dice(seed);
+        longSeries = dice.percent(12);
+        timeline = new Timeline(dice, longSeries);
+        memtableBytes = dice.percent(75) ? 32 << 20 : longSeries ? 400_000 : dice.oneOf(2_000, 30_000);
+        seriesCount = longSeries ? dice.between(1, 2) : dice.oneOf(1, 4, 10, 10, 30, 30, 30, 200);
+    }
+
+    static List<Step> of(long seed) {
+        return new Scenario(seed).generate();
+    }
+
+    private List<Step> generate() {
+        steps.add(new Step.Reopen(timeline.now, memtableBytes));
+        create(Table.random(dice, timeline, !longSeries && dice.percent(15)));
+        if (!longSeries && dice.percent(25)) {
+            create(tables.get(0).sibling(dice, timeline));
+        }
+        for (int query = 0; query < QUERIES; query++) {
+            while (dice.percent(query == 0 ? 60 : 22)) {
+                change();
+            }
+            steps.add(Queries.random(dice, tables, timeline));
+        }
+        return steps;
+    }
+
+    private void create(Table table) {
+        tables.add(table);
+        points.add(new Points(dice, table, timeline, seriesCount));
+        steps.add(new Step.Define(table.createGroup(), ""));
+        steps.add(new Step.Define(table.createMeasure(), table.createWrites() + "; " + table.resolveWrites()));
+        steps.add(Iterables.getLast(points).runs(longSeries ? timeline.slots : pointsPerRun()));
+        if (dice.percent(60)) {
+            steps.add(new Step.Maintain("FLUSH"));
+        }
+    }
+
+    private int pointsPerRun() {
+        return Math.min(timeline.slots, Math.max(4, 600 / seriesCount));
+    }
+
+    private void change() {
+        int choice = dice.between(0, 99);
+        if (choice < 18) {
+            steps.add(dice.pick(points).runs(pointsPerRun()));
+        } else if (choice < 42) {
+            steps.add(dice.pick(points).corrections());
+        } else if (choice < 80) {
+            steps.add(new Step.Maintain(choice < 64 ? "FLUSH" : "COMPACT"));
+        } else if (choice < 90) {
+            timeline.now += dice.percent(50) ? dice.below(timeline.span() / 8) : 0;
+            steps.add(new Step.Reopen(timeline.now, memtableBytes));
+        } else {
+            alter(tables.get(0));
+        }
+    }
+
+    private void alter(Table table) {
+        if (table.stages.size() > 1 && dice.percent(60)) {
+            table.defaultStages = dice.percent(50) ? List.of("hot") : dice.some(table.stages, dice.between(1, 2));
+            steps.add(new Step.Define(
+                    "ALTER GROUP g SET (default_stages = '" + String.join(",", table.defaultStages) + "')", ""));
+            return;
+        }
+        Attribute column = table.addRandomColumn(dice);
+        steps.add(new Step.Define(
+                "ALTER MEASURE g.m ADD " + column.declaration(),
+                "ALTER TABLE writes_g ADD " + column.duckName() + " " + Literals.duckType(column.type()) + "; "
+                        + table.resolveWrites()));
+    }
+}

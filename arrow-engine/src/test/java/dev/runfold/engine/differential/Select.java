@@ -1,0 +1,132 @@
+package dev.runfold.engine.differential;
+
+import static dev.runfold.engine.differential.Literals.join;
+
+import dev.runfold.engine.expr.Expr;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** The clauses of one SELECT, written out for both engines. */
+final class Select {
+    record Order(Term term, boolean descending, boolean nullsFirst) {
+        String direction() {
+            return (descending ? " DESC" : "") + (nullsFirst ? " NULLS FIRST" : "");
+        }
+    }
+
+    final Source source;
+    final List<Output> outputs = new ArrayList<>();
+    final List<Term> conditions = new ArrayList<>();
+    final List<Expr.Literal> parameters = new ArrayList<>();
+    final List<Term> keys = new ArrayList<>();
+    /** The order that the rows must have, whether the query says so or it is implied. */
+    final List<Order> order = new ArrayList<>();
+
+    /** What follows SELECT before the columns: DISTINCT, or TOP. */
+    String prefix = "";
+    /** Whether the first output comes without being selected. */
+    boolean impliesTime;
+    /** Whether outputs go without aliases. */
+    boolean anonymous;
+
+    boolean usesOrdinals;
+    boolean mayFail;
+    boolean resortedByTime;
+    Term timeClause;
+    Term having;
+    String orderClause = "";
+    int offset;
+    int limit = -1;
+    Query.Refusal refusal;
+
+    Select(Source source) {
+        this.source = source;
+    }
+
+    String alias(int output) {
+        Term term = outputs.get(output).term();
+        return term.equals(Source.TIME) ? "time" : (source.table() == null ? "p" : "o") + output;
+    }
+
+    /** How ORDER BY or GROUP BY names a term. */
+    String reference(Term term) {
+        int output = outputs.stream().map(Output::term).toList().indexOf(term);
+        return output < 0 || !usesOrdinals || impliesTime ? term.sql() : String.valueOf(output + 1);
+    }
+
+    String sql() {
+        List<String> items = new ArrayList<>();
+        for (int output = impliesTime ? 1 : 0; output < outputs.size(); output++) {
+            items.add(outputs.get(output).term().sql() + (anonymous ? "" : " AS " + alias(output)));
+        }
+        return "SELECT " + prefix + String.join(", ", items) + " FROM " + source.sql()
+                + (timeClause == null ? "" : " " + timeClause.sql())
+                + clause(" WHERE ", " AND ", conditions.stream().map(Term::sql))
+                + clause(" GROUP BY ", ", ", keys.stream().map(this::reference))
+                + (having == null ? "" : " HAVING " + having.sql())
+                + orderClause
+                + (limit < 0 || prefix.startsWith("TOP") ? "" : " LIMIT " + limit)
+                + (offset == 0 ? "" : " OFFSET " + offset);
+    }
+
+    /** As a subquery. Its outputs are definite, and it has a limit only if no two rows tie. */
+    Source asSource() {
+        List<Term> columns = new ArrayList<>();
+        List<String> items = new ArrayList<>();
+        for (int output = 0; output < outputs.size(); output++) {
+            Term term = outputs.get(output).term();
+            columns.add(term.equals(Source.TIME) ? term : term.named(alias(output)));
+            items.add(term.duck() + " AS " + columns.get(output).duck());
+        }
+        String duck = duck(items) + (limit < 0 ? "" : duckOrder() + " LIMIT " + limit + " OFFSET " + offset);
+        return new Source(
+                "(" + sql() + ")",
+                "(" + duck + ")",
+                columns,
+                columns.contains(Source.TIME) ? Source.TIME : null,
+                false,
+                null,
+                1,
+                1);
+    }
+
+    Query toQuery() {
+        List<String> items = new ArrayList<>();
+        for (Output output : outputs) {
+            items.add(output.term().duck());
+            if (output.greatest() != null) {
+                items.add(output.greatest());
+            }
+        }
+        items.add((order.isEmpty() ? "1" : "rank() OVER (" + duckOrder() + ")") + " AS place");
+        // If some row fails, DuckDB must find it whether or not the limit keeps it.
+        String kept = limit < 0 || mayFail ? "" : " WHERE place <= " + (offset + limit);
+        String duck = "FROM (" + duck(items) + ")" + kept + " ORDER BY place";
+        List<Boolean> ranges =
+                outputs.stream().map(output -> output.greatest() != null).toList();
+        return new Query(sql(), parameters, duck, ranges, offset, limit, resortedByTime, mayFail, refusal);
+    }
+
+    private String duck(List<String> items) {
+        Stream<Term> where = Stream.concat(Stream.ofNullable(timeClause), conditions.stream());
+        return "SELECT " + String.join(", ", items) + " FROM " + source.duck()
+                + clause(" WHERE ", " AND ", where.map(Term::duck))
+                + clause(
+                        " GROUP BY ",
+                        ", ",
+                        prefix.startsWith("DISTINCT")
+                                ? outputs.stream().map(output -> output.term().duck())
+                                : keys.stream().map(Term::duck))
+                + (having == null ? "" : " HAVING " + having.duck());
+    }
+
+    private String duckOrder() {
+        return " ORDER BY " + join(order, key -> key.term().duck() + key.direction());
+    }
+
+    private static String clause(String start, String separator, Stream<String> parts) {
+        List<String> all = parts.toList();
+        return all.isEmpty() ? "" : start + String.join(separator, all);
+    }
+}

@@ -1,0 +1,54 @@
+package dev.runfold.engine.differential;
+
+import dev.runfold.memory.DataType;
+import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/**
+ * What a query reads: a measure, or a subquery.
+ *
+ * @param sql what follows FROM
+ * @param time null if there is no time column
+ * @param table the first group's table; null for a subquery
+ * @param stages how many stages it resolves to
+ */
+record Source(
+        String sql, String duck, List<Term> columns, Term time, boolean isBydbql, Table table, int groups, int stages) {
+    static final Term TIME = new Term("time", "t", DataType.TIMESTAMP, false, null, List.of());
+
+    static Source measure(Dice dice, List<Table> tables, long now, boolean bydbql) {
+        Table table = tables.get(0);
+        List<Table> read = bydbql && dice.percent(60) ? tables : List.of(table);
+        List<String> named = read.size() == 1 && dice.percent(table.stages.size() > 1 && !table.indexMode ? 35 : 5)
+                ? dice.some(table.stages, dice.oneOf(1, 1, 2))
+                : List.of();
+        String sql = (bydbql ? "MEASURE m IN " + Literals.join(read, each -> each.group) : "g.m")
+                + (named.isEmpty() ? "" : " ON (" + String.join(", ", named) + ") STAGES");
+        String duck = read.stream()
+                .map(each -> each.visible(table.columns, named, now))
+                .collect(Collectors.joining(" UNION ALL ", "(", ")"));
+        List<Term> columns = Stream.concat(
+                        Stream.of(TIME), table.columns.stream().map(Term::of))
+                .toList();
+        return new Source(
+                sql,
+                duck,
+                columns,
+                TIME,
+                bydbql,
+                table,
+                read.size(),
+                table.stagesRead(named).size());
+    }
+
+    /** The three conditions on an exact distinct count. {@code covered} has the keys and the pinned tags. */
+    boolean countsDistinct(Term target, List<Term> covered) {
+        return table == null
+                || (groups == 1
+                        && stages == 1
+                        && table.routingTags().stream()
+                                .map(Term::of)
+                                .allMatch(tag -> tag.equals(target) || covered.contains(tag)));
+    }
+}

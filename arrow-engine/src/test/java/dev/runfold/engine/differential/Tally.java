@@ -1,0 +1,18 @@
+package dev.runfold.engine.differential;
+
+/** What a run covered. */
+final class Tally {
+    int queries;
+    int withRows;
+    int invalid;
+    int distinctRefusals;
+    int outOfRange;
+    int tightAnswers;
+    int tightRefusals;
+
+    @Override
+    public String toString() {
+        return "%d queries: %d with rows, %d invalid, %d distinct counts refused and rewritten, %d out of range; in a tight budget %d answered and %d refused"
+                .formatted(queries, withRows, invalid, distinctRefusals, outOfRange, tightAnswers, tightRefusals);
+    }
+}
