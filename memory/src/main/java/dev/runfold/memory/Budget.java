@@ -3,9 +3,7 @@ package dev.runfold.memory;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
-import org.apache.arrow.memory.ArrowBuf;
 import org.apache.arrow.memory.BufferAllocator;
-import org.apache.arrow.memory.OutOfMemoryException;
 
 /** One query's memory. Arrow buffers and heap arrays count against the same allocator limit. Thread-safe. */
 public final class Budget implements AutoCloseable {
@@ -25,16 +23,7 @@ public final class Budget implements AutoCloseable {
         return account;
     }
 
-    /** Allocates an Arrow buffer, which the caller closes. */
-    public ArrowBuf buffer(String consumer, long bytes) {
-        awaitRoom(consumer, bytes);
-        try {
-            return allocator.buffer(bytes);
-        } catch (OutOfMemoryException e) {
-            throw refusal(consumer);
-        }
-    }
-
+    /** For the query's Arrow buffers. */
     public BufferAllocator allocator() {
         return allocator;
     }

@@ -9,9 +9,12 @@ import dev.runfold.bench.workload.Query;
 import dev.runfold.bench.workload.Workload;
 import dev.runfold.engine.expr.Times;
 import dev.runfold.memory.DataType;
+import io.questdb.ServerConfiguration;
 import io.questdb.ServerMain;
 import io.questdb.cairo.CairoEngine;
 import io.questdb.cairo.TableWriter;
+import io.questdb.log.LogFactory;
+import io.questdb.network.Net;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.HttpURLConnection;
@@ -52,6 +55,7 @@ public final class QuestDbContender implements Contender {
                 logSettings,
                 "writers=file\nw.file.class=io.questdb.log.LogFileWriter\nw.file.level=ERROR\nw.file.location="
                         + directory.resolve("questdb.log") + "\n");
+        System.setProperty(LogFactory.CONFIG_SYSTEM_PROPERTY, logSettings.toString());
         Map<String, String> settings = new HashMap<>(Map.of(
                 "QDB_HTTP_BIND_TO", "127.0.0.1:0", "QDB_HTTP_NET_BIND_TO", "127.0.0.1:0", "QDB_QUERY_TIMEOUT", "10m"));
         for (String listener : List.of("TELEMETRY", "HTTP_MIN", "PG", "LINE_TCP", "LINE_UDP")) {
@@ -63,6 +67,15 @@ public final class QuestDbContender implements Contender {
             settings.put("QDB_CAIRO_SQL_PARALLEL_" + parallel + "_ENABLED", "true");
         }
         server = ServerMain.create(directory.toString(), settings);
+        ServerConfiguration applied = server.getConfiguration();
+        if (applied.getHttpServerConfiguration().getBindIPv4Address() != Net.parseIPv4("127.0.0.1")
+                || applied.getCairoConfiguration().getTelemetryConfiguration().getEnabled()
+                || applied.getPGWireConfiguration().isEnabled()
+                || applied.getLineTcpReceiverConfiguration().isEnabled()
+                || applied.getHttpMinServerConfiguration().isEnabled()) {
+            server.close();
+            throw new IllegalStateException("QuestDB ignored the settings that keep it to this machine");
+        }
         server.start();
     }
 

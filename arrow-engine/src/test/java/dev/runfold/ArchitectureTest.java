@@ -1,0 +1,61 @@
+package dev.runfold;
+
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
+
+import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.importer.ClassFileImporter;
+import com.tngtech.archunit.core.importer.ImportOption;
+import org.junit.jupiter.api.Test;
+
+class ArchitectureTest {
+    private static final JavaClasses CLASSES = new ClassFileImporter()
+            .withImportOption(new ImportOption.DoNotIncludeTests())
+            .withImportOption(location -> !location.contains("/generated/"))
+            .importPackages("dev.runfold");
+
+    @Test
+    void packagesDependOneWay() {
+        slices().matching("dev.runfold.engine.(*)..").should().beFreeOfCycles().check(CLASSES);
+        slices().matching("dev.runfold.engine.exec.(*)..")
+                .should()
+                .beFreeOfCycles()
+                .check(CLASSES);
+        slices().matching("dev.runfold.engine.storage.(*)..")
+                .should()
+                .beFreeOfCycles()
+                .check(CLASSES);
+    }
+
+    @Test
+    void storageKnowsNoQueries() {
+        forbid("..engine.storage..", "..engine.sql..", "..engine.plan..", "..engine.expr..", "..engine.exec..");
+    }
+
+    @Test
+    void executionKnowsNoSyntaxAndAnalysisNoStorage() {
+        forbid("..engine.exec..", "..engine.sql..", "org.antlr..", "..engine.store..");
+        forbid("..engine.sql..", "..engine.storage..", "..engine.exec..", "..engine.store..");
+    }
+
+    @Test
+    void theEngineKnowsNoNetwork() {
+        forbid(
+                "dev.runfold..",
+                "io.grpc..",
+                "io.netty..",
+                "org.apache.arrow.flight..",
+                "org.apache.ratis..",
+                "java.net..");
+    }
+
+    private static void forbid(String from, String... to) {
+        noClasses()
+                .that()
+                .resideInAPackage(from)
+                .should()
+                .dependOnClassesThat()
+                .resideInAnyPackage(to)
+                .check(CLASSES);
+    }
+}

@@ -1,0 +1,73 @@
+package dev.runfold.memory;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import org.apache.arrow.memory.RootAllocator;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+
+class BudgetTest {
+    private final RootAllocator root = new RootAllocator();
+    private final MemoryPool pool = new MemoryPool(root, 16_000, Duration.ZERO);
+
+    @AfterEach
+    void nothingIsHeld() {
+        assertThat(root.getAllocatedMemory()).isZero();
+        pool.close();
+        root.close();
+    }
+
+    @Test
+    void growthChargesBothCopiesAndARefusalChangesNothing() {
+        try (Budget budget = pool.admit(8000)) {
+            Account account = budget.account("the sort");
+            long[] array = account.grow(new long[0], 500);
+            assertThatThrownBy(() -> account.grow(array, 501))
+                    .isInstanceOfSatisfying(BudgetExceededException.class, e -> {
+                        assertThat(e.consumer()).isEqualTo("the sort");
+                        assertThat(e.poolExhausted()).isFalse();
+                    });
+            assertThat(budget.used()).isEqualTo(4000);
+        }
+    }
+
+    @Test
+    void heapAndArrowMemoryShareOneLimit() {
+        try (Budget budget = pool.admit(8192);
+                var buffer = budget.allocator().buffer(4096)) {
+            Account account = budget.account("a");
+            account.charge(4096);
+            assertThat(budget.used()).isEqualTo(buffer.capacity() + 4096);
+            assertThatThrownBy(() -> account.charge(1)).isInstanceOf(BudgetExceededException.class);
+        }
+    }
+
+    @Test
+    void aFullPoolRefusesOtherQueriesAndSaysSo() {
+        try (Budget first = pool.admit(16_000);
+                Budget second = pool.admit(16_000)) {
+            first.account("a").charge(15_500);
+            assertThatThrownBy(() -> second.account("b").charge(1000))
+                    .isInstanceOfSatisfying(
+                            BudgetExceededException.class,
+                            e -> assertThat(e.poolExhausted()).isTrue());
+            assertThatThrownBy(() -> pool.admit(16_000)).isInstanceOf(BudgetExceededException.class);
+        }
+    }
+
+    @Test
+    void aQueuedQueryIsAdmittedWhenAnotherEnds() {
+        try (MemoryPool patient = new MemoryPool(root, 16_000, Duration.ofHours(1))) {
+            Budget first = patient.admit(16_000);
+            first.account("a").charge(16_000);
+            CompletableFuture<Budget> second = CompletableFuture.supplyAsync(() -> patient.admit(4000));
+            first.close();
+            try (Budget admitted = second.join()) {
+                assertThat(admitted.limit()).isEqualTo(4000);
+            }
+        }
+    }
+}
