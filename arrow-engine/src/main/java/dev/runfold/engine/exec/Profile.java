@@ -4,11 +4,12 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicLongArray;
+import java.util.function.Supplier;
 
 /** What a query's scans did. Thread-safe; scans count on their own and add up here now and then. */
 public final class Profile {
     private final AtomicLongArray counts = new AtomicLongArray(Counter.values().length);
-    private final List<String> notes = new CopyOnWriteArrayList<>();
+    private final List<Supplier<String>> notes = new CopyOnWriteArrayList<>();
 
     public enum Counter {
         /** Points that passed the filter. */
@@ -39,6 +40,11 @@ public final class Profile {
 
     /** Adds a line to the report. */
     public void note(String line) {
+        note(() -> line);
+    }
+
+    /** Adds a line that is worded only when the report is asked for. */
+    public void note(Supplier<String> line) {
         notes.add(line);
     }
 
@@ -52,7 +58,7 @@ public final class Profile {
                         + get(Counter.ROW_BLOCKS) + " by row, " + get(Counter.OVERLAPPED_BLOCKS) + " overlapped",
                 "bytes decoded: " + get(Counter.TIME_BYTES) + " of time, " + get(Counter.VALUE_BYTES)
                         + " of tags and fields"));
-        lines.addAll(notes);
+        notes.forEach(note -> lines.add(note.get()));
         return lines;
     }
 }

@@ -15,6 +15,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
+import java.util.function.LongSupplier;
 
 /** Runs a shard's merges and retention, one at a time. Nothing else removes parts, so its inputs need no pinning. */
 final class Compactor {
@@ -34,19 +35,20 @@ final class Compactor {
     }
 
     /** A damaged part spoils only the merges that need it; the error is raised once the others are done. */
-    synchronized void merge(Measure measure, long segmentNanos, long oldestLiveTime, MergePolicy policy)
+    synchronized void merge(Measure measure, long segmentNanos, LongSupplier oldestWanted, MergePolicy policy)
             throws IOException {
         if (closed) {
             return;
         }
+        // Later flushes are left for the next call, so that this one ends.
+        long newest = files.flushedIndex();
+        long oldestLiveTime = oldestWanted.getAsLong();
         List<Part> expired = parts(measure).stream()
-                .filter(part -> part.times().last() < oldestLiveTime)
+                .filter(part -> part.sequence() <= newest && part.times().last() < oldestLiveTime)
                 .toList();
         if (!expired.isEmpty()) {
             replace(measure, expired, List.of());
         }
-        // Later flushes are left for the next call, so that this one ends.
-        long newest = files.flushedIndex();
         Set<Part> spoiled = new HashSet<>();
         RunfoldException damage = null;
         while (true) {
@@ -117,7 +119,7 @@ final class Compactor {
 
     private void replace(Measure measure, List<Part> removed, List<Part> added) throws IOException {
         Set<Part> gone = Set.copyOf(removed);
-        files.publish(Map.of(measure.id(), stored -> stored.replace(gone, added)), 0, install);
+        files.publish(Map.of(measure.id(), stored -> stored.replace(gone, added)), install);
     }
 
     /** A column may have been added, written and flushed since the caller looked the measure up. */

@@ -1,5 +1,6 @@
 package dev.runfold.engine.storage;
 
+import com.google.protobuf.ByteString;
 import dev.runfold.engine.catalog.Group;
 import dev.runfold.engine.catalog.Measure;
 import dev.runfold.engine.generated.SeriesFileEntry;
@@ -15,6 +16,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.LongSupplier;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -35,6 +37,8 @@ public final class Shard implements AutoCloseable {
     private Map<Long, Memtable> frozen = new HashMap<>();
     private long appliedIndex;
     private long frozenIndex;
+    private ByteString note = ByteString.EMPTY;
+    private ByteString frozenNote = ByteString.EMPTY;
     private long activeBytes;
     private long chargedMemtables;
     private long chargedSeries;
@@ -60,6 +64,16 @@ public final class Shard implements AutoCloseable {
         return files.flushedIndex();
     }
 
+    /** The note that came with the entry at {@link #flushedIndex()}. */
+    public ByteString flushedNote() {
+        return files.note();
+    }
+
+    /** Makes an empty directory a copy of what is flushed, which later changes leave alone. It takes no space. */
+    public void linkInto(Path directory) throws IOException {
+        files.linkInto(directory);
+    }
+
     public boolean addsSeries(Measure measure, WriteBatch batch) {
         return !index(measure).containsAll(batch.series());
     }
@@ -79,6 +93,18 @@ public final class Shard implements AutoCloseable {
         activeBytes += memtable.bytes() - memtableBefore;
         charge(memtable.bytes() - memtableBefore, index.bytes() - seriesBefore);
         appliedIndex = logIndex;
+    }
+
+    /** Applies a log entry with a note: the owner's own state after it, which is flushed together with the points. */
+    public synchronized void apply(long logIndex, Measure measure, WriteBatch batch, ByteString note) {
+        apply(logIndex, measure, batch);
+        this.note = note;
+    }
+
+    /** Passes over a log entry that changes only the note. */
+    public synchronized void skip(long logIndex, ByteString note) {
+        skip(logIndex);
+        this.note = note;
     }
 
     /** Passes over a log entry that stores nothing. */
@@ -140,6 +166,7 @@ public final class Shard implements AutoCloseable {
                 }
                 frozen = active;
                 frozenIndex = appliedIndex;
+                frozenNote = note;
                 active = new HashMap<>();
                 activeBytes = 0;
             }
@@ -149,7 +176,12 @@ public final class Shard implements AutoCloseable {
 
     /** Drops a measure's expired parts and merges others as the policy says. */
     public void merge(Group group, Measure measure, MergePolicy policy, long now) throws IOException {
-        compactor.merge(measure, group.segmentNanos(), group.oldestLiveTime(now), policy);
+        merge(group, measure, policy, () -> group.oldestLiveTime(now));
+    }
+
+    /** Drops the points before {@code oldestWanted}, which is asked once, and only judges entries applied by then. */
+    public void merge(Group group, Measure measure, MergePolicy policy, LongSupplier oldestWanted) throws IOException {
+        compactor.merge(measure, group.segmentNanos(), oldestWanted, policy);
     }
 
     /** Ends a merge that is under way, whose caller gets an error. */
@@ -170,7 +202,6 @@ public final class Shard implements AutoCloseable {
             synchronized (flushLock) {
                 files.publish(
                         Map.of(measureId, stored -> TableFiles.NONE),
-                        0,
                         swap -> install(() -> {
                             swap.run();
                             forget(measureId);
@@ -217,6 +248,7 @@ public final class Shard implements AutoCloseable {
         files.publish(
                 edits,
                 sequence,
+                frozenNote,
                 swap -> install(() -> {
                     swap.run();
                     charge(-frozen.values().stream().mapToLong(Memtable::bytes).sum(), 0);

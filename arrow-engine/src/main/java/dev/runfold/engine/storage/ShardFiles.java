@@ -1,6 +1,7 @@
 package dev.runfold.engine.storage;
 
 import com.google.common.io.MoreFiles;
+import com.google.protobuf.ByteString;
 import com.google.protobuf.InvalidProtocolBufferException;
 import dev.runfold.engine.generated.Manifest;
 import dev.runfold.engine.storage.file.DurableFiles;
@@ -8,6 +9,7 @@ import dev.runfold.engine.storage.file.FileKind;
 import dev.runfold.engine.storage.part.Part;
 import dev.runfold.engine.storage.part.PartSink;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
@@ -27,6 +29,7 @@ final class ShardFiles {
     private final AtomicLong nextFile = new AtomicLong(1);
     private volatile Map<Long, TableFiles> tables = Map.of();
     private volatile long flushedIndex;
+    private volatile ByteString note;
 
     /** Reads the manifest, and deletes what a crash left half-made. */
     ShardFiles(Path directory) throws IOException {
@@ -34,6 +37,7 @@ final class ShardFiles {
         manifest = directory.resolve(MANIFEST);
         Manifest listed = read();
         flushedIndex = listed.getFlushedIndex();
+        note = listed.getNote();
         nextFile.set(listed.getNextFile());
         tables = listed.getMeasuresList().stream()
                 .collect(Collectors.toMap(files -> files.getMeasureId(), files -> TableFiles.of(files, directory)));
@@ -65,6 +69,18 @@ final class ShardFiles {
         return flushedIndex;
     }
 
+    ByteString note() {
+        return note;
+    }
+
+    /** Hard-links the manifest and all that it lists into another directory. */
+    synchronized void linkInto(Path target) throws IOException {
+        Files.createLink(target.resolve(MANIFEST), manifest);
+        for (Path file : paths(tables)) {
+            Files.createLink(target.resolve(directory.relativize(file)), file);
+        }
+    }
+
     long nextFileNumber() {
         return nextFile.getAndIncrement();
     }
@@ -77,24 +93,30 @@ final class ShardFiles {
         return tables.getOrDefault(measureId, TableFiles.NONE);
     }
 
+    /** Publishes a change that takes in no log entry. */
+    synchronized void publish(Map<Long, UnaryOperator<TableFiles>> edits, Consumer<Runnable> install)
+            throws IOException {
+        publish(edits, flushedIndex, note, install);
+    }
+
     /**
      * Changes the manifest, and then deletes the files that it dropped. If it fails, nothing changes for readers.
      *
      * @param edits what becomes of each measure's files; the files that they add are synced, and ours from here on
-     * @param flushed the log entry that the parts then reach, or 0 for no change
+     * @param index the log entry that the parts then reach
      * @param install runs the step that shows the change to readers, under the lock that they pin parts with
      */
-    synchronized void publish(Map<Long, UnaryOperator<TableFiles>> edits, long flushed, Consumer<Runnable> install)
+    synchronized void publish(
+            Map<Long, UnaryOperator<TableFiles>> edits, long index, ByteString noted, Consumer<Runnable> install)
             throws IOException {
         Map<Long, TableFiles> before = tables;
         Map<Long, TableFiles> after = new HashMap<>(before);
         edits.forEach((id, edit) -> after.put(id, edit.apply(of(id))));
         after.values().removeIf(TableFiles.NONE::equals);
-        long index = Math.max(flushed, flushedIndex);
         Path staged;
         try {
             DurableFiles.syncDirectory(directory);
-            staged = stage(after, index);
+            staged = stage(after, index, noted);
         } catch (IOException e) {
             discard(after, before);
             throw e;
@@ -103,6 +125,7 @@ final class ShardFiles {
         install.accept(() -> {
             tables = after;
             flushedIndex = index;
+            note = noted;
         });
         discard(before, after);
     }
@@ -122,8 +145,9 @@ final class ShardFiles {
                 .forEach(DurableFiles::discard);
     }
 
-    private Path stage(Map<Long, TableFiles> listed, long index) throws IOException {
-        Manifest.Builder contents = Manifest.newBuilder().setFlushedIndex(index).setNextFile(nextFile.get());
+    private Path stage(Map<Long, TableFiles> listed, long index, ByteString noted) throws IOException {
+        Manifest.Builder contents =
+                Manifest.newBuilder().setFlushedIndex(index).setNote(noted).setNextFile(nextFile.get());
         listed.forEach((id, files) -> contents.addMeasures(files.toListing(id)));
         return DurableFiles.stage(manifest, FileKind.MANIFEST, contents.build().toByteArray());
     }

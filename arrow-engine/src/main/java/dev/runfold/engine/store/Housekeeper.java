@@ -24,33 +24,33 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Flushes, merges and expires in the background, and slows writers down when that falls behind. */
-final class Housekeeper implements AutoCloseable {
+public final class Housekeeper implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Housekeeper.class);
     private static final long ROUND_SECONDS = 10;
 
-    private final Supplier<Collection<LocalShard>> shards;
+    private final Supplier<Collection<? extends KeptShard>> shards;
     private final StorageMemory memory;
     private final LongSupplier clock;
     private final ExecutorService flusher = Executors.newFixedThreadPool(2, daemons("runfold-flush-%d"));
     private final ScheduledExecutorService merger =
             Executors.newSingleThreadScheduledExecutor(daemons("runfold-merge"));
-    private final Set<LocalShard> flushQueued = ConcurrentHashMap.newKeySet();
-    private final Set<LocalShard> mergeQueued = ConcurrentHashMap.newKeySet();
-    private final Set<LocalShard> writtenThisRound = ConcurrentHashMap.newKeySet();
+    private final Set<KeptShard> flushQueued = ConcurrentHashMap.newKeySet();
+    private final Set<KeptShard> mergeQueued = ConcurrentHashMap.newKeySet();
+    private final Set<KeptShard> writtenThisRound = ConcurrentHashMap.newKeySet();
     /** So that a lasting fault is logged once, not every round. */
-    private final Map<LocalShard, String> lastFailure = new ConcurrentHashMap<>();
+    private final Map<KeptShard, String> lastFailure = new ConcurrentHashMap<>();
 
     private volatile boolean closed;
 
     @SuppressWarnings("FutureReturnValueIgnored") // The round catches its own failures.
-    Housekeeper(Supplier<Collection<LocalShard>> shards, StorageMemory memory, LongSupplier clock) {
+    public Housekeeper(Supplier<Collection<? extends KeptShard>> shards, StorageMemory memory, LongSupplier clock) {
         this.shards = shards;
         this.memory = memory;
         this.clock = clock;
         merger.scheduleWithFixedDelay(this::round, ROUND_SECONDS, ROUND_SECONDS, TimeUnit.SECONDS);
     }
 
-    static ThreadFactory daemons(String nameFormat) {
+    public static ThreadFactory daemons(String nameFormat) {
         return new ThreadFactoryBuilder()
                 .setNameFormat(nameFormat)
                 .setDaemon(true)
@@ -58,18 +58,19 @@ final class Housekeeper implements AutoCloseable {
     }
 
     /** Makes room for a write to this shard, flushing on the writer's thread if the background has not kept up. */
-    void beforeWrite(LocalShard shard) {
-        if (shard.open().shard().activeBytes() >= 2 * memory.shardMemtableBytes()) {
+    public void beforeWrite(KeptShard shard) {
+        Shard open = shard.ifOpen();
+        if (open != null && open.activeBytes() >= 2 * memory.shardMemtableBytes()) {
             flush(shard, memory.shardMemtableBytes());
         }
         for (int tries = shards.get().size(); tries > 0 && memory.memtablesAreFull(); tries--) {
             shards.get().stream()
-                    .max(Comparator.comparingLong(LocalShard::unflushedBytes))
+                    .max(Comparator.comparingLong(KeptShard::unflushedBytes))
                     .ifPresent(largest -> flush(largest, largest.unflushedBytes() / 2));
         }
     }
 
-    void afterWrite(LocalShard shard) {
+    public void afterWrite(KeptShard shard) {
         writtenThisRound.add(shard);
         Shard open = shard.ifOpen();
         if (open != null && open.activeBytes() >= memory.shardMemtableBytes()) {
@@ -78,13 +79,13 @@ final class Housekeeper implements AutoCloseable {
     }
 
     /** Flushes on the caller's thread, and has the new parts merged in the background. */
-    void flush(LocalShard shard, long minBytes) {
+    public void flush(KeptShard shard, long minBytes) {
         shard.flush(minBytes);
         inBackground(merger, mergeQueued, shard, () -> shard.merge(MergePolicy.WRITING, clock.getAsLong()));
     }
 
     /** Runs work whose failure loses nothing, and so is only logged. */
-    void attempt(LocalShard shard, Runnable work) {
+    public void attempt(KeptShard shard, Runnable work) {
         try {
             work.run();
         } catch (RuntimeException e) {
@@ -104,7 +105,7 @@ final class Housekeeper implements AutoCloseable {
         flusher.shutdown();
         merger.shutdown();
         do {
-            for (LocalShard shard : shards.get()) {
+            for (KeptShard shard : shards.get()) {
                 Shard open = shard.ifOpen();
                 if (open != null) {
                     open.interruptMerge();
@@ -115,7 +116,7 @@ final class Housekeeper implements AutoCloseable {
     }
 
     private void round() {
-        for (LocalShard shard : shards.get()) {
+        for (KeptShard shard : shards.get()) {
             MergePolicy policy = writtenThisRound.remove(shard) ? MergePolicy.WRITING : MergePolicy.IDLE;
             if (!closed) {
                 attempt(shard, () -> {
@@ -126,7 +127,7 @@ final class Housekeeper implements AutoCloseable {
         }
     }
 
-    private void inBackground(ExecutorService executor, Set<LocalShard> queued, LocalShard shard, Runnable work) {
+    private void inBackground(ExecutorService executor, Set<KeptShard> queued, KeptShard shard, Runnable work) {
         if (!queued.add(shard)) {
             return;
         }

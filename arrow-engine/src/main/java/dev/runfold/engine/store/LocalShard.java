@@ -18,7 +18,7 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** A shard of a single-process database. It opens on first use, so that a damaged one fails only those who need it. */
-final class LocalShard {
+final class LocalShard implements KeptShard {
     private final Path directory;
     private final String groupName;
     private final long groupId;
@@ -51,24 +51,19 @@ final class LocalShard {
         return shard;
     }
 
-    /** The shard, if it is open already. */
-    @Nullable
-    Shard ifOpen() {
+    @Override
+    public @Nullable Shard ifOpen() {
         LoggedShard shard = opened;
         return shard == null ? null : shard.shard();
     }
 
-    long unflushedBytes() {
-        Shard shard = ifOpen();
-        return shard == null ? 0 : shard.unflushedBytes();
-    }
-
-    void flush(long minBytes) {
+    @Override
+    public void flush(long minBytes) {
         open().flush(group(catalog.get()).segmentNanos(), minBytes);
     }
 
-    /** Deletes the files of dropped measures. */
-    void dropOrphans() {
+    @Override
+    public void dropOrphans() {
         Shard shard = open().shard();
         // Listed before the catalog is read, so that a measure made meanwhile is not taken for a dropped one.
         Iterable<Long> stored = shard.measureIds();
@@ -85,8 +80,8 @@ final class LocalShard {
         }
     }
 
-    /** Merges every measure, and raises the first failure once all were tried. */
-    void merge(MergePolicy policy, long now) {
+    @Override
+    public void merge(MergePolicy policy, long now) {
         Catalog current = catalog.get();
         RunfoldException failure = null;
         for (Measure measure : measures(current).values()) {

@@ -64,6 +64,11 @@ public record Fragment(
                 : ((RowsWork) work).outputs().stream().map(Expr::type).toList();
     }
 
+    /** The same work on other times. */
+    public Fragment over(TimeRange times) {
+        return new Fragment(identity, catalogRevision, measure, times, filter, work, siblings, frugal);
+    }
+
     /** The rest of this fragment from a time on, in as little memory as it can take. */
     Fragment frugalFrom(long time) {
         TimeRange rest = range.intersect(new TimeRange(time, Long.MAX_VALUE));

@@ -8,15 +8,15 @@ import dev.runfold.memory.Batch;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** The one partial of a shard that was folded in several lanes. */
-final class LaneMerge implements Partial {
+/** The one partial of a shard that was folded in several lanes, or in several pieces of time. */
+public final class LaneMerge implements Partial {
     private final PartialHeader header;
     private final List<PartialInput> lanes;
     private final Account account;
     private final KeyedMerge merge;
     private final Batch frame;
 
-    LaneMerge(Fragment fragment, Fold fold, List<PartialInput> lanes, int frameRows, QueryContext context) {
+    public LaneMerge(Fragment fragment, Fold fold, List<PartialInput> lanes, int frameRows, QueryContext context) {
         this.lanes = lanes;
         header = fragment.header();
         account = context.budget().account("the merge of a shard's lanes");

@@ -14,7 +14,9 @@ public enum FileKind {
     MANIFEST("RFMA", 1),
     SERIES("RFSE", 1),
     PART("RFPA", 1),
-    LOG("RFLO", 1);
+    LOG("RFLO", 1),
+    NODE("RFNO", 1),
+    CLUSTER("RFCL", 1);
 
     public static final int HEADER_BYTES = 8;
 
