@@ -57,11 +57,13 @@ import org.jspecify.annotations.Nullable;
 
 /** Turns the parse tree of a statement into a {@link Command}. */
 final class CommandBuilder extends SqlBaseVisitor<Command> {
+    private final Literals literals;
     private final TermBuilder terms;
     private final List<List<Term>> rows = new ArrayList<>();
 
-    CommandBuilder(TermBuilder terms) {
-        this.terms = terms;
+    CommandBuilder(Literals literals) {
+        this.literals = literals;
+        this.terms = new TermBuilder(literals);
     }
 
     /** Takes a row of VALUES as soon as it is parsed. */
@@ -189,7 +191,7 @@ final class CommandBuilder extends SqlBaseVisitor<Command> {
         Select.Top top = projection.count == null
                 ? null
                 : new Select.Top(
-                        terms.literal(projection.count),
+                        literals.of(projection.count),
                         new Order(terms.column(projection.expr()), projection.ASC() == null, false));
         return new Select(
                 at(query),

@@ -151,7 +151,7 @@ final class Grouping {
         for (Order term : Aggregates.isOrdered(function) ? Aggregates.order(written, scope) : List.<Order>of()) {
             SortKey key = Aggregates.sortKey(term, binder);
             // A key is the same throughout its group, so it decides nothing.
-            if (!keys.containsKey(key.expr()) || scope.indexOf(term.term()) == scope.time()) {
+            if (scope.members().isEmpty() || !keys.containsKey(key.expr()) || scope.is(term.term(), Column.Kind.TIME)) {
                 order.add(term);
                 sortKeys.add(key);
             }

@@ -55,10 +55,10 @@ final class Parsing extends SqlParser {
     }
 
     private static Parsed statement(List<Token> tokens, PredictionMode mode) {
-        TermBuilder terms = new TermBuilder(tokens);
-        CommandBuilder commands = new CommandBuilder(terms);
+        Literals literals = new Literals(tokens);
+        CommandBuilder commands = new CommandBuilder(literals);
         SingleContext tree = new Parsing(tokens, mode, commands::addRow).single();
-        return new Parsed(commands.visit(tree.statement()), terms.parameterCount());
+        return new Parsed(commands.visit(tree.statement()), literals.parameterCount());
     }
 
     /** The parts of {@code [group.]measure}, or null if the text is something else. */

@@ -81,10 +81,7 @@ final class SyntaxErrors {
                 before.size() > LONGEST_PROBED ? failure.getExpectedTokens().toList() : probe(before));
         boolean wantsName = expected.contains(SqlLexer.IDENTIFIER);
         if (wantsName) {
-            expected.removeIf(type -> type == SqlLexer.UNIT
-                    || type == SqlLexer.QUOTED
-                    || type == SqlLexer.BACKQUOTED
-                    || isSoftKeyword(type));
+            expected.removeIf(SyntaxErrors::canBeName);
         }
         List<String> keywords = expected.stream()
                 .map(SyntaxErrors::spelling)
@@ -100,17 +97,23 @@ final class SyntaxErrors {
         List<Token> trial = new ArrayList<>(before);
         trial.add(new CommonToken(Token.EOF, ""));
         List<Integer> expected = new ArrayList<>(Parsing.canStart(trial) ? List.of(Token.EOF) : List.of());
+        trial.set(before.size(), new CommonToken(SqlLexer.IDENTIFIER, ""));
+        boolean wantsName = Parsing.canStart(trial);
         for (int type = 1; type < SqlLexer.NUMBER_AND_LETTERS; type++) {
             trial.set(before.size(), new CommonToken(type, ""));
-            if (type != SqlLexer.SEMICOLON && Parsing.canStart(trial)) {
+            if (type != SqlLexer.SEMICOLON && !(wantsName && canBeName(type)) && Parsing.canStart(trial)) {
                 expected.add(type);
             }
         }
         return expected;
     }
 
-    private static boolean isSoftKeyword(int type) {
-        return spelling(type).matches("[A-Z_]+") && !SqlText.RESERVED.contains(spelling(type));
+    /** Whether a token other than a plain identifier is accepted wherever one is. */
+    private static boolean canBeName(int type) {
+        return type == SqlLexer.UNIT
+                || type == SqlLexer.QUOTED
+                || type == SqlLexer.BACKQUOTED
+                || (spelling(type).matches("[A-Z_]+") && !SqlText.RESERVED.contains(spelling(type)));
     }
 
     private static String summary(Set<Integer> expected) {

@@ -1,10 +1,5 @@
 package dev.runfold.engine.sql;
 
-import static java.util.Objects.requireNonNull;
-
-import com.google.common.primitives.Ints;
-import com.google.common.primitives.Longs;
-import com.google.protobuf.ByteString;
 import dev.runfold.engine.catalog.Column;
 import dev.runfold.engine.generated.SqlBaseVisitor;
 import dev.runfold.engine.generated.SqlLexer;
@@ -48,51 +43,22 @@ import dev.runfold.engine.sql.ast.Position;
 import dev.runfold.engine.sql.ast.Select;
 import dev.runfold.engine.sql.ast.Term;
 import dev.runfold.error.ErrorCode;
-import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.HexFormat;
-import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.function.Supplier;
 import org.antlr.v4.runtime.ParserRuleContext;
-import org.antlr.v4.runtime.Token;
 import org.jspecify.annotations.Nullable;
 
 /** Turns the parse tree of an expression into a {@link Term}. */
 final class TermBuilder extends SqlBaseVisitor<Term> {
-    private static final int LONGEST_NUMBER = 1000;
-
-    private final IdentityHashMap<Token, Integer> parameterIndexes = new IdentityHashMap<>();
-    private int parameterCount;
+    private final Literals literals;
     private int depth = -1;
     private boolean bydbql;
 
-    TermBuilder(List<Token> tokens) {
-        boolean numbered = false;
-        for (Token token : tokens) {
-            if (token.getType() == SqlLexer.PARAMETER) {
-                boolean hasNumber = !token.getText().equals("?");
-                if (parameterCount > 0 && hasNumber != numbered) {
-                    throw Tokens.position(token)
-                            .error(ErrorCode.SYNTAX_ERROR, "a statement uses either ? or $1, $2 and so on, not both");
-                }
-                numbered = hasNumber;
-                Integer number =
-                        hasNumber ? Ints.tryParse(token.getText().substring(1)) : Integer.valueOf(parameterCount + 1);
-                if (number == null || number < 1 || number > Limits.PARAMETERS) {
-                    throw Tokens.position(token)
-                            .error(ErrorCode.LIMIT_EXCEEDED, "parameters are numbered from 1 to " + Limits.PARAMETERS);
-                }
-                parameterIndexes.put(token, number - 1);
-                parameterCount = Math.max(parameterCount, number);
-            }
-        }
-    }
-
-    int parameterCount() {
-        return parameterCount;
+    TermBuilder(Literals literals) {
+        this.literals = literals;
     }
 
     /** Builds one query, a level deeper, with the meaning that its form gives to double quotes. */
@@ -174,18 +140,6 @@ final class TermBuilder extends SqlBaseVisitor<Term> {
         };
     }
 
-    Term literal(Token token) {
-        Position at = Tokens.position(token);
-        return switch (token.getType()) {
-            case SqlLexer.PARAMETER -> new Term.Parameter(at, requireNonNull(parameterIndexes.get(token)));
-            case SqlLexer.NULL -> new Term.Literal(at, null);
-            case SqlLexer.TRUE, SqlLexer.FALSE -> new Term.Literal(at, token.getType() == SqlLexer.TRUE);
-            case SqlLexer.INTEGER, SqlLexer.DECIMAL -> number(at, token.getText());
-            case SqlLexer.HEX -> bytes(at, token.getText());
-            default -> new Term.Literal(at, Tokens.unquote(token));
-        };
-    }
-
     @Override
     public Term visitTest(TestContext test) {
         PredicateContext predicate = test.predicate();
@@ -240,13 +194,13 @@ final class TermBuilder extends SqlBaseVisitor<Term> {
 
     @Override
     public Term visitConstant(ConstantContext constant) {
-        Term term = literal(constant.getStop());
-        return constant.minus == null ? term : negative(at(constant), term);
+        Term term = literals.of(constant.getStop());
+        return constant.minus == null ? term : Literals.negative(at(constant), term);
     }
 
     @Override
     public Term visitLiteralValue(LiteralValueContext value) {
-        return literal(value.getStart());
+        return literals.of(value.getStart());
     }
 
     @Override
@@ -256,7 +210,7 @@ final class TermBuilder extends SqlBaseVisitor<Term> {
         if (interval.PARAMETER() == null) {
             return new Term.Cast(at, new Term.Literal(at, Tokens.unquote(interval.amount) + unit), Term.Cast.INTERVAL);
         }
-        Term amount = literal(interval.amount);
+        Term amount = literals.of(interval.amount);
         return unit.isEmpty()
                 ? new Term.Cast(at, amount, Term.Cast.INTERVAL)
                 : Term.Operation.of(
@@ -268,7 +222,7 @@ final class TermBuilder extends SqlBaseVisitor<Term> {
 
     @Override
     public Term visitTypedString(TypedStringContext typed) {
-        return new Term.Cast(at(typed), literal(typed.getStop()), lowerCase(typed.name()));
+        return new Term.Cast(at(typed), literals.of(typed.getStop()), lowerCase(typed.name()));
     }
 
     @Override
@@ -330,13 +284,13 @@ final class TermBuilder extends SqlBaseVisitor<Term> {
         boolean string = bydbql
                 && reference.getStart().getType() == SqlLexer.QUOTED
                 && reference.path().getChildCount() == 1;
-        return string ? literal(reference.getStart()) : name(reference.path());
+        return string ? literals.of(reference.getStart()) : name(reference.path());
     }
 
     @Override
     public Term visitSigned(SignedContext signed) {
         Term value = column(signed.value());
-        return signed.MINUS() == null ? value : negative(at(signed), value);
+        return signed.MINUS() == null ? value : Literals.negative(at(signed), value);
     }
 
     @Override
@@ -402,43 +356,6 @@ final class TermBuilder extends SqlBaseVisitor<Term> {
 
     private static Term negateIf(boolean negated, Term term) {
         return negated ? Term.Operation.of(term.at(), Operator.NOT, term) : term;
-    }
-
-    /** A negative number is one literal, since the smallest INT has no positive twin. */
-    private static Term negative(Position at, Term term) {
-        if (term instanceof Term.Literal literal
-                && (literal.value() instanceof Long || literal.value() instanceof BigDecimal)) {
-            String text = String.valueOf(literal.value());
-            if (literal.value() instanceof BigDecimal decimal && decimal.signum() == 0) {
-                return new Term.Literal(at, -0.0);
-            } else if (literal.value() instanceof BigDecimal decimal
-                    && !text.equals(Long.toUnsignedString(Long.MIN_VALUE))) {
-                return new Term.Literal(at, decimal.negate());
-            } else if (!text.startsWith("-")) {
-                return number(at, "-" + text);
-            }
-        }
-        return Term.Operation.of(at, Operator.NEGATE, term);
-    }
-
-    private static Term number(Position at, String text) {
-        Long integer = Longs.tryParse(text);
-        if (integer != null) {
-            return new Term.Literal(at, integer);
-        }
-        if (text.length() > LONGEST_NUMBER || Double.isInfinite(Double.parseDouble(text))) {
-            throw at.error(ErrorCode.OUT_OF_RANGE, "the number " + Limits.brief(text) + " does not fit a FLOAT");
-        }
-        // An exponent far below what a FLOAT holds would make exact arithmetic on the literal take very long.
-        return new Term.Literal(at, Double.parseDouble(text) == 0 ? new BigDecimal("0.0") : new BigDecimal(text));
-    }
-
-    private static Term bytes(Position at, String text) {
-        try {
-            return new Term.Literal(at, ByteString.copyFrom(HexFormat.of().parseHex(text, 2, text.length() - 1)));
-        } catch (IllegalArgumentException e) {
-            throw at.error(ErrorCode.SYNTAX_ERROR, "expected pairs of hexadecimal digits, found " + Limits.brief(text));
-        }
     }
 
     private static String lowerCase(NameContext name) {

@@ -125,7 +125,7 @@ final class Tokens {
             int before = type(in, next - 1);
             int type = type(in, next);
             out.add(in.get(next++));
-            query |= type == SqlLexer.SELECT || type == SqlLexer.OPEN;
+            query |= type == SqlLexer.SELECT || type == SqlLexer.VALUES;
             if (type == SqlLexer.OPEN) {
                 callers.push(before);
             } else if (type == SqlLexer.CLOSE && callers.size() > 1) {
@@ -137,7 +137,7 @@ final class Tokens {
                 joinSource(columnsOf);
             } else if (type == SqlLexer.ON) {
                 takeNames();
-            } else if (!query && next < in.size() && type(in, next + 1) == SqlLexer.MINUS) {
+            } else if (!query && type(in, next) != SqlLexer.SELECT && type(in, next + 1) == SqlLexer.MINUS) {
                 take(name -> true);
             }
         }

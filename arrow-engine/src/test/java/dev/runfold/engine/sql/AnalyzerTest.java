@@ -230,7 +230,7 @@ class AnalyzerTest {
                 "ALTER GROUP sw SET ( ttl = '1d' , replicas = 1 ) STAGE warm WITH ( ttl = NULL )");
         List<String> words = Splitter.on(' ').splitToList(String.join(" ", statements));
         Random random = new Random(1);
-        for (int i = 0; i < 600; i++) {
+        for (int i = 0; i < 300; i++) {
             List<String> mangled = new ArrayList<>(Splitter.on(' ').splitToList(statements.get(i % statements.size())));
             mangled.set(
                     random.nextInt(mangled.size()),

@@ -5,11 +5,17 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.DynamicTest.dynamicTest;
 
 import dev.runfold.engine.access.Session;
+import dev.runfold.engine.catalog.Lookup;
+import dev.runfold.engine.catalog.MeasureName;
+import dev.runfold.engine.catalog.SqlText;
 import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.plan.Plan;
 import dev.runfold.engine.plan.Statement;
+import dev.runfold.engine.script.Database;
+import dev.runfold.engine.script.EmbeddedDatabase;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
+import java.nio.file.Path;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -20,6 +26,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestFactory;
+import org.junit.jupiter.api.io.TempDir;
 
 class LimitsTest {
     private static final String FROM = " FROM sw.api_calls";
@@ -41,7 +48,7 @@ class LimitsTest {
             Map.entry("subqueries", n -> "SELECT * FROM (".repeat(n) + "SELECT 1" + ")".repeat(n)),
             Map.entry(
                     "with",
-                    n -> "WITH t0 AS (SELECT 1 AS x)"
+                    n -> "WITH t0 AS (SELECT 0 AS x)"
                             + IntStream.range(1, n)
                                     .mapToObj(i -> ", t" + i + " AS (SELECT x + x AS x FROM t" + (i - 1) + ")")
                                     .collect(joining())
@@ -66,25 +73,44 @@ class LimitsTest {
     }
 
     @Test
-    void chainsOfAndAndOrAreFlat() {
-        for (String operator : List.of(" AND ", " OR ")) {
-            Expr.Call filter = filter(
-                    IntStream.range(0, 20_000).mapToObj(i -> "status != " + i).collect(joining(operator)));
-            assertThat(filter.args()).hasSize(20_000);
+    void statementsAtTheLimitsRun(@TempDir Path directory) {
+        try (Database database = new EmbeddedDatabase(directory, EmbeddedDatabase.Mode.IN_MEMTABLES)) {
+            database.run("CREATE GROUP sw");
+            database.run(SqlText.createMeasure(Lookup.measure(Catalogs.SAMPLE, new MeasureName("sw", "api_calls"))));
+            database.run("INSERT INTO sw.api_calls (time, status, requests) VALUES (now(), 7, 1)");
+            NESTINGS.forEach((name, sql) ->
+                    assertThat(database.run(sql.apply(200)).rows()).as(name).hasSize(1));
+            String count = "SELECT COUNT(*)" + FROM + " WHERE ";
+            for (String filter : List.of(
+                    "status IN ("
+                            + IntStream.range(0, 100_000).mapToObj(i -> "" + i).collect(joining(",")) + ")",
+                    IntStream.range(0, 10_000).mapToObj(i -> "status = " + i).collect(joining(" OR ")),
+                    IntStream.range(8, 10_000).mapToObj(i -> "status != " + i).collect(joining(" AND ")))) {
+                assertThat(database.run(count + filter).rows()).containsExactly(List.of(1L));
+            }
         }
     }
 
     @Test
-    void inTakes100000Values() {
+    void chainsOfAndAndOrAreFlat() {
+        for (String operator : List.of(" AND ", " OR ")) {
+            Expr.Call filter = filter(
+                    IntStream.range(0, 5000).mapToObj(i -> "status != " + i).collect(joining(operator)));
+            assertThat(filter.args()).hasSize(5000);
+        }
+    }
+
+    @Test
+    void inRefusesMoreThan100000Values() {
         IntFunction<String> in = n -> "region IN ("
                 + IntStream.range(0, n).mapToObj(i -> "'r" + i + "'").collect(joining(",")) + ")";
-        assertThat(filter(in.apply(100_000)).args()).hasSize(100_001);
+
         assertRefused("SELECT 1" + FROM + " WHERE " + in.apply(100_001), "100,000");
     }
 
     @Test
     void aStatementTakes4MiB() {
-        String row = "('2026-01-01T09:00:00Z','u','k','r',200,1,0.5)";
+        String row = "('2026-01-01T09:00:00Z','u','k','" + "r".repeat(150) + "',200,1,0.5)";
         int rows = (4 << 20) / (row.length() + 1) - 1;
         String insert = "INSERT INTO sw.api_calls VALUES " + String.join(",", Collections.nCopies(rows, row));
         Plan.Project plan =

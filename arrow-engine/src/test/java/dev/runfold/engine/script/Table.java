@@ -1,0 +1,65 @@
+package dev.runfold.engine.script;
+
+import static java.util.stream.Collectors.joining;
+
+import com.google.protobuf.ByteString;
+import java.io.IOException;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.stream.Stream;
+import org.apache.arrow.vector.FieldVector;
+import org.apache.arrow.vector.TimeStampVector;
+import org.apache.arrow.vector.VectorSchemaRoot;
+import org.apache.arrow.vector.ipc.ArrowReader;
+import org.apache.arrow.vector.util.Text;
+
+/** A whole result. Its values are Long, Double, Boolean, String, Instant, ByteString, a List, or null. */
+public record Table(List<String> names, List<List<Object>> rows) {
+    public static Table read(ArrowReader reader) throws IOException {
+        VectorSchemaRoot root = reader.getVectorSchemaRoot();
+        List<FieldVector> vectors = root.getFieldVectors();
+        List<List<Object>> rows = new ArrayList<>();
+        while (!vectors.isEmpty() && reader.loadNextBatch()) {
+            for (int row = 0; row < root.getRowCount(); row++) {
+                List<Object> values = new ArrayList<>();
+                for (FieldVector vector : root.getFieldVectors()) {
+                    boolean time = vector instanceof TimeStampVector && !vector.isNull(row);
+                    values.add(
+                            time
+                                    ? Instant.ofEpochSecond(0, ((TimeStampVector) vector).get(row))
+                                    : plain(vector.getObject(row)));
+                }
+                rows.add(values);
+            }
+        }
+        return new Table(vectors.stream().map(FieldVector::getName).toList(), rows);
+    }
+
+    /** The names and then each row, as a script writes them. */
+    public List<String> lines() {
+        return Stream.concat(
+                        Stream.of(String.join(" | ", names)),
+                        rows.stream().map(row -> row.stream().map(Table::cell).collect(joining(" | "))))
+                .toList();
+    }
+
+    private static Object plain(Object value) {
+        if (value instanceof List<?> elements) {
+            return elements.stream().map(Table::plain).toList();
+        }
+        return value instanceof Text text
+                ? text.toString()
+                : value instanceof byte[] bytes ? ByteString.copyFrom(bytes) : value;
+    }
+
+    private static String cell(Object value) {
+        if (value instanceof ByteString bytes) {
+            return "0x" + HexFormat.of().formatHex(bytes.toByteArray());
+        }
+        return value == null
+                ? "NULL"
+                : value.equals("") ? "''" : value.toString().replace("\n", "\\n");
+    }
+}
