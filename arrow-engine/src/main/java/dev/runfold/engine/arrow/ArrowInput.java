@@ -35,6 +35,8 @@ public final class ArrowInput {
             long firstRow) {
         int[] sources = ColumnMatcher.match(measure, root.getSchema(), dictionaries);
         int rows = root.getRowCount();
+        Room room = new Room();
+        room.take((long) rows * sources.length * Long.BYTES);
         Batch batch = Batch.empty(measure.types(), account);
         batch.setRows(rows);
         for (int column = 0; column < sources.length; column++) {
@@ -44,7 +46,7 @@ public final class ArrowInput {
             } else {
                 FieldVector vector = root.getVector(sources[column]);
                 try {
-                    ColumnReader.read(vector, rows, dictionaries, out, account);
+                    ColumnReader.read(vector, rows, dictionaries, out, account, room);
                     if (column == Measure.TIME) {
                         requireTimes(out);
                     }
@@ -80,7 +82,7 @@ public final class ArrowInput {
         Vec value = new Vec(type, account);
         value.reset(1);
         try {
-            ColumnReader.readRows(ValueReaders.of(vector, type, dictionaries, 1, account), row, 1, value);
+            ColumnReader.readRows(ValueReaders.of(vector, type, dictionaries, 1, account), row, 1, value, new Room());
         } catch (BadValue e) {
             throw e.at(place, row + 1L, "");
         }
@@ -92,7 +94,7 @@ public final class ArrowInput {
         String place = "column " + SqlText.name(vector.getName());
         InputTypes.require(vector.getField(), null, out.type(), place);
         try {
-            ColumnReader.read(vector, vector.getValueCount(), null, out, Account.unlimited());
+            ColumnReader.read(vector, vector.getValueCount(), null, out, Account.unlimited(), new Room());
         } catch (BadValue e) {
             throw e.at(place, 1, "");
         }

@@ -24,7 +24,12 @@ final class ColumnReader {
 
     /** The vector's type converts to that of {@code out}. Throws {@link BadValue}. */
     static void read(
-            FieldVector vector, int rows, @Nullable DictionaryProvider dictionaries, Vec out, Account account) {
+            FieldVector vector,
+            int rows,
+            @Nullable DictionaryProvider dictionaries,
+            Vec out,
+            Account account,
+            Room room) {
         if (vector.getValueCount() < rows) {
             throw new BadValue("the column ends before the batch does").inRow(vector.getValueCount());
         }
@@ -33,22 +38,24 @@ final class ColumnReader {
         } else if (holdsWords(vector, out.type())) {
             copyWords(vector, rows, out);
         } else if (vector instanceof BaseVariableWidthVector && out.type().isBytes()) {
-            copyBytes(vector, rows, out);
+            copyBytes(vector, rows, out, room);
         } else {
             out.reset(rows);
-            readRows(ValueReaders.of(vector, out.type(), dictionaries, rows, account), 0, rows, out);
+            readRows(ValueReaders.of(vector, out.type(), dictionaries, rows, account), 0, rows, out, room);
         }
     }
 
     /** Sets the first {@code count} rows of {@code out} to the values from {@code first} on. */
-    static void readRows(ValueReader reader, int first, int count, Vec out) {
+    static void readRows(ValueReader reader, int first, int count, Vec out, Room room) {
         int row = 0;
         try {
             for (; row < count; row++) {
                 if (reader.isNull(first + row)) {
                     out.setNull(row);
                 } else {
-                    out.set(row, reader.read(first + row, out));
+                    long word = reader.read(first + row, out);
+                    out.set(row, word);
+                    room.take(out.type().isBytes() ? Vec.length(word) : 0);
                 }
             }
         } catch (BadValue e) {
@@ -79,7 +86,7 @@ final class ColumnReader {
         copyNulls(vector, rows, out);
     }
 
-    private static void copyBytes(FieldVector vector, int rows, Vec out) {
+    private static void copyBytes(FieldVector vector, int rows, Vec out, Room room) {
         IntBuffer offsets =
                 bytes(vector.getOffsetBuffer(), 0, (rows + 1L) * Integer.BYTES).asIntBuffer();
         long capacity = vector.getDataBuffer().capacity();
@@ -97,6 +104,7 @@ final class ColumnReader {
             words[row] = Vec.view(from - first, to - from);
             from = to;
         }
+        room.take(from - first);
         out.allocateBytes(from - first);
         bytes(vector.getDataBuffer(), first, from - first).get(out.heap(), 0, from - first);
         copyNulls(vector, rows, out);

@@ -48,8 +48,14 @@ final class ValueTests {
         for (Expr item : args.subList(1, args.size())) {
             if (isKnown(item)) {
                 known.add(item);
+            } else if (item instanceof Expr.Literal) {
+                terms.add(new Expr.Literal(DataType.BOOL, null));
             } else {
-                terms.add(condition(Op.EQ, List.of(args.get(0), item)));
+                // A constant that binding left as a call fails. Repeating the subject would double at each level.
+                terms.add(
+                        item.columns().isEmpty()
+                                ? condition(Op.IS_NULL, List.of(item))
+                                : condition(Op.EQ, List.of(args.get(0), item)));
             }
         }
         terms.add(0, known.size() > 1 ? condition(Op.IN, known) : Expr.Literal.FALSE);

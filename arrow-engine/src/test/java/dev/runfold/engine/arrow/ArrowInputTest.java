@@ -17,6 +17,7 @@ import dev.runfold.memory.Vec;
 import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
@@ -147,6 +148,17 @@ class ArrowInputTest {
         assertThatThrownBy(() -> read(times(1), vector(codes, 3L))).hasMessageContaining("outside its dictionary");
         assertThat(ArrowInput.literal(vector(codes, 0L), 0, dictionaries))
                 .isEqualTo(new Expr.Literal(DataType.STRING, "a"));
+    }
+
+    @Test
+    void refusesASmallBatchThatUnpacksToMoreThanTheHeap() {
+        DictionaryEncoding encoding = new DictionaryEncoding(7, false, new ArrowType.Int(8, true));
+        dictionaries.put(new Dictionary(vector("values", ArrowType.Utf8.INSTANCE, "a".repeat(1 << 20)), encoding));
+        Field codes = new Field("host", new FieldType(true, encoding.getIndexType(), encoding), null);
+        assertThatThrownBy(() -> read(
+                        times(100_000),
+                        vector(codes, Collections.nCopies(100_000, 0L).toArray())))
+                .hasMessageContaining("send fewer rows");
     }
 
     @Test

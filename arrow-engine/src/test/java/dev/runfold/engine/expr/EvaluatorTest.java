@@ -100,6 +100,15 @@ class EvaluatorTest {
     }
 
     @Test
+    void nestedListsDoNotMultiply() {
+        Expr nested = test(Op.GT, X, 1);
+        for (int level = 0; level < 100; level++) {
+            nested = test(Op.IN, nested, true, nullOf(DataType.BOOL));
+        }
+        assertThat(evaluate(nested, batch(INT, 1L, 2L))).containsExactly(null, true);
+    }
+
+    @Test
     void computesTimes() {
         assertThat(fold(call(TIMESTAMP, Op.ADD_MONTHS, time("2024-01-31 09:00"), 1)))
                 .isEqualTo(Times.parse("2024-02-29 09:00"));
