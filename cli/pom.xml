@@ -32,8 +32,16 @@
       <version>4.4.0</version>
     </dependency>
     <dependency>
-      <groupId>org.apache.arrow</groupId>
-      <artifactId>arrow-dataset</artifactId>
+      <groupId>com.github.luben</groupId>
+      <artifactId>zstd-jni</artifactId>
+      <!-- The one that arrow-compression was built with; Parquet asks for an older one. -->
+      <version>1.5.7-26</version>
+    </dependency>
+    <dependency>
+      <!-- parquet-java without Hadoop. Arrow's own reader keeps all of a file in memory as it goes. -->
+      <groupId>blue.strategic.parquet</groupId>
+      <artifactId>parquet-floor</artifactId>
+      <version>2.3</version>
     </dependency>
     <dependency>
       <groupId>org.apache.arrow</groupId>

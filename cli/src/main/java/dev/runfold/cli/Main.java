@@ -2,8 +2,11 @@ package dev.runfold.cli;
 
 import dev.runfold.cli.console.Console;
 import dev.runfold.cli.console.Failures;
+import dev.runfold.cli.demo.DemoCommand;
+import dev.runfold.cli.importer.ImportCommand;
 import dev.runfold.cli.serve.ServeCommand;
 import dev.runfold.cli.serve.UserCommand;
+import dev.runfold.cli.shell.ShellCommand;
 import java.util.Objects;
 import org.slf4j.LoggerFactory;
 import picocli.CommandLine;
@@ -23,6 +26,10 @@ import picocli.CommandLine.UnmatchedArgumentException;
         abbreviateSynopsis = true,
         usageHelpWidth = 100,
         subcommands = {
+            DemoCommand.class,
+            ImportCommand.class,
+            QueryCommand.class,
+            ShellCommand.class,
             ServeCommand.class,
             UserCommand.class,
             CommandLine.HelpCommand.class,

@@ -89,6 +89,19 @@ public final class ArrowInput {
         return new Expr.Literal(type, Values.get(value, 0));
     }
 
+    /** All values of the vector, in the type nearest its own. Errors give its first row the number {@code firstRow}. */
+    public static Vec column(FieldVector vector, @Nullable DictionaryProvider dictionaries, long firstRow) {
+        String place = "column " + SqlText.name(vector.getName());
+        Account account = Account.unlimited();
+        Vec out = new Vec(InputTypes.natural(vector.getField(), dictionaries, place), account);
+        try {
+            ColumnReader.read(vector, vector.getValueCount(), dictionaries, out, account, new Room());
+        } catch (BadValue e) {
+            throw e.at(place, firstRow, "");
+        }
+        return out;
+    }
+
     /** Resets {@code out} and fills it with all values of the vector. */
     public static void copy(FieldVector vector, Vec out) {
         String place = "column " + SqlText.name(vector.getName());

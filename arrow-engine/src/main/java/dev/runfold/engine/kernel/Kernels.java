@@ -18,7 +18,10 @@ public class Kernels {
     }
 
     private static Kernels loadBest() {
-        if (ModuleLayer.boot().findModule("jdk.incubator.vector").isEmpty()) {
+        try {
+            // Not a look at the boot layer: the runfold command loads the module after the JVM has started.
+            Class.forName("jdk.incubator.vector.LongVector");
+        } catch (ClassNotFoundException e) {
             return new Kernels();
         }
         try {

@@ -2,6 +2,7 @@ package dev.runfold.cli.console;
 
 import com.google.common.base.Ascii;
 import com.google.common.base.CharMatcher;
+import java.time.Duration;
 import java.util.Locale;
 
 /** Spells out the characters that a terminal would obey instead of showing. */
@@ -35,6 +36,13 @@ public final class Printable {
     /** A count with its noun, as in "1,024 rows". */
     public static String count(long count, String noun) {
         return String.format(Locale.ROOT, "%,d %s%s", count, noun, count == 1 ? "" : "s");
+    }
+
+    public static String duration(Duration duration) {
+        double millis = duration.toNanos() / 1e6;
+        return millis < 1000
+                ? String.format(Locale.ROOT, "%.1f ms", millis)
+                : String.format(Locale.ROOT, "%.1f s", millis / 1000);
     }
 
     private static String escape(String text, CharMatcher unsafe) {

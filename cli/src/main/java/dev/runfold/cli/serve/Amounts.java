@@ -10,10 +10,10 @@ import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.TypeConversionException;
 
 /** Reads the positive sizes and durations of options. */
-final class Amounts {
+public final class Amounts {
     private Amounts() {}
 
-    static final class Size implements ITypeConverter<Long> {
+    public static final class Size implements ITypeConverter<Long> {
         private static final Pattern SIZE = Pattern.compile("([0-9]{1,13}(?:\\.[0-9]+)?) ?(?:([kmgt])(ib|b)?|b)?");
 
         @Override
@@ -32,7 +32,7 @@ final class Amounts {
         }
     }
 
-    static final class Time implements ITypeConverter<Duration> {
+    public static final class Time implements ITypeConverter<Duration> {
         @Override
         public Duration convert(String text) {
             long nanos;

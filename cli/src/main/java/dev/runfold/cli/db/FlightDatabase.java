@@ -1,0 +1,223 @@
+package dev.runfold.cli.db;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.google.common.base.Ascii;
+import com.google.common.base.Enums;
+import com.google.common.base.Throwables;
+import com.google.common.primitives.Longs;
+import dev.runfold.engine.catalog.MeasureName;
+import dev.runfold.error.ErrorCode;
+import dev.runfold.error.RunfoldException;
+import java.io.ByteArrayInputStream;
+import java.net.URLEncoder;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.Supplier;
+import org.apache.arrow.flight.AsyncPutListener;
+import org.apache.arrow.flight.CallHeaders;
+import org.apache.arrow.flight.CallOption;
+import org.apache.arrow.flight.CallStatus;
+import org.apache.arrow.flight.FlightCallHeaders;
+import org.apache.arrow.flight.FlightClient;
+import org.apache.arrow.flight.FlightClientMiddleware;
+import org.apache.arrow.flight.FlightDescriptor;
+import org.apache.arrow.flight.FlightRuntimeException;
+import org.apache.arrow.flight.FlightStatusCode;
+import org.apache.arrow.flight.FlightStream;
+import org.apache.arrow.flight.HeaderCallOption;
+import org.apache.arrow.flight.Location;
+import org.apache.arrow.flight.Ticket;
+import org.apache.arrow.memory.ArrowBuf;
+import org.apache.arrow.memory.BufferAllocator;
+import org.apache.arrow.memory.RootAllocator;
+import org.apache.arrow.vector.VectorSchemaRoot;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
+
+/** A server, over plain Flight: a ticket is a statement, and a put appends to a measure. One call at a time. */
+final class FlightDatabase implements Database {
+    private final BufferAllocator allocator = new RootAllocator();
+    private final Location location;
+    private final String group;
+    private final CallOption headers;
+    private final FlightClient client;
+    private volatile long lastRowsWritten;
+
+    private FlightDatabase(Location location, byte @Nullable [] trusted, @Nullable String authorization, String group) {
+        this.location = location;
+        this.group = group;
+        CallHeaders sent = new FlightCallHeaders();
+        // The cookie, unlike the database header, carries any name.
+        sent.insert("cookie", "runfold-group=" + URLEncoder.encode(group, UTF_8));
+        if (authorization != null) {
+            sent.insert("authorization", authorization);
+        }
+        headers = new HeaderCallOption(sent);
+        FlightClient.Builder builder = FlightClient.builder(allocator, location).intercept(info -> new Trailers());
+        client = (trusted == null ? builder : builder.trustedCertificates(new ByteArrayInputStream(trusted))).build();
+    }
+
+    /** Fails at once if the server is not there or refuses the credentials. */
+    static Database connect(
+            Location location, byte @Nullable [] trusted, @Nullable String authorization, String group) {
+        FlightDatabase database;
+        try {
+            database = new FlightDatabase(location, trusted, authorization, group);
+        } catch (IllegalArgumentException e) {
+            throw new RunfoldException(ErrorCode.INVALID_DATA, "--tls-ca needs a file of PEM certificates", e);
+        }
+        try {
+            database.execute("SELECT 1");
+            return database;
+        } catch (RunfoldException e) {
+            database.close();
+            throw e.code() != ErrorCode.UNAUTHENTICATED || authorization != null
+                    ? e
+                    : new RunfoldException(e.code(), e.getMessage() + "; add --user NAME, or set RUNFOLD_TOKEN");
+        }
+    }
+
+    @Override
+    public String defaultGroup() {
+        return group;
+    }
+
+    @Override
+    public Rows query(String sql) {
+        return new StreamRows(client.getStream(new Ticket(sql.getBytes(UTF_8)), headers));
+    }
+
+    @Override
+    public void append(MeasureName measure, VectorSchemaRoot batch) {
+        FlightDescriptor path = FlightDescriptor.path(measure.group(), measure.name());
+        try {
+            FlightClient.ClientStreamListener put = client.startPut(path, batch, new AsyncPutListener(), headers);
+            put.putNext();
+            put.completed();
+            put.getResult();
+        } catch (FlightRuntimeException e) {
+            throw explain(e);
+        }
+    }
+
+    @Override
+    public void close() {
+        try {
+            client.close();
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    private RunfoldException explain(FlightRuntimeException failure) {
+        CallStatus status = failure.status();
+        String sent = trailer(status, "runfold-code");
+        if (sent != null) {
+            return new RunfoldException(
+                    Enums.getIfPresent(ErrorCode.class, sent).or(ErrorCode.INTERNAL), status.description(), failure);
+        }
+        if (status.code() == FlightStatusCode.CANCELLED) {
+            return new RunfoldException(ErrorCode.CANCELLED, "the call was cancelled", failure);
+        }
+        String cause =
+                Objects.requireNonNullElse(Throwables.getRootCause(failure).getMessage(), status.description());
+        String hint = location.getUri().getScheme().endsWith("tls")
+                ? "; check that it is running with TLS, and that --tls-ca holds its certificate"
+                : "; check that it is running, and whether it needs grpc+tls://";
+        return new RunfoldException(
+                ErrorCode.UNAVAILABLE,
+                "no answer from " + location.getUri().getAuthority() + " (" + Ascii.truncate(cause, 160, "...") + ")"
+                        + hint,
+                failure);
+    }
+
+    private static @Nullable String trailer(CallStatus status, String name) {
+        return status.metadata() != null && status.metadata().containsKey(name)
+                ? status.metadata().get(name)
+                : null;
+    }
+
+    private final class Trailers implements FlightClientMiddleware {
+        @Override
+        public void onBeforeSendingHeaders(CallHeaders outgoing) {
+            lastRowsWritten = 0;
+        }
+
+        @Override
+        public void onHeadersReceived(CallHeaders incoming) {}
+
+        @Override
+        public void onCallCompleted(CallStatus status) {
+            String written = trailer(status, "runfold-rows-written");
+            if (written != null) {
+                lastRowsWritten = Objects.requireNonNullElse(Longs.tryParse(written), 0L);
+            }
+        }
+    }
+
+    private final class StreamRows implements Rows {
+        private final FlightStream stream;
+        private List<String> trace = List.of();
+        private volatile boolean cancelled;
+
+        StreamRows(FlightStream stream) {
+            this.stream = stream;
+        }
+
+        @Override
+        public boolean next() {
+            boolean more = calling(stream::next);
+            ArrowBuf metadata = more ? stream.getLatestMetadata() : null;
+            if (metadata != null) {
+                trace = UTF_8.decode(metadata.nioBuffer()).toString().lines().toList();
+            }
+            return more;
+        }
+
+        @Override
+        public VectorSchemaRoot batch() {
+            return calling(stream::getRoot);
+        }
+
+        @Override
+        public long rowsWritten() {
+            return lastRowsWritten;
+        }
+
+        @Override
+        public List<String> trace() {
+            return trace;
+        }
+
+        @Override
+        public void cancel() {
+            cancelled = true;
+            stream.cancel("cancelled by the user", null);
+        }
+
+        @Override
+        public void close() {
+            try {
+                stream.close();
+            } catch (Exception e) {
+                LoggerFactory.getLogger(FlightDatabase.class).debug("A result did not close cleanly", e);
+            }
+        }
+
+        /** A cancelled stream can seem to end well, which must not pass for a whole result. */
+        private <T> T calling(Supplier<T> step) {
+            try {
+                T result = step.get();
+                if (!cancelled) {
+                    return result;
+                }
+            } catch (FlightRuntimeException e) {
+                if (!cancelled) {
+                    throw explain(e);
+                }
+            }
+            throw new RunfoldException(ErrorCode.CANCELLED, "the query was cancelled");
+        }
+    }
+}

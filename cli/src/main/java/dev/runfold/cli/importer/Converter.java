@@ -1,0 +1,229 @@
+package dev.runfold.cli.importer;
+
+import static dev.runfold.cli.console.Printable.quote;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.google.common.math.LongMath;
+import dev.runfold.cli.importer.Layout.Binding;
+import dev.runfold.error.RunfoldException;
+import dev.runfold.memory.Account;
+import dev.runfold.memory.Batch;
+import dev.runfold.memory.DataType;
+import dev.runfold.memory.Vec;
+import java.util.List;
+import java.util.stream.DoubleStream;
+
+/** Gives cells the types of their columns, and refuses the first that would not keep its value. Thread-safe. */
+record Converter(Layout layout, List<String> inputNames, ImportOptions options) {
+    static final double[] POWERS_OF_TEN = DoubleStream.iterate(1, power -> power * 10)
+            .limit(Cells.MAX_DIGITS + 1)
+            .toArray();
+
+    private static final List<String> NULL_WORDS = List.of("NA", "N/A", "NULL", "#N/A", "\\N", "");
+
+    static boolean isNullWord(String text) {
+        for (String word : NULL_WORDS) {
+            if (word.equalsIgnoreCase(text)) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    Batch convert(Chunk chunk) {
+        Vec[] columns = new Vec[layout.bindings().size() + 1];
+        columns[0] = times(chunk);
+        for (int position = 1; position < columns.length; position++) {
+            Binding binding = layout.at(position);
+            TimeColumn spelling = new TimeColumn(binding.source(), TimeColumn.NONE, binding.dateOrder(), null, null);
+            columns[position] = new Pass(chunk, binding.type(), spelling).run();
+        }
+        return new Batch(columns, chunk.rows());
+    }
+
+    private Vec times(Chunk chunk) {
+        TimeColumn time = layout.time();
+        Vec times = new Pass(chunk, DataType.TIMESTAMP, time).run();
+        for (int row = 0; row < chunk.rows() && times.hasNulls(); row++) {
+            if (times.isNull(row)) {
+                throw Refusal.of(chunk.place(row) + ", column " + inputNames.get(time.source())
+                        + ": the time is missing, and every point needs one; correct or remove the "
+                        + chunk.origin().unit());
+            }
+        }
+        return times;
+    }
+
+    /** Converts one column of one chunk. */
+    private final class Pass {
+        private static final byte UNSEEN = 0;
+        private static final byte KNOWN = 1;
+        private static final byte NULL = 2;
+
+        private final Chunk chunk;
+        private final DataType type;
+        private final TimeColumn spelling;
+        private final Cells cells;
+        private final DecimalMark mark;
+        private final Vec out;
+        private int row;
+
+        Pass(Chunk chunk, DataType type, TimeColumn spelling) {
+            this.chunk = chunk;
+            this.type = type;
+            this.spelling = spelling;
+            cells = chunk.columns().get(spelling.source());
+            mark = cells.declared() == null ? layout.mark() : DecimalMark.POINT;
+            out = new Vec(type, Account.unlimited());
+        }
+
+        Vec run() {
+            out.reset(chunk.rows());
+            try {
+                if (spelling.clock() == TimeColumn.NONE) {
+                    convertCells();
+                } else {
+                    joinDatesAndClocks();
+                }
+            } catch (RunfoldException e) {
+                String name = inputNames.get(spelling.source());
+                String wayOut = type == DataType.TIMESTAMP && !layout.time().uses(spelling.source())
+                        ? "; a new measure can keep the column as text, with " + Refusal.option("--tags", name)
+                        : "";
+                throw Refusal.of(chunk.place(row) + ", column " + name + ": " + e.getMessage() + wayOut);
+            }
+            return out;
+        }
+
+        private void convertCells() {
+            byte[] forms = cells.forms();
+            long[] words = cells.words();
+            byte[] states = new byte[cells.texts().size()];
+            long[] converted = new long[states.length];
+            for (row = 0; row < forms.length; row++) {
+                byte form = forms[row];
+                if (form == Cells.EMPTY) {
+                    out.setNull(row);
+                } else if (form == Cells.TEXT) {
+                    int id = (int) words[row];
+                    if (states[id] == UNSEEN) {
+                        setDistinct(id);
+                        states[id] = out.isNull(row) ? NULL : KNOWN;
+                        converted[id] = out.word(row);
+                    } else if (states[id] == KNOWN) {
+                        out.set(row, converted[id]);
+                    } else {
+                        out.setNull(row);
+                    }
+                } else if (!trySetPlain(form, words[row])) {
+                    setText(cells.text(row));
+                }
+            }
+        }
+
+        private void joinDatesAndClocks() {
+            Cells clocks = chunk.columns().get(spelling.clock());
+            for (row = 0; row < chunk.rows(); row++) {
+                String date = cells.text(row).replace("T00:00:00Z", "");
+                if (date.isEmpty() || clocks.forms()[row] == Cells.EMPTY) {
+                    out.setNull(row);
+                } else {
+                    setText(date + " " + clocks.text(row));
+                }
+            }
+        }
+
+        private void setDistinct(int id) {
+            boolean sameBytes = cells.isOpaque() ? type == cells.declared() : type == DataType.STRING;
+            if (sameBytes) {
+                out.set(row, cells.texts(), id);
+            } else if (cells.isOpaque()) {
+                throw Refusal.of("found " + cells.declared() + " where " + type + " is needed");
+            } else {
+                setText(cells.distinctText(id));
+            }
+        }
+
+        /** The common cases, with no text in between. */
+        private boolean trySetPlain(byte form, long word) {
+            if (form == Cells.VALUE ? type == cells.declared() : (form == 0 && type == DataType.INT)) {
+                out.set(row, word);
+                return true;
+            }
+            if (form == Cells.VALUE || (form > 0 && mark == DecimalMark.COMMA)) {
+                return false;
+            }
+            if (type == DataType.FLOAT && (form > 0 || NumberText.fitsFloat(word))) {
+                // Both operands are exact, so the one rounding is the right one.
+                double value = NumberText.fitsFloat(word)
+                        ? word / POWERS_OF_TEN[form]
+                        : Double.parseDouble(word + "e-" + form);
+                out.set(row, Double.doubleToRawLongBits(value));
+                return true;
+            }
+            if (form == 0 && spelling.unit() != null) {
+                long time = LongMath.saturatedMultiply(word, spelling.unit().nanos);
+                out.set(row, time);
+                return time != Long.MAX_VALUE && time != Long.MIN_VALUE;
+            }
+            return false;
+        }
+
+        private void setText(String written) {
+            String text = written.strip();
+            if (type == DataType.STRING) {
+                out.set(row, out.addBytes(written.getBytes(UTF_8)));
+            } else if (isNullWord(text)) {
+                out.setNull(row);
+            } else {
+                out.set(row, parse(text));
+            }
+        }
+
+        private long parse(String text) {
+            return switch (type) {
+                case TIMESTAMP -> spelling.read(text, mark, options);
+                case INT -> whole(text);
+                case FLOAT -> Double.doubleToRawLongBits(floating(text));
+                case BOOL -> truth(text);
+                default ->
+                    throw Refusal.of(quote(text) + " is text, and " + type + " can come only from Parquet or Arrow");
+            };
+        }
+
+        private long whole(String text) {
+            try {
+                return number(text).decimal().longValueExact();
+            } catch (NumberFormatException | ArithmeticException e) {
+                throw Refusal.of(quote(text) + " is not a whole number of 64 bits, which this INT column needs");
+            }
+        }
+
+        private double floating(String text) {
+            NumberText number = number(text);
+            if (!number.fitsFloat()) {
+                throw Refusal.of(quote(text) + " would lose digits in this FLOAT column");
+            }
+            return Double.parseDouble(number.plain());
+        }
+
+        private NumberText number(String text) {
+            NumberText number = NumberText.read(text, mark);
+            if (!number.isNumber()) {
+                throw Refusal.of(quote(text) + " is not a number, which this " + type
+                        + " column needs; correct it, or read it as null with --null TEXT");
+            }
+            return number;
+        }
+
+        private long truth(String text) {
+            if (text.equalsIgnoreCase("true") || text.equals("1")) {
+                return 1;
+            }
+            if (text.equalsIgnoreCase("false") || text.equals("0")) {
+                return 0;
+            }
+            throw Refusal.of(quote(text) + " is not true or false, which this BOOL column needs");
+        }
+    }
+}

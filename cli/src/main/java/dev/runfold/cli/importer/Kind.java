@@ -1,0 +1,21 @@
+package dev.runfold.cli.importer;
+
+/** What a cell that is not empty looks like. */
+enum Kind {
+    /** Such as NA: null, except among text. */
+    NULL_WORD,
+    BOOL,
+    TIME,
+    /** A time of day with no date. */
+    CLOCK,
+    /** A whole number that INT and FLOAT both hold exactly. */
+    INT,
+    /** A whole number that INT holds and FLOAT would round. */
+    WIDE_INT,
+    /** Digits that no number type would give back: with leading zeros, or too many. */
+    DIGITS,
+    FLOAT,
+    /** A number with a currency sign, a unit or brackets. */
+    ADORNED,
+    TEXT
+}

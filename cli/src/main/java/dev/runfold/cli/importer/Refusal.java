@@ -1,0 +1,39 @@
+package dev.runfold.cli.importer;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.runfold.cli.console.Printable;
+import dev.runfold.error.ErrorCode;
+import dev.runfold.error.RunfoldException;
+import java.util.Collection;
+import java.util.List;
+import java.util.regex.Pattern;
+
+/** The errors that stop an import before it writes. */
+final class Refusal {
+    private static final Pattern SHELL_WORD = Pattern.compile("[\\w.,/:+-]+");
+
+    private Refusal() {}
+
+    static RunfoldException of(String message) {
+        return new RunfoldException(ErrorCode.INVALID_DATA, message);
+    }
+
+    static RunfoldException of(Example cell, String column, String problem) {
+        return of(cell.place() + ", column " + column + ": " + Printable.quote(cell.text()) + " " + problem);
+    }
+
+    /** An option as the user can paste it into a shell. */
+    static String option(String option, Collection<String> values) {
+        String value = String.join(",", values);
+        return option + " " + (SHELL_WORD.matcher(value).matches() ? value : "'" + value.replace("'", "'\\''") + "'");
+    }
+
+    static String option(String option, String value) {
+        return option(option, List.of(value));
+    }
+
+    static String list(Collection<String> names) {
+        return names.stream().limit(20).collect(joining(", ")) + (names.size() > 20 ? ", ..." : "");
+    }
+}

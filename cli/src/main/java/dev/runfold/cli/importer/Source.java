@@ -1,0 +1,41 @@
+package dev.runfold.cli.importer;
+
+import static dev.runfold.cli.console.Printable.quote;
+
+import com.google.common.base.CharMatcher;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** One open file, read once from its first row to its last. */
+interface Source extends AutoCloseable {
+    /** Stands before the position of a column that has no name. */
+    String UNNAMED = "column";
+
+    Chunk.Origin origin();
+
+    /** Reads the next rows, and returns the rest of the work on them for any thread to do. Null at the end. */
+    @Nullable
+    Supplier<Chunk> next() throws IOException;
+
+    @Override
+    void close() throws IOException;
+
+    /** The header's names, with one for each column that has none. */
+    static List<String> namesOf(List<String> header, String place) {
+        List<String> names = new ArrayList<>();
+        for (String written : header) {
+            String name = written.isBlank()
+                    ? UNNAMED + (names.size() + 1)
+                    : CharMatcher.anyOf("\r\n\t").collapseFrom(written.strip(), ' ');
+            if (names.contains(name)) {
+                throw Refusal.of(place + ": columns " + (names.indexOf(name) + 1) + " and " + (names.size() + 1)
+                        + " are both named " + quote(name) + "; rename one");
+            }
+            names.add(name);
+        }
+        return List.copyOf(names);
+    }
+}

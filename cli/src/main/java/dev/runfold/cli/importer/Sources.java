@@ -1,0 +1,95 @@
+package dev.runfold.cli.importer;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import java.io.BufferedInputStream;
+import java.io.FileInputStream;
+import java.io.FilterInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.function.Consumer;
+import org.apache.arrow.memory.BufferAllocator;
+import org.apache.commons.compress.compressors.gzip.GzipCompressorInputStream;
+
+/** Opens a file as what its first bytes say it is, whatever its name. */
+record Sources(
+        ImportOptions options,
+        BufferAllocator allocator,
+        InputStream standardInput,
+        Progress progress,
+        Consumer<String> notes) {
+    static final String STANDARD_INPUT = "-";
+
+    private static final int BUFFER_BYTES = 1 << 16;
+
+    Source open(String file) throws IOException {
+        String name = file.equals(STANDARD_INPUT) ? "standard input" : file;
+        InputStream in = new BufferedInputStream(counted(stream(file)), BUFFER_BYTES);
+        try {
+            String magic = peek(in);
+            if (magic.startsWith("PAR1") || magic.startsWith("ARROW1")) {
+                in.close();
+                if (!Files.isRegularFile(Path.of(file))) {
+                    throw Refusal.of(name + ": Parquet and Arrow files cannot be read from a pipe; name the file");
+                }
+                return magic.startsWith("PAR1")
+                        ? ArrowSource.ofParquet(Path.of(file), this)
+                        : ArrowSource.ofFile(Path.of(file), this);
+            }
+            if (magic.startsWith("\u001f\u008b")) {
+                // Unlike the JDK's, this one reads all members of a concatenated file from a pipe too.
+                in = new BufferedInputStream(
+                        GzipCompressorInputStream.builder()
+                                .setInputStream(in)
+                                .setDecompressConcatenated(true)
+                                .get(),
+                        BUFFER_BYTES);
+                magic = peek(in);
+            }
+            if (magic.startsWith("\u00ff\u00ff\u00ff\u00ff")) {
+                return ArrowSource.ofStream(name, in, this);
+            }
+            if (magic.startsWith("PK\u0003\u0004")) {
+                throw Refusal.of(name + " is a zip archive or a spreadsheet; unpack it, or save it as CSV");
+            }
+            return new CsvSource(name, in, options, notes);
+        } catch (IOException | RuntimeException e) {
+            in.close();
+            throw e;
+        }
+    }
+
+    private InputStream stream(String file) throws IOException {
+        if (file.equals(STANDARD_INPUT)) {
+            return standardInput;
+        }
+        if (Files.isDirectory(Path.of(file))) {
+            throw Refusal.of(file + " is a directory; name the files in it");
+        }
+        if (!Files.exists(Path.of(file))) {
+            throw new NoSuchFileException(file);
+        }
+        return new FileInputStream(file);
+    }
+
+    private InputStream counted(InputStream in) {
+        return new FilterInputStream(in) {
+            @Override
+            public int read(byte[] bytes, int from, int length) throws IOException {
+                int read = super.read(bytes, from, length);
+                progress.advance(Math.max(read, 0));
+                return read;
+            }
+        };
+    }
+
+    private static String peek(InputStream in) throws IOException {
+        in.mark(Long.BYTES);
+        String magic = new String(in.readNBytes(Long.BYTES), ISO_8859_1);
+        in.reset();
+        return magic;
+    }
+}

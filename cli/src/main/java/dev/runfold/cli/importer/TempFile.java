@@ -1,0 +1,77 @@
+package dev.runfold.cli.importer;
+
+import static java.nio.file.StandardOpenOption.DELETE_ON_CLOSE;
+import static java.nio.file.StandardOpenOption.READ;
+import static java.nio.file.StandardOpenOption.WRITE;
+
+import dev.runfold.error.ErrorCode;
+import dev.runfold.error.RunfoldException;
+import java.io.EOFException;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import org.jspecify.annotations.Nullable;
+
+/** Scratch space on disk, made on first use. It has no name, so not even a killed process leaves it behind. */
+final class TempFile implements AutoCloseable {
+    private @Nullable FileChannel channel;
+    private long size;
+
+    /** Returns where the bytes start. */
+    synchronized long append(ByteBuffer bytes) {
+        long start = size;
+        try {
+            while (bytes.hasRemaining()) {
+                size += channel().write(bytes, size);
+            }
+        } catch (IOException e) {
+            throw failure(e);
+        }
+        return start;
+    }
+
+    /** Fills {@code bytes} from {@code position} on, and flips it. */
+    ByteBuffer read(long position, ByteBuffer bytes) {
+        try {
+            while (bytes.hasRemaining()) {
+                if (channel().read(bytes, position + bytes.position()) < 0) {
+                    throw new EOFException("it ends early");
+                }
+            }
+        } catch (IOException e) {
+            throw failure(e);
+        }
+        return bytes.flip();
+    }
+
+    synchronized long size() {
+        return size;
+    }
+
+    @Override
+    public synchronized void close() {
+        try {
+            if (channel != null) {
+                channel.close();
+            }
+        } catch (IOException e) {
+            throw failure(e);
+        }
+    }
+
+    private synchronized FileChannel channel() throws IOException {
+        if (channel == null) {
+            channel = FileChannel.open(Files.createTempFile("runfold-import", null), READ, WRITE, DELETE_ON_CLOSE);
+        }
+        return channel;
+    }
+
+    private static RunfoldException failure(IOException cause) {
+        return new RunfoldException(
+                ErrorCode.UNAVAILABLE,
+                "cannot use a temporary file in " + System.getProperty("java.io.tmpdir") + " (" + cause.getMessage()
+                        + "); set TMPDIR to a directory with room for about twice the input",
+                cause);
+    }
+}

@@ -1,0 +1,165 @@
+package dev.runfold.cli.importer;
+
+import static dev.runfold.cli.importer.Refusal.option;
+
+import com.google.common.base.Splitter;
+import java.time.DateTimeException;
+import java.time.LocalDate;
+import java.time.format.DateTimeFormatter;
+import java.time.format.DateTimeFormatterBuilder;
+import java.time.format.ResolverStyle;
+import java.time.temporal.ChronoField;
+import java.util.List;
+import java.util.Locale;
+import java.util.Objects;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** Finds the time column and its spelling, or says what the user must settle. */
+record TimeChoice(Input input, ImportOptions options, DecimalMark mark, Consumer<String> notes) {
+    private static final Pattern NAME_OF_A_TIME = Pattern.compile(
+            "(?i:(?:.*[^a-z])?(?:time|timestamp|datetime|date|ts|epoch|unix|unixtime)(?:[^a-z].*)?|t|.*_at)"
+                    + "|.*[a-z](?:Time|Timestamp|Date|At)");
+    private static final List<String> COMPACT_DATES = List.of("uuuuMMdd", "uuuuMMddHHmm", "uuuuMMddHHmmss");
+
+    /** Chooses among the columns that {@code free} accepts, unless the user has named one. */
+    TimeColumn choose(Predicate<Survey> free) {
+        List<Survey> chosen = options.time == null ? List.of(find(free)) : named(options.time);
+        Survey time = chosen.get(0);
+        int source = input.columns().indexOf(time);
+        int clock = chosen.size() == 2 ? input.columns().indexOf(chosen.get(1)) : TimeColumn.NONE;
+        if (options.timeFormat != null) {
+            return new TimeColumn(source, clock, DateOrder.YMD, null, format(options.timeFormat));
+        }
+        if (options.timeUnit != null || !time.tally(mark).isNumeric()) {
+            return new TimeColumn(source, clock, orderOf(time, options), options.timeUnit, null);
+        }
+        String compact = COMPACT_DATES.stream()
+                .filter(pattern -> spellsDates(time, pattern))
+                .findAny()
+                .orElse(null);
+        if (compact != null) {
+            notes.accept("Reading " + time.name + " as dates of the form " + compact.replace('u', 'y') + ".");
+            return new TimeColumn(source, clock, DateOrder.YMD, null, format(compact));
+        }
+        EpochUnit unit = EpochUnit.fitting(time.min, time.max);
+        if (unit == null || spellsDates(time, "uuuuMMddHH")) {
+            throw Refusal.of(
+                    Objects.requireNonNull(
+                            time.tally(mark).first(Kind.INT, Kind.WIDE_INT, Kind.FLOAT, Kind.DIGITS, Kind.ADORNED)),
+                    time.name,
+                    "is a number, and the column's range does not show what time it stands for; for a count since 1970"
+                            + " add --time-unit s, ms, us or ns, and for digits of a date --time-format. A"
+                            + " spreadsheet's serial days must be saved as dates");
+        }
+        notes.accept("Reading " + time.name + " as " + unit.plural + " since 1970.");
+        return new TimeColumn(source, clock, DateOrder.YMD, unit, null);
+    }
+
+    static DateOrder orderOf(Survey column, ImportOptions options) {
+        if (options.dateOrder != null) {
+            return options.dateOrder;
+        }
+        if (column.orders.size() > 1 && column.orderMatters != null) {
+            List<String> ways = column.orders.stream()
+                    .map(order -> "--date-order " + order.name().toLowerCase(Locale.ROOT))
+                    .toList();
+            throw Refusal.of(
+                    column.orderMatters,
+                    column.name,
+                    "is ambiguous, and no other date shows where the day and the month are; add "
+                            + String.join(" or ", ways));
+        }
+        return column.orders.iterator().next();
+    }
+
+    private List<Survey> named(String names) {
+        List<String> parts = input.names().contains(names)
+                ? List.of(names)
+                : Splitter.on(',').splitToList(names);
+        if (parts.size() > 2) {
+            throw Refusal.of("--time takes one column, or two for a date and a time of day");
+        }
+        return input.columns(parts, "--time");
+    }
+
+    private Survey find(Predicate<Survey> free) {
+        List<Survey> columns = input.columns().stream().filter(free).toList();
+        List<Survey> times = columns.stream()
+                .filter(column -> column.isTimeLike() || (hasNameOfATime(column) && holdsNumberedTimes(column)))
+                .toList();
+        if (times.isEmpty()) {
+            times = columns.stream().filter(TimeChoice::hasNameOfATime).toList();
+        }
+        if (times.isEmpty()) {
+            throw Refusal.of(
+                    "no column holds times; name one with --time COL. The columns are " + Refusal.list(input.names()));
+        }
+        Survey time = times.size() == 1 ? times.get(0) : namedTime(times);
+        Survey clock = columns.stream()
+                .filter(column -> column.tally(mark).isMostly(Kind.CLOCK))
+                .findFirst()
+                .orElse(null);
+        if (clock != null && !clock.equals(time) && (time == null || (time.isTimeLike() && !time.hasTimeOfDay))) {
+            String date = times.get(0).name;
+            throw Refusal.of("column " + date + " holds dates and column " + clock.name + " times of day; join them"
+                    + " with " + option("--time", List.of(date, clock.name)) + ", or keep them apart with "
+                    + option("--time", date));
+        }
+        if (time == null) {
+            throw Refusal.of("several columns could be the time: "
+                    + Refusal.list(times.stream().map(column -> column.name).toList()) + "; choose one, as in "
+                    + option("--time", times.get(0).name));
+        }
+        return time;
+    }
+
+    private static @Nullable Survey namedTime(List<Survey> times) {
+        return times.stream()
+                .filter(column -> column.name.equalsIgnoreCase("time") && column.isTimeLike())
+                .findFirst()
+                .orElse(null);
+    }
+
+    private static boolean hasNameOfATime(Survey column) {
+        return NAME_OF_A_TIME.matcher(column.name).matches();
+    }
+
+    private boolean holdsNumberedTimes(Survey column) {
+        return column.tally(mark).isNumeric()
+                && (EpochUnit.fitting(column.min, column.max) != null
+                        || COMPACT_DATES.stream().anyMatch(pattern -> spellsDates(column, pattern)));
+    }
+
+    private boolean spellsDates(Survey column, String pattern) {
+        return column.tally(mark).count(Kind.FLOAT) == 0
+                && spellsDate(column.min, pattern)
+                && spellsDate(column.max, pattern);
+    }
+
+    private static boolean spellsDate(double number, String pattern) {
+        String digits = Long.toString((long) number);
+        try {
+            int year = LocalDate.from(format(pattern).parse(digits)).getYear();
+            return digits.length() == pattern.length() && year >= 1900 && year < 2100;
+        } catch (DateTimeException e) {
+            return false;
+        }
+    }
+
+    private static DateTimeFormatter format(String pattern) {
+        try {
+            // The era lets the familiar yyyy pass strict checking, which refuses 30 February.
+            return new DateTimeFormatterBuilder()
+                    .parseCaseInsensitive()
+                    .appendPattern(pattern)
+                    .parseDefaulting(ChronoField.ERA, 1)
+                    .toFormatter(Locale.ENGLISH)
+                    .withResolverStyle(ResolverStyle.STRICT);
+        } catch (IllegalArgumentException e) {
+            throw Refusal.of("--time-format " + pattern + " is not a pattern: " + e.getMessage());
+        }
+    }
+}

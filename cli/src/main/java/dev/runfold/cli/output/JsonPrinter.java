@@ -1,0 +1,53 @@
+package dev.runfold.cli.output;
+
+import java.io.IOException;
+import java.io.Writer;
+import java.util.List;
+import org.apache.arrow.vector.FieldVector;
+import org.apache.arrow.vector.Float8Vector;
+
+/** One array, with an object on each line. NaN and the infinities, which JSON lacks, are strings. */
+final class JsonPrinter implements Printer {
+    private final Writer out;
+    private List<String> keys = List.of();
+
+    JsonPrinter(Writer out) {
+        this.out = out;
+    }
+
+    @Override
+    public void row(List<FieldVector> columns, int row) throws IOException {
+        if (keys.isEmpty()) {
+            keys = columns.stream()
+                    .map(column -> ValueText.jsonString(column.getName()) + ":")
+                    .toList();
+            out.write("[{");
+        } else {
+            out.write(",\n{");
+        }
+        for (int column = 0; column < columns.size(); column++) {
+            out.write(column == 0 ? "" : ",");
+            out.write(keys.get(column));
+            out.write(value(columns.get(column), row));
+        }
+        out.write('}');
+    }
+
+    @Override
+    public void end() throws IOException {
+        out.write(keys.isEmpty() ? "[]\n" : "]\n");
+    }
+
+    private static String value(FieldVector column, int row) {
+        if (column.isNull(row)) {
+            return "null";
+        }
+        boolean bare = switch (column.getMinorType()) {
+            case BIGINT, BIT, LIST -> true;
+            case FLOAT8 -> Double.isFinite(((Float8Vector) column).get(row));
+            default -> false;
+        };
+        String text = ValueText.of(column, row);
+        return bare ? text : ValueText.jsonString(text);
+    }
+}

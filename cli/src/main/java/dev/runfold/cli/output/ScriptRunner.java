@@ -1,0 +1,76 @@
+package dev.runfold.cli.output;
+
+import dev.runfold.cli.console.Console;
+import dev.runfold.cli.console.Printable;
+import dev.runfold.cli.db.Database;
+import dev.runfold.cli.db.Rows;
+import dev.runfold.engine.sql.Scripts;
+import dev.runfold.error.ErrorCode;
+import dev.runfold.error.RunfoldException;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Runs statements one after another and prints their results. The first failure ends the script. */
+public final class ScriptRunner {
+    private final Database database;
+    private final Console console;
+    private volatile @Nullable Rows running;
+    private volatile boolean cancelled;
+
+    public ScriptRunner(Database database, Console console) {
+        this.database = database;
+        this.console = console;
+    }
+
+    /** With {@code timed}, each result's size and time go to standard error. */
+    public void run(String script, Format format, boolean timed) throws IOException {
+        cancelled = false;
+        List<String> statements = Scripts.split(script);
+        for (int index = 0; index < statements.size(); index++) {
+            try {
+                run(statements.get(index), format, timed, index == statements.size() - 1);
+            } catch (RunfoldException e) {
+                throw statements.size() == 1
+                        ? e
+                        : new RunfoldException(
+                                e.code(),
+                                "statement " + (index + 1) + " of " + statements.size() + ": " + e.getMessage());
+            }
+        }
+    }
+
+    /** Stops the running script, from any thread. */
+    public void cancel() {
+        cancelled = true;
+        Rows rows = running;
+        if (rows != null) {
+            rows.cancel();
+        }
+    }
+
+    private void run(String statement, Format format, boolean timed, boolean last) throws IOException {
+        if (cancelled) {
+            throw new RunfoldException(ErrorCode.CANCELLED, "cancelled before it started");
+        }
+        long start = System.nanoTime();
+        try (Rows rows = database.query(statement)) {
+            running = rows;
+            if (cancelled) {
+                rows.cancel();
+            }
+            String outcome = format.print(rows, console);
+            if (timed) {
+                console.note(outcome + " in " + Printable.duration(Duration.ofNanos(System.nanoTime() - start)));
+            }
+            if (format == Format.TABLE
+                    && !last
+                    && !rows.batch().getFieldVectors().isEmpty()) {
+                console.out().append('\n').flush();
+            }
+        } finally {
+            running = null;
+        }
+    }
+}

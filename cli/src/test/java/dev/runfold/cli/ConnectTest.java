@@ -1,0 +1,109 @@
+package dev.runfold.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.runfold.engine.Engine;
+import dev.runfold.engine.Settings;
+import dev.runfold.server.RunfoldServer;
+import dev.runfold.server.ServerOptions;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** The commands against a server that has users. */
+class ConnectTest {
+    private static final String PASSWORD = "pässword: 1";
+
+    @TempDir
+    static Path folder;
+
+    private static Engine engine;
+    private static RunfoldServer server;
+    private static String readerToken;
+
+    @BeforeAll
+    static void start() {
+        Path users = folder.resolve("users");
+        Cli.at()
+                .withInput(PASSWORD)
+                .run("user", "ops", "--users=" + users, "--admin=*")
+                .succeeded();
+        readerToken = Cli.at()
+                .run("user", "reader", "--users=" + users, "--token", "--read=*")
+                .succeeded()
+                .out();
+        engine = Engine.open(folder.resolve("served"), Settings.defaults());
+        server = RunfoldServer.start(
+                engine, new ServerOptions("127.0.0.1", 0, null, null, users, false, null, Duration.ofMinutes(1)));
+    }
+
+    @AfterAll
+    static void stop() {
+        server.close();
+        engine.close();
+    }
+
+    @Test
+    void outputAndErrorsAreThoseOfAnEmbeddedDatabase() {
+        String script = """
+                CREATE GROUP "grüppe"; CREATE MEASURE m (s STRING TAG, a INT[] TAG, x FLOAT, ENTITY (s));
+                INSERT INTO m (time, s, x) VALUES ('2026-01-01', 'é', 0.1), ('2026-01-02', NULL, 2);
+                SELECT * FROM m ORDER BY time; SELECT s FROM m WHERE x < 0; SELECT ß FROM "grüppe".m""";
+        Cli.Outcome embedded = Cli.on(folder.resolve("embedded")).run("query", "--group=grüppe", script);
+        assertThat(embedded.failure()).contains("statement 6 of 6", "ß");
+        assertThat(asOps().run("query", "--group=grüppe", script)).isEqualTo(embedded);
+        assertThat(asOps().withTerminal("err")
+                        .run("query", "INSERT INTO \"grüppe\".m (time) VALUES ('2026-01-03')")
+                        .succeeded()
+                        .err())
+                .startsWith("1 row written in ");
+    }
+
+    @Test
+    void aTokenHasItsUsersRights() throws IOException {
+        String csv = Files.writeString(folder.resolve("in.csv"), "t,v\n2026-01-01,1\n")
+                .toString();
+        Cli reader = Cli.at("--connect", server.location()).withVariable("RUNFOLD_TOKEN", readerToken);
+        assertThat(reader.run("import", csv, "--into", "loaded").failure()).contains("admin right");
+        asOps().run("import", csv, "--into", "loaded").succeeded();
+        assertThat(reader.run("import", csv, "--into", "loaded").failure()).contains("write right", "0 rows");
+
+        Path tokenFile = Files.writeString(folder.resolve("token"), readerToken);
+        assertThat(Cli.at("--connect", server.location(), "--token-file=" + tokenFile)
+                        .rows("SELECT v FROM loaded"))
+                .containsExactly("1");
+    }
+
+    @Test
+    void credentialProblemsSayWhatToDoAndShowNoSecret() {
+        Cli anonymous = Cli.at("--connect", server.location());
+        assertThat(anonymous.run("query", "SELECT 1").failure()).contains("--user", "RUNFOLD_TOKEN");
+        assertThat(anonymous.run("query", "--user=ops", "SELECT 1").failure()).contains("RUNFOLD_PASSWORD");
+        assertThat(asOps().withVariable("RUNFOLD_PASSWORD", "hunter2")
+                        .run("query", "SELECT 1")
+                        .failure())
+                .contains("not valid")
+                .doesNotContain("hunter2");
+        assertThat(Cli.at("--connect", server.location().replace("//", "//ops:hunter2@"))
+                        .run("query", "SELECT 1")
+                        .failure())
+                .doesNotContain("hunter2");
+    }
+
+    @Test
+    void theWrongSchemeIsNamed() {
+        assertThat(Cli.at("--connect", server.location().replace("grpc:", "grpc+tls:"))
+                        .run("query", "SELECT 1")
+                        .failure())
+                .contains("no answer from 127.0.0.1", "running with TLS");
+    }
+
+    private static Cli asOps() {
+        return Cli.at("--connect", server.location(), "--user", "ops").withVariable("RUNFOLD_PASSWORD", PASSWORD);
+    }
+}

@@ -1,0 +1,126 @@
+package dev.runfold.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class QueryCommandTest {
+    private static final String HOSTILE = "a\u001b[2J\r\n\u009b\u202e\"\\é";
+
+    private Cli cli;
+
+    @BeforeEach
+    void open(@TempDir Path data) {
+        cli = Cli.on(data);
+    }
+
+    @Test
+    void tableAlignsByDisplayWidth() {
+        createSample();
+        assertThat(print("table", "SELECT name, n, x FROM m ORDER BY time")).isEqualTo("""
+                        name |                n |                x
+                        -----+------------------+-----------------
+                        東京 | 9007199254740993 | 103874276367.507
+                             |             NULL |           1.0e-9
+                        NULL |               -1 |              NaN
+                        """);
+    }
+
+    @Test
+    void csvTellsNullFromEmptyAndKeepsEveryDigit() {
+        createSample();
+        assertThat(print("csv", "SELECT time, name, n, x FROM m ORDER BY time")).isEqualTo("""
+                        time,name,n,x
+                        2026-01-01T00:00:00.000000001Z,東京,9007199254740993,103874276367.507
+                        2026-01-02T00:00:00Z,"",,1.0e-9
+                        2026-01-03T00:00:00Z,,-1,NaN
+                        """);
+    }
+
+    @Test
+    void jsonIsOneArrayForEachResult() {
+        createSample();
+        assertThat(print("json", "SELECT name, n, x FROM m ORDER BY time; FLUSH; SELECT n FROM m WHERE n = 5"))
+                .isEqualTo("""
+                        [{"name":"東京","n":9007199254740993,"x":103874276367.507},
+                        {"name":"","n":null,"x":1.0e-9},
+                        {"name":null,"n":-1,"x":"NaN"}]
+                        []
+                        """);
+    }
+
+    @Test
+    void controlCharactersNeverReachATerminal() {
+        String sql = "SELECT '" + HOSTILE + "' AS \"\u001b]0;x\"";
+        for (String format : List.of("table", "csv", "json")) {
+            String out = cli.withTerminal("out")
+                    .run("query", "--format", format, sql)
+                    .succeeded()
+                    .out();
+            assertThat(out)
+                    .contains("\\u001b[2J\\r\\n\\u009b\\u202e")
+                    .doesNotContain("\u001b", "\r", "\u009b", "\u202e");
+        }
+        assertThat(cli.run("query", "SELECT 1 FROM \"\u001b[2J\"").failure()).doesNotContain("\u001b");
+    }
+
+    @Test
+    void filesGetTheTextItself() throws IOException {
+        String sql = "SELECT '" + HOSTILE + "' AS s";
+        JsonNode json = new ObjectMapper().readTree(print("json", sql));
+        assertThat(json.get(0).get("s").asText()).isEqualTo(HOSTILE);
+        assertThat(print("csv", sql)).isEqualTo("s\n\"" + HOSTILE.replace("\"", "\"\"") + "\"\n");
+    }
+
+    @Test
+    void csvTextIsNeverAFormula() {
+        assertThat(
+                        print(
+                                "csv",
+                                "SELECT '=1+1' AS \"=a\", '@x' AS b, '-2+3' AS c, ' +A1' AS d, 'x;=1' AS e, '-5' AS f, -5 AS g"))
+                .isEqualTo("'=a,b,c,d,e,f,g\n'=1+1,'@x,'-2+3,' +A1,\"x;=1\",-5,-5\n");
+    }
+
+    @Test
+    void aScriptStopsAtItsFirstFailure() {
+        Cli.Outcome outcome = cli.withInput("SELECT 'a;b' AS s; SELECT nothing; CREATE GROUP later")
+                .run("query", "--format", "csv");
+        assertThat(outcome.failure()).contains("statement 2 of 3", "nothing");
+        assertThat(outcome.out()).isEqualTo("s\n\"a;b\"\n");
+        assertThat(cli.rows("SHOW GROUPS")).hasSize(1);
+    }
+
+    @Test
+    void wrongArgumentsSayWhereHelpIs() {
+        Cli.Outcome outcome = Cli.at().run("qurey");
+        assertThat(outcome.status()).isEqualTo(2);
+        assertThat(outcome.err()).contains("runfold query", "runfold --help");
+        assertThat(Cli.at().run("import", "--help").succeeded().out()).contains("--on-duplicate", "Examples:");
+    }
+
+    @Test
+    void demoGivesTheSameAnswersWhenRunAgain() {
+        String first = cli.run("demo").succeeded().out();
+        assertThat(first).contains("-- Scalar", "-- Ranked", "-- Series", "customer-01 |", "2026-01-01T21:00:00Z");
+        assertThat(cli.run("demo").succeeded().out()).isEqualTo(first);
+    }
+
+    private void createSample() {
+        print("table", """
+                CREATE MEASURE m (name STRING TAG, n INT, x FLOAT, ENTITY (name));
+                INSERT INTO m (time, name, n, x) VALUES
+                  ('2026-01-01T00:00:00.000000001Z', '東京', 9007199254740993, 103874276367.507),
+                  ('2026-01-02', '', NULL, 1e-9), ('2026-01-03', NULL, -1, CAST('NaN' AS FLOAT))""");
+    }
+
+    private String print(String format, String sql) {
+        return cli.run("query", "--format", format, sql).succeeded().out();
+    }
+}

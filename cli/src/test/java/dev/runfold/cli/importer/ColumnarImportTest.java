@@ -1,0 +1,149 @@
+package dev.runfold.cli.importer;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.nio.channels.Channels;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.Arrays;
+import org.apache.arrow.compression.CommonsCompressionFactory;
+import org.apache.arrow.memory.BufferAllocator;
+import org.apache.arrow.memory.RootAllocator;
+import org.apache.arrow.vector.IntVector;
+import org.apache.arrow.vector.TimeStampSecVector;
+import org.apache.arrow.vector.VarCharVector;
+import org.apache.arrow.vector.VectorSchemaRoot;
+import org.apache.arrow.vector.compression.CompressionUtil.CodecType;
+import org.apache.arrow.vector.dictionary.Dictionary;
+import org.apache.arrow.vector.dictionary.DictionaryProvider.MapDictionaryProvider;
+import org.apache.arrow.vector.ipc.ArrowFileWriter;
+import org.apache.arrow.vector.ipc.ArrowStreamWriter;
+import org.apache.arrow.vector.ipc.ArrowWriter;
+import org.apache.arrow.vector.ipc.message.IpcOption;
+import org.apache.arrow.vector.types.pojo.ArrowType;
+import org.apache.arrow.vector.types.pojo.DictionaryEncoding;
+import org.apache.arrow.vector.types.pojo.FieldType;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Parquet as DuckDB writes it, and Arrow IPC. */
+class ColumnarImportTest extends ImportFixture {
+    private static final int ARROW_ROWS = 150_000;
+
+    @ParameterizedTest
+    @ValueSource(strings = {"snappy", "zstd", "gzip", "lz4_raw", "uncompressed"})
+    void parquetKeepsItsTypes(String compression) throws SQLException {
+        String file = parquet("""
+                SELECT * FROM (VALUES
+                  (TIMESTAMP '2024-01-01 12:00:00.000001', '12', 1::TINYINT, 2.0::DOUBLE, 1.25::DECIMAL(9, 2), true,
+                   18446744073709551615::UBIGINT, ['a', 'b'], [1, 2], '\\x00\\xFF'::BLOB),
+                  (TIMESTAMP '2024-01-02', NULL, NULL, NULL, NULL, NULL, NULL, NULL, [], NULL))
+                  AS v(seen, id, n, x, price, ok, huge, words, numbers, raw)""", compression);
+        assertThat(run(file, "--zone", "+01:00").succeeded().err())
+                .contains("id STRING TAG", "n INT", "x FLOAT", "price FLOAT", "huge STRING TAG", "words STRING[] TAG");
+        assertThat(stored("time, id, n, x, price, ok, huge, words, numbers, raw"))
+                .containsExactly(
+                        "2024-01-01T11:00:00.000001Z,12,1,2.0,1.25,true,18446744073709551615,"
+                                + "\"[\"\"a\"\",\"\"b\"\"]\",\"[1,2]\",\\x00ff",
+                        "2024-01-01T23:00:00Z,,,,,,,,[],");
+    }
+
+    @Test
+    void parquetSpellsNumbersAndTimesInManyWays() throws SQLException {
+        run(parquet("""
+                                SELECT TIMESTAMPTZ '1969-12-31 23:59:59.5+00' AS t, 4294967295::UINTEGER AS u,
+                                  -1.5::DECIMAL(4, 1) AS small, -12.25::DECIMAL(30, 2) AS large, 0.5::FLOAT AS f,
+                                  '2024-01-01 00:00:00.000000001'::TIMESTAMP_NS AS ns, TIME '14:30:05' AS clock,
+                                  '2024-01-01 00:00:00.001'::TIMESTAMP_MS AS ms, 'b'::ENUM('a', 'b') AS e,
+                                  '01234567-89ab-cdef-0123-456789abcdef'::UUID AS id""", "snappy"), "--time=t", "--zone=+01:00").succeeded();
+        assertThat(stored("time, u, small, large, f, ns, clock, ms, e, id"))
+                .containsExactly("1969-12-31T23:59:59.500Z,4294967295,-1.5,-12.25,0.5,2023-12-31T23:00:00.000000001Z,"
+                        + "14:30:05,2023-12-31T23:00:00.001Z,b,01234567-89ab-cdef-0123-456789abcdef");
+    }
+
+    @Test
+    void badParquetStoresNothing() throws SQLException, IOException {
+        String rows = "SELECT to_timestamp(%s) AS t, i / 2 AS v FROM range(40000) AS r(i)";
+        assertThat(refusalOfFile(parquet(rows.formatted("i % 39999"), "snappy")))
+                .contains("rows 1 and 40000");
+        assertThat(refusalOfFile(parquet(rows.formatted("nullif(i, 30000)"), "snappy")))
+                .contains("row 30001", "the time is missing");
+        String nested = parquet("SELECT now() AS t, {'a': 1} AS s", "snappy");
+        assertThat(refusalOfFile(nested)).contains("column s", "cannot be stored");
+        assertThat(refusalOfFile(parquet("SELECT now() AS t, [1, NULL] AS a", "snappy")))
+                .contains("column a", "row 1");
+        assertThat(refusalOfFile(file("cut.parquet", Arrays.copyOf(Files.readAllBytes(Path.of(nested)), 50))))
+                .contains("cut.parquet", "damaged");
+    }
+
+    @Test
+    void parquetAndCsvMakeOneTable() throws SQLException {
+        String parquet = parquet("SELECT DATE '2024-01-01' AS day, 1 AS v", "snappy");
+        run(parquet, file("more.csv", "v,day\n2.5,2024-01-02\n")).succeeded();
+        assertThat(stored("v")).containsExactly("1.0", "2.5");
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void arrowFilesAndStreamsWithDictionaries(boolean stream) throws IOException {
+        byte[] bytes = arrow(stream);
+        assertThat(refusalOfFile(file("cut.arrow", Arrays.copyOf(bytes, bytes.length - 1000))))
+                .contains("cut.arrow");
+        run(file("in.arrow", bytes)).succeeded();
+        assertThat(cli.rows("SELECT host, COUNT(*), MAX(time) FROM m GROUP BY host ORDER BY host"))
+                .containsExactly("a,75000,1970-01-02T17:39:58Z", "b,75000,1970-01-02T17:39:59Z");
+    }
+
+    private String parquet(String query, String compression) throws SQLException {
+        Path file = folder.resolve("a b#%20é.parquet");
+        try (Connection duck = DriverManager.getConnection("jdbc:duckdb:");
+                Statement statement = duck.createStatement()) {
+            statement.execute("SET autoinstall_known_extensions = false");
+            statement.execute(
+                    "COPY (" + query + ") TO '" + file + "' (FORMAT parquet, COMPRESSION " + compression + ")");
+        }
+        return file.toString();
+    }
+
+    private static byte[] arrow(boolean stream) throws IOException {
+        ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+        DictionaryEncoding encoding = new DictionaryEncoding(0, false, new ArrowType.Int(32, true));
+        try (BufferAllocator allocator = new RootAllocator();
+                VarCharVector names = new VarCharVector("names", allocator);
+                TimeStampSecVector times = new TimeStampSecVector("t", allocator);
+                IntVector hosts =
+                        new IntVector("host", new FieldType(true, encoding.getIndexType(), encoding), allocator)) {
+            names.setSafe(0, "a".getBytes(UTF_8));
+            names.setSafe(1, "b".getBytes(UTF_8));
+            names.setValueCount(2);
+            for (int row = 0; row < ARROW_ROWS; row++) {
+                times.setSafe(row, row);
+                hosts.setSafe(row, row % 2);
+            }
+            VectorSchemaRoot root = VectorSchemaRoot.of(times, hosts);
+            root.setRowCount(ARROW_ROWS);
+            MapDictionaryProvider dictionaries = new MapDictionaryProvider(new Dictionary(names, encoding));
+            try (ArrowWriter writer = stream
+                    ? new ArrowStreamWriter(root, dictionaries, bytes)
+                    : new ArrowFileWriter(
+                            root,
+                            dictionaries,
+                            Channels.newChannel(bytes),
+                            null,
+                            IpcOption.DEFAULT,
+                            CommonsCompressionFactory.INSTANCE,
+                            CodecType.LZ4_FRAME)) {
+                writer.writeBatch();
+            }
+        }
+        return bytes.toByteArray();
+    }
+}
