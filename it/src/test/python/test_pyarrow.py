@@ -12,7 +12,7 @@ ROOTS = Path(os.environ["CERTIFICATE"]).read_bytes() if "CERTIFICATE" in os.envi
 TOKEN = os.environ.get("TOKEN")
 CLIENT = flight.connect(os.environ["RUNFOLD_URL"], tls_root_certs=ROOTS)
 # A server without users accepts any login.
-HEADERS = [CLIENT.authenticate_basic_token("ops".encode(), "pass:wörd 1".encode()), (b"database", b"py")]
+HEADERS = [CLIENT.authenticate_basic_token(b"ops", "pass:wörd 1".encode()), (b"database", b"py")]
 OPTIONS = flight.FlightCallOptions(headers=HEADERS)
 TIMES = pd.date_range("2026-01-01", periods=3, freq="min")
 
@@ -61,15 +61,17 @@ class Pyarrow(unittest.TestCase):
         result.validate(full=True)
         self.assertEqual(result.schema.field("time").type, pa.timestamp("ns", "UTC"))
         self.assertEqual(result["time"].to_pylist(), list(frame["at"]))
-        self.assertEqual(rows("SELECT host, n, ms FROM m ORDER BY time"), [("b", 1, 0.5), ("é", None, 1.5), ("b", 3, None)])
+        expected = [("b", 1, 0.5), ("é", None, 1.5), ("b", 3, None)]
+        self.assertEqual(rows("SELECT host, n, ms FROM m ORDER BY time"), expected)
 
     def test_dictionaries_may_grow_or_be_replaced(self):
         def batch(minute, names, index):
             host = pa.DictionaryArray.from_arrays(pa.array([index], pa.int8()), names)
-            return pa.record_batch({"time": TIMES[minute : minute + 1], "host": host})
+            return pa.record_batch({"time": pa.array([60 * minute], pa.timestamp("s")), "host": host})
 
-        put("m", batch(0, ["a"], 0), batch(1, ["a", "b"], 0), batch(2, ["z"], 0), emit_dictionary_deltas=True)
-        self.assertEqual(rows("SELECT host FROM m ORDER BY time"), [("a",), ("a",), ("z",)])
+        batches = [batch(0, ["a"], 0), batch(1, ["a", "b"], 0), batch(2, ["a", "b", "c"], 1), batch(3, ["z"], 0)]
+        put("m", *batches, emit_dictionary_deltas=True)
+        self.assertEqual(rows("SELECT host FROM m ORDER BY time"), [("a",), ("a",), ("b",), ("z",)])
 
     def test_a_bad_batch_is_refused_whole_with_its_place(self):
         for table, words in [

@@ -11,6 +11,7 @@ import dev.runfold.engine.catalog.Lookup;
 import dev.runfold.engine.catalog.Measure;
 import dev.runfold.engine.catalog.MeasureName;
 import dev.runfold.engine.catalog.SqlText;
+import dev.runfold.engine.exec.QueryContext;
 import dev.runfold.engine.exec.operator.Execution;
 import dev.runfold.engine.exec.operator.QueryInputs;
 import dev.runfold.engine.expr.Expr;
@@ -28,6 +29,7 @@ import dev.runfold.memory.DataType;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.vector.VectorSchemaRoot;
@@ -107,13 +109,23 @@ public final class Engine implements AutoCloseable {
         parameters.forEach(parameter -> types.add(parameter.value() == null ? null : parameter.type()));
         return open.call(() -> {
             Catalog catalog = store.catalog();
-            return new Run(catalog, session, parameters, own).start(plans.analyze(sql, catalog, session, types));
+            return new Run(catalog, session, parameters, own, cancel -> {})
+                    .start(plans.analyze(sql, catalog, session, types));
         });
     }
 
     /** Runs a statement that was just analyzed. */
     public QueryResult run(Statement statement, Session session, List<Expr.Literal> parameters) {
-        return open.call(() -> new Run(store.catalog(), session, parameters, settings).start(statement));
+        return run(statement, session, parameters, cancel -> {});
+    }
+
+    /**
+     * Also gives {@code onStart} a way to cancel each query that the statement starts. INSERT and EXPLAIN ANALYZE run
+     * before there is a result to cancel.
+     */
+    public QueryResult run(
+            Statement statement, Session session, List<Expr.Literal> parameters, Consumer<Runnable> onStart) {
+        return open.call(() -> new Run(store.catalog(), session, parameters, settings, onStart).start(statement));
     }
 
     /** Stores an Arrow batch, durably, and counts its rows. Errors give the first row the number {@code firstRow}. */
@@ -181,13 +193,15 @@ public final class Engine implements AutoCloseable {
         private final Session session;
         private final List<Expr.Literal> parameters;
         private final Settings own;
+        private final Consumer<Runnable> onStart;
         private final long now = settings.now();
 
-        Run(Catalog catalog, Session session, List<Expr.Literal> parameters, Settings own) {
+        Run(Catalog catalog, Session session, List<Expr.Literal> parameters, Settings own, Consumer<Runnable> onStart) {
             this.catalog = catalog;
             this.session = session;
             this.parameters = parameters;
             this.own = own;
+            this.onStart = onStart;
         }
 
         QueryResult start(Statement statement) {
@@ -242,7 +256,9 @@ public final class Engine implements AutoCloseable {
         private Execution plan(Plan plan) {
             QueryInputs inputs =
                     new QueryInputs(parameters, now, catalog.revision(), own.shortcuts(), store, this::list);
-            return new Execution(plan, inputs, open.track(runtime.admit(own)));
+            QueryContext query = open.track(runtime.admit(own));
+            onStart.accept(query::cancel);
+            return new Execution(plan, inputs, query);
         }
 
         private List<List<Expr>> list(SystemTable table) {

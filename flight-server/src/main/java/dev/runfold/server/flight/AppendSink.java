@@ -1,6 +1,7 @@
 package dev.runfold.server.flight;
 
 import com.google.protobuf.ByteString;
+import dev.runfold.engine.Engine;
 import dev.runfold.engine.access.Right;
 import dev.runfold.engine.catalog.MeasureName;
 import dev.runfold.server.rpc.GuardedCall;
@@ -26,12 +27,20 @@ final class AppendSink implements Sink {
     @Override
     public ByteString accept(VectorSchemaRoot batch, DictionaryProvider dictionaries) {
         GuardedCall<?, ?> call = GuardedCall.current();
-        call.write(() -> {
-            long stored = backend.engine().append(measure, batch, dictionaries, Backend.session(), FIRST_ROW + rows);
-            backend.log().rowsWritten(stored);
-            rows += stored;
-            call.noteWritten("the " + rows + " rows of this upload's earlier batches are stored");
-        });
+        int columns = Engine.measureFor(backend.engine().catalog(), measure, batch.getSchema(), dictionaries)
+                .columns()
+                .size();
+        backend.room()
+                .use(
+                        batch,
+                        columns,
+                        () -> call.write(() -> {
+                            long stored = backend.engine()
+                                    .append(measure, batch, dictionaries, Backend.session(), FIRST_ROW + rows);
+                            backend.log().rowsWritten(stored);
+                            rows += stored;
+                            call.noteWritten("the " + rows + " rows of this upload's earlier batches are stored");
+                        }));
         return ByteString.copyFromUtf8(Long.toString(rows));
     }
 

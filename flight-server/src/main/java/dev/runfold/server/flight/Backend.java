@@ -15,6 +15,7 @@ import dev.runfold.memory.DataType;
 import dev.runfold.server.generated.Handle;
 import dev.runfold.server.ops.QueryLog;
 import dev.runfold.server.rpc.GuardedCall;
+import io.grpc.Context;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -25,7 +26,13 @@ import org.apache.arrow.memory.BufferAllocator;
 import org.jspecify.annotations.Nullable;
 
 /** What the handlers share, and the engine as the current call's user may use it. */
-record Backend(Engine engine, BufferAllocator allocator, QueryLog log, Executor executor, RunningQueries running) {
+record Backend(
+        Engine engine,
+        BufferAllocator allocator,
+        QueryLog log,
+        Executor executor,
+        RunningQueries running,
+        DecodingRoom room) {
     static Session session() {
         return GuardedCall.current().caller().session();
     }
@@ -46,15 +53,27 @@ record Backend(Engine engine, BufferAllocator allocator, QueryLog log, Executor 
         return engine.prepare(handle.getSql(), session(handle), types);
     }
 
+    /** Starts a statement, which is cancelled when the current context is. */
+    QueryResult run(Statement statement, Session session, List<Expr.Literal> parameters) {
+        Context context = Context.current();
+        return engine.run(
+                statement, session, parameters, cancel -> context.addListener(ended -> cancel.run(), Runnable::run));
+    }
+
     /** Runs a statement that returns no rows, and returns the number of rows that it wrote. */
     long update(Statement statement, Session session, List<Expr.Literal> parameters) {
         if (!Engine.schemaOf(statement).getFields().isEmpty()) {
             throw new RunfoldException(
                     ErrorCode.INVALID_STATEMENT, "this statement returns rows, so run it as a query, not an update");
         }
-        try (QueryResult result = engine.run(statement, session, parameters)) {
+        // A context of its own, so that a long upload does not collect a listener for each run.
+        Context.CancellableContext context = Context.current().withCancellation();
+        Context previous = context.attach();
+        try (QueryResult result = run(statement, session, parameters)) {
             log.rowsWritten(result.rowsWritten());
             return result.rowsWritten();
+        } finally {
+            context.detachAndCancel(previous, null);
         }
     }
 

@@ -7,6 +7,7 @@ import dev.runfold.error.RunfoldException;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
+import java.util.List;
 import org.apache.arrow.flatbuf.DictionaryBatch;
 import org.apache.arrow.flatbuf.Endianness;
 import org.apache.arrow.flatbuf.Message;
@@ -16,7 +17,10 @@ import org.apache.arrow.flight.impl.Flight.FlightData;
 import org.apache.arrow.memory.ArrowBuf;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.memory.OutOfMemoryException;
+import org.apache.arrow.vector.FieldVector;
+import org.apache.arrow.vector.VectorLoader;
 import org.apache.arrow.vector.VectorSchemaRoot;
+import org.apache.arrow.vector.dictionary.Dictionary;
 import org.apache.arrow.vector.ipc.ArrowReader;
 import org.apache.arrow.vector.ipc.message.ArrowDictionaryBatch;
 import org.apache.arrow.vector.ipc.message.MessageSerializer;
@@ -74,8 +78,7 @@ final class InboundBatches extends ArrowReader {
             refuseCompression(((DictionaryBatch) message.header(new DictionaryBatch())).data());
             try (ArrowDictionaryBatch batch =
                     decode(data.getDataBody(), body -> MessageSerializer.deserializeDictionaryBatch(message, body))) {
-                loadDictionary(batch);
-                ValueVectorUtility.validate(lookup(batch.getDictionaryId()).getVector());
+                updateDictionary(batch);
             }
             return false;
         }
@@ -98,6 +101,36 @@ final class InboundBatches extends ArrowReader {
         }
         schema = Schema.convertSchema(header);
         ensureInitialized();
+    }
+
+    /** Adds a delta by copying values, because Arrow's own way fails on buffers that came from a message. */
+    private void updateDictionary(ArrowDictionaryBatch batch) {
+        Dictionary dictionary = lookup(batch.getDictionaryId());
+        if (dictionary == null) {
+            throw malformed("the schema has no dictionary " + batch.getDictionaryId());
+        }
+        FieldVector values = dictionary.getVector();
+        if (!batch.isDelta()) {
+            loadValues(batch, values);
+            return;
+        }
+        try (FieldVector delta = values.getField().createVector(allocator);
+                FieldVector joined = values.getField().createVector(allocator)) {
+            loadValues(batch, delta);
+            int count = 0;
+            for (FieldVector source : List.of(values, delta)) {
+                for (int row = 0; row < source.getValueCount(); row++) {
+                    joined.copyFromSafe(row, count++, source);
+                }
+            }
+            joined.setValueCount(count);
+            joined.makeTransferPair(values).transfer();
+        }
+    }
+
+    private static void loadValues(ArrowDictionaryBatch batch, FieldVector values) {
+        new VectorLoader(VectorSchemaRoot.of(values)).load(batch.getDictionary());
+        ValueVectorUtility.validate(values);
     }
 
     /** Arrow's codecs put no bound on what a buffer grows to. */

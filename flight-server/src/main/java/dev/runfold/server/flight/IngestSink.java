@@ -12,10 +12,8 @@ import dev.runfold.engine.catalog.MeasureName;
 import dev.runfold.engine.plan.Statement;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
-import dev.runfold.memory.Budget;
-import dev.runfold.memory.MemoryPool;
+import dev.runfold.memory.Account;
 import dev.runfold.server.rpc.GuardedCall;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.arrow.flight.sql.impl.FlightSql.CommandStatementIngest;
@@ -96,7 +94,11 @@ final class IngestSink implements Sink {
         for (CatalogChange change : changes) {
             catalog = CatalogRules.apply(catalog, change);
         }
-        validate(measure, first, dictionaries);
+        backend.room()
+                .use(
+                        first,
+                        measure.columns().size(),
+                        () -> ArrowInput.read(measure, first, dictionaries, Account.unlimited(), AppendSink.FIRST_ROW));
         List<Statement.Need> needs = List.of(new Statement.Need(Right.ADMIN, name.group()));
         GuardedCall<?, ?> call = GuardedCall.current();
         call.write(() -> {
@@ -104,13 +106,5 @@ final class IngestSink implements Sink {
                     new Statement(new Statement.ChangeCatalog(change), List.of(), needs), session, List.of()));
             call.noteWritten("the measure " + name + (exists ? " was replaced by an empty one" : " was created"));
         });
-    }
-
-    private void validate(Measure measure, VectorSchemaRoot batch, DictionaryProvider dictionaries) {
-        long limit = backend.allocator().getLimit();
-        try (MemoryPool pool = new MemoryPool(backend.allocator(), limit, Duration.ZERO);
-                Budget budget = pool.admit(limit)) {
-            ArrowInput.read(measure, batch, dictionaries, budget.account("ingest"), AppendSink.FIRST_ROW);
-        }
     }
 }

@@ -31,7 +31,7 @@ final class ResultStream implements Runnable, Context.CancellationListener {
     private final GuardedCall<?, ?> call = GuardedCall.current();
     private final Context context = Context.current();
     private final long start = System.nanoTime();
-    private volatile @Nullable QueryResult result;
+    private @Nullable QueryResult result;
     private long rows;
     private boolean released;
 
@@ -51,8 +51,7 @@ final class ResultStream implements Runnable, Context.CancellationListener {
         context.addListener(this, backend.executor());
         Statement statement = backend.prepare(handle);
         Schema schema = Engine.schemaOf(statement);
-        Runnable run =
-                () -> result = backend.engine().run(statement, Backend.session(handle), Handles.parameters(handle));
+        Runnable run = () -> result = backend.run(statement, Backend.session(handle), Handles.parameters(handle));
         if (schema.getFields().isEmpty()) {
             call.write(run);
         } else {
@@ -84,13 +83,8 @@ final class ResultStream implements Runnable, Context.CancellationListener {
         }
     }
 
-    /** Stops the query first, since the thread that runs it holds the lock. */
     @Override
     public void cancelled(Context ended) {
-        QueryResult open = result;
-        if (open != null) {
-            open.cancel();
-        }
         release(ended.cancellationCause() instanceof RunfoldException failure ? failure.code() : ErrorCode.CANCELLED);
     }
 

@@ -57,7 +57,8 @@ class AdbcIT {
                 query.bind(Points.fill(batch, 742, 1));
                 assertThat(rows(query.executeQuery().getReader())).containsExactly("842", "942");
             }
-            assertThat(rows(connection.getInfo())).anyMatch(row -> row.endsWith("|Runfold"));
+            // This version of the driver asks for the server's name too, and then clears the answer unread.
+            assertThat(rows(connection.getInfo())).contains("100|ADBC Flight SQL Driver");
             ArrowReader objects =
                     connection.getObjects(AdbcConnection.GetObjectsDepth.ALL, null, "adbc", null, null, null);
             assertThat(rows(objects).toString()).contains("\"table_name\":\"m\"", "\"column_name\":\"host\"");
@@ -82,8 +83,9 @@ class AdbcIT {
     private static List<String> rows(ArrowReader reader) throws IOException {
         try (reader) {
             List<String> rows = new ArrayList<>();
+            VectorSchemaRoot batch = reader.getVectorSchemaRoot();
             while (reader.loadNextBatch()) {
-                rows.addAll(Client.rows(reader.getVectorSchemaRoot()));
+                rows.addAll(Client.rows(batch));
             }
             return rows;
         }

@@ -144,6 +144,7 @@ class FlightSqlIT {
         try (Client session = new Client(Setup.OPEN.server().port())) {
             assertThat(set(session, "schema", "absent")).isFalse();
             assertThat(set(session, "colour", "red")).isFalse();
+            assertThat(set(session, "catalog", "runfold")).isTrue();
             assertThat(set(session, "schema", "dash")).isTrue();
             assertThat(session.sql
                             .getSessionOptions(new GetSessionOptionsRequest())

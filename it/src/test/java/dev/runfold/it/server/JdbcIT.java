@@ -104,7 +104,7 @@ class JdbcIT {
     private static void queryWithParameters(Connection connection) throws SQLException {
         try (PreparedStatement query = connection.prepareStatement(
                 "SELECT MIN(time) AS first, COUNT(*) AS n, SUM(ms) AS ms FROM calls WHERE time >= ? AND host = ?")) {
-            assertThat(query.getParameterMetaData().getParameterType(1)).isEqualTo(Types.TIMESTAMP);
+            assertThat(query.getParameterMetaData().getParameterType(1)).isEqualTo(Types.TIMESTAMP_WITH_TIMEZONE);
             assertThat(query.getMetaData().getColumnLabel(2)).isEqualTo("n");
             query.setTimestamp(1, Timestamp.from(NINE.plusSeconds(1)), utc());
             query.setString(2, "it's ünï");
@@ -172,7 +172,6 @@ class JdbcIT {
         Properties properties = new Properties();
         properties.put("useEncryption", Boolean.toString(setup.tls));
         properties.put("database", "jdbc");
-        properties.put("catalog", "runfold");
         if (setup.tls) {
             properties.put("tlsRootCerts", Secrets.certificate().chain().toString());
         }

@@ -33,7 +33,7 @@ class PyarrowIT {
         if (setup.users) {
             environment.put("TOKEN", Setup.TOKEN);
         }
-        assertThat(run(python)).endsWith("OK\n");
+        assertThat(run(python)).contains("\nOK");
     }
 
     @Test

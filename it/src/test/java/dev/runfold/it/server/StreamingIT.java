@@ -15,6 +15,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.apache.arrow.flight.impl.Flight;
 import org.apache.arrow.flight.impl.FlightServiceGrpc;
 import org.junit.jupiter.api.AfterAll;
@@ -128,6 +130,26 @@ class StreamingIT {
         upload.halfClose();
         assertThat(refusal("LIMIT_EXCEEDED", upload::rest)).contains("64 MiB", "max_chunksize", "the 7 rows");
         assertThat(client.run("SELECT COUNT(*) FROM oversize")).containsExactly("7");
+    }
+
+    @Test
+    void aSmallMessageThatWouldFillTheHeapIsRefused() throws Exception {
+        String fields = IntStream.range(0, 1000).mapToObj(n -> "f" + n + " INT").collect(Collectors.joining(", "));
+        client.run("CREATE MEASURE sparse (host STRING TAG, n INT, " + fields + ", ENTITY (host))");
+        assertThat(refusal("RESOURCE_EXHAUSTED", () -> client.load("public", "sparse", 100_000)))
+                .contains("batches of at most");
+        client.load("public", "sparse", 1000);
+        assertThat(client.run("SELECT COUNT(n) FROM sparse")).containsExactly("1000");
+    }
+
+    @Test
+    void cancellingStopsAnInsertThatIsStillReading() throws Exception {
+        client.run(Points.create("copy"));
+        var insert = client.send(FlightServiceGrpc.getDoGetMethod(), ticket("INSERT INTO copy SELECT * FROM big"));
+        eventually().until(() -> server.metric("runfold_query_memory") > 0);
+        insert.cancel();
+        nothingIsLeft();
+        assertThat(client.run("SELECT COUNT(*) FROM copy")).containsExactly("0");
     }
 
     /** Waits until the server has stopped sending, and returns the rows that it has sent. */
