@@ -31,7 +31,7 @@ public final class ServerProcess implements AutoCloseable {
 
     /** Returns once it listens. It starts quickly, at the cost of its peak speed. */
     public static ServerProcess start(Path data, String... options) throws IOException {
-        return start(List.of("-XX:TieredStopAtLevel=1"), data, options);
+        return start(List.of("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"), data, options);
     }
 
     public static ServerProcess start(List<String> jvmOptions, Path data, String... options) throws IOException {

@@ -21,8 +21,9 @@ final class DecodingRoom {
     /** Waits for other batches to make room, and refuses one that would not fit alone. */
     void use(VectorSchemaRoot batch, int measureColumns, Runnable work) {
         long bytes = (long) batch.getRowCount() * measureColumns * BYTES_PER_VALUE;
-        for (FieldVector vector : batch.getFieldVectors()) {
-            bytes += vector.getBufferSize();
+        if (!batch.getFieldVectors().isEmpty()) {
+            // The upload's message and dictionaries. A vector's own size comes from offsets that are not checked yet.
+            bytes += batch.getVector(0).getAllocator().getAllocatedMemory();
         }
         if (bytes / KIB > totalKib) {
             throw new RunfoldException(

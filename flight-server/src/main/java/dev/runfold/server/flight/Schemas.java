@@ -34,7 +34,6 @@ final class Schemas {
                             .schemaName(measure.name().group())
                             .tableName(measure.name().name())
                             .typeName(measure.columns().get(index).type().toString())
-                            .isAutoIncrement(false)
                             .remarks(measure.columns().get(index).kind().name())
                             .build();
                     FieldType type =
