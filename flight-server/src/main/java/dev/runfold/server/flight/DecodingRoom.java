@@ -4,7 +4,6 @@ import com.google.common.primitives.Ints;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
 import java.util.concurrent.Semaphore;
-import org.apache.arrow.vector.FieldVector;
 import org.apache.arrow.vector.VectorSchemaRoot;
 
 /**
