@@ -25,6 +25,10 @@
       <artifactId>duckdb_jdbc</artifactId>
     </dependency>
     <dependency>
+      <groupId>org.apache.arrow</groupId>
+      <artifactId>arrow-c-data</artifactId>
+    </dependency>
+    <dependency>
       <groupId>org.questdb</groupId>
       <artifactId>questdb</artifactId>
       <version>9.3.4</version>

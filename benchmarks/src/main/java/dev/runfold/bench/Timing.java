@@ -4,6 +4,11 @@ import dev.runfold.bench.contender.Contender.Asker;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.stream.IntStream;
 
 /** Times queries, the same way for every engine. */
 final class Timing {
@@ -29,6 +34,32 @@ final class Timing {
         List<Long> nanos = runs(asker, expectedRows, FEWEST_RUNS, MEASURE_NANOS);
         Collections.sort(nanos);
         return nanos.get(nanos.size() / 2) / 1e6;
+    }
+
+    /** Queries a second while each client asks them all {@code rounds} times, each starting at another. */
+    static double throughput(List<Asker> askers, int clients, int rounds) throws Exception {
+        List<Callable<Long>> work = IntStream.range(0, clients)
+                .<Callable<Long>>mapToObj(client -> () -> {
+                    long rows = 0;
+                    for (int i = 0; i < rounds * askers.size(); i++) {
+                        rows += askers.get((client + i) % askers.size()).run();
+                    }
+                    return rows;
+                })
+                .toList();
+        ExecutorService threads = Executors.newFixedThreadPool(clients);
+        try {
+            return clients
+                    * rounds
+                    * askers.size()
+                    / seconds(() -> {
+                        for (Future<Long> client : threads.invokeAll(work)) {
+                            client.get();
+                        }
+                    });
+        } finally {
+            threads.shutdown();
+        }
     }
 
     private static List<Long> runs(Asker asker, long expectedRows, int fewest, long forNanos) throws Exception {

@@ -4,6 +4,7 @@ import dev.runfold.bench.contender.Answer;
 import dev.runfold.bench.contender.Contender;
 import dev.runfold.bench.contender.Contender.Asker;
 import dev.runfold.bench.contender.DuckDbContender;
+import dev.runfold.bench.contender.FlightAccess;
 import dev.runfold.bench.contender.QuestDbContender;
 import dev.runfold.bench.contender.RunfoldContender;
 import dev.runfold.bench.workload.Dataset;
@@ -21,6 +22,8 @@ import org.apache.arrow.memory.RootAllocator;
 
 /** Runs one workload on each engine in turn, so that none works in another's time. */
 final class WorkloadRun {
+    private static final int CLIENTS = 8;
+
     private final Workload workload;
     private final List<Query> queries;
     private final Path directory;
@@ -74,6 +77,18 @@ final class WorkloadRun {
             settle(Results.RUNFOLD, runfold);
         }
         time(Results.RUNFOLD, runfold::askers);
+        try (FlightAccess flight = new FlightAccess(runfold.engine(), allocator)) {
+            time(Results.FLIGHT, flight::askers);
+        }
+        List<Asker> mix = queries.stream()
+                .flatMap(query -> runfold.askers(query).stream())
+                .toList();
+        results.note(String.format(
+                Locale.ROOT,
+                "Runfold answers %.1f of these queries a second for one client, and %.1f for %d",
+                Timing.throughput(mix, 1, CLIENTS),
+                Timing.throughput(mix, CLIENTS, 1),
+                CLIENTS));
         for (Query query : queries) {
             results.peak(query.name(), runfold.peakMemory(query.runfold()));
             if (explain) {

@@ -38,6 +38,18 @@ public final class KeyTable {
         return slots[slot] == 0 ? add(hash, slot, tuple, row) : (int) slots[slot] - 1;
     }
 
+    /** Fills {@code ids}, from 0 on, with those of rows [from, to). */
+    public void internAll(Vec[] tuple, int from, int to, int[] ids) {
+        // Tuples mostly recur in one order, as series do from one time to the next, which spares the hashing.
+        boolean inStep = false;
+        for (int row = from, id = -1; row < to; row++) {
+            int guess = id + 1;
+            id = inStep && guess < size && matches(guess, tuple, row) ? guess : intern(tuple, row);
+            inStep = id == guess;
+            ids[row - from] = id;
+        }
+    }
+
     /** The id of the tuple at {@code row}, or -1. */
     public int find(Vec[] tuple, int row) {
         return (int) slots[probe(hash(tuple, row), tuple, row)] - 1;

@@ -110,11 +110,8 @@ public final class Vec {
     /** Drops rows from the end, or adds non-null rows of word 0. */
     public void resize(int rows) {
         if (rows > size) {
-            reserve(rows);
-            Arrays.fill(words, size, rows, 0);
-            if (hasNulls) {
-                Arrays.fill(nulls, size, rows, false);
-            }
+            int start = extend(rows - size);
+            Arrays.fill(words, start, rows, 0);
         }
         size = rows;
     }
@@ -158,8 +155,7 @@ public final class Vec {
 
     /** Appends rows [from, to) of {@code source}, with their bytes. */
     public void append(Vec source, int from, int to) {
-        int start = size;
-        resize(start + to - from);
+        int start = extend(to - from);
         System.arraycopy(source.words, from, words, start, to - from);
         if (source.hasNulls) {
             System.arraycopy(source.nulls, from, nulls(), start, to - from);
@@ -169,8 +165,7 @@ public final class Vec {
 
     /** Appends the rows of {@code source} that {@code rows[from..to)} name, with their bytes. */
     public void append(Vec source, int[] rows, int from, int to) {
-        int start = size;
-        resize(start + to - from);
+        int start = extend(to - from);
         copyRows(source, rows, from, to, start);
         adoptBytes(source, start);
     }
@@ -293,6 +288,16 @@ public final class Vec {
             return Bytes.digest(heap, offset(word), length(word));
         }
         return type == DataType.FLOAT ? Floats.sortable(word) : word;
+    }
+
+    /** Adds non-null rows for the caller to fill, and returns the first. */
+    private int extend(int rows) {
+        reserve(size + rows);
+        if (hasNulls) {
+            Arrays.fill(nulls, size, size + rows, false);
+        }
+        size += rows;
+        return size - rows;
     }
 
     private void copyRows(Vec source, int[] rows, int from, int to, int start) {

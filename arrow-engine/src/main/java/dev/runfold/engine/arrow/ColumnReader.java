@@ -3,6 +3,7 @@ package dev.runfold.engine.arrow;
 import com.google.common.base.Utf8;
 import dev.runfold.engine.catalog.Measure;
 import dev.runfold.memory.Account;
+import dev.runfold.memory.Bytes;
 import dev.runfold.memory.DataType;
 import dev.runfold.memory.Vec;
 import java.nio.ByteBuffer;
@@ -114,8 +115,23 @@ final class ColumnReader {
     }
 
     /** Where the whole heap is valid, so is every value that does not start or end inside a character. */
+    private static boolean isAscii(byte[] bytes, int length) {
+        long seen = 0;
+        int at = 0;
+        for (; at <= length - Long.BYTES; at += Long.BYTES) {
+            seen |= Bytes.getLong(bytes, at);
+        }
+        for (; at < length; at++) {
+            seen |= bytes[at];
+        }
+        return (seen & 0x8080808080808080L) == 0;
+    }
+
     private static void requireUtf8(Vec strings) {
         byte[] heap = strings.heap();
+        if (isAscii(heap, strings.heapSize())) {
+            return;
+        }
         boolean heapIsValid = Utf8.isWellFormed(heap, 0, strings.heapSize());
         for (int row = 0; row < strings.size(); row++) {
             int from = Vec.offset(strings.word(row));

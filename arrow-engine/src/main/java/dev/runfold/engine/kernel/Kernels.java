@@ -55,7 +55,7 @@ public class Kernels {
         }
     }
 
-    /** Writes {@code first}, {@code first + stride}, and so on. */
+    /** Writes {@code first}, {@code first + stride}, and so on. May spoil the words after {@code to}. */
     public void ramp(long[] out, int from, int to, long first, long stride) {
         long value = first;
         for (int i = from; i < to; i++) {
@@ -64,7 +64,9 @@ public class Kernels {
         }
     }
 
-    /** Replaces each integer, of magnitude under 2^51, by the bits of its quotient with {@code divisor}. */
+    /**
+     * Replaces each integer, of magnitude under 2^51, by the bits of its quotient with {@code divisor}. May spoil the words after {@code to}.
+     */
     public void divideToFloats(long[] words, int from, int to, double divisor) {
         for (int i = from; i < to; i++) {
             words[i] = Double.doubleToRawLongBits((double) words[i] / divisor);

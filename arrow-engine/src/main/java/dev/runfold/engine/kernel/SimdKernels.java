@@ -9,16 +9,21 @@ import jdk.incubator.vector.VectorSpecies;
 final class SimdKernels extends Kernels {
     private static final VectorSpecies<Long> LONGS =
             LongVector.SPECIES_PREFERRED.length() > LANES ? LongVector.SPECIES_512 : LongVector.SPECIES_PREFERRED;
-    private static final VectorSpecies<Double> DOUBLES = LONGS.withLanes(double.class);
+
     private static final int STEP = LONGS.length();
+    /** Spans are short, so folds are faster with fewer lanes to reduce at the end. */
+    private static final VectorSpecies<Long> FOLD_LONGS = STEP > 4 ? LongVector.SPECIES_256 : LONGS;
+
+    private static final VectorSpecies<Double> FOLD_DOUBLES = FOLD_LONGS.withLanes(double.class);
+    private static final int FOLD_STEP = FOLD_LONGS.length();
     /** Below this a reduction across lanes costs more than it saves. */
-    private static final int SHORTEST_FOLD = 2 * STEP;
+    private static final int SHORTEST_FOLD = 3 * FOLD_STEP;
     /** 1.5 * 2^52: adding a small integer to its bits adds that to its value, which converts without AVX-512. */
     private static final double MAGIC = 0x1.8p52;
 
     private static final long[] LANE_NUMBERS = {0, 1, 2, 3, 4, 5, 6, 7};
 
-    private final double[] laneSums = new double[STEP];
+    private final double[] laneSums = new double[FOLD_STEP];
 
     @Override
     Kernels another() {
@@ -28,30 +33,35 @@ final class SimdKernels extends Kernels {
 
     @Override
     public void unpack(long[] in, int inAt, int width, long base, int from, int to, long[] out, int outAt) {
-        long mask = -1L >>> (Long.SIZE - width);
-        for (int position = from; position < to; position++) {
-            int bit = position * width;
-            int word = inAt + (bit >>> 6) * LANES;
-            int target = outAt + (position - from) * LANES;
-            for (int lane = 0; lane < LANES; lane += STEP) {
-                LongVector low = LongVector.fromArray(LONGS, in, word + lane).lanewise(VectorOperators.LSHR, bit & 63);
-                LongVector high = LongVector.fromArray(LONGS, in, word + lane + LANES);
-                low.or(high.add(high).lanewise(VectorOperators.LSHL, ~bit & 63))
-                        .and(mask)
-                        .add(base)
-                        .intoArray(out, target + lane);
+        LongVector mask = LongVector.broadcast(LONGS, -1L >>> (Long.SIZE - width));
+        LongVector bases = LongVector.broadcast(LONGS, base);
+        for (int lane = 0; lane < LANES; lane += STEP) {
+            int bit = from * width;
+            for (int target = outAt + lane, end = target + (to - from) * LANES; target < end; target += LANES) {
+                int word = inAt + lane + (bit >>> 6) * LANES;
+                int shift = bit & 63;
+                LongVector low = LongVector.fromArray(LONGS, in, word).lanewise(VectorOperators.LSHR, shift);
+                if (shift + width <= Long.SIZE) {
+                    low.and(mask).add(bases).intoArray(out, target);
+                } else {
+                    LongVector.fromArray(LONGS, in, word + LANES)
+                            .lanewise(VectorOperators.LSHL, Long.SIZE - shift)
+                            .or(low)
+                            .and(mask)
+                            .add(bases)
+                            .intoArray(out, target);
+                }
+                bit += width;
             }
         }
     }
 
     @Override
     public void ramp(long[] out, int from, int to, long first, long stride) {
+        LongVector steps = LongVector.fromArray(LONGS, LANE_NUMBERS, 0).mul(stride);
         int i = from;
-        if (to - from >= STEP) {
-            LongVector steps = LongVector.fromArray(LONGS, LANE_NUMBERS, 0).mul(stride);
-            for (; i <= to - STEP; i += STEP) {
-                steps.add(first + (i - from) * stride).intoArray(out, i);
-            }
+        for (int end = vectorEnd(out, to); i < end; i += STEP) {
+            steps.add(first + (i - from) * stride).intoArray(out, i);
         }
         super.ramp(out, i, to, first + (i - from) * stride, stride);
     }
@@ -59,7 +69,7 @@ final class SimdKernels extends Kernels {
     @Override
     public void divideToFloats(long[] words, int from, int to, double divisor) {
         int i = from;
-        for (; i <= to - STEP; i += STEP) {
+        for (int end = vectorEnd(words, to); i < end; i += STEP) {
             LongVector.fromArray(LONGS, words, i)
                     .add(Double.doubleToRawLongBits(MAGIC))
                     .reinterpretAsDoubles()
@@ -71,15 +81,20 @@ final class SimdKernels extends Kernels {
         super.divideToFloats(words, i, to, divisor);
     }
 
+    /** Where the array has room, the last vector runs past the range, which beats a scalar tail. */
+    private static int vectorEnd(long[] words, int to) {
+        return Math.min(to, words.length - STEP + 1);
+    }
+
     @Override
     public long sumInts(long[] words, int from, int to) {
         if (to - from < SHORTEST_FOLD) {
             return super.sumInts(words, from, to);
         }
-        LongVector sums = LongVector.zero(LONGS);
+        LongVector sums = LongVector.zero(FOLD_LONGS);
         int i = from;
-        for (; i <= to - STEP; i += STEP) {
-            sums = sums.add(LongVector.fromArray(LONGS, words, i));
+        for (; i <= to - FOLD_STEP; i += FOLD_STEP) {
+            sums = sums.add(LongVector.fromArray(FOLD_LONGS, words, i));
         }
         return sums.reduceLanes(VectorOperators.ADD) + super.sumInts(words, i, to);
     }
@@ -89,15 +104,15 @@ final class SimdKernels extends Kernels {
         if (to - from < SHORTEST_FOLD) {
             return super.sumFloats(words, from, to);
         }
-        DoubleVector sums = DoubleVector.zero(DOUBLES);
+        DoubleVector sums = DoubleVector.zero(FOLD_DOUBLES);
         int i = from;
-        for (; i <= to - STEP; i += STEP) {
-            sums = sums.add(LongVector.fromArray(LONGS, words, i).reinterpretAsDoubles());
+        for (; i <= to - FOLD_STEP; i += FOLD_STEP) {
+            sums = sums.add(LongVector.fromArray(FOLD_LONGS, words, i).reinterpretAsDoubles());
         }
         // reduceLanes may add in any order, and so round differently once it is compiled.
         sums.intoArray(laneSums, 0);
         double sum = super.sumFloats(words, i, to);
-        for (int lane = 0; lane < STEP; lane++) {
+        for (int lane = 0; lane < FOLD_STEP; lane++) {
             sum += laneSums[lane];
         }
         return sum;
@@ -108,9 +123,9 @@ final class SimdKernels extends Kernels {
         if (to - from < SHORTEST_FOLD) {
             return super.min(words, from, to);
         }
-        LongVector least = LongVector.fromArray(LONGS, words, to - STEP);
-        for (int i = from; i < to - STEP; i += STEP) {
-            least = least.min(LongVector.fromArray(LONGS, words, i));
+        LongVector least = LongVector.fromArray(FOLD_LONGS, words, to - FOLD_STEP);
+        for (int i = from; i < to - FOLD_STEP; i += FOLD_STEP) {
+            least = least.min(LongVector.fromArray(FOLD_LONGS, words, i));
         }
         return least.reduceLanes(VectorOperators.MIN);
     }
@@ -120,9 +135,9 @@ final class SimdKernels extends Kernels {
         if (to - from < SHORTEST_FOLD) {
             return super.max(words, from, to);
         }
-        LongVector greatest = LongVector.fromArray(LONGS, words, to - STEP);
-        for (int i = from; i < to - STEP; i += STEP) {
-            greatest = greatest.max(LongVector.fromArray(LONGS, words, i));
+        LongVector greatest = LongVector.fromArray(FOLD_LONGS, words, to - FOLD_STEP);
+        for (int i = from; i < to - FOLD_STEP; i += FOLD_STEP) {
+            greatest = greatest.max(LongVector.fromArray(FOLD_LONGS, words, i));
         }
         return greatest.reduceLanes(VectorOperators.MAX);
     }

@@ -6,13 +6,18 @@ import dev.runfold.engine.storage.part.PartSink;
 import dev.runfold.memory.Vec;
 import java.io.IOException;
 import java.util.Arrays;
-import java.util.List;
 
 /** The first {@code count} rows of a memtable, and how they become parts. */
 record MemtableRows(Measure measure, Vec[] columns, int[] series, int count) {
+    /** With this many times more series than rows, counting them costs more than comparing. */
+    private static final int SPARSE_SERIES = 16;
+
     /** Writes the rows from {@code from} on, with no cut in time. */
     void writeWhole(int from, PartSink sink) throws IOException {
-        int[] rows = bySeries(from);
+        int[] rows = new int[count - from];
+        for (int row = from; row < count; row++) {
+            rows[row - from] = row;
+        }
         write(rows, 0, rows.length, sink);
     }
 
@@ -24,49 +29,46 @@ record MemtableRows(Measure measure, Vec[] columns, int[] series, int count) {
         }
         long[] times = columns[Measure.TIME].words();
         cuts.add(times, count);
-        List<TimeRange> windows = cuts.windows();
-        long[] lasts = windows.stream().mapToLong(TimeRange::last).toArray();
-        int[] sorted = bySeries(0);
-        if (lasts.length == 1) {
-            write(sorted, 0, count, sink);
-            return;
+        long[] lasts = cuts.windows().stream().mapToLong(TimeRange::last).toArray();
+        int[] windowOfRow = new int[count];
+        for (int row = 0; row < count && lasts.length > 1; row++) {
+            int found = Arrays.binarySearch(lasts, times[row]);
+            windowOfRow[row] = found >= 0 ? found : -found - 1;
         }
-        Partition byWindow = Partition.of(count, lasts.length, at -> {
-            int found = Arrays.binarySearch(lasts, times[sorted[at]]);
-            return found >= 0 ? found : -found - 1;
-        });
-        int[] rows = byWindow.rows();
-        Arrays.setAll(rows, at -> sorted[rows[at]]);
+        Partition byWindow = Partition.of(windowOfRow, 0, count, lasts.length);
         for (int window = 0; window < lasts.length; window++) {
-            write(rows, byWindow.start(window), byWindow.end(window), sink);
+            write(byWindow.rows(), byWindow.start(window), byWindow.end(window), sink);
             sink.cut();
         }
     }
 
-    private int[] bySeries(int from) {
-        int seriesCount = Arrays.stream(series, from, count).max().orElse(0) + 1;
-        if (count - from < seriesCount / 16) {
-            // A few rows among many series: counting would cost more than comparing.
-            long[] pairs = new long[count - from];
-            Arrays.setAll(pairs, at -> ((long) series[from + at] << 32) | (from + at));
-            Arrays.sort(pairs);
-            return Arrays.stream(pairs).mapToInt(pair -> (int) pair).toArray();
+    /** Writes {@code rows[from..to)}, which ascend. */
+    private void write(int[] rows, int from, int to, PartSink sink) throws IOException {
+        int[] ids = new int[to - from];
+        int greatest = 0;
+        for (int i = 0; i < ids.length; i++) {
+            ids[i] = series[rows[from + i]];
+            greatest = Math.max(greatest, ids[i]);
         }
-        int[] rows =
-                Partition.of(count - from, seriesCount, at -> series[from + at]).rows();
-        Arrays.setAll(rows, at -> from + rows[at]);
-        return rows;
+        int[] sorted = ids.length < greatest / SPARSE_SERIES
+                ? compareSort(ids)
+                : Partition.of(ids, 0, ids.length, greatest + 1).rows();
+        VersionResolver resolver = new VersionResolver(columns);
+        for (int start = 0, end = 0; start < sorted.length; start = end) {
+            int id = ids[sorted[start]];
+            for (; end < sorted.length && ids[sorted[end]] == id; end++) {
+                sorted[end] = rows[from + sorted[end]];
+            }
+            int kept = resolver.resolve(sorted, start, end);
+            sink.append(id, columns, sorted, measure.indexMode() ? kept - 1 : start, kept);
+        }
     }
 
-    private void write(int[] rows, int from, int to, PartSink sink) throws IOException {
-        VersionResolver resolver = new VersionResolver(columns);
-        for (int start = from, end = from; start < to; start = end) {
-            int id = series[rows[start]];
-            while (end < to && series[rows[end]] == id) {
-                end++;
-            }
-            int kept = resolver.resolve(rows, start, end);
-            sink.append(id, columns, rows, measure.indexMode() ? kept - 1 : start, kept);
-        }
+    /** The places of {@code ids} in stable order. */
+    private static int[] compareSort(int[] ids) {
+        long[] pairs = new long[ids.length];
+        Arrays.setAll(pairs, at -> ((long) ids[at] << 32) | at);
+        Arrays.sort(pairs);
+        return Arrays.stream(pairs).mapToInt(pair -> (int) pair).toArray();
     }
 }

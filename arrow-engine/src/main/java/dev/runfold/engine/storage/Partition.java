@@ -1,22 +1,21 @@
 package dev.runfold.engine.storage;
 
-import java.util.function.IntUnaryOperator;
-
 /** Row numbers grouped by a small key, in their first order within each key: a counting sort. */
 record Partition(int[] rows, int[] ends) {
-    static Partition of(int rowCount, int keys, IntUnaryOperator keyOfRow) {
+    /** Of rows [from, to), whose keys are from 0 to under {@code keys}. */
+    static Partition of(int[] keyOfRow, int from, int to, int keys) {
         int[] next = new int[keys];
-        for (int row = 0; row < rowCount; row++) {
-            next[keyOfRow.applyAsInt(row)]++;
+        for (int row = from; row < to; row++) {
+            next[keyOfRow[row]]++;
         }
         for (int key = 0, start = 0; key < keys; key++) {
             int count = next[key];
             next[key] = start;
             start += count;
         }
-        int[] rows = new int[rowCount];
-        for (int row = 0; row < rowCount; row++) {
-            rows[next[keyOfRow.applyAsInt(row)]++] = row;
+        int[] rows = new int[to - from];
+        for (int row = from; row < to; row++) {
+            rows[next[keyOfRow[row]]++] = row;
         }
         return new Partition(rows, next);
     }

@@ -18,7 +18,6 @@ import dev.runfold.engine.storage.Router;
 import dev.runfold.engine.storage.Shard;
 import dev.runfold.engine.storage.StorageMemory;
 import dev.runfold.engine.storage.TableSnapshot;
-import dev.runfold.engine.storage.WriteBatch;
 import dev.runfold.engine.storage.file.DurableFiles;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
@@ -127,20 +126,20 @@ public final class LocalStore implements Store {
 
     @Override
     public void write(Group group, Measure measure, Batch points) {
-        Map<Integer, WriteBatch> shares = Router.split(measure, group.shards(), points);
+        Router router = new Router(measure, group.shards(), points);
         List<CompletableFuture<Void>> writes = new ArrayList<>();
         schemaLock.readLock().lock();
         try {
-            List<LocalShard> shards = admit(group, measure, shares);
-            shares.forEach((number, share) -> {
+            List<LocalShard> shards = admit(group, measure, router);
+            router.shards().forEach(number -> {
                 LocalShard shard = shards.get(number);
                 Runnable write = () -> {
-                    shard.open().write(measure, share);
+                    shard.open().write(measure, router.share(number));
                     housekeeper.afterWrite(shard);
                 };
                 // The shards' fsyncs overlap; the last share keeps this thread busy meanwhile.
-                writes.add(
-                        CompletableFuture.runAsync(write, writes.size() + 1 < shares.size() ? writers : Runnable::run));
+                writes.add(CompletableFuture.runAsync(
+                        write, writes.size() + 1 < router.shards().size() ? writers : Runnable::run));
             });
             ShardWrites.await(writes);
         } finally {
@@ -254,15 +253,15 @@ public final class LocalStore implements Store {
     }
 
     /** Raises whatever can refuse a write before any shard has stored its share. */
-    private List<LocalShard> admit(Group group, Measure measure, Map<Integer, WriteBatch> shares) {
+    private List<LocalShard> admit(Group group, Measure measure, Router router) {
         try {
             checkOpen();
             groupOf(measure);
             List<LocalShard> shards = shards(group);
-            shares.forEach((number, share) -> {
+            router.shards().forEach(number -> {
                 Shard shard = shards.get(number).open().shard();
                 shard.load(measure);
-                if (memory.seriesAreFull() && shard.addsSeries(measure, share)) {
+                if (memory.seriesAreFull() && shard.addsSeries(measure, router.share(number))) {
                     throw new RunfoldException(
                             ErrorCode.RESOURCE_EXHAUSTED,
                             "no room for a new series of " + measure.name() + ": the series indexes have reached "

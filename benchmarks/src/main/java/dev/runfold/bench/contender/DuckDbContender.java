@@ -91,7 +91,7 @@ public final class DuckDbContender implements Contender {
         };
     }
 
-    private void execute(String sql) throws SQLException {
+    public void execute(String sql) throws SQLException {
         try (Statement statement = connection.createStatement()) {
             statement.execute(sql);
         }

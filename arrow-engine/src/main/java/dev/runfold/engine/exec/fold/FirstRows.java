@@ -5,11 +5,13 @@ import dev.runfold.engine.exec.scan.RowSource;
 import dev.runfold.engine.exec.sort.RowOrder;
 import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.plan.SortKey;
+import dev.runfold.engine.storage.part.ColumnHeaders;
 import dev.runfold.memory.Account;
 import dev.runfold.memory.Batch;
 import dev.runfold.memory.Vec;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 
 /** Each cell's first row in some order: its place in that order, then its values. */
 final class FirstRows implements Accumulator {
@@ -23,6 +25,7 @@ final class FirstRows implements Accumulator {
     private final CellArray found;
     private final Vec[] kept;
     private final Vec[] offered;
+    private final Vec[] lasts;
     /** For each kept vector, the heap size at which the bytes of replaced values are dropped. */
     private final long[] compactAt;
 
@@ -42,6 +45,7 @@ final class FirstRows implements Accumulator {
         found = new CellArray(account, 0);
         kept = Batch.empty(exprs.stream().map(Expr::type).toList(), account).columns();
         offered = kept.clone();
+        lasts = Batch.empty(exprs.stream().map(Expr::type).toList(), account).columns();
         compactAt = new long[kept.length];
     }
 
@@ -73,8 +77,11 @@ final class FirstRows implements Accumulator {
 
     @Override
     public boolean canFoldHeader(RowSource block) {
+        boolean wantsLast = descending && isByTime(block);
         for (Operand operand : operands) {
-            if (!block.isTime(operand) && !block.isConstant(operand)) {
+            ColumnHeaders headers = block.headers(operand);
+            boolean lastIsKnown = wantsLast && headers != null && headers.nulls(block.block()) == 0;
+            if (!lastIsKnown && !isAtEdges(block, operand)) {
                 return false;
             }
         }
@@ -84,7 +91,15 @@ final class FirstRows implements Accumulator {
     @Override
     public void foldHeader(RowSource block, int cell) {
         for (int column = 0; column < operands.length; column++) {
-            offered[column] = block.edges(operands[column]);
+            Operand operand = operands[column];
+            if (isAtEdges(block, operand)) {
+                offered[column] = block.edges(operand);
+            } else {
+                // Only the second of the two rows can win, so the first may have any value.
+                Objects.requireNonNull(block.headers(operand)).readLast(block.block(), lasts[column]);
+                lasts[column].append(lasts[column].word(0));
+                offered[column] = lasts[column];
+            }
         }
         int best = firstInOrder(0, 2);
         if (best >= 0) {
@@ -119,6 +134,10 @@ final class FirstRows implements Accumulator {
                 out.setNull(i);
             }
         }
+    }
+
+    private static boolean isAtEdges(RowSource block, Operand operand) {
+        return block.isTime(operand) || block.isConstant(operand);
     }
 
     private boolean isByTime(RowSource rows) {

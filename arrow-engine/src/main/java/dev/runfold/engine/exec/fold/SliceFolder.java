@@ -22,6 +22,8 @@ import org.jspecify.annotations.Nullable;
  * time is sliced.
  */
 public final class SliceFolder {
+    private static final int CODES_PER_SERIES = 4;
+
     private final ScanPlan plan;
     private final Account account;
     private final Scanner scanner;
@@ -35,6 +37,8 @@ public final class SliceFolder {
     private final CellStates states;
     private final Spans spans;
     private final Spans rowSpans;
+    private final int[] groupOfCode;
+    private int[] codeOfGroup = {};
     private long firstOrdinal;
     private long maxCells;
     private int[] listed = {};
@@ -62,6 +66,12 @@ public final class SliceFolder {
         states = new CellStates(specs, seriesTargets.stream().map(plan::coded).toList()::contains, account, kernels);
         spans = new Spans(account);
         rowSpans = new Spans(account);
+        int codes = keyTags.length == 1 && keyTags[0] >= 0
+                ? plan.index().values()[keyTags[0]].size()
+                : 0;
+        // With few series to scan, a slot for every code would cost more than it saves.
+        groupOfCode = account.grow(
+                new int[0], codes <= CODES_PER_SERIES * plan.series().getLongCardinality() ? codes : 0);
     }
 
     /** Folds a slice in place of the last; false if it outgrew its limits. */
@@ -128,7 +138,7 @@ public final class SliceFolder {
                 : cutter.offsetOfBoth(
                         Math.max(times.first(), scanner.firstTime()), Math.min(times.last(), scanner.lastTime()));
         if (scanner.isWhole() && constantKeys && bucket >= 0 && states.canFoldHeader(block)) {
-            int cell = cells.cell(groups.ofBlock(block), bucket);
+            int cell = cells.cell(groupOfBlock(), bucket);
             if (!makeRoom()) {
                 return false;
             }
@@ -157,13 +167,30 @@ public final class SliceFolder {
         return true;
     }
 
+    /** A lone series tag, the commonest key, needs no hashing: its code is an index. */
+    private int groupOfBlock() {
+        if (groupOfCode.length == 0) {
+            return groups.ofBlock(scanner.rows());
+        }
+        int code = plan.index().code(keyTags[0], scanner.rows().series());
+        int group = groupOfCode[code];
+        // An entry from an earlier slice fails this check, so the array is never cleared.
+        if (group >= groups.size() || codeOfGroup[group] != code) {
+            group = groups.ofBlock(scanner.rows());
+            groupOfCode[code] = group;
+            codeOfGroup = account.grow(codeOfGroup, group + 1L);
+            codeOfGroup[group] = code;
+        }
+        return group;
+    }
+
     private Spans assignByBucket(int rows, int onlyBucket) {
         if (cutter != null && cutter.isThin(scanner.firstTime(), scanner.lastTime(), scanner.blockRows())) {
             cutter.cutIntoRows(scanner.times(), rows, spans);
         } else {
             cutIntoSpans(rows, onlyBucket);
         }
-        cells.assign(groups.ofBlock(scanner.rows()), spans.cells, spans.count);
+        cells.assign(groupOfBlock(), spans.cells, spans.count);
         return spans;
     }
 

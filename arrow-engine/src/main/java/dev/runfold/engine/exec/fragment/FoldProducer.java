@@ -47,6 +47,7 @@ final class FoldProducer implements FrameProducer {
     private long width;
     private boolean dense = true;
     private long filledCells;
+    private boolean overshot;
 
     FoldProducer(
             ScanPlan plan,
@@ -124,6 +125,7 @@ final class FoldProducer implements FrameProducer {
             }
         }
         close();
+        overshot = true;
         setWidth(attempt.buckets() / 4.0);
     }
 
@@ -153,6 +155,10 @@ final class FoldProducer implements FrameProducer {
         double wanted = dense
                 ? (double) targetCells / groups
                 : done.buckets() * Math.min(16, targetCells / (filledCells + 1.0));
+        if (overshot) {
+            // Where series come and go, a wider slice has more groups too, so its cells grow with the square.
+            wanted = Math.min(wanted, Math.sqrt(wanted * done.buckets()));
+        }
         long held = account == null ? 0 : account.charged();
         setWidth(held > maxBytes * 3 / 4 ? Math.min(wanted, done.buckets()) : wanted);
         if (held > maxBytes) {

@@ -221,17 +221,12 @@ public final class KeyedMerge {
         System.arraycopy(input.frame().columns(), firstKey, tuple, 0, tuple.length);
         int count = to - from;
         scratch = account.grow(scratch, count);
-        lastVisit = account.grow(lastVisit, (long) groups.size() + count);
-        cellOfGroup = account.grow(cellOfGroup, (long) groups.size() + count);
+        groups.internAll(tuple, from, to, scratch);
+        lastVisit = account.grow(lastVisit, groups.size());
+        cellOfGroup = account.grow(cellOfGroup, groups.size());
         groupOfCell = account.grow(groupOfCell, (long) cells + count);
-        // Inputs mostly repeat their groups in one order, which spares the hashing.
-        boolean inStep = false;
-        for (int row = from, group = -1; row < to; row++) {
-            int guess = group + 1;
-            group = inStep && guess < groups.size() && groups.matches(guess, tuple, row)
-                    ? guess
-                    : groups.intern(tuple, row);
-            inStep = group == guess;
+        for (int i = 0; i < count; i++) {
+            int group = scratch[i];
             if (lastVisit[group] == visit) {
                 throw input.invalid("has a key twice in one bucket");
             }
@@ -240,7 +235,7 @@ public final class KeyedMerge {
                 groupOfCell[cells++] = group;
             }
             lastVisit[group] = visit;
-            scratch[row - from] = cellOfGroup[group];
+            scratch[i] = cellOfGroup[group];
         }
     }
 }

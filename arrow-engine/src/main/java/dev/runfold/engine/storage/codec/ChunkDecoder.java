@@ -51,6 +51,9 @@ public final class ChunkDecoder {
     /** Makes {@code out} rows [from, to). For a byte type its words are dictionary codes, for the caller to map. */
     public void decode(int from, int to, Vec out) {
         int count = to - from;
+        out.clear();
+        // With a vector of slack, kernels need no scalar tail.
+        out.reserve(count + Kernels.LANES);
         long[] target = out.reset(count);
         if (hasNulls) {
             nullFlags.decode(from, to, target);

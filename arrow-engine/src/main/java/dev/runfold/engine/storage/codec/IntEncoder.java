@@ -23,6 +23,7 @@ final class IntEncoder {
 
     private static final int SAMPLES = 15;
     private static final int HEADER_WORDS = 2;
+    private static final int LONG_RUN = 16;
 
     private final Packed plain = new Packed();
     private final Packed differences = new Packed();
@@ -31,21 +32,23 @@ final class IntEncoder {
     private final Breaks outliers = new Breaks();
 
     void encode(long[] values, int count, Words out) {
-        int plainWords = plain.measure(values, count);
-        if (plainWords <= HEADER_WORDS + 2) {
-            plain.write(values, out);
-            return;
-        }
         for (int i = 1; i < count; i++) {
             deltas[i - 1] = values[i] - values[i - 1];
         }
         long stride = likelyMajority(deltas, count - 1);
+        int runWords = isCommon(stride, deltas, count - 1) ? findRuns(values, count, stride) : Integer.MAX_VALUE;
+        // Long rising runs, as times make, need no rival to be measured.
+        if (stride != 0 && runWords < Integer.MAX_VALUE && runs.count <= count / LONG_RUN) {
+            runs.write(RUNS, stride, out);
+            return;
+        }
         long common = likelyMajority(values, count);
-        int runWords = findRuns(values, count, stride);
-        int sparseWords = findOutliers(values, count, common);
+        int plainWords = plain.measure(values, count);
+        int sparseWords = plainWords > HEADER_WORDS && isCommon(common, values, count)
+                ? findOutliers(values, count, common)
+                : Integer.MAX_VALUE;
         int best = Math.min(plainWords, Math.min(runWords, sparseWords));
-        // Deltas decode one by one, so they have to win clearly.
-        if ((HEADER_WORDS + differences.measure(deltas, count - 1)) * 3 < best * 2) {
+        if (deltasWinClearly(count, best)) {
             writeHeader(DELTA, 0, values[0], out);
             differences.write(deltas, out);
         } else if (best == plainWords) {
@@ -55,6 +58,16 @@ final class IntEncoder {
         } else {
             outliers.write(SPARSE, common, out);
         }
+    }
+
+    /** Deltas decode one by one, so they have to save a third. Their first few often show that they cannot. */
+    private boolean deltasWinClearly(int count, int bestWords) {
+        if (bestWords <= 2 * HEADER_WORDS) {
+            return false;
+        }
+        differences.measure(deltas, Math.min(SAMPLES, count - 1));
+        return differences.width() * (count - 1L) / Long.SIZE * 3 < bestWords * 2L
+                && (HEADER_WORDS + differences.measure(deltas, count - 1)) * 3 < bestWords * 2;
     }
 
     private int findRuns(long[] values, int count, long stride) {
@@ -75,7 +88,7 @@ final class IntEncoder {
                 return Integer.MAX_VALUE;
             }
         }
-        return outliers.measure();
+        return outliers.count == 0 ? Integer.MAX_VALUE : outliers.measure();
     }
 
     /** The Boyer-Moore vote over a sample. A wrong guess only costs space. */
@@ -89,6 +102,15 @@ final class IntEncoder {
             lead += values[i] == candidate ? 1 : -1;
         }
         return candidate;
+    }
+
+    /** Whether a third of the sample is this value. */
+    private static boolean isCommon(long value, long[] values, int count) {
+        int lead = 0;
+        for (int i = 0; i < count; i += count / SAMPLES + 1) {
+            lead += values[i] == value ? 2 : -1;
+        }
+        return lead > 0;
     }
 
     private static void writeHeader(int kind, int count, long word, Words out) {

@@ -51,6 +51,10 @@ final class Packed {
         return 1 + (base == (int) base ? 0 : 1) + (step == 1 ? 0 : 1) + laneWords();
     }
 
+    int width() {
+        return width;
+    }
+
     /** Writes the values last measured. */
     void write(long[] values, Words out) {
         boolean baseWord = base != (int) base;

@@ -13,6 +13,7 @@ public final class ColumnHeaders {
     private final FixedWidthArray nulls;
     private final FixedWidthArray mins;
     private final FixedWidthArray maxes;
+    private final FixedWidthArray lasts;
     private final FixedWidthArray sums;
     private final FixedWidthArray sumHighs;
     private final FixedWidthArray valueBounds;
@@ -27,7 +28,8 @@ public final class ColumnHeaders {
         nulls = new FixedWidthArray(buffer, chunks.end());
         mins = new FixedWidthArray(buffer, nulls.end());
         maxes = new FixedWidthArray(buffer, mins.end());
-        sums = new FixedWidthArray(buffer, maxes.end());
+        lasts = new FixedWidthArray(buffer, maxes.end());
+        sums = new FixedWidthArray(buffer, lasts.end());
         sumHighs = new FixedWidthArray(buffer, sums.end());
         valueBounds = new FixedWidthArray(buffer, sumHighs.end());
         postingHashes = new FixedWidthArray(buffer, valueBounds.end());
@@ -71,6 +73,12 @@ public final class ColumnHeaders {
         int end = (int) postingBounds.get(at + 1);
         input.check(start, end);
         return new ImmutableRoaringBitmap(input.buffer().slice(start, end - start));
+    }
+
+    /** Makes {@code out} the value of the block's last point, for a column other than the time that has no null there. */
+    public void readLast(int block, Vec out) {
+        long[] words = out.reset(1);
+        words[0] = out.type().isBytes() ? copyValue((int) lasts.get(block), out) : lasts.get(block);
     }
 
     int chunk(int block) {

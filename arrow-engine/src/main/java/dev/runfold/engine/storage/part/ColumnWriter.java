@@ -18,6 +18,7 @@ import org.jspecify.annotations.Nullable;
 /** Writes one column of a part: its chunks as they come, and its dictionary, index and headers at the end. */
 final class ColumnWriter {
     private final DataType type;
+    private final boolean isTime;
     private final int spillWords;
     /** The open block's words; for a byte type, dictionary codes. */
     private final Vec block;
@@ -32,12 +33,14 @@ final class ColumnWriter {
     private final Words nulls = new Words();
     private final Words mins = new Words();
     private final Words maxes = new Words();
+    private final Words lasts = new Words();
     private final Words sums = new Words();
     private final Words sumHighs = new Words();
 
     ColumnWriter(Column column, int spillWords, Account account) {
         this.spillWords = spillWords;
         type = column.type();
+        isTime = column.kind() == Column.Kind.TIME;
         block = new Vec(type.isBytes() ? DataType.INT : type, account);
         gathered = new Vec[] {new Vec(type, account)};
         dictionary = new KeyTable(List.of(type), account);
@@ -120,7 +123,7 @@ final class ColumnWriter {
         }
         int start = out.position();
         for (Words array :
-                List.of(chunks, nulls, mins, maxes, sums, sumHighs, valueBounds, postingHashes, postingBounds)) {
+                List.of(chunks, nulls, mins, maxes, lasts, sums, sumHighs, valueBounds, postingHashes, postingBounds)) {
             out.write(FixedWidthArray.encode(array.array(), array.size()));
         }
         return start;
@@ -145,6 +148,9 @@ final class ColumnWriter {
         nulls.add(nullRows);
         mins.add(min > max ? 0 : min);
         maxes.add(min > max ? 0 : max);
+        if (!isTime) {
+            lasts.add(words[block.size() - 1]);
+        }
         if (floats) {
             addFloatSum(words);
         } else if (type == DataType.INT) {

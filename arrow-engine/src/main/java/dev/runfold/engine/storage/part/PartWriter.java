@@ -24,7 +24,7 @@ import java.util.stream.IntStream;
  * chunks       of all columns but the series tags, as {@link ChunkEncoder} writes them, in runs of one column
  * each column  its dictionary's values, end to end; an indexed tag's RoaringBitmaps; then its section:
  *                for each block: the chunk's position in words (0 if the column is constant there), nulls, min, max,
- *                  sum, and the sum's high half (the sums are empty where the type has none)
+ *                  the last point's word (empty for the time), sum, and the sum's high half (empty without a sum)
  *                the bounds of the dictionary's values, by code
  *                the index's hashes, ascending, and the bounds of their bitmaps (both empty if not indexed)
  * root         each block's series; each block's rows; each column's section start and end (0 for a series tag)

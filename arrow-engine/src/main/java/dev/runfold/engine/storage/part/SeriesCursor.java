@@ -11,7 +11,13 @@ import org.roaringbitmap.RoaringBitmap;
  * A part is known by its place in the list.
  */
 public final class SeriesCursor {
+    /** After this many blocks, seeking the next wanted series may be faster. */
+    private static final int MOST_SKIPPED = 64;
+
     private final Blocks[] parts;
+    /** For each part, whether some of it lies outside the range. */
+    private final boolean[] cutByRange;
+
     private final PeekableIntIterator wanted;
     private final TimeRange range;
     /** A binary min-heap of the parts that have blocks left: the next series in the high half, the part in the low. */
@@ -37,6 +43,11 @@ public final class SeriesCursor {
         from = new int[heapSize];
         to = new int[heapSize];
         present = new int[heapSize];
+        cutByRange = new boolean[heapSize];
+        for (int part = 0; part < heapSize; part++) {
+            TimeRange times = parts.get(part).times();
+            cutByRange[part] = !times.intersect(range).equals(times);
+        }
         Arrays.setAll(heap, part -> ((long) this.parts[part].series(0) << 32) | part);
         Arrays.sort(heap);
     }
@@ -118,8 +129,8 @@ public final class SeriesCursor {
 
     private void findBlocks(int part, int start, int end) {
         Blocks blocks = parts[part];
-        int first = blocks.firstEndingFrom(range.first(), start, end);
-        int last = first;
+        int first = cutByRange[part] ? blocks.firstEndingFrom(range.first(), start, end) : start;
+        int last = cutByRange[part] ? first : end;
         while (last < end && blocks.firstTime(last) <= range.last()) {
             last++;
         }
@@ -136,8 +147,25 @@ public final class SeriesCursor {
         }
     }
 
+    /** Among many short series most blocks miss a narrow range, and passing over them here is cheapest. */
+    private void skipOutsideRange(int part) {
+        Blocks blocks = parts[part];
+        int block = position[part];
+        for (int end = Math.min(blocks.count(), block + MOST_SKIPPED); block < end && cutByRange[part]; block++) {
+            if (blocks.firstTime(block) > range.last()) {
+                timeAfter = Math.min(timeAfter, blocks.firstTime(block));
+            } else if (blocks.lastTime(block) < range.first()) {
+                timeBefore = Math.max(timeBefore, blocks.lastTime(block));
+            } else {
+                break;
+            }
+        }
+        position[part] = block;
+    }
+
     /** Puts the top part back by its next series, or removes it. */
     private void advance(int part) {
+        skipOutsideRange(part);
         long entry = position[part] < parts[part].count()
                 ? ((long) parts[part].series(position[part]) << 32) | part
                 : heap[--heapSize];

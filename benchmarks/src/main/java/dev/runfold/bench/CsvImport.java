@@ -1,0 +1,70 @@
+package dev.runfold.bench;
+
+import com.google.common.io.MoreFiles;
+import com.google.common.io.RecursiveDeleteOption;
+import dev.runfold.bench.contender.DuckDbContender;
+import dev.runfold.bench.workload.ApiCalls;
+import dev.runfold.bench.workload.Dataset;
+import dev.runfold.bench.workload.Workload;
+import dev.runfold.cli.Main;
+import dev.runfold.engine.catalog.SqlText;
+import java.lang.management.ManagementFactory;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import org.apache.arrow.memory.BufferAllocator;
+import org.apache.arrow.memory.RootAllocator;
+
+/** Times {@code runfold import} of two days of apikeys as CSV, JVM start included, beside DuckDB in this process. */
+public final class CsvImport {
+    private CsvImport() {}
+
+    public static void main(String[] args) throws Exception {
+        Path root = Files.createTempDirectory("runfold-benchmark");
+        Path csv = root.resolve("points.csv");
+        Workload workload = ApiCalls.apikeys(1, 2);
+        int threads = Runtime.getRuntime().availableProcessors();
+        BufferAllocator allocator = new RootAllocator();
+        try (DuckDbContender source = new DuckDbContender(root.resolve("source"), workload, threads, allocator);
+                DuckDbContender duckDb = new DuckDbContender(root.resolve("duckdb"), workload, threads, allocator);
+                Dataset data = new Dataset(workload, true, allocator)) {
+            source.load(data);
+            source.execute("COPY points TO " + SqlText.string(csv.toString()));
+            double theirs = Timing.seconds(() -> duckDb.execute(
+                    "CREATE TABLE points AS FROM read_csv(" + SqlText.string(csv.toString()) + "); CHECKPOINT"));
+            double ours = Timing.seconds(() -> runfold(
+                    "import",
+                    csv.toString(),
+                    "--into",
+                    "points",
+                    "--data",
+                    root.resolve("runfold").toString(),
+                    "--entity",
+                    "service_id,entity_id",
+                    "--tags",
+                    "region,status"));
+            System.out.printf(
+                    Locale.ROOT,
+                    "%,d rows, %,d MB: Runfold %.1f s, DuckDB %.1f s%n",
+                    data.rows(),
+                    Files.size(csv) / 1_000_000,
+                    ours,
+                    theirs);
+        } finally {
+            MoreFiles.deleteRecursively(root, RecursiveDeleteOption.ALLOW_INSECURE);
+        }
+    }
+
+    private static void runfold(String... args) throws Exception {
+        List<String> command = new ArrayList<>(
+                List.of(Path.of(System.getProperty("java.home"), "bin", "java").toString()));
+        command.addAll(ManagementFactory.getRuntimeMXBean().getInputArguments());
+        command.addAll(List.of("-cp", System.getProperty("java.class.path"), Main.class.getName()));
+        command.addAll(List.of(args));
+        if (new ProcessBuilder(command).inheritIO().start().waitFor() != 0) {
+            throw new IllegalStateException("the import failed");
+        }
+    }
+}

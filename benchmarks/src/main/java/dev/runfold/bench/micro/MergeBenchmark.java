@@ -1,0 +1,164 @@
+package dev.runfold.bench.micro;
+
+import com.google.common.collect.Lists;
+import dev.runfold.engine.QueryRuntime;
+import dev.runfold.engine.Settings;
+import dev.runfold.engine.catalog.Column;
+import dev.runfold.engine.catalog.Measure;
+import dev.runfold.engine.catalog.MeasureName;
+import dev.runfold.engine.catalog.TimeRange;
+import dev.runfold.engine.exec.QueryContext;
+import dev.runfold.engine.exec.fold.Fold;
+import dev.runfold.engine.exec.fold.StateLayout;
+import dev.runfold.engine.exec.fragment.Fragment;
+import dev.runfold.engine.exec.fragment.KeyedMerge;
+import dev.runfold.engine.exec.fragment.Partial;
+import dev.runfold.engine.exec.fragment.PartialInput;
+import dev.runfold.engine.expr.Expr;
+import dev.runfold.engine.expr.Values;
+import dev.runfold.engine.plan.AggregateCall;
+import dev.runfold.frame.generated.PartialHeader;
+import dev.runfold.frame.generated.PartialIdentity;
+import dev.runfold.memory.Account;
+import dev.runfold.memory.Batch;
+import dev.runfold.memory.DataType;
+import dev.runfold.memory.Vec;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+import org.openjdk.jmh.annotations.Benchmark;
+import org.openjdk.jmh.annotations.Param;
+import org.openjdk.jmh.annotations.Setup;
+import org.openjdk.jmh.annotations.TearDown;
+
+/** The final merge of four shards' sums by a string key, beside a HashMap that is fed the same frames. */
+public class MergeBenchmark extends Micro {
+    private static final int SHARDS = 4;
+    private static final int FRAME_ROWS = 4096;
+    private static final StateLayout LAYOUT = StateLayout.of(
+            List.of(new AggregateCall(AggregateCall.Function.SUM, new Expr.ColumnRef(3, DataType.INT), List.of())),
+            List::of);
+    private static final Fold FOLD = new Fold(null, List.of(new Expr.ColumnRef(2, DataType.STRING)), LAYOUT.states());
+    private static final Measure MEASURE = new Measure(
+            1,
+            new MeasureName("public", "m"),
+            List.of(Column.TIME, Column.VERSION, Column.tag("k", DataType.STRING), Column.field("v", DataType.INT)),
+            List.of(2),
+            List.of(),
+            0,
+            false);
+    private static final Fragment FRAGMENT = new Fragment(
+            PartialIdentity.getDefaultInstance(),
+            1,
+            MEASURE,
+            TimeRange.ALL,
+            Expr.Literal.TRUE,
+            new Fragment.FoldWork(FOLD),
+            SHARDS,
+            false);
+
+    @Param({"1", "1024", "65537"})
+    public int groups;
+
+    @Param({"false", "true"})
+    public boolean shuffled;
+
+    private final Settings settings = Settings.defaults();
+    private final QueryRuntime runtime = new QueryRuntime(settings);
+    private final List<List<Batch>> shards = new ArrayList<>();
+
+    @Setup
+    public void makeFrames() {
+        for (int shard = 0; shard < SHARDS; shard++) {
+            List<Integer> keys =
+                    new ArrayList<>(IntStream.range(0, groups).boxed().toList());
+            if (shuffled) {
+                Collections.shuffle(keys, new Random(shard));
+            }
+            shards.add(Lists.partition(keys, FRAME_ROWS).stream()
+                    .map(MergeBenchmark::frame)
+                    .toList());
+        }
+    }
+
+    @TearDown
+    public void close() {
+        runtime.close();
+    }
+
+    @Benchmark
+    public long keyedMerge() {
+        try (QueryContext context = runtime.admit(settings)) {
+            List<PartialInput> inputs = shards.stream()
+                    .map(frames ->
+                            new PartialInput(FRAGMENT, (fragment, query) -> new Replay(frames.iterator()), context))
+                    .toList();
+            Account account = context.budget().account("the merge");
+            KeyedMerge merge = new KeyedMerge(FOLD, inputs, false, FRAME_ROWS, account, context);
+            Batch out = Batch.empty(List.of(DataType.STRING, DataType.INT), account);
+            long total = 0;
+            while (merge.nextAnswers(LAYOUT, out)) {
+                for (int row = 0; row < out.rows(); row++) {
+                    total += out.column(1).word(row);
+                }
+            }
+            return total;
+        }
+    }
+
+    @Benchmark
+    public long hashMap() {
+        Map<String, long[]> states = new HashMap<>();
+        for (List<Batch> frames : shards) {
+            for (Batch frame : frames) {
+                Vec keys = frame.column(0);
+                for (int row = 0; row < frame.rows(); row++) {
+                    String key = new String(
+                            keys.heap(),
+                            Vec.offset(keys.word(row)),
+                            Vec.length(keys.word(row)),
+                            StandardCharsets.UTF_8);
+                    long[] state = states.computeIfAbsent(key, absent -> new long[2]);
+                    state[0] += frame.column(2).word(row);
+                    state[1] += frame.column(3).word(row);
+                }
+            }
+        }
+        return states.values().stream().mapToLong(state -> state[1]).sum();
+    }
+
+    /** The key, the rows, then the count, sum and excess. */
+    private static Batch frame(List<Integer> keys) {
+        Batch frame = Batch.empty(FOLD.partialTypes(), Account.unlimited());
+        for (int key : keys) {
+            List<Object> row = List.of("service-" + key, 1L, 1L, (long) key, 0L);
+            for (int column = 0; column < row.size(); column++) {
+                Values.append(frame.column(column), row.get(column));
+            }
+        }
+        frame.setRows(keys.size());
+        return frame;
+    }
+
+    private record Replay(Iterator<Batch> frames) implements Partial {
+        @Override
+        public PartialHeader header() {
+            return FRAGMENT.header();
+        }
+
+        @Override
+        public @Nullable Batch next() {
+            return frames.hasNext() ? frames.next() : null;
+        }
+
+        @Override
+        public void close() {}
+    }
+}
