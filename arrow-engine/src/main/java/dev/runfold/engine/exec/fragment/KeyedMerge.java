@@ -168,12 +168,13 @@ public final class KeyedMerge {
         return true;
     }
 
-    /** Whether the bucket needs another frame from some input; what is merged should not wait for that. */
+    /** Whether the bucket needs a frame that is still being made; what is merged should not wait for that. */
     private boolean wouldWait(long next) {
         for (int input = 0; input < heads.length && !frugal; input++) {
             if (live[input] && heads[input] == next) {
                 Batch frame = inputs.get(input).frame();
-                if (frame.column(0).word(frame.rows() - 1) == next) {
+                if (frame.column(0).word(frame.rows() - 1) == next
+                        && !inputs.get(input).isReady()) {
                     return true;
                 }
             }

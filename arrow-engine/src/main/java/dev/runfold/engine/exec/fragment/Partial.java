@@ -12,6 +12,11 @@ public interface Partial extends AutoCloseable {
     @Nullable
     Batch next();
 
+    /** Whether {@link #next()} is known to return soon. */
+    default boolean isReady() {
+        return false;
+    }
+
     /** Stops the work and frees its memory. Safe to repeat. */
     @Override
     void close();

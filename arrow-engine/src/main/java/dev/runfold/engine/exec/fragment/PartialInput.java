@@ -46,6 +46,11 @@ public final class PartialInput implements AutoCloseable {
         return !ended;
     }
 
+    /** Whether the next frame is known to come soon. */
+    boolean isReady() {
+        return partial != null && partial.isReady();
+    }
+
     public Batch frame() {
         return Objects.requireNonNull(frame);
     }

@@ -91,6 +91,11 @@ final class Pump implements Partial {
     }
 
     @Override
+    public synchronized boolean isReady() {
+        return !ahead || ended || !ready.isEmpty();
+    }
+
+    @Override
     public synchronized void close() {
         closed = true;
         boolean interrupted = false;

@@ -1,5 +1,6 @@
 package dev.runfold.engine.exec.scan;
 
+import com.google.common.primitives.Ints;
 import dev.runfold.engine.catalog.Measure;
 import dev.runfold.engine.kernel.Kernels;
 import dev.runfold.engine.storage.part.BlockReader;
@@ -10,10 +11,11 @@ import dev.runfold.engine.storage.part.SeriesCursor;
 import dev.runfold.memory.Account;
 import dev.runfold.memory.DataType;
 import dev.runfold.memory.Vec;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
-import java.util.stream.IntStream;
 
 /**
  * Finds the rows of a block that other parts supersede. Each block is then scanned on its own without them, so only
@@ -40,15 +42,24 @@ final class Overlaps {
     }
 
     void begin(List<Part> parts) {
-        neighbours = new int[parts.size()][];
-        Arrays.setAll(
-                neighbours,
-                part -> IntStream.range(0, parts.size())
-                        .filter(other -> other != part
-                                && parts.get(other)
-                                        .times()
-                                        .overlaps(parts.get(part).times()))
-                        .toArray());
+        List<List<Integer>> found = new ArrayList<>();
+        List<Integer> byStart = new ArrayList<>();
+        for (int part = 0; part < parts.size(); part++) {
+            found.add(new ArrayList<>());
+            byStart.add(part);
+        }
+        byStart.sort(Comparator.comparingLong(part -> parts.get(part).times().first()));
+        for (int i = 0; i < byStart.size(); i++) {
+            int part = byStart.get(i);
+            for (int other : byStart.subList(i + 1, byStart.size())) {
+                if (!parts.get(other).times().overlaps(parts.get(part).times())) {
+                    break;
+                }
+                found.get(part).add(other);
+                found.get(other).add(part);
+            }
+        }
+        neighbours = found.stream().map(Ints::toArray).toArray(int[][]::new);
     }
 
     /** Whether, going by headers, any other block could hold a winning version of one of this block's points. */
