@@ -6,6 +6,7 @@ import dev.runfold.engine.access.Session;
 import dev.runfold.engine.arrow.ArrowInput;
 import dev.runfold.engine.arrow.ArrowTypes;
 import dev.runfold.engine.catalog.Catalog;
+import dev.runfold.engine.catalog.CatalogChange;
 import dev.runfold.engine.catalog.Group;
 import dev.runfold.engine.catalog.Lookup;
 import dev.runfold.engine.catalog.Measure;
@@ -225,7 +226,7 @@ public final class Engine implements AutoCloseable {
                 written = Inserter.insert(
                         store, group, insert.measure(), plan(insert.rows()).start(), now);
             } else if (action instanceof Statement.ChangeCatalog change) {
-                store.change(change.change());
+                store.change(new CatalogChange.Timed(change.change(), now));
             } else if (action instanceof Statement.Maintain maintain) {
                 catalog.groups().values().stream()
                         .filter(group -> maintain.groups().contains(group.name()))

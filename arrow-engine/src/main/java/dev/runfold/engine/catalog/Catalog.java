@@ -8,9 +8,9 @@ import java.util.Objects;
 /**
  * Every group and measure at one moment. Immutable: a change makes a new catalog.
  *
- * @param revision rises by one with each change, and is the id of the group or measure that the change creates
+ * @param revision rises with each change, and is the id of the group or measure that the change creates
  */
-public record Catalog(long revision, Map<String, Group> groups, Map<MeasureName, Measure> measures) {
+public record Catalog(long revision, Map<String, Group> groups, Map<MeasureName, Measure> measures, Registry registry) {
     public static final int DEFAULT_SHARDS = 4;
     public static final long DEFAULT_SEGMENT_NANOS = Duration.ofDays(1).toNanos();
 
@@ -18,7 +18,7 @@ public record Catalog(long revision, Map<String, Group> groups, Map<MeasureName,
     public static Catalog initial() {
         List<Stage> stages = List.of(new Stage(Stage.HOT, Stage.FOREVER, "", 0));
         Group group = new Group(0, Group.PUBLIC, DEFAULT_SHARDS, DEFAULT_SEGMENT_NANOS, stages, List.of());
-        return new Catalog(0, Map.of(group.name(), group), Map.of());
+        return new Catalog(0, Map.of(group.name(), group), Map.of(), Registry.EMPTY);
     }
 
     /** The group that a measure of this catalog is in. */

@@ -44,4 +44,48 @@ public sealed interface CatalogChange {
             return measure.group();
         }
     }
+
+    /**
+     * Declares a measure anew. It must have every tag and field that it has now, in any order, and may add more. Those
+     * that exist keep their position and their own index settings.
+     */
+    record RedeclareMeasure(Measure measure) implements CatalogChange {
+        @Override
+        public String groupName() {
+            return measure.name().group();
+        }
+    }
+
+    /** Drops the points of all of a group's measures, by giving each measure a new id. */
+    record EmptyGroup(String groupName) implements CatalogChange {}
+
+    /** With {@code replace} the rule must exist, and without it must not. */
+    record PutIndexRule(IndexRule rule, boolean replace) implements CatalogChange {
+        @Override
+        public String groupName() {
+            return rule.name().group();
+        }
+    }
+
+    /** Does nothing if there is no such rule. */
+    record DropIndexRule(String groupName, String name) implements CatalogChange {}
+
+    /** With {@code replace} the binding must exist, and without it must not. */
+    record PutIndexBinding(IndexBinding binding, boolean replace) implements CatalogChange {
+        @Override
+        public String groupName() {
+            return binding.name().group();
+        }
+    }
+
+    /** Does nothing if there is no such binding. */
+    record DropIndexBinding(String groupName, String name) implements CatalogChange {}
+
+    /** A change with the clock reading that the registry notes for it. The engine hands a store only these. */
+    record Timed(CatalogChange change, long now) implements CatalogChange {
+        @Override
+        public String groupName() {
+            return change.groupName();
+        }
+    }
 }

@@ -13,6 +13,7 @@ import dev.runfold.frame.generated.StageSchema;
 import dev.runfold.memory.DataType;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 
 /** A catalog as the bytes of a {@code CatalogSnapshot}. Equal catalogs give equal bytes. */
 public final class CatalogCodec {
@@ -29,7 +30,7 @@ public final class CatalogCodec {
         catalog.measures().values().stream()
                 .sorted(Comparator.comparingLong(Measure::id))
                 .forEach(measure -> snapshot.addMeasures(encodeMeasure(measure)));
-        return snapshot.build().toByteArray();
+        return snapshot.setRegistry(RegistryCodec.encode(catalog)).build().toByteArray();
     }
 
     public static Catalog decode(byte[] bytes) {
@@ -45,14 +46,16 @@ public final class CatalogCodec {
                 throw new RunfoldException(
                         ErrorCode.DATA_CORRUPTED, "the catalog is damaged: it has no format version");
             }
+            Map<MeasureName, Measure> measures = snapshot.getMeasuresList().stream()
+                    .map(CatalogCodec::decodeMeasure)
+                    .collect(toImmutableMap(Measure::name, measure -> measure));
             return new Catalog(
                     snapshot.getRevision(),
                     snapshot.getGroupsList().stream()
                             .map(CatalogCodec::decodeGroup)
                             .collect(toImmutableMap(Group::name, group -> group)),
-                    snapshot.getMeasuresList().stream()
-                            .map(CatalogCodec::decodeMeasure)
-                            .collect(toImmutableMap(Measure::name, measure -> measure)));
+                    measures,
+                    RegistryCodec.decode(snapshot.getRegistry(), measures));
         } catch (InvalidProtocolBufferException | IllegalArgumentException e) {
             throw new RunfoldException(ErrorCode.DATA_CORRUPTED, "the catalog is damaged: " + e.getMessage(), e);
         }
@@ -89,28 +92,44 @@ public final class CatalogCodec {
     }
 
     private static MeasureSchema encodeMeasure(Measure measure) {
-        MeasureSchema.Builder schema = MeasureSchema.newBuilder()
+        return MeasureSchema.newBuilder()
                 .setId(measure.id())
                 .setGroup(measure.name().group())
                 .setName(measure.name().name())
+                .addAllColumns(encodeColumns(measure.columns()))
                 .addAllEntity(measure.entity())
                 .addAllShardingKey(measure.shardingKey())
                 .setIntervalNanos(measure.intervalNanos())
-                .setIndexMode(measure.indexMode());
-        for (Column column : measure.columns()) {
-            schema.addColumns(ColumnSchema.newBuilder()
-                    .setKind(column.kind().name())
-                    .setFamily(column.family())
-                    .setName(column.name())
-                    .setType(column.type().name())
-                    .setIndexed(column.indexed())
-                    .setAnalyzer(column.analyzer()));
-        }
-        return schema.build();
+                .setIndexMode(measure.indexMode())
+                .build();
     }
 
     private static Measure decodeMeasure(MeasureSchema schema) {
-        List<Column> columns = schema.getColumnsList().stream()
+        return new Measure(
+                schema.getId(),
+                new MeasureName(schema.getGroup(), schema.getName()),
+                decodeColumns(schema.getColumnsList()),
+                List.copyOf(schema.getEntityList()),
+                List.copyOf(schema.getShardingKeyList()),
+                schema.getIntervalNanos(),
+                schema.getIndexMode());
+    }
+
+    static List<ColumnSchema> encodeColumns(List<Column> columns) {
+        return columns.stream()
+                .map(column -> ColumnSchema.newBuilder()
+                        .setKind(column.kind().name())
+                        .setFamily(column.family())
+                        .setName(column.name())
+                        .setType(column.type().name())
+                        .setIndexed(column.indexed())
+                        .setAnalyzer(column.analyzer())
+                        .build())
+                .toList();
+    }
+
+    static List<Column> decodeColumns(List<ColumnSchema> columns) {
+        return columns.stream()
                 .map(column -> new Column(
                         Column.Kind.valueOf(column.getKind()),
                         column.getFamily(),
@@ -119,13 +138,5 @@ public final class CatalogCodec {
                         column.getIndexed(),
                         column.getAnalyzer()))
                 .toList();
-        return new Measure(
-                schema.getId(),
-                new MeasureName(schema.getGroup(), schema.getName()),
-                columns,
-                List.copyOf(schema.getEntityList()),
-                List.copyOf(schema.getShardingKeyList()),
-                schema.getIntervalNanos(),
-                schema.getIndexMode());
     }
 }

@@ -3,6 +3,7 @@ package dev.runfold.engine.catalog;
 import com.google.common.collect.ImmutableList;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -13,6 +14,19 @@ public final class CatalogRules {
 
     /** Returns the next catalog, or the same instance if the change has nothing to do. */
     public static Catalog apply(Catalog catalog, CatalogChange change) {
+        return change instanceof CatalogChange.Timed timed
+                ? apply(catalog, timed.change(), timed.now())
+                : apply(catalog, change, 0);
+    }
+
+    private static Catalog apply(Catalog catalog, CatalogChange change, long now) {
+        Catalog next = step(catalog, change);
+        return next.revision() == catalog.revision()
+                ? catalog
+                : Registrar.complete(catalog, next, change.groupName(), now);
+    }
+
+    private static Catalog step(Catalog catalog, CatalogChange change) {
         if (change instanceof CatalogChange.CreateGroup create) {
             return createGroup(catalog, create);
         } else if (change instanceof CatalogChange.AlterGroup alter) {
@@ -23,6 +37,18 @@ public final class CatalogRules {
             return createMeasure(catalog, create);
         } else if (change instanceof CatalogChange.AddColumn add) {
             return addColumn(catalog, add);
+        } else if (change instanceof CatalogChange.RedeclareMeasure redeclare) {
+            return RegistryRules.redeclare(catalog, redeclare.measure());
+        } else if (change instanceof CatalogChange.EmptyGroup empty) {
+            return emptyGroup(catalog, empty.groupName());
+        } else if (change instanceof CatalogChange.PutIndexRule put) {
+            return RegistryRules.putRule(catalog, put);
+        } else if (change instanceof CatalogChange.DropIndexRule drop) {
+            return RegistryRules.withRule(catalog, new MeasureName(drop.groupName(), drop.name()), null);
+        } else if (change instanceof CatalogChange.PutIndexBinding put) {
+            return RegistryRules.putBinding(catalog, put);
+        } else if (change instanceof CatalogChange.DropIndexBinding drop) {
+            return RegistryRules.withBinding(catalog, new MeasureName(drop.groupName(), drop.name()), null);
         }
         return dropMeasure(catalog, (CatalogChange.DropMeasure) change);
     }
@@ -75,7 +101,7 @@ public final class CatalogRules {
         Lookup.group(catalog, measure.name().group(), other -> false);
         SchemaRules.checkMeasure(measure);
         if (!catalog.measures().containsKey(measure.name())) {
-            return withMeasure(catalog, copy(measure, catalog.revision() + 1, measure.columns()));
+            return withMeasure(catalog, measure.with(catalog.revision() + 1, measure.columns()));
         }
         if (create.ifNotExists()) {
             return catalog;
@@ -89,7 +115,7 @@ public final class CatalogRules {
                 .addAll(before.columns())
                 .add(add.column())
                 .build();
-        Measure after = copy(before, before.id(), columns);
+        Measure after = before.with(before.id(), columns);
         SchemaRules.checkMeasure(after);
         return withMeasure(catalog, after);
     }
@@ -103,15 +129,18 @@ public final class CatalogRules {
         return next(catalog, catalog.groups(), measures);
     }
 
-    private static Measure copy(Measure measure, long id, List<Column> columns) {
-        return new Measure(
-                id,
-                measure.name(),
-                List.copyOf(columns),
-                List.copyOf(measure.entity()),
-                List.copyOf(measure.shardingKey()),
-                measure.intervalNanos(),
-                measure.indexMode());
+    private static Catalog emptyGroup(Catalog catalog, String group) {
+        Lookup.group(catalog, group, other -> false);
+        List<Measure> emptied = catalog.measures().values().stream()
+                .filter(measure -> measure.name().group().equals(group))
+                .sorted(Comparator.comparingLong(Measure::id))
+                .toList();
+        Map<MeasureName, Measure> measures = new HashMap<>(catalog.measures());
+        long revision = catalog.revision();
+        for (Measure measure : emptied) {
+            measures.put(measure.name(), measure.with(++revision, measure.columns()));
+        }
+        return new Catalog(revision, catalog.groups(), measures, catalog.registry());
     }
 
     private static Catalog withGroup(Catalog catalog, long id, Group group) {
@@ -135,6 +164,6 @@ public final class CatalogRules {
     }
 
     private static Catalog next(Catalog catalog, Map<String, Group> groups, Map<MeasureName, Measure> measures) {
-        return new Catalog(catalog.revision() + 1, Map.copyOf(groups), Map.copyOf(measures));
+        return new Catalog(catalog.revision() + 1, Map.copyOf(groups), Map.copyOf(measures), catalog.registry());
     }
 }

@@ -1,6 +1,10 @@
 package dev.runfold.engine.catalog;
 
 import dev.runfold.memory.DataType;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
 
 /**
  * One column of a measure.
@@ -20,11 +24,29 @@ public record Column(Kind kind, String family, String name, DataType type, boole
         FIELD
     }
 
+    /** What tells a measure's columns apart. */
+    public record Identity(Kind kind, String family, String name) {}
+
     public static Column tag(String name, DataType type) {
         return new Column(Kind.TAG, DEFAULT_FAMILY, name, type, false, "");
     }
 
     public static Column field(String name, DataType type) {
         return new Column(Kind.FIELD, "", name, type, false, "");
+    }
+
+    /** The tags among {@code columns}, with families in the order of their first tags. */
+    public static Map<String, List<Column>> tagsByFamily(List<Column> columns) {
+        return columns.stream()
+                .filter(column -> column.kind == Kind.TAG)
+                .collect(Collectors.groupingBy(Column::family, LinkedHashMap::new, Collectors.toList()));
+    }
+
+    public static List<Column> fields(List<Column> columns) {
+        return columns.stream().filter(column -> column.kind == Kind.FIELD).toList();
+    }
+
+    public Identity identity() {
+        return new Identity(kind, family, name);
     }
 }

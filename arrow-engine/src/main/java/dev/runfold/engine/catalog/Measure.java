@@ -29,6 +29,22 @@ public record Measure(
         return columns.stream().map(Column::type).toList();
     }
 
+    /** The declared columns. */
+    public List<Column> tagsAndFields() {
+        return columns.subList(VERSION + 1, columns.size());
+    }
+
+    Measure with(long id, List<Column> columns) {
+        return new Measure(
+                id,
+                name,
+                List.copyOf(columns),
+                List.copyOf(entity),
+                List.copyOf(shardingKey),
+                intervalNanos,
+                indexMode);
+    }
+
     /** The tags whose values pick the shard. */
     public List<Integer> routingTags() {
         return shardingKey.isEmpty() ? entity : shardingKey;

@@ -150,7 +150,7 @@ public final class SchemaRules {
         }
     }
 
-    private static void checkName(String kind, String name) {
+    static void checkName(String kind, String name) {
         require(!name.isEmpty(), "a " + kind + " name cannot be empty");
         require(name.length() <= MAX_NAME_LENGTH, "a " + kind + " name has at most " + MAX_NAME_LENGTH + " characters");
         require(
@@ -158,7 +158,7 @@ public final class SchemaRules {
                 "a " + kind + " name cannot hold a line break or other control character");
     }
 
-    private static void require(boolean holds, String message) {
+    static void require(boolean holds, String message) {
         if (!holds) {
             throw new RunfoldException(ErrorCode.INVALID_STATEMENT, message);
         }

@@ -116,7 +116,7 @@ public final class LocalStore implements Store {
             shards(was).forEach(shard -> housekeeper.attempt(shard, shard::close));
             shardsByGroup.remove(was.id());
             DurableFiles.discard(directory.group(was.id()));
-        } else if (was != null && change instanceof CatalogChange.DropMeasure) {
+        } else if (was != null && dropsMeasure(before, after)) {
             shards(was).forEach(shard -> housekeeper.attempt(shard, shard::dropOrphans));
         }
         if (now != null && !now.equals(was) && now.stages().stream().anyMatch(stage -> stage.replicas() > 0)) {
@@ -232,6 +232,13 @@ public final class LocalStore implements Store {
         } finally {
             schemaLock.writeLock().unlock();
         }
+    }
+
+    private static boolean dropsMeasure(Catalog before, Catalog after) {
+        return before.measures().values().stream().anyMatch(measure -> {
+            Measure kept = after.measures().get(measure.name());
+            return kept == null || kept.id() != measure.id();
+        });
     }
 
     private void publish(Catalog next, @Nullable Group created) {

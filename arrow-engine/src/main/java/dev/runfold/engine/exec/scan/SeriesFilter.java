@@ -8,6 +8,7 @@ import dev.runfold.engine.expr.Selector;
 import dev.runfold.engine.storage.SeriesIndex;
 import dev.runfold.engine.storage.TableSnapshot;
 import dev.runfold.engine.storage.codec.StableHash;
+import dev.runfold.engine.storage.part.Blocks;
 import dev.runfold.engine.storage.part.ColumnHeaders;
 import dev.runfold.engine.storage.part.Part;
 import dev.runfold.memory.Account;
@@ -90,9 +91,17 @@ final class SeriesFilter {
         RoaringBitmap found = new RoaringBitmap();
         for (Part part : parts) {
             context.check();
-            ColumnHeaders headers = part.blocks().column(column);
-            for (int row = 0; headers != null && row < values.size(); row++) {
-                found.or(headers.seriesWith(StableHash.of(values, row)).toRoaringBitmap());
+            Blocks blocks = part.blocks();
+            ColumnHeaders headers = blocks.column(column);
+            if (headers != null && headers.hasIndex()) {
+                for (int row = 0; row < values.size(); row++) {
+                    found.or(headers.seriesWith(StableHash.of(values, row)).toRoaringBitmap());
+                }
+            } else if (headers != null) {
+                // The part is older than the index, so any of its series may match.
+                for (int block = 0; block < blocks.count(); block = blocks.seek(blocks.series(block) + 1, block)) {
+                    found.add(blocks.series(block));
+                }
             }
         }
         return found;

@@ -63,6 +63,11 @@ public final class ColumnHeaders {
         return sumHighs.get(block);
     }
 
+    /** Whether the tag was indexed when the part was written. */
+    public boolean hasIndex() {
+        return postingBounds.size() > 0;
+    }
+
     /** For an indexed tag, the series that have a value with this stable hash. Valid while the part is held. */
     public ImmutableRoaringBitmap seriesWith(int hash) {
         int at = postingHashes.firstAtLeast(hash, 0, postingHashes.size());

@@ -1,0 +1,140 @@
+package dev.runfold.engine.catalog;
+
+import dev.runfold.error.ErrorCode;
+import dev.runfold.error.RunfoldException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** The changes that touch a catalog's registry. {@link Registrar} carries their effect over to the measures. */
+final class RegistryRules {
+    private RegistryRules() {}
+
+    static Catalog putRule(Catalog catalog, CatalogChange.PutIndexRule put) {
+        IndexRule rule = put.rule();
+        SchemaRules.checkName("rule", rule.name().name());
+        SchemaRules.require(!rule.tags().isEmpty(), "index rule " + rule.name() + " names no tag");
+        if (!rule.analyzer().isEmpty()) {
+            SchemaRules.checkAnalyzer(rule.analyzer());
+        }
+        checkPresence(catalog, "index rule", rule.name(), catalog.registry().rules(), put.replace());
+        return withRule(catalog, rule.name(), rule);
+    }
+
+    static Catalog putBinding(Catalog catalog, CatalogChange.PutIndexBinding put) {
+        IndexBinding binding = put.binding();
+        SchemaRules.checkName("binding", binding.name().name());
+        SchemaRules.checkName("measure", binding.measure());
+        SchemaRules.require(!binding.rules().isEmpty(), "index rule binding " + binding.name() + " names no rule");
+        checkPresence(
+                catalog,
+                "index rule binding",
+                binding.name(),
+                catalog.registry().bindings(),
+                put.replace());
+        return withBinding(catalog, binding.name(), binding);
+    }
+
+    /** Null removes it. */
+    static Catalog withRule(Catalog catalog, MeasureName name, @Nullable IndexRule rule) {
+        Registry was = catalog.registry();
+        return next(catalog, catalog.measures(), was.declared(), with(was.rules(), name, rule), was.bindings());
+    }
+
+    /** Null removes it. */
+    static Catalog withBinding(Catalog catalog, MeasureName name, @Nullable IndexBinding binding) {
+        Registry was = catalog.registry();
+        return next(catalog, catalog.measures(), was.declared(), was.rules(), with(was.bindings(), name, binding));
+    }
+
+    static Catalog redeclare(Catalog catalog, Measure wanted) {
+        Measure before = Lookup.measure(catalog, wanted.name());
+        SchemaRules.checkMeasure(wanted);
+        requireSame("entity", tags(before, before.entity()), tags(wanted, wanted.entity()));
+        requireSame("sharding key", tags(before, before.routingTags()), tags(wanted, wanted.routingTags()));
+        requireSame("interval", before.intervalNanos(), wanted.intervalNanos());
+        requireSame("index mode", before.indexMode(), wanted.indexMode());
+        Registry was = catalog.registry();
+        Map<Column.Identity, Column> unmatched = new LinkedHashMap<>();
+        was.declaredOf(before).forEach(column -> unmatched.put(column.identity(), column));
+        List<Column> columns = new ArrayList<>(before.columns());
+        List<Column> declared = new ArrayList<>();
+        for (Column column : wanted.tagsAndFields()) {
+            Column existing = unmatched.remove(column.identity());
+            if (existing == null) {
+                columns.add(column);
+            } else {
+                SchemaRules.require(
+                        existing.type() == column.type(),
+                        column.name() + " is " + existing.type() + ", and cannot become " + column.type());
+            }
+            declared.add(existing == null ? column : existing);
+        }
+        SchemaRules.require(
+                unmatched.isEmpty(),
+                "an update cannot remove a tag or field, or move it to another family, and this one leaves out "
+                        + String.join(
+                                ", ",
+                                unmatched.values().stream().map(Column::name).toList()));
+        if (inProtocolOrder(declared).equals(inProtocolOrder(was.declaredOf(before)))) {
+            return catalog;
+        }
+        return next(
+                catalog,
+                with(catalog.measures(), before.name(), before.with(before.id(), columns)),
+                with(was.declared(), before.name(), List.copyOf(declared)),
+                was.rules(),
+                was.bindings());
+    }
+
+    private static List<List<Column>> inProtocolOrder(List<Column> declared) {
+        List<List<Column>> order = new ArrayList<>(Column.tagsByFamily(declared).values());
+        order.add(Column.fields(declared));
+        return order;
+    }
+
+    private static List<Column.Identity> tags(Measure measure, List<Integer> positions) {
+        return positions.stream()
+                .map(position -> measure.columns().get(position).identity())
+                .toList();
+    }
+
+    private static void requireSame(String what, Object before, Object after) {
+        SchemaRules.require(
+                before.equals(after),
+                "a measure's " + what + " is fixed when it is created;"
+                        + " create another and copy the points with INSERT INTO ... SELECT");
+    }
+
+    private static void checkPresence(
+            Catalog catalog, String what, MeasureName name, Map<MeasureName, ?> known, boolean expected) {
+        Lookup.group(catalog, name.group(), other -> false);
+        if (known.containsKey(name) != expected) {
+            throw expected
+                    ? new RunfoldException(ErrorCode.NOT_FOUND, "there is no " + what + " " + name)
+                    : new RunfoldException(ErrorCode.ALREADY_EXISTS, what + " " + name + " already exists");
+        }
+    }
+
+    private static <V> Map<MeasureName, V> with(Map<MeasureName, V> map, MeasureName name, @Nullable V value) {
+        Map<MeasureName, V> next = new HashMap<>(map);
+        next.compute(name, (key, old) -> value);
+        return next;
+    }
+
+    private static Catalog next(
+            Catalog catalog,
+            Map<MeasureName, Measure> measures,
+            Map<MeasureName, List<Column>> declared,
+            Map<MeasureName, IndexRule> rules,
+            Map<MeasureName, IndexBinding> bindings) {
+        Registry was = catalog.registry();
+        Registry registry = new Registry(was.lastChange(), was.stamps(), declared, rules, bindings);
+        return registry.equals(was)
+                ? catalog
+                : new Catalog(catalog.revision() + 1, catalog.groups(), measures, registry);
+    }
+}
