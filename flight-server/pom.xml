@@ -11,6 +11,10 @@
   <artifactId>flight-server</artifactId>
   <description>Arrow Flight and Flight SQL in front of the engine.</description>
 
+  <properties>
+    <ratis.version>3.3.0</ratis.version>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.runfold</groupId>
@@ -36,6 +40,21 @@
       <groupId>io.micrometer</groupId>
       <artifactId>micrometer-registry-prometheus</artifactId>
       <version>1.18.0</version>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.ratis</groupId>
+      <artifactId>ratis-server</artifactId>
+      <version>${ratis.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.ratis</groupId>
+      <artifactId>ratis-grpc</artifactId>
+      <version>${ratis.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.ratis</groupId>
+      <artifactId>ratis-metrics-default</artifactId>
+      <version>${ratis.version}</version>
     </dependency>
     <dependency>
       <groupId>org.slf4j</groupId>

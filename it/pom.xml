@@ -41,6 +41,18 @@
       <scope>test</scope>
     </dependency>
     <dependency>
+      <groupId>dev.runfold</groupId>
+      <artifactId>arrow-engine</artifactId>
+      <version>${project.version}</version>
+      <type>test-jar</type>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.duckdb</groupId>
+      <artifactId>duckdb_jdbc</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>org.apache.arrow.adbc</groupId>
       <artifactId>adbc-driver-flight-sql</artifactId>
       <version>0.20.0</version>

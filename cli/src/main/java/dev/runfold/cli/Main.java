@@ -1,5 +1,10 @@
 package dev.runfold.cli;
 
+import dev.runfold.cli.cluster.DrainCommand;
+import dev.runfold.cli.cluster.LiaisonCommand;
+import dev.runfold.cli.cluster.NodeCommand;
+import dev.runfold.cli.cluster.PlaygroundCommand;
+import dev.runfold.cli.cluster.ReformCommand;
 import dev.runfold.cli.console.Console;
 import dev.runfold.cli.console.Failures;
 import dev.runfold.cli.demo.DemoCommand;
@@ -32,6 +37,11 @@ import picocli.CommandLine.UnmatchedArgumentException;
             ShellCommand.class,
             ServeCommand.class,
             UserCommand.class,
+            NodeCommand.class,
+            LiaisonCommand.class,
+            PlaygroundCommand.class,
+            DrainCommand.class,
+            ReformCommand.class,
             CommandLine.HelpCommand.class,
         })
 public final class Main {

@@ -7,7 +7,7 @@ public final class BudgetExceededException extends RuntimeException {
     private final String consumer;
     private final boolean poolExhausted;
 
-    BudgetExceededException(String consumer, boolean poolExhausted) {
+    public BudgetExceededException(String consumer, boolean poolExhausted) {
         super(consumer + " ran out of " + (poolExhausted ? "the memory for all queries" : "its query's memory"));
         this.consumer = consumer;
         this.poolExhausted = poolExhausted;

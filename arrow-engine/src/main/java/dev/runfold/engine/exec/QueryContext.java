@@ -23,7 +23,7 @@ public final class QueryContext implements AutoCloseable {
     private final Tuning tuning;
     private final long timeoutNanos;
     private final long started = System.nanoTime();
-    private final Profile profile = new Profile();
+    private final Profile profile;
     private final Map<Object, Object> shared = new HashMap<>();
     private final Deque<Runnable> cleanUps = new ArrayDeque<>();
     private volatile boolean cancelled;
@@ -33,9 +33,21 @@ public final class QueryContext implements AutoCloseable {
 
     /** Takes over the budget. */
     public QueryContext(Budget budget, Duration timeout, Tuning tuning) {
+        this(budget, timeout, tuning, new Profile());
+    }
+
+    private QueryContext(Budget budget, Duration timeout, Tuning tuning, Profile profile) {
         this.budget = budget;
+        this.profile = profile;
         this.tuning = tuning;
         timeoutNanos = TimeUnit.NANOSECONDS.convert(timeout);
+    }
+
+    /** For one fragment that can be cancelled alone. It shares the budget and the counters, and is not to be closed. */
+    public QueryContext branch() {
+        QueryContext branch = new QueryContext(budget, Duration.ofNanos(remainingNanos()), tuning, profile);
+        onClose(branch::cleanUp);
+        return branch;
     }
 
     public Budget budget() {
@@ -102,11 +114,15 @@ public final class QueryContext implements AutoCloseable {
     /** Stops the query's workers, and then frees what they used. */
     @Override
     public void close() {
+        cleanUp();
+        budget.close();
+    }
+
+    private void cleanUp() {
         cancel();
         for (Runnable cleanUp = nextCleanUp(); cleanUp != null; cleanUp = nextCleanUp()) {
             cleanUp.run();
         }
-        budget.close();
     }
 
     private synchronized @Nullable Runnable nextCleanUp() {

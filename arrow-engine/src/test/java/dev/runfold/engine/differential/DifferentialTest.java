@@ -9,22 +9,12 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Compares Runfold with DuckDB on random databases and queries. See docs/testing.md. */
-class DifferentialTest {
+public class DifferentialTest {
     @Test
     void answersAsDuckDbDoes(@TempDir Path directory) throws IOException {
         long firstSeed = Long.getLong("differential.seed", 1);
         int queries = Integer.getInteger("differential.queries", 2_000);
-        Tally tally = new Tally();
-        Replay replay = new Replay(EmbeddedSubject::new, directory.resolve("data"), tally);
-        for (long seed = firstSeed; tally.queries < queries; seed++) {
-            List<Step> steps = Scenario.of(seed);
-            Replay.Difference difference = replay.run(steps);
-            if (difference != null) {
-                throw new AssertionError("-Ddifferential.seed=" + seed + " fails after " + tally.queries + " queries:\n"
-                        + new Shrinker(replay, steps, difference).reproduction());
-            }
-        }
-        System.out.println(tally);
+        Tally tally = run(EmbeddedSubject::new, directory, firstSeed, queries);
         // What a short run covers varies with its seeds.
         if (queries >= (firstSeed == 1 ? 2_000 : 20_000)) {
             assertThat(tally.withRows).as("queries that return rows").isGreaterThanOrEqualTo(tally.queries * 4 / 5);
@@ -37,5 +27,20 @@ class DifferentialTest {
                     .as(tally.toString())
                     .doesNotContain(0);
         }
+    }
+
+    public static Tally run(Subject.Opener opener, Path directory, long firstSeed, int queries) throws IOException {
+        Tally tally = new Tally();
+        Replay replay = new Replay(opener, directory.resolve("data"), tally);
+        for (long seed = firstSeed; tally.queries < queries; seed++) {
+            List<Step> steps = Scenario.of(seed);
+            Replay.Difference difference = replay.run(steps);
+            if (difference != null) {
+                throw new AssertionError("-Ddifferential.seed=" + seed + " fails after " + tally.queries + " queries:\n"
+                        + new Shrinker(replay, steps, difference).reproduction());
+            }
+        }
+        System.out.println(tally);
+        return tally;
     }
 }

@@ -14,17 +14,23 @@ import java.time.Instant;
 import java.time.ZoneOffset;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import org.apache.arrow.vector.VectorSchemaRoot;
 
-final class EmbeddedSubject implements Subject {
+public final class EmbeddedSubject implements Subject {
     private final Settings settings;
     private final Engine engine;
 
     EmbeddedSubject(Path directory, long now, long memtableBytes) {
+        this(own -> Engine.open(directory, own), now, memtableBytes);
+    }
+
+    /** Over any store, such as a cluster's. */
+    public EmbeddedSubject(Function<Settings, Engine> engines, long now, long memtableBytes) {
         settings = Settings.defaults()
                 .withClock(Clock.fixed(Instant.ofEpochSecond(0, now), ZoneOffset.UTC))
                 .withMemtableBytes(memtableBytes);
-        engine = Engine.open(directory, settings);
+        engine = engines.apply(settings);
     }
 
     @Override

@@ -1,7 +1,7 @@
 package dev.runfold.engine.differential;
 
 /** What a run covered. */
-final class Tally {
+public final class Tally {
     int queries;
     int withRows;
     int invalid;

@@ -31,7 +31,7 @@ import org.junit.jupiter.api.TestFactory;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Runs the BydbQL of the cases derived from Apache SkyWalking BanyanDB, which RUNFOLD_TEST_DATA points to. */
-class BanyanDbCasesTest {
+public class BanyanDbCasesTest {
     private static final ObjectMapper JSON = new ObjectMapper();
     private final List<Database> databases = new ArrayList<>();
 
@@ -42,27 +42,34 @@ class BanyanDbCasesTest {
 
     @TestFactory
     List<DynamicTest> cases(@TempDir Path directory) throws IOException {
-        String data = System.getenv("RUNFOLD_TEST_DATA");
-        assumeTrue(data != null, "RUNFOLD_TEST_DATA is not set");
-        Path corpus = Path.of(data, "banyandb");
         List<DynamicTest> tests = new ArrayList<>();
         for (EmbeddedDatabase.Mode mode :
                 List.of(EmbeddedDatabase.Mode.IN_MEMTABLES, EmbeddedDatabase.Mode.SHORTCUTS_OFF)) {
             Database database = new EmbeddedDatabase(directory.resolve(mode.name()), mode);
             databases.add(database);
-            createSchema(JSON.readTree(corpus.resolve("schema.json").toFile()), database);
-            for (JsonNode write : lines(corpus.resolve("writes.jsonl"))) {
-                write(write, database);
-            }
-            List<JsonNode> cases = lines(corpus.resolve("cases.jsonl")).stream()
-                    .filter(test -> test.hasNonNull("qlTemplate"))
-                    .toList();
-            assertThat(cases).isNotEmpty();
-            for (String state : List.of("as written", "flushed")) {
-                cases.forEach(test -> tests.add(dynamicTest(
-                        test.get("name").asText() + ", " + state + ", " + mode, () -> check(test, database))));
-                tests.add(dynamicTest("flush", () -> database.run("FLUSH")));
-            }
+            tests.addAll(casesOn(database, mode.name()));
+        }
+        return tests;
+    }
+
+    /** Loads the corpus into an empty database, which must stay open while the tests run. */
+    public static List<DynamicTest> casesOn(Database database, String mode) throws IOException {
+        String data = System.getenv("RUNFOLD_TEST_DATA");
+        assumeTrue(data != null, "RUNFOLD_TEST_DATA is not set");
+        Path corpus = Path.of(data, "banyandb");
+        List<DynamicTest> tests = new ArrayList<>();
+        createSchema(JSON.readTree(corpus.resolve("schema.json").toFile()), database);
+        for (JsonNode write : lines(corpus.resolve("writes.jsonl"))) {
+            write(write, database);
+        }
+        List<JsonNode> cases = lines(corpus.resolve("cases.jsonl")).stream()
+                .filter(test -> test.hasNonNull("qlTemplate"))
+                .toList();
+        assertThat(cases).isNotEmpty();
+        for (String state : List.of("as written", "flushed")) {
+            cases.forEach(test -> tests.add(
+                    dynamicTest(test.get("name").asText() + ", " + state + ", " + mode, () -> check(test, database))));
+            tests.add(dynamicTest("flush", () -> database.run("FLUSH")));
         }
         return tests;
     }

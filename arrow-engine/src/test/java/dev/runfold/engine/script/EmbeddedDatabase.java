@@ -18,6 +18,7 @@ import java.time.Instant;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.util.List;
+import java.util.function.Function;
 
 /** An engine in this process, on a clock that stands still until it is set. */
 public final class EmbeddedDatabase implements Database {
@@ -31,20 +32,25 @@ public final class EmbeddedDatabase implements Database {
         SCALAR_KERNELS
     }
 
-    private final Path directory;
+    private final Function<Settings, Engine> engines;
     private final Mode mode;
     private volatile Instant now = START;
     private Settings settings;
     private Engine engine;
 
     public EmbeddedDatabase(Path directory, Mode mode) {
-        this.directory = directory;
+        this(settings -> Engine.open(directory, settings), mode);
+    }
+
+    /** Over any store, such as a cluster's. */
+    public EmbeddedDatabase(Function<Settings, Engine> engines, Mode mode) {
+        this.engines = engines;
         this.mode = mode;
         settings = Settings.defaults()
                 .withClock(new ScriptClock())
                 .withShortcuts(mode != Mode.SHORTCUTS_OFF)
                 .withSimd(mode != Mode.SCALAR_KERNELS);
-        engine = Engine.open(directory, settings);
+        engine = engines.apply(settings);
     }
 
     public Engine engine() {
@@ -77,7 +83,7 @@ public final class EmbeddedDatabase implements Database {
     @Override
     public void reopen() {
         engine.close();
-        engine = Engine.open(directory, settings);
+        engine = engines.apply(settings);
     }
 
     @Override

@@ -1,21 +1,11 @@
 package dev.runfold.cli.serve;
 
 import dev.runfold.cli.Main;
-import dev.runfold.cli.console.Console;
-import dev.runfold.cli.console.Failures;
 import dev.runfold.engine.Engine;
-import dev.runfold.engine.Settings;
-import dev.runfold.server.RunfoldServer;
-import dev.runfold.server.ServerOptions;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.concurrent.Callable;
-import java.util.concurrent.CountDownLatch;
-import java.util.logging.Level;
-import java.util.logging.Logger;
-import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ParentCommand;
 
@@ -26,103 +16,17 @@ import picocli.CommandLine.ParentCommand;
         showDefaultValues = true)
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
 public final class ServeCommand implements Callable<Integer> {
-    /** It warns, with a stack trace, whenever a client leaves in mid-result. Held here so that its level is kept. */
-    private static final Logger TRANSPORT_LOG = Logger.getLogger("io.grpc.netty");
-
     @ParentCommand
     private Main main;
 
     @Option(names = "--data", paramLabel = "DIR", defaultValue = "./runfold-data", description = "The data directory.")
     private Path data;
 
-    @Option(
-            names = "--host",
-            paramLabel = "HOST",
-            defaultValue = "127.0.0.1",
-            description = "The address to listen on. Any but loopback needs --users, and TLS.")
-    private String host;
-
-    @Option(names = "--port", paramLabel = "PORT", defaultValue = "17912", description = "0 picks a free port.")
-    private int port;
-
-    @Option(
-            names = "--query-memory",
-            paramLabel = "SIZE",
-            defaultValue = "256MiB",
-            converter = Amounts.Size.class,
-            description = "The memory that one query may use.")
-    private long queryMemory;
-
-    @Option(
-            names = "--query-timeout",
-            paramLabel = "TIME",
-            defaultValue = "5m",
-            converter = Amounts.Time.class,
-            description = "How long a query may run, the reading of its result included.")
-    private Duration queryTimeout;
-
-    @Option(names = "--tls-cert", paramLabel = "FILE", description = "A PEM certificate chain; turns TLS on.")
-    private @Nullable Path certificate;
-
-    @Option(names = "--tls-key", paramLabel = "FILE", description = "The certificate's PEM key, in PKCS #8 form.")
-    private @Nullable Path key;
-
-    @Option(
-            names = "--users",
-            paramLabel = "FILE",
-            description = "Who may connect, and their rights; see 'runfold user'. Read again when it changes.")
-    private @Nullable Path users;
-
-    @Option(names = "--allow-clear-passwords", description = "Accept credentials from a network without TLS.")
-    private boolean allowClearPasswords;
-
-    @Option(names = "--metrics-port", paramLabel = "PORT", description = "Serve Prometheus metrics at /metrics.")
-    private @Nullable Integer metricsPort;
-
-    @Option(
-            names = "--slow-query",
-            paramLabel = "TIME",
-            defaultValue = "5s",
-            converter = Amounts.Time.class,
-            description = "Log the statements that take this long.")
-    private Duration slowQuery;
+    @Mixin
+    private Serving serving;
 
     @Override
     public Integer call() throws InterruptedException {
-        TRANSPORT_LOG.setLevel(Level.SEVERE);
-        ServerOptions options =
-                new ServerOptions(host, port, certificate, key, users, allowClearPasswords, metricsPort, slowQuery);
-        // Refused before the data directory is made or locked.
-        options.safeAddress();
-        Engine engine = Engine.open(
-                data, Settings.defaults().withQueryMemory(queryMemory).withQueryTimeout(queryTimeout));
-        RunfoldServer server;
-        try {
-            server = RunfoldServer.start(engine, options);
-        } catch (RuntimeException e) {
-            engine.close();
-            throw e;
-        }
-        Console console = main.console();
-        // Halting is the only way for a process that a signal stops to choose its exit status.
-        Runtime.getRuntime()
-                .addShutdownHook(new Thread(() -> Runtime.getRuntime().halt(stop(server, engine, console)), "drain"));
-        if (server.metricsLocation() != null) {
-            console.note("metrics on " + server.metricsLocation());
-        }
-        console.note("listening on " + server.location());
-        new CountDownLatch(1).await();
-        return ExitCode.OK;
-    }
-
-    private static int stop(RunfoldServer server, Engine engine, Console console) {
-        console.note("stopping: finishing the calls in progress");
-        try (engine) {
-            server.close();
-        } catch (RuntimeException e) {
-            console.note("error: " + Failures.describe(e));
-            return ExitCode.SOFTWARE;
-        }
-        return ExitCode.OK;
+        return serving.serve(settings -> Engine.open(data, settings), () -> {}, main.console());
     }
 }

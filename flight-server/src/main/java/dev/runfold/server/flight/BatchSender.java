@@ -15,7 +15,7 @@ import org.apache.arrow.vector.ipc.message.MessageSerializer;
 import org.apache.arrow.vector.types.pojo.Schema;
 
 /** Writes an Arrow stream to a call. gRPC has copied a batch by the time that a method returns. */
-final class BatchSender {
+public final class BatchSender {
     /** Plain gRPC clients accept no more. */
     private static final int MAX_MESSAGE_BYTES = 4 << 20;
 
@@ -40,11 +40,7 @@ final class BatchSender {
     void send(VectorSchemaRoot root, ByteString metadata) {
         int rows = root.getRowCount();
         try (ArrowRecordBatch batch = new VectorUnloader(root).getRecordBatch()) {
-            FlightData message = FlightData.newBuilder()
-                    .setDataHeader(ByteString.copyFrom(MessageSerializer.serializeMetadata(batch, IpcOption.DEFAULT)))
-                    .setAppMetadata(metadata)
-                    .setDataBody(body(batch))
-                    .build();
+            FlightData message = message(batch).setAppMetadata(metadata).build();
             if (message.getSerializedSize() < MAX_MESSAGE_BYTES || rows <= 1) {
                 call.sendMessage(message);
                 return;
@@ -56,6 +52,13 @@ final class BatchSender {
         try (VectorSchemaRoot second = root.slice(rows / 2)) {
             send(second, metadata);
         }
+    }
+
+    /** Valid while the batch is open. */
+    public static FlightData.Builder message(ArrowRecordBatch batch) {
+        return FlightData.newBuilder()
+                .setDataHeader(ByteString.copyFrom(MessageSerializer.serializeMetadata(batch, IpcOption.DEFAULT)))
+                .setDataBody(body(batch));
     }
 
     /** A view of the batch's buffers, not a copy. */

@@ -29,16 +29,16 @@ import org.apache.arrow.vector.util.ValueVectorUtility;
 import org.jspecify.annotations.Nullable;
 
 /** Decodes an upload's messages, as they arrive, into one root and its dictionaries. */
-final class InboundBatches extends ArrowReader {
+public final class InboundBatches extends ArrowReader {
     private @Nullable Schema schema;
     private long messages;
 
-    InboundBatches(BufferAllocator allocator) {
+    public InboundBatches(BufferAllocator allocator) {
         super(allocator);
     }
 
     /** Returns whether the message put rows in {@link #root}. */
-    boolean accept(FlightData data) {
+    public boolean accept(FlightData data) {
         messages++;
         if (data.getDataHeader().isEmpty()) {
             return false;
@@ -56,11 +56,11 @@ final class InboundBatches extends ArrowReader {
         }
     }
 
-    boolean hasSchema() {
+    public boolean hasSchema() {
         return schema != null;
     }
 
-    VectorSchemaRoot root() {
+    public VectorSchemaRoot root() {
         try {
             return getVectorSchemaRoot();
         } catch (IOException e) {

@@ -16,7 +16,7 @@ import javax.crypto.SecretKeyFactory;
 import javax.crypto.spec.PBEKeySpec;
 
 /** Certificates and users-file entries, made when the tests run. */
-final class Secrets {
+public final class Secrets {
     /** Under target/, since the servers that use it run until the tests end. */
     static final Path DIRECTORY = temporaryDirectory();
 
@@ -24,7 +24,7 @@ final class Secrets {
 
     private Secrets() {}
 
-    record Certificate(Path chain, Path key) {}
+    public record Certificate(Path chain, Path key) {}
 
     static synchronized Certificate certificate() throws Exception {
         if (shared == null) {
@@ -33,7 +33,7 @@ final class Secrets {
         return shared;
     }
 
-    static Certificate newCertificate(String name) throws Exception {
+    public static Certificate newCertificate(String name) throws Exception {
         Path store = DIRECTORY.resolve(name + ".p12");
         Processes.Outcome keytool = Processes.run(
                 new ProcessBuilder(

@@ -1,0 +1,38 @@
+package dev.runfold.cli.cluster;
+
+import dev.runfold.cli.Main;
+import dev.runfold.cluster.admin.Drain;
+import dev.runfold.cluster.net.Cluster;
+import java.time.Duration;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.ParentCommand;
+
+/** {@code runfold drain}. */
+@Command(
+        name = "drain",
+        description = "Moves a node's copies to other nodes, while serving, and removes it from the cluster.")
+@SuppressWarnings("NullAway.Init") // picocli sets the fields.
+public final class DrainCommand implements Callable<Integer> {
+
+    @ParentCommand
+    private Main main;
+
+    @Parameters(paramLabel = "NODE", description = "Its name, as SHOW NODES gives it.")
+    private String node;
+
+    @Mixin
+    private Membership membership;
+
+    @Override
+    public Integer call() {
+        try (Cluster cluster = membership.seeds().connect(Duration.ZERO)) {
+            Drain.run(cluster, node, main.console()::note);
+        }
+        main.console().note(node + " has left the cluster");
+        return ExitCode.OK;
+    }
+}

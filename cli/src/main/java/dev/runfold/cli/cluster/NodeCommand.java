@@ -1,0 +1,109 @@
+package dev.runfold.cli.cluster;
+
+import com.google.common.net.HostAndPort;
+import dev.runfold.cli.Main;
+import dev.runfold.cli.console.Console;
+import dev.runfold.cli.console.Failures;
+import dev.runfold.cluster.net.Seeds;
+import dev.runfold.cluster.node.DataNode;
+import dev.runfold.cluster.node.NodeOptions;
+import dev.runfold.engine.Settings;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParentCommand;
+
+/** {@code runfold node}. */
+@Command(
+        name = "node",
+        description = "Runs a data node of a cluster, until SIGTERM or Ctrl-C, or until it is drained.",
+        showDefaultValues = true)
+@SuppressWarnings("NullAway.Init") // picocli sets the fields.
+public final class NodeCommand implements Callable<Integer> {
+
+    static final String READY = "serves its cluster on ";
+
+    @ParentCommand
+    private Main main;
+
+    @Option(
+            names = "--data",
+            paramLabel = "DIR",
+            defaultValue = "./runfold-node",
+            description = "The node's data directory.")
+    private Path data;
+
+    @Option(names = "--name", paramLabel = "NAME", description = "What operators call it. Default: its address.")
+    private @Nullable String name;
+
+    @Option(
+            names = "--host",
+            paramLabel = "HOST",
+            defaultValue = "127.0.0.1",
+            description = "The address that it listens on and others reach it at. Any but loopback needs mutual TLS.")
+    private String host;
+
+    @Option(
+            names = "--port",
+            paramLabel = "PORT",
+            defaultValue = "" + Seeds.DEFAULT_PORT,
+            description = "Raft takes the next port too.")
+    private int port;
+
+    @Option(
+            names = "--labels",
+            paramLabel = "LABEL",
+            split = ",",
+            description = "Such as type=warm, for the nodes setting of a stage.")
+    private @Nullable List<String> labels;
+
+    @Option(names = "--stop-with-parent", hidden = true)
+    private boolean stopWithParent;
+
+    @Mixin
+    private Membership membership;
+
+    @Override
+    @SuppressWarnings("FutureReturnValueIgnored") // It ends the process.
+    public Integer call() {
+        if (stopWithParent) {
+            ProcessHandle.current()
+                    .parent()
+                    .ifPresent(parent -> parent.onExit().thenRun(() -> System.exit(ExitCode.OK)));
+        }
+        HostAndPort address = NodeOptions.address(host, port);
+        DataNode node = DataNode.start(
+                new NodeOptions(
+                        data,
+                        name,
+                        address,
+                        Objects.requireNonNullElse(labels, List.of()),
+                        membership.seeds(List.of())),
+                Settings.defaults());
+        Console console = main.console();
+        // Halting is the only way for a process that a signal stops to choose its exit status.
+        Runtime.getRuntime()
+                .addShutdownHook(new Thread(() -> Runtime.getRuntime().halt(stop(node, console)), "stop"));
+        if (!node.dismissed().isDone()) {
+            console.note("node " + node.name() + " " + READY + address);
+        }
+        console.note(node.dismissed().join());
+        return ExitCode.OK;
+    }
+
+    private static int stop(DataNode node, Console console) {
+        try {
+            node.close();
+            return ExitCode.OK;
+        } catch (RuntimeException e) {
+            console.note("error: " + Failures.describe(e));
+            return ExitCode.SOFTWARE;
+        }
+    }
+}

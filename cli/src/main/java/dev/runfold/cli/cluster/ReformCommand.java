@@ -1,0 +1,51 @@
+package dev.runfold.cli.cluster;
+
+import dev.runfold.cli.Main;
+import dev.runfold.cluster.admin.Reform;
+import dev.runfold.cluster.net.Cluster;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.ParentCommand;
+
+/** {@code runfold reform}. */
+@Command(
+        name = "reform",
+        aliases = "re-form",
+        description = "Gives up nodes that are gone for good, and re-forms the shards that had no quorum without them.")
+@SuppressWarnings("NullAway.Init") // picocli sets the fields.
+public final class ReformCommand implements Callable<Integer> {
+
+    @ParentCommand
+    private Main main;
+
+    @Parameters(
+            paramLabel = "NODE",
+            arity = "1..*",
+            description = "Their names, as SHOW NODES gives them. None may be running anywhere.")
+    private List<String> nodes;
+
+    @Option(
+            names = "--accept-data-loss",
+            description = "Go on even where acknowledged writes may have been only on those nodes.")
+    private boolean acceptDataLoss;
+
+    @Mixin
+    private Membership membership;
+
+    @Override
+    public Integer call() {
+        try (Cluster cluster = membership.seeds().connect(Duration.ZERO)) {
+            Reform.run(cluster, nodes, acceptDataLoss).forEach(main.console()::note);
+        }
+        main.console()
+                .note("gave up " + String.join(", ", nodes)
+                        + "; the other nodes make new copies, as SHOW SHARDS shows");
+        return ExitCode.OK;
+    }
+}

@@ -1,0 +1,183 @@
+package dev.runfold.cluster.liaison;
+
+import com.google.protobuf.Empty;
+import dev.runfold.cluster.generated.LogCommand;
+import dev.runfold.cluster.generated.MaintainRequest;
+import dev.runfold.cluster.generated.Placement;
+import dev.runfold.cluster.generated.ReplicaReport;
+import dev.runfold.cluster.net.Calls;
+import dev.runfold.cluster.net.Cluster;
+import dev.runfold.cluster.net.Patience;
+import dev.runfold.cluster.net.Peer;
+import dev.runfold.cluster.net.Seeds;
+import dev.runfold.cluster.net.Submitter;
+import dev.runfold.cluster.state.Placer;
+import dev.runfold.cluster.state.Topology;
+import dev.runfold.engine.Engine;
+import dev.runfold.engine.Settings;
+import dev.runfold.engine.catalog.Catalog;
+import dev.runfold.engine.catalog.CatalogChange;
+import dev.runfold.engine.catalog.CatalogRules;
+import dev.runfold.engine.catalog.Group;
+import dev.runfold.engine.catalog.Measure;
+import dev.runfold.engine.exec.QueryContext;
+import dev.runfold.engine.exec.fragment.Fragment;
+import dev.runfold.engine.exec.fragment.Partial;
+import dev.runfold.engine.expr.Expr;
+import dev.runfold.engine.plan.SystemTable;
+import dev.runfold.engine.store.Store;
+import dev.runfold.error.ErrorCode;
+import dev.runfold.error.RunfoldException;
+import dev.runfold.memory.Batch;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.function.LongSupplier;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.LongStream;
+
+/** A liaison: a store whose catalog and shards are on the nodes of a cluster. It keeps nothing of its own. */
+public final class ClusterStore implements Store {
+
+    private static final Duration MAINTENANCE_LIMIT = Duration.ofDays(1);
+    private static final Duration FIRST_ELECTION = Duration.ofSeconds(5);
+
+    private final Cluster cluster;
+    private final Submitter submitter;
+    private final Writes writes;
+    private final LongSupplier clock;
+
+    private ClusterStore(Cluster cluster, LongSupplier clock) {
+        this.cluster = cluster;
+        this.clock = clock;
+        submitter = new Submitter(cluster);
+        writes = new Writes(cluster, submitter);
+    }
+
+    /** An engine over the cluster that the seeds are in, for which it waits at most {@code wait}. */
+    public static Engine engine(Seeds seeds, Duration wait, Settings settings) {
+        return new Engine(settings, runtime -> new ClusterStore(seeds.connect(wait), settings::now));
+    }
+
+    @Override
+    public Catalog catalog() {
+        return cluster.latest().catalog();
+    }
+
+    @Override
+    public void change(CatalogChange change) {
+        long firstNew = cluster.current().state().getNextPlacement();
+        Topology changed = submitter.update(before -> {
+            Catalog after = CatalogRules.apply(before.catalog(), change);
+            if (after.revision() == before.catalog().revision()) {
+                return before.state();
+            }
+            Group was = before.catalog().groups().get(change.groupName());
+            Group now = after.groups().get(change.groupName());
+            long time = clock.getAsLong();
+            if (was != null && now != null && !now.stages().equals(was.stages())) {
+                Placer.requireRoom(before, now);
+                if (now.oldestLiveTime(time) < was.oldestLiveTime(time)) {
+                    expire(before, was, was.oldestLiveTime(time));
+                }
+            }
+            return Placer.place(before.with(after), cluster::isUp, time);
+        });
+        awaitLeaders(LongStream.range(firstNew, changed.state().getNextPlacement())
+                .boxed()
+                .collect(Collectors.toSet()));
+    }
+
+    @Override
+    public void write(Group group, Measure measure, Batch points) {
+        writes.write(measure, points);
+    }
+
+    @Override
+    public Partial open(Fragment fragment, QueryContext context) {
+        return context.shared(RemoteQuery.class, RemoteQuery.class, () -> new RemoteQuery(cluster, context))
+                .open(fragment, context);
+    }
+
+    /** Every copy that is up takes part, and each shard must have one. */
+    @Override
+    public void maintain(Group group, boolean compact) {
+        Topology topology = cluster.current();
+        for (Placement placement : topology.placements(group)) {
+            MaintainRequest request = MaintainRequest.newBuilder()
+                    .setReplica(topology.ref(placement))
+                    .setCompact(compact)
+                    .build();
+            Patience patience = new Patience(Patience.USUAL);
+            while (!maintain(placement, request)) {
+                if (cluster.lacksQuorum(placement) || !patience.again()) {
+                    throw topology.unavailable(placement, "no usable copy", "");
+                }
+            }
+        }
+    }
+
+    @Override
+    public List<List<Expr>> list(SystemTable table, Predicate<String> visibleGroups) {
+        ClusterListings listings = new ClusterListings(cluster.current(), cluster.reports());
+        return table == SystemTable.NODES ? listings.nodes() : listings.shards(visibleGroups);
+    }
+
+    @Override
+    public void close() {
+        writes.close();
+        cluster.close();
+    }
+
+    /** A longer ttl must not bring back points that had expired but were still on disk, or on their way to another stage. */
+    private void expire(Topology topology, Group group, long before) {
+        Patience patience = new Patience(Patience.USUAL);
+        while (cluster.current().layout(group.id()).hasMove()) {
+            if (!patience.again()) {
+                throw new RunfoldException(
+                        ErrorCode.UNAVAILABLE,
+                        "a segment of group " + group.name() + " is changing its stage; try again once it has");
+            }
+        }
+        // If a shard finds this stale, the state has changed, and so the alteration starts again.
+        for (Placement placement : topology.placements(group)) {
+            submitter.submit(topology, placement, LogCommand.newBuilder().setExpireBefore(before));
+        }
+    }
+
+    private boolean maintain(Placement placement, MaintainRequest request) {
+        Map<Peer, CompletableFuture<Empty>> calls = new LinkedHashMap<>();
+        cluster.peers(Topology.hosts(placement)).stream()
+                .filter(peer -> !peer.isDown())
+                .forEach(peer -> calls.put(peer, peer.call(Calls.MAINTAIN, request, MAINTENANCE_LIMIT)));
+        boolean anyDone = false;
+        for (Map.Entry<Peer, CompletableFuture<Empty>> call : calls.entrySet()) {
+            try {
+                call.getValue().join();
+                anyDone = true;
+            } catch (CompletionException e) {
+                RunfoldException failure = Calls.failure(call.getKey().name(), e);
+                if (failure.code() != ErrorCode.UNAVAILABLE) {
+                    throw failure;
+                }
+            }
+        }
+        return anyDone;
+    }
+
+    /** The change stands whether or not they come; this only spares the next statement their first election. */
+    private void awaitLeaders(Set<Long> placements) {
+        Patience patience = new Patience(FIRST_ELECTION);
+        while (!placements.isEmpty() && patience.again()) {
+            cluster.reports().values().stream()
+                    .flatMap(report -> report.getReplicasList().stream())
+                    .filter(ReplicaReport::getLeader)
+                    .forEach(replica -> placements.remove(replica.getPlacement()));
+        }
+    }
+}

@@ -1,0 +1,171 @@
+package dev.runfold.cluster.liaison;
+
+import com.google.protobuf.Empty;
+import dev.runfold.cluster.generated.Layout;
+import dev.runfold.cluster.generated.Placement;
+import dev.runfold.cluster.generated.QueryRef;
+import dev.runfold.cluster.net.Calls;
+import dev.runfold.cluster.net.Cluster;
+import dev.runfold.cluster.net.Inbound;
+import dev.runfold.cluster.net.Patience;
+import dev.runfold.cluster.net.Peer;
+import dev.runfold.cluster.state.Layouts;
+import dev.runfold.cluster.state.Topology;
+import dev.runfold.engine.catalog.Group;
+import dev.runfold.engine.catalog.Measure;
+import dev.runfold.engine.exec.QueryContext;
+import dev.runfold.engine.exec.fold.StateSpec;
+import dev.runfold.engine.exec.fragment.Fragment;
+import dev.runfold.engine.exec.fragment.Partial;
+import dev.runfold.engine.exec.fragment.PartialInput;
+import dev.runfold.engine.exec.fragment.PartialSource;
+import dev.runfold.engine.exec.operator.PieceMerge;
+import dev.runfold.engine.expr.Buckets;
+import dev.runfold.error.ErrorCode;
+import dev.runfold.error.RunfoldException;
+import dev.runfold.frame.Frames;
+import dev.runfold.frame.generated.PartialIdentity;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/** One query's dealings with the nodes: where each fragment's times are, and which snapshots it has read. One thread at a time. */
+public final class RemoteQuery implements PartialSource {
+
+    private final Cluster cluster;
+    private final QueryContext context;
+    private final String id = UUID.randomUUID().toString();
+    private final Map<Peer, Inbound<Empty>> holds = new HashMap<>();
+    private final Map<List<Long>, Pin> pins = new HashMap<>();
+    private final Map<List<Object>, Traffic> traffic = new HashMap<>();
+    private Topology topology;
+
+    /** The snapshot of a shard that rows have been taken from, if any have. All later rows must come from its like. */
+    static final class Pin {
+        @Nullable
+        Peer node;
+
+        long changes;
+    }
+
+    /** What one node sent for one identity. */
+    static final class Traffic {
+        long nanos;
+        long bytes;
+    }
+
+    public RemoteQuery(Cluster cluster, QueryContext context) {
+        this.cluster = cluster;
+        this.context = context;
+        topology = cluster.current();
+        context.onClose(() -> holds.values().forEach(Inbound::close));
+    }
+
+    /** The fragment's stage is by the clock. Until a move has caught up with that, another stage's shard has some of its times. */
+    @Override
+    public Partial open(Fragment fragment, QueryContext same) {
+        Patience patience = new Patience(Patience.USUAL);
+        List<Layouts.Piece> pieces = pieces(fragment);
+        for (; splitsDistinctCount(fragment, pieces); pieces = pieces(fragment)) {
+            context.check();
+            if (!patience.again()) {
+                // A move may take long, and is worth the query's whole time limit; waiting for none is not.
+                if (!topology.layout(topology.groupOf(fragment.measure()).id()).hasMove()) {
+                    throw new RunfoldException(
+                            ErrorCode.UNAVAILABLE,
+                            "the distinct values of " + Frames.describe(fragment.identity())
+                                    + " lie on both sides of a segment that is due to change its stage; run the query again");
+                }
+                patience = new Patience(Patience.USUAL);
+            }
+            topology = cluster.latest();
+        }
+        if (pieces.size() == 1) {
+            Group group = topology.groupOf(fragment.measure());
+            Placement placement = topology.placement(
+                    group, pieces.get(0).stage(), fragment.identity().getShard());
+            return new RemotePartial(
+                    this, fragment, placement, topology.layout(group.id()).getEpoch());
+        }
+        return PieceMerge.of(
+                fragment,
+                pieces.stream()
+                        .map(piece -> new PartialInput(fragment.over(piece.times()), this, context))
+                        .toList(),
+                context);
+    }
+
+    /** Opens a fragment anew, after a node has said that the layout of this epoch is past. */
+    Partial replan(Fragment fragment, long pastEpoch) {
+        Patience patience = new Patience(Patience.USUAL);
+        while (topology.layout(topology.groupOf(fragment.measure()).id()).getEpoch() <= pastEpoch) {
+            context.check();
+            if (!patience.again()) {
+                throw new RunfoldException(ErrorCode.UNAVAILABLE, "this liaison's catalog is behind that of the nodes");
+            }
+            topology = cluster.latest();
+        }
+        return open(fragment, context);
+    }
+
+    Cluster cluster() {
+        return cluster;
+    }
+
+    QueryContext context() {
+        return context;
+    }
+
+    /** Names the query to a node, which keeps its snapshots from then on. */
+    QueryRef introduceTo(Peer node) {
+        QueryRef ref = QueryRef.newBuilder()
+                .setId(id)
+                .setMemory(context.budget().limit())
+                .setTimeoutNanos(Math.max(1, context.remainingNanos()))
+                .build();
+        holds.computeIfAbsent(node, first -> node.stream(Calls.HOLD, ref));
+        return ref;
+    }
+
+    Pin pin(Placement placement, Measure measure, long epoch) {
+        return pins.computeIfAbsent(List.of(placement.getId(), measure.id(), epoch), key -> new Pin());
+    }
+
+    Traffic traffic(PartialIdentity identity, Peer node) {
+        return traffic.computeIfAbsent(List.of(identity, node), key -> {
+            Traffic counted = new Traffic();
+            context.profile()
+                    .note(() -> String.format(
+                            Locale.ROOT,
+                            "%s: node %s, %.3f ms, %d bytes",
+                            Frames.describe(identity),
+                            node.name(),
+                            counted.nanos / 1e6,
+                            counted.bytes));
+            return counted;
+        });
+    }
+
+    private List<Layouts.Piece> pieces(Fragment fragment) {
+        Layout layout = topology.layout(topology.groupOf(fragment.measure()).id());
+        return Layouts.pieces(layout, fragment.measure(), fragment.range());
+    }
+
+    /** Counts from two places add up only if no bucket lies in both. */
+    private static boolean splitsDistinctCount(Fragment fragment, List<Layouts.Piece> pieces) {
+        if (pieces.size() < 2
+                || !(fragment.work() instanceof Fragment.FoldWork folding)
+                || folding.fold().states().stream().noneMatch(state -> state.kind() == StateSpec.Kind.DISTINCT)) {
+            return false;
+        }
+        Buckets buckets = folding.fold().buckets();
+        return buckets == null
+                || pieces.stream()
+                        .skip(1)
+                        .map(piece -> piece.times().first())
+                        .anyMatch(cut -> buckets.start(buckets.ordinal(cut)) != cut);
+    }
+}

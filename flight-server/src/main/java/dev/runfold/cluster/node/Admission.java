@@ -1,0 +1,78 @@
+package dev.runfold.cluster.node;
+
+import dev.runfold.cluster.generated.ClusterState;
+import dev.runfold.cluster.generated.NodeEntry;
+import dev.runfold.cluster.generated.Standing;
+import dev.runfold.cluster.net.Cluster;
+import dev.runfold.cluster.net.Patience;
+import dev.runfold.cluster.net.Seeds;
+import dev.runfold.cluster.net.Submitter;
+import dev.runfold.cluster.state.Topology;
+import dev.runfold.error.ErrorCode;
+import dev.runfold.error.RunfoldException;
+import java.time.temporal.ChronoUnit;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** How a node gets into a cluster. */
+final class Admission {
+
+    private static final Logger LOG = LoggerFactory.getLogger(Admission.class);
+
+    private Admission() {}
+
+    /** Waits until a new node has joined or started a cluster, and returns the state that first lists it. */
+    static ClusterState enter(NodeEntry self, Seeds seeds) {
+        Patience patience = new Patience(ChronoUnit.FOREVER.getDuration());
+        for (String told = ""; ; patience.again()) {
+            Seeds.Survey survey = seeds.survey();
+            String obstacle = survey.whyNoCluster();
+            if (survey.state().isPresent()) {
+                try (Cluster cluster = new Cluster(survey.state().get(), seeds.tls(), state -> {})) {
+                    return new Submitter(cluster)
+                            .update(topology -> listing(topology, self))
+                            .state();
+                } catch (RunfoldException e) {
+                    if (e.code() != ErrorCode.UNAVAILABLE && e.code() != ErrorCode.OUTCOME_UNKNOWN) {
+                        throw e;
+                    }
+                    obstacle = String.valueOf(e.getMessage());
+                }
+            } else if (mayFound(self, seeds, survey)) {
+                return Topology.founding(self);
+            }
+            if (!obstacle.equals(told)) {
+                LOG.info("waiting to join the cluster: {}", obstacle);
+                told = obstacle;
+            }
+        }
+    }
+
+    /** The state with this node in it, in place of any that had its address. */
+    static ClusterState listing(Topology topology, NodeEntry self) {
+        ClusterState.Builder next = topology.state().toBuilder();
+        for (NodeEntry.Builder node : next.getNodesBuilderList()) {
+            if (node.getId().equals(self.getId())) {
+                node.clearLabels().addAllLabels(self.getLabelsList());
+                node.setStanding(node.getStanding() == Standing.REPLACED ? Standing.ACTIVE : node.getStanding());
+            } else if (topology.isLost(node.getId())) {
+                continue;
+            } else if (node.getAddress().equals(self.getAddress())) {
+                node.setStanding(Standing.REPLACED);
+            } else if (node.getName().equals(self.getName())) {
+                throw NodeOptions.refusal("the cluster has a node named " + self.getName() + " already, at "
+                        + node.getAddress() + "; choose another --name");
+            }
+        }
+        return (topology.node(self.getId()) == null ? next.addNodes(self) : next).build();
+    }
+
+    /** A silent seed might be in a cluster, and a first seed that lost its disk must not start a second one. */
+    private static boolean mayFound(NodeEntry self, Seeds seeds, Seeds.Survey survey) {
+        return survey.failures().isEmpty()
+                && seeds.addresses().stream()
+                        .limit(1)
+                        .map(survey.replies()::get)
+                        .allMatch(first -> first != null && first.getNode().equals(self.getId()));
+    }
+}

@@ -1,0 +1,186 @@
+package dev.runfold.cluster.node;
+
+import com.google.protobuf.Empty;
+import dev.runfold.cluster.generated.ClusterState;
+import dev.runfold.cluster.generated.MaintainRequest;
+import dev.runfold.cluster.generated.NodeEntry;
+import dev.runfold.cluster.generated.NodeReport;
+import dev.runfold.cluster.generated.ProbeReply;
+import dev.runfold.cluster.generated.ProbeRequest;
+import dev.runfold.cluster.generated.Standing;
+import dev.runfold.cluster.net.Cluster;
+import dev.runfold.cluster.net.Submitter;
+import dev.runfold.cluster.replica.Replica;
+import dev.runfold.cluster.replica.Replicas;
+import dev.runfold.cluster.replica.Retention;
+import dev.runfold.cluster.replica.ShardContent;
+import dev.runfold.cluster.replica.Surroundings;
+import dev.runfold.cluster.state.Placer;
+import dev.runfold.cluster.state.Topology;
+import dev.runfold.engine.QueryRuntime;
+import dev.runfold.engine.Settings;
+import dev.runfold.engine.storage.MergePolicy;
+import dev.runfold.engine.storage.StorageMemory;
+import dev.runfold.engine.store.Housekeeper;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** A node that is in a cluster: its copies, its queries, and the duties that keep them in order. */
+final class Member implements AutoCloseable {
+
+    private static final Duration ROUND = Duration.ofMillis(500);
+    private static final Duration QUICK_ROUND = Duration.ofMillis(200);
+    private static final Duration RETENTION_ROUND = Duration.ofSeconds(10);
+
+    private final NodeEntry self;
+    private final Settings settings;
+    private final QueryRuntime runtime;
+    private final Cluster cluster;
+    private final Submitter submitter;
+    private final Retention retention;
+    private final Housekeeper housekeeper;
+    private final Replicas replicas;
+    private final NodeQueries queries;
+    private final List<Duty> duties = new ArrayList<>();
+    private final CompletableFuture<String> dismissed = new CompletableFuture<>();
+
+    Member(
+            NodeEntry self,
+            Cluster cluster,
+            NodeOptions options,
+            Settings settings,
+            QueryRuntime runtime,
+            Executor background)
+            throws IOException {
+        this.self = self;
+        this.cluster = cluster;
+        this.settings = settings;
+        this.runtime = runtime;
+        submitter = new Submitter(cluster);
+        retention = new Retention(cluster, settings::now);
+        StorageMemory memory = settings.storageMemory();
+        AtomicReference<@Nullable Replicas> kept = new AtomicReference<>();
+        housekeeper = new Housekeeper(
+                () -> Stream.ofNullable(kept.get())
+                        .flatMap(all -> all.shards().stream())
+                        .toList(),
+                memory,
+                settings::now);
+        replicas = new Replicas(
+                self,
+                options.data(),
+                options.seeds().tls(),
+                new Surroundings(cluster, memory, housekeeper, retention, background));
+        kept.set(replicas);
+        queries = new NodeQueries(replicas, cluster, runtime, settings);
+    }
+
+    /** Returns once the copies that it had are running again. */
+    void start() throws IOException {
+        reconcile();
+        StageMover mover = new StageMover(cluster, submitter, runtime, settings);
+        Duty copies = new Duty("keeping copies", ROUND, this::reconcile);
+        cluster.onChange(copies::wake);
+        duties.add(copies);
+        duties.add(new Duty("changing members", QUICK_ROUND, replicas.steward(submitter)::round));
+        duties.add(new Duty("placing shards", ROUND, this::place));
+        duties.add(new Duty("moving segments", ROUND, () -> {
+            if (leadsCatalog()) {
+                mover.round();
+            }
+        }));
+        duties.add(new Duty("expiring points", RETENTION_ROUND, retention::confirm));
+    }
+
+    /** Completes, with the reason, when the node is no longer part of the cluster. */
+    CompletableFuture<String> dismissed() {
+        return dismissed;
+    }
+
+    NodeQueries queries() {
+        return queries;
+    }
+
+    Replicas replicas() {
+        return replicas;
+    }
+
+    ProbeReply probe(ProbeRequest request) {
+        if (request.hasNews()) {
+            cluster.offer(request.getNews());
+        }
+        ProbeReply.Builder reply = ProbeReply.newBuilder().setNode(self.getId());
+        Replica catalog = replicas.catalog();
+        if (request.getConfirm() && catalog != null && catalog.catchUp()) {
+            reply.setConfirmed(true).setCatalogLeader(catalog.leader());
+        }
+        ClusterState state = cluster.current().state();
+        return (state.getVersion() > request.getKnownVersion() ? reply.setState(state) : reply).build();
+    }
+
+    NodeReport report() {
+        return NodeReport.newBuilder()
+                .addAllReplicas(replicas.reports())
+                .setRunningFragments(queries.runningFragments())
+                .build();
+    }
+
+    Empty maintain(MaintainRequest request) {
+        ShardContent shard = replicas.get(request.getReplica()).readable();
+        housekeeper.flush(shard, 0);
+        if (request.getCompact()) {
+            housekeeper.attempt(shard, retention::confirm);
+            shard.merge(MergePolicy.COMPACT, settings.now());
+        }
+        return Empty.getDefaultInstance();
+    }
+
+    @Override
+    public void close() throws IOException {
+        duties.forEach(Duty::stop);
+        cluster.close();
+        duties.forEach(Duty::close);
+        housekeeper.close();
+        replicas.close();
+    }
+
+    /** A node that was given up keeps its files: they may be all that is left of some shard. */
+    private void reconcile() throws IOException {
+        Topology topology = cluster.current();
+        NodeEntry listed = topology.node(self.getId());
+        if (listed == null || listed.getStanding() == Standing.LOST) {
+            dismissed.complete("node " + self.getName()
+                    + " has been removed from the cluster; with an empty data directory it can join as a new node");
+        } else {
+            replicas.reconcile(topology);
+        }
+    }
+
+    /** Every node keeps its own entry up to date, and the catalog's leader sees to the rest. */
+    private void place() {
+        change(topology -> topology.node(self.getId()) == null ? topology.state() : Admission.listing(topology, self));
+        if (leadsCatalog()) {
+            change(topology -> Placer.place(topology, cluster::isUp, settings.now()));
+        }
+    }
+
+    private void change(Function<Topology, ClusterState> change) {
+        Topology known = cluster.current();
+        if (!change.apply(known).equals(known.state())) {
+            submitter.update(change);
+        }
+    }
+
+    private boolean leadsCatalog() {
+        Replica catalog = replicas.catalog();
+        return catalog != null && catalog.leads();
+    }
+}

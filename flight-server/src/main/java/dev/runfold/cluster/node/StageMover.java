@@ -1,0 +1,193 @@
+package dev.runfold.cluster.node;
+
+import com.google.protobuf.ByteString;
+import dev.runfold.cluster.generated.ClusterState;
+import dev.runfold.cluster.generated.Layout;
+import dev.runfold.cluster.generated.LogCommand;
+import dev.runfold.cluster.generated.Move;
+import dev.runfold.cluster.generated.Placement;
+import dev.runfold.cluster.generated.Verdict;
+import dev.runfold.cluster.liaison.RemoteQuery;
+import dev.runfold.cluster.net.Cluster;
+import dev.runfold.cluster.net.Submitter;
+import dev.runfold.cluster.state.Layouts;
+import dev.runfold.cluster.state.Topology;
+import dev.runfold.engine.QueryRuntime;
+import dev.runfold.engine.Settings;
+import dev.runfold.engine.catalog.Group;
+import dev.runfold.engine.catalog.Measure;
+import dev.runfold.engine.catalog.TimeRange;
+import dev.runfold.engine.exec.QueryContext;
+import dev.runfold.engine.exec.fragment.Fragment;
+import dev.runfold.engine.exec.fragment.Partial;
+import dev.runfold.engine.expr.Expr;
+import dev.runfold.engine.storage.Router;
+import dev.runfold.error.ErrorCode;
+import dev.runfold.error.RunfoldException;
+import dev.runfold.frame.generated.PartialIdentity;
+import dev.runfold.memory.Account;
+import dev.runfold.memory.Batch;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.IntStream;
+
+/**
+ * Moves segments to the stages that their age gives them. A move holds back writes to its times, copies them, flips the
+ * layout, and lets the writes go. Every step may be repeated, so a new catalog leader takes up where the last stopped.
+ */
+final class StageMover {
+
+    private static final long BATCH_BYTES = 4 << 20;
+    private static final Duration COPY_LIMIT = Duration.ofDays(1);
+
+    private final Cluster cluster;
+    private final Submitter submitter;
+    private final QueryRuntime runtime;
+    private final Settings settings;
+    private long lastRound;
+
+    StageMover(Cluster cluster, Submitter submitter, QueryRuntime runtime, Settings settings) {
+        this.cluster = cluster;
+        this.submitter = submitter;
+        this.runtime = runtime;
+        this.settings = settings;
+        lastRound = settings.now();
+    }
+
+    /** Makes one move in each group that needs one, and raises the first failure once all were tried. */
+    void round() {
+        // Only what was due a round ago moves, so that queries that read the clock just before find their layout.
+        long due = lastRound;
+        lastRound = settings.now();
+        RunfoldException failure = null;
+        for (long group : cluster.current().state().getLayoutsMap().keySet()) {
+            try {
+                if (cluster.current().layout(group).hasMove()
+                        || nextMove(cluster.current(), group, due).isPresent()) {
+                    move(group, due);
+                }
+            } catch (RunfoldException e) {
+                failure = failure == null && e.code() != ErrorCode.NOT_FOUND ? e : failure;
+            }
+        }
+        if (failure != null) {
+            throw failure;
+        }
+    }
+
+    private void move(long groupId, long due) {
+        Topology begun = submitter.update(topology -> nextMove(topology, groupId, due)
+                .map(move -> with(topology, groupId, Layouts.begun(topology.layout(groupId), move)))
+                .orElse(topology.state()));
+        Group group = begun.group(groupId);
+        Layout layout = begun.layout(groupId);
+        if (group == null || !layout.hasMove()) {
+            return;
+        }
+        Move move = layout.getMove();
+        Topology flipped = begun;
+        if (!move.getFlipped()) {
+            fence(begun, group, move.getSource());
+            for (Measure measure : begun.catalog().measures().values()) {
+                for (int shard = 0;
+                        shard < group.shards()
+                                && !measure.indexMode()
+                                && measure.name().group().equals(group.name());
+                        shard++) {
+                    copy(begun, measure, shard, move);
+                }
+            }
+            flipped = replace(groupId, layout, Layouts.flipped(layout));
+            layout = Layouts.flipped(layout);
+        }
+        // No late write may reach the target while the source still answers for its times, or a late copy overwrite
+        // one.
+        fence(flipped, group, move.getSource());
+        fence(flipped, group, move.getTarget());
+        replace(groupId, layout, layout.toBuilder().clearMove().build());
+    }
+
+    /** None while a shard is short of nodes, since the move could then hold writes back for long. */
+    private Optional<Move> nextMove(Topology topology, long groupId, long due) {
+        Group group = topology.group(groupId);
+        Layout layout = topology.layout(groupId);
+        if (group == null
+                || layout.hasMove()
+                || Layouts.nextMove(layout, group, lastRound).isEmpty()) {
+            return Optional.empty();
+        }
+        return Layouts.nextMove(layout, group, due)
+                .filter(move -> topology.placements(group).stream().noneMatch(cluster::lacksQuorum));
+    }
+
+    private void fence(Topology topology, Group group, String stage) {
+        for (int shard = 0; shard < group.shards(); shard++) {
+            submit(topology, topology.placement(group, stage, shard), LogCommand.newBuilder());
+        }
+    }
+
+    private void copy(Topology topology, Measure measure, int shard, Move move) {
+        Group group = topology.groupOf(measure);
+        List<Expr> columns = IntStream.range(0, measure.columns().size())
+                .<Expr>mapToObj(
+                        column -> new Expr.ColumnRef(column, measure.types().get(column)))
+                .toList();
+        Fragment everything = new Fragment(
+                PartialIdentity.newBuilder()
+                        .setGroup(group.name())
+                        .setStage(move.getSource())
+                        .setShard(shard)
+                        .build(),
+                topology.catalog().revision(),
+                measure,
+                Layouts.times(move).intersect(new TimeRange(move.getLiveFrom(), Long.MAX_VALUE)),
+                Expr.Literal.TRUE,
+                new Fragment.RowsWork(columns, List.of(), Long.MAX_VALUE),
+                1,
+                false);
+        Batch pending = Batch.empty(measure.types(), Account.unlimited());
+        try (QueryContext context = runtime.admit(settings.withQueryTimeout(COPY_LIMIT));
+                Partial points = new RemoteQuery(cluster, context).open(everything, context)) {
+            for (boolean more = true; more; ) {
+                Batch frame = points.next();
+                more = frame != null;
+                if (frame != null) {
+                    pending.append(frame, 0, frame.rows());
+                }
+                if (!more || pending.heapBytes() + (long) pending.rows() * columns.size() * Long.BYTES >= BATCH_BYTES) {
+                    Router.split(measure, group.shards(), pending)
+                            .forEach((to, batch) -> submit(
+                                    topology,
+                                    topology.placement(group, move.getTarget(), to),
+                                    LogCommand.newBuilder().setBatch(ByteString.copyFrom(batch.encode()))));
+                    pending.clear();
+                }
+            }
+        }
+    }
+
+    private void submit(Topology topology, Placement placement, LogCommand.Builder command) {
+        if (submitter.submit(topology, placement, command) == Verdict.STALE) {
+            throw overtaken();
+        }
+    }
+
+    private Topology replace(long group, Layout expected, Layout next) {
+        return submitter.update(topology -> {
+            if (!topology.layout(group).equals(expected)) {
+                throw overtaken();
+            }
+            return with(topology, group, next);
+        });
+    }
+
+    private static ClusterState with(Topology topology, long group, Layout layout) {
+        return topology.state().toBuilder().putLayouts(group, layout).build();
+    }
+
+    private static RunfoldException overtaken() {
+        return new RunfoldException(
+                ErrorCode.NOT_FOUND, "the move was finished by another node, or its group was dropped");
+    }
+}

@@ -1,0 +1,63 @@
+package dev.runfold.cluster.replica;
+
+import org.apache.ratis.proto.RaftProtos.AppendEntriesRequestProto;
+import org.apache.ratis.proto.RaftProtos.InstallSnapshotRequestProto;
+import org.apache.ratis.proto.RaftProtos.RaftRpcRequestProto;
+import org.apache.ratis.proto.RaftProtos.ReadIndexRequestProto;
+import org.apache.ratis.proto.RaftProtos.RequestVoteRequestProto;
+import org.apache.ratis.proto.RaftProtos.StartLeaderElectionRequestProto;
+import org.apache.ratis.protocol.RaftPeerId;
+import org.apache.ratis.thirdparty.io.grpc.ForwardingServerCallListener.SimpleForwardingServerCallListener;
+import org.apache.ratis.thirdparty.io.grpc.Metadata;
+import org.apache.ratis.thirdparty.io.grpc.ServerCall;
+import org.apache.ratis.thirdparty.io.grpc.ServerCallHandler;
+import org.apache.ratis.thirdparty.io.grpc.ServerInterceptor;
+import org.apache.ratis.thirdparty.io.grpc.Status;
+
+/**
+ * Lets through only Raft's own messages, and only those for this node. Ratis answers whatever reaches its port, so a
+ * node that came back with an empty disk would otherwise vote and acknowledge for its former self as well.
+ */
+record AddresseeGuard(RaftPeerId self) implements ServerInterceptor {
+
+    @Override
+    public <Q, R> ServerCall.Listener<Q> interceptCall(
+            ServerCall<Q, R> call, Metadata headers, ServerCallHandler<Q, R> next) {
+        return new SimpleForwardingServerCallListener<>(next.startCall(call, headers)) {
+            private boolean refused;
+
+            @Override
+            public void onMessage(Q message) {
+                if (!refused && !envelope(message).getReplyId().equals(self.toByteString())) {
+                    refused = true;
+                    call.close(Status.UNAVAILABLE.withDescription("this is another node"), new Metadata());
+                }
+                if (!refused) {
+                    super.onMessage(message);
+                }
+            }
+
+            @Override
+            public void onHalfClose() {
+                if (!refused) {
+                    super.onHalfClose();
+                }
+            }
+        };
+    }
+
+    private static RaftRpcRequestProto envelope(Object message) {
+        if (message instanceof AppendEntriesRequestProto append) {
+            return append.getServerRequest();
+        } else if (message instanceof ReadIndexRequestProto read) {
+            return read.getServerRequest();
+        } else if (message instanceof RequestVoteRequestProto vote) {
+            return vote.getServerRequest();
+        } else if (message instanceof InstallSnapshotRequestProto install) {
+            return install.getServerRequest();
+        } else if (message instanceof StartLeaderElectionRequestProto election) {
+            return election.getServerRequest();
+        }
+        return RaftRpcRequestProto.getDefaultInstance();
+    }
+}

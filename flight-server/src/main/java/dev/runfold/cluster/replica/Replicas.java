@@ -1,0 +1,227 @@
+package dev.runfold.cluster.replica;
+
+import com.google.common.base.Throwables;
+import com.google.common.io.MoreFiles;
+import com.google.common.net.HostAndPort;
+import dev.runfold.cluster.generated.NodeEntry;
+import dev.runfold.cluster.generated.Placement;
+import dev.runfold.cluster.generated.ReplicaRef;
+import dev.runfold.cluster.generated.ReplicaReport;
+import dev.runfold.cluster.net.ClusterTls;
+import dev.runfold.cluster.net.Submitter;
+import dev.runfold.cluster.state.Topology;
+import dev.runfold.engine.storage.file.DurableFiles;
+import dev.runfold.error.ErrorCode;
+import dev.runfold.error.RunfoldException;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.UUID;
+import java.util.concurrent.ConcurrentHashMap;
+import org.apache.ratis.protocol.RaftGroup;
+import org.apache.ratis.protocol.RaftGroupId;
+import org.apache.ratis.protocol.RaftPeer;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Keeps the copies that run on this node in step with the placements. Only one thread may call {@link #reconcile}. */
+public final class Replicas implements AutoCloseable {
+
+    private static final Logger LOG = LoggerFactory.getLogger(Replicas.class);
+    private static final Duration RESTART_PAUSE = Duration.ofSeconds(2);
+
+    private final String self;
+    private final Path root;
+    private final Surroundings node;
+    private final RaftHost raft;
+    private final Map<Long, Replica> running = new ConcurrentHashMap<>();
+    private final Map<Long, Trouble> troubles = new ConcurrentHashMap<>();
+    private long sweptVersion;
+
+    private record Trouble(String message, long at) {}
+
+    /** Keeps points in {@code copies} and Raft's logs in {@code logs}, both under the data directory. */
+    public Replicas(NodeEntry self, Path data, @Nullable ClusterTls tls, Surroundings node) throws IOException {
+        this.self = self.getId();
+        this.node = node;
+        root = data.resolve("copies");
+        if (Files.exists(root) && !Files.exists(data.resolve("logs"))) {
+            // It would have forgotten its votes and what it had acknowledged.
+            throw new RunfoldException(
+                    ErrorCode.DATA_CORRUPTED,
+                    data.resolve("logs") + " is missing; with an empty data directory the node can join as a new one");
+        }
+        DurableFiles.createDirectories(data.resolve("logs"));
+        DurableFiles.createDirectories(root);
+        raft = new RaftHost(
+                self.getId(),
+                ClusterTls.safeAddress(HostAndPort.fromString(self.getRaftAddress()), tls),
+                tls,
+                data.resolve("logs"));
+    }
+
+    public @Nullable Replica catalog() {
+        return running.get(Topology.CATALOG);
+    }
+
+    /** The copy that a caller names, once this node's catalog is as new as the caller's. */
+    public Replica get(ReplicaRef ref) {
+        node.cluster().atLeast(ref.getStateVersion());
+        Replica replica = running.get(ref.getPlacement());
+        if (replica == null || replica.placement().getGeneration() != ref.getGeneration()) {
+            Trouble trouble = troubles.get(ref.getPlacement());
+            throw new RunfoldException(
+                    ErrorCode.UNAVAILABLE, trouble == null ? "it has no copy running" : trouble.message());
+        }
+        return replica;
+    }
+
+    public List<ShardContent> shards() {
+        return running.values().stream()
+                .map(replica -> replica.machine().content())
+                .filter(ShardContent.class::isInstance)
+                .map(ShardContent.class::cast)
+                .toList();
+    }
+
+    public List<ReplicaReport> reports() {
+        return running.values().stream()
+                .filter(replica -> replica.failure() == null)
+                .map(Replica::report)
+                .toList();
+    }
+
+    /** Changes the members of the groups that this node leads. */
+    public Steward steward(Submitter submitter) {
+        return new Steward(self, node.cluster(), submitter, raft, running.values());
+    }
+
+    /** Starts, restarts and deletes copies, and trims their logs. */
+    public void reconcile(Topology topology) throws IOException {
+        Map<Long, Placement> wanted = new LinkedHashMap<>();
+        topology.state().getPlacementsList().stream()
+                .filter(placement -> Topology.hosts(placement).contains(self))
+                .forEach(placement -> wanted.put(placement.getId(), placement));
+        for (Replica replica : running.values()) {
+            Placement placement = wanted.get(replica.placement().getId());
+            String failure = replica.failure();
+            if (placement == null
+                    || placement.getGeneration() != replica.placement().getGeneration()) {
+                stop(replica);
+            } else if (failure != null) {
+                troubled(topology, placement, failure);
+                stop(replica);
+            } else {
+                replica.trimLog();
+            }
+        }
+        troubles.keySet().retainAll(wanted.keySet());
+        for (Placement placement : wanted.values()) {
+            Trouble last = troubles.get(placement.getId());
+            if (!running.containsKey(placement.getId())
+                    && (last == null || System.nanoTime() - last.at() > RESTART_PAUSE.toNanos())) {
+                try {
+                    running.put(placement.getId(), start(topology, placement));
+                } catch (IOException | RuntimeException e) {
+                    troubled(
+                            topology,
+                            placement,
+                            e instanceof RunfoldException
+                                    ? e.getMessage()
+                                    : Throwables.getRootCause(e).toString());
+                }
+            }
+        }
+        if (sweptVersion != topology.version()) {
+            sweep(wanted.keySet());
+            sweptVersion = topology.version();
+        }
+    }
+
+    /** Flushes, so that the next start has little log to replay. */
+    @Override
+    public void close() throws IOException {
+        shards().forEach(shard -> node.housekeeper().attempt(shard, shard::flush));
+        running.values().forEach(replica -> replica.machine().stop());
+        raft.close();
+        running.values().forEach(replica -> replica.machine().close());
+    }
+
+    private Replica start(Topology topology, Placement placement) throws IOException {
+        RaftGroupId group = RaftHost.groupId(placement.getId(), placement.getGeneration());
+        boolean founder = placement.getFounding() && placement.getMembersList().contains(self);
+        boolean heir = founder && placement.getHeirOf() != 0 && placement.getId() != Topology.CATALOG;
+        boolean hasLog = Files.exists(raft.logOf(group));
+        CopyFiles files = new CopyFiles(root.resolve(Long.toString(placement.getId())));
+        if (!hasLog && !heir) {
+            deleteLogs(placement, 0);
+            CopyFiles.delete(files.root());
+        }
+        LogMachine machine = new LogMachine(placement, node, files, hasLog || heir);
+        try {
+            if (founder && !hasLog && machine.content().note().getGeneration() != placement.getGeneration()) {
+                if (heir) {
+                    // Also the entries that it never heard were committed: any of them may have been acknowledged.
+                    raft.readLog(RaftHost.groupId(placement.getId(), placement.getHeirOf()), machine::inherit);
+                }
+                machine.found();
+            }
+            deleteLogs(placement, placement.getGeneration());
+            // Any other copy starts with no voters, and so does nothing until a leader takes it in.
+            List<RaftPeer> voters = founder ? RaftHost.peers(topology, placement.getMembersList()) : List.of();
+            return new Replica(placement, raft, raft.start(RaftGroup.valueOf(group, voters), machine), machine);
+        } catch (IOException | RuntimeException e) {
+            machine.close();
+            throw e;
+        }
+    }
+
+    private void stop(Replica replica) throws IOException {
+        running.remove(replica.placement().getId());
+        replica.machine().stop();
+        try {
+            raft.stop(replica.group());
+        } finally {
+            replica.machine().close();
+        }
+    }
+
+    private void deleteLogs(Placement placement, long keptGeneration) throws IOException {
+        for (UUID group : raft.storedGroups()) {
+            if (group.getLeastSignificantBits() == placement.getId()
+                    && group.getMostSignificantBits() != keptGeneration) {
+                CopyFiles.delete(raft.logOf(RaftGroupId.valueOf(group)));
+            }
+        }
+    }
+
+    /** Logs go first: a log without its files would be a damaged copy. */
+    private void sweep(Set<Long> wanted) throws IOException {
+        for (UUID group : raft.storedGroups()) {
+            if (!wanted.contains(group.getLeastSignificantBits())) {
+                CopyFiles.delete(raft.logOf(RaftGroupId.valueOf(group)));
+            }
+        }
+        for (Path copy : MoreFiles.listFiles(root)) {
+            if (!wanted.contains(CopyFiles.number(copy))) {
+                CopyFiles.delete(copy);
+            }
+        }
+    }
+
+    private void troubled(Topology topology, Placement placement, @Nullable String why) {
+        String message = "its copy of " + topology.describe(placement) + " has stopped: " + why;
+        Trouble before = troubles.put(placement.getId(), new Trouble(message, System.nanoTime()));
+        // Raft closes a copy that it has let go.
+        if ((before == null || !before.message().equals(message))
+                && placement.getMembersList().contains(self)) {
+            LOG.warn("{}: {}", topology.nameOf(self), message);
+        }
+    }
+}

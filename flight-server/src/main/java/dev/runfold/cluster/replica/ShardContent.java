@@ -1,0 +1,241 @@
+package dev.runfold.cluster.replica;
+
+import com.google.protobuf.ByteString;
+import com.google.protobuf.InvalidProtocolBufferException;
+import dev.runfold.cluster.generated.LogCommand;
+import dev.runfold.cluster.generated.Placement;
+import dev.runfold.cluster.generated.ReplicaNote;
+import dev.runfold.cluster.generated.Verdict;
+import dev.runfold.cluster.state.Topology;
+import dev.runfold.engine.catalog.Group;
+import dev.runfold.engine.catalog.Measure;
+import dev.runfold.engine.storage.MergePolicy;
+import dev.runfold.engine.storage.Shard;
+import dev.runfold.engine.storage.TableSnapshot;
+import dev.runfold.engine.storage.WriteBatch;
+import dev.runfold.engine.storage.file.DurableFiles;
+import dev.runfold.engine.store.KeptShard;
+import dev.runfold.error.ErrorCode;
+import dev.runfold.error.RunfoldException;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.function.ToLongFunction;
+import org.jspecify.annotations.Nullable;
+
+/** The points of one copy of a shard. */
+public final class ShardContent implements Content, KeptShard {
+
+    private final Path directory;
+    private final Placement placement;
+    private final Surroundings node;
+    private final Shard shard;
+    private volatile ReplicaNote note;
+    private volatile Parsed stored;
+
+    private record Parsed(ByteString bytes, ReplicaNote note) {}
+
+    /** A measure's points, and the {@code changes} that they reflect. */
+    public record Snapshot(TableSnapshot table, long changes) {}
+
+    ShardContent(Path directory, Placement placement, Surroundings node) throws IOException {
+        this.directory = directory;
+        this.placement = placement;
+        this.node = node;
+        shard = new Shard(directory, node.memory());
+        note = ReplicaNote.parseFrom(shard.flushedNote());
+        stored = new Parsed(shard.flushedNote(), note);
+    }
+
+    /** Null if the layout of that epoch is past, so that the points that the caller expects may be gone. */
+    public @Nullable Snapshot snapshot(Measure measure, long epoch) {
+        Snapshot taken;
+        synchronized (this) {
+            taken = new Snapshot(shard.snapshot(measure), note.getChanges());
+        }
+        // Checked afterwards: what was moved or dropped just before would look empty.
+        Topology topology = node.cluster().current();
+        if (topology.measure(measure.id()) == null
+                || Math.max(
+                                note.getEpoch(),
+                                topology.layout(placement.getGroup()).getEpoch())
+                        > epoch) {
+            taken.table().close();
+            topology.groupOf(measure);
+            return null;
+        }
+        return taken;
+    }
+
+    /** Raises whatever should keep a command out of the log. */
+    void admit(LogCommand command) {
+        if (command.hasBatch() && node.memory().seriesAreFull()) {
+            WriteBatch batch = WriteBatch.decode(command.getBatch().asReadOnlyByteBuffer());
+            Measure measure = node.cluster().current().measure(batch.measureId());
+            if (measure != null && shard.addsSeries(measure, batch)) {
+                throw new RunfoldException(
+                        ErrorCode.RESOURCE_EXHAUSTED,
+                        "no room for a new series of " + measure.name() + ": a node's series indexes have reached "
+                                + (node.memory().seriesLimit() >> 20)
+                                + " MiB, a quarter of its heap; raise its -Xmx, add nodes, or choose an entity with fewer values");
+            }
+        }
+        node.housekeeper().beforeWrite(this);
+    }
+
+    @Override
+    public ReplicaNote note() {
+        return note;
+    }
+
+    @Override
+    public ReplicaNote stored() {
+        Parsed last = stored;
+        ByteString bytes = shard.flushedNote();
+        if (!bytes.equals(last.bytes())) {
+            try {
+                last = new Parsed(bytes, ReplicaNote.parseFrom(bytes));
+            } catch (InvalidProtocolBufferException e) {
+                throw new UncheckedIOException(e);
+            }
+            stored = last;
+        }
+        return last.note();
+    }
+
+    @Override
+    public Verdict apply(LogCommand command, ReplicaNote.Builder next) {
+        boolean again = Writers.wasApplied(note, command);
+        if (again
+                || Writers.wasGivenUp(note, command)
+                || command.getEpoch() < note.getEpoch()
+                // Points written under a later state may be live under a longer ttl.
+                || (command.hasExpireBefore() && command.getStateVersion() < note.getStateVersion())) {
+            pass(next.build());
+            return again ? Verdict.APPLIED : Verdict.STALE;
+        }
+        Writers.record(next, command);
+        next.setEpoch(command.getEpoch())
+                .setStateVersion(Math.max(note.getStateVersion(), command.getStateVersion()))
+                .setChanges(note.getChanges() + 1);
+        if (command.hasBatch()) {
+            return write(WriteBatch.decode(command.getBatch().asReadOnlyByteBuffer()), next.build());
+        }
+        if (command.hasExpireBefore()) {
+            expire(command.getExpireBefore());
+        }
+        pass(next.build());
+        return Verdict.APPLIED;
+    }
+
+    @Override
+    public synchronized void pass(ReplicaNote next) {
+        note = next;
+        shard.skip(position(next), next.toByteString());
+    }
+
+    @Override
+    public void flush() {
+        flush(0);
+    }
+
+    @Override
+    public void linkInto(Path target) throws IOException {
+        shard.linkInto(target);
+    }
+
+    @Override
+    public Shard ifOpen() {
+        return shard;
+    }
+
+    @Override
+    public void flush(long minBytes) {
+        Group group = node.cluster().current().group(placement.getGroup());
+        try {
+            if (group != null) {
+                shard.flush(group.segmentNanos(), minBytes);
+            }
+        } catch (IOException e) {
+            throw DurableFiles.unwritable(directory, e);
+        }
+    }
+
+    @Override
+    public void dropOrphans() {
+        List<Long> held = shard.measureIds();
+        Topology topology = node.cluster().current();
+        try {
+            for (long id : held) {
+                if (id <= topology.catalog().revision() && topology.measure(id) == null) {
+                    shard.drop(id);
+                }
+            }
+        } catch (IOException e) {
+            throw DurableFiles.unwritable(directory, e);
+        }
+    }
+
+    /** What has expired is for {@link Retention} to say, not for this node's clock alone. */
+    @Override
+    public void merge(MergePolicy policy, long now) {
+        mergeEach(policy, measure -> node.retention().oldestWanted(placement, measure, policy, note.getStateVersion()));
+    }
+
+    @Override
+    public void close() {
+        shard.close();
+    }
+
+    @Override
+    public String toString() {
+        return directory.toString();
+    }
+
+    /** The shard's own number for a log entry. It starts at 1, and goes on rising when a new generation's log starts again. */
+    static long position(ReplicaNote note) {
+        return note.getBase() + note.getIndex() + 1;
+    }
+
+    private Verdict write(WriteBatch batch, ReplicaNote next) {
+        Measure measure = node.cluster().current().measure(batch.measureId());
+        if (measure == null) {
+            pass(next);
+            return Verdict.DROPPED;
+        }
+        node.housekeeper().attempt(this, () -> node.housekeeper().beforeWrite(this));
+        synchronized (this) {
+            note = next;
+            shard.apply(position(next), measure, batch, next.toByteString());
+        }
+        node.housekeeper().afterWrite(this);
+        return Verdict.APPLIED;
+    }
+
+    private void expire(long before) {
+        flush();
+        mergeEach(MergePolicy.COMPACT, measure -> before);
+    }
+
+    /** Raises the first failure once every measure was tried. */
+    private void mergeEach(MergePolicy policy, ToLongFunction<Measure> oldestWanted) {
+        Topology topology = node.cluster().current();
+        RunfoldException failure = null;
+        for (long id : shard.measureIds()) {
+            Measure measure = topology.measure(id);
+            try {
+                if (measure != null) {
+                    shard.merge(topology.groupOf(measure), measure, policy, () -> oldestWanted.applyAsLong(measure));
+                }
+            } catch (IOException e) {
+                throw DurableFiles.unwritable(directory, e);
+            } catch (RunfoldException e) {
+                failure = failure == null && node.cluster().current().measure(id) != null ? e : failure;
+            }
+        }
+        if (failure != null) {
+            throw failure;
+        }
+    }
+}

@@ -1,0 +1,122 @@
+package dev.runfold.cluster.replica;
+
+import com.google.common.collect.Maps;
+import dev.runfold.cluster.generated.ClusterState;
+import dev.runfold.cluster.generated.Placement;
+import dev.runfold.cluster.net.Cluster;
+import dev.runfold.cluster.net.Submitter;
+import dev.runfold.cluster.state.Topology;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.stream.Stream;
+import org.apache.ratis.protocol.RaftClientReply;
+import org.apache.ratis.protocol.RaftPeer;
+import org.jspecify.annotations.Nullable;
+
+/** Brings the voters of each group that this node leads to the placement's members, one change at a time. One thread at a time. */
+public final class Steward {
+
+    private final String self;
+    private final Cluster cluster;
+    private final Submitter submitter;
+    private final RaftHost raft;
+    private final Collection<Replica> replicas;
+    private final Map<Replica, CompletableFuture<RaftClientReply>> changes = new HashMap<>();
+
+    Steward(String self, Cluster cluster, Submitter submitter, RaftHost raft, Collection<Replica> replicas) {
+        this.self = self;
+        this.cluster = cluster;
+        this.submitter = submitter;
+        this.raft = raft;
+        this.replicas = replicas;
+    }
+
+    public void round() {
+        changes.entrySet()
+                .removeIf(
+                        change -> change.getValue().isDone() || change.getKey().failure() != null);
+        List<Replica> led = replicas.stream()
+                .filter(replica -> replica.leads()
+                        && !changes.containsKey(replica)
+                        && unsettled(cluster.current(), replica) != null)
+                .toList();
+        if (led.isEmpty()) {
+            return;
+        }
+        // Going by an old state could undo a change whose former members have already deleted their copies.
+        Map<Replica, Optional<List<RaftPeer>>> voters =
+                Maps.toMap(led, replica -> Optional.ofNullable(replica.stableVoters()));
+        Topology topology = cluster.confirmed();
+        Set<Placement> reached = new HashSet<>();
+        voters.forEach((replica, stable) -> stable.ifPresent(peers -> {
+            Placement placement = unsettled(topology, replica);
+            if (placement != null && !Set.copyOf(Replica.ids(peers)).equals(Set.copyOf(placement.getMembersList()))) {
+                step(topology, placement, replica, peers);
+            } else if (placement != null
+                    && replica.catchUp()
+                    && replica.leads()
+                    && peers.equals(replica.stableVoters())) {
+                reached.add(placement);
+            }
+        }));
+        if (!reached.isEmpty()) {
+            submitter.update(latest -> {
+                ClusterState.Builder next = latest.state().toBuilder();
+                next.getPlacementsBuilderList().stream()
+                        .filter(placement -> reached.contains(placement.build()))
+                        .forEach(placement ->
+                                placement.clearLeaving().setFounding(false).setSettled(true));
+                return next.build();
+            });
+        }
+    }
+
+    /** Adds before it removes, so that there are never fewer live copies than wanted. */
+    private void step(Topology topology, Placement placement, Replica replica, List<RaftPeer> voters) {
+        List<String> current = Replica.ids(voters);
+        List<String> members = placement.getMembersList();
+        Optional<String> joiner = members.stream()
+                .filter(node -> !current.contains(node) && cluster.isUp(node))
+                .findFirst();
+        if (joiner.isPresent()) {
+            List<RaftPeer> more = Stream.concat(
+                            voters.stream(), RaftHost.peers(topology, List.of(joiner.get())).stream())
+                    .toList();
+            changes.put(replica, raft.reconfigure(replica.group(), voters, more));
+            return;
+        }
+        Optional<String> leaver = current.stream()
+                .filter(node -> !members.contains(node) && (topology.isLost(node) || current.containsAll(members)))
+                .min(Comparator.comparing(cluster::isUp).thenComparing(self::equals));
+        List<RaftPeer> fewer = voters.stream()
+                .filter(peer -> !leaver.equals(Optional.of(peer.getId().toString())))
+                .toList();
+        List<String> alive = Replica.ids(fewer).stream().filter(cluster::isUp).toList();
+        if (leaver.isPresent() && 2 * alive.size() > fewer.size()) {
+            changes.put(
+                    replica,
+                    leaver.get().equals(self)
+                            ? raft.handOver(
+                                    replica.group(),
+                                    alive.get(ThreadLocalRandom.current().nextInt(alive.size())))
+                            : raft.reconfigure(replica.group(), voters, fewer));
+        }
+    }
+
+    private static @Nullable Placement unsettled(Topology topology, Replica replica) {
+        Placement placement = topology.placement(replica.placement().getId());
+        return placement == null
+                        || placement.getSettled()
+                        || placement.getGeneration() != replica.placement().getGeneration()
+                ? null
+                : placement;
+    }
+}

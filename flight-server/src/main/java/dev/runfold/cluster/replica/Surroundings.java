@@ -1,0 +1,10 @@
+package dev.runfold.cluster.replica;
+
+import dev.runfold.cluster.net.Cluster;
+import dev.runfold.engine.storage.StorageMemory;
+import dev.runfold.engine.store.Housekeeper;
+import java.util.concurrent.Executor;
+
+/** What all the copies on one node share. {@code background} runs work that may block for long. */
+public record Surroundings(
+        Cluster cluster, StorageMemory memory, Housekeeper housekeeper, Retention retention, Executor background) {}

@@ -1,0 +1,47 @@
+package dev.runfold.cluster.replica;
+
+import com.google.common.collect.Iterables;
+import dev.runfold.cluster.generated.LogCommand;
+import dev.runfold.cluster.generated.ReplicaNote;
+import dev.runfold.cluster.generated.WriterNote;
+import java.util.List;
+
+/** Remembers which commands a shard has applied, so that one that is sent again is not applied again. */
+final class Writers {
+
+    /** A liaison retries for seconds, and would be forgotten only if this many others wrote meanwhile. */
+    private static final int REMEMBERED = 256;
+
+    private Writers() {}
+
+    static boolean wasApplied(ReplicaNote note, LogCommand command) {
+        return of(note.getWritersList(), command).getAppliedList().contains(command.getSequence());
+    }
+
+    /** Whether its sender has stopped waiting for it, and may since have written something later. */
+    static boolean wasGivenUp(ReplicaNote note, LogCommand command) {
+        return command.getSequence() < of(note.getWritersList(), command).getFloor();
+    }
+
+    static void record(ReplicaNote.Builder note, LogCommand command) {
+        WriterNote before = of(note.getWritersList(), command);
+        long floor = Math.max(before.getFloor(), command.getFloor());
+        List<WriterNote> others = note.getWritersList().stream()
+                .filter(other -> !other.getWriter().equals(command.getWriter()))
+                .toList();
+        note.clearWriters()
+                .addAllWriters(Iterables.skip(others, Math.max(0, others.size() + 1 - REMEMBERED)))
+                .addWriters(WriterNote.newBuilder()
+                        .setWriter(command.getWriter())
+                        .setFloor(floor)
+                        .addAllApplied(Iterables.filter(before.getAppliedList(), sequence -> sequence >= floor))
+                        .addApplied(command.getSequence()));
+    }
+
+    private static WriterNote of(List<WriterNote> writers, LogCommand command) {
+        return writers.stream()
+                .filter(writer -> writer.getWriter().equals(command.getWriter()))
+                .findFirst()
+                .orElse(WriterNote.getDefaultInstance());
+    }
+}

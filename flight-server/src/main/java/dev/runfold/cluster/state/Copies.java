@@ -1,0 +1,31 @@
+package dev.runfold.cluster.state;
+
+import dev.runfold.cluster.generated.NodeReport;
+import dev.runfold.cluster.generated.Placement;
+import dev.runfold.cluster.generated.ReplicaReport;
+import java.util.Comparator;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+
+/** What the nodes that answered say about their copies of one placement, by node id. */
+public record Copies(Map<String, ReplicaReport> byNode) {
+
+    public static Copies of(Placement placement, Map<String, NodeReport> reports) {
+        Map<String, ReplicaReport> copies = new TreeMap<>();
+        reports.forEach((node, report) -> report.getReplicasList().stream()
+                .filter(copy ->
+                        copy.getPlacement() == placement.getId() && copy.getGeneration() == placement.getGeneration())
+                .forEach(copy -> copies.put(node, copy)));
+        return new Copies(copies);
+    }
+
+    /** The copy whose log is furthest on, by Raft's own measure. One that never joined its group does not count. */
+    public Optional<Map.Entry<String, ReplicaReport>> best() {
+        return byNode.entrySet().stream()
+                .filter(copy -> copy.getValue().getVotersCount() > 0)
+                .max(Map.Entry.comparingByValue(Comparator.comparingLong(ReplicaReport::getLastTerm)
+                        .thenComparingLong(ReplicaReport::getLastIndex)
+                        .thenComparing(ReplicaReport::getLeader)));
+    }
+}

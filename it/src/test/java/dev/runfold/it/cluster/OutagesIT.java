@@ -1,0 +1,217 @@
+package dev.runfold.it.cluster;
+
+import static dev.runfold.it.ServerProcess.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowableOfType;
+
+import com.google.common.io.MoreFiles;
+import com.google.common.net.HostAndPort;
+import dev.runfold.QueryResult;
+import dev.runfold.cluster.admin.Drain;
+import dev.runfold.cluster.admin.Reform;
+import dev.runfold.cluster.net.ClusterTls;
+import dev.runfold.cluster.net.Seeds;
+import dev.runfold.cluster.node.DataNode;
+import dev.runfold.cluster.node.NodeOptions;
+import dev.runfold.engine.Engine;
+import dev.runfold.engine.Settings;
+import dev.runfold.engine.access.Session;
+import dev.runfold.engine.script.Table;
+import dev.runfold.engine.storage.file.DurableFiles;
+import dev.runfold.error.ErrorCode;
+import dev.runfold.error.RunfoldException;
+import dev.runfold.it.server.Secrets;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.List;
+import java.util.SplittableRandom;
+import java.util.UUID;
+import org.apache.arrow.flight.FlightClient;
+import org.apache.arrow.flight.FlightRuntimeException;
+import org.apache.arrow.flight.FlightStatusCode;
+import org.apache.arrow.flight.FlightStream;
+import org.apache.arrow.flight.Location;
+import org.apache.arrow.flight.Ticket;
+import org.apache.arrow.memory.BufferAllocator;
+import org.apache.arrow.memory.RootAllocator;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** What users and operators see when nodes stop, lose their disks, come and go. */
+class OutagesIT {
+
+    private static final String TOTALS = "SELECT COUNT(*), SUM(v) FROM g.m";
+
+    @TempDir
+    private Path directory;
+
+    @Test
+    void withoutReplicasAShardIsUnavailableAndNeverSmaller() throws IOException {
+        try (LocalCluster cluster = new LocalCluster(directory, null, "", "", "")) {
+            Engine liaison = cluster.liaison();
+            Sql.create(liaison, "g", "WITH (shards = 3)");
+            Sql.write(liaison, "g", 600_000, i -> i / 100, i -> i % 100, i -> 1);
+            int node = cluster.holder("g", 1, 0);
+            try (QueryResult result = liaison.run("SELECT * FROM g.m ORDER BY time", Session.OWNER, List.of())) {
+                assertThat(result.loadNextBatch()).isTrue();
+                cluster.stop(node);
+                RunfoldException broken = catchThrowableOfType(RunfoldException.class, () -> Table.read(result));
+                assertThat(broken.code()).isEqualTo(ErrorCode.UNAVAILABLE);
+                assertThat(broken).hasMessageContainingAll("shard 1 of group g", "mid-stream");
+            }
+            assertThat(Sql.refusal(liaison, TOTALS, ErrorCode.UNAVAILABLE))
+                    .contains("shard 1 of group g", "(n" + node + ")");
+            assertThat(Sql.run(liaison, "SHOW NODES"))
+                    .anyMatch(row -> row.startsWith("[n" + node) && row.endsWith("down]"));
+            cluster.start(node);
+            assertThat(Sql.run(liaison, TOTALS)).containsExactly("[600000, 600000]");
+
+            cluster.stop(node);
+            DurableFiles.discard(cluster.directory(node));
+            cluster.start(node);
+            assertThatThrownBy(() -> Reform.run(cluster.view(), List.of("n" + node), false))
+                    .hasMessageContainingAll("shard 1 of group g", "no copy left", "--accept-data-loss");
+            Sql.refusal(liaison, TOTALS, ErrorCode.UNAVAILABLE);
+            assertThat(Reform.run(cluster.view(), List.of("n" + node), true)).hasSize(1);
+            assertThat((Long) Sql.rows(liaison, TOTALS).get(0).get(0)).isBetween(1L, 599_999L);
+        }
+    }
+
+    @Test
+    void oneOfTwoCopiesAnswersReadsAndIsReformedForWrites() {
+        try (LocalCluster cluster = new LocalCluster(directory, null, "", "")) {
+            Engine liaison = cluster.liaison();
+            Sql.create(liaison, "g", "WITH (replicas = 1)");
+            cluster.awaitSettled();
+            Sql.write(liaison, "g", 100, i -> 0, i -> i, i -> 1);
+            Sql.run(liaison, "FLUSH");
+            Sql.write(liaison, "g", 100, i -> 1, i -> i, i -> 1);
+            assertThatThrownBy(() -> Reform.run(cluster.view(), List.of("n1"), false))
+                    .hasMessageContaining("n1 is running");
+            cluster.stop(1);
+
+            assertThat(Sql.run(liaison, TOTALS)).containsExactly("[200, 200]");
+            eventually()
+                    .until(() -> Sql.run(liaison, "SHOW NODES").get(0).endsWith("down]")
+                            && !cluster.view()
+                                    .isUp(cluster.view().allPeers().get(0).id()));
+            eventually()
+                    .untilAsserted(() -> assertThat(Sql.refusal(liaison, "CREATE GROUP h", ErrorCode.UNAVAILABLE))
+                            .contains("the catalog has no quorum"));
+            assertThat(Sql.refusal(liaison, "INSERT INTO g.m VALUES (now(), 1, 1)", ErrorCode.UNAVAILABLE))
+                    .contains("no quorum", "n1", "nothing was stored");
+
+            assertThat(Reform.run(cluster.view(), List.of("n1"), false))
+                    .hasSize(5)
+                    .allMatch(line -> line.endsWith("on n2"));
+            // Overwrites show that the new log's entries still count as later than the old files.
+            Sql.write(liaison, "g", 100, i -> 0, i -> i, i -> 2);
+            assertThat(Sql.run(liaison, "COMPACT; " + TOTALS)).containsExactly("[200, 300]");
+
+            cluster.start(1);
+            assertThat(cluster.node(1).dismissed().join()).contains("removed from the cluster");
+            cluster.stop(1);
+            cluster.add("");
+            cluster.awaitSettled();
+            Sql.write(liaison, "g", 100, i -> 2, i -> i, i -> 1);
+            cluster.stop(2);
+            assertThat(Sql.run(liaison, TOTALS)).containsExactly("[300, 400]");
+        }
+    }
+
+    @Test
+    void aNodeThatIsFarBehindGetsThePartsAndNodesComeAndGoUnderMutualTls() throws Exception {
+        Secrets.Certificate member = Secrets.newCertificate("member");
+        try (LocalCluster cluster =
+                new LocalCluster(directory, new ClusterTls(member.chain(), member.chain(), member.key()), "", "", "")) {
+            Engine liaison = cluster.liaison();
+            Sql.create(liaison, "g", "WITH (shards = 1, replicas = 2)");
+            cluster.awaitSettled();
+            cluster.stop(3);
+            SplittableRandom random = new SplittableRandom(1);
+            for (int batch = 0; batch < 6; batch++) {
+                long first = batch * 200_000L;
+                Sql.write(liaison, "g", 200_000, i -> first + i, i -> i % 10, i -> random.nextLong() >> 24);
+                Sql.run(liaison, "FLUSH");
+            }
+            List<String> totals = Sql.run(liaison, TOTALS);
+            eventually().until(() -> !hasFirstLogFile(cluster.directory(1)) && !hasFirstLogFile(cluster.directory(2)));
+            cluster.start(3);
+            cluster.add("");
+            Drain.run(cluster.view(), "n1", line -> {});
+            assertThat(cluster.node(1).dismissed().join()).contains("removed");
+            cluster.stop(1);
+            assertThatThrownBy(() -> Drain.run(cluster.view(), "n2", line -> {}))
+                    .hasMessageContaining("needs 3 nodes");
+
+            // Only the two that got the parts are left.
+            cluster.stop(2);
+            assertThat(Sql.run(liaison, TOTALS)).isEqualTo(totals);
+            Sql.write(liaison, "g", 1, i -> -1, i -> 0, i -> 0);
+            assertThat(Sql.rows(liaison, TOTALS).get(0).get(0)).isEqualTo(1_200_001L);
+
+            Secrets.Certificate stranger = Secrets.newCertificate("stranger");
+            for (ClusterTls tls :
+                    Arrays.asList(null, new ClusterTls(member.chain(), stranger.chain(), stranger.key()))) {
+                assertThatThrownBy(() -> new Seeds(List.of(cluster.address(3)), tls).connect(Duration.ZERO))
+                        .hasMessageContaining("does not answer");
+            }
+            // Raft's port has no such service, which it tells a member and no one else.
+            HostAndPort raft =
+                    HostAndPort.fromParts("127.0.0.1", cluster.address(3).getPort() + 1);
+            assertThat(new Seeds(List.of(raft), cluster.seeds().tls()).survey().whyNoCluster())
+                    .contains("Method not found");
+            assertThat(new Seeds(List.of(raft), new ClusterTls(member.chain(), stranger.chain(), stranger.key()))
+                            .survey()
+                            .whyNoCluster())
+                    .doesNotContain("Method not found");
+        }
+    }
+
+    @Test
+    void aNodeTurnsAwayClientsAndUnsafeOrMistakenOptions() throws Exception {
+        try (LocalCluster cluster = new LocalCluster(directory, null, "");
+                BufferAllocator allocator = new RootAllocator();
+                FlightClient client = FlightClient.builder(
+                                allocator,
+                                Location.forGrpcInsecure(
+                                        "127.0.0.1", cluster.address(1).getPort()))
+                        .build();
+                FlightStream stream =
+                        client.getStream(new Ticket("SELECT 1".getBytes(java.nio.charset.StandardCharsets.UTF_8)))) {
+            FlightRuntimeException refusal = catchThrowableOfType(FlightRuntimeException.class, stream::next);
+            assertThat(refusal.status().code()).isEqualTo(FlightStatusCode.UNAUTHORIZED);
+            assertThat(refusal).hasMessageContaining("connect to a liaison");
+
+            assertThatThrownBy(() -> new NodeOptions(
+                            directory, null, HostAndPort.fromParts("0.0.0.0", 1), List.of(), cluster.seeds()))
+                    .hasMessageContaining("only under mutual TLS");
+            assertThatThrownBy(() -> DataNode.start(
+                            new NodeOptions(
+                                    directory.resolve("twin"), "n1", Ports.freePair(), List.of(), cluster.seeds()),
+                            Settings.defaults()))
+                    .hasMessageContaining("a node named n1 already");
+            assertThatThrownBy(() -> DataNode.start(
+                            new NodeOptions(
+                                    directory.resolve("clash"), null, cluster.address(1), List.of(), cluster.seeds()),
+                            Settings.defaults()))
+                    .hasMessageContaining("cannot listen on");
+            cluster.stop(1);
+            assertThatThrownBy(() -> DataNode.start(
+                            new NodeOptions(cluster.directory(1), "n1", Ports.freePair(), List.of(), cluster.seeds()),
+                            Settings.defaults()))
+                    .hasMessageContaining("keeps its name and address");
+        }
+    }
+
+    /** Of the one shard, whose placement's id is 1. */
+    private static boolean hasFirstLogFile(Path node) throws IOException {
+        return MoreFiles.listFiles(
+                        node.resolve("logs").resolve(new UUID(1, 1).toString()).resolve("current"))
+                .stream()
+                .anyMatch(file -> file.getFileName().toString().matches("log_(inprogress_0|0-.*)"));
+    }
+}

@@ -1,0 +1,313 @@
+package dev.runfold.it.cluster;
+
+import static dev.runfold.it.ServerProcess.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowableOfType;
+
+import com.google.protobuf.ByteString;
+import dev.runfold.QueryResult;
+import dev.runfold.cluster.generated.Layout;
+import dev.runfold.cluster.generated.LogCommand;
+import dev.runfold.cluster.generated.SubmitRequest;
+import dev.runfold.cluster.generated.Verdict;
+import dev.runfold.cluster.net.Calls;
+import dev.runfold.cluster.state.Topology;
+import dev.runfold.engine.Engine;
+import dev.runfold.engine.Settings;
+import dev.runfold.engine.access.Session;
+import dev.runfold.engine.catalog.Measure;
+import dev.runfold.engine.catalog.MeasureName;
+import dev.runfold.engine.catalog.Stage;
+import dev.runfold.engine.script.EmbeddedDatabase;
+import dev.runfold.engine.script.Table;
+import dev.runfold.engine.storage.Router;
+import dev.runfold.error.ErrorCode;
+import dev.runfold.error.RunfoldException;
+import dev.runfold.memory.Account;
+import dev.runfold.memory.Batch;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.Callable;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.LongStream;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Queries, writes and stage moves on four nodes that stay up. */
+class QueriesIT {
+
+    private static final long SECOND = 1_000_000_000L;
+    private static final long HOUR = 3600 * SECOND;
+    private static final long NOW = EmbeddedDatabase.START.getEpochSecond() * SECOND;
+    private static final Pattern SHARD_LINE = Pattern.compile("shard \\d+: node (n\\d), [0-9.]+ ms, (\\d+) bytes");
+
+    private static LocalCluster cluster;
+    private static Engine liaison;
+
+    @BeforeAll
+    static void start(@TempDir Path directory) {
+        cluster = new LocalCluster(directory, null, "type=hot", "type=hot", "type=warm", "type=warm");
+        liaison = cluster.liaison();
+    }
+
+    @AfterAll
+    static void stop() {
+        cluster.close();
+    }
+
+    @AfterEach
+    void leavesNothingRunning() {
+        eventually()
+                .until(() -> cluster.nodes().stream()
+                        .allMatch(node -> node.runningFragments() == 0 && node.queryMemoryUsed() == 0));
+        assertThat(liaison.queryMemoryUsed()).isZero();
+        cluster.clear();
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {0, 1, 2})
+    void fourShardsAgreeWithTheEmbeddedEngine(int replicas, @TempDir Path directory) {
+        try (Engine embedded = Engine.open(directory, Settings.defaults())) {
+            for (Engine engine : List.of(embedded, liaison)) {
+                Sql.create(engine, "g", "WITH (shards = 4, replicas = " + replicas + ")");
+                Sql.write(engine, "g", 20_000, i -> i / 200 * 7 * SECOND, i -> i % 200, i -> i * 31L % 1000);
+                Sql.run(engine, "FLUSH");
+                Sql.write(engine, "g", 3_000, i -> i / 100 * 14 * SECOND, i -> i % 100, i -> -i);
+            }
+            for (String query : List.of(
+                    "SELECT COUNT(*), COUNT(DISTINCT k), SUM(v), MIN(v), MAX(v), AVG(v) FROM g.m",
+                    "SELECT TIME_BUCKET('1m') AS t, k % 7 AS r, COUNT(DISTINCT k), SUM(v), LAST(v) FROM g.m WHERE k < 7 OR v > 500 GROUP BY 1, 2, k ORDER BY 1, 2, 4, 5",
+                    "SELECT k, SUM(v) AS s FROM g.m GROUP BY k ORDER BY s DESC, k LIMIT 5 OFFSET 3",
+                    "SELECT time, k, v FROM g.m ORDER BY time DESC, k LIMIT 300",
+                    "SELECT TIME_BUCKET('1m'), COUNT(DISTINCT k) FROM g.m GROUP BY 1 LIMIT 2")) {
+                assertThat(Sql.run(liaison, query)).as(query).isNotEmpty().isEqualTo(Sql.run(embedded, query));
+            }
+        }
+        long rawSum = Sql.rows(liaison, "SELECT v FROM g.m").stream()
+                .mapToLong(row -> (Long) row.get(0))
+                .sum();
+        assertThat(Sql.run(liaison, "SELECT SUM(v) FROM g.m")).containsExactly("[" + rawSum + "]");
+        assertThat(Sql.rows(liaison, "SHOW SHARDS")).hasSize(4).allSatisfy(shard -> {
+            assertThat(shard.get(4)).isEqualTo(replicas + 1L);
+            assertThat(shard.get(8)).isEqualTo(true);
+        });
+    }
+
+    @Test
+    void bucketsThatOnlySomeNodesHaveAreMergedBeforeTheLimit() {
+        Sql.create(liaison, "g", "WITH (shards = 2)");
+        long other = LongStream.range(1, 50)
+                .filter(key -> !nodesRead("WHERE k = " + key).equals(nodesRead("WHERE k = 0")))
+                .findFirst()
+                .orElseThrow();
+        Sql.write(liaison, "g", 4, i -> new long[] {2, 3, 1, 2}[i] * SECOND, i -> i < 2 ? 0 : other, i -> 1L << i);
+        assertThat(Sql.run(liaison, "SELECT TIME_BUCKET('1s'), SUM(v) FROM g.m GROUP BY 1 LIMIT 2"))
+                .containsExactly("[1970-01-01T00:00:01Z, 4]", "[1970-01-01T00:00:02Z, 9]");
+    }
+
+    @Test
+    void aDistinctCountCostsTheSameBytesForAThousandValuesAndForAMillion() {
+        Sql.run(liaison, "CREATE GROUP g; CREATE MEASURE g.m (k INT TAG, v INT, ENTITY (k))");
+        List<Long> bytes = new ArrayList<>();
+        for (int values : new int[] {1_000, 1_000_000}) {
+            for (int first = 0; first < values; first += 250_000) {
+                int from = first;
+                Sql.write(liaison, "g", Math.min(values, 250_000), i -> 0, i -> from + i, i -> 1);
+            }
+            assertThat(Sql.run(liaison, "SELECT COUNT(DISTINCT k) FROM g.m")).containsExactly("[" + values + "]");
+            List<java.util.regex.MatchResult> shards = shardLines("SELECT COUNT(DISTINCT k) FROM g.m");
+            assertThat(shards.stream().map(line -> line.group(1))).containsExactlyInAnyOrder("n1", "n2", "n3", "n4");
+            bytes.add(shards.stream()
+                    .mapToLong(line -> Long.parseLong(line.group(2)))
+                    .sum());
+        }
+        System.out.println("bytes on the wire for 1,000 and 1,000,000 distinct values: " + bytes);
+        assertThat(bytes.get(1)).isPositive().isEqualTo(bytes.get(0));
+    }
+
+    @Test
+    void theFirstBucketArrivesWhileTheNodesWaitAndClosingOrATimeoutStopsThem() throws IOException {
+        Sql.create(liaison, "g", "");
+        Sql.write(liaison, "g", 600_000, i -> i / 100 * SECOND, i -> i % 100, i -> i);
+        String query = "SELECT TIME_BUCKET('1s'), k, SUM(v), MIN(v), MAX(v) FROM g.m GROUP BY 1, 2";
+        try (QueryResult result = liaison.run(query, Session.OWNER, List.of())) {
+            assertThat(result.loadNextBatch()).isTrue();
+            assertThat(cluster.nodes()).allMatch(node -> node.runningFragments() == 1);
+        }
+        eventually().until(() -> cluster.nodes().stream().allMatch(node -> node.runningFragments() == 0));
+
+        try (QueryResult result = liaison.run(
+                query, Session.OWNER, List.of(), liaison.settings().withQueryTimeout(Duration.ofSeconds(2)))) {
+            eventually().until(() -> cluster.nodes().stream().allMatch(node -> node.runningFragments() == 1));
+            eventually().until(() -> cluster.nodes().stream().allMatch(node -> node.runningFragments() == 0));
+            assertThat(catchThrowableOfType(RunfoldException.class, result::loadNextBatch)
+                            .code())
+                    .isEqualTo(ErrorCode.DEADLINE_EXCEEDED);
+        }
+    }
+
+    @Test
+    void aQueryThatRunsShortOfMemoryKeepsItsSnapshot() throws IOException {
+        Sql.create(liaison, "g", "");
+        Sql.write(liaison, "g", 80_000, i -> i / 20_000 * SECOND, i -> i % 20_000, i -> 1);
+        String query = "SELECT TIME_BUCKET('1s'), k, SUM(v) FROM g.m GROUP BY 1, 2";
+        Settings tight = liaison.settings().withQueryMemory(1400 << 10);
+        try (QueryResult plan = liaison.run("EXPLAIN ANALYZE " + query, Session.OWNER, List.of(), tight)) {
+            assertThat(Table.read(plan).lines()).anyMatch(line -> line.contains("memory was short"));
+        }
+        try (QueryResult result = liaison.run(query, Session.OWNER, List.of(), tight)) {
+            assertThat(result.loadNextBatch()).isTrue();
+            int first = result.getVectorSchemaRoot().getRowCount();
+            Sql.write(liaison, "g", 20_000, i -> 3 * SECOND, i -> i, i -> 2);
+            assertThat(Table.read(result).rows())
+                    .hasSize(80_000 - first)
+                    .allMatch(row -> row.get(2).equals(1L));
+        }
+    }
+
+    @Test
+    void aCommandThatIsSentAgainDoesNotOverwriteALaterWrite() {
+        Sql.create(liaison, "g", "WITH (shards = 1)");
+        Topology topology = cluster.view().latest();
+        Measure measure = topology.catalog().measures().get(new MeasureName("g", "m"));
+        Batch point = Batch.empty(measure.types(), Account.unlimited());
+        Arrays.stream(point.columns()).forEach(column -> column.append(0));
+        point.setRows(1);
+        SubmitRequest request = SubmitRequest.newBuilder()
+                .setReplica(topology.ref(topology.placement(topology.groupOf(measure), Stage.HOT, 0)))
+                .setCommand(LogCommand.newBuilder()
+                        .setWriter("a liaison")
+                        .setSequence(1)
+                        .setStateVersion(topology.version())
+                        .setBatch(ByteString.copyFrom(
+                                Router.split(measure, 1, point).get(0).encode())))
+                .build();
+        String holder =
+                topology.placement(topology.groupOf(measure), Stage.HOT, 0).getMembers(0);
+        Callable<Boolean> applied = () -> cluster.view()
+                        .peer(holder)
+                        .call(Calls.SUBMIT, request, Duration.ofMinutes(1))
+                        .join()
+                        .getVerdict()
+                == Verdict.APPLIED;
+        eventually().ignoreExceptions().until(applied);
+        assertThat(Sql.run(liaison, "SELECT v FROM g.m")).containsExactly("[0]");
+        Sql.write(liaison, "g", 1, i -> 0, i -> 0, i -> 2);
+
+        int node = cluster.holder("g", 0, 0);
+        cluster.stop(node);
+        cluster.start(node);
+        eventually().ignoreExceptions().until(applied);
+        assertThat(Sql.run(liaison, "SELECT v FROM g.m")).containsExactly("[2]");
+        cluster.awaitSettled();
+    }
+
+    @Test
+    void segmentsMoveToTheirStagesNodesAndEachPointCountsOnceMeanwhile() {
+        Sql.create(
+                liaison,
+                "g",
+                "WITH (shards = 2, replicas = 1, segment = '1h', ttl = '3h', nodes = 'type=hot') STAGE warm WITH (nodes = 'type=warm')");
+        Sql.write(liaison, "g", 30_000, i -> NOW - 3 * HOUR + i / 10_000 * HOUR + i, i -> i % 50, i -> 1);
+        for (int hours = 1; hours <= 3; hours++) {
+            cluster.setClock(EmbeddedDatabase.START.plus(Duration.ofHours(hours)));
+            long boundary = NOW + (hours - 3) * HOUR;
+            long sum = 30_000;
+            // Every round overwrites a point of the segment that moves, until the move is over.
+            for (long value = 2; ; value++) {
+                Layout layout = cluster.view()
+                        .latest()
+                        .layout(liaison.catalog().groups().get("g").id());
+                long written = value;
+                Sql.write(
+                        liaison,
+                        "g",
+                        1,
+                        i -> NOW - 3 * HOUR + (boundary - NOW + 2 * HOUR) / HOUR * (HOUR + 10_000),
+                        i -> 0,
+                        i -> written);
+                assertThat(Sql.run(liaison, "SELECT COUNT(*), SUM(v) FROM g.m"))
+                        .containsExactly("[30000, " + (sum + value - 1) + "]");
+                assertThat(Sql.run(liaison, "SELECT COUNT(*) FROM g.m ON (warm) STAGES"))
+                        .containsExactly("[" + hours * 10_000 + "]");
+                assertThat(Sql.rows(liaison, "SELECT time FROM g.m ON (warm) STAGES WHERE k = 1 ORDER BY time").stream()
+                                .map(row -> (Instant) row.get(0))
+                                .toList())
+                        .hasSize(hours * 200)
+                        .isSorted();
+                if (!layout.hasMove() && layout.getSpans(1).getFirst() == boundary) {
+                    break;
+                }
+            }
+            Sql.write(
+                    liaison,
+                    "g",
+                    1,
+                    i -> NOW - 3 * HOUR + (boundary - NOW + 2 * HOUR) / HOUR * (HOUR + 10_000),
+                    i -> 0,
+                    i -> 1);
+            assertThat(Sql.run(liaison, "SELECT COUNT(DISTINCT k) FROM g.m ON (warm) STAGES"))
+                    .containsExactly("[50]");
+        }
+        Map<Object, Long> rowsByStage = new HashMap<>();
+        for (List<Object> shard : Sql.rows(liaison, "COMPACT; SHOW SHARDS")) {
+            assertThat((String) shard.get(3)).matches(shard.get(1).equals("hot") ? "n1,n2" : "n[34]");
+            rowsByStage.merge(shard.get(1), (Long) shard.get(6), Long::sum);
+        }
+        assertThat(rowsByStage).isEqualTo(Map.of("hot", 0L, "warm", 30_000L));
+
+        Sql.run(liaison, "ALTER GROUP g SET (ttl = '5h')");
+        assertThat(Sql.run(liaison, "SELECT COUNT(*), SUM(v), COUNT(DISTINCT k) FROM g.m ON (hot) STAGES"))
+                .containsExactly("[20000, 20000, 50]");
+    }
+
+    @Test
+    void aLongerTtlBringsNoPointBackAndTakesOlderOnes() {
+        Sql.create(liaison, "g", "WITH (replicas = 2, ttl = '2h')");
+        Sql.write(liaison, "g", 20, i -> NOW - i % 2 * HOUR, i -> i, i -> 1);
+        cluster.setClock(EmbeddedDatabase.START.plus(Duration.ofMinutes(90)));
+        assertThat(Sql.run(liaison, "ALTER GROUP g SET (ttl = '1d'); SELECT COUNT(*) FROM g.m"))
+                .containsExactly("[10]");
+        Sql.write(liaison, "g", 5, i -> NOW - 5 * HOUR, i -> i, i -> 1);
+        assertThat(Sql.run(liaison, "COMPACT; SELECT COUNT(*) FROM g.m")).containsExactly("[15]");
+    }
+
+    @Test
+    void aGroupThatTheNodesCannotHoldIsRefused() {
+        assertThat(Sql.refusal(liaison, "CREATE GROUP g WITH (replicas = 4)", ErrorCode.FAILED_PRECONDITION))
+                .contains("needs 5 nodes", "have 4");
+        assertThat(Sql.refusal(
+                        liaison,
+                        "CREATE GROUP g WITH (ttl = '1d') STAGE cold WITH (nodes = 'type=cold')",
+                        ErrorCode.FAILED_PRECONDITION))
+                .contains("stage cold", "type=cold");
+        assertThat(liaison.catalog().groups()).doesNotContainKey("g");
+    }
+
+    private static Set<String> nodesRead(String filter) {
+        return shardLines("SELECT COUNT(*) FROM g.m " + filter).stream()
+                .map(line -> line.group(1))
+                .collect(Collectors.toSet());
+    }
+
+    private static List<java.util.regex.MatchResult> shardLines(String query) {
+        return SHARD_LINE
+                .matcher(String.join("\n", Sql.run(liaison, "EXPLAIN ANALYZE " + query)))
+                .results()
+                .toList();
+    }
+}
