@@ -1,6 +1,5 @@
 package dev.runfold.cli.cluster;
 
-import com.google.common.collect.Iterables;
 import com.google.common.net.HostAndPort;
 import dev.runfold.cli.Main;
 import dev.runfold.cli.console.Console;
@@ -177,7 +176,7 @@ final class Playground {
     }
 
     private String lastWords(int node) {
-        return Iterables.getLast(log(node).lines().toList(), "nothing");
+        return log(node).lines().reduce("nothing", (earlier, later) -> later);
     }
 
     private String log(int node) {

@@ -136,11 +136,10 @@ public final class Reform {
 
     private static ClusterState leap(Topology planned) {
         Catalog catalog = planned.catalog();
-        ClusterState.Builder next =
-                planned
-                        .with(new Catalog(catalog.revision() + LEAP, catalog.groups(), catalog.measures()))
-                        .state()
-                        .toBuilder();
+        ClusterState.Builder next = planned
+                .with(new Catalog(catalog.revision() + LEAP, catalog.groups(), catalog.measures(), catalog.registry()))
+                .state()
+                .toBuilder();
         planned.state()
                 .getLayoutsMap()
                 .forEach((group, layout) -> next.putLayouts(

@@ -17,6 +17,7 @@ import io.grpc.stub.ClientCalls;
 import io.grpc.stub.MetadataUtils;
 import io.netty.handler.ssl.SslContext;
 import java.time.Duration;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -100,8 +101,8 @@ public final class Peer implements AutoCloseable {
                 ClientCalls.futureUnaryCall(call, request),
                 new FutureCallback<R>() {
                     @Override
-                    public void onSuccess(R reply) {
-                        result.complete(reply);
+                    public void onSuccess(@Nullable R reply) {
+                        result.complete(Objects.requireNonNull(reply));
                     }
 
                     @Override

@@ -55,11 +55,9 @@ final class Admission {
             if (node.getId().equals(self.getId())) {
                 node.clearLabels().addAllLabels(self.getLabelsList());
                 node.setStanding(node.getStanding() == Standing.REPLACED ? Standing.ACTIVE : node.getStanding());
-            } else if (topology.isLost(node.getId())) {
-                continue;
-            } else if (node.getAddress().equals(self.getAddress())) {
+            } else if (!topology.isLost(node.getId()) && node.getAddress().equals(self.getAddress())) {
                 node.setStanding(Standing.REPLACED);
-            } else if (node.getName().equals(self.getName())) {
+            } else if (!topology.isLost(node.getId()) && node.getName().equals(self.getName())) {
                 throw NodeOptions.refusal("the cluster has a node named " + self.getName() + " already, at "
                         + node.getAddress() + "; choose another --name");
             }

@@ -68,7 +68,11 @@ final class StageMover {
                     move(group, due);
                 }
             } catch (RunfoldException e) {
-                failure = failure == null && e.code() != ErrorCode.NOT_FOUND ? e : failure;
+                failure = failure == null
+                                && e.code() != ErrorCode.NOT_FOUND
+                                && cluster.current().group(group) != null
+                        ? e
+                        : failure;
             }
         }
         if (failure != null) {

@@ -84,9 +84,9 @@ class QueriesIT {
         try (Engine embedded = Engine.open(directory, Settings.defaults())) {
             for (Engine engine : List.of(embedded, liaison)) {
                 Sql.create(engine, "g", "WITH (shards = 4, replicas = " + replicas + ")");
-                Sql.write(engine, "g", 20_000, i -> i / 200 * 7 * SECOND, i -> i % 200, i -> i * 31L % 1000);
+                Sql.write(engine, "g", 20_000, i -> i / 200 * 7L * SECOND, i -> i % 200, i -> i * 31L % 1000);
                 Sql.run(engine, "FLUSH");
-                Sql.write(engine, "g", 3_000, i -> i / 100 * 14 * SECOND, i -> i % 100, i -> -i);
+                Sql.write(engine, "g", 3_000, i -> i / 100 * 14L * SECOND, i -> i % 100, i -> -i);
             }
             for (String query : List.of(
                     "SELECT COUNT(*), COUNT(DISTINCT k), SUM(v), MIN(v), MAX(v), AVG(v) FROM g.m",
