@@ -135,11 +135,27 @@ final class Designer {
         return tally.count(Kind.BOOL) == values ? DataType.BOOL : DataType.STRING;
     }
 
+    /** Whether some column of numbers shows that the input spells null this way. */
+    private boolean numbersUse(String nullWord) {
+        return input.columns().stream().map(column -> column.tally(mark)).anyMatch(tally -> {
+            Example word = tally.first(Kind.NULL_WORD);
+            return tally.isNumeric() && word != null && word.text().equals(nullWord);
+        });
+    }
+
     private DataType inferredType(Survey column) {
         Tally tally = column.tally(mark);
         String asText = "keep the column as text with " + option("--tags", column.name);
         if (tally.values() == 0) {
             Example word = tally.first(Kind.NULL_WORD);
+            if (word != null && word.text().equalsIgnoreCase("NA") && !numbersUse(word.text())) {
+                // Unlike NULL or N/A, it is also the code of a region, a country and an element.
+                throw Refusal.of(
+                        word,
+                        column.name,
+                        "is all that the column holds, and may mean no value or be a name; read it as null with "
+                                + option("--null", word.text()) + ", or " + asText);
+            }
             notes.accept("Column " + column.name + (word == null ? " is empty" : " holds only '" + word.text() + "'")
                     + ", so it becomes a FLOAT field of nulls; or " + asText + ".");
             return DataType.FLOAT;

@@ -38,6 +38,13 @@ class ImportRulesTest extends ImportFixture {
     }
 
     @Test
+    void aColumnOfOnlyNaIsNullOnlyWhereThatIsClear() {
+        assertThat(refusal("time,region,v\n2024-01-01,NA,1\n2024-01-02,NA,2\n"))
+                .contains("column region", "--null NA", "--tags region");
+        assertThat(load("time,gust,v\n2024-01-01,NA,1\n2024-01-02,NA,NA\n")).contains("gust FLOAT");
+    }
+
+    @Test
     void optionsChooseTheKeys() {
         String told = load(
                 "a,b,id,status,note,time\n2024-01-01,2024-05-05,7,200,hi,1.5\n",
