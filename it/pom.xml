@@ -59,6 +59,23 @@
       <scope>test</scope>
     </dependency>
     <dependency>
+      <groupId>org.apache.skywalking</groupId>
+      <artifactId>banyandb-java-client</artifactId>
+      <version>0.9.2</version>
+      <scope>test</scope>
+      <exclusions>
+        <!-- It runs on the gRPC and Netty of the servers under test, which share this classpath. -->
+        <exclusion>
+          <groupId>io.grpc</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+        <exclusion>
+          <groupId>io.netty</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
       <groupId>org.awaitility</groupId>
       <artifactId>awaitility</artifactId>
       <version>4.4.0</version>

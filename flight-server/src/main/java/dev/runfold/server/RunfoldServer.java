@@ -4,6 +4,7 @@ import com.google.common.base.Throwables;
 import com.google.common.net.HostAndPort;
 import com.google.common.util.concurrent.ThreadFactoryBuilder;
 import com.google.common.util.concurrent.Uninterruptibles;
+import dev.runfold.banyandb.BanyanDb;
 import dev.runfold.engine.Engine;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
@@ -35,7 +36,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Flight, Flight SQL, health and reflection on one port, in front of an engine. */
+/** Flight, Flight SQL, BanyanDB's API, health and reflection on one port, in front of an engine. */
 public final class RunfoldServer implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(RunfoldServer.class);
 
@@ -83,6 +84,7 @@ public final class RunfoldServer implements AutoCloseable {
         metrics.gauge("upload.memory.bytes", "Memory of batches being stored", allocator::getAllocatedMemory);
         QueryLog log = new QueryLog(metrics, options.slowQuery());
         guard.install(builder);
+        BanyanDb.install(builder, engine, log, calls);
         server = builder.executor(calls)
                 // Pings find the clients that vanish without closing their connection.
                 .keepAliveTime(1, TimeUnit.MINUTES)

@@ -1,6 +1,7 @@
 package dev.runfold.server.flight;
 
 import dev.runfold.QueryResult;
+import dev.runfold.banyandb.query.MeasureQuery;
 import dev.runfold.engine.Engine;
 import dev.runfold.engine.access.Right;
 import dev.runfold.engine.access.Session;
@@ -48,6 +49,9 @@ record Backend(
     }
 
     Statement prepare(Handle handle, List<Expr.Literal> parameters) {
+        if (handle.hasMeasureQuery()) {
+            return MeasureQuery.forArrow(handle.getMeasureQuery(), engine.catalog(), session(handle));
+        }
         List<@Nullable DataType> types = new ArrayList<>();
         parameters.forEach(parameter -> types.add(parameter.value() == null ? null : parameter.type()));
         return engine.prepare(handle.getSql(), session(handle), types);

@@ -1,5 +1,6 @@
 package dev.runfold.server.flight;
 
+import dev.runfold.banyandb.query.MeasureQuery;
 import dev.runfold.engine.Engine;
 import dev.runfold.server.auth.RequestHeaders;
 import dev.runfold.server.generated.Handle;
@@ -128,6 +129,9 @@ public final class FlightService implements BindableService {
         if (command.text() != null) {
             return ResultStream.start(backend, Handles.of(command.text()), call);
         }
+        if (MeasureQuery.isPackedIn(command.message())) {
+            return ResultStream.start(backend, Handles.ofMeasureQuery(command.message()), call);
+        }
         if (command.is(TicketStatementQuery.class)) {
             Handle handle = Handles.parse(command.as(TicketStatementQuery.class).getStatementHandle());
             return ResultStream.start(backend, handle, call);
@@ -145,6 +149,9 @@ public final class FlightService implements BindableService {
         Command command = Command.decode(descriptor.getCmd(), "command");
         if (command.text() != null) {
             return Handles.of(command.text());
+        }
+        if (MeasureQuery.isPackedIn(command.message())) {
+            return Handles.ofMeasureQuery(command.message());
         }
         if (command.is(CommandStatementQuery.class)) {
             CommandStatementQuery query = command.as(CommandStatementQuery.class);

@@ -28,6 +28,12 @@ final class Handles {
         return of("SELECT * FROM " + SqlText.measure(measure));
     }
 
+    static Handle ofMeasureQuery(Any request) {
+        return of("QueryRequest").toBuilder()
+                .setMeasureQuery(request.getValue())
+                .build();
+    }
+
     static Handle parse(ByteString bytes) {
         return Command.parse(Handle.parser(), bytes, "statement handle");
     }

@@ -28,6 +28,8 @@ final class CallMeter extends ServerStreamTracer {
     private long arrived;
     private long queued;
     private long held;
+    private long kept;
+    private boolean keepsMessages;
     private boolean refused;
     private boolean closed;
 
@@ -39,6 +41,15 @@ final class CallMeter extends ServerStreamTracer {
     /** The consumer is called at most once, on a transport thread or in the middle of a send. */
     synchronized void onExcess(Consumer<RunfoldException> consumer) {
         onExcess = consumer;
+    }
+
+    synchronized void keepMessages() {
+        keepsMessages = true;
+    }
+
+    synchronized void hold(long bytes) {
+        kept += bytes;
+        recount();
     }
 
     /** Drops whatever is still queued for the client. An expired context is gRPC's only public way to do so. */
@@ -60,7 +71,7 @@ final class CallMeter extends ServerStreamTracer {
 
     @Override
     public synchronized void inboundMessage(int sequence) {
-        arrived = arriving;
+        arrived = (keepsMessages ? arrived : 0) + arriving;
         arriving = 0;
     }
 
@@ -101,7 +112,7 @@ final class CallMeter extends ServerStreamTracer {
     }
 
     private void recount() {
-        long growth = (closed ? 0 : arriving + arrived + queued) - held;
+        long growth = (closed ? 0 : arriving + arrived + queued + kept) - held;
         held += growth;
         // Small calls go on, so that large transfers cannot lock everyone out.
         if (heldByAll.addAndGet(growth) > limitForAll && growth > 0 && held > MAX_UNGUARDED_BYTES) {

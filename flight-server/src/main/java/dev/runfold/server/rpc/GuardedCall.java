@@ -59,6 +59,16 @@ public final class GuardedCall<Q, R> extends SimpleForwardingServerCall<Q, R> {
         }
     }
 
+    /** For a handler that reads ahead: each message counts as in transit until it is given back with {@link #hold}. */
+    public void keepMessages() {
+        meter.keepMessages();
+    }
+
+    /** Counts more of the handler's own bytes as in transit, or fewer if negative. Too many end the call. */
+    public void hold(long bytes) {
+        meter.hold(bytes);
+    }
+
     /** Sets what a later failure says of the writes before it. */
     public void noteWritten(String note) {
         written = "; " + note;

@@ -18,7 +18,7 @@ import javax.crypto.spec.PBEKeySpec;
 /** Certificates and users-file entries, made when the tests run. */
 public final class Secrets {
     /** Under target/, since the servers that use it run until the tests end. */
-    static final Path DIRECTORY = temporaryDirectory();
+    public static final Path DIRECTORY = temporaryDirectory();
 
     private static Certificate shared;
 
@@ -67,7 +67,7 @@ public final class Secrets {
     }
 
     /** In the documented format, with few iterations so that it is quick to check. */
-    static String passwordEntry(String name, String password, String rights) throws Exception {
+    public static String passwordEntry(String name, String password, String rights) throws Exception {
         byte[] salt = new byte[16];
         byte[] hash = SecretKeyFactory.getInstance("PBKDF2WithHmacSHA256")
                 .generateSecret(new PBEKeySpec(password.toCharArray(), salt, 100, 256))

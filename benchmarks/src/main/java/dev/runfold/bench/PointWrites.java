@@ -1,0 +1,235 @@
+package dev.runfold.bench;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.google.common.io.MoreFiles;
+import com.google.common.io.RecursiveDeleteOption;
+import com.google.protobuf.Timestamp;
+import dev.runfold.QueryResult;
+import dev.runfold.banyandb.generated.CommonWire;
+import dev.runfold.banyandb.generated.MeasureWire.DataPointValue;
+import dev.runfold.banyandb.generated.MeasureWire.WriteRequest;
+import dev.runfold.banyandb.generated.MeasureWire.WriteResponse;
+import dev.runfold.banyandb.generated.ModelWire;
+import dev.runfold.banyandb.wire.WireValues;
+import dev.runfold.engine.Engine;
+import dev.runfold.engine.Settings;
+import dev.runfold.engine.access.Session;
+import dev.runfold.engine.arrow.ArrowTypes;
+import dev.runfold.memory.DataType;
+import dev.runfold.server.RunfoldServer;
+import dev.runfold.server.ServerOptions;
+import io.grpc.CallOptions;
+import io.grpc.ClientCall;
+import io.grpc.ManagedChannel;
+import io.grpc.Metadata;
+import io.grpc.MethodDescriptor;
+import io.grpc.Status;
+import io.grpc.netty.NettyChannelBuilder;
+import io.grpc.protobuf.ProtoUtils;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Semaphore;
+import org.apache.arrow.flight.AsyncPutListener;
+import org.apache.arrow.flight.FlightClient;
+import org.apache.arrow.flight.FlightDescriptor;
+import org.apache.arrow.flight.FlightGrpcUtils;
+import org.apache.arrow.memory.BufferAllocator;
+import org.apache.arrow.memory.RootAllocator;
+import org.apache.arrow.vector.BigIntVector;
+import org.apache.arrow.vector.Float8Vector;
+import org.apache.arrow.vector.TimeStampNanoTZVector;
+import org.apache.arrow.vector.VarCharVector;
+import org.apache.arrow.vector.VectorSchemaRoot;
+
+/** Times the same points as a BanyanDB write stream and by DoPut, to a server in this process, until all are durable. */
+public final class PointWrites {
+    private static final int SERIES = 1000;
+    private static final int RUNS = 3;
+    private static final long START_SECOND = 1_767_225_600L;
+    private static final MethodDescriptor<WriteRequest, WriteResponse> WRITE = MethodDescriptor.newBuilder(
+                    ProtoUtils.marshaller(WriteRequest.getDefaultInstance()),
+                    ProtoUtils.marshaller(WriteResponse.getDefaultInstance()))
+            .setFullMethodName("banyandb.measure.v1.MeasureService/Write")
+            .setType(MethodDescriptor.MethodType.BIDI_STREAMING)
+            .build();
+
+    private final Engine engine;
+    private final ManagedChannel channel;
+
+    private interface Writer {
+        void write(int points) throws Exception;
+    }
+
+    private PointWrites(Engine engine, ManagedChannel channel) {
+        this.engine = engine;
+        this.channel = channel;
+    }
+
+    public static void main(String[] arguments) throws Exception {
+        Path directory = Files.createTempDirectory("runfold-points");
+        try (Engine engine = Engine.open(directory, Settings.defaults());
+                RunfoldServer server = RunfoldServer.start(engine, ServerOptions.onLoopback(0))) {
+            ManagedChannel channel = NettyChannelBuilder.forAddress("127.0.0.1", server.port())
+                    .usePlaintext()
+                    .build();
+            try {
+                new PointWrites(engine, channel).report();
+            } finally {
+                channel.shutdownNow();
+            }
+        } finally {
+            MoreFiles.deleteRecursively(directory, RecursiveDeleteOption.ALLOW_INSECURE);
+        }
+    }
+
+    private void report() throws Exception {
+        System.out.println("| How | Points | Points a second |\n|---|--:|--:|");
+        time("`Write`, streamed", 500_000, points -> stream(points, Integer.MAX_VALUE));
+        time("`Write`, waiting for each reply", 2_000, points -> stream(points, 1));
+        time("`DoPut`, batches of 8,192", 500_000, points -> put(points, 8192));
+        time("`DoPut`, batches of 1", 2_000, points -> put(points, 1));
+    }
+
+    /** The median of the runs after a first that warms up. */
+    private void time(String how, int points, Writer writer) throws Exception {
+        long[] nanos = new long[1 + RUNS];
+        for (int run = 0; run < nanos.length; run++) {
+            run("DROP MEASURE IF EXISTS calls").close();
+            run("CREATE MEASURE calls (service STRING TAG, key STRING TAG, requests INT, latency FLOAT)")
+                    .close();
+            long start = System.nanoTime();
+            writer.write(points);
+            nanos[run] = System.nanoTime() - start;
+            check(points);
+        }
+        Arrays.sort(nanos, 1, nanos.length);
+        System.out.printf(Locale.ROOT, "| %s | %,d | %,.0f |%n", how, points, points * 1e9 / nanos[1 + RUNS / 2]);
+    }
+
+    private void check(int points) throws IOException {
+        try (QueryResult result = run("SELECT COUNT(*), SUM(requests) FROM calls")) {
+            result.loadNextBatch();
+            List<Object> stored = result.getVectorSchemaRoot().getFieldVectors().stream()
+                    .map(vector -> vector.getObject(0))
+                    .toList();
+            if (!stored.equals(List.of((long) points, points * (points - 1L) / 2))) {
+                throw new IllegalStateException(points + " points were sent, and their count and sum are " + stored);
+            }
+        }
+    }
+
+    private void stream(int points, int unanswered) {
+        Semaphore room = new Semaphore(Math.min(unanswered, points));
+        Semaphore ready = new Semaphore(0);
+        CompletableFuture<Status> end = new CompletableFuture<>();
+        ClientCall<WriteRequest, WriteResponse> call = channel.newCall(WRITE, CallOptions.DEFAULT);
+        ClientCall.Listener<WriteResponse> listener = new ClientCall.Listener<>() {
+            @Override
+            public void onMessage(WriteResponse reply) {
+                room.release();
+            }
+
+            @Override
+            public void onReady() {
+                ready.release();
+            }
+
+            @Override
+            public void onClose(Status status, Metadata trailers) {
+                end.complete(status);
+                room.release(points);
+                ready.release();
+            }
+        };
+        call.start(listener, new Metadata());
+        call.request(Integer.MAX_VALUE);
+        for (int point = 0; point < points; point++) {
+            room.acquireUninterruptibly();
+            while (!call.isReady() && !end.isDone()) {
+                ready.acquireUninterruptibly();
+            }
+            call.sendMessage(request(point));
+        }
+        call.halfClose();
+        if (!end.join().isOk()) {
+            throw end.join().asRuntimeException();
+        }
+    }
+
+    /** With metadata in each request, as the Java client sends it. */
+    private static WriteRequest request(int point) {
+        return WriteRequest.newBuilder()
+                .setMessageId(point + 1L)
+                .setMetadata(CommonWire.Metadata.newBuilder().setGroup("public").setName("calls"))
+                .setDataPoint(DataPointValue.newBuilder()
+                        .setTimestamp(Timestamp.newBuilder().setSeconds(second(point)))
+                        .addTagFamilies(ModelWire.TagFamilyForWrite.newBuilder()
+                                .addTags(WireValues.tag(DataType.STRING, service(point)))
+                                .addTags(WireValues.tag(DataType.STRING, key(point))))
+                        .addFields(WireValues.field(DataType.INT, (long) point))
+                        .addFields(WireValues.field(DataType.FLOAT, latency(point))))
+                .build();
+    }
+
+    private void put(int points, int batchRows) throws InterruptedException {
+        try (BufferAllocator allocator = new RootAllocator();
+                FlightClient flight = FlightGrpcUtils.createFlightClientWithSharedChannel(allocator, channel);
+                VectorSchemaRoot batch = VectorSchemaRoot.create(
+                        ArrowTypes.schema(
+                                List.of("time", "service", "key", "requests", "latency"),
+                                List.of(
+                                        DataType.TIMESTAMP,
+                                        DataType.STRING,
+                                        DataType.STRING,
+                                        DataType.INT,
+                                        DataType.FLOAT)),
+                        allocator)) {
+            FlightClient.ClientStreamListener upload =
+                    flight.startPut(FlightDescriptor.path("public", "calls"), batch, new AsyncPutListener());
+            for (int first = 0; first < points; first += batchRows) {
+                int rows = Math.min(batchRows, points - first);
+                batch.getFieldVectors().forEach(vector -> vector.setInitialCapacity(rows));
+                batch.allocateNew();
+                for (int row = 0; row < rows; row++) {
+                    int point = first + row;
+                    ((TimeStampNanoTZVector) batch.getVector(0)).setSafe(row, second(point) * 1_000_000_000L);
+                    ((VarCharVector) batch.getVector(1))
+                            .setSafe(row, service(point).getBytes(UTF_8));
+                    ((VarCharVector) batch.getVector(2)).setSafe(row, key(point).getBytes(UTF_8));
+                    ((BigIntVector) batch.getVector(3)).setSafe(row, point);
+                    ((Float8Vector) batch.getVector(4)).setSafe(row, latency(point));
+                }
+                batch.setRowCount(rows);
+                upload.putNext();
+            }
+            upload.completed();
+            upload.getResult();
+        }
+    }
+
+    private static long second(int point) {
+        return START_SECOND + point / SERIES * 60L;
+    }
+
+    private static String service(int point) {
+        return "service-" + point % 20;
+    }
+
+    private static String key(int point) {
+        return "key-" + point % SERIES;
+    }
+
+    private static double latency(int point) {
+        return point % 997 / 10.0;
+    }
+
+    private QueryResult run(String sql) {
+        return engine.run(sql, Session.OWNER, List.of());
+    }
+}

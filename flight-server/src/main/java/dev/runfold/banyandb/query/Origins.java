@@ -1,0 +1,61 @@
+package dev.runfold.banyandb.query;
+
+import dev.runfold.engine.catalog.Column;
+import dev.runfold.engine.expr.Expr;
+import dev.runfold.engine.plan.AggregateCall;
+import dev.runfold.engine.plan.Plan;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Follows a plan's columns back to the measure's. */
+final class Origins {
+    private Origins() {}
+
+    /**
+     * A stored column that a result shows as it is, or that an aggregate has taken.
+     *
+     * @param declared the column in each group that has it
+     */
+    record Origin(List<Column> declared, boolean aggregated) {
+        Column column() {
+            return declared.get(0);
+        }
+    }
+
+    /** Null if the column is computed in any other way. */
+    static @Nullable Origin of(Plan plan, int column) {
+        if (plan instanceof Plan.Project project) {
+            return of(project.input(), project.outputs().get(column));
+        } else if (plan instanceof Plan.Limit limit) {
+            return of(limit.input(), column);
+        } else if (plan instanceof Plan.Sort sort) {
+            return of(sort.input(), column);
+        } else if (plan instanceof Plan.Filter filter) {
+            return of(filter.input(), column);
+        } else if (plan instanceof Plan.Aggregate aggregate) {
+            return ofGroups(aggregate, column);
+        } else if (plan instanceof Plan.Scan scan) {
+            List<Column> declared = scan.members().stream()
+                    .flatMap(member -> member.columns().get(column).columns().stream()
+                            .mapToObj(member.measure().columns()::get))
+                    .toList();
+            return declared.isEmpty() ? null : new Origin(declared, false);
+        }
+        return null;
+    }
+
+    private static @Nullable Origin of(Plan input, Expr expr) {
+        return expr instanceof Expr.ColumnRef column ? of(input, column.index()) : null;
+    }
+
+    private static @Nullable Origin ofGroups(Plan.Aggregate aggregate, int column) {
+        if (column < aggregate.keys().size()) {
+            return of(aggregate.input(), aggregate.keys().get(column));
+        }
+        AggregateCall call = aggregate.calls().get(column - aggregate.keys().size());
+        Origin target = of(aggregate.input(), call.argument());
+        return target == null || call.function() == AggregateCall.Function.FIRST_ROW
+                ? target
+                : new Origin(target.declared(), true);
+    }
+}

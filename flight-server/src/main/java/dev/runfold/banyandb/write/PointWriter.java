@@ -1,0 +1,192 @@
+package dev.runfold.banyandb.write;
+
+import com.google.protobuf.ByteString;
+import com.google.protobuf.CodedInputStream;
+import com.google.protobuf.TextFormat;
+import com.google.protobuf.WireFormat;
+import dev.runfold.banyandb.generated.CommonWire;
+import dev.runfold.banyandb.generated.MeasureWire.DataPointSpec;
+import dev.runfold.banyandb.generated.MeasureWire.WriteRequest;
+import dev.runfold.banyandb.generated.MeasureWire.WriteResponse;
+import dev.runfold.banyandb.generated.ModelWire;
+import dev.runfold.banyandb.wire.Refusals;
+import dev.runfold.banyandb.wire.RevisionGate;
+import dev.runfold.banyandb.wire.WireService;
+import dev.runfold.engine.Engine;
+import dev.runfold.engine.access.Right;
+import dev.runfold.engine.access.Session;
+import dev.runfold.engine.catalog.Catalog;
+import dev.runfold.engine.catalog.Lookup;
+import dev.runfold.engine.catalog.MeasureName;
+import dev.runfold.error.ErrorCode;
+import dev.runfold.error.RunfoldException;
+import dev.runfold.server.auth.Caller;
+import dev.runfold.server.ops.QueryLog;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Queue;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.Executor;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Stores one stream's requests, a round at a time, and keeps the metadata and spec that are in force. */
+final class PointWriter {
+    private static final Logger LOG = LoggerFactory.getLogger(PointWriter.class);
+    /** A round ends at this many values: a row has a place for every column, whether it was sent or not. */
+    private static final int ROUND_VALUES = 1 << 18;
+    /** Measures that are written at once, so that those of one shard share its fsync. */
+    private static final int LANES = 16;
+    /** Every reply repeats it. */
+    private static final int MAX_METADATA_BYTES = 2048;
+
+    private final Engine engine;
+    private final QueryLog log;
+    private final Executor executor;
+    private final String user;
+    private final Session session;
+    private CommonWire.@Nullable Metadata metadata;
+    private @Nullable DataPointSpec spec;
+    private boolean warned;
+
+    PointWriter(Engine engine, QueryLog log, Executor executor, Caller caller) {
+        this.engine = engine;
+        this.log = log;
+        this.executor = executor;
+        user = caller.name();
+        session = caller.session();
+    }
+
+    /**
+     * Takes one round's requests from the front, and adds their replies in order. A request that ends the stream does
+     * so after those before it are stored and answered.
+     */
+    void storeRound(Queue<byte[]> requests, Consumer<WriteResponse> replies) {
+        Round round = new Round();
+        try {
+            while (!requests.isEmpty() && round.values < ROUND_VALUES) {
+                round.add(requests.remove());
+            }
+        } finally {
+            round.commit();
+            for (Point point : round.points) {
+                WriteResponse reply = point.reply();
+                warnOnce(reply);
+                replies.accept(reply);
+            }
+        }
+    }
+
+    private void warnOnce(WriteResponse reply) {
+        if (!warned && !reply.getReason().isEmpty()) {
+            warned = true;
+            LOG.warn(
+                    "a write stream's first refused point: user={} status={} reason=\"{}\"",
+                    user,
+                    reply.getStatus(),
+                    TextFormat.escapeBytes(reply.getReasonBytes()));
+        }
+    }
+
+    /** The request less a point that cannot be read. If the rest cannot be either, later points could go astray. */
+    private static WriteRequest withoutPoint(byte[] request) {
+        ByteString rest = ByteString.EMPTY;
+        CodedInputStream in = CodedInputStream.newInstance(request);
+        try {
+            for (int start = 0, tag = in.readTag(); tag != 0; start = in.getTotalBytesRead(), tag = in.readTag()) {
+                in.skipField(tag);
+                if (WireFormat.getTagFieldNumber(tag) != WriteRequest.DATA_POINT_FIELD_NUMBER) {
+                    rest = rest.concat(ByteString.copyFrom(request, start, in.getTotalBytesRead() - start));
+                }
+            }
+        } catch (IOException e) {
+            throw new RunfoldException(ErrorCode.INVALID_DATA, "a write request is malformed: " + e.getMessage(), e);
+        }
+        return WireService.parse(WriteRequest.parser(), rest.toByteArray());
+    }
+
+    /** Requests that are judged by one catalog, which was read after they had all arrived. */
+    private final class Round {
+        final List<Point> points = new ArrayList<>();
+        long values;
+
+        private final Catalog catalog = engine.catalog();
+        private final long now = engine.settings().now();
+        private final Map<MeasureName, Share> shares = new LinkedHashMap<>();
+        private @Nullable Share share;
+
+        void add(byte[] bytes) {
+            WriteRequest request;
+            String unreadable = null;
+            try {
+                request = WireService.parse(WriteRequest.parser(), bytes);
+            } catch (RunfoldException e) {
+                request = withoutPoint(bytes);
+                unreadable = e.getMessage();
+            }
+            if (request.hasMetadata() && !Objects.equals(request.getMetadata(), metadata)) {
+                Refusals.require(
+                        request.getMetadata().getSerializedSize() <= MAX_METADATA_BYTES,
+                        "the metadata is longer than that of any measure");
+                metadata = request.getMetadata();
+                share = null;
+            }
+            spec = request.hasDataPointSpec() ? request.getDataPointSpec() : spec;
+            CommonWire.Metadata target = metadata;
+            if (target == null) {
+                throw Refusals.invalid("the first request of a write stream needs metadata");
+            }
+            if (share == null) {
+                session.require(Right.WRITE, target.getGroup());
+            }
+            Point point = new Point(request.getMessageId(), target);
+            points.add(point);
+            values++;
+            if (unreadable != null) {
+                point.refuse(ModelWire.Status.STATUS_INTERNAL_ERROR, unreadable);
+                return;
+            }
+            share = share != null ? share : admit(target, point);
+            if (share != null) {
+                values += share.add(point, request.getDataPoint(), spec);
+            }
+        }
+
+        /** The share of the measure that the point names; null if the point is refused. */
+        private @Nullable Share admit(CommonWire.Metadata target, Point point) {
+            MeasureName name = new MeasureName(target.getGroup(), target.getName());
+            long revision = target.getModRevision();
+            ModelWire.Status status = RevisionGate.check(catalog, name, revision);
+            if (status == ModelWire.Status.STATUS_SUCCEED) {
+                return shares.computeIfAbsent(name, absent -> new Share(catalog, Lookup.measure(catalog, name), now));
+            } else if (status == ModelWire.Status.STATUS_NOT_FOUND) {
+                point.refuse(
+                        revision == 0 ? ModelWire.Status.STATUS_INTERNAL_ERROR : status, "there is no measure " + name);
+            } else {
+                point.refuse(status, "the mod_revision of " + name + " is not " + revision + "; get the measure again");
+            }
+            return null;
+        }
+
+        void commit() {
+            Queue<Share> left = new ConcurrentLinkedQueue<>(shares.values());
+            Runnable lane = () -> {
+                for (Share next; (next = left.poll()) != null; ) {
+                    log.rowsWritten(next.store(engine, session));
+                }
+            };
+            List<CompletableFuture<Void>> lanes = new ArrayList<>();
+            for (int remaining = Math.min(shares.size(), LANES); remaining > 0; remaining--) {
+                lanes.add(CompletableFuture.runAsync(lane, remaining > 1 ? executor : Runnable::run));
+            }
+            CompletableFuture.allOf(lanes.toArray(CompletableFuture[]::new)).join();
+        }
+    }
+}
