@@ -13,6 +13,10 @@ import dev.runfold.engine.script.BanyanDbCasesTest;
 import dev.runfold.engine.script.Database;
 import dev.runfold.engine.script.EmbeddedDatabase;
 import dev.runfold.engine.script.Script;
+import dev.runfold.it.banyandb.Corpus;
+import dev.runfold.server.RunfoldServer;
+import dev.runfold.server.ServerOptions;
+import io.grpc.Metadata;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -85,6 +89,20 @@ class SuitesIT {
         cluster.clear();
         corpus = new EmbeddedDatabase(cluster::liaison, EmbeddedDatabase.Mode.IN_MEMTABLES);
         return BanyanDbCasesTest.casesOn(corpus, "through a liaison");
+    }
+
+    @TestFactory
+    Stream<DynamicTest> banyanDbCasesOverGrpc() throws IOException {
+        cluster.clear();
+        RunfoldServer server = RunfoldServer.start(cluster.liaison(), ServerOptions.onLoopback(0));
+        Corpus cases = new Corpus(server.port(), new Metadata(), EmbeddedDatabase.START);
+        try {
+            return cases.cases().stream().onClose(cases::close).onClose(server::close);
+        } catch (IOException | RuntimeException e) {
+            cases.close();
+            server.close();
+            throw e;
+        }
     }
 
     /** Its databases have 0, 1 and 2 replicas in turn. */
