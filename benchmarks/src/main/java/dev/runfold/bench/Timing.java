@@ -28,10 +28,23 @@ final class Timing {
         return (System.nanoTime() - start) / 1e9;
     }
 
-    /** The median in milliseconds, after a second of warming up, of at least three runs and half a second. */
+    static void warmUp(Asker asker) throws Exception {
+        for (long end = System.nanoTime() + WARM_UP_NANOS; System.nanoTime() < end; ) {
+            asker.run();
+        }
+    }
+
+    /** The median in milliseconds of at least three runs and half a second. */
     static double medianMillis(Asker asker, long expectedRows) throws Exception {
-        runs(asker, expectedRows, 1, WARM_UP_NANOS);
-        List<Long> nanos = runs(asker, expectedRows, FEWEST_RUNS, MEASURE_NANOS);
+        List<Long> nanos = new ArrayList<>();
+        for (long end = System.nanoTime() + MEASURE_NANOS; nanos.size() < FEWEST_RUNS || System.nanoTime() < end; ) {
+            long start = System.nanoTime();
+            long rows = asker.run();
+            nanos.add(System.nanoTime() - start);
+            if (rows != expectedRows) {
+                throw new IllegalStateException("a timed run gave " + rows + " rows instead of " + expectedRows);
+            }
+        }
         Collections.sort(nanos);
         return nanos.get(nanos.size() / 2) / 1e6;
     }
@@ -60,18 +73,5 @@ final class Timing {
         } finally {
             threads.shutdown();
         }
-    }
-
-    private static List<Long> runs(Asker asker, long expectedRows, int fewest, long forNanos) throws Exception {
-        List<Long> nanos = new ArrayList<>();
-        for (long end = System.nanoTime() + forNanos; nanos.size() < fewest || System.nanoTime() < end; ) {
-            long start = System.nanoTime();
-            long rows = asker.run();
-            nanos.add(System.nanoTime() - start);
-            if (rows != expectedRows) {
-                throw new IllegalStateException("a timed run gave " + rows + " rows instead of " + expectedRows);
-            }
-        }
-        return nanos;
     }
 }

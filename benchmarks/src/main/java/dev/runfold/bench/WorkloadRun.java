@@ -121,15 +121,22 @@ final class WorkloadRun {
         return directory.resolve(name + ".loaded");
     }
 
+    /** All queries are checked and warmed up before any is timed, as they share the code that a JVM compiles. */
     private void time(String name, Function<Query, List<Asker>> askers) throws Exception {
+        Map<String, Integer> rows = new HashMap<>();
+        for (Query query : queries) {
+            for (Asker asker : askers.apply(query)) {
+                rows.put(query.name(), check(name, query, asker.answer()));
+                Timing.warmUp(asker);
+            }
+        }
         for (Query query : queries) {
             double best = Double.POSITIVE_INFINITY;
-            int rows = 0;
+            int count = rows.getOrDefault(query.name(), 0);
             for (Asker asker : askers.apply(query)) {
-                rows = check(name, query, asker.answer());
-                best = Math.min(best, Timing.medianMillis(asker, rows));
+                best = Math.min(best, Timing.medianMillis(asker, count));
             }
-            results.time(query.name(), name, rows, best);
+            results.time(query.name(), name, count, best);
             System.err.println(
                     workload.name() + " " + query.name() + ", " + name + ": " + Results.figure(best) + " ms");
         }

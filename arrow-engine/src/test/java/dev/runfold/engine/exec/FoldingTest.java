@@ -42,7 +42,7 @@ class FoldingTest {
             i / SERIES * MINUTE,
             "u" + i % SERIES / 4,
             "k" + i % SERIES,
-            (long) i * i % 7,
+            i % 7 == 0 ? (long) i * i % 5 : 9L,
             i % 1009L,
             1.0 / (1 + i % 977)
         });
@@ -73,6 +73,12 @@ class FoldingTest {
     }
 
     @Test
+    void latestValuesComeFromHeaders() {
+        assertThat(db.profile("SELECT k, MAX(time), LAST(n), LAST(x) FROM one.m GROUP BY k", DEFAULTS))
+                .contains("bytes decoded: 0 of time, 0 of tags and fields");
+    }
+
+    @Test
     void aBucketedDistinctCountReadsOnlyTimes() {
         assertThat(db.profile(
                         "SELECT TIME_BUCKET('5m'), u, COUNT(DISTINCT k), COUNT(n) FROM one.m GROUP BY 1, 2", DEFAULTS))
@@ -88,7 +94,8 @@ class FoldingTest {
 
     @Test
     void floatsHaveTheSameBitsHoweverTimeIsSliced() {
-        for (String keys : List.of("TIME_BUCKET('7h'), u", "TIME_BUCKET('90s'), s", "TIME_BUCKET('1m'), u")) {
+        for (String keys : List.of(
+                "TIME_BUCKET('7h'), u", "TIME_BUCKET('90s'), s", "TIME_BUCKET('1h'), s", "TIME_BUCKET('1m'), u")) {
             String sql = "SELECT " + keys
                     + ", SUM(x) FROM one.m WHERE n <> 5 AND time < '1970-01-03' GROUP BY 1, 2 ORDER BY 1, 2";
             assertThat(db.rows(sql, DEFAULTS.withQueryMemory(1 << 20))).isEqualTo(db.rows(sql));
@@ -99,7 +106,7 @@ class FoldingTest {
     @ValueSource(
             strings = {
                 "SELECT u, COUNT(DISTINCT k), SUM(n), MIN(x), FIRST(k), LAST(n) FROM one.m GROUP BY 1 ORDER BY 1",
-                "SELECT TIME_BUCKET('5h'), s, COUNT(DISTINCT k), COUNT(*), MAX(n) FROM one.m GROUP BY 1, 2 ORDER BY 1, 2",
+                "SELECT TIME_BUCKET('5h'), s, COUNT(DISTINCT k), COUNT(*), MAX(n), LAST(x) FROM one.m GROUP BY 1, 2 ORDER BY 1, 2",
                 "SELECT k, COUNT(DISTINCT s), COUNT(DISTINCT u) FROM one.m GROUP BY 1 ORDER BY 1",
                 "SELECT TIME_BUCKET('1ns') AS t, SUM(n) FROM one.m GROUP BY 1 ORDER BY 1",
                 "SELECT TIME_BUCKET('10m') AS t, u, SUM(n) FROM one.m GROUP BY 1, 2 ORDER BY t DESC, u LIMIT 40 OFFSET 2000",

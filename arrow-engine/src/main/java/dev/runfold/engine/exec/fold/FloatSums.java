@@ -45,7 +45,9 @@ final class FloatSums implements Sums {
             return;
         }
         for (int span = 0, from = 0; span < spans.count; from = spans.ends[span++]) {
-            double sum = kernels.sumFloats(values, from, spans.ends[span]);
+            double sum = spans.ends[span] == from + 1
+                    ? value(values[from])
+                    : kernels.sumFloats(values, from, spans.ends[span]);
             if (Math.abs(sum) < HUGE) {
                 add(sums, lost, cells[span], sum);
             } else {

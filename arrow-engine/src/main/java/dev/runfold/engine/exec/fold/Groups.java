@@ -8,6 +8,7 @@ import dev.runfold.memory.KeyTable;
 import dev.runfold.memory.Vec;
 import dev.runfold.memory.WordMemo;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** Numbers the groups that rows fall in, by the values of some key expressions. */
 public final class Groups {
@@ -62,6 +63,18 @@ public final class Groups {
 
     /** Fills {@code groups} with each row's group. */
     public void ofRows(RowSource rows, int count, int[] groups) {
+        ofLoadedRows(load(rows), count, groups);
+    }
+
+    /** The same for rows that are loaded, given what {@link #load} returned. */
+    void ofLoadedRows(long @Nullable [] words, int count, int[] groups) {
+        for (int row = 0; row < count; row++) {
+            groups[row] = words == null ? table.intern(tuple, row) : ofRow(words, row);
+        }
+    }
+
+    /** Evaluates the keys. If only one varies, and has no null, its words alone tell the groups and are returned. */
+    long @Nullable [] load(RowSource rows) {
         int varying = 0;
         int lastVarying = 0;
         for (int key = 0; key < keys.length; key++) {
@@ -71,23 +84,14 @@ public final class Groups {
                 lastVarying = key;
             }
         }
-        if (varying == 1 && !tuple[lastVarying].hasNulls()) {
-            byWord(tuple[lastVarying].words(), count, groups);
-            return;
-        }
-        for (int row = 0; row < count; row++) {
-            groups[row] = table.intern(tuple, row);
-        }
+        memo.clear();
+        return varying == 1 && !tuple[lastVarying].hasNulls() ? tuple[lastVarying].words() : null;
     }
 
-    /** With one key that varies, its word alone tells the group, and few values are the common case. */
-    private void byWord(long[] words, int count, int[] groups) {
-        memo.clear();
-        for (int row = 0; row < count; row++) {
-            long word = words[row];
-            int slot = WordMemo.slot(word);
-            groups[row] =
-                    (int) (memo.has(slot, word) ? memo.get(slot) : memo.put(slot, word, table.intern(tuple, row)));
-        }
+    /** A loaded row's group, given the words that {@link #load} returned. */
+    int ofRow(long[] words, int row) {
+        long word = words[row];
+        int slot = WordMemo.slot(word);
+        return (int) (memo.has(slot, word) ? memo.get(slot) : memo.put(slot, word, table.intern(tuple, row)));
     }
 }

@@ -41,7 +41,7 @@ final class IntSums implements Sums {
         }
         boolean narrow = headers != null && headers.min(block) > -NARROW && headers.max(block) < NARROW;
         for (int span = 0, from = 0; span < spans.count; from = spans.ends[span++]) {
-            if (narrow) {
+            if (narrow && spans.ends[span] > from + 1) {
                 add(sums, cells[span], kernels.sumInts(values, from, spans.ends[span]));
             } else {
                 for (int row = from; row < spans.ends[span]; row++) {

@@ -37,6 +37,8 @@ public final class SliceFolder {
     private final CellStates states;
     private final Spans spans;
     private final Spans rowSpans;
+    private final CommonKeys commonKeys;
+    private final boolean bareKeys;
     private final int[] groupOfCode;
     private int[] codeOfGroup = {};
     private long firstOrdinal;
@@ -66,6 +68,8 @@ public final class SliceFolder {
         states = new CellStates(specs, seriesTargets.stream().map(plan::coded).toList()::contains, account, kernels);
         spans = new Spans(account);
         rowSpans = new Spans(account);
+        commonKeys = new CommonKeys(account);
+        bareKeys = fold.keys().stream().allMatch(Expr.ColumnRef.class::isInstance);
         int codes = keyTags.length == 1 && keyTags[0] >= 0
                 ? plan.index().values()[keyTags[0]].size()
                 : 0;
@@ -196,11 +200,35 @@ public final class SliceFolder {
 
     private Spans assignByRow(int rows, int onlyBucket) {
         cutIntoSpans(rows, onlyBucket);
+        long[] keys = groups.load(scanner.rows());
+        // Whether a computed key has a null depends on the slice, and so may not decide how floats are added.
+        if (keys != null && bareKeys && commonKeys.find(keys, spans)) {
+            return assignByCommonKey(keys, rows);
+        }
         int[] rowCells = rowSpans.ofRows(rows);
-        groups.ofRows(scanner.rows(), rows, rowCells);
+        groups.ofLoadedRows(keys, rows, rowCells);
         for (int span = 0, from = 0; span < spans.count; from = spans.ends[span++]) {
             cells.assignBucket(spans.cells[span], rowCells, from, spans.ends[span]);
         }
+        return rowSpans;
+    }
+
+    private Spans assignByCommonKey(long[] keys, int rows) {
+        int[] order = commonKeys.order();
+        rowSpans.reserve(rows);
+        rowSpans.byRow = false;
+        int count = 0;
+        for (int span = 0, at = 0; span < spans.count; span++) {
+            int first = count;
+            for (int length = Math.max(1, commonKeys.commonRows(span)); at < spans.ends[span]; length = 1) {
+                rowSpans.cells[count] = groups.ofRow(keys, order[at]);
+                at += length;
+                rowSpans.ends[count++] = at;
+            }
+            cells.assignBucket(spans.cells[span], rowSpans.cells, first, count);
+        }
+        rowSpans.count = count;
+        scanner.reorder(order, rows);
         return rowSpans;
     }
 

@@ -78,9 +78,11 @@ final class BlockColumns implements RowSource {
 
     /** Of the selected rows keeps {@code kept[0..count)}. Takes that array, and returns another for the next call. */
     int[] narrow(int[] kept, int count) {
-        if (count == rows.rows()) {
-            return kept;
-        }
+        return count == rows.rows() ? kept : choose(kept, count);
+    }
+
+    /** As {@link #narrow}, for rows in any order. */
+    int[] choose(int[] kept, int count) {
         for (int i = 0; i < count && !allSelected; i++) {
             kept[i] = selection[kept[i]];
         }

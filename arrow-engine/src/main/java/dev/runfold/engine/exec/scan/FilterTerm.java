@@ -5,10 +5,15 @@ import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.expr.Selector;
 import dev.runfold.engine.storage.part.ColumnHeaders;
 import dev.runfold.memory.Account;
+import dev.runfold.memory.Batch;
+import dev.runfold.memory.DataType;
+import dev.runfold.memory.Vec;
 import org.jspecify.annotations.Nullable;
 
 /** One AND term of a row filter, which a block's header can often decide. */
 final class FilterTerm {
+    private static final long INFINITY = Double.doubleToRawLongBits(Double.POSITIVE_INFINITY);
+
     private final boolean safe;
     private final int[] columns;
     private final Selector selector;
@@ -49,6 +54,31 @@ final class FilterTerm {
 
     /** Lists which of the selected rows pass, and counts them. */
     int select(BlockColumns block, int[] rows) {
-        return selector.select(block.load(columns), rows);
+        Batch batch = block.load(columns);
+        ColumnHeaders headers = range == null ? null : block.headers(columns[0]);
+        if (range != null && headers != null && headers.nulls(block.block()) == 0) {
+            Vec values = batch.column(columns[0]);
+            long min = headers.min(block.block());
+            long max = headers.max(block.block());
+            boolean floats = values.type() == DataType.FLOAT;
+            // Between zero and infinity, a float's bits less the sign order as it does.
+            if (floats ? min >= 0 && max <= INFINITY : max - min >= 0) {
+                long low = Math.max(min, range.first());
+                long high = Math.min(max, range.last());
+                return within(values.words(), batch.rows(), floats ? Long.MAX_VALUE : -1, low, high, rows);
+            }
+        }
+        return selector.select(batch, rows);
+    }
+
+    /** The header has shown that neither difference can overflow, so their signs are the comparisons. */
+    private static int within(long[] words, int count, long mask, long low, long high, int[] rows) {
+        int found = 0;
+        for (int row = 0; row < count; row++) {
+            long word = words[row] & mask;
+            rows[found] = row;
+            found += (int) (~((word - low) | (high - word)) >>> 63);
+        }
+        return found;
     }
 }

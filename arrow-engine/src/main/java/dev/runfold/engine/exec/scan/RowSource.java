@@ -17,7 +17,7 @@ public interface RowSource {
         return false;
     }
 
-    /** Whether the operand is the time of a block, which strictly ascends. */
+    /** Whether the operand is the time of a block, which strictly ascends within each span. */
     default boolean isTime(Operand operand) {
         return false;
     }

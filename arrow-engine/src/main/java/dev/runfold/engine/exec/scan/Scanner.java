@@ -139,6 +139,13 @@ public final class Scanner {
         return count;
     }
 
+    /** Puts the selected rows in another order. Their times then ascend only where that order does. */
+    public void reorder(int[] order, int count) {
+        kept = account.grow(kept, count);
+        System.arraycopy(order, 0, kept, 0, count);
+        kept = columns.choose(kept, count);
+    }
+
     public RowSource rows() {
         return columns;
     }
