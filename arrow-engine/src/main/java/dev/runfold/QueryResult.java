@@ -8,6 +8,7 @@ import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.function.Consumer;
 import org.apache.arrow.memory.BufferAllocator;
+import org.apache.arrow.memory.OutOfMemoryException;
 import org.apache.arrow.vector.ipc.ArrowReader;
 import org.apache.arrow.vector.ipc.message.ArrowRecordBatch;
 import org.apache.arrow.vector.types.pojo.Schema;
@@ -46,14 +47,21 @@ public final class QueryResult extends ArrowReader {
         if (closed) {
             throw new RunfoldException(ErrorCode.CANCELLED, "the result, or its database, was closed");
         }
-        prepareLoadNextBatch();
-        ArrowRecordBatch batch = rows == null ? null : rows.next();
-        if (batch == null) {
+        if (rows == null) {
             return false;
         }
-        bytesRead += batch.computeBodyLength();
-        loadRecordBatch(batch);
-        return true;
+        try {
+            prepareLoadNextBatch();
+            ArrowRecordBatch batch = rows.next();
+            if (batch == null) {
+                return false;
+            }
+            bytesRead += batch.computeBodyLength();
+            loadRecordBatch(batch);
+            return true;
+        } catch (OutOfMemoryException e) {
+            throw rows.outOfMemory(e);
+        }
     }
 
     /** Makes the query end with CANCELLED. Any thread may call this; the result still has to be closed. */

@@ -20,6 +20,7 @@ import dev.runfold.engine.plan.Listings;
 import dev.runfold.engine.plan.Plan;
 import dev.runfold.engine.plan.Statement;
 import dev.runfold.engine.plan.SystemTable;
+import dev.runfold.engine.store.Backup;
 import dev.runfold.engine.store.LocalStore;
 import dev.runfold.engine.store.Store;
 import dev.runfold.error.ErrorCode;
@@ -147,6 +148,12 @@ public final class Engine implements AutoCloseable {
     public void write(Measure measure, Batch points, Session session) {
         session.require(Right.WRITE, measure.name().group());
         write(store.catalog(), measure, points, 1);
+    }
+
+    /** Starts a backup of all that is acknowledged. It needs the admin right on every group, which "*" stands for. */
+    public Backup backup(Session session) {
+        session.require(Right.ADMIN, "*");
+        return open.call(store::backup);
     }
 
     /** The measure to append to; if there is none, the error gives the statement that would make one for the batch. */

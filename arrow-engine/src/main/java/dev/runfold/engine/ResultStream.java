@@ -44,14 +44,23 @@ public final class ResultStream implements AutoCloseable {
             } catch (RunfoldException e) {
                 failure = e;
             } catch (OutOfMemoryException e) {
-                failure = new RunfoldException(
-                        ErrorCode.RESOURCE_EXHAUSTED, "the allocator has no room for the result", e);
+                throw outOfMemory(e);
             } catch (RuntimeException e) {
                 failure = new RunfoldException(ErrorCode.INTERNAL, "the query failed inside Runfold: " + e, e);
             }
             execution.close();
         }
         throw failure;
+    }
+
+    /** Ends the query, and returns the failure to raise. */
+    public RunfoldException outOfMemory(OutOfMemoryException cause) {
+        if (failure == null) {
+            failure = new RunfoldException(
+                    ErrorCode.RESOURCE_EXHAUSTED, "the allocator has no room for the result", cause);
+        }
+        execution.close();
+        return failure;
     }
 
     public void cancel() {

@@ -8,6 +8,9 @@ import dev.runfold.cli.cluster.ReformCommand;
 import dev.runfold.cli.console.Console;
 import dev.runfold.cli.console.Failures;
 import dev.runfold.cli.demo.DemoCommand;
+import dev.runfold.cli.files.BackupCommand;
+import dev.runfold.cli.files.RestoreCommand;
+import dev.runfold.cli.files.VerifyCommand;
 import dev.runfold.cli.importer.ImportCommand;
 import dev.runfold.cli.serve.ServeCommand;
 import dev.runfold.cli.serve.UserCommand;
@@ -37,6 +40,9 @@ import picocli.CommandLine.UnmatchedArgumentException;
             ShellCommand.class,
             ServeCommand.class,
             UserCommand.class,
+            BackupCommand.class,
+            RestoreCommand.class,
+            VerifyCommand.class,
             NodeCommand.class,
             LiaisonCommand.class,
             PlaygroundCommand.class,

@@ -1,14 +1,19 @@
 package dev.runfold.engine.storage;
 
+import com.google.protobuf.ByteString;
 import dev.runfold.engine.catalog.Measure;
 import dev.runfold.engine.storage.file.DurableFiles;
 import dev.runfold.engine.storage.file.WriteAheadLog;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
 import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
@@ -32,20 +37,22 @@ public final class LoggedShard implements AutoCloseable {
     public LoggedShard(Path directory, StorageMemory memory, LongFunction<@Nullable Measure> measures)
             throws IOException {
         this.directory = directory;
-        Shard opened = new Shard(directory, memory);
-        shard = opened;
+        shard = new Shard(directory, memory);
         try {
-            log = new WriteAheadLog(directory, opened.flushedIndex(), (index, bytes) -> {
-                WriteBatch batch = WriteBatch.decode(bytes);
-                Measure measure = measures.apply(batch.measureId());
-                if (measure == null) {
-                    opened.skip(index);
-                } else {
-                    opened.apply(index, measure, batch);
-                }
-            });
+            Map<Long, List<ByteString>> held = new HashMap<>();
+            log = new WriteAheadLog(
+                    directory, shard.flushedIndex(), (index, bytes) -> replay(index, bytes, measures, held));
+            for (Map.Entry<Long, List<ByteString>> entries : held.entrySet()) {
+                HeldWrites.hold(directory, entries.getKey(), entries.getValue());
+            }
         } catch (IOException | RuntimeException e) {
-            opened.close();
+            shard.close();
+            throw e;
+        }
+        try {
+            takeBackHeld(measures);
+        } catch (IOException | RuntimeException e) {
+            close();
             throw e;
         }
     }
@@ -82,11 +89,63 @@ public final class LoggedShard implements AutoCloseable {
         }
     }
 
+    /** Makes an empty directory a copy of what is flushed or held. */
+    public void linkInto(Path target) throws IOException {
+        shard.linkInto(target);
+        for (Path file : HeldWrites.list(directory).values()) {
+            Files.createLink(target.resolve(directory.relativize(file)), file);
+        }
+    }
+
     @Override
     public void close() throws IOException {
         shard.close();
         synchronized (this) {
             log.close();
+        }
+    }
+
+    private void replay(
+            long index, ByteBuffer bytes, LongFunction<@Nullable Measure> measures, Map<Long, List<ByteString>> held) {
+        WriteBatch batch = WriteBatch.decode(bytes);
+        Measure measure = measures.apply(batch.measureId());
+        if (measure != null && isUndamaged(measure, () -> shard.load(measure))) {
+            shard.apply(index, measure, batch);
+            return;
+        }
+        if (measure != null) {
+            held.computeIfAbsent(measure.id(), id -> new ArrayList<>()).add(ByteString.copyFrom(bytes));
+        }
+        shard.skip(index);
+    }
+
+    /** Doing this twice is harmless, since the file is gone for good before the measure takes any other write. */
+    private void takeBackHeld(LongFunction<@Nullable Measure> measures) throws IOException {
+        for (Map.Entry<Long, Path> held : HeldWrites.list(directory).entrySet()) {
+            Measure measure = measures.apply(held.getKey());
+            if (measure == null
+                    || isUndamaged(
+                            measure, () -> HeldWrites.read(held.getValue()).forEach(batch -> write(measure, batch)))) {
+                Files.delete(held.getValue());
+                DurableFiles.syncDirectory(directory);
+            }
+        }
+    }
+
+    /** Runs {@code use}; if that meets a damaged file, the measure is refused from then on. */
+    private boolean isUndamaged(Measure measure, Runnable use) {
+        if (shard.refuses(measure.id())) {
+            return false;
+        }
+        try {
+            use.run();
+            return true;
+        } catch (RunfoldException e) {
+            if (e.code() != ErrorCode.DATA_CORRUPTED && e.code() != ErrorCode.FORMAT_TOO_NEW) {
+                throw e;
+            }
+            shard.refuse(measure.id(), e);
+            return false;
         }
     }
 

@@ -33,6 +33,8 @@ public final class Shard implements AutoCloseable {
     /** By measure id, as are the memtables. */
     private final Map<Long, SeriesIndex> indexes = new HashMap<>();
 
+    private final Map<Long, RunfoldException> refused = new HashMap<>();
+
     private Map<Long, Memtable> active = new HashMap<>();
     private Map<Long, Memtable> frozen = new HashMap<>();
     private long appliedIndex;
@@ -69,8 +71,14 @@ public final class Shard implements AutoCloseable {
         return files.note();
     }
 
-    /** Makes an empty directory a copy of what is flushed, which later changes leave alone. It takes no space. */
+    /** Makes an empty directory a copy of what is flushed, which later changes leave alone. It shares the files. */
     public void linkInto(Path directory) throws IOException {
+        // A closed shard no longer flushes, so its files may lack what was applied.
+        synchronized (this) {
+            if (closed) {
+                throw new RunfoldException(ErrorCode.UNAVAILABLE, files.directory() + " was closed");
+            }
+        }
         files.linkInto(directory);
     }
 
@@ -81,6 +89,15 @@ public final class Shard implements AutoCloseable {
     /** Loads what {@link #apply} needs, so that it cannot fail. */
     public void load(Measure measure) {
         index(measure);
+    }
+
+    /** Fails every later use of a measure, some of whose entries were passed over. */
+    synchronized void refuse(long measureId, RunfoldException why) {
+        refused.put(measureId, why);
+    }
+
+    synchronized boolean refuses(long measureId) {
+        return refused.containsKey(measureId);
     }
 
     /** Applies a log entry. {@code measure} has at least the batch's columns. */
@@ -238,7 +255,7 @@ public final class Shard implements AutoCloseable {
                 MemtableRows rows = memtable.rows();
                 TableFlush flush = new TableFlush(files);
                 flushes.add(flush);
-                flush.write(rows, index(rows.measure()), sequence, segmentNanos);
+                flush.write(rows, loadedIndex(rows.measure()), sequence, segmentNanos);
                 edits.put(rows.measure().id(), flush::addTo);
             }
         } catch (IOException | RuntimeException e) {
@@ -260,11 +277,21 @@ public final class Shard implements AutoCloseable {
         swap.run();
     }
 
+    /** Also for a refused measure, which must not hold up the flush of others. */
+    private synchronized SeriesIndex loadedIndex(Measure measure) {
+        return Objects.requireNonNull(indexes.get(measure.id()));
+    }
+
     /** Loaded on first use, so that a damaged series file fails only its own measure. */
     private synchronized SeriesIndex index(Measure measure) {
         if (closed) {
             throw new RunfoldException(
                     ErrorCode.UNAVAILABLE, "the group of " + measure.name() + " was closed or dropped");
+        }
+        RunfoldException why = refused.get(measure.id());
+        if (why != null) {
+            throw new RunfoldException(
+                    why.code(), why.getMessage() + "; put the file back and restart, or drop the measure", why);
         }
         SeriesIndex index = indexes.get(measure.id());
         if (index == null) {

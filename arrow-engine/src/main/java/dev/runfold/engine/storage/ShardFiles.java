@@ -11,7 +11,9 @@ import dev.runfold.engine.storage.part.PartSink;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
@@ -27,6 +29,9 @@ final class ShardFiles {
     private final Path directory;
     private final Path manifest;
     private final AtomicLong nextFile = new AtomicLong(1);
+    /** What failed changes listed. A restart may find any of them in the manifest, until a later change succeeds. */
+    private final List<Map<Long, TableFiles>> inDoubt = new ArrayList<>();
+
     private volatile Map<Long, TableFiles> tables = Map.of();
     private volatile long flushedIndex;
     private volatile ByteString note;
@@ -35,7 +40,7 @@ final class ShardFiles {
     ShardFiles(Path directory) throws IOException {
         this.directory = directory;
         manifest = directory.resolve(MANIFEST);
-        Manifest listed = read();
+        Manifest listed = readManifest(directory);
         flushedIndex = listed.getFlushedIndex();
         note = listed.getNote();
         nextFile.set(listed.getNextFile());
@@ -73,9 +78,9 @@ final class ShardFiles {
         return note;
     }
 
-    /** Hard-links the manifest and all that it lists into another directory. */
+    /** Hard-links the live files into another directory, under a manifest that lists just those. */
     synchronized void linkInto(Path target) throws IOException {
-        Files.createLink(target.resolve(MANIFEST), manifest);
+        DurableFiles.write(target.resolve(MANIFEST), FileKind.MANIFEST, listing(tables, flushedIndex, note));
         for (Path file : paths(tables)) {
             Files.createLink(target.resolve(directory.relativize(file)), file);
         }
@@ -116,18 +121,25 @@ final class ShardFiles {
         Path staged;
         try {
             DurableFiles.syncDirectory(directory);
-            staged = stage(after, index, noted);
+            staged = DurableFiles.stage(manifest, FileKind.MANIFEST, listing(after, index, noted));
         } catch (IOException e) {
             discard(after, before);
             throw e;
         }
-        DurableFiles.commit(staged, manifest);
+        try {
+            DurableFiles.commit(staged, manifest);
+        } catch (IOException e) {
+            inDoubt.add(added(after, before));
+            throw e;
+        }
         install.accept(() -> {
             tables = after;
             flushedIndex = index;
             note = noted;
         });
         discard(before, after);
+        inDoubt.forEach(files -> discard(files, after));
+        inDoubt.clear();
     }
 
     void close() {
@@ -145,14 +157,21 @@ final class ShardFiles {
                 .forEach(DurableFiles::discard);
     }
 
-    private Path stage(Map<Long, TableFiles> listed, long index, ByteString noted) throws IOException {
+    private static Map<Long, TableFiles> added(Map<Long, TableFiles> after, Map<Long, TableFiles> before) {
+        Map<Long, TableFiles> added = new HashMap<>();
+        after.forEach((id, files) -> added.put(id, files.without(before.getOrDefault(id, TableFiles.NONE))));
+        return added;
+    }
+
+    private byte[] listing(Map<Long, TableFiles> listed, long index, ByteString noted) {
         Manifest.Builder contents =
                 Manifest.newBuilder().setFlushedIndex(index).setNote(noted).setNextFile(nextFile.get());
         listed.forEach((id, files) -> contents.addMeasures(files.toListing(id)));
-        return DurableFiles.stage(manifest, FileKind.MANIFEST, contents.build().toByteArray());
+        return contents.build().toByteArray();
     }
 
-    private Manifest read() {
+    static Manifest readManifest(Path directory) {
+        Path manifest = directory.resolve(MANIFEST);
         try {
             return Manifest.parseFrom(DurableFiles.read(manifest, FileKind.MANIFEST));
         } catch (InvalidProtocolBufferException e) {

@@ -9,6 +9,7 @@ import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
+import java.util.Set;
 import java.util.stream.Stream;
 
 /** What the manifest lists for one measure. Parts are in order of sequence. */
@@ -49,6 +50,13 @@ record TableFiles(List<SeriesFileEntry> series, List<Part> parts) {
                 series,
                 Stream.concat(parts.stream().filter(part -> !removed.contains(part)), added.stream())
                         .sorted(Comparator.comparingLong(Part::sequence))
+                        .toList());
+    }
+
+    TableFiles without(TableFiles other) {
+        return replace(Set.copyOf(other.parts), List.of())
+                .withSeries(series.stream()
+                        .filter(file -> !other.series.contains(file))
                         .toList());
     }
 

@@ -11,9 +11,12 @@ import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Set;
+import java.util.UUID;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -21,11 +24,18 @@ import java.util.stream.Stream;
  * The layout of a database's directory. Groups go by id, so no name that a user chose is ever part of a path.
  *
  * <pre>
- * lock, catalog, group-ID/shard-N/{manifest, log-*, part-*, series-*}
+ * lock, catalog, group-ID/shard-N/{manifest, log-*, part-*, series-*, held-*}
+ * backup-UUID/   links to the files of a backup that is being sent
  * </pre>
  */
 final class DataDirectory {
+    /** Marks a copy that is still being written. */
+    static final String INCOMPLETE = "incomplete";
+
     private static final String GROUP_NAME = "group-\\d{1,18}";
+    private static final String BACKUP_NAME = "backup-\\p{XDigit}{8}(-\\p{XDigit}{4}){4}\\p{XDigit}{8}";
+    private static final Pattern STORED_FILE =
+            Pattern.compile("catalog|" + GROUP_NAME + "/shard-\\d{1,9}/(manifest|(log|part|series|held)-\\d{1,18})");
 
     private final Path root;
     private final Path catalogFile;
@@ -33,6 +43,30 @@ final class DataDirectory {
     DataDirectory(Path root) {
         this.root = root;
         catalogFile = root.resolve("catalog");
+    }
+
+    /** Whether a relative path, with "/" between its names, is one that a database keeps data in. */
+    static boolean isStoredFile(String path) {
+        return STORED_FILE.matcher(path).matches();
+    }
+
+    /** A place for a backup's links, which the next start clears. */
+    Path newBackup() {
+        return root.resolve("backup-" + UUID.randomUUID());
+    }
+
+    void requireDatabase() {
+        refuseIncomplete();
+        if (!Files.exists(catalogFile) && !Files.exists(group(0))) {
+            throw new RunfoldException(ErrorCode.NOT_FOUND, "there is no standalone database or backup in " + root);
+        }
+    }
+
+    Catalog readCatalog() {
+        ByteBuffer payload = DurableFiles.read(catalogFile, FileKind.CATALOG);
+        byte[] bytes = new byte[payload.remaining()];
+        payload.get(bytes);
+        return CatalogCodec.decode(bytes);
     }
 
     Path group(long id) {
@@ -45,10 +79,12 @@ final class DataDirectory {
 
     /** Reads the catalog or starts a new database, and deletes the groups whose removal was cut short. */
     Catalog openCatalog() throws IOException {
+        refuseIncomplete();
         if (!Files.exists(catalogFile) && !holdsPoints()) {
             if (groupDirectories().anyMatch(path -> id(path) != 0)) {
                 throw new RunfoldException(ErrorCode.DATA_CORRUPTED, catalogFile + " is missing");
             }
+            syncParent();
             Catalog initial = Catalog.initial();
             for (Group group : initial.groups().values()) {
                 createShards(group);
@@ -56,10 +92,7 @@ final class DataDirectory {
             save(initial);
             return initial;
         }
-        ByteBuffer payload = DurableFiles.read(catalogFile, FileKind.CATALOG);
-        byte[] bytes = new byte[payload.remaining()];
-        payload.get(bytes);
-        Catalog catalog = CatalogCodec.decode(bytes);
+        Catalog catalog = readCatalog();
         // A killed process may have renamed the catalog without syncing; what it dropped goes only after.
         DurableFiles.syncDirectory(root);
         Set<Path> live = catalog.groups().values().stream()
@@ -68,6 +101,9 @@ final class DataDirectory {
         groupDirectories()
                 .filter(path -> !live.contains(path) && id(path) <= catalog.revision())
                 .forEach(DurableFiles::discard);
+        MoreFiles.listFiles(root).stream()
+                .filter(path -> name(path).matches(BACKUP_NAME))
+                .forEach(DurableFiles::discard);
         return catalog;
     }
 
@@ -75,6 +111,9 @@ final class DataDirectory {
         for (int shard = 0; shard < group.shards(); shard++) {
             Shard.create(shard(group.id(), shard));
         }
+        // An attempt that failed may have made the directories without syncing their names.
+        DurableFiles.syncDirectory(group(group.id()));
+        DurableFiles.syncDirectory(root);
     }
 
     void save(Catalog catalog) throws IOException {
@@ -85,6 +124,26 @@ final class DataDirectory {
             String why = DurableFiles.unwritable(catalogFile, e).getMessage();
             throw new RunfoldException(
                     ErrorCode.OUTCOME_UNKNOWN, why + "; the change may yet be there after a restart", e);
+        }
+    }
+
+    private void refuseIncomplete() {
+        if (Files.exists(root.resolve(INCOMPLETE))) {
+            throw new RunfoldException(
+                    ErrorCode.FAILED_PRECONDITION,
+                    root + " is a backup or restore that did not finish; delete it and make it again");
+        }
+    }
+
+    /** Whoever made the directory may not have synced its name. */
+    private void syncParent() throws IOException {
+        Path parent = root.toAbsolutePath().getParent();
+        try {
+            if (parent != null) {
+                DurableFiles.syncDirectory(parent);
+            }
+        } catch (AccessDeniedException expected) {
+            // Then it was made for us, by someone who may read the parent.
         }
     }
 

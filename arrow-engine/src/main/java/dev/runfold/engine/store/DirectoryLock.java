@@ -5,10 +5,12 @@ import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
 
 /** Keeps a directory to one user at a time. The operating system frees it if the process dies. */
 public final class DirectoryLock implements AutoCloseable {
@@ -21,6 +23,11 @@ public final class DirectoryLock implements AutoCloseable {
     private DirectoryLock(Path directory, FileChannel channel) {
         this.directory = directory;
         this.channel = channel;
+    }
+
+    /** For readers, which create nothing: null for a directory that was never opened, such as a backup. */
+    static @Nullable DirectoryLock acquireIfEverOpened(Path directory) throws IOException {
+        return Files.exists(directory.resolve("lock")) ? acquire(directory) : null;
     }
 
     /** Creates the directory if need be, and locks it. */
@@ -51,7 +58,10 @@ public final class DirectoryLock implements AutoCloseable {
 
     @Override
     public void close() throws IOException {
-        channel.close();
-        HELD.remove(directory);
+        try {
+            channel.close();
+        } finally {
+            HELD.remove(directory);
+        }
     }
 }

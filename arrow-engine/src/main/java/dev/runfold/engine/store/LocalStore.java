@@ -23,6 +23,8 @@ import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
 import dev.runfold.memory.Batch;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -62,6 +64,9 @@ public final class LocalStore implements Store {
     private final ExecutorService writers =
             Executors.newFixedThreadPool(WRITER_THREADS, Housekeeper.daemons("runfold-write-%d"));
     private final Housekeeper housekeeper;
+    /** Whether the file may hold a change that failed. A restart would then undo what is acknowledged meanwhile. */
+    private boolean catalogInDoubt;
+
     private volatile Catalog catalog;
     private boolean closed;
 
@@ -99,6 +104,7 @@ public final class LocalStore implements Store {
     @Override
     public synchronized void change(CatalogChange change) {
         checkOpen();
+        settleCatalog();
         Catalog before = catalog;
         Catalog after = CatalogRules.apply(before, change);
         if (after.revision() == before.revision()) {
@@ -206,6 +212,33 @@ public final class LocalStore implements Store {
         return rows;
     }
 
+    /** Schema changes wait until the files are linked; writes and queries do not. */
+    @Override
+    public synchronized Backup backup() {
+        checkOpen();
+        Path links = directory.newBackup();
+        DataDirectory copy = new DataDirectory(links);
+        try {
+            for (Group group : catalog.groups().values()) {
+                for (int number = 0; number < group.shards(); number++) {
+                    LocalShard shard = shards(group).get(number);
+                    housekeeper.flush(shard, 0);
+                    shard.open().linkInto(Files.createDirectories(copy.shard(group.id(), number)));
+                }
+            }
+            copy.save(catalog);
+            return new Backup(links, () -> DurableFiles.discard(links));
+        } catch (IOException e) {
+            DurableFiles.discard(links);
+            throw e instanceof NoSuchFileException missing && missing.getOtherFile() != null
+                    ? DurableFiles.unreadable(root.getFileSystem().getPath(missing.getOtherFile()), e)
+                    : DurableFiles.unwritable(root, e);
+        } catch (RuntimeException e) {
+            DurableFiles.discard(links);
+            throw e;
+        }
+    }
+
     /** Flushes all that is open, so that the next start has no log to replay. A failure leaves the log in place. */
     @Override
     public synchronized void close() {
@@ -218,10 +251,14 @@ public final class LocalStore implements Store {
             writers.shutdown();
             housekeeper.close();
             for (LocalShard shard : allShards()) {
-                if (shard.unflushedBytes() > 0) {
+                boolean written = shard.unflushedBytes() > 0;
+                // Also with no points to flush: the log may hold those of a dropped measure.
+                if (shard.ifOpen() != null) {
                     housekeeper.attempt(shard, () -> {
                         shard.flush(0);
-                        shard.merge(MergePolicy.CLOSING, clock.getAsLong());
+                        if (written) {
+                            shard.merge(MergePolicy.CLOSING, clock.getAsLong());
+                        }
                     });
                 }
                 housekeeper.attempt(shard, shard::close);
@@ -247,7 +284,9 @@ public final class LocalStore implements Store {
             if (created != null) {
                 directory.createShards(created);
             }
+            catalogInDoubt = true;
             directory.save(next);
+            catalogInDoubt = false;
             if (created != null) {
                 addShards(created);
             }
@@ -259,10 +298,27 @@ public final class LocalStore implements Store {
         }
     }
 
+    /** The caller keeps other changes out, by this store's monitor or by the schema lock. */
+    private void settleCatalog() {
+        synchronized (directory) {
+            try {
+                if (catalogInDoubt) {
+                    directory.save(catalog);
+                    catalogInDoubt = false;
+                }
+            } catch (IOException e) {
+                throw DurableFiles.unwritable(root, e);
+            } catch (RunfoldException e) {
+                throw e.getCause() instanceof IOException why ? DurableFiles.unwritable(root, why) : e;
+            }
+        }
+    }
+
     /** Raises whatever can refuse a write before any shard has stored its share. */
     private List<LocalShard> admit(Group group, Measure measure, Router router) {
         try {
             checkOpen();
+            settleCatalog();
             groupOf(measure);
             List<LocalShard> shards = shards(group);
             router.shards().forEach(number -> {

@@ -7,6 +7,8 @@ import dev.runfold.engine.catalog.Measure;
 import dev.runfold.engine.exec.fragment.PartialSource;
 import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.plan.SystemTable;
+import dev.runfold.error.ErrorCode;
+import dev.runfold.error.RunfoldException;
 import dev.runfold.memory.Batch;
 import java.util.List;
 import java.util.function.Predicate;
@@ -27,6 +29,11 @@ public interface Store extends PartialSource, AutoCloseable {
 
     /** The rows of {@link SystemTable#NODES} or {@link SystemTable#SHARDS}, for the groups that are visible. */
     List<List<Expr>> list(SystemTable table, Predicate<String> visibleGroups);
+
+    /** The files that hold every write and change acknowledged before the call. */
+    default Backup backup() {
+        throw new RunfoldException(ErrorCode.UNSUPPORTED, "only a standalone database can be backed up, not a cluster");
+    }
 
     /** No query may be open. */
     @Override

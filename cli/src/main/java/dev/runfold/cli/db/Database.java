@@ -1,10 +1,12 @@
 package dev.runfold.cli.db;
 
 import dev.runfold.engine.catalog.MeasureName;
+import dev.runfold.engine.generated.BackupChunk;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
 import org.apache.arrow.vector.FieldVector;
 import org.apache.arrow.vector.VectorSchemaRoot;
 
@@ -18,6 +20,9 @@ public interface Database extends AutoCloseable {
 
     /** Stores a batch, matched by column name. It is on disk when this returns. */
     void append(MeasureName measure, VectorSchemaRoot batch);
+
+    /** Passes on the files that hold all that was acknowledged before the call. */
+    void backUp(Consumer<BackupChunk> receiver);
 
     @Override
     void close();

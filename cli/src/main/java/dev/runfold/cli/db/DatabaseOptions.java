@@ -7,6 +7,7 @@ import dev.runfold.engine.Engine;
 import dev.runfold.engine.Settings;
 import dev.runfold.engine.access.Session;
 import dev.runfold.engine.catalog.Group;
+import dev.runfold.engine.store.Verification;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
 import java.io.IOException;
@@ -101,11 +102,23 @@ public final class DatabaseOptions {
                 location, tlsCa == null ? null : Files.readAllBytes(tlsCa), authorization(console), group);
     }
 
+    /** As {@link #open}, but a mistyped directory does not become a new, empty database. */
+    public Database openExisting(Console console) throws IOException {
+        if (connect == null) {
+            Verification.requireDatabase(directory());
+        }
+        return open(console);
+    }
+
+    private Path directory() {
+        return Objects.requireNonNullElse(data, Path.of("runfold-data"));
+    }
+
     private Database embedded() {
         Settings settings = Settings.defaults();
         settings = queryMemory == null ? settings : settings.withQueryMemory(queryMemory);
         settings = queryTimeout == null ? settings : settings.withQueryTimeout(queryTimeout);
-        Engine engine = Engine.open(Objects.requireNonNullElse(data, Path.of("runfold-data")), settings);
+        Engine engine = Engine.open(directory(), settings);
         return new EmbeddedDatabase(engine, new Session(group, Session.OWNER.rights()));
     }
 

@@ -4,9 +4,11 @@ import dev.runfold.QueryResult;
 import dev.runfold.engine.Engine;
 import dev.runfold.engine.access.Session;
 import dev.runfold.engine.catalog.MeasureName;
+import dev.runfold.engine.generated.BackupChunk;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.List;
+import java.util.function.Consumer;
 import org.apache.arrow.vector.VectorSchemaRoot;
 
 /** The engine in this process. */
@@ -24,6 +26,11 @@ record EmbeddedDatabase(Engine engine, Session session) implements Database {
     @Override
     public void append(MeasureName measure, VectorSchemaRoot batch) {
         engine.append(measure, batch, null, session, 0);
+    }
+
+    @Override
+    public void backUp(Consumer<BackupChunk> receiver) {
+        engine.backup(session).sendTo(receiver);
     }
 
     @Override

@@ -6,14 +6,20 @@ import com.google.common.base.Ascii;
 import com.google.common.base.Enums;
 import com.google.common.base.Throwables;
 import com.google.common.primitives.Longs;
+import com.google.protobuf.InvalidProtocolBufferException;
 import dev.runfold.engine.catalog.MeasureName;
+import dev.runfold.engine.generated.BackupChunk;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
+import io.grpc.Context;
 import java.io.ByteArrayInputStream;
 import java.net.URLEncoder;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
+import org.apache.arrow.flight.Action;
 import org.apache.arrow.flight.AsyncPutListener;
 import org.apache.arrow.flight.CallHeaders;
 import org.apache.arrow.flight.CallOption;
@@ -27,6 +33,7 @@ import org.apache.arrow.flight.FlightStatusCode;
 import org.apache.arrow.flight.FlightStream;
 import org.apache.arrow.flight.HeaderCallOption;
 import org.apache.arrow.flight.Location;
+import org.apache.arrow.flight.Result;
 import org.apache.arrow.flight.Ticket;
 import org.apache.arrow.memory.ArrowBuf;
 import org.apache.arrow.memory.BufferAllocator;
@@ -98,6 +105,24 @@ final class FlightDatabase implements Database {
             put.getResult();
         } catch (FlightRuntimeException e) {
             throw explain(e);
+        }
+    }
+
+    @Override
+    public void backUp(Consumer<BackupChunk> receiver) {
+        // Flight has no other way to end an action whose results are no longer wanted.
+        Context.CancellableContext call = Context.current().withCancellation();
+        Context previous = call.attach();
+        try {
+            for (Iterator<Result> results = client.doAction(new Action("Backup"), headers); results.hasNext(); ) {
+                receiver.accept(BackupChunk.parseFrom(results.next().getBody()));
+            }
+        } catch (FlightRuntimeException e) {
+            throw explain(e);
+        } catch (InvalidProtocolBufferException e) {
+            throw new RunfoldException(ErrorCode.INVALID_DATA, "the server's answer is not a backup", e);
+        } finally {
+            call.detachAndCancel(previous, null);
         }
     }
 

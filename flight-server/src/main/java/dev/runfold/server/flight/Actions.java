@@ -9,6 +9,7 @@ import dev.runfold.server.generated.Handle;
 import dev.runfold.server.rpc.GuardedCall;
 import io.grpc.Metadata;
 import io.grpc.ServerCall;
+import io.grpc.Status;
 import java.util.List;
 import org.apache.arrow.flight.ActionType;
 import org.apache.arrow.flight.FlightConstants;
@@ -21,7 +22,7 @@ import org.apache.arrow.flight.sql.impl.FlightSql.ActionCreatePreparedStatementR
 import org.apache.arrow.vector.types.pojo.Schema;
 import org.jspecify.annotations.Nullable;
 
-/** DoAction: prepared statements, cancellation and session options. A session lives in its client's cookies. */
+/** DoAction: prepared statements, cancellation, backups and session options. A session lives in its client's cookies. */
 final class Actions {
     private static final List<ActionType> TYPES = List.of(
             FlightSqlUtils.FLIGHT_SQL_CREATE_PREPARED_STATEMENT,
@@ -30,7 +31,8 @@ final class Actions {
             new ActionType("CancelQuery", "The older form of CancelFlightInfo."),
             FlightConstants.SET_SESSION_OPTIONS,
             FlightConstants.GET_SESSION_OPTIONS,
-            FlightConstants.CLOSE_SESSION);
+            FlightConstants.CLOSE_SESSION,
+            BackupStream.TYPE);
 
     private final Backend backend;
 
@@ -45,12 +47,16 @@ final class Actions {
                 .build()));
     }
 
-    void run(Flight.Action action, ServerCall<Flight.Action, Flight.Result> call) {
+    Runnable start(Flight.Action action, ServerCall<Flight.Action, Flight.Result> call) {
+        if (action.getType().equals(BackupStream.TYPE.getType())) {
+            return BackupStream.start(backend, call);
+        }
         Message result = answer(action, call);
         if (result != null) {
             call.sendMessage(
                     Flight.Result.newBuilder().setBody(result.toByteString()).build());
         }
+        return () -> call.close(Status.OK, new Metadata());
     }
 
     private @Nullable Message answer(Flight.Action action, ServerCall<?, ?> call) {

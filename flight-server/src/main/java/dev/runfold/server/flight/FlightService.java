@@ -57,7 +57,7 @@ public final class FlightService implements BindableService {
                 .addMethod(FlightServiceGrpc.getDoExchangeMethod(), (call, headers) -> {
                     throw Command.unsupported("DoExchange");
                 })
-                .addMethod(FlightServiceGrpc.getDoActionMethod(), SingleRequest.allAtOnce(actions::run))
+                .addMethod(FlightServiceGrpc.getDoActionMethod(), SingleRequest.streaming(actions::start))
                 .addMethod(FlightServiceGrpc.getListActionsMethod(), SingleRequest.allAtOnce(Actions::list))
                 .build();
     }

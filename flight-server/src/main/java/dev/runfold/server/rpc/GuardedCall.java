@@ -144,7 +144,8 @@ public final class GuardedCall<Q, R> extends SimpleForwardingServerCall<Q, R> {
         }
     }
 
-    void heardFromClient() {
+    /** Starts the time limit for the client again. */
+    public void heardFromClient() {
         lastHeard = System.nanoTime();
     }
 

@@ -12,17 +12,21 @@ import io.grpc.StatusRuntimeException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Random;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLongArray;
 import org.apache.arrow.flight.impl.FlightServiceGrpc;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Starting, stopping and being killed. */
 class LifecycleIT {
     private static final int WRITERS = 3;
+    private static final int KILLS = Integer.getInteger("kills", 3);
     private static final int BATCH = 2000;
 
     /** Each writer numbers its points from a multiple of this. */
@@ -58,11 +62,13 @@ class LifecycleIT {
     }
 
     @Test
+    @Timeout(value = 1, unit = TimeUnit.HOURS)
     void sigkillDuringWritesLosesNoAcknowledgedPoint() throws Exception {
         AtomicLongArray acknowledged = new AtomicLongArray(WRITERS);
+        Random random = new Random(1);
         ExecutorService threads = Executors.newCachedThreadPool();
         try {
-            for (int life = 0; life <= 3; life++) {
+            for (int life = 0; life <= KILLS; life++) {
                 // The small heap makes memtables small, so that flushes and merges are cut short too.
                 try (ServerProcess server = ServerProcess.start(List.of("-XX:TieredStopAtLevel=1", "-Xmx128m"), data);
                         Client client = new Client(server.port())) {
@@ -71,8 +77,8 @@ class LifecycleIT {
                     } else {
                         assertAllPresent(client, acknowledged);
                     }
-                    if (life < 3) {
-                        writeUntilKilled(server, client, acknowledged, threads);
+                    if (life < KILLS) {
+                        writeUntilKilled(server, client, acknowledged, threads, random);
                     }
                 }
             }
@@ -82,16 +88,18 @@ class LifecycleIT {
     }
 
     private static void writeUntilKilled(
-            ServerProcess server, Client client, AtomicLongArray acknowledged, ExecutorService threads)
+            ServerProcess server, Client client, AtomicLongArray acknowledged, ExecutorService threads, Random random)
             throws Exception {
-        long goal = acknowledged.get(0) + 40L * BATCH;
+        long goal = acknowledged.get(0) + (5L + random.nextInt(40)) * BATCH;
         List<Future<Throwable>> work = new ArrayList<>();
         for (int writer = 0; writer < WRITERS; writer++) {
             int index = writer;
             work.add(threads.submit(() -> catchThrowable(() -> write(client, index, acknowledged))));
         }
         eventually().until(() -> acknowledged.get(0) >= goal || work.stream().anyMatch(Future::isDone));
-        client.run("FLUSH");
+        if (random.nextBoolean()) {
+            client.run("FLUSH");
+        }
         assertThat(work).as(server.log()).noneMatch(Future::isDone);
         server.kill();
         for (Future<Throwable> writer : work) {
@@ -119,6 +127,10 @@ class LifecycleIT {
             assertThat(count).isPositive();
             assertThat(client.run("SELECT COUNT(*), SUM(n) FROM m WHERE n BETWEEN " + first + " AND " + last))
                     .containsExactly(count + "|" + (first + last) * count / 2);
+            // A batch has 20 points of each host, and a host is in one shard.
+            assertThat(client.run("SELECT host FROM m WHERE n BETWEEN " + (last + 1) + " AND " + (first + RANGE - 1)
+                            + " GROUP BY host HAVING COUNT(*) <> 20"))
+                    .isEmpty();
         }
     }
 

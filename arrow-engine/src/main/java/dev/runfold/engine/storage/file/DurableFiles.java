@@ -41,7 +41,12 @@ public final class DurableFiles {
     /** The first half of replacing a file. If it fails, the file is as it was. */
     public static Path stage(Path file, FileKind kind, byte[] payload) throws IOException {
         Path staged = file.resolveSibling(file.getFileName() + ".new");
-        write(staged, kind, payload);
+        try {
+            write(staged, kind, payload);
+        } catch (IOException e) {
+            discard(staged);
+            throw e;
+        }
         return staged;
     }
 

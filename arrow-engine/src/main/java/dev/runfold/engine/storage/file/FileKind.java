@@ -8,13 +8,17 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.Locale;
 
-/** The kinds of stored file. Each starts with four magic bytes and a 32-bit format version. All is little-endian. */
+/**
+ * The kinds of stored file. Each starts with four magic bytes and a 32-bit format version. All is little-endian. Raise
+ * the catalog's version with any other, so that an older release stops before it changes anything.
+ */
 public enum FileKind {
     CATALOG("RFCA", 1),
     MANIFEST("RFMA", 1),
     SERIES("RFSE", 1),
     PART("RFPA", 1),
     LOG("RFLO", 1),
+    HELD("RFHE", 1),
     NODE("RFNO", 1),
     CLUSTER("RFCL", 1);
 

@@ -27,7 +27,7 @@ class WriteAheadLogTest {
         file = directory.resolve("log-000000000001");
         try (WriteAheadLog log = new WriteAheadLog(directory, 0, (index, bytes) -> {})) {
             log.append(List.of(utf8("one"), utf8("two")));
-            lastFrame = (int) Files.size(file);
+            lastFrame = (int) Files.size(file) - LogFrames.HEADER_BYTES;
             log.append(List.of(utf8("three")));
         }
         whole = Files.readAllBytes(file);
@@ -42,7 +42,7 @@ class WriteAheadLogTest {
 
     @Test
     void aTornTailIsCutAndTheLogGoesOn() throws IOException {
-        for (int length = lastFrame; length < whole.length; length++) {
+        for (int length = lastFrame; length < whole.length - LogFrames.HEADER_BYTES; length++) {
             Files.write(file, Arrays.copyOf(whole, length));
             try (WriteAheadLog log = new WriteAheadLog(directory, 0, (index, bytes) -> {})) {
                 assertThat(log.append(List.of(utf8("again")))).isEqualTo(3);
@@ -53,8 +53,8 @@ class WriteAheadLogTest {
     }
 
     @Test
-    void damageBeforeTheTailIsAnErrorAndChangesNothing() throws IOException {
-        for (int at = 0; at < lastFrame; at++) {
+    void damageToAnyFrameIsAnErrorAndChangesNothing() throws IOException {
+        for (int at = 0; at < whole.length - LogFrames.HEADER_BYTES; at++) {
             byte[] damaged = whole.clone();
             damaged[at] ^= 0x41;
             Files.write(file, damaged);

@@ -1,0 +1,70 @@
+package dev.runfold.engine.storage.file;
+
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.List;
+
+/**
+ * The layout of a log file.
+ *
+ * <pre>
+ * file    the kind's header, frames, and a receipt
+ * frame   payload length (4 bytes), first entry's number (8), CRC-32C of the payload (4), CRC-32C of those 16 (4),
+ *         then the payload: each entry's length (4) and bytes
+ * receipt a frame with no entries, which the next frame overwrites
+ * </pre>
+ *
+ * A frame is synced before anything is written after it. So only the last one can be torn, and a bad frame with
+ * anything after it is damage. The receipt extends that to the last frame. It is not synced, so it may be torn or gone.
+ */
+final class LogFrames {
+    static final int HEADER_BYTES = 20;
+
+    private LogFrames() {}
+
+    static ByteBuffer encode(long firstIndex, List<byte[]> entries) {
+        int length = Math.toIntExact(entries.stream()
+                .mapToLong(entry -> Integer.BYTES + (long) entry.length)
+                .sum());
+        ByteBuffer frame = ByteBuffer.allocate(HEADER_BYTES + length).order(ByteOrder.LITTLE_ENDIAN);
+        frame.position(HEADER_BYTES);
+        entries.forEach(entry -> frame.putInt(entry.length).put(entry));
+        frame.rewind().putInt(length).putLong(firstIndex).putInt(DurableFiles.checksum(frame, HEADER_BYTES, length));
+        return frame.putInt(DurableFiles.checksum(frame, 0, frame.position())).rewind();
+    }
+
+    static int payloadBytes(ByteBuffer log, int at) {
+        return log.getInt(at);
+    }
+
+    /** Whether a whole frame or receipt is at {@code at}, and starts with the entry that is due. */
+    static boolean isNext(ByteBuffer log, int at, long index) {
+        return isSound(log, at) && log.getLong(at + 4) == index;
+    }
+
+    /** Whether all from {@code at} on can be what a crash left of one frame. */
+    static boolean isTornTail(ByteBuffer log, int at) {
+        // A receipt here is no header: a torn write can leave the old one before the rest of the new frame.
+        if (isSoundHeader(log, at) && payloadBytes(log, at) > 0) {
+            return !isSound(log, at) && payloadBytes(log, at) >= log.limit() - at - HEADER_BYTES;
+        }
+        for (int later = at + 1; later < log.limit(); later++) {
+            if (isSound(log, later)) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    private static boolean isSoundHeader(ByteBuffer log, int at) {
+        return log.limit() - at >= HEADER_BYTES
+                && payloadBytes(log, at) >= 0
+                && log.getInt(at + 16) == DurableFiles.checksum(log, at, 16);
+    }
+
+    private static boolean isSound(ByteBuffer log, int at) {
+        return isSoundHeader(log, at)
+                && payloadBytes(log, at) <= log.limit() - at - HEADER_BYTES
+                && log.getInt(at + 12) == DurableFiles.checksum(log, at + HEADER_BYTES, payloadBytes(log, at));
+    }
+}

@@ -1,0 +1,106 @@
+package dev.runfold.engine.durability;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.runfold.engine.Settings;
+import dev.runfold.engine.TestDatabase;
+import dev.runfold.engine.store.Verification;
+import dev.runfold.error.ErrorCode;
+import dev.runfold.error.RunfoldException;
+import java.nio.file.Path;
+import java.util.Random;
+import org.junit.jupiter.api.Test;
+
+/** Stops a database at a random step, after random disk faults, and compares what is left with what it had said. */
+class CrashTest {
+    private static final int CRASHES_PER_SEED = 10;
+    private static final int STEPS = 40;
+
+    @Test
+    void nothingAcknowledgedIsLostAndNoShareIsHalfApplied() {
+        int seeds = Integer.getInteger("crashes", 300) / CRASHES_PER_SEED;
+        long first = Long.getLong("crashes.seed", 1);
+        long points = 0;
+        for (long seed = first; seed < first + seeds; seed++) {
+            try {
+                points += run(seed);
+            } catch (RuntimeException | AssertionError e) {
+                throw new AssertionError("with -Dcrashes.seed=" + seed + ": " + e.getMessage(), e);
+            }
+        }
+        System.out.println(seeds * CRASHES_PER_SEED + " crashes, " + points + " points compared");
+        assertThat(points).isGreaterThan(seeds * 100L);
+    }
+
+    private static long run(long seed) {
+        Random random = new Random(new Random(seed).nextLong());
+        SimulatedDisk disk = new SimulatedDisk(random.nextLong());
+        Path directory = disk.path("/db");
+        History history = new History(random);
+        Settings settings = Settings.defaults().withMemtableBytes(random.nextBoolean() ? 1 << 9 : 1 << 20);
+        long points = 0;
+        for (int crash = 0; crash < CRASHES_PER_SEED; crash++) {
+            // Otherwise the faults hit the creation of the database, or the recovery from the last crash.
+            boolean calmStart = random.nextInt(3) > 0;
+            if (!calmStart) {
+                planFaults(disk, random);
+            }
+            try (TestDatabase db = new TestDatabase(directory, settings)) {
+                history.checkSchema(db);
+                if (calmStart) {
+                    points += history.checkPoints(db, true);
+                    planFaults(disk, random);
+                }
+                work(db, disk, history, random);
+            } catch (RunfoldException e) {
+                if (calmStart) {
+                    throw e;
+                }
+                assertIsDiskError(e);
+            }
+            disk.restart(random.nextInt(3) > 0);
+        }
+        disk.restart(true);
+        try (TestDatabase db = new TestDatabase(directory, settings)) {
+            history.checkSchema(db);
+            points += history.checkPoints(db, true);
+        }
+        assertThat(Verification.of(directory).problems()).isEmpty();
+        return points;
+    }
+
+    private static void planFaults(SimulatedDisk disk, Random random) {
+        disk.stopAfter(1 + random.nextInt(random.nextInt(4) == 0 ? 25 : 250));
+        disk.failSteps(new double[] {0, 0, 0.02, 0.1, 0.3}[random.nextInt(5)]);
+        if (random.nextInt(4) == 0) {
+            disk.fillAfter(random.nextInt(150), 1 + random.nextInt(40));
+        }
+    }
+
+    private static void work(TestDatabase db, SimulatedDisk disk, History history, Random random) {
+        for (int step = 0; step < STEPS && !disk.isStopped(); step++) {
+            try {
+                if (random.nextInt(30) == 0) {
+                    history.checkPoints(db, false);
+                } else {
+                    history.step(db);
+                }
+            } catch (RunfoldException e) {
+                assertIsDiskError(e);
+                if (random.nextInt(8) == 0) {
+                    break;
+                }
+            }
+        }
+        // Or else the crash comes during the shutdown.
+        disk.stopAfter(random.nextBoolean() ? 0 : random.nextInt(30));
+    }
+
+    private static void assertIsDiskError(RunfoldException e) {
+        boolean expected = (e.code() == ErrorCode.UNAVAILABLE || e.code() == ErrorCode.OUTCOME_UNKNOWN)
+                && e.getMessage().matches("cannot (read|write to) /db.*: (No space|Input/output|the process was).*");
+        if (!expected) {
+            throw new AssertionError("not a clear disk error: " + e.getMessage(), e);
+        }
+    }
+}
