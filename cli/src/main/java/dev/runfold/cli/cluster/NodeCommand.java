@@ -1,6 +1,8 @@
 package dev.runfold.cli.cluster;
 
 import com.google.common.net.HostAndPort;
+import com.sun.management.HotSpotDiagnosticMXBean;
+import com.sun.management.VMOption;
 import dev.runfold.cli.Main;
 import dev.runfold.cli.console.Console;
 import dev.runfold.cli.console.Failures;
@@ -8,6 +10,7 @@ import dev.runfold.cluster.net.Seeds;
 import dev.runfold.cluster.node.DataNode;
 import dev.runfold.cluster.node.NodeOptions;
 import dev.runfold.engine.Settings;
+import java.lang.management.ManagementFactory;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Objects;
@@ -28,6 +31,8 @@ import picocli.CommandLine.ParentCommand;
 public final class NodeCommand implements Callable<Integer> {
 
     static final String READY = "serves its cluster on ";
+
+    private static final String IDLE_COLLECTION = "G1PeriodicGCInterval";
 
     @ParentCommand
     private Main main;
@@ -77,6 +82,7 @@ public final class NodeCommand implements Callable<Integer> {
                     .parent()
                     .ifPresent(parent -> parent.onExit().thenRun(() -> System.exit(ExitCode.OK)));
         }
+        shrinkHeapWhenIdle();
         HostAndPort address = NodeOptions.address(host, port);
         DataNode node = DataNode.start(
                 new NodeOptions(
@@ -95,6 +101,14 @@ public final class NodeCommand implements Callable<Integer> {
         }
         console.note(node.dismissed().join());
         return ExitCode.OK;
+    }
+
+    /** The collector would keep the heap of the busiest moment for good. Options that were given stand. */
+    private static void shrinkHeapWhenIdle() {
+        HotSpotDiagnosticMXBean jvm = ManagementFactory.getPlatformMXBean(HotSpotDiagnosticMXBean.class);
+        if (jvm.getVMOption(IDLE_COLLECTION).getOrigin() == VMOption.Origin.DEFAULT) {
+            jvm.setVMOption(IDLE_COLLECTION, "15000");
+        }
     }
 
     private static int stop(DataNode node, Console console) {

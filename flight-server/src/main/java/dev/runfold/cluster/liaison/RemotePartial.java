@@ -56,6 +56,7 @@ final class RemotePartial implements Partial {
     private Placement placement;
     private @Nullable Attempt attempt;
     private @Nullable Partial replacement;
+    private boolean askedPinned;
     private boolean handedOn;
     private boolean ended;
 
@@ -173,10 +174,7 @@ final class RemotePartial implements Partial {
     }
 
     private Attempt askNext() {
-        if (untried.isEmpty()) {
-            startRound();
-        }
-        Peer node = untried.remove(0);
+        Peer node = nextNode();
         FragmentTicket ticket = FragmentTicket.newBuilder()
                 .setQuery(query.introduceTo(node))
                 .setReplica(query.cluster().current().ref(placement))
@@ -190,6 +188,18 @@ final class RemotePartial implements Partial {
                         Ticket.newBuilder().setTicket(ticket.toByteString()).build()),
                 new FrameReader(fragment, context.budget().allocator(), account),
                 System.nanoTime());
+    }
+
+    /** Another fragment may have settled on a node meanwhile, and only that one is sure to have the snapshot. */
+    private Peer nextNode() {
+        if (pin.node != null && !askedPinned) {
+            askedPinned = true;
+            return pin.node;
+        }
+        if (untried.isEmpty()) {
+            startRound();
+        }
+        return untried.remove(0);
     }
 
     /** Lines up the copies that are worth asking, the most promising first. */
@@ -219,8 +229,7 @@ final class RemotePartial implements Partial {
         // Shards that have the same nodes are spread over them, and each is always read from the same one.
         hosts.sort(Comparator.comparing(Peer::name));
         Collections.rotate(hosts, -placement.getShard());
-        Map<Peer, Integer> ranks =
-                Maps.toMap(hosts, node -> node.equals(pin.node) ? 0 : node.isDown() ? 3 : node.isSuspect() ? 2 : 1);
+        Map<Peer, Integer> ranks = Maps.toMap(hosts, node -> node.isDown() ? 2 : node.isSuspect() ? 1 : 0);
         hosts.sort(Comparator.comparing(ranks::get));
         hosts.stream()
                 .filter(node -> node.equals(hosts.get(0)) || !node.isDown())

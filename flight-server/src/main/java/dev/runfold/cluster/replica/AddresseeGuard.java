@@ -33,7 +33,7 @@ record AddresseeGuard(RaftPeerId self) implements ServerInterceptor {
                     call.close(Status.UNAVAILABLE.withDescription("this is another node"), new Metadata());
                 }
                 if (!refused) {
-                    super.onMessage(message);
+                    super.onMessage(askingForOneMore(message));
                 }
             }
 
@@ -44,6 +44,22 @@ record AddresseeGuard(RaftPeerId self) implements ServerInterceptor {
                 }
             }
         };
+    }
+
+    /**
+     * A leader sends nothing to a copy whose files end just before its log begins, and tells it to fetch files. The copy
+     * would answer that it has them, for ever. So it is told that the log begins one entry later.
+     */
+    @SuppressWarnings("unchecked") // It returns the type that it was given.
+    private static <Q> Q askingForOneMore(Q message) {
+        if (!(message instanceof InstallSnapshotRequestProto install) || !install.hasNotification()) {
+            return message;
+        }
+        InstallSnapshotRequestProto.Builder changed = install.toBuilder();
+        changed.getNotificationBuilder()
+                .getFirstAvailableTermIndexBuilder()
+                .setIndex(install.getNotification().getFirstAvailableTermIndex().getIndex() + 1);
+        return (Q) changed.build();
     }
 
     private static RaftRpcRequestProto envelope(Object message) {

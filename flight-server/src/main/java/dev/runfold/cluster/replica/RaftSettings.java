@@ -35,6 +35,8 @@ final class RaftSettings {
         RaftServerConfigKeys.Rpc.setFirstElectionTimeoutMax(properties, millis(500));
         RaftServerConfigKeys.LeaderElection.setLeaderStepDownWaitTime(properties, millis(2500));
         RaftServerConfigKeys.Log.Appender.setRetryPolicy(properties, "20ms,5, 500ms," + Integer.MAX_VALUE / 2);
+        // Until a follower counts as slow, the leader sends to it without pause.
+        RaftServerConfigKeys.Rpc.setSlownessTimeout(properties, millis(3000));
         // By default, a process that was paused for a minute closes Raft and stays up without it.
         RaftServerConfigKeys.setCloseThreshold(properties, TimeDuration.valueOf(3650, TimeUnit.DAYS));
 

@@ -18,6 +18,7 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.apache.ratis.proto.RaftProtos.CommitInfoProto;
 import org.apache.ratis.proto.RaftProtos.ReplicationLevel;
 import org.apache.ratis.protocol.Message;
@@ -87,7 +88,7 @@ public final class Replica {
 
     /** The shard's points, with every write that was acknowledged before the call. */
     public ShardContent readable() {
-        if (!catchUp() && !isSureAlone()) {
+        if (!catchUp() && !whileOpen(this::isSureAlone).orElse(false)) {
             machine.check();
             throw new RunfoldException(
                     ErrorCode.UNAVAILABLE, "its copy cannot show that it has every acknowledged write");
@@ -103,7 +104,12 @@ public final class Replica {
         }
     }
 
-    ReplicaReport report() {
+    /** Empty if the copy has stopped. */
+    Optional<ReplicaReport> report() {
+        return whileOpen(this::describe);
+    }
+
+    private ReplicaReport describe() {
         RaftConfiguration conf = division.getRaftConf();
         TermIndex last = Objects.requireNonNullElse(
                 division.getRaftLog().getLastEntryTermIndex(), machine.getLastAppliedTermIndex());
@@ -166,7 +172,8 @@ public final class Replica {
                 .mapToLong(CommitInfoProto::getCommitIndex)
                 .min()
                 .orElse(-1);
-        long through = Math.max(flushedBefore, Math.min(flushedIndex, everywhere));
+        // A leader needs the last entry that a copy has, to send it the next.
+        long through = Math.max(flushedBefore, Math.min(flushedIndex, everywhere - 1));
         if (through > division.getRaftLog().getStartIndex()) {
             division.getRaftLog().purge(through);
         }
@@ -220,6 +227,18 @@ public final class Replica {
                 && conf.getPreviousPeers().isEmpty()
                 && machine.getLastAppliedTermIndex().getIndex() >= needed
                 && failure() == null;
+    }
+
+    /** Ratis closes a group whenever it likes, and its log then throws. */
+    private <T> Optional<T> whileOpen(Supplier<T> reading) {
+        try {
+            return failure() == null ? Optional.of(reading.get()) : Optional.empty();
+        } catch (IllegalStateException e) {
+            if (failure() == null) {
+                throw e;
+            }
+            return Optional.empty();
+        }
     }
 
     private String self() {

@@ -92,8 +92,7 @@ public final class Replicas implements AutoCloseable {
 
     public List<ReplicaReport> reports() {
         return running.values().stream()
-                .filter(replica -> replica.failure() == null)
-                .map(Replica::report)
+                .flatMap(replica -> replica.report().stream())
                 .toList();
     }
 

@@ -5,8 +5,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.collect.Lists;
 import dev.runfold.cluster.admin.Drain;
+import dev.runfold.cluster.generated.NodeReport;
+import dev.runfold.cluster.generated.ReplicaReport;
 import dev.runfold.cluster.net.Cluster;
 import dev.runfold.cluster.net.Seeds;
+import dev.runfold.cluster.state.Copies;
 import dev.runfold.cluster.state.Placer;
 import dev.runfold.cluster.state.Topology;
 import java.io.IOException;
@@ -16,6 +19,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
@@ -146,10 +150,23 @@ class FaultsIT {
             assertThat(node.isAlive()).as(node.log()).isTrue();
         }
         Topology topology = view.latest();
+        Map<String, NodeReport> reports = view.reports();
         return topology.state().getNodesCount() == nodes.size()
-                && view.reports().size() == nodes.size()
+                && reports.size() == nodes.size()
+                && topology.state().getPlacementsList().stream()
+                        .allMatch(placement -> hasThreeCopiesInStep(Copies.of(placement, reports)))
                 && topology.catalogPlacement().getSettled()
                 && topology.catalogPlacement().getMembersCount() == Placer.CATALOG_VOTERS;
+    }
+
+    private static boolean hasThreeCopiesInStep(Copies copies) {
+        ReplicaReport best = copies.best().map(Map.Entry::getValue).orElse(ReplicaReport.getDefaultInstance());
+        return best.getVotersCount() >= FEWEST_NODES
+                && best.getVotersList().stream()
+                        .map(copies.byNode()::get)
+                        .allMatch(copy -> copy != null
+                                && copy.getLastTerm() == best.getLastTerm()
+                                && copy.getLastIndex() >= best.getLastIndex() - 2);
     }
 
     private Seeds seeds() {

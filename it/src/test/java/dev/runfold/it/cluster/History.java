@@ -25,7 +25,7 @@ import java.util.stream.IntStream;
 final class History {
 
     static final String SCHEMA = """
-            CREATE GROUP g WITH (shards = 4, replicas = 2, segment = '5s', ttl = '10s') STAGE warm WITH (replicas = 2);
+            CREATE GROUP g WITH (shards = 4, replicas = 2, segment = '15s', ttl = '5s') STAGE warm WITH (replicas = 2);
             CREATE MEASURE g.m (k INT TAG, writer INT TAG, batch INT TAG, v INT, padding BINARY, ENTITY (k, writer))""";
 
     static final String QUERY =

@@ -165,9 +165,9 @@ class QueriesIT {
         Sql.create(liaison, "g", "");
         Sql.write(liaison, "g", 80_000, i -> i / 20_000 * SECOND, i -> i % 20_000, i -> 1);
         String query = "SELECT TIME_BUCKET('1s'), k, SUM(v) FROM g.m GROUP BY 1, 2";
-        Settings tight = liaison.settings().withQueryMemory(1400 << 10);
-        try (QueryResult plan = liaison.run("EXPLAIN ANALYZE " + query, Session.OWNER, List.of(), tight)) {
-            assertThat(Table.read(plan).lines()).anyMatch(line -> line.contains("memory was short"));
+        Settings tight = liaison.settings().withQueryMemory(3 << 19);
+        while (!runsShort(query, tight)) {
+            tight = tight.withQueryMemory(tight.queryMemory() * 15 / 16);
         }
         try (QueryResult result = liaison.run(query, Session.OWNER, List.of(), tight)) {
             assertThat(result.loadNextBatch()).isTrue();
@@ -296,6 +296,12 @@ class QueriesIT {
                         ErrorCode.FAILED_PRECONDITION))
                 .contains("stage cold", "type=cold");
         assertThat(liaison.catalog().groups()).doesNotContainKey("g");
+    }
+
+    private static boolean runsShort(String query, Settings settings) throws IOException {
+        try (QueryResult plan = liaison.run("EXPLAIN ANALYZE " + query, Session.OWNER, List.of(), settings)) {
+            return Table.read(plan).lines().stream().anyMatch(line -> line.contains("memory was short"));
+        }
     }
 
     private static Set<String> nodesRead(String filter) {

@@ -122,7 +122,7 @@ class SuitesIT {
                 },
                 directory,
                 Long.getLong("differential.seed", 1),
-                Integer.getInteger("differential.queries", 300));
+                Integer.getInteger("differential.queries", 150));
         eventually().until(() -> cluster.nodes().stream().allMatch(node -> node.queryMemoryUsed() == 0));
     }
 

@@ -26,7 +26,7 @@ import java.util.stream.IntStream;
 /** Two writers and a reader, each through a liaison of its own, that run until closed and check every answer. */
 final class Workload implements AutoCloseable {
 
-    private static final Duration PACE = Duration.ofMillis(200);
+    private static final Duration PACE = Duration.ofMillis(400);
 
     private final List<History> histories;
     private final List<Engine> liaisons = new ArrayList<>();
