@@ -8,7 +8,7 @@ import java.util.Arrays;
 final class IntDecoder {
     private final Account account;
     private final Kernels kernels;
-    private final Packed packed = new Packed();
+    private final Packed packed = new Packed(Packed.LONG_LIST);
     private int kind;
     private int count;
     /** The stride of runs, or the common value of a sparse sequence. */

@@ -24,9 +24,10 @@ final class IntEncoder {
     private static final int SAMPLES = 15;
     private static final int HEADER_WORDS = 2;
     private static final int LONG_RUN = 16;
+    private static final int FEWEST_VALUES_IN_LANES = 24;
 
-    private final Packed plain = new Packed();
-    private final Packed differences = new Packed();
+    private final Packed plain = new Packed(FEWEST_VALUES_IN_LANES);
+    private final Packed differences = new Packed(Packed.LONG_LIST);
     private final long[] deltas = new long[Batch.MAX_ROWS];
     private final Breaks runs = new Breaks();
     private final Breaks outliers = new Breaks();
@@ -122,8 +123,8 @@ final class IntEncoder {
     private static final class Breaks {
         private final long[] positions = new long[Batch.MAX_ROWS];
         private final long[] values = new long[Batch.MAX_ROWS];
-        private final Packed packedPositions = new Packed();
-        private final Packed packedValues = new Packed();
+        private final Packed packedPositions = new Packed(Packed.LONG_LIST);
+        private final Packed packedValues = new Packed(Packed.LONG_LIST);
         private int count;
 
         void clear() {

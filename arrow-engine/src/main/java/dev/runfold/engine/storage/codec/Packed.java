@@ -10,17 +10,22 @@ import java.util.Arrays;
  *
  * <pre>
  * header   bits 0-6: width, 0 for a constant; bit 7: a base word follows; bit 8: a step word follows (else 1);
- *          bits 32-63: the base, signed, if no word has it
+ *          bit 11: L is 8 (else 1); bits 32-63: the base, signed, if no word has it
  * [base] [step]
- * lanes    value i is number i / L of lane i % L, lowest bits first; word w of lane l is at w * L + l.
- *          L is 8 from 128 values on, else 1, where padding would outweigh the speed.
+ * lanes    value i is number i / L of lane i % L, lowest bits first; word w of lane l is at w * L + l
  * </pre>
  */
 final class Packed {
     private static final int WIDTH_BITS = 0x7f;
     private static final int BASE_WORD = 1 << 7;
     private static final int STEP_WORD = 1 << 8;
-    private static final int FEWEST_IN_LANES = 128;
+    private static final int IN_LANES = 1 << 11;
+    private static final int LANE_SHIFT = Integer.numberOfTrailingZeros(Kernels.LANES);
+    /** Lanes pad up to seven words, which a list of exceptions is seldom long enough to be worth. */
+    static final int LONG_LIST = 128;
+
+    private final int fewestInLanes;
+    private int shift;
 
     private int count;
     private int width;
@@ -28,6 +33,11 @@ final class Packed {
     private long step;
     private long[] words = {};
     private int data;
+
+    /** Writes sequences of at least {@code fewestInLanes} values in lanes, which unpack much faster. */
+    Packed(int fewestInLanes) {
+        this.fewestInLanes = fewestInLanes;
+    }
 
     /** Finds the frame for {@code values[0..count)}, at least one, and returns its size in words. */
     int measure(long[] values, int count) {
@@ -45,6 +55,7 @@ final class Packed {
             }
         }
         this.count = count;
+        shift = count < fewestInLanes ? 0 : LANE_SHIFT;
         base = min;
         step = divisor;
         width = Long.SIZE - Long.numberOfLeadingZeros(range / divisor);
@@ -58,7 +69,10 @@ final class Packed {
     /** Writes the values last measured. */
     void write(long[] values, Words out) {
         boolean baseWord = base != (int) base;
-        out.add(width | (baseWord ? BASE_WORD : base << 32) | (step == 1 ? 0 : STEP_WORD));
+        out.add(width
+                | (baseWord ? BASE_WORD : base << 32)
+                | (step == 1 ? 0 : STEP_WORD)
+                | (shift == 0 ? 0 : IN_LANES));
         if (baseWord) {
             out.add(base);
         }
@@ -67,7 +81,6 @@ final class Packed {
         }
         int at = out.addZeros(laneWords());
         long[] target = out.array();
-        int shift = laneShift();
         int lanes = 1 << shift;
         for (int i = 0; i < count && width > 0; i++) {
             long value = step == 1 ? values[i] - base : (values[i] - base) / step;
@@ -87,6 +100,7 @@ final class Packed {
         this.words = words;
         this.count = count;
         width = (int) header & WIDTH_BITS;
+        shift = (header & IN_LANES) == 0 ? 0 : LANE_SHIFT;
         base = (header & BASE_WORD) == 0 ? header >> 32 : words[next++];
         step = (header & STEP_WORD) == 0 ? 1 : words[next++];
         data = next;
@@ -97,22 +111,23 @@ final class Packed {
         if (width == 0) {
             return base;
         }
-        int shift = laneShift();
         int bit = (index >>> shift) * width;
         int word = data + ((bit >>> 6) << shift) + (index & ((1 << shift) - 1));
         long bits = (words[word] >>> bit) | (words[word + (1 << shift)] << 1 << ~bit);
         return base + step * (bits & (-1L >>> -width));
     }
 
-    /** Decodes values [from, to) to the start of {@code out}. */
+    /** Decodes values [from, to) to the start of {@code out}, and may spoil the words after them. */
     void decode(int from, int to, long[] out, Kernels kernels) {
         if (width == 0) {
             Arrays.fill(out, 0, to - from, base);
-        } else if (count < FEWEST_IN_LANES) {
+        } else if (shift == 0) {
             decodeOneLane(from, to, out);
         } else {
-            int firstWhole = Math.min(to, (from + Kernels.LANES - 1) & -Kernels.LANES);
-            int endWhole = Math.max(firstWhole, to & -Kernels.LANES);
+            int firstWhole = (from + Kernels.LANES - 1) & -Kernels.LANES;
+            // Where there is room, the last position is unpacked whole, padding and all.
+            int roundedTo = out.length >= to - from + Kernels.LANES ? to + Kernels.LANES - 1 : to;
+            int endWhole = Math.max(firstWhole, roundedTo & -Kernels.LANES);
             int outAt = firstWhole - from;
             kernels.unpack(
                     words,
@@ -126,7 +141,7 @@ final class Packed {
             for (int i = outAt; step != 1 && i < endWhole - from; i++) {
                 out[i] = base + step * out[i];
             }
-            for (int i = from; i < firstWhole; i++) {
+            for (int i = from; i < Math.min(to, firstWhole); i++) {
                 out[i - from] = get(i);
             }
             for (int i = endWhole; i < to; i++) {
@@ -144,12 +159,7 @@ final class Packed {
         }
     }
 
-    private int laneShift() {
-        return count < FEWEST_IN_LANES ? 0 : Integer.numberOfTrailingZeros(Kernels.LANES);
-    }
-
     private int laneWords() {
-        int shift = laneShift();
         int positions = (count + (1 << shift) - 1) >>> shift;
         return ((positions * width + 63) >>> 6) << shift;
     }
