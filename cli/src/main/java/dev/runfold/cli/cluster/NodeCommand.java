@@ -1,5 +1,6 @@
 package dev.runfold.cli.cluster;
 
+import com.google.common.collect.ImmutableMap;
 import com.google.common.net.HostAndPort;
 import com.sun.management.HotSpotDiagnosticMXBean;
 import com.sun.management.VMOption;
@@ -13,6 +14,7 @@ import dev.runfold.engine.Settings;
 import java.lang.management.ManagementFactory;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
@@ -32,7 +34,8 @@ public final class NodeCommand implements Callable<Integer> {
 
     static final String READY = "serves its cluster on ";
 
-    private static final String IDLE_COLLECTION = "G1PeriodicGCInterval";
+    private static final Map<String, String> IDLE_HEAP =
+            ImmutableMap.of("G1PeriodicGCInterval", "10000", "MinHeapFreeRatio", "20", "MaxHeapFreeRatio", "50");
 
     @ParentCommand
     private Main main;
@@ -106,8 +109,9 @@ public final class NodeCommand implements Callable<Integer> {
     /** The collector would keep the heap of the busiest moment for good. Options that were given stand. */
     private static void shrinkHeapWhenIdle() {
         HotSpotDiagnosticMXBean jvm = ManagementFactory.getPlatformMXBean(HotSpotDiagnosticMXBean.class);
-        if (jvm.getVMOption(IDLE_COLLECTION).getOrigin() == VMOption.Origin.DEFAULT) {
-            jvm.setVMOption(IDLE_COLLECTION, "15000");
+        if (IDLE_HEAP.keySet().stream()
+                .allMatch(option -> jvm.getVMOption(option).getOrigin() == VMOption.Origin.DEFAULT)) {
+            IDLE_HEAP.forEach(jvm::setVMOption);
         }
     }
 

@@ -38,7 +38,7 @@ final class Member implements AutoCloseable {
 
     private static final Duration ROUND = Duration.ofMillis(500);
     private static final Duration QUICK_ROUND = Duration.ofMillis(200);
-    private static final Duration RETENTION_ROUND = Duration.ofSeconds(10);
+    private static final Duration SLOW_ROUND = Duration.ofSeconds(10);
 
     private final NodeEntry self;
     private final Settings settings;
@@ -97,7 +97,8 @@ final class Member implements AutoCloseable {
                 mover.round();
             }
         }));
-        duties.add(new Duty("expiring points", RETENTION_ROUND, retention::confirm));
+        duties.add(new Duty("flushing", SLOW_ROUND, () -> replicas.shards().forEach(ShardContent::flushIfIdle)));
+        duties.add(new Duty("expiring points", SLOW_ROUND, retention::confirm));
     }
 
     /** Completes, with the reason, when the node is no longer part of the cluster. */

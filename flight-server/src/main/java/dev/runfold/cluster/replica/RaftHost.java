@@ -55,8 +55,9 @@ final class RaftHost implements AutoCloseable {
         server = RaftServer.newBuilder()
                 .setServerId(RaftPeerId.valueOf(nodeId))
                 .setProperties(properties)
-                .setParameters(RaftSettings.parameters(RaftPeerId.valueOf(nodeId), tls))
-                .setStateMachineRegistry(starting::remove)
+                .setParameters(
+                        RaftSettings.parameters(new RaftGuard(RaftPeerId.valueOf(nodeId), starting::containsKey), tls))
+                .setStateMachineRegistry(starting::get)
                 .build();
         RaftServerConfigKeys.setStorageDir(server.getProperties(), List.of(logs.toFile()));
         server.start();
@@ -110,8 +111,12 @@ final class RaftHost implements AutoCloseable {
     /** Starts a group from its log, or a new one. */
     RaftServer.Division start(RaftGroup group, LogMachine machine) throws IOException {
         starting.put(group.getGroupId(), machine);
-        server.groupManagement(
-                GroupManagementRequest.newAdd(client, server.getId(), calls.incrementAndGet(), group, false));
+        try {
+            server.groupManagement(
+                    GroupManagementRequest.newAdd(client, server.getId(), calls.incrementAndGet(), group, false));
+        } finally {
+            starting.remove(group.getGroupId());
+        }
         DurableFiles.syncDirectory(logOf(group.getGroupId()));
         DurableFiles.syncDirectory(logs);
         return server.getDivision(group.getGroupId());

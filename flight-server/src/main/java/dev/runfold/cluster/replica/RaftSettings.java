@@ -8,7 +8,6 @@ import org.apache.ratis.conf.Parameters;
 import org.apache.ratis.conf.RaftProperties;
 import org.apache.ratis.grpc.GrpcConfigKeys;
 import org.apache.ratis.grpc.GrpcTlsConfig;
-import org.apache.ratis.protocol.RaftPeerId;
 import org.apache.ratis.server.RaftServerConfigKeys;
 import org.apache.ratis.util.SizeInBytes;
 import org.apache.ratis.util.TimeDuration;
@@ -61,10 +60,9 @@ final class RaftSettings {
         return properties;
     }
 
-    static Parameters parameters(RaftPeerId self, @Nullable ClusterTls tls) {
+    static Parameters parameters(RaftGuard guard, @Nullable ClusterTls tls) {
         Parameters parameters = new Parameters();
-        GrpcConfigKeys.Server.setServicesCustomizer(
-                parameters, (builder, types) -> builder.intercept(new AddresseeGuard(self)));
+        GrpcConfigKeys.Server.setServicesCustomizer(parameters, (builder, types) -> builder.intercept(guard));
         if (tls != null) {
             GrpcConfigKeys.TLS.setConf(
                     parameters,

@@ -27,12 +27,15 @@ import org.jspecify.annotations.Nullable;
 /** The points of one copy of a shard. */
 public final class ShardContent implements Content, KeptShard {
 
+    private static final long IDLE_FLUSH_BYTES = 1 << 20;
+
     private final Path directory;
     private final Placement placement;
     private final Surroundings node;
     private final Shard shard;
     private volatile ReplicaNote note;
     private volatile Parsed stored;
+    private long changesAtLastLook = -1;
 
     private record Parsed(ByteString bytes, ReplicaNote note) {}
 
@@ -66,6 +69,15 @@ public final class ShardContent implements Content, KeptShard {
             return null;
         }
         return taken;
+    }
+
+    /** Flushes if nothing was applied since the last call, so that an idle node holds little memory and log. */
+    public void flushIfIdle() {
+        long changes = note.getChanges();
+        if (changes == changesAtLastLook && shard.activeBytes() >= IDLE_FLUSH_BYTES) {
+            node.housekeeper().attempt(this, () -> node.housekeeper().flush(this, IDLE_FLUSH_BYTES));
+        }
+        changesAtLastLook = changes;
     }
 
     /** Raises whatever should keep a command out of the log. */

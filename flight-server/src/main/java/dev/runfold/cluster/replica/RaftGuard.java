@@ -1,11 +1,13 @@
 package dev.runfold.cluster.replica;
 
+import java.util.function.Predicate;
 import org.apache.ratis.proto.RaftProtos.AppendEntriesRequestProto;
 import org.apache.ratis.proto.RaftProtos.InstallSnapshotRequestProto;
 import org.apache.ratis.proto.RaftProtos.RaftRpcRequestProto;
 import org.apache.ratis.proto.RaftProtos.ReadIndexRequestProto;
 import org.apache.ratis.proto.RaftProtos.RequestVoteRequestProto;
 import org.apache.ratis.proto.RaftProtos.StartLeaderElectionRequestProto;
+import org.apache.ratis.protocol.RaftGroupId;
 import org.apache.ratis.protocol.RaftPeerId;
 import org.apache.ratis.thirdparty.io.grpc.ForwardingServerCallListener.SimpleForwardingServerCallListener;
 import org.apache.ratis.thirdparty.io.grpc.Metadata;
@@ -18,7 +20,7 @@ import org.apache.ratis.thirdparty.io.grpc.Status;
  * Lets through only Raft's own messages, and only those for this node. Ratis answers whatever reaches its port, so a
  * node that came back with an empty disk would otherwise vote and acknowledge for its former self as well.
  */
-record AddresseeGuard(RaftPeerId self) implements ServerInterceptor {
+record RaftGuard(RaftPeerId self, Predicate<RaftGroupId> starting) implements ServerInterceptor {
 
     @Override
     public <Q, R> ServerCall.Listener<Q> interceptCall(
@@ -28,9 +30,10 @@ record AddresseeGuard(RaftPeerId self) implements ServerInterceptor {
 
             @Override
             public void onMessage(Q message) {
-                if (!refused && !envelope(message).getReplyId().equals(self.toByteString())) {
+                if (!refused && !isWelcome(envelope(message))) {
                     refused = true;
-                    call.close(Status.UNAVAILABLE.withDescription("this is another node"), new Metadata());
+                    call.close(
+                            Status.UNAVAILABLE.withDescription("it is not for a copy that runs here"), new Metadata());
                 }
                 if (!refused) {
                     super.onMessage(askingForOneMore(message));
@@ -44,6 +47,12 @@ record AddresseeGuard(RaftPeerId self) implements ServerInterceptor {
                 }
             }
         };
+    }
+
+    /** A copy that is told to fetch files while Ratis still opens its log would stay "fetching" for ever. */
+    private boolean isWelcome(RaftRpcRequestProto envelope) {
+        return envelope.getReplyId().equals(self.toByteString())
+                && !starting.test(RaftGroupId.valueOf(envelope.getRaftGroupId().getId()));
     }
 
     /**
