@@ -71,6 +71,7 @@ final class SimulatedDisk {
         stopped = false;
         stepsLeft = Long.MAX_VALUE;
         failureRate = 0;
+        untilFailure = -1;
         freeSpace();
     }
 

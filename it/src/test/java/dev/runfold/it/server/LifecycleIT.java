@@ -18,6 +18,8 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLongArray;
+import java.util.stream.Collectors;
+import org.apache.arrow.flight.impl.Flight;
 import org.apache.arrow.flight.impl.FlightServiceGrpc;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -131,6 +133,29 @@ class LifecycleIT {
             assertThat(client.run("SELECT host FROM m WHERE n BETWEEN " + (last + 1) + " AND " + (first + RANGE - 1)
                             + " GROUP BY host HAVING COUNT(*) <> 20"))
                     .isEmpty();
+        }
+    }
+
+    @Test
+    void aBackupThatItsClientAbandonsFreesItsFiles() throws Exception {
+        try (ServerProcess server = ServerProcess.start(data);
+                Client client = new Client(server.port())) {
+            client.run("CREATE MEASURE m (s STRING)");
+            // More than the connection buffers, so that the server has to wait for the client.
+            String noise = new Random(1)
+                    .ints(900_000, 'a', 'z')
+                    .mapToObj(Character::toString)
+                    .collect(Collectors.joining());
+            for (int day = 1; day <= 28; day++) {
+                client.run("INSERT INTO m (time, s) VALUES ('2026-01-%02d', '%d%s')".formatted(day, day, noise));
+            }
+            var backup = client.send(
+                    FlightServiceGrpc.getDoActionMethod(),
+                    Flight.Action.newBuilder().setType("Backup").build());
+            assertThat(backup.next()).isNotNull();
+            assertThat(data).isDirectoryContaining("glob:**/backup-*");
+            backup.cancel();
+            eventually().untilAsserted(() -> assertThat(data).isDirectoryNotContaining("glob:**/backup-*"));
         }
     }
 

@@ -96,12 +96,6 @@ public final class WriteAheadLog implements AutoCloseable {
     /** The file appears under its name only once its header is durable, so a header is never torn. */
     private FileChannel startFile() throws IOException {
         closeFile();
-        if (!files.isEmpty()) {
-            // Only the newest file may have a torn tail, so a cut that a killed process made has to last.
-            try (FileChannel previous = FileChannel.open(files.lastEntry().getValue(), StandardOpenOption.WRITE)) {
-                previous.force(true);
-            }
-        }
         Path file = LogReader.path(directory, lastIndex + 1);
         Path staged = directory.resolve("log.new");
         try (FileChannel out = DurableFiles.create(staged)) {
