@@ -1,9 +1,6 @@
 package dev.runfold.cli.cluster;
 
-import com.google.common.collect.ImmutableMap;
 import com.google.common.net.HostAndPort;
-import com.sun.management.HotSpotDiagnosticMXBean;
-import com.sun.management.VMOption;
 import dev.runfold.cli.Main;
 import dev.runfold.cli.console.Console;
 import dev.runfold.cli.console.Failures;
@@ -11,10 +8,8 @@ import dev.runfold.cluster.net.Seeds;
 import dev.runfold.cluster.node.DataNode;
 import dev.runfold.cluster.node.NodeOptions;
 import dev.runfold.engine.Settings;
-import java.lang.management.ManagementFactory;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
@@ -33,9 +28,6 @@ import picocli.CommandLine.ParentCommand;
 public final class NodeCommand implements Callable<Integer> {
 
     static final String READY = "serves its cluster on ";
-
-    private static final Map<String, String> IDLE_HEAP =
-            ImmutableMap.of("G1PeriodicGCInterval", "10000", "MinHeapFreeRatio", "20", "MaxHeapFreeRatio", "50");
 
     @ParentCommand
     private Main main;
@@ -85,7 +77,6 @@ public final class NodeCommand implements Callable<Integer> {
                     .parent()
                     .ifPresent(parent -> parent.onExit().thenRun(() -> System.exit(ExitCode.OK)));
         }
-        shrinkHeapWhenIdle();
         HostAndPort address = NodeOptions.address(host, port);
         DataNode node = DataNode.start(
                 new NodeOptions(
@@ -95,6 +86,7 @@ public final class NodeCommand implements Callable<Integer> {
                         Objects.requireNonNullElse(labels, List.of()),
                         membership.seeds(List.of())),
                 Settings.defaults());
+        IdleHeap.watch(node);
         Console console = main.console();
         // Halting is the only way for a process that a signal stops to choose its exit status.
         Runtime.getRuntime()
@@ -104,15 +96,6 @@ public final class NodeCommand implements Callable<Integer> {
         }
         console.note(node.dismissed().join());
         return ExitCode.OK;
-    }
-
-    /** The collector would keep the heap of the busiest moment for good. Options that were given stand. */
-    private static void shrinkHeapWhenIdle() {
-        HotSpotDiagnosticMXBean jvm = ManagementFactory.getPlatformMXBean(HotSpotDiagnosticMXBean.class);
-        if (IDLE_HEAP.keySet().stream()
-                .allMatch(option -> jvm.getVMOption(option).getOrigin() == VMOption.Origin.DEFAULT)) {
-            IDLE_HEAP.forEach(jvm::setVMOption);
-        }
     }
 
     private static int stop(DataNode node, Console console) {

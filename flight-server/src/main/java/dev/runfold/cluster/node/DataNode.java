@@ -101,6 +101,11 @@ public final class DataNode implements AutoCloseable {
         return member.dismissed();
     }
 
+    /** A number that changes with every write and query. */
+    public long activity() {
+        return member.activity();
+    }
+
     public int runningFragments() {
         return member.queries().runningFragments();
     }

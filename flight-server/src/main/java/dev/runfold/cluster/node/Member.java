@@ -106,6 +106,13 @@ final class Member implements AutoCloseable {
         return dismissed;
     }
 
+    long activity() {
+        return queries.begun()
+                + replicas.shards().stream()
+                        .mapToLong(shard -> shard.note().getChanges())
+                        .sum();
+    }
+
     NodeQueries queries() {
         return queries;
     }

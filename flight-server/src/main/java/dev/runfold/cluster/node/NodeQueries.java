@@ -26,6 +26,7 @@ final class NodeQueries {
     private final Function<QueryRef, NodeQuery> starter;
     private final Map<String, NodeQuery> queries = new HashMap<>();
     private final Multiset<String> calls = HashMultiset.create();
+    private long begun;
 
     NodeQueries(Replicas replicas, Cluster cluster, QueryRuntime runtime, Settings settings) {
         starter = ref -> new NodeQuery(
@@ -37,6 +38,7 @@ final class NodeQueries {
 
     /** The caller must {@link #leave} afterwards. */
     synchronized NodeQuery enter(QueryRef ref) {
+        begun++;
         calls.add(ref.getId());
         return queries.computeIfAbsent(ref.getId(), id -> starter.apply(ref));
     }
@@ -66,6 +68,10 @@ final class NodeQueries {
         } finally {
             leave(ticket.getQuery());
         }
+    }
+
+    synchronized long begun() {
+        return begun;
     }
 
     synchronized int runningFragments() {
