@@ -1,0 +1,46 @@
+package dev.runfold.bench;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.runfold.bench.contender.Answer;
+import dev.runfold.bench.contender.Contender;
+import dev.runfold.bench.contender.DuckDbContender;
+import dev.runfold.bench.contender.RunfoldContender;
+import dev.runfold.bench.workload.ApiCalls;
+import dev.runfold.bench.workload.Dataset;
+import dev.runfold.bench.workload.Query;
+import dev.runfold.bench.workload.Workload;
+import java.nio.file.Path;
+import org.apache.arrow.memory.BufferAllocator;
+import org.apache.arrow.memory.RootAllocator;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class WorkloadsTest {
+    @Test
+    void answersAgreeWithDuckDbsOnceOverwritesAreCounted(@TempDir Path directory) throws Exception {
+        Workload workload = ApiCalls.churn(0.005, 4);
+        try (BufferAllocator allocator = new RootAllocator();
+                Dataset arriving = new Dataset(workload, false, allocator);
+                Dataset settled = new Dataset(workload, true, allocator);
+                Contender runfold = new RunfoldContender(directory.resolve("runfold"), workload, 2);
+                Contender right = new DuckDbContender(directory.resolve("right"), workload, 2, allocator);
+                Contender doubled = new DuckDbContender(directory.resolve("doubled"), workload, 2, allocator)) {
+            runfold.load(arriving);
+            right.load(settled);
+            doubled.load(arriving);
+            for (Query query : workload.queries()) {
+                assertThat(answer(runfold, query).matches(answer(right, query), query.ranked()))
+                        .as(query.name())
+                        .isTrue();
+            }
+            Query sums = workload.queries().get(4);
+            assertThat(answer(runfold, sums).matches(answer(doubled, sums), false))
+                    .isFalse();
+        }
+    }
+
+    private static Answer answer(Contender contender, Query query) throws Exception {
+        return contender.askers(query).get(0).answer();
+    }
+}
