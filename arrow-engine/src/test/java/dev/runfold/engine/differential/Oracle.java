@@ -3,16 +3,17 @@ package dev.runfold.engine.differential;
 import com.google.protobuf.ByteString;
 import java.sql.Array;
 import java.sql.Blob;
-import java.sql.DriverManager;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Properties;
 import java.util.Set;
 import org.duckdb.DuckDBAppender;
 import org.duckdb.DuckDBConnection;
+import org.duckdb.DuckDBDriver;
 
 /** DuckDB, holding every write ever made. Which of them count is decided in SQL, by {@link Table}. */
 final class Oracle implements AutoCloseable {
@@ -21,7 +22,8 @@ final class Oracle implements AutoCloseable {
     private long sequence;
 
     Oracle() throws SQLException {
-        connection = (DuckDBConnection) DriverManager.getConnection("jdbc:duckdb:");
+        // Not through DriverManager, which trips over drivers that other tests load in class loaders of their own.
+        connection = (DuckDBConnection) new DuckDBDriver().connect("jdbc:duckdb:", new Properties());
         execute("""
                 SET threads = 1;
                 SET disabled_optimizers = 'statistics_propagation,compressed_materialization,join_order,expression_rewriter';
