@@ -8,7 +8,6 @@ import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -43,7 +42,7 @@ public final class LoggedShard implements AutoCloseable {
             log = new WriteAheadLog(
                     directory, shard.flushedIndex(), (index, bytes) -> replay(index, bytes, measures, held));
             for (Map.Entry<Long, List<ByteString>> entries : held.entrySet()) {
-                HeldWrites.hold(directory, entries.getKey(), entries.getValue());
+                shard.heldWrites().hold(entries.getKey(), entries.getValue());
             }
         } catch (IOException | RuntimeException e) {
             shard.close();
@@ -89,14 +88,6 @@ public final class LoggedShard implements AutoCloseable {
         }
     }
 
-    /** Makes an empty directory a copy of what is flushed or held. */
-    public void linkInto(Path target) throws IOException {
-        shard.linkInto(target);
-        for (Path file : HeldWrites.list(directory).values()) {
-            Files.createLink(target.resolve(directory.relativize(file)), file);
-        }
-    }
-
     @Override
     public void close() throws IOException {
         shard.close();
@@ -121,13 +112,12 @@ public final class LoggedShard implements AutoCloseable {
 
     /** Doing this twice is harmless, since the file is gone for good before the measure takes any other write. */
     private void takeBackHeld(LongFunction<@Nullable Measure> measures) throws IOException {
-        for (Map.Entry<Long, Path> held : HeldWrites.list(directory).entrySet()) {
-            Measure measure = measures.apply(held.getKey());
+        for (long id : shard.heldWrites().measureIds()) {
+            Measure measure = measures.apply(id);
             if (measure == null
                     || isUndamaged(
-                            measure, () -> HeldWrites.read(held.getValue()).forEach(batch -> write(measure, batch)))) {
-                Files.delete(held.getValue());
-                DurableFiles.syncDirectory(directory);
+                            measure, () -> HeldWrites.read(directory, id).forEach(batch -> write(measure, batch)))) {
+                shard.heldWrites().release(id);
             }
         }
     }

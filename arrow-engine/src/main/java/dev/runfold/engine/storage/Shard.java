@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.LongSupplier;
+import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -82,8 +83,19 @@ public final class Shard implements AutoCloseable {
         files.linkInto(directory);
     }
 
-    public boolean addsSeries(Measure measure, WriteBatch batch) {
-        return !index(measure).containsAll(batch.series());
+    public Path directory() {
+        return files.directory();
+    }
+
+    /** Refuses a batch that adds a series while the series indexes are full. */
+    public void requireRoom(Measure measure, Supplier<WriteBatch> batch) {
+        if (memory.seriesAreFull() && !index(measure).containsAll(batch.get().series())) {
+            throw memory.noRoomForSeries(measure);
+        }
+    }
+
+    HeldWrites heldWrites() {
+        return new HeldWrites(files);
     }
 
     /** Loads what {@link #apply} needs, so that it cannot fail. */
@@ -191,12 +203,7 @@ public final class Shard implements AutoCloseable {
         }
     }
 
-    /** Drops a measure's expired parts and merges others as the policy says. */
-    public void merge(Group group, Measure measure, MergePolicy policy, long now) throws IOException {
-        merge(group, measure, policy, () -> group.oldestLiveTime(now));
-    }
-
-    /** Drops the points before {@code oldestWanted}, which is asked once, and only judges entries applied by then. */
+    /** Merges parts, and drops the points before {@code oldestWanted}, which is asked once and judges only entries applied by then. */
     public void merge(Group group, Measure measure, MergePolicy policy, LongSupplier oldestWanted) throws IOException {
         compactor.merge(measure, group.segmentNanos(), oldestWanted, policy);
     }

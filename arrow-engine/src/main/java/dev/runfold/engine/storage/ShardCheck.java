@@ -28,14 +28,11 @@ public final class ShardCheck {
                 String measure = measures.get(listed.getMeasureId());
                 if (measure != null) {
                     checkTable(directory, measure, TableFiles.of(listed, directory));
+                    if (listed.getHeld()) {
+                        check(measure, () -> HeldWrites.read(directory, listed.getMeasureId()));
+                    }
                 }
             }
-            HeldWrites.list(directory).forEach((id, file) -> {
-                String measure = measures.get(id);
-                if (measure != null) {
-                    check(measure, () -> HeldWrites.read(file));
-                }
-            });
             checkLog(new LogReader(directory, manifest.getFlushedIndex(), (index, bytes) -> {}));
         } catch (IOException e) {
             problems.add(DurableFiles.unreadable(directory, e).getMessage());

@@ -51,7 +51,8 @@ final class ShardFiles {
         Set<Path> live = paths(tables);
         for (Path file : MoreFiles.listFiles(directory)) {
             String name = String.valueOf(file.getFileName());
-            if ((name.startsWith(PartSink.PREFIX) || name.startsWith(TableFiles.SERIES_PREFIX))
+            if (Stream.of(PartSink.PREFIX, TableFiles.SERIES_PREFIX, HeldWrites.PREFIX)
+                            .anyMatch(name::startsWith)
                     && !live.contains(file)) {
                 DurableFiles.discard(file);
             }
@@ -63,7 +64,7 @@ final class ShardFiles {
         DurableFiles.createDirectories(directory);
         Path file = directory.resolve(MANIFEST);
         byte[] empty = Manifest.newBuilder().setNextFile(1).build().toByteArray();
-        DurableFiles.commit(DurableFiles.stage(file, FileKind.MANIFEST, empty), file);
+        DurableFiles.replace(file, FileKind.MANIFEST, empty);
     }
 
     Path directory() {
@@ -150,11 +151,7 @@ final class ShardFiles {
         Set<Part> keptParts = parts(kept).collect(Collectors.toSet());
         parts(dropped).filter(part -> !keptParts.contains(part)).forEach(Part::retire);
         Set<Path> keptPaths = paths(kept);
-        dropped.values().stream()
-                .flatMap(files -> files.series().stream())
-                .map(entry -> TableFiles.seriesPath(directory, entry.getFile()))
-                .filter(file -> !keptPaths.contains(file))
-                .forEach(DurableFiles::discard);
+        unmappedPaths(dropped).filter(file -> !keptPaths.contains(file)).forEach(DurableFiles::discard);
     }
 
     private static Map<Long, TableFiles> added(Map<Long, TableFiles> after, Map<Long, TableFiles> before) {
@@ -180,7 +177,16 @@ final class ShardFiles {
     }
 
     private Set<Path> paths(Map<Long, TableFiles> listed) {
-        return listed.values().stream().flatMap(files -> files.paths(directory)).collect(Collectors.toSet());
+        return Stream.concat(
+                        unmappedPaths(listed),
+                        parts(listed)
+                                .map(part ->
+                                        PartSink.path(directory, part.entry().getFile())))
+                .collect(Collectors.toSet());
+    }
+
+    private Stream<Path> unmappedPaths(Map<Long, TableFiles> listed) {
+        return listed.entrySet().stream().flatMap(table -> table.getValue().unmappedPaths(directory, table.getKey()));
     }
 
     private static Stream<Part> parts(Map<Long, TableFiles> listed) {

@@ -1,5 +1,8 @@
 package dev.runfold.engine.storage;
 
+import dev.runfold.engine.catalog.Measure;
+import dev.runfold.error.ErrorCode;
+import dev.runfold.error.RunfoldException;
 import java.util.concurrent.atomic.AtomicLong;
 
 /** The heap that all shards of a process hold outside queries, and its limits. Thread-safe. */
@@ -22,16 +25,20 @@ public final class StorageMemory {
         return shardMemtableBytes;
     }
 
-    public long seriesLimit() {
-        return seriesLimit;
-    }
-
     public boolean memtablesAreFull() {
         return memtableBytes.get() >= MEMTABLE_SHARES * shardMemtableBytes;
     }
 
     public boolean seriesAreFull() {
         return seriesBytes.get() >= seriesLimit;
+    }
+
+    RunfoldException noRoomForSeries(Measure measure) {
+        return new RunfoldException(
+                ErrorCode.RESOURCE_EXHAUSTED,
+                "no room for a new series of " + measure.name() + ": the series indexes have reached "
+                        + (seriesLimit >> 20)
+                        + " MiB, a quarter of the heap of the JVM that stores them; raise its -Xmx, or choose an entity with fewer values");
     }
 
     void add(long memtables, long series) {

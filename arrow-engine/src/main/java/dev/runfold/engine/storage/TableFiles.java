@@ -12,9 +12,9 @@ import java.util.Locale;
 import java.util.Set;
 import java.util.stream.Stream;
 
-/** What the manifest lists for one measure. Parts are in order of sequence. */
-record TableFiles(List<SeriesFileEntry> series, List<Part> parts) {
-    static final TableFiles NONE = new TableFiles(List.of(), List.of());
+/** What the manifest lists for one measure. Parts are in order of sequence, and {@code held} is for {@link HeldWrites}. */
+record TableFiles(List<SeriesFileEntry> series, List<Part> parts, boolean held) {
+    static final TableFiles NONE = new TableFiles(List.of(), List.of(), false);
     static final String SERIES_PREFIX = "series-";
 
     static TableFiles of(MeasureFiles listed, Path directory) {
@@ -22,7 +22,8 @@ record TableFiles(List<SeriesFileEntry> series, List<Part> parts) {
                 listed.getSeriesList(),
                 listed.getPartsList().stream()
                         .map(entry -> new Part(entry, PartSink.path(directory, entry.getFile())))
-                        .toList());
+                        .toList(),
+                listed.getHeld());
     }
 
     static Path seriesPath(Path directory, long fileNumber) {
@@ -32,6 +33,7 @@ record TableFiles(List<SeriesFileEntry> series, List<Part> parts) {
     MeasureFiles toListing(long measureId) {
         return MeasureFiles.newBuilder()
                 .setMeasureId(measureId)
+                .setHeld(held)
                 .addAllSeries(series)
                 .addAllParts(parts.stream().map(Part::entry).toList())
                 .build();
@@ -42,7 +44,11 @@ record TableFiles(List<SeriesFileEntry> series, List<Part> parts) {
     }
 
     TableFiles withSeries(List<SeriesFileEntry> files) {
-        return new TableFiles(files, parts);
+        return new TableFiles(files, parts, held);
+    }
+
+    TableFiles withHeld(boolean holds) {
+        return new TableFiles(series, parts, holds);
     }
 
     TableFiles replace(Collection<Part> removed, List<Part> added) {
@@ -50,19 +56,22 @@ record TableFiles(List<SeriesFileEntry> series, List<Part> parts) {
                 series,
                 Stream.concat(parts.stream().filter(part -> !removed.contains(part)), added.stream())
                         .sorted(Comparator.comparingLong(Part::sequence))
-                        .toList());
+                        .toList(),
+                held);
     }
 
     TableFiles without(TableFiles other) {
         return replace(Set.copyOf(other.parts), List.of())
+                .withHeld(held && !other.held)
                 .withSeries(series.stream()
                         .filter(file -> !other.series.contains(file))
                         .toList());
     }
 
-    Stream<Path> paths(Path directory) {
+    /** The files that are read whole, and so can be deleted while queries run. */
+    Stream<Path> unmappedPaths(Path directory, long measureId) {
         return Stream.concat(
                 series.stream().map(entry -> seriesPath(directory, entry.getFile())),
-                parts.stream().map(part -> PartSink.path(directory, part.entry().getFile())));
+                held ? Stream.of(HeldWrites.path(directory, measureId)) : Stream.empty());
     }
 }

@@ -24,7 +24,7 @@ import java.util.stream.Stream;
  * The layout of a database's directory. Groups go by id, so no name that a user chose is ever part of a path.
  *
  * <pre>
- * lock, catalog, group-ID/shard-N/{manifest, log-*, part-*, series-*, held-*}
+ * lock, catalog, reserve, group-ID/shard-N/{manifest, log-*, receipt, part-*, series-*, held-*}
  * backup-UUID/   links to the files of a backup that is being sent
  * </pre>
  */
@@ -34,8 +34,8 @@ final class DataDirectory {
 
     private static final String GROUP_NAME = "group-\\d{1,18}";
     private static final String BACKUP_NAME = "backup-\\p{XDigit}{8}(-\\p{XDigit}{4}){4}\\p{XDigit}{8}";
-    private static final Pattern STORED_FILE =
-            Pattern.compile("catalog|" + GROUP_NAME + "/shard-\\d{1,9}/(manifest|(log|part|series|held)-\\d{1,18})");
+    private static final Pattern STORED_FILE = Pattern.compile(
+            "catalog|" + GROUP_NAME + "/shard-\\d{1,9}/(manifest|receipt|(log|part|series|held)-\\d{1,18})");
 
     private final Path root;
     private final Path catalogFile;
@@ -45,9 +45,17 @@ final class DataDirectory {
         catalogFile = root.resolve("catalog");
     }
 
+    Path root() {
+        return root;
+    }
+
     /** Whether a relative path, with "/" between its names, is one that a database keeps data in. */
     static boolean isStoredFile(String path) {
         return STORED_FILE.matcher(path).matches();
+    }
+
+    SpaceReserve reserve() {
+        return new SpaceReserve(root, catalogFile);
     }
 
     /** A place for a backup's links, which the next start clears. */

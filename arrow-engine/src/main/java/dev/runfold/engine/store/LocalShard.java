@@ -2,7 +2,6 @@ package dev.runfold.engine.store;
 
 import dev.runfold.engine.catalog.Catalog;
 import dev.runfold.engine.catalog.Group;
-import dev.runfold.engine.catalog.Measure;
 import dev.runfold.engine.storage.LoggedShard;
 import dev.runfold.engine.storage.MergePolicy;
 import dev.runfold.engine.storage.Shard;
@@ -12,8 +11,6 @@ import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.HashMap;
-import java.util.Map;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -42,7 +39,7 @@ final class LocalShard implements KeptShard {
         LoggedShard shard = opened;
         if (shard == null) {
             try {
-                shard = new LoggedShard(directory, memory, measures(catalog.get())::get);
+                shard = new LoggedShard(directory, memory, Upkeep.measuresById(catalog.get())::get);
             } catch (IOException e) {
                 throw DurableFiles.unreadable(directory, e);
             }
@@ -64,38 +61,12 @@ final class LocalShard implements KeptShard {
 
     @Override
     public void dropOrphans() {
-        Shard shard = open().shard();
-        // Listed before the catalog is read, so that a measure made meanwhile is not taken for a dropped one.
-        Iterable<Long> stored = shard.measureIds();
-        Catalog current = catalog.get();
-        Map<Long, Measure> live = measures(current);
-        try {
-            for (long id : stored) {
-                if (id <= current.revision() && !live.containsKey(id)) {
-                    shard.drop(id);
-                }
-            }
-        } catch (IOException e) {
-            throw DurableFiles.unwritable(directory, e);
-        }
+        new Upkeep(open().shard(), catalog).dropOrphans();
     }
 
     @Override
     public void merge(MergePolicy policy, long now) {
-        Catalog current = catalog.get();
-        RunfoldException failure = null;
-        for (Measure measure : measures(current).values()) {
-            try {
-                open().shard().merge(group(current), measure, policy, now);
-            } catch (IOException e) {
-                throw DurableFiles.unwritable(directory, e);
-            } catch (RunfoldException e) {
-                failure = failure == null ? e : failure;
-            }
-        }
-        if (failure != null) {
-            throw failure;
-        }
+        new Upkeep(open().shard(), catalog).merge(policy, (group, measure) -> group.oldestLiveTime(now));
     }
 
     synchronized void close() {
@@ -122,14 +93,6 @@ final class LocalShard implements KeptShard {
             throw dropped();
         }
         return group;
-    }
-
-    private Map<Long, Measure> measures(Catalog current) {
-        Map<Long, Measure> measures = new HashMap<>();
-        current.measures().values().stream()
-                .filter(measure -> measure.name().group().equals(groupName))
-                .forEach(measure -> measures.put(measure.id(), measure));
-        return measures;
     }
 
     private RunfoldException dropped() {

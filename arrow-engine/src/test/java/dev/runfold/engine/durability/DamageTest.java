@@ -35,7 +35,7 @@ class DamageTest {
             "SELECT k, COUNT(*), MIN(v), MAX(x), LAST(v) FROM %s GROUP BY 1 ORDER BY 1",
             "SELECT s, SUM(v %% 1000), MAX(x * 2), COUNT(DISTINCT k), MAX(time) FROM %s GROUP BY 1 ORDER BY 1",
             "SELECT * FROM %s WHERE r = 'r3' ORDER BY time, k LIMIT 20");
-    private static final int RECEIPT_BYTES = 20;
+
     private static final SimulatedDisk SOUND = new SimulatedDisk(1);
     private static final Map<String, List<List<Object>>> ANSWERS = new HashMap<>();
 
@@ -91,17 +91,46 @@ class DamageTest {
             int at = random.nextInt(bytes.length);
             bytes[at] ^= (byte) (1 + random.nextInt(255));
             Files.write(file, bytes);
-            boolean harmless = kind.equals("log") && at >= bytes.length - RECEIPT_BYTES;
-            refused.merge(kind, check(disk, kind, file, harmless) ? 1 : 0, Integer::sum);
+            refused.merge(kind, check(disk, kind, file) ? 1 : 0, Integer::sum);
         }
         System.out.println("changes that a query refused: " + refused);
         assertThat(refused.values()).hasSize(KINDS.size()).doesNotContain(0);
     }
 
-    /** Not for a log or held file: nothing lists those, and a short log looks like a crash. */
+    @Test
+    void aDamagedOrMissingReceiptChangesNoAnswer() throws IOException {
+        SimulatedDisk disk = SOUND.copy();
+        List<Path> receipts = files(disk, "receipt");
+        byte[] bytes = Files.readAllBytes(receipts.get(0));
+        bytes[bytes.length / 2]++;
+        Files.write(receipts.get(0), bytes);
+        Files.delete(receipts.get(1));
+        try (TestDatabase db = open(disk)) {
+            ANSWERS.forEach((query, rows) -> assertThat(db.rows(query)).isEqualTo(rows));
+        }
+    }
+
+    @Test
+    void aLogThatAShutdownCouldNotFlushIsMissedEvenAfterAPowerCut() throws IOException {
+        for (int seed = 0; seed < 10; seed++) {
+            SimulatedDisk disk = new SimulatedDisk(seed * 7919L);
+            try (TestDatabase db = open(disk)) {
+                db.rows("CREATE MEASURE m (v INT)");
+                db.rows("INSERT INTO m (time, v) VALUES (now(), 1)");
+                disk.fillUp();
+            }
+            disk.restart(true);
+            Path log = Iterables.getOnlyElement(files(disk, "log-"));
+            Files.delete(log);
+            try (TestDatabase db = open(disk)) {
+                assertThatThrownBy(() -> db.rows("SELECT COUNT(*) FROM m")).hasMessageContaining(log + " is missing");
+            }
+        }
+    }
+
     @Test
     void aShortOrMissingFileIsNamed() throws IOException {
-        for (String kind : KINDS.subList(0, 4)) {
+        for (String kind : KINDS) {
             for (int nth = 0; nth < files(SOUND, kind).size(); nth++) {
                 for (int length : new int[] {-1, 0, 9}) {
                     SimulatedDisk disk = SOUND.copy();
@@ -111,7 +140,7 @@ class DamageTest {
                     if (length >= 0) {
                         Files.write(file, Arrays.copyOf(bytes, length));
                     }
-                    assertThat(check(disk, kind, file, false)).isTrue();
+                    assertThat(check(disk, kind, file)).isTrue();
                 }
             }
         }
@@ -162,10 +191,10 @@ class DamageTest {
     }
 
     /** Returns whether anything was refused. A merge must not turn damage into sound-looking data. */
-    private static boolean check(SimulatedDisk disk, String kind, Path file, boolean harmless) {
+    private static boolean check(SimulatedDisk disk, String kind, Path file) {
         assertThat(Verification.of(disk.path("/db")).problems())
                 .as(file.toString())
-                .hasSize(harmless ? 0 : 1)
+                .hasSize(1)
                 .allMatch(problem -> problem.contains(file.toString()));
         List<RunfoldException> errors = new ArrayList<>();
         Set<String> failed = new HashSet<>();

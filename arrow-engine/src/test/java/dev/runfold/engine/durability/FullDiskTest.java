@@ -9,7 +9,10 @@ import dev.runfold.error.RunfoldException;
 import java.io.IOException;
 import java.util.List;
 import java.util.Random;
+import java.util.function.IntFunction;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class FullDiskTest {
     private static final String NO_SPACE = "No space left on device";
@@ -41,6 +44,34 @@ class FullDiskTest {
                 steps(history, db, 8);
                 db.rows("COMPACT");
                 history.checkPoints(db, false);
+            }
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"DROP MEASURE g.m", "DROP GROUP g CASCADE"})
+    void aDropFreesADiskThatHasNoRoomAtAll(String drop) {
+        SimulatedDisk disk = new SimulatedDisk(1);
+        Random random = new Random(1);
+        IntFunction<Object[]> point = i -> new Object[] {random.nextLong(1L << 40), i % 10L, random.nextLong()};
+        try (TestDatabase db = new TestDatabase(disk.path("/db"), Settings.defaults())) {
+            db.rows("CREATE MEASURE kept (k INT TAG, v INT, ENTITY (k))");
+            // The second round shows that the reserve was made again.
+            for (long round = 1; round <= 2; round++) {
+                disk.freeSpace();
+                db.rows("CREATE GROUP IF NOT EXISTS g");
+                db.rows("CREATE MEASURE g.m (k INT TAG, v INT, ENTITY (k))");
+                db.write("g", "m", 5_000, point);
+                db.rows("FLUSH");
+                disk.fillUp();
+                assertThatThrownBy(() -> db.write("public", "kept", 100, point)).hasMessageContaining(NO_SPACE);
+                assertThatThrownBy(() -> db.rows("CREATE MEASURE other (v INT)"))
+                        .hasMessageContaining(NO_SPACE);
+                db.rows(drop);
+                db.write("public", "kept", 100, point);
+                db.reopen();
+                assertThat(db.rows("SELECT COUNT(*) FROM kept")).containsExactly(List.of(100 * round));
+                assertThat(db.engine.catalog().measures()).hasSize(1);
             }
         }
     }

@@ -31,6 +31,7 @@ import java.util.List;
 
 /** What Jazzer calls. The first byte says whether the rest is a statement, a block's values or damage to a log. */
 public final class FuzzTarget {
+    private static final int ONLY = List.of("blocks", "log", "statements").indexOf(System.getProperty("fuzz.only", ""));
     private static final List<String> ENTRIES = List.of("one", "", "three".repeat(9));
     private static final TestDatabase DB = new TestDatabase(
             new SimulatedDisk(1).path("/db"),
@@ -50,7 +51,7 @@ public final class FuzzTarget {
             return;
         }
         ByteBuffer rest = ByteBuffer.wrap(input, 1, input.length - 1);
-        switch (input[0] & 3) {
+        switch (ONLY < 0 ? input[0] & 3 : ONLY) {
             case 0 -> block(rest);
             case 1 -> log(rest);
             default -> statement(UTF_8.decode(rest).toString());
@@ -99,7 +100,10 @@ public final class FuzzTarget {
         }
     }
 
-    /** However a log is cut, extended or overwritten, it is refused by name or gives its first entries unchanged. */
+    /**
+     * However a log is cut, extended or overwritten, it is refused by name or gives its entries unchanged: all of them,
+     * unless its receipt is gone too.
+     */
     private static void log(ByteBuffer edits) throws IOException {
         Path directory = new SimulatedDisk(1).path("/");
         try (WriteAheadLog log = new WriteAheadLog(directory, 0, (index, bytes) -> {})) {
@@ -109,6 +113,10 @@ public final class FuzzTarget {
         }
         Path file = directory.resolve("log-000000000001");
         byte[] bytes = Arrays.copyOf(Files.readAllBytes(file), 1 + (edits.get() & 0xff));
+        boolean hasReceipt = edits.remaining() % 2 == 0;
+        if (!hasReceipt) {
+            Files.delete(directory.resolve("receipt"));
+        }
         while (edits.remaining() >= 2) {
             bytes[(edits.get() & 0xff) % bytes.length] = edits.get();
         }
@@ -119,6 +127,7 @@ public final class FuzzTarget {
                     directory,
                     0,
                     (index, entry) -> found.add(UTF_8.decode(entry).toString()));
+            Verify.verify(!hasReceipt || found.size() == ENTRIES.size());
         } catch (RunfoldException e) {
             Verify.verify(e.getMessage().contains(file.toString()));
         }

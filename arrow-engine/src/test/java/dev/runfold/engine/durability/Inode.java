@@ -11,6 +11,8 @@ import java.util.TreeMap;
 
 /** A file or directory twice: as a process sees it, and as far as the disk has promised to keep it. */
 sealed interface Inode {
+    long size();
+
     void sync();
 
     void failSync(Random random);
@@ -33,6 +35,11 @@ sealed interface Inode {
             bytes = Arrays.copyOf(bytes, Math.max(bytes.length, at + data.length));
             System.arraycopy(data, 0, bytes, at, data.length);
             dirty.set(at / SECTOR, (at + data.length + SECTOR - 1) / SECTOR);
+        }
+
+        @Override
+        public long size() {
+            return bytes.length;
         }
 
         void truncate(int length) {
@@ -92,6 +99,11 @@ sealed interface Inode {
         final Map<String, Inode> entries = new TreeMap<>();
         private Map<String, Inode> durable = Map.of();
         private final List<Map<String, Inode>> unsynced = new ArrayList<>();
+
+        @Override
+        public long size() {
+            return entries.values().stream().mapToLong(Inode::size).sum();
+        }
 
         /** One atomic change: a creation, a deletion or a rename. Either name may be null. */
         void change(String removed, String added, Inode inode) {

@@ -18,6 +18,7 @@ final class SimulatedDisk {
     private double failureRate;
     private long fullAfter = Long.MAX_VALUE;
     private long fullFor;
+    private long capacity = Long.MAX_VALUE;
     private boolean stopped;
     private long untilFailure = -1;
 
@@ -52,7 +53,13 @@ final class SimulatedDisk {
         fullFor = duration;
     }
 
+    /** From now on there is room only for as many bytes as are deleted. */
+    synchronized void fillUp() {
+        capacity = root.size();
+    }
+
     synchronized void freeSpace() {
+        capacity = Long.MAX_VALUE;
         fullAfter = Long.MAX_VALUE;
     }
 
@@ -104,6 +111,11 @@ final class SimulatedDisk {
 
     void write(Inode.File file, int at, byte[] data) throws IOException {
         boolean fails = advance();
+        long room = capacity == Long.MAX_VALUE ? data.length : capacity - root.size() + file.bytes.length - at;
+        if (!fails && room < data.length) {
+            file.write(at, Arrays.copyOf(data, (int) room));
+            throw noSpace();
+        }
         boolean full = isFull() && at + data.length > file.bytes.length;
         if (fails || full) {
             file.write(at, Arrays.copyOf(data, random.nextInt(data.length)));

@@ -72,10 +72,6 @@ public final class Cluster implements AutoCloseable {
         return current;
     }
 
-    public boolean isClosed() {
-        return closed;
-    }
-
     public void onChange(Runnable listener) {
         listeners.add(listener);
     }

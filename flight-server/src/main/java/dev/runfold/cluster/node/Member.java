@@ -135,10 +135,7 @@ final class Member implements AutoCloseable {
     }
 
     NodeReport report() {
-        return NodeReport.newBuilder()
-                .addAllReplicas(replicas.reports())
-                .setRunningFragments(queries.runningFragments())
-                .build();
+        return NodeReport.newBuilder().addAllReplicas(replicas.reports()).build();
     }
 
     Empty maintain(MaintainRequest request) {

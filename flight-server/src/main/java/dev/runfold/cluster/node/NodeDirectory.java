@@ -57,7 +57,7 @@ record NodeDirectory(Path root) {
 
     private static void save(Path file, FileKind kind, byte[] contents) {
         try {
-            DurableFiles.commit(DurableFiles.stage(file, kind, contents), file);
+            DurableFiles.replace(file, kind, contents);
         } catch (IOException e) {
             throw DurableFiles.unwritable(file, e);
         }

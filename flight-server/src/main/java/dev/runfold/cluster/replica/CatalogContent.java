@@ -56,7 +56,7 @@ final class CatalogContent implements Content {
     @Override
     public synchronized void pass(ReplicaNote next) {
         try {
-            DurableFiles.commit(DurableFiles.stage(file, FileKind.CLUSTER, next.toByteArray()), file);
+            DurableFiles.replace(file, FileKind.CLUSTER, next.toByteArray());
         } catch (IOException e) {
             throw DurableFiles.unwritable(file, e);
         }

@@ -15,13 +15,10 @@ import dev.runfold.engine.storage.TableSnapshot;
 import dev.runfold.engine.storage.WriteBatch;
 import dev.runfold.engine.storage.file.DurableFiles;
 import dev.runfold.engine.store.KeptShard;
-import dev.runfold.error.ErrorCode;
-import dev.runfold.error.RunfoldException;
+import dev.runfold.engine.store.Upkeep;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
-import java.util.List;
-import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
 /** The points of one copy of a shard. */
@@ -29,10 +26,10 @@ public final class ShardContent implements Content, KeptShard {
 
     private static final long IDLE_FLUSH_BYTES = 1 << 20;
 
-    private final Path directory;
     private final Placement placement;
     private final Surroundings node;
     private final Shard shard;
+    private final Upkeep upkeep;
     private volatile ReplicaNote note;
     private volatile Parsed stored;
     private long changesAtLastLook = -1;
@@ -43,10 +40,11 @@ public final class ShardContent implements Content, KeptShard {
     public record Snapshot(TableSnapshot table, long changes) {}
 
     ShardContent(Path directory, Placement placement, Surroundings node) throws IOException {
-        this.directory = directory;
+
         this.placement = placement;
         this.node = node;
         shard = new Shard(directory, node.memory());
+        upkeep = new Upkeep(shard, () -> node.cluster().current().catalog());
         note = ReplicaNote.parseFrom(shard.flushedNote());
         stored = new Parsed(shard.flushedNote(), note);
     }
@@ -85,12 +83,8 @@ public final class ShardContent implements Content, KeptShard {
         if (command.hasBatch() && node.memory().seriesAreFull()) {
             WriteBatch batch = WriteBatch.decode(command.getBatch().asReadOnlyByteBuffer());
             Measure measure = node.cluster().current().measure(batch.measureId());
-            if (measure != null && shard.addsSeries(measure, batch)) {
-                throw new RunfoldException(
-                        ErrorCode.RESOURCE_EXHAUSTED,
-                        "no room for a new series of " + measure.name() + ": a node's series indexes have reached "
-                                + (node.memory().seriesLimit() >> 20)
-                                + " MiB, a quarter of its heap; raise its -Xmx, add nodes, or choose an entity with fewer values");
+            if (measure != null) {
+                shard.requireRoom(measure, () -> batch);
             }
         }
         node.housekeeper().beforeWrite(this);
@@ -170,29 +164,21 @@ public final class ShardContent implements Content, KeptShard {
                 shard.flush(group.segmentNanos(), minBytes);
             }
         } catch (IOException e) {
-            throw DurableFiles.unwritable(directory, e);
+            throw DurableFiles.unwritable(shard.directory(), e);
         }
     }
 
     @Override
     public void dropOrphans() {
-        List<Long> held = shard.measureIds();
-        Topology topology = node.cluster().current();
-        try {
-            for (long id : held) {
-                if (id <= topology.catalog().revision() && topology.measure(id) == null) {
-                    shard.drop(id);
-                }
-            }
-        } catch (IOException e) {
-            throw DurableFiles.unwritable(directory, e);
-        }
+        upkeep.dropOrphans();
     }
 
     /** What has expired is for {@link Retention} to say, not for this node's clock alone. */
     @Override
     public void merge(MergePolicy policy, long now) {
-        mergeEach(policy, measure -> node.retention().oldestWanted(placement, measure, policy, note.getStateVersion()));
+        upkeep.merge(
+                policy,
+                (group, measure) -> node.retention().oldestWanted(placement, measure, policy, note.getStateVersion()));
     }
 
     @Override
@@ -202,7 +188,7 @@ public final class ShardContent implements Content, KeptShard {
 
     @Override
     public String toString() {
-        return directory.toString();
+        return shard.directory().toString();
     }
 
     /** The shard's own number for a log entry. It starts at 1, and goes on rising when a new generation's log starts again. */
@@ -227,27 +213,6 @@ public final class ShardContent implements Content, KeptShard {
 
     private void expire(long before) {
         flush();
-        mergeEach(MergePolicy.COMPACT, measure -> before);
-    }
-
-    /** Raises the first failure once every measure was tried. */
-    private void mergeEach(MergePolicy policy, ToLongFunction<Measure> oldestWanted) {
-        Topology topology = node.cluster().current();
-        RunfoldException failure = null;
-        for (long id : shard.measureIds()) {
-            Measure measure = topology.measure(id);
-            try {
-                if (measure != null) {
-                    shard.merge(topology.groupOf(measure), measure, policy, () -> oldestWanted.applyAsLong(measure));
-                }
-            } catch (IOException e) {
-                throw DurableFiles.unwritable(directory, e);
-            } catch (RunfoldException e) {
-                failure = failure == null && node.cluster().current().measure(id) != null ? e : failure;
-            }
-        }
-        if (failure != null) {
-            throw failure;
-        }
+        upkeep.merge(MergePolicy.COMPACT, (group, measure) -> before);
     }
 }

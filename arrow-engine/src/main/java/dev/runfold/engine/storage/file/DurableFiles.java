@@ -27,15 +27,23 @@ public final class DurableFiles {
 
     /** Writes and syncs a file. Its name is durable only once the directory is synced. */
     public static void write(Path file, FileKind kind, byte[] payload) throws IOException {
+        try (FileChannel channel = create(file)) {
+            writeFully(channel, contents(kind, payload));
+            channel.force(true);
+        }
+    }
+
+    static ByteBuffer contents(FileKind kind, byte[] payload) {
         ByteBuffer contents = ByteBuffer.allocate(FileKind.HEADER_BYTES + payload.length + Integer.BYTES)
                 .order(ByteOrder.LITTLE_ENDIAN)
                 .put(kind.header())
                 .put(payload);
-        contents.putInt(checksum(contents, 0, contents.position())).flip();
-        try (FileChannel channel = create(file)) {
-            writeFully(channel, contents);
-            channel.force(true);
-        }
+        return contents.putInt(checksum(contents, 0, contents.position())).flip();
+    }
+
+    /** Replaces a file, atomically and durably. */
+    public static void replace(Path file, FileKind kind, byte[] payload) throws IOException {
+        commit(stage(file, kind, payload), file);
     }
 
     /** The first half of replacing a file. If it fails, the file is as it was. */

@@ -18,6 +18,7 @@ public enum FileKind {
     SERIES("RFSE", 1),
     PART("RFPA", 1),
     LOG("RFLO", 1),
+    RECEIPT("RFRE", 1),
     HELD("RFHE", 1),
     NODE("RFNO", 1),
     CLUSTER("RFCL", 1);

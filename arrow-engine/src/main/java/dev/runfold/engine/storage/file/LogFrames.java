@@ -8,14 +8,13 @@ import java.util.List;
  * The layout of a log file.
  *
  * <pre>
- * file    the kind's header, frames, and a receipt
+ * file    the kind's header, then frames
  * frame   payload length (4 bytes), first entry's number (8), CRC-32C of the payload (4), CRC-32C of those 16 (4),
  *         then the payload: each entry's length (4) and bytes
- * receipt a frame with no entries, which the next frame overwrites
  * </pre>
  *
  * A frame is synced before anything is written after it. So only the last one can be torn, and a bad frame with
- * anything after it is damage. The receipt extends that to the last frame. It is not synced, so it may be torn or gone.
+ * anything after it is damage. The {@link LogReceipt} extends that to the last frame.
  */
 final class LogFrames {
     static final int HEADER_BYTES = 20;
@@ -37,15 +36,14 @@ final class LogFrames {
         return log.getInt(at);
     }
 
-    /** Whether a whole frame or receipt is at {@code at}, and starts with the entry that is due. */
+    /** Whether a whole frame is at {@code at}, and starts with the entry that is due. */
     static boolean isNext(ByteBuffer log, int at, long index) {
         return isSound(log, at) && log.getLong(at + 4) == index;
     }
 
     /** Whether all from {@code at} on can be what a crash left of one frame. */
     static boolean isTornTail(ByteBuffer log, int at) {
-        // A receipt here is no header: a torn write can leave the old one before the rest of the new frame.
-        if (isSoundHeader(log, at) && payloadBytes(log, at) > 0) {
+        if (isSoundHeader(log, at)) {
             return !isSound(log, at) && payloadBytes(log, at) >= log.limit() - at - HEADER_BYTES;
         }
         for (int later = at + 1; later < log.limit(); later++) {
@@ -58,7 +56,7 @@ final class LogFrames {
 
     private static boolean isSoundHeader(ByteBuffer log, int at) {
         return log.limit() - at >= HEADER_BYTES
-                && payloadBytes(log, at) >= 0
+                && payloadBytes(log, at) > 0
                 && log.getInt(at + 16) == DurableFiles.checksum(log, at, 16);
     }
 

@@ -1,6 +1,8 @@
 package dev.runfold.engine.storage.file;
 
 import com.google.common.io.MoreFiles;
+import dev.runfold.error.ErrorCode;
+import dev.runfold.error.RunfoldException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -18,6 +20,7 @@ public final class LogReader {
     private static final String PREFIX = "log-";
 
     private final TreeMap<Long, Path> files = new TreeMap<>();
+    private final LogReceipt receipt;
     private long lastIndex;
     private @Nullable Tail tail;
 
@@ -29,14 +32,15 @@ public final class LogReader {
      * How the newest file ends.
      *
      * @param end where its last whole frame ends
-     * @param unconfirmed that frame, if no receipt shows that it was synced; else empty
+     * @param unconfirmed that frame, unless the receipt shows that it was synced; else empty
      * @param tornBytes what a crash left of one more frame
      */
-    public record Tail(Path file, int end, long nextIndex, ByteBuffer unconfirmed, int tornBytes) {}
+    public record Tail(Path file, int end, ByteBuffer unconfirmed, int tornBytes) {}
 
     /** Passes on every entry after {@code flushedIndex}. */
     public LogReader(Path directory, long flushedIndex, Replay replay) throws IOException {
         lastIndex = flushedIndex;
+        receipt = LogReceipt.read(directory);
         for (Path file : MoreFiles.listFiles(directory)) {
             String name = String.valueOf(file.getFileName());
             if (name.matches(PREFIX + "\\d{1,18}")) {
@@ -51,6 +55,9 @@ public final class LogReader {
                         file.getValue(), "the log entries from " + (lastIndex + 1) + " up to it are missing" + where);
             }
             tail = read(file.getValue(), file.getKey(), replay);
+        }
+        if (lastIndex < receipt.entry()) {
+            throw lost(directory);
         }
     }
 
@@ -72,13 +79,21 @@ public final class LogReader {
         return tail;
     }
 
+    private RunfoldException lost(Path directory) {
+        String fault = files.containsKey(receipt.file()) ? " is damaged or cut short" : " is missing";
+        return new RunfoldException(
+                ErrorCode.DATA_CORRUPTED,
+                path(directory, receipt.file()) + fault + ", and held acknowledged writes; put it back, or delete "
+                        + LogReceipt.path(directory) + " to go on without them");
+    }
+
     private Tail read(Path file, long firstIndex, Replay replay) throws IOException {
         ByteBuffer log = ByteBuffer.wrap(Files.readAllBytes(file)).order(ByteOrder.LITTLE_ENDIAN);
         FileKind.LOG.check(file, log);
         long index = firstIndex;
         int at = FileKind.HEADER_BYTES;
         int lastFrame = at;
-        while (LogFrames.isNext(log, at, index) && LogFrames.payloadBytes(log, at) > 0) {
+        while (LogFrames.isNext(log, at, index)) {
             lastFrame = at;
             int end = at + LogFrames.HEADER_BYTES + LogFrames.payloadBytes(log, at);
             for (at += LogFrames.HEADER_BYTES; at < end; at += Integer.BYTES + log.getInt(at), index++) {
@@ -88,13 +103,11 @@ public final class LogReader {
                 }
             }
         }
-        int rest = log.limit() - at;
-        // No more than a receipt holds no entry, whatever its state.
-        boolean torn = rest > LogFrames.HEADER_BYTES;
-        if (torn && (firstIndex != files.lastKey() || !LogFrames.isTornTail(log, at))) {
+        int torn = log.limit() - at;
+        if (torn > 0 && (firstIndex != files.lastKey() || !LogFrames.isTornTail(log, at))) {
             throw FileKind.damaged(file, "the frame at byte " + at + " does not match its checksum");
         }
-        int unconfirmed = LogFrames.isNext(log, at, index) ? 0 : at - lastFrame;
-        return new Tail(file, at, index, log.slice(at - unconfirmed, unconfirmed), torn ? rest : 0);
+        int unconfirmed = index - 1 <= receipt.entry() ? 0 : at - lastFrame;
+        return new Tail(file, at, log.slice(at - unconfirmed, unconfirmed), torn);
     }
 }

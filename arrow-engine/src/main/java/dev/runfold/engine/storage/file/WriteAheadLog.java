@@ -21,6 +21,7 @@ public final class WriteAheadLog implements AutoCloseable {
 
     private final Path directory;
     private final NavigableMap<Long, Path> files;
+    private final LogReceipt.Writer receipt;
     private @Nullable FileChannel channel;
     private long lastIndex;
     /** The length of the newest file's acknowledged part. */
@@ -33,6 +34,7 @@ public final class WriteAheadLog implements AutoCloseable {
         this.directory = directory;
         LogReader reader = new LogReader(directory, flushedIndex, replay);
         files = reader.files();
+        receipt = new LogReceipt.Writer(directory);
         lastIndex = reader.lastIndex();
         LogReader.Tail tail = reader.tail();
         if (tail == null) {
@@ -44,8 +46,10 @@ public final class WriteAheadLog implements AutoCloseable {
                     tail.file(),
                     tail.tornBytes());
         }
-        if (tail.tornBytes() > 0 || tail.unconfirmed().hasRemaining()) {
-            cut(tail.file(), tail.end(), tail.nextIndex(), tail.unconfirmed());
+        // Also if it looks whole: a killed process may have cut it without syncing.
+        cut(tail.file(), tail.end(), tail.unconfirmed());
+        if (tail.unconfirmed().hasRemaining()) {
+            receipt.write(files.lastKey(), lastIndex);
         }
     }
 
@@ -60,7 +64,7 @@ public final class WriteAheadLog implements AutoCloseable {
         dirty = false;
         soundBytes += frame.capacity();
         lastIndex += entries.size();
-        writeReceipt(out, soundBytes, lastIndex + 1);
+        receipt.write(files.lastKey(), lastIndex);
         return lastIndex - entries.size() + 1;
     }
 
@@ -68,7 +72,7 @@ public final class WriteAheadLog implements AutoCloseable {
     public void rollBack() throws IOException {
         if (dirty) {
             closeFile();
-            cut(files.lastEntry().getValue(), soundBytes, lastIndex + 1, ByteBuffer.allocate(0));
+            cut(files.lastEntry().getValue(), soundBytes, ByteBuffer.allocate(0));
             dirty = false;
         }
     }
@@ -90,7 +94,12 @@ public final class WriteAheadLog implements AutoCloseable {
 
     @Override
     public void close() throws IOException {
-        closeFile();
+        try (receipt) {
+            closeFile();
+            if (!files.isEmpty()) {
+                receipt.sync();
+            }
+        }
     }
 
     /** The file appears under its name only once its header is durable, so a header is never torn. */
@@ -118,20 +127,11 @@ public final class WriteAheadLog implements AutoCloseable {
     }
 
     /** Writes {@code lastFrame} again: after a failed fsync, the cache holds bytes that no later one would store. */
-    private static void cut(Path file, long end, long nextIndex, ByteBuffer lastFrame) throws IOException {
+    private static void cut(Path file, long end, ByteBuffer lastFrame) throws IOException {
         try (FileChannel out = FileChannel.open(file, StandardOpenOption.WRITE)) {
             out.truncate(end);
             DurableFiles.writeFully(out.position(end - lastFrame.remaining()), lastFrame);
             out.force(true);
-            writeReceipt(out, end, nextIndex);
-        }
-    }
-
-    private static void writeReceipt(FileChannel out, long at, long nextIndex) {
-        try {
-            DurableFiles.writeFully(out.position(at), LogFrames.encode(nextIndex, List.of()));
-        } catch (IOException e) {
-            LOG.debug("the log has no receipt for its last frame, which is durable all the same", e);
         }
     }
 }

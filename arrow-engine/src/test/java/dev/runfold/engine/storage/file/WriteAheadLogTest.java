@@ -21,13 +21,15 @@ class WriteAheadLogTest {
     private Path file;
     private byte[] whole;
     private int lastFrame;
+    private byte[] earlierReceipt;
 
     @BeforeEach
     void writeTwoFrames() throws IOException {
         file = directory.resolve("log-000000000001");
         try (WriteAheadLog log = new WriteAheadLog(directory, 0, (index, bytes) -> {})) {
             log.append(List.of(utf8("one"), utf8("two")));
-            lastFrame = (int) Files.size(file) - LogFrames.HEADER_BYTES;
+            lastFrame = (int) Files.size(file);
+            earlierReceipt = Files.readAllBytes(LogReceipt.path(directory));
             log.append(List.of(utf8("three")));
         }
         whole = Files.readAllBytes(file);
@@ -42,7 +44,8 @@ class WriteAheadLogTest {
 
     @Test
     void aTornTailIsCutAndTheLogGoesOn() throws IOException {
-        for (int length = lastFrame; length < whole.length - LogFrames.HEADER_BYTES; length++) {
+        for (int length = lastFrame; length < whole.length; length++) {
+            Files.write(LogReceipt.path(directory), earlierReceipt);
             Files.write(file, Arrays.copyOf(whole, length));
             try (WriteAheadLog log = new WriteAheadLog(directory, 0, (index, bytes) -> {})) {
                 assertThat(log.append(List.of(utf8("again")))).isEqualTo(3);
@@ -54,13 +57,28 @@ class WriteAheadLogTest {
 
     @Test
     void damageToAnyFrameIsAnErrorAndChangesNothing() throws IOException {
-        for (int at = 0; at < whole.length - LogFrames.HEADER_BYTES; at++) {
+        for (int at = 0; at < whole.length; at++) {
             byte[] damaged = whole.clone();
             damaged[at] ^= 0x41;
             Files.write(file, damaged);
             assertThatThrownBy(() -> replay(0)).hasMessageContaining(file.toString());
             assertThat(Files.readAllBytes(file)).isEqualTo(damaged);
         }
+    }
+
+    @Test
+    void aLogThatLacksAcknowledgedEntriesIsAnErrorUntilItsReceiptIsDeleted() throws IOException {
+        for (int length = 0; length < whole.length; length++) {
+            Files.write(file, Arrays.copyOf(whole, length));
+            assertThatThrownBy(() -> replay(0)).hasMessageContaining(file + " is damaged");
+            assertThat(file).hasSize(length);
+        }
+        Files.delete(file);
+        assertThatThrownBy(() -> replay(2))
+                .hasMessageContainingAll(file + " is missing", "delete " + LogReceipt.path(directory));
+        assertThat(replay(3)).isEmpty();
+        Files.delete(LogReceipt.path(directory));
+        assertThat(replay(2)).isEmpty();
     }
 
     @Test
