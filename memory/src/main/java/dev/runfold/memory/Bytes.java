@@ -6,6 +6,7 @@ import java.nio.ByteOrder;
 
 /** Word-at-a-time access to byte arrays. Tags are short, and for them this beats the JDK's range methods. */
 public final class Bytes {
+    public static final int SHORT_COPY = 2 * Long.BYTES;
     private static final VarHandle LONGS = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
     private static final VarHandle INTS = MethodHandles.byteArrayViewVarHandle(int[].class, ByteOrder.LITTLE_ENDIAN);
 
@@ -25,6 +26,16 @@ public final class Bytes {
 
     public static void putInt(byte[] bytes, int at, int value) {
         INTS.set(bytes, at, value);
+    }
+
+    /** As {@link System#arraycopy}, but may spoil {@link #SHORT_COPY} bytes from {@code to} on, which must be there. */
+    public static void copy(byte[] source, int from, byte[] target, int to, int length) {
+        if (length <= SHORT_COPY && from <= source.length - SHORT_COPY) {
+            putLong(target, to, getLong(source, from));
+            putLong(target, to + Long.BYTES, getLong(source, from + Long.BYTES));
+        } else {
+            System.arraycopy(source, from, target, to, length);
+        }
     }
 
     public static boolean equal(byte[] a, int aFrom, byte[] b, int bFrom, int length) {

@@ -40,13 +40,18 @@ public final class KeyTable {
 
     /** Fills {@code ids}, from 0 on, with those of rows [from, to). */
     public void internAll(Vec[] tuple, int from, int to, int[] ids) {
+        internAll(tuple, from, to, ids, 0);
+    }
+
+    /** Fills {@code ids}, from {@code at} on, with those of rows [from, to). */
+    public void internAll(Vec[] tuple, int from, int to, int[] ids, int at) {
         // Tuples mostly recur in one order, as series do from one time to the next, which spares the hashing.
         boolean inStep = false;
         for (int row = from, id = -1; row < to; row++) {
             int guess = id + 1;
             id = inStep && guess < size && matches(guess, tuple, row) ? guess : intern(tuple, row);
             inStep = id == guess;
-            ids[row - from] = id;
+            ids[at + row - from] = id;
         }
     }
 

@@ -10,6 +10,9 @@ import java.util.Arrays;
  * {@link #size()} and are replaced when they grow. One thread at a time, except through {@link #snapshot()}.
  */
 public final class Vec {
+    /** Copying this many bytes more in one go costs less than a copy for one value. */
+    private static final int SHORT_VALUE_BYTES = 32;
+
     private final DataType type;
     private final Account account;
     private long[] words = {};
@@ -177,6 +180,32 @@ public final class Vec {
         copyRows(source, rows, from, to, 0);
     }
 
+    /** Becomes the first {@code count} named rows of a vector that owns its heap, with their bytes. */
+    public void gatherCopy(Vec source, int[] rows, int count) {
+        clear();
+        if (source.heapSize > (long) count * SHORT_VALUE_BYTES) {
+            append(source, rows, 0, count);
+            return;
+        }
+        reset(count);
+        addBytes(source.heap, 0, source.heapSize);
+        copyRows(source, rows, 0, count, 0);
+    }
+
+    /** Exchanges the rows of each pair in {@code pairs[0..count)}, one pair after another. */
+    public void swap(int[] pairs, int count) {
+        for (int i = 0; i < count; i += 2) {
+            long word = words[pairs[i]];
+            words[pairs[i]] = words[pairs[i + 1]];
+            words[pairs[i + 1]] = word;
+        }
+        for (int i = 0; i < count && hasNulls; i += 2) {
+            boolean isNull = nulls[pairs[i]];
+            nulls[pairs[i]] = nulls[pairs[i + 1]];
+            nulls[pairs[i + 1]] = isNull;
+        }
+    }
+
     /** Becomes {@code count} copies of one row of another vector, sharing its heap. */
     public void repeat(Vec source, int sourceRow, int count) {
         Arrays.fill(reset(count), 0, count, source.words[sourceRow]);
@@ -291,7 +320,7 @@ public final class Vec {
     }
 
     /** Adds non-null rows for the caller to fill, and returns the first. */
-    private int extend(int rows) {
+    public int extend(int rows) {
         reserve(size + rows);
         if (hasNulls) {
             Arrays.fill(nulls, size, size + rows, false);

@@ -107,15 +107,18 @@ public final class ArrowOutput {
     private void writeBytes(Vec column, int from, int to) {
         long[] views = column.words();
         offsets = account.grow(offsets, to - from + 1L);
+        int[] starts = offsets;
+        int length = 0;
         for (int row = from; row < to; row++) {
-            offsets[row - from + 1] = offsets[row - from] + Vec.length(views[row]);
+            length += Vec.length(views[row]);
+            starts[row - from + 1] = length;
         }
-        bytes = account.grow(bytes, offsets[to - from]);
+        bytes = account.grow(bytes, (long) length + Bytes.SHORT_COPY);
         for (int row = from; row < to; row++) {
-            System.arraycopy(column.heap(), Vec.offset(views[row]), bytes, offsets[row - from], Vec.length(views[row]));
+            Bytes.copy(column.heap(), Vec.offset(views[row]), bytes, starts[row - from], Vec.length(views[row]));
         }
         addOffsets(to - from);
-        addBytes(offsets[to - from]);
+        addBytes(length);
     }
 
     private void writeList(Vec column, int from, int to) {

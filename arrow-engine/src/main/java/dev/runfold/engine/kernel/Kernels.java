@@ -1,5 +1,7 @@
 package dev.runfold.engine.kernel;
 
+import dev.runfold.memory.Floats;
+
 /**
  * The loops that touch every value. This class is their scalar form, which {@code SimdKernels} overrides with the
  * Vector API. Ranges are [from, to). An instance belongs to one thread.
@@ -71,6 +73,48 @@ public class Kernels {
         for (int i = from; i < to; i++) {
             words[i] = Double.doubleToRawLongBits((double) words[i] / divisor);
         }
+    }
+
+    /** Bit i tells whether word {@code from + i} lies from {@code low} to {@code high}; for 1 to 64 words. */
+    public long within(long[] words, int from, int count, long low, long high) {
+        long outside = 0;
+        for (int i = 0; i < count; i++) {
+            outside |= borrow(high - low, words[from + i] - low) << i;
+        }
+        return ~outside & (-1L >>> -count);
+    }
+
+    /** The same for floats, between bounds in sortable form that are not NaN. */
+    public long floatsWithin(long[] words, int from, int count, long low, long high) {
+        long outside = 0;
+        for (int i = 0; i < count; i++) {
+            outside |= borrow(high - low, Floats.sortable(words[from + i]) - low) << i;
+        }
+        return ~outside & (-1L >>> -count);
+    }
+
+    /** 1 if {@code b} is greater than {@code a}, both unsigned, and with no branch to mispredict. */
+    private static long borrow(long a, long b) {
+        return ((~a & b) | ((~a | b) & (a - b))) >>> 63;
+    }
+
+    /** Writes {@code first} plus the place of each set bit to {@code out} from {@code at} on, and returns their end. */
+    public static int listBits(long bits, int first, int[] out, int at) {
+        int end = at + Long.bitCount(bits);
+        long rest = bits;
+        int i = at;
+        // Eight at a time, past the end where there is room, so that the number of rounds is easy to predict.
+        for (; i < end && i <= out.length - 8; i += 8) {
+            for (int step = 0; step < 8; step++) {
+                out[i + step] = first + Long.numberOfTrailingZeros(rest);
+                rest &= rest - 1;
+            }
+        }
+        for (; i < end; i++) {
+            out[i] = first + Long.numberOfTrailingZeros(rest);
+            rest &= rest - 1;
+        }
+        return end;
     }
 
     /** The sum, which the caller knows to fit. */

@@ -1,5 +1,6 @@
 package dev.runfold.engine.kernel;
 
+import java.util.stream.LongStream;
 import jdk.incubator.vector.DoubleVector;
 import jdk.incubator.vector.LongVector;
 import jdk.incubator.vector.VectorOperators;
@@ -21,7 +22,10 @@ final class SimdKernels extends Kernels {
     /** 1.5 * 2^52: adding a small integer to its bits adds that to its value, which converts without AVX-512. */
     private static final double MAGIC = 0x1.8p52;
 
+    private static final long FIRST_NAN = Double.doubleToRawLongBits(Double.POSITIVE_INFINITY) + 1;
     private static final long[] LANE_NUMBERS = {0, 1, 2, 3, 4, 5, 6, 7};
+    private static final long[] BITS =
+            LongStream.range(0, Long.SIZE).map(bit -> 1L << bit).toArray();
 
     private final double[] laneSums = new double[FOLD_STEP];
 
@@ -84,6 +88,44 @@ final class SimdKernels extends Kernels {
     /** Where the array has room, the last vector runs past the range, which beats a scalar tail. */
     private static int vectorEnd(long[] words, int to) {
         return Math.min(to, words.length - STEP + 1);
+    }
+
+    @Override
+    public long within(long[] words, int from, int count, long low, long high) {
+        if (from + count + STEP > words.length) {
+            return super.within(words, from, count, low, high);
+        }
+        LongVector lows = LongVector.broadcast(LONGS, low);
+        LongVector highs = LongVector.broadcast(LONGS, high);
+        LongVector found = LongVector.zero(LONGS);
+        for (int i = 0; i < count; i += STEP) {
+            LongVector values = LongVector.fromArray(LONGS, words, from + i);
+            found = found.blend(
+                    found.or(LongVector.fromArray(LONGS, BITS, i)),
+                    values.max(lows).min(highs).eq(values));
+        }
+        return found.reduceLanes(VectorOperators.OR) & (-1L >>> -count);
+    }
+
+    @Override
+    public long floatsWithin(long[] words, int from, int count, long low, long high) {
+        if (from + count + STEP > words.length) {
+            return super.floatsWithin(words, from, count, low, high);
+        }
+        LongVector lows = LongVector.broadcast(LONGS, low);
+        LongVector highs = LongVector.broadcast(LONGS, high);
+        LongVector found = LongVector.zero(LONGS);
+        for (int i = 0; i < count; i += STEP) {
+            LongVector bits = LongVector.fromArray(LONGS, words, from + i);
+            LongVector magnitudes = bits.and(Long.MAX_VALUE);
+            // All ones for a negative number, but not for a NaN with its sign set.
+            LongVector signs = bits.and(magnitudes.sub(FIRST_NAN)).lanewise(VectorOperators.ASHR, 63);
+            LongVector values = magnitudes.lanewise(VectorOperators.XOR, signs).sub(signs);
+            found = found.blend(
+                    found.or(LongVector.fromArray(LONGS, BITS, i)),
+                    values.max(lows).min(highs).eq(values));
+        }
+        return found.reduceLanes(VectorOperators.OR) & (-1L >>> -count);
     }
 
     @Override

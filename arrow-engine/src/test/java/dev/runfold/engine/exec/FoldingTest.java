@@ -124,7 +124,7 @@ class FoldingTest {
     @Test
     void aQueryWhoseWidestBucketFitsSucceeds() {
         String sql = "SELECT COUNT(*), SUM(s) FROM (SELECT TIME_BUCKET('1m'), k, SUM(n) AS s FROM wide GROUP BY 1, 2)";
-        Settings tight = DEFAULTS.withQueryMemory(4 << 20);
+        Settings tight = DEFAULTS.withQueryMemory(3 << 20);
         assertThat(db.rows(sql, tight)).containsExactly(List.of(60_000L, 240_000L));
         assertThat(db.profile(sql, tight)).contains("shards ran one at a time");
         assertThatThrownBy(() -> db.rows(sql, DEFAULTS.withQueryMemory(400_000)))

@@ -59,6 +59,7 @@ public class BlockBenchmark extends Micro {
 
     @Benchmark
     public Vec unpack() {
+        values.clear();
         decoder.decode(0, ROWS, values);
         return values;
     }

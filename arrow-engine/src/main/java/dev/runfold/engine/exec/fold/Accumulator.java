@@ -1,5 +1,7 @@
 package dev.runfold.engine.exec.fold;
 
+import dev.runfold.engine.exec.scan.BlockList;
+import dev.runfold.engine.exec.scan.BlockRun;
 import dev.runfold.engine.exec.scan.RowSource;
 import dev.runfold.memory.Vec;
 
@@ -13,10 +15,11 @@ interface Accumulator {
 
     void fold(RowSource rows, Spans spans);
 
-    /** Whether the block can be folded without decoding it. */
-    boolean canFoldHeader(RowSource block);
+    /** Clears the flag of each listed block that cannot be folded without decoding it. */
+    void ruleOutHeaders(BlockList list, boolean[] possible);
 
-    void foldHeader(RowSource block, int cell);
+    /** Folds whole blocks, each into its cell. */
+    void foldHeaders(BlockRun run, int[] cells);
 
     /** Makes the state's columns the mergeable form of the named cells, whose row counts are {@code rows}. */
     void writePartial(int[] cells, Vec rows, Vec[] out, int at);

@@ -1,7 +1,6 @@
 package dev.runfold.engine.exec.fold;
 
 import dev.runfold.engine.expr.Buckets;
-import java.util.Arrays;
 
 /** Cuts ascending times into spans of one bucket. A span's cell is set to its bucket's offset within the slice. */
 final class BucketCutter {
@@ -30,9 +29,7 @@ final class BucketCutter {
 
     /** The offset of the one bucket that holds both times of the slice, or -1. */
     int offsetOfBoth(long first, long second) {
-        if (first < known || first > last) {
-            jumpTo(first);
-        }
+        jumpTo(first);
         return second <= last ? offset : -1;
     }
 
@@ -41,53 +38,80 @@ final class BucketCutter {
         return width > 0 && (double) lastTime - (double) firstTime >= (double) width * (rows - 1) * 0.75;
     }
 
-    void cutIntoRows(long[] times, int rows, Spans spans) {
-        int[] cells = spans.ofRows(rows);
-        jumpTo(times[0]);
-        for (int row = 0; row < rows; row++) {
-            if (times[row] > last) {
-                advanceTo(times[row]);
+    /** Sets the cell of each of a block's rows [from, to). */
+    void cutIntoRows(long[] times, int from, int to, int[] cells) {
+        jumpTo(times[from]);
+        int at = offset;
+        long end = last;
+        for (int row = from; row < to; row++) {
+            long time = times[row];
+            if (time > end) {
+                if (isInNext(time, end)) {
+                    at++;
+                    end += width;
+                } else {
+                    jumpTo(time);
+                    at = offset;
+                    end = last;
+                }
             }
-            cells[row] = offset;
+            cells[row] = at;
         }
     }
 
-    void cutIntoSpans(long[] times, int rows, Spans spans) {
-        spans.reserve(Math.min(rows, sliceBuckets));
-        spans.byRow = false;
-        int count = 0;
-        jumpTo(times[0]);
-        for (int from = 0; ; advanceTo(times[from])) {
+    /** Adds the spans of a block's rows [from, to). */
+    void cutIntoSpans(long[] times, int from, int to, Spans spans) {
+        int[] cells = spans.cells;
+        int[] ends = spans.ends;
+        int count = spans.count;
+        int length = spanLength;
+        jumpTo(times[from]);
+        int at = offset;
+        long end = last;
+        for (int start = from; ; ) {
             // Times are mostly regular, so a span is mostly as long as the one before.
-            int end = Math.min(rows, from + spanLength);
-            if (times[end - 1] > last || (end < rows && times[end] <= last)) {
-                int found = Arrays.binarySearch(times, from, rows, last);
-                end = found >= 0 ? found + 1 : -found - 1;
-                spanLength = end - from;
+            int next = Math.min(to, start + length);
+            if (times[next - 1] > end || (next < to && times[next] <= end)) {
+                next = firstAfter(times, start, to, end);
+                length = start == from ? length : next - start;
             }
-            spans.cells[count] = offset;
-            spans.ends[count++] = end;
-            from = end;
-            if (from == rows) {
+            cells[count] = at;
+            ends[count++] = next;
+            start = next;
+            if (start == to) {
                 break;
+            }
+            if (isInNext(times[start], end)) {
+                at++;
+                end += width;
+            } else {
+                jumpTo(times[start]);
+                at = offset;
+                end = last;
             }
         }
         spans.count = count;
+        spanLength = length;
     }
 
-    private void advanceTo(long time) {
-        long nextLast = last + width;
-        // Fails for calendar buckets, whose width is 0, and where the sum wraps.
-        if (time <= nextLast && nextLast > last) {
-            offset++;
-            known = time;
-            last = nextLast;
-        } else {
-            jumpTo(time);
+    /** Never for calendar buckets, whose width is 0, nor where the sum wraps. {@code time} is after {@code end}. */
+    private boolean isInNext(long time, long end) {
+        return time <= end + width;
+    }
+
+    /** A binary search whose steps depend on no comparison, so that none is mispredicted. */
+    private static int firstAfter(long[] times, int from, int to, long limit) {
+        int low = from;
+        for (int size = to - from; size > 1; size -= size >>> 1) {
+            low = times[low + (size >>> 1)] <= limit ? low + (size >>> 1) : low;
         }
+        return low + 1;
     }
 
     private void jumpTo(long time) {
+        if (time >= known && time <= last) {
+            return;
+        }
         long ordinal = buckets.ordinal(time);
         offset = (int) (ordinal - firstOrdinal);
         known = time;

@@ -1,5 +1,7 @@
 package dev.runfold.engine.exec.fold;
 
+import dev.runfold.engine.exec.scan.BlockList;
+import dev.runfold.engine.exec.scan.BlockRun;
 import dev.runfold.engine.exec.scan.RowSource;
 import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.kernel.Kernels;
@@ -62,13 +64,15 @@ public final class CellStates {
     public void fold(RowSource rows, Spans spans) {
         long[] counts = rowCounts.words();
         int[] targets = spans.cells;
+        int[] ends = spans.ends;
+        int count = spans.count;
         if (spans.byRow) {
-            for (int row = 0; row < spans.count; row++) {
+            for (int row = 0; row < count; row++) {
                 counts[targets[row]]++;
             }
         } else {
-            for (int span = 0, from = 0; span < spans.count; from = spans.ends[span++]) {
-                counts[targets[span]] += spans.ends[span] - from;
+            for (int span = 0, from = 0; span < count; from = ends[span++]) {
+                counts[targets[span]] += ends[span] - from;
             }
         }
         for (Accumulator accumulator : accumulators) {
@@ -76,19 +80,21 @@ public final class CellStates {
         }
     }
 
-    boolean canFoldHeader(RowSource block) {
+    /** Clears the flag of each listed block that cannot be folded without decoding it. */
+    void ruleOutHeaders(BlockList list, boolean[] possible) {
         for (Accumulator accumulator : accumulators) {
-            if (!accumulator.canFoldHeader(block)) {
-                return false;
-            }
+            accumulator.ruleOutHeaders(list, possible);
         }
-        return true;
     }
 
-    void foldHeader(RowSource block, int rows, int cell) {
-        rowCounts.words()[cell] += rows;
+    /** Folds whole blocks, each into its cell. */
+    void foldHeaders(BlockRun run, int[] targets) {
+        long[] counts = rowCounts.words();
+        for (int nth = 0, from = 0; nth < run.blocks(); from = run.end(nth++)) {
+            counts[targets[nth]] += run.end(nth) - from;
+        }
         for (Accumulator accumulator : accumulators) {
-            accumulator.foldHeader(block, cell);
+            accumulator.foldHeaders(run, targets);
         }
     }
 

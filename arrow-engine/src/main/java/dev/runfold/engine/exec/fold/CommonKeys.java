@@ -1,40 +1,44 @@
 package dev.runfold.engine.exec.fold;
 
+import dev.runfold.engine.exec.scan.BlockRun;
+import dev.runfold.engine.kernel.Kernels;
 import dev.runfold.memory.Account;
+import dev.runfold.memory.Vec;
 
 /**
- * Makes spans of a key that varies but mostly has one value, as a status does: within each bucket, the rows with that
- * value move to the front and become one span. What happens in a bucket depends on its own rows alone.
+ * Makes spans of a key that varies but mostly has one value, as a status does. Within each bucket of a block, the other
+ * rows trade places with rows at its end, which leaves one long span and a few single rows. What happens in a bucket
+ * depends on the values of its own rows alone.
  */
 final class CommonKeys {
     private static final int FEWEST_ROWS = 16;
 
     private final Account account;
-    private int[] order = {};
+    private final Kernels kernels;
     private int[] others = {};
+    private int[] swaps = {};
+    private int swapCount;
     private int[] commonRows = {};
 
-    CommonKeys(Account account) {
+    CommonKeys(Account account, Kernels kernels) {
         this.account = account;
+        this.kernels = kernels;
     }
 
-    /** Works out the new order of the rows that {@code buckets} cuts; false if no bucket has a common key. */
-    boolean find(long[] keys, Spans buckets) {
-        int rows = buckets.ends[buckets.count - 1];
-        order = account.grow(order, rows);
-        others = account.grow(others, rows);
+    /** Reorders the run within the spans of {@code buckets}; false if none has a common key. No key is null. */
+    boolean gather(BlockRun run, Vec keys, Spans buckets) {
+        others = account.grow(others, run.rows());
+        swaps = account.grow(swaps, run.rows());
         commonRows = account.grow(commonRows, buckets.count);
+        swapCount = 0;
         boolean any = false;
         for (int span = 0, from = 0; span < buckets.count; from = buckets.ends[span++]) {
-            commonRows[span] = moveCommonToFront(keys, from, buckets.ends[span]);
+            int to = buckets.ends[span];
+            commonRows[span] = to - from < FEWEST_ROWS ? 0 : moveOthersToEnd(keys, from, to);
             any |= commonRows[span] > 0;
         }
+        run.swap(swaps, swapCount);
         return any;
-    }
-
-    /** For each place in the new order, the row that goes there. */
-    int[] order() {
-        return order;
     }
 
     /** How many rows at the front of a bucket have its common key; 0 if it has none. */
@@ -42,25 +46,41 @@ final class CommonKeys {
         return commonRows[span];
     }
 
-    private int moveCommonToFront(long[] keys, int from, int to) {
-        long middle = keys[(from + to) >>> 1];
-        long common = keys[from] == keys[to - 1] ? keys[from] : middle;
-        int end = from;
-        if (to - from >= FEWEST_ROWS && (common == keys[from] || common == keys[to - 1])) {
-            for (int row = from; row < to; row++) {
-                order[end] = row;
-                others[row - end] = row;
-                long difference = keys[row] ^ common;
-                end += 1 - (int) ((difference | -difference) >>> 63);
-            }
+    private int moveOthersToEnd(Vec keys, int from, int to) {
+        int middle = (from + to) >>> 1;
+        int common = keys.same(from, keys, to - 1) || keys.same(from, keys, middle) ? from : middle;
+        if (common == middle && !keys.same(middle, keys, to - 1)) {
+            return 0;
         }
-        if ((end - from) * 3 >= (to - from) * 2) {
-            System.arraycopy(others, 0, order, end, to - end);
-            return end - from;
+        int count = listOthers(keys, from, to, common);
+        if (count * 3 > to - from) {
+            return 0;
         }
-        for (int row = from; row < to; row++) {
-            order[row] = row;
+        // From the last, so that the place that each moves to holds a common row, or the row itself.
+        for (int i = count - 1; i >= 0; i--) {
+            swaps[swapCount++] = others[i];
+            swaps[swapCount++] = to - count + i;
         }
-        return 0;
+        return to - from - count;
+    }
+
+    private int listOthers(Vec keys, int from, int to, int common) {
+        long word = keys.word(common);
+        int count = 0;
+        for (int at = from; at < to; at += Long.SIZE) {
+            int rows = Math.min(Long.SIZE, to - at);
+            long equal = kernels.within(keys.words(), at, rows, word, word);
+            count = Kernels.listBits(~equal & (-1L >>> -rows), at, others, count);
+        }
+        if (!keys.type().isBytes()) {
+            return count;
+        }
+        // Whether equal strings share a view depends on what was decoded before.
+        int different = 0;
+        for (int i = 0; i < count; i++) {
+            others[different] = others[i];
+            different += keys.same(others[i], keys, common) ? 0 : 1;
+        }
+        return different;
     }
 }

@@ -1,5 +1,7 @@
 package dev.runfold.engine.exec.fold;
 
+import dev.runfold.engine.exec.scan.BlockList;
+import dev.runfold.engine.exec.scan.BlockRun;
 import dev.runfold.engine.exec.scan.Operand;
 import dev.runfold.engine.exec.scan.RowSource;
 import dev.runfold.engine.expr.Expr;
@@ -22,7 +24,6 @@ final class DistinctCounts implements Accumulator {
     private final KeyTable seen;
 
     private final Vec[] pair;
-    private final Spans header;
 
     DistinctCounts(Expr target, boolean countsSeries, Account account) {
         this.target = new Operand(target, account);
@@ -31,7 +32,6 @@ final class DistinctCounts implements Accumulator {
         lastSeries = new CellArray(account, -1);
         seen = new KeyTable(List.of(DataType.INT, target.type()), account);
         pair = new Vec[] {new Vec(DataType.INT, account), new Vec(target.type(), account)};
-        header = new Spans(account);
     }
 
     @Override
@@ -45,35 +45,30 @@ final class DistinctCounts implements Accumulator {
 
     @Override
     public void fold(RowSource rows, Spans spans) {
-        if (!rows.isConstant(target)) {
+        BlockRun run = rows.asBlocks();
+        if (run == null || !run.isConstant(target)) {
             addRows(rows.values(target), spans);
             return;
         }
-        Vec value = rows.edges(target);
-        if (value.isNull(0)) {
-            return;
-        }
-        if (countsSeries) {
-            addSeries(rows.series(), spans);
-            return;
-        }
-        pair[1] = value;
-        long[] cell = pair[0].reset(1);
-        for (int span = 0; span < spans.count; span++) {
-            cell[0] = spans.cells[span];
-            add(0);
+        Vec values = run.perBlock(target);
+        for (int nth = 0, span = 0; nth < run.blocks(); nth++) {
+            int first = span;
+            span = spans.after(run.end(nth), first);
+            addBlock(run, nth, values, spans.cells, first, span);
         }
     }
 
     @Override
-    public boolean canFoldHeader(RowSource block) {
-        return block.isConstant(target);
+    public void ruleOutHeaders(BlockList list, boolean[] possible) {
+        list.requireConstant(target, possible);
     }
 
     @Override
-    public void foldHeader(RowSource block, int cell) {
-        header.ofOne(cell, 1);
-        fold(block, header);
+    public void foldHeaders(BlockRun run, int[] cells) {
+        Vec values = run.perBlock(target);
+        for (int nth = 0; nth < run.blocks(); nth++) {
+            addBlock(run, nth, values, cells, nth, nth + 1);
+        }
     }
 
     @Override
@@ -94,11 +89,28 @@ final class DistinctCounts implements Accumulator {
         counts.gather(cells, rows.size(), out);
     }
 
-    private void addSeries(int series, Spans spans) {
+    /** Adds the one value of a block to {@code cells[from..to)}. */
+    private void addBlock(BlockRun run, int nth, Vec values, int[] cells, int from, int to) {
+        if (values.isNull(nth)) {
+            return;
+        }
+        if (countsSeries) {
+            addSeries(run.list().series(run.place(nth)), cells, from, to);
+            return;
+        }
+        pair[1] = values;
+        long[] cell = pair[0].reset(run.blocks());
+        for (int i = from; i < to; i++) {
+            cell[nth] = cells[i];
+            add(nth);
+        }
+    }
+
+    private void addSeries(int series, int[] cells, int from, int to) {
         long[] own = counts.words();
         long[] last = lastSeries.words();
-        for (int span = 0; span < spans.count; span++) {
-            int cell = spans.cells[span];
+        for (int i = from; i < to; i++) {
+            int cell = cells[i];
             own[cell] += last[cell] == series ? 0 : 1;
             last[cell] = series;
         }

@@ -1,5 +1,8 @@
 package dev.runfold.engine.exec.fold;
 
+import dev.runfold.engine.catalog.Measure;
+import dev.runfold.engine.exec.scan.BlockList;
+import dev.runfold.engine.exec.scan.BlockRun;
 import dev.runfold.engine.exec.scan.Operand;
 import dev.runfold.engine.exec.scan.RowSource;
 import dev.runfold.engine.exec.sort.RowOrder;
@@ -11,7 +14,6 @@ import dev.runfold.memory.Batch;
 import dev.runfold.memory.Vec;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
 
 /** Each cell's first row in some order: its place in that order, then its values. */
 final class FirstRows implements Accumulator {
@@ -20,18 +22,17 @@ final class FirstRows implements Accumulator {
     private final Operand[] operands;
     private final int ranks;
     private final boolean skipsNulls;
-    private final boolean descending;
+    private final List<SortKey> keys = new ArrayList<>();
     private final RowOrder order;
     private final CellArray found;
     private final Vec[] kept;
     private final Vec[] offered;
-    private final Vec[] lasts;
+
     /** For each kept vector, the heap size at which the bytes of replaced values are dropped. */
     private final long[] compactAt;
 
     FirstRows(StateSpec spec, Account account) {
         List<Expr> exprs = new ArrayList<>();
-        List<SortKey> keys = new ArrayList<>();
         for (SortKey key : spec.order()) {
             keys.add(key.with(new Expr.ColumnRef(exprs.size(), key.expr().type())));
             exprs.add(key.expr());
@@ -40,12 +41,10 @@ final class FirstRows implements Accumulator {
         exprs.addAll(spec.inputs());
         operands = Operand.of(exprs, account);
         skipsNulls = spec.kind() == StateSpec.Kind.FIRST;
-        descending = ranks > 0 && keys.get(0).descending();
         order = new RowOrder(keys);
         found = new CellArray(account, 0);
         kept = Batch.empty(exprs.stream().map(Expr::type).toList(), account).columns();
         offered = kept.clone();
-        lasts = Batch.empty(exprs.stream().map(Expr::type).toList(), account).columns();
         compactAt = new long[kept.length];
     }
 
@@ -66,7 +65,8 @@ final class FirstRows implements Accumulator {
         for (int column = 0; column < operands.length; column++) {
             offered[column] = rows.values(operands[column]);
         }
-        boolean byTime = isByTime(rows);
+        BlockRun run = rows.asBlocks();
+        boolean byTime = run != null && run.isInTimeOrder() && isTime(0);
         for (int span = 0, from = 0; span < spans.count; from = spans.end(span++)) {
             int best = byTime ? firstInTime(from, spans.end(span)) : firstInOrder(from, spans.end(span));
             if (best >= 0) {
@@ -76,34 +76,35 @@ final class FirstRows implements Accumulator {
     }
 
     @Override
-    public boolean canFoldHeader(RowSource block) {
-        boolean wantsLast = descending && isByTime(block);
+    public void ruleOutHeaders(BlockList list, boolean[] possible) {
+        boolean lastWins = isTime(0) && wantsLast();
         for (Operand operand : operands) {
-            ColumnHeaders headers = block.headers(operand);
-            boolean lastIsKnown = wantsLast && headers != null && headers.nulls(block.block()) == 0;
-            if (!lastIsKnown && !isAtEdges(block, operand)) {
-                return false;
+            if (operand.column() == Measure.TIME) {
+                continue;
+            }
+            if (!lastWins || operand.column() < 0) {
+                list.requireConstant(operand, possible);
+                continue;
+            }
+            for (int at = 0; at < list.count(); at++) {
+                ColumnHeaders headers = list.headers(at, operand.column());
+                possible[at] &=
+                        headers == null || headers.nulls(list.block(at)) == 0 || headers.isConstant(list.block(at));
             }
         }
-        return true;
     }
 
     @Override
-    public void foldHeader(RowSource block, int cell) {
+    public void foldHeaders(BlockRun run, int[] cells) {
         for (int column = 0; column < operands.length; column++) {
             Operand operand = operands[column];
-            if (isAtEdges(block, operand)) {
-                offered[column] = block.edges(operand);
-            } else {
-                // Only the second of the two rows can win, so the first may have any value.
-                Objects.requireNonNull(block.headers(operand)).readLast(block.block(), lasts[column]);
-                lasts[column].append(lasts[column].word(0));
-                offered[column] = lasts[column];
-            }
+            offered[column] =
+                    operand.column() == Measure.TIME && !wantsLast() ? run.firstTimes() : run.perBlock(operand);
         }
-        int best = firstInOrder(0, 2);
-        if (best >= 0) {
-            offer(cell, best);
+        for (int nth = 0; nth < run.blocks(); nth++) {
+            if (counts(nth)) {
+                offer(cells[nth], nth);
+            }
         }
     }
 
@@ -111,8 +112,7 @@ final class FirstRows implements Accumulator {
     public void writePartial(int[] cells, Vec rows, Vec[] out, int at) {
         found.gather(cells, rows.size(), out[at]);
         for (int column = 0; column < kept.length; column++) {
-            out[at + 1 + column].clear();
-            out[at + 1 + column].append(kept[column], cells, 0, rows.size());
+            out[at + 1 + column].gatherCopy(kept[column], cells, rows.size());
         }
     }
 
@@ -136,12 +136,18 @@ final class FirstRows implements Accumulator {
         }
     }
 
-    private static boolean isAtEdges(RowSource block, Operand operand) {
-        return block.isTime(operand) || block.isConstant(operand);
+    private boolean isTime(int rank) {
+        return rank < ranks && operands[rank].column() == Measure.TIME;
     }
 
-    private boolean isByTime(RowSource rows) {
-        return ranks > 0 && rows.isTime(operands[0]);
+    /** Among rows that differ in nothing else, whether the latest comes first. */
+    private boolean wantsLast() {
+        for (int rank = 0; rank < ranks; rank++) {
+            if (isTime(rank)) {
+                return keys.get(rank).descending();
+            }
+        }
+        return false;
     }
 
     private boolean counts(int row) {
@@ -149,6 +155,7 @@ final class FirstRows implements Accumulator {
     }
 
     private int firstInTime(int from, int to) {
+        boolean descending = keys.get(0).descending();
         for (int i = 0; i < to - from; i++) {
             int row = descending ? to - 1 - i : from + i;
             if (counts(row)) {
@@ -169,10 +176,11 @@ final class FirstRows implements Accumulator {
     }
 
     private void offer(int cell, int row) {
-        if (found.get(cell) != 0 && order.compare(offered, row, kept, cell) >= 0) {
+        long[] isFound = found.words();
+        if (isFound[cell] != 0 && order.compare(offered, row, kept, cell) >= 0) {
             return;
         }
-        found.words()[cell] = 1;
+        isFound[cell] = 1;
         for (int column = 0; column < kept.length; column++) {
             Vec values = kept[column];
             values.set(cell, offered[column], row);

@@ -4,7 +4,6 @@ import dev.runfold.engine.kernel.Kernels;
 import dev.runfold.engine.storage.part.ColumnHeaders;
 import dev.runfold.memory.Account;
 import dev.runfold.memory.Vec;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Float sums that carry their rounding error along, so that it does not grow with the number of rows. Huge values,
@@ -34,7 +33,7 @@ final class FloatSums implements Sums {
     }
 
     @Override
-    public void fold(long[] values, Spans spans, @Nullable ColumnHeaders headers, int block) {
+    public void fold(long[] values, Spans spans, boolean narrow) {
         long[] sums = totals.words();
         long[] lost = errors.words();
         int[] cells = spans.cells;
@@ -96,7 +95,8 @@ final class FloatSums implements Sums {
 
     @Override
     public double average(int cell, long count) {
-        return ordinary(cell) / (double) count + value(hugeTotals.get(cell)) / (double) count * SCALE;
+        double mean = ordinary(cell) / (double) count;
+        return hugeTotals.get(cell) == 0 ? mean : mean + value(hugeTotals.get(cell)) / (double) count * SCALE;
     }
 
     private double ordinary(int cell) {

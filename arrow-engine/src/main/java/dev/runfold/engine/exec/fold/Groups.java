@@ -1,97 +1,134 @@
 package dev.runfold.engine.exec.fold;
 
+import com.google.common.collect.Lists;
+import dev.runfold.engine.exec.scan.BlockRun;
 import dev.runfold.engine.exec.scan.Operand;
 import dev.runfold.engine.exec.scan.RowSource;
 import dev.runfold.engine.expr.Expr;
 import dev.runfold.memory.Account;
+import dev.runfold.memory.DataType;
 import dev.runfold.memory.KeyTable;
 import dev.runfold.memory.Vec;
 import dev.runfold.memory.WordMemo;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 
 /** Numbers the groups that rows fall in, by the values of some key expressions. */
 public final class Groups {
+
     private final Operand[] keys;
     private final KeyTable table;
     private final Vec[] tuple;
     private final WordMemo memo = new WordMemo();
-    private int lastGroup = -1;
+
+    /** By code plus one, or 0 for null. Empty unless the groups are found by code; they are then not in the table. */
+    private final int[] groupOfCode;
+
+    private final Vec[] codes;
 
     public Groups(List<Expr> keys, Account account) {
+        this(keys, 0, account);
+    }
+
+    /** If {@code codeCount} is not 0, the one key is constant in each block, and an integer from 0 to under that. */
+    Groups(List<Expr> keys, int codeCount, Account account) {
+
         this.keys = Operand.of(keys, account);
-        table = new KeyTable(keys.stream().map(Expr::type).toList(), account);
+        table = new KeyTable(Lists.transform(keys, Expr::type), account);
         tuple = table.keys().clone();
+        groupOfCode = account.grow(new int[0], codeCount == 0 ? 0 : codeCount + 1L);
+        codes = new Vec[] {new Vec(DataType.INT, account)};
     }
 
     public int size() {
-        return table.size();
+        return groupOfCode.length == 0 ? table.size() : codes[0].size();
     }
 
     /** Each key's value by group. */
     public Vec[] keys() {
-        return table.keys();
+        return groupOfCode.length == 0 ? table.keys() : codes;
+    }
+
+    Operand[] operands() {
+        return keys;
     }
 
     void clear() {
         table.clear();
-        lastGroup = -1;
+        codes[0].clear();
     }
 
-    boolean areConstant(RowSource block) {
-        for (Operand key : keys) {
-            if (!block.isConstant(key)) {
-                return false;
-            }
-        }
-        return true;
-    }
-
-    /** The one group of a block whose keys are constant. */
-    int ofBlock(RowSource block) {
+    /** Fills {@code groups} with the one group of each block, whose keys are constant. */
+    void ofBlocks(BlockRun run, int[] groups) {
         for (int key = 0; key < keys.length; key++) {
-            Vec value = block.edges(keys[key]);
-            if (tuple[key] != value) {
-                tuple[key] = value;
-            }
+            tuple[key] = run.perBlock(keys[key]);
         }
-        if (lastGroup < 0 || !table.matches(lastGroup, tuple, 0)) {
-            lastGroup = table.intern(tuple, 0);
+        if (groupOfCode.length > 0) {
+            ofCodes(tuple[0], run.blocks(), groups);
+            return;
         }
-        return lastGroup;
+        for (int nth = 0; nth < run.blocks(); nth++) {
+            groups[nth] = nth > 0 && repeats(nth) ? groups[nth - 1] : table.intern(tuple, nth);
+        }
     }
 
     /** Fills {@code groups} with each row's group. */
     public void ofRows(RowSource rows, int count, int[] groups) {
-        ofLoadedRows(load(rows), count, groups);
-    }
-
-    /** The same for rows that are loaded, given what {@link #load} returned. */
-    void ofLoadedRows(long @Nullable [] words, int count, int[] groups) {
+        load(rows);
+        if (keys.length == 1 && !tuple[0].hasNulls()) {
+            long[] words = tuple[0].words();
+            for (int row = 0; row < count; row++) {
+                groups[row] = ofRow(words, row);
+            }
+            return;
+        }
         for (int row = 0; row < count; row++) {
-            groups[row] = words == null ? table.intern(tuple, row) : ofRow(words, row);
+            groups[row] = row > 0 && repeats(row) ? groups[row - 1] : table.intern(tuple, row);
         }
     }
 
-    /** Evaluates the keys. If only one varies, and has no null, its words alone tell the groups and are returned. */
-    long @Nullable [] load(RowSource rows) {
-        int varying = 0;
-        int lastVarying = 0;
+    /** Evaluates the keys, for {@link #ofRow}. */
+    void load(RowSource rows) {
         for (int key = 0; key < keys.length; key++) {
             tuple[key] = rows.values(keys[key]);
-            if (!rows.isConstant(keys[key])) {
-                varying++;
-                lastVarying = key;
-            }
         }
         memo.clear();
-        return varying == 1 && !tuple[lastVarying].hasNulls() ? tuple[lastVarying].words() : null;
     }
 
-    /** A loaded row's group, given the words that {@link #load} returned. */
+    /** Says that the keys other than the one that varies may have changed. */
+    void nextBlock() {
+        if (keys.length > 1) {
+            memo.clear();
+        }
+    }
+
+    /** A loaded row's group, given the words of the one key that varies, which has no null. */
     int ofRow(long[] words, int row) {
         long word = words[row];
         int slot = WordMemo.slot(word);
         return (int) (memo.has(slot, word) ? memo.get(slot) : memo.put(slot, word, table.intern(tuple, row)));
+    }
+
+    private void ofCodes(Vec values, int count, int[] groups) {
+        Vec known = codes[0];
+        for (int nth = 0; nth < count; nth++) {
+            int slot = values.isNull(nth) ? 0 : (int) values.word(nth) + 1;
+            int group = groupOfCode[slot];
+            // An entry from an earlier slice fails this check, so the array is never cleared.
+            if (group >= known.size() || !known.same(group, values, nth)) {
+                group = known.size();
+                groupOfCode[slot] = group;
+                known.append(values, nth);
+            }
+            groups[nth] = group;
+        }
+    }
+
+    private boolean repeats(int row) {
+        for (Vec key : tuple) {
+            if (key.word(row) != key.word(row - 1) || key.isNull(row) != key.isNull(row - 1)) {
+                return false;
+            }
+        }
+        return true;
     }
 }

@@ -6,7 +6,6 @@ import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
 import dev.runfold.memory.Account;
 import dev.runfold.memory.Vec;
-import org.jspecify.annotations.Nullable;
 
 /** Exact integer sums, as a wrapped sum plus a multiple of 2^64, so that the order of addition cannot matter. */
 final class IntSums implements Sums {
@@ -29,22 +28,27 @@ final class IntSums implements Sums {
         carries.resize(cells);
     }
 
+    static boolean isNarrow(ColumnHeaders headers) {
+        return headers.isWithin(NARROW);
+    }
+
     @Override
-    public void fold(long[] values, Spans spans, @Nullable ColumnHeaders headers, int block) {
+    public void fold(long[] values, Spans spans, boolean narrow) {
         long[] sums = wrapped.words();
         int[] cells = spans.cells;
+        int[] ends = spans.ends;
+        int count = spans.count;
         if (spans.byRow) {
-            for (int row = 0; row < spans.count; row++) {
+            for (int row = 0; row < count; row++) {
                 add(sums, cells[row], values[row]);
             }
             return;
         }
-        boolean narrow = headers != null && headers.min(block) > -NARROW && headers.max(block) < NARROW;
-        for (int span = 0, from = 0; span < spans.count; from = spans.ends[span++]) {
-            if (narrow && spans.ends[span] > from + 1) {
-                add(sums, cells[span], kernels.sumInts(values, from, spans.ends[span]));
+        for (int span = 0, from = 0; span < count; from = ends[span++]) {
+            if (narrow && ends[span] > from + 1) {
+                add(sums, cells[span], kernels.sumInts(values, from, ends[span]));
             } else {
-                for (int row = from; row < spans.ends[span]; row++) {
+                for (int row = from; row < ends[span]; row++) {
                     add(sums, cells[span], values[row]);
                 }
             }

@@ -6,6 +6,7 @@ import dev.runfold.memory.DataType;
 import dev.runfold.memory.KeyTable;
 import dev.runfold.memory.RowSorter;
 import dev.runfold.memory.Vec;
+import java.util.Arrays;
 import java.util.List;
 
 /**
@@ -19,6 +20,10 @@ final class SliceCells {
     private final RowSorter sorter;
     private boolean dense;
     private int buckets;
+
+    /** The length of a group's row. It is odd, so that one bucket's cells do not all fall in one set of the cache. */
+    private int stride;
+
     private int[] inOrder = {};
     private int groups;
     private int nextBucket;
@@ -35,27 +40,28 @@ final class SliceCells {
     /** Buckets are then known by their offset from the slice's first. */
     void begin(int bucketCount, boolean denseCells) {
         buckets = bucketCount;
+        stride = bucketCount | 1;
         dense = denseCells;
         hashed.clear();
     }
 
     long count(int groupCount) {
-        return dense ? (long) groupCount * buckets : hashed.size();
+        return dense ? (long) groupCount * stride : hashed.size();
     }
 
     int cell(int group, int bucket) {
-        return dense ? group * buckets + bucket : hash(group, bucket);
+        return dense ? group * stride + bucket : hash(group, bucket);
     }
 
-    /** Turns the buckets in {@code cells[0..count)} into that group's cells. */
-    void assign(int group, int[] cells, int count) {
+    /** Turns the buckets in {@code cells[from..to)} into that group's cells. */
+    void assign(int group, int[] cells, int from, int to) {
         if (dense) {
-            int first = group * buckets;
-            for (int i = 0; i < count; i++) {
+            int first = group * stride;
+            for (int i = from; i < to; i++) {
                 cells[i] += first;
             }
         } else {
-            for (int i = 0; i < count; i++) {
+            for (int i = from; i < to; i++) {
                 cells[i] = hash(group, cells[i]);
             }
         }
@@ -65,7 +71,7 @@ final class SliceCells {
     void assignBucket(int bucket, int[] cells, int from, int to) {
         if (dense) {
             for (int i = from; i < to; i++) {
-                cells[i] = cells[i] * buckets + bucket;
+                cells[i] = cells[i] * stride + bucket;
             }
         } else {
             for (int i = from; i < to; i++) {
@@ -101,13 +107,16 @@ final class SliceCells {
             return count;
         }
         while (nextBucket < buckets && count < max) {
+            int first = count;
             int group = next;
-            for (; group < groups && count < max; group++) {
-                cells[count] = group * buckets + nextBucket;
+            for (int end = Math.min(groups, group + max - count), cell = group * stride + nextBucket;
+                    group < end;
+                    group++, cell += stride) {
+                cells[count] = cell;
                 groupOf[count] = group;
-                bucketOf[count] = nextBucket;
-                count += (int) (-rowCounts[cells[count]] >>> 63);
+                count += (int) (-rowCounts[cell] >>> 63);
             }
+            Arrays.fill(bucketOf, first, count, nextBucket);
             next = group == groups ? 0 : group;
             nextBucket += group == groups ? 1 : 0;
         }

@@ -5,7 +5,9 @@ import dev.runfold.memory.Account;
 /** Some rows cut into spans, each of which goes to one cell: one group in one bucket. Reused. */
 public final class Spans {
     private final Account account;
+
     int count;
+
     /** Whether every span is one row, so that {@link #ends} is not filled. */
     boolean byRow;
 
@@ -18,7 +20,7 @@ public final class Spans {
 
     /** Makes each of {@code rows} rows a span, and returns the cells to fill in. */
     public int[] ofRows(int rows) {
-        reserve(rows);
+        cells = account.grow(cells, rows);
         byRow = true;
         count = rows;
         return cells;
@@ -26,21 +28,39 @@ public final class Spans {
 
     /** Makes all rows one span. */
     public void ofOne(int cell, int rows) {
-        reserve(1);
-        byRow = false;
-        count = 1;
-        cells[0] = cell;
-        ends[0] = rows;
+        begin(1);
+        add(cell, rows);
     }
 
-    void reserve(int spans) {
-        if (spans > ends.length) {
-            cells = account.grow(cells, spans);
-            ends = account.grow(ends, spans);
-        }
+    /** Starts over, with room for this many spans. */
+    void begin(int most) {
+        cells = account.grow(cells, most);
+        ends = account.grow(ends, most);
+        byRow = false;
+        count = 0;
+    }
+
+    void add(int cell, int end) {
+        cells[count] = cell;
+        ends[count++] = end;
     }
 
     int end(int span) {
         return byRow ? span + 1 : ends[span];
+    }
+
+    /** The span after the one that ends at row {@code end}, which is {@code from} or a later one. */
+    int after(int end, int from) {
+        if (byRow) {
+            return end;
+        }
+        if (ends[count - 1] == end) {
+            return count;
+        }
+        int span = from;
+        while (ends[span] < end) {
+            span++;
+        }
+        return span + 1;
     }
 }

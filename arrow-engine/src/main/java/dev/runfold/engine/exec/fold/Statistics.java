@@ -1,5 +1,7 @@
 package dev.runfold.engine.exec.fold;
 
+import dev.runfold.engine.exec.scan.BlockList;
+import dev.runfold.engine.exec.scan.BlockRun;
 import dev.runfold.engine.exec.scan.Operand;
 import dev.runfold.engine.exec.scan.RowSource;
 import dev.runfold.engine.kernel.Kernels;
@@ -8,6 +10,7 @@ import dev.runfold.engine.storage.part.ColumnHeaders;
 import dev.runfold.memory.Account;
 import dev.runfold.memory.DataType;
 import dev.runfold.memory.Vec;
+import java.util.Arrays;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -50,8 +53,8 @@ final class Statistics implements Accumulator {
 
     @Override
     public void fold(RowSource rows, Spans spans) {
-        ColumnHeaders headers = rows.headers(argument);
-        if (countOnly && (headers == null ? isConstantValue(rows) : headers.nulls(rows.block()) == 0)) {
+        BlockRun run = rows.asBlocks();
+        if (countOnly && run != null && run.holdsInParts(argument, ColumnHeaders::hasNoNulls)) {
             return;
         }
         Vec values = rows.values(argument);
@@ -59,7 +62,7 @@ final class Statistics implements Accumulator {
             countNulls(values.nulls(), spans);
         }
         if (sums != null) {
-            sums.fold(values.words(), spans, headers, rows.block());
+            sums.fold(values.words(), spans, run != null && run.holdsInParts(argument, IntSums::isNarrow));
         }
         if (least != null) {
             least.fold(values, spans);
@@ -70,35 +73,30 @@ final class Statistics implements Accumulator {
     }
 
     @Override
-    public boolean canFoldHeader(RowSource block) {
-        ColumnHeaders headers = block.headers(argument);
-        if (headers == null) {
-            return countOnly && isConstantValue(block);
+    public void ruleOutHeaders(BlockList list, boolean[] possible) {
+        for (int at = 0; at < list.count(); at++) {
+            ColumnHeaders headers = argument.column() < 0 ? null : list.headers(at, argument.column());
+            possible[at] &= headers == null
+                    ? countOnly && list.isConstant(at, argument)
+                    : sums == null || sums.canFoldHeader(headers, list.block(at));
         }
-        return sums == null || sums.canFoldHeader(headers, block.block());
     }
 
     @Override
-    public void foldHeader(RowSource block, int cell) {
-        ColumnHeaders headers = block.headers(argument);
-        if (headers == null) {
-            return;
-        }
-        int at = block.block();
-        if (headers.nulls(at) > 0) {
-            nulls.words()[cell] += headers.nulls(at);
-            if (headers.isConstant(at)) {
-                return;
+    public void foldHeaders(BlockRun run, int[] cells) {
+        BlockList list = run.list();
+        Vec constants = null;
+        for (int nth = 0; nth < run.blocks(); nth++) {
+            int at = run.place(nth);
+            ColumnHeaders headers = argument.column() < 0 ? null : list.headers(at, argument.column());
+            if (headers != null) {
+                foldHeader(headers, list.block(at), cells[nth]);
+                continue;
             }
-        }
-        if (sums != null) {
-            sums.foldHeader(headers, at, cell);
-        }
-        if (least != null) {
-            least.foldHeader(headers, at, cell);
-        }
-        if (greatest != null) {
-            greatest.foldHeader(headers, at, cell);
+            constants = constants == null ? run.perBlock(argument) : constants;
+            if (constants.isNull(nth)) {
+                nulls.words()[cells[nth]] += list.rows(at);
+            }
         }
     }
 
@@ -120,8 +118,10 @@ final class Statistics implements Accumulator {
 
     @Override
     public void merge(Vec[] partial, int at, Vec rows, int from, int to, int[] cells) {
-        for (int row = from; row < to; row++) {
-            long missing = rows.word(row) - partial[at].word(row);
+        long[] all = rows.words();
+        long[] present = partial[at].words();
+        for (int row = Arrays.equals(all, from, to, present, from, to) ? to : from; row < to; row++) {
+            long missing = all[row] - present[row];
             if (missing != 0) {
                 nulls.words()[cells[row - from]] += missing;
             }
@@ -160,8 +160,23 @@ final class Statistics implements Accumulator {
         }
     }
 
-    private boolean isConstantValue(RowSource rows) {
-        return rows.isConstant(argument) && !rows.edges(argument).isNull(0);
+    private void foldHeader(ColumnHeaders headers, int block, int cell) {
+        int nullRows = headers.nulls(block);
+        if (nullRows > 0) {
+            nulls.words()[cell] += nullRows;
+            if (headers.isConstant(block)) {
+                return;
+            }
+        }
+        if (sums != null) {
+            sums.foldHeader(headers, block, cell);
+        }
+        if (least != null) {
+            least.foldHeader(headers, block, cell);
+        }
+        if (greatest != null) {
+            greatest.foldHeader(headers, block, cell);
+        }
     }
 
     private void countNulls(boolean[] flags, Spans spans) {

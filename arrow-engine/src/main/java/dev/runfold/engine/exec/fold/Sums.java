@@ -2,14 +2,13 @@ package dev.runfold.engine.exec.fold;
 
 import dev.runfold.engine.storage.part.ColumnHeaders;
 import dev.runfold.memory.Vec;
-import org.jspecify.annotations.Nullable;
 
 /** Each cell's sum. Nulls hold 0, so they are simply added. In a partial it is a sum and an excess. */
 interface Sums {
     void resize(int cells);
 
-    /** {@code headers}, if there are any, bound the values. */
-    void fold(long[] values, Spans spans, @Nullable ColumnHeaders headers, int block);
+    /** {@code narrow} promises that integers are too small for a span's sum to overflow. */
+    void fold(long[] values, Spans spans, boolean narrow);
 
     boolean canFoldHeader(ColumnHeaders headers, int block);
 

@@ -11,7 +11,6 @@ import dev.runfold.engine.expr.Buckets;
 import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.kernel.Kernels;
 import dev.runfold.memory.Account;
-import dev.runfold.memory.Batch;
 import dev.runfold.memory.BudgetExceededException;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -74,11 +73,11 @@ final class FoldProducer implements FrameProducer {
     }
 
     @Override
-    public boolean produce(Batch frame) {
+    public boolean produce(Frame frame) {
         while (true) {
             if (folder != null && slice != null) {
-                if (folder.nextFrame(frame, frameRows)) {
-                    filledCells += frame.rows();
+                if (folder.nextFrame(frame.rows(), frame.groups(), frameRows)) {
+                    filledCells += frame.rows().rows();
                     return true;
                 }
                 planNextSlice(folder, slice);

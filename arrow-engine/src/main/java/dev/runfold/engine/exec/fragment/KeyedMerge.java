@@ -10,7 +10,6 @@ import dev.runfold.engine.kernel.Kernels;
 import dev.runfold.memory.Account;
 import dev.runfold.memory.Batch;
 import dev.runfold.memory.KeyTable;
-import dev.runfold.memory.Vec;
 import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -22,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 public final class KeyedMerge {
     private static final int CELLS_PER_ROUND = 4096;
 
-    private final List<PartialInput> inputs;
+    private final MergeInput[] inputs;
     private final boolean frugal;
     private final int maxRows;
     private final Account account;
@@ -31,12 +30,9 @@ public final class KeyedMerge {
     private final int firstKey;
     private final int rowCountColumn;
     private final KeyTable groups;
-    private final Vec[] tuple;
-    private final CellStates states;
-    /** Each input's next bucket, while {@link #live}. */
-    private final long[] heads;
 
-    private final boolean[] live;
+    private final CellStates states;
+
     /** A visit is one input's rows of one bucket. By group: the visit that last saw it, and its cell then. */
     private int[] lastVisit = {};
 
@@ -48,12 +44,14 @@ public final class KeyedMerge {
     private int cells;
     private int emitted;
     private boolean started;
-    private @Nullable Long bucket;
+    private boolean inBucket;
+    private long bucket;
 
     /** When frugal, only one input runs at a time. */
     public KeyedMerge(
             Fold fold, List<PartialInput> inputs, boolean frugal, int maxRows, Account account, QueryContext context) {
-        this.inputs = inputs;
+        this.inputs = new MergeInput[inputs.size()];
+        Arrays.setAll(this.inputs, input -> new MergeInput(inputs.get(input), fold, account));
         this.frugal = frugal;
         this.maxRows = maxRows;
         this.account = account;
@@ -62,10 +60,8 @@ public final class KeyedMerge {
         firstKey = fold.firstKeyColumn();
         rowCountColumn = fold.rowCountColumn();
         groups = new KeyTable(fold.keys().stream().map(Expr::type).toList(), account);
-        tuple = groups.keys().clone();
+
         states = new CellStates(fold.states(), target -> false, account, Kernels.create(false));
-        heads = new long[inputs.size()];
-        live = new boolean[inputs.size()];
     }
 
     /** Has every input run again from {@code time}, for a frugal merge. */
@@ -75,7 +71,7 @@ public final class KeyedMerge {
 
     /** The start of the bucket being merged, if there is one. */
     public @Nullable Long bucket() {
-        return bucketed ? bucket : null;
+        return bucketed && inBucket ? bucket : null;
     }
 
     /** Whether rows of merged buckets are still to be handed out. */
@@ -110,7 +106,7 @@ public final class KeyedMerge {
         if (bucketed) {
             System.arraycopy(bucketOfCell, emitted, out.column(0).reset(count), 0, count);
         }
-        for (int key = 0; key < tuple.length; key++) {
+        for (int key = 0; key < groups.keys().length; key++) {
             out.column(firstKey + key).gather(groups.keys()[key], groupOfCell, emitted, emitted + count);
         }
         out.setRows(count);
@@ -119,23 +115,29 @@ public final class KeyedMerge {
     }
 
     private void mergeRound() {
+        context.check();
         Arrays.fill(lastVisit, 0, Math.min(lastVisit.length, groups.size()), 0);
         // Groups mostly recur from bucket to bucket, and are kept for that; but not those of all time.
         if (frugal || groups.size() > 2L * Math.max(cells, CELLS_PER_ROUND)) {
             groups.clear();
+            for (MergeInput input : inputs) {
+                input.forgetGroups();
+            }
         }
         states.resize(0);
         visit = 0;
         cells = 0;
         emitted = Integer.MAX_VALUE;
         boolean first = !started;
-        for (int input = 0; first && input < heads.length; input++) {
-            live[input] = !bucketed || findHead(input);
+        for (int input = 0; first && input < inputs.length; input++) {
+            inputs[input].live = !bucketed || findHead(inputs[input]);
         }
         started = true;
-        while (cells < CELLS_PER_ROUND && mergeNextBucket()) {
-            context.check();
+        boolean more = true;
+        while (more && cells < CELLS_PER_ROUND) {
+            more = takeNextBucket();
         }
+        mergeTaken();
         if (first && cells == 0 && rowCountColumn == 0) {
             // With no key at all there is one row, even for no input.
             states.resize(++cells);
@@ -143,38 +145,43 @@ public final class KeyedMerge {
         emitted = 0;
     }
 
-    private boolean mergeNextBucket() {
+    private boolean takeNextBucket() {
         long next = Long.MAX_VALUE;
         boolean any = false;
-        for (int input = 0; input < heads.length; input++) {
-            any |= live[input];
-            next = live[input] ? Math.min(next, heads[input]) : next;
+        for (MergeInput input : inputs) {
+            any |= input.live;
+            next = input.live ? Math.min(next, input.head) : next;
         }
         if (!any || (cells > 0 && wouldWait(next))) {
             return false;
         }
+        inBucket = true;
         bucket = next;
         int firstVisit = visit + 1;
-        for (int input = 0; input < heads.length; input++) {
-            if (live[input] && heads[input] == next) {
+        int firstCell = cells;
+        for (MergeInput input : inputs) {
+            if (input.live && input.head == next) {
                 visit++;
-                mergeVisit(inputs.get(input), next, firstVisit);
-                live[input] = bucketed && findHead(input);
-                if (live[input] && heads[input] <= next) {
-                    throw inputs.get(input).invalid("has a row for a bucket that is closed");
+                takeVisit(input, firstVisit);
+                input.live = bucketed && findHead(input);
+                if (input.live && input.head <= next) {
+                    throw input.partial.invalid("has a row for a bucket that is closed");
                 }
             }
+        }
+        if (bucketed) {
+            bucketOfCell = account.grow(bucketOfCell, cells);
+            Arrays.fill(bucketOfCell, firstCell, cells, next);
         }
         return true;
     }
 
     /** Whether the bucket needs a frame that is still being made; what is merged should not wait for that. */
     private boolean wouldWait(long next) {
-        for (int input = 0; input < heads.length && !frugal; input++) {
-            if (live[input] && heads[input] == next) {
-                Batch frame = inputs.get(input).frame();
-                if (frame.column(0).word(frame.rows() - 1) == next
-                        && !inputs.get(input).isReady()) {
+        for (MergeInput input : inputs) {
+            if (!frugal && input.live && input.head == next) {
+                Batch frame = input.partial.frame();
+                if (frame.column(0).word(frame.rows() - 1) == next && !input.partial.isReady()) {
                     return true;
                 }
             }
@@ -182,61 +189,78 @@ public final class KeyedMerge {
         return frugal;
     }
 
-    private boolean findHead(int index) {
-        PartialInput input = inputs.get(index);
-        if (!input.hasRow()) {
+    private boolean findHead(MergeInput input) {
+        if (!hasRow(input)) {
             return false;
         }
-        heads[index] = input.frame().column(0).word(input.row());
+        input.head = input.partial.frame().column(0).word(input.partial.row());
         if (frugal) {
-            input.suspendAt(heads[index]);
+            mergeTaken();
+            input.partial.suspendAt(input.head);
         }
         return true;
     }
 
-    private void mergeVisit(PartialInput input, long start, int firstVisit) {
-        while (input.hasRow()) {
-            Batch frame = input.frame();
-            int from = input.row();
+    private boolean hasRow(MergeInput input) {
+        if (input.partial.hasRowInHand()) {
+            return true;
+        }
+        mergeTaken();
+        return input.partial.hasRow();
+    }
+
+    /** Rows of many buckets are merged at once, but before their frame is given back, and always in the inputs' order. */
+    private void mergeTaken() {
+        states.resize(cells);
+        long rows = 0;
+        for (MergeInput input : inputs) {
+            rows += input.mergeInto(states, rowCountColumn);
+        }
+        context.profile().add(Counter.PARTIAL_ROWS, rows);
+    }
+
+    private void takeVisit(MergeInput input, int firstVisit) {
+        while (hasRow(input)) {
+            Batch frame = input.partial.frame();
+            int from = input.partial.row();
             int to = bucketed ? from : frame.rows();
-            while (to < frame.rows() && frame.column(0).word(to) == start) {
+            for (long[] starts = frame.column(0).words(); to < frame.rows() && starts[to] == bucket; ) {
                 to++;
             }
-            if (to == from) {
+            if (to > from) {
+                int first = input.take(to, groups);
+                findCells(input, first, first + to - from, firstVisit);
+            }
+            if (to < frame.rows()) {
                 return;
             }
-            int known = cells;
-            findCells(input, from, to, firstVisit);
-            if (bucketed) {
-                bucketOfCell = account.grow(bucketOfCell, cells);
-                Arrays.fill(bucketOfCell, known, cells, start);
-            }
-            states.resize(cells);
-            states.merge(frame.columns(), rowCountColumn, from, to, scratch);
-            context.profile().add(Counter.PARTIAL_ROWS, (long) to - from);
-            input.consumeTo(to);
         }
     }
 
-    private void findCells(PartialInput input, int from, int to, int firstVisit) {
-        System.arraycopy(input.frame().columns(), firstKey, tuple, 0, tuple.length);
-        int count = to - from;
-        scratch = account.grow(scratch, count);
-        groups.internAll(tuple, from, to, scratch);
-        lastVisit = account.grow(lastVisit, groups.size());
-        cellOfGroup = account.grow(cellOfGroup, groups.size());
-        groupOfCell = account.grow(groupOfCell, (long) cells + count);
-        for (int i = 0; i < count; i++) {
-            int group = scratch[i];
-            if (lastVisit[group] == visit) {
-                throw input.invalid("has a key twice in one bucket");
+    /** Turns the groups in a range of the input's cells into cells. */
+    private void findCells(MergeInput input, int from, int to, int firstVisit) {
+        if (groups.size() > lastVisit.length || groups.size() > cellOfGroup.length) {
+            lastVisit = account.grow(lastVisit, groups.size());
+            cellOfGroup = account.grow(cellOfGroup, groups.size());
+        }
+        if (cells + to - from > groupOfCell.length) {
+            groupOfCell = account.grow(groupOfCell, (long) cells + to - from);
+        }
+        int[] targets = input.cells();
+        int count = cells;
+        for (int i = from; i < to; i++) {
+            int group = targets[i];
+            int seen = lastVisit[group];
+            if (seen == visit) {
+                throw input.partial.invalid("has a key twice in one bucket");
             }
-            if (lastVisit[group] < firstVisit) {
-                cellOfGroup[group] = cells;
-                groupOfCell[cells++] = group;
+            if (seen < firstVisit) {
+                cellOfGroup[group] = count;
+                groupOfCell[count++] = group;
             }
             lastVisit[group] = visit;
-            scratch[i] = cellOfGroup[group];
+            targets[i] = cellOfGroup[group];
         }
+        cells = count;
     }
 }

@@ -57,7 +57,8 @@ final class OrderedProducer implements FrameProducer {
     }
 
     @Override
-    public boolean produce(Batch frame) {
+    public boolean produce(Frame out) {
+        Batch frame = out.rows();
         while (wanted > 0 && !buffer.take(frame, (int) Math.min(wanted, frameRows))) {
             if (rest.isEmpty()) {
                 return false;
@@ -78,7 +79,7 @@ final class OrderedProducer implements FrameProducer {
         boolean canShrink = byTime && window.first() < window.last();
         long seen = 0;
         buffer.clear();
-        reader.scanner().begin(window);
+        reader.begin(window);
         for (Batch rows = reader.next(); rows != null; rows = reader.next()) {
             buffer.add(rows, 0, rows.rows());
             seen += rows.rows();

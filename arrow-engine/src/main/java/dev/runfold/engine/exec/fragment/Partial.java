@@ -1,5 +1,6 @@
 package dev.runfold.engine.exec.fragment;
 
+import dev.runfold.engine.exec.fold.GroupNumbers;
 import dev.runfold.frame.generated.PartialHeader;
 import dev.runfold.memory.Batch;
 import org.jspecify.annotations.Nullable;
@@ -11,6 +12,11 @@ public interface Partial extends AutoCloseable {
     /** The next frame, valid until the next call; null at the end. */
     @Nullable
     Batch next();
+
+    /** What is known of the groups in the frame that {@link #next()} returned last. */
+    default @Nullable GroupNumbers groupNumbers() {
+        return null;
+    }
 
     /** Whether {@link #next()} is known to return soon. */
     default boolean isReady() {

@@ -1,6 +1,7 @@
 package dev.runfold.engine.exec.fragment;
 
 import dev.runfold.engine.exec.QueryContext;
+import dev.runfold.engine.exec.fold.GroupNumbers;
 import dev.runfold.frame.Frames;
 import dev.runfold.frame.InvalidFrameException;
 import dev.runfold.memory.Batch;
@@ -15,6 +16,7 @@ public final class PartialInput implements AutoCloseable {
     private Fragment fragment;
     private @Nullable Partial partial;
     private @Nullable Batch frame;
+    private @Nullable GroupNumbers groupNumbers;
     private int row;
     private boolean checked;
     private boolean ended;
@@ -53,6 +55,16 @@ public final class PartialInput implements AutoCloseable {
 
     public Batch frame() {
         return Objects.requireNonNull(frame);
+    }
+
+    /** Whether the current row is in a frame that is here already. */
+    boolean hasRowInHand() {
+        return frame != null && row < frame.rows();
+    }
+
+    @Nullable
+    GroupNumbers groupNumbers() {
+        return groupNumbers;
     }
 
     public int row() {
@@ -94,6 +106,7 @@ public final class PartialInput implements AutoCloseable {
             checked = true;
         }
         frame = running.next();
+        groupNumbers = running.groupNumbers();
         row = 0;
         if (frame == null) {
             close();

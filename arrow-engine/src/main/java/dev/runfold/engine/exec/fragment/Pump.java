@@ -1,6 +1,7 @@
 package dev.runfold.engine.exec.fragment;
 
 import dev.runfold.engine.exec.QueryContext;
+import dev.runfold.engine.exec.fold.GroupNumbers;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
 import dev.runfold.frame.generated.PartialHeader;
@@ -26,9 +27,9 @@ final class Pump implements Partial {
     private final boolean ahead;
     private final FrameProducer producer;
     private final List<Account> accounts = new ArrayList<>();
-    private final Queue<Batch> free = new ArrayDeque<>();
-    private final Queue<Batch> ready = new ArrayDeque<>();
-    private @Nullable Batch lent;
+    private final Queue<Frame> free = new ArrayDeque<>();
+    private final Queue<Frame> ready = new ArrayDeque<>();
+    private @Nullable Frame lent;
     private @Nullable Throwable failure;
     private boolean scheduled;
     private boolean producing;
@@ -43,7 +44,8 @@ final class Pump implements Partial {
         for (int frame = 0; frame < (ahead ? FRAMES_AHEAD : 1); frame++) {
             accounts.add(context.budget()
                     .account("the frames of shard " + fragment.identity().getShard()));
-            free.add(Batch.empty(fragment.types(), accounts.get(frame)));
+            Account account = accounts.get(frame);
+            free.add(new Frame(Batch.empty(fragment.types(), account), new GroupNumbers(account)));
         }
         producer = producers.apply(this::checkpoint);
     }
@@ -68,9 +70,10 @@ final class Pump implements Partial {
             lent = null;
         }
         if (!ahead) {
-            Batch frame = free.element();
-            frame.clear();
-            return producer.produce(frame) ? frame : null;
+            Frame frame = free.remove();
+            lent = frame;
+            frame.rows().clear();
+            return producer.produce(frame) ? frame.rows() : null;
         }
         // Waking a worker for every frame would cost more than the frame.
         if (ready.size() <= FRAMES_AHEAD / 2) {
@@ -87,7 +90,12 @@ final class Pump implements Partial {
         if (lent == null && failure != null) {
             throw failure instanceof RuntimeException e ? e : new IllegalStateException(failure);
         }
-        return lent;
+        return lent == null ? null : lent.rows();
+    }
+
+    @Override
+    public synchronized @Nullable GroupNumbers groupNumbers() {
+        return lent == null ? null : lent.groups();
     }
 
     @Override
@@ -110,9 +118,9 @@ final class Pump implements Partial {
     }
 
     private void work() {
-        for (Batch frame = takeFree(); frame != null; frame = takeFree()) {
+        for (Frame frame = takeFree(); frame != null; frame = takeFree()) {
             try {
-                frame.clear();
+                frame.rows().clear();
                 produced(producer.produce(frame) ? frame : null, null);
             } catch (RuntimeException | Error e) {
                 produced(null, e);
@@ -120,14 +128,14 @@ final class Pump implements Partial {
         }
     }
 
-    private synchronized @Nullable Batch takeFree() {
-        Batch frame = closed || ended ? null : free.poll();
+    private synchronized @Nullable Frame takeFree() {
+        Frame frame = closed || ended ? null : free.poll();
         producing = frame != null;
         scheduled = producing;
         return frame;
     }
 
-    private synchronized void produced(@Nullable Batch frame, @Nullable Throwable error) {
+    private synchronized void produced(@Nullable Frame frame, @Nullable Throwable error) {
         if (frame == null) {
             ended = true;
             failure = error;

@@ -1,6 +1,8 @@
 package dev.runfold.engine.exec.fragment;
 
+import dev.runfold.engine.catalog.TimeRange;
 import dev.runfold.engine.exec.Profile.Counter;
+import dev.runfold.engine.exec.scan.BlockRun;
 import dev.runfold.engine.exec.scan.Operand;
 import dev.runfold.engine.exec.scan.ScanPlan;
 import dev.runfold.engine.exec.scan.Scanner;
@@ -12,11 +14,14 @@ import dev.runfold.memory.Vec;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Evaluates some outputs on a scan's rows, a block at a time. */
+/** Evaluates some outputs on a scan's rows, a few blocks at a time. */
 final class RowReader {
     private final Scanner scanner;
     private final Operand[] outputs;
     private final Batch rows;
+
+    /** The first block of the scanner's list that is still to be read. */
+    private int next;
 
     RowReader(ScanPlan plan, List<Expr> outputs, Account account, boolean simd, Runnable checkpoint) {
         scanner = new Scanner(plan, account, Kernels.create(simd), checkpoint);
@@ -28,21 +33,34 @@ final class RowReader {
         return scanner;
     }
 
-    /** The next block's rows, valid until the next call; null at the end of the scanner's range. */
+    /** Starts over on a range within the plan's. */
+    void begin(TimeRange times) {
+        scanner.begin(times);
+        next = 0;
+    }
+
+    /** The next few blocks' rows, valid until the next call; null at the end of the range. */
     @Nullable
     Batch next() {
-        while (scanner.nextBlock()) {
-            int count = scanner.select();
-            scanner.count(Counter.ROW_BLOCKS, 1);
-            scanner.count(Counter.POINTS, count);
-            if (count > 0) {
-                for (int column = 0; column < outputs.length; column++) {
-                    rows.columns()[column] = scanner.rows().values(outputs[column]);
+        while (true) {
+            if (next == scanner.list().count()) {
+                next = 0;
+                if (!scanner.nextBlocks()) {
+                    return null;
                 }
-                rows.setRows(count);
+            }
+            int from = next;
+            next = scanner.endOfRun(from, scanner.list().count());
+            BlockRun run = scanner.select(from, next);
+            scanner.count(Counter.ROW_BLOCKS, next - from);
+            scanner.count(Counter.POINTS, run.rows());
+            if (run.rows() > 0) {
+                for (int column = 0; column < outputs.length; column++) {
+                    rows.columns()[column] = run.values(outputs[column]);
+                }
+                rows.setRows(run.rows());
                 return rows;
             }
         }
-        return null;
     }
 }

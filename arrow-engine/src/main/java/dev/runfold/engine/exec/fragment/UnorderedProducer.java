@@ -18,13 +18,14 @@ final class UnorderedProducer implements FrameProducer {
         this.context = context;
         account = context.budget().account("the scan of a shard");
         reader = new RowReader(plan, work.outputs(), account, context.tuning().simd(), checkpoint);
-        reader.scanner().begin(plan.range());
+        reader.begin(plan.range());
         frameRows = share.frameRows(work.outputs().size());
         wanted = work.limit();
     }
 
     @Override
-    public boolean produce(Batch frame) {
+    public boolean produce(Frame out) {
+        Batch frame = out.rows();
         while (wanted > 0 && frame.rows() < frameRows && frame.heapBytes() < Batch.FULL_BYTES) {
             Batch rows = reader.next();
             int count = rows == null ? 0 : (int) Math.min(wanted, rows.rows());

@@ -2,6 +2,7 @@ package dev.runfold.engine.exec.scan;
 
 import com.google.common.primitives.Ints;
 import dev.runfold.engine.catalog.Measure;
+import dev.runfold.engine.catalog.TimeRange;
 import dev.runfold.engine.kernel.Kernels;
 import dev.runfold.engine.storage.part.BlockReader;
 import dev.runfold.engine.storage.part.Blocks;
@@ -11,7 +12,6 @@ import dev.runfold.engine.storage.part.SeriesCursor;
 import dev.runfold.memory.Account;
 import dev.runfold.memory.DataType;
 import dev.runfold.memory.Vec;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
@@ -42,77 +42,88 @@ final class Overlaps {
     }
 
     void begin(List<Part> parts) {
-        List<List<Integer>> found = new ArrayList<>();
-        List<Integer> byStart = new ArrayList<>();
-        for (int part = 0; part < parts.size(); part++) {
-            found.add(new ArrayList<>());
-            byStart.add(part);
-        }
-        byStart.sort(Comparator.comparingLong(part -> parts.get(part).times().first()));
-        for (int i = 0; i < byStart.size(); i++) {
-            int part = byStart.get(i);
-            for (int other : byStart.subList(i + 1, byStart.size())) {
-                if (!parts.get(other).times().overlaps(parts.get(part).times())) {
-                    break;
-                }
-                found.get(part).add(other);
-                found.get(other).add(part);
+        neighbours = new int[parts.size()][0];
+        Integer[] byStart = new Integer[parts.size()];
+        Arrays.setAll(byStart, part -> part);
+        Arrays.sort(
+                byStart,
+                Comparator.comparingLong(part -> parts.get(part).times().first()));
+        for (int i = 0; i < byStart.length; i++) {
+            TimeRange times = parts.get(byStart[i]).times();
+            for (int j = i + 1;
+                    j < byStart.length && parts.get(byStart[j]).times().overlaps(times);
+                    j++) {
+                neighbours[byStart[i]] = Ints.concat(neighbours[byStart[i]], new int[] {byStart[j]});
+                neighbours[byStart[j]] = Ints.concat(neighbours[byStart[j]], new int[] {byStart[i]});
             }
         }
-        neighbours = found.stream().map(Ints::toArray).toArray(int[][]::new);
     }
 
-    /** Whether, going by headers, any other block could hold a winning version of one of this block's points. */
-    boolean findRivals(SeriesCursor cursor, int part, int block) {
+    /** Forgets the rivals of the last list. */
+    void clear() {
         rivalCount = 0;
-        Blocks own = cursor.blocks(part);
+    }
+
+    /** Whether, going by headers, any other block could hold a winning version of one of a listed block's points. */
+    boolean findRivals(SeriesCursor cursor, BlockList list, int at) {
+        int first = rivalCount;
+        int part = list.part(at);
         for (int other : neighbours[part]) {
             Blocks blocks = cursor.blocks(other);
-            for (int rival = cursor.firstBlockFrom(other, own.firstTime(block));
-                    rival < cursor.endBlock(other) && blocks.firstTime(rival) <= own.lastTime(block);
+            for (int rival = cursor.firstBlockFrom(other, list.firstTime(at));
+                    rival < cursor.endBlock(other) && blocks.firstTime(rival) <= list.lastTime(at);
                     rival++) {
                 if (wins(
-                        versions(blocks).max(rival), other > part, versions(own).min(block))) {
+                        versions(blocks).max(rival),
+                        other > part,
+                        versions(list.blocks(at)).min(list.block(at)))) {
                     rivals = account.grow(rivals, rivalCount + 2L);
                     rivals[rivalCount++] = other;
                     rivals[rivalCount++] = rival;
                 }
             }
         }
-        return rivalCount > 0;
+        list.setRivals(at, first, rivalCount);
+        return rivalCount > first;
     }
 
-    /** Lists the rows, of those with these times and versions, that no rival supersedes, and counts them. */
-    int survivors(SeriesCursor cursor, int part, Vec times, Vec versions, int[] rows) {
-        int count = times.size();
-        long[] own = times.words();
-        superseded = account.grow(superseded, count);
-        Arrays.fill(superseded, 0, count, false);
-        for (int i = 0; i < rivalCount; i += 2) {
-            Blocks blocks = cursor.blocks(rivals[i]);
-            int rival = rivals[i + 1];
-            // It overlaps the block, but perhaps not the rows that the time range leaves of it.
-            if (blocks.lastTime(rival) < own[0] || blocks.firstTime(rival) > own[count - 1]) {
-                continue;
-            }
-            int found = reader.open(blocks, rival, own[0], own[count - 1]);
-            reader.read(Measure.TIME, rivalTimes);
-            reader.read(Measure.VERSION, rivalVersions);
-            for (int at = 0, row = 0; at < found; at++) {
-                long time = rivalTimes.word(at);
-                while (own[row] < time) {
-                    row++;
-                }
-                superseded[row] |=
-                        own[row] == time && wins(rivalVersions.word(at), rivals[i] > part, versions.word(row));
+    /** Lists the run's rows that no rival supersedes, and counts them. */
+    int survivors(SeriesCursor cursor, BlockRun run, int[] rows) {
+        BlockList list = run.list();
+        superseded = account.grow(superseded, run.rows());
+        Arrays.fill(superseded, 0, run.rows(), false);
+        for (int nth = 0, from = 0; nth < run.blocks(); from = run.end(nth++)) {
+            int at = run.place(nth);
+            for (int i = list.firstRival(at); i < list.endRival(at); i += 2) {
+                supersede(run, from, run.end(nth), cursor.blocks(rivals[i]), rivals[i + 1], rivals[i] > list.part(at));
             }
         }
         int kept = 0;
-        for (int row = 0; row < count; row++) {
+        for (int row = 0; row < run.rows(); row++) {
             rows[kept] = row;
             kept += superseded[row] ? 0 : 1;
         }
         return kept;
+    }
+
+    /** Marks those of the run's rows [from, to), all of one block, that lose to one rival. */
+    private void supersede(BlockRun run, int from, int to, Blocks blocks, int rival, boolean writtenLater) {
+        long[] times = run.times();
+        // It overlaps the block, but perhaps not the rows that the time range leaves of it.
+        if (blocks.lastTime(rival) < times[from] || blocks.firstTime(rival) > times[to - 1]) {
+            return;
+        }
+        long[] versions = run.load(Measure.VERSION).words();
+        int found = reader.open(blocks, rival, times[from], times[to - 1]);
+        reader.read(Measure.TIME, rivalTimes);
+        reader.read(Measure.VERSION, rivalVersions);
+        for (int at = 0, row = from; at < found; at++) {
+            long time = rivalTimes.word(at);
+            while (times[row] < time) {
+                row++;
+            }
+            superseded[row] |= times[row] == time && wins(rivalVersions.word(at), writtenLater, versions[row]);
+        }
     }
 
     private static boolean wins(long version, boolean writtenLater, long otherVersion) {

@@ -48,32 +48,32 @@ public final class ChunkDecoder {
         values.open(words, next, rows);
     }
 
-    /** Makes {@code out} rows [from, to). For a byte type its words are dictionary codes, for the caller to map. */
+    /** Appends rows [from, to) to {@code out}. For a byte type the words are dictionary codes, for the caller to map. */
     public void decode(int from, int to, Vec out) {
-        int count = to - from;
-        out.clear();
         // With a vector of slack, kernels need no scalar tail.
-        out.reserve(count + Kernels.LANES);
-        long[] target = out.reset(count);
+        out.reserve(out.size() + to - from + Kernels.LANES);
+        int at = out.extend(to - from);
+        int end = out.size();
+        long[] target = out.words();
         if (hasNulls) {
-            nullFlags.decode(from, to, target);
+            nullFlags.decode(from, to, target, at);
             boolean[] nulls = out.nulls();
-            for (int row = 0; row < count; row++) {
+            for (int row = at; row < end; row++) {
                 nulls[row] = target[row] != 0;
             }
         }
-        values.decode(from, to, target);
+        values.decode(from, to, target, at);
         if (exponent != Decimals.NONE) {
-            kernels.divideToFloats(target, 0, count, Decimals.power(exponent));
+            kernels.divideToFloats(target, at, end, Decimals.power(exponent));
         }
         if (exceptions > 0) {
-            for (int i = exceptionRows.countUpTo(from - 1L), end = exceptionRows.countUpTo(to - 1L); i < end; i++) {
-                target[(int) exceptionRows.get(i) - from] = exceptionBits.get(i);
+            for (int i = exceptionRows.countUpTo(from - 1L), last = exceptionRows.countUpTo(to - 1L); i < last; i++) {
+                target[at + (int) exceptionRows.get(i) - from] = exceptionBits.get(i);
             }
         }
         if (hasNulls) {
             boolean[] nulls = out.nulls();
-            for (int row = 0; row < count; row++) {
+            for (int row = at; row < end; row++) {
                 target[row] = nulls[row] ? 0 : target[row];
             }
         }

@@ -56,6 +56,11 @@ public final class FixedWidthArray {
         return width == 0 ? base : base + (buffer.getLong(data + index * width) & mask);
     }
 
+    /** Whether the base and the width alone show that every value is of smaller magnitude than {@code limit}. */
+    public boolean isWithin(long limit) {
+        return base > -limit && base < limit && mask >= 0 && mask < limit - base;
+    }
+
     /** In a range that ascends, the first index whose value is at least {@code value}, or {@code to}. */
     public int firstAtLeast(long value, int from, int to) {
         // Galloping, since callers mostly step to a neighbour.

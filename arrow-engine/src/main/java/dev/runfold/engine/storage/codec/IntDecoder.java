@@ -36,33 +36,34 @@ final class IntDecoder {
             return sumDeltas(words, at + 2);
         }
         breaks = (int) (words[at] >>> 32);
-        if (breaks > positions.length || breaks > values.length) {
-            positions = account.grow(positions, breaks);
-            values = account.grow(values, breaks);
+        if (breaks + Kernels.LANES > positions.length) {
+            positions = account.grow(positions, breaks + Kernels.LANES);
+            values = account.grow(values, positions.length);
         }
         int next = packed.open(words, at + 2, breaks);
-        packed.decode(0, breaks, positions, kernels);
+        packed.decode(0, breaks, positions, 0, kernels);
         next = packed.open(words, next, breaks);
-        packed.decode(0, breaks, values, kernels);
+        packed.decode(0, breaks, values, 0, kernels);
         return next;
     }
 
-    /** Decodes values [from, to) to the start of {@code out}. */
-    void decode(int from, int to, long[] out) {
+    /** Decodes values [from, to) to {@code out} from {@code at} on, and spoils up to seven words after them. */
+    void decode(int from, int to, long[] out, int at) {
+        int shift = at - from;
         switch (kind) {
-            case IntEncoder.PACKED -> packed.decode(from, to, out, kernels);
-            case IntEncoder.DELTA -> System.arraycopy(values, from, out, 0, to - from);
+            case IntEncoder.PACKED -> packed.decode(from, to, out, at, kernels);
+            case IntEncoder.DELTA -> System.arraycopy(values, from, out, at, to - from);
             case IntEncoder.RUNS -> {
                 for (int run = from == 0 ? 0 : breakAtOrBefore(from), row = from; row < to; run++) {
                     int end = Math.min(to, runEnd(run));
-                    kernels.ramp(out, row - from, end - from, values[run] + row * pattern, pattern);
+                    kernels.ramp(out, shift + row, shift + end, values[run] + row * pattern, pattern);
                     row = end;
                 }
             }
             default -> {
-                Arrays.fill(out, 0, to - from, pattern);
+                kernels.ramp(out, at, shift + to, pattern, 0);
                 for (int i = from == 0 ? 0 : breakAtOrBefore(from - 1) + 1; i < breaks && positions[i] < to; i++) {
-                    out[(int) positions[i] - from] = values[i];
+                    out[shift + (int) positions[i]] = values[i];
                 }
             }
         }
@@ -116,9 +117,9 @@ final class IntDecoder {
     }
 
     private int sumDeltas(long[] words, int at) {
-        values = account.grow(values, count);
+        values = account.grow(values, count + Kernels.LANES);
         int next = packed.open(words, at, count - 1);
-        packed.decode(0, count - 1, values, kernels);
+        packed.decode(0, count - 1, values, 0, kernels);
         long value = pattern;
         for (int i = 0; i < count; i++) {
             long delta = values[i];

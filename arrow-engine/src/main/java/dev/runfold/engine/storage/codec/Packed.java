@@ -2,7 +2,6 @@ package dev.runfold.engine.storage.codec;
 
 import com.google.common.math.LongMath;
 import dev.runfold.engine.kernel.Kernels;
-import java.util.Arrays;
 
 /**
  * Integers as {@code base + step * n}, with each n packed in the same number of bits. An instance describes one such
@@ -117,43 +116,37 @@ final class Packed {
         return base + step * (bits & (-1L >>> -width));
     }
 
-    /** Decodes values [from, to) to the start of {@code out}, and may spoil the words after them. */
-    void decode(int from, int to, long[] out, Kernels kernels) {
+    /** Decodes values [from, to) to {@code out} from {@code at} on, and spoils up to seven words after them. */
+    void decode(int from, int to, long[] out, int at, Kernels kernels) {
         if (width == 0) {
-            Arrays.fill(out, 0, to - from, base);
+            kernels.ramp(out, at, at + to - from, base, 0);
         } else if (shift == 0) {
-            decodeOneLane(from, to, out);
+            decodeOneLane(from, to, out, at);
         } else {
             int firstWhole = (from + Kernels.LANES - 1) & -Kernels.LANES;
-            // Where there is room, the last position is unpacked whole, padding and all.
-            int roundedTo = out.length >= to - from + Kernels.LANES ? to + Kernels.LANES - 1 : to;
-            int endWhole = Math.max(firstWhole, roundedTo & -Kernels.LANES);
-            int outAt = firstWhole - from;
+            int wholeAt = at + firstWhole - from;
             kernels.unpack(
                     words,
                     data,
                     width,
                     step == 1 ? base : 0,
-                    firstWhole / Kernels.LANES,
-                    endWhole / Kernels.LANES,
+                    firstWhole >>> LANE_SHIFT,
+                    (to + Kernels.LANES - 1) >>> LANE_SHIFT,
                     out,
-                    outAt);
-            for (int i = outAt; step != 1 && i < endWhole - from; i++) {
+                    wholeAt);
+            for (int i = wholeAt; step != 1 && i < at + to - from; i++) {
                 out[i] = base + step * out[i];
             }
             for (int i = from; i < Math.min(to, firstWhole); i++) {
-                out[i - from] = get(i);
-            }
-            for (int i = endWhole; i < to; i++) {
-                out[i - from] = get(i);
+                out[at + i - from] = get(i);
             }
         }
     }
 
-    private void decodeOneLane(int from, int to, long[] out) {
+    private void decodeOneLane(int from, int to, long[] out, int at) {
         long[] in = words;
         long mask = -1L >>> -width;
-        for (int i = 0, bit = from * width; i < to - from; i++, bit += width) {
+        for (int i = at, bit = from * width; i < at + to - from; i++, bit += width) {
             int word = data + (bit >>> 6);
             out[i] = base + step * (((in[word] >>> bit) | (in[word + 1] << 1 << ~bit)) & mask);
         }

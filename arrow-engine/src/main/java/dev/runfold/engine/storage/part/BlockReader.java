@@ -4,8 +4,6 @@ import dev.runfold.engine.catalog.Measure;
 import dev.runfold.engine.kernel.Kernels;
 import dev.runfold.engine.storage.codec.ChunkDecoder;
 import dev.runfold.memory.Account;
-import dev.runfold.memory.DataType;
-import dev.runfold.memory.Floats;
 import dev.runfold.memory.Vec;
 import dev.runfold.memory.WordMemo;
 import java.util.Arrays;
@@ -17,9 +15,12 @@ public final class BlockReader {
     private final ChunkDecoder times;
     private final ChunkDecoder values;
     private final WordMemo views = new WordMemo();
+    /** Whose codes {@link #views} has, as views of the vector that was last appended to. */
+    private @Nullable ColumnHeaders dictionary;
+
     private @Nullable Blocks part;
     private int block;
-    private int blockRows;
+
     private int from;
     private int to;
     private boolean timesOpen;
@@ -33,20 +34,31 @@ public final class BlockReader {
 
     /** Moves to the rows from {@code first} to {@code last} of a block that overlaps them, and counts them. */
     public int open(Blocks blocks, int block, long first, long last) {
+        moveTo(blocks, block, 0, blocks.rows(block));
+        from = first <= blocks.firstTime(block) ? 0 : times().countUpTo(first - 1);
+        to = last >= blocks.lastTime(block) ? to : times().countUpTo(last);
+        return to - from;
+    }
+
+    /** Moves to rows [from, to) of a block. */
+    public void moveTo(Blocks blocks, int block, int from, int to) {
         if (part != blocks) {
             part = blocks;
         }
         this.block = block;
-        blockRows = blocks.rows(block);
+        this.from = from;
+        this.to = to;
         timesOpen = false;
-        from = first <= blocks.firstTime(block) ? 0 : times().countUpTo(first - 1);
-        to = last >= blocks.lastTime(block) ? blockRows : times().countUpTo(last);
-        return to - from;
+    }
+
+    /** Where in the block the range starts. */
+    public int firstRow() {
+        return from;
     }
 
     /** The time of the row after the range, or the largest time. */
     public long timeAfter() {
-        return to < blockRows ? times().get(to) : Long.MAX_VALUE;
+        return to < blocks().rows(block) ? times().get(to) : Long.MAX_VALUE;
     }
 
     /** The time of the row before the range, or the smallest time. */
@@ -71,50 +83,67 @@ public final class BlockReader {
 
     /** Makes {@code out} the range's values of a column that is no series tag. */
     public void read(int column, Vec out) {
+        out.clear();
+        append(column, out);
+    }
+
+    /** Appends them instead. A vector is filled, from empty, before the next one is begun. */
+    public void append(int column, Vec out) {
         ColumnHeaders headers = blocks().column(column);
+        int start = out.size();
         if (headers == null || headers.isConstant(block)) {
-            readConstant(column, to - from, out);
+            appendLast(headers, to - from, out);
         } else if (column == Measure.TIME) {
             times().decode(from, to, out);
         } else {
             valueBytes += openChunk(headers, values);
             values.decode(from, to, out);
             if (out.type().isBytes()) {
-                lookUp(headers, out);
+                lookUp(headers, start, out);
             }
         }
     }
 
-    /** Makes {@code out} some copies of the one value that a column has in this block. */
-    public void readConstant(int column, int count, Vec out) {
-        ColumnHeaders headers = blocks().column(column);
+    /** Appends the value of the block's last point, from its header; null if the block has any null.  */
+    public void appendLast(int column, Vec out) {
+        appendLast(blocks().column(column), 1, out);
+    }
+
+    private void appendLast(@Nullable ColumnHeaders headers, int count, Vec out) {
+        int start = out.extend(count);
+        long word = 0;
         if (headers == null || headers.nulls(block) > 0) {
-            out.repeatNull(count);
-            return;
+            Arrays.fill(out.nulls(), start, start + count, true);
+        } else if (out.type().isBytes()) {
+            useDictionary(headers, out);
+            word = view(headers, headers.last(block), out);
+        } else {
+            word = headers.last(block);
         }
-        long[] words = out.reset(count);
-        long word = headers.min(block);
-        if (out.type().isBytes()) {
-            word = headers.copyValue((int) word, out);
-        } else if (out.type() == DataType.FLOAT) {
-            word = Floats.fromSortable(word);
-        }
-        Arrays.fill(words, 0, count, word);
+        Arrays.fill(out.words(), start, start + count, word);
     }
 
     /** Replaces dictionary codes by views, so that equal values mostly share one. */
-    private void lookUp(ColumnHeaders headers, Vec out) {
-        views.clear();
+    private void lookUp(ColumnHeaders headers, int start, Vec out) {
+        useDictionary(headers, out);
         long[] words = out.words();
-        for (int row = 0; row < out.size(); row++) {
+        for (int row = start; row < out.size(); row++) {
             if (!out.isNull(row)) {
-                long code = words[row];
-                int slot = WordMemo.slot(code);
-                words[row] = views.has(slot, code)
-                        ? views.get(slot)
-                        : views.put(slot, code, headers.copyValue((int) code, out));
+                words[row] = view(headers, words[row], out);
             }
         }
+    }
+
+    private void useDictionary(ColumnHeaders headers, Vec out) {
+        if (headers != dictionary || out.heapSize() == 0) {
+            dictionary = headers;
+            views.clear();
+        }
+    }
+
+    private long view(ColumnHeaders headers, long code, Vec out) {
+        int slot = WordMemo.slot(code);
+        return views.has(slot, code) ? views.get(slot) : views.put(slot, code, headers.copyValue((int) code, out));
     }
 
     private ChunkDecoder times() {
@@ -131,7 +160,7 @@ public final class BlockReader {
         blocks.input().check(at * Long.BYTES, (at + 1) * Long.BYTES);
         int length = ChunkDecoder.length(blocks.words().get(at));
         blocks.input().check(at * Long.BYTES, (at + length) * Long.BYTES);
-        decoder.open(blocks.words(), at, length, blockRows);
+        decoder.open(blocks.words(), at, length, blocks.rows(block));
         return length * Long.BYTES;
     }
 

@@ -80,10 +80,19 @@ public final class ColumnHeaders {
         return new ImmutableRoaringBitmap(input.buffer().slice(start, end - start));
     }
 
-    /** Makes {@code out} the value of the block's last point, for a column other than the time that has no null there. */
-    public void readLast(int block, Vec out) {
-        long[] words = out.reset(1);
-        words[0] = out.type().isBytes() ? copyValue((int) lasts.get(block), out) : lasts.get(block);
+    /** Whether no block of the part has a null. */
+    public boolean hasNoNulls() {
+        return nulls.isWithin(1);
+    }
+
+    /** Whether every word in the part is known to be of smaller magnitude than {@code limit}. */
+    public boolean isWithin(long limit) {
+        return mins.isWithin(limit) && maxes.isWithin(limit);
+    }
+
+    /** The word of the block's last point; for a byte type, a dictionary code. */
+    long last(int block) {
+        return lasts.size() == 0 ? maxes.get(block) : lasts.get(block);
     }
 
     int chunk(int block) {

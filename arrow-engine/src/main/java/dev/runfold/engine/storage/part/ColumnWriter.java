@@ -12,6 +12,7 @@ import dev.runfold.memory.KeyTable;
 import dev.runfold.memory.Vec;
 import dev.runfold.memory.WordMemo;
 import java.io.IOException;
+import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -105,6 +106,15 @@ final class ColumnWriter {
     /** The heap that grows with the part, other than headers. */
     long dictionaryBytes() {
         return dictionary.keys()[0].heapSize() + 24L * dictionary.size() + (postings == null ? 0 : postings.bytes());
+    }
+
+    /** The bytes of the dictionary's longest value. */
+    long longestValue() {
+        Vec values = dictionary.keys()[0];
+        return Arrays.stream(values.words(), 0, values.size())
+                .map(Vec::length)
+                .max()
+                .orElse(0);
     }
 
     /** Writes all that is not a chunk, and returns where the column's section starts. */

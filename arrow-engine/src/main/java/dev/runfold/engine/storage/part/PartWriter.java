@@ -13,6 +13,7 @@ import dev.runfold.memory.Batch;
 import dev.runfold.memory.Vec;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.util.Arrays;
 import java.util.List;
 import java.util.stream.IntStream;
 
@@ -114,6 +115,9 @@ final class PartWriter {
                 .setLastTime(lastTime)
                 .setRows(rows)
                 .setColumns(measure.columns().size())
+                .setWidestRow(Arrays.stream(writers)
+                        .mapToLong(ColumnWriter::longestValue)
+                        .sum())
                 .setBytes(out.finish(root));
     }
 

@@ -94,6 +94,10 @@ public final class SeriesCursor {
         return parts[part];
     }
 
+    public Blocks[] parts() {
+        return parts;
+    }
+
     public int firstBlock(int part) {
         return from[part];
     }

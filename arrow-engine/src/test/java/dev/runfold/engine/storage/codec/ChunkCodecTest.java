@@ -38,6 +38,7 @@ class ChunkCodecTest {
             Vec decoded = new Vec(values.type(), Account.unlimited());
             for (int from : new int[] {0, random.nextInt(values.size())}) {
                 int to = from == 0 ? values.size() : random.nextInt(from, values.size() + 1);
+                decoded.clear();
                 decoder.decode(from, to, decoded);
                 assertThat(Arrays.copyOf(decoded.words(), decoded.size()))
                         .as("round %d", round)

@@ -1,0 +1,273 @@
+package dev.runfold.engine.exec.fold;
+
+import dev.runfold.engine.catalog.TimeRange;
+import dev.runfold.engine.exec.Profile.Counter;
+import dev.runfold.engine.exec.scan.BlockList;
+import dev.runfold.engine.exec.scan.BlockRun;
+import dev.runfold.engine.exec.scan.Operand;
+import dev.runfold.engine.exec.scan.Scanner;
+import dev.runfold.engine.kernel.Kernels;
+import dev.runfold.engine.storage.part.ColumnHeaders;
+import dev.runfold.memory.Account;
+import java.util.Arrays;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Folds listed blocks into a slice's cells, each the cheapest exact way, and neighbours that go the same way together.
+ * The way rests on the block alone and blocks keep their order, so floats round the same however time is sliced.
+ */
+final class BlockFolder {
+    /** The ways. Any other is the number of the one key that varies, a bare column that has no null in the block. */
+    private static final int HEADER = -1;
+
+    private static final int SPANS = -2;
+    private static final int THIN = -3;
+    private static final int ANY_KEYS = -4;
+
+    private final Account account;
+    private final Scanner scanner;
+    private final BlockList list;
+    private final @Nullable BucketCutter cutter;
+    private final Groups groups;
+    private final SliceCells cells;
+    private final CellStates states;
+    private final CommonKeys commonKeys;
+    private final Spans spans;
+    private final Spans keyedSpans;
+
+    /** By place in the list. */
+    private final int[] ways;
+
+    private final int[] onlyBucket;
+    private final boolean[] byHeader;
+
+    /** By block of a run. */
+    private final int[] groupOfBlock;
+
+    private long maxCells;
+
+    BlockFolder(
+            Scanner scanner,
+            @Nullable BucketCutter cutter,
+            Groups groups,
+            SliceCells cells,
+            CellStates states,
+            Account account,
+            Kernels kernels) {
+        this.account = account;
+        this.scanner = scanner;
+        this.cutter = cutter;
+        this.groups = groups;
+        this.cells = cells;
+        this.states = states;
+        list = scanner.list();
+        commonKeys = new CommonKeys(account, kernels);
+        spans = new Spans(account);
+        keyedSpans = new Spans(account);
+        account.charge((3L * Integer.BYTES + 1) * list.capacity());
+        ways = new int[list.capacity()];
+        onlyBucket = new int[list.capacity()];
+        byHeader = new boolean[list.capacity()];
+        groupOfBlock = new int[list.capacity()];
+    }
+
+    /** Folds the scanner's list; false if the slice outgrew its limits. */
+    boolean fold(SliceFolder.Slice slice) {
+        maxCells = slice.maxCells();
+        chooseWays(slice.times());
+        for (int from = 0, sameWay = 0, to; from < list.count(); from = to) {
+            while (sameWay < list.count() && ways[sameWay] == ways[from]) {
+                sameWay++;
+            }
+            to = ways[from] == HEADER ? sameWay : scanner.endOfRun(from, sameWay);
+            boolean fits = ways[from] == HEADER ? foldHeaders(from, to) : foldRows(from, to);
+            if (!fits || account.charged() > slice.maxBytes()) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    private void chooseWays(TimeRange times) {
+        Arrays.fill(ways, 0, list.count(), SPANS);
+        Operand[] keys = groups.operands();
+        for (int key = 0; key < keys.length; key++) {
+            for (int at = list.mayVary(keys[key]) ? 0 : list.count(); at < list.count(); at++) {
+                if (!list.isConstant(at, keys[key])) {
+                    ways[at] = ways[at] == SPANS && isBareWithoutNulls(at, keys[key]) ? key : ANY_KEYS;
+                }
+            }
+        }
+        boolean anyByHeader = false;
+        for (int at = 0; at < list.count(); at++) {
+            onlyBucket[at] = cutter == null
+                    ? 0
+                    : cutter.offsetOfBoth(
+                            Math.max(times.first(), list.firstTime(at)), Math.min(times.last(), list.lastTime(at)));
+            byHeader[at] = ways[at] == SPANS && onlyBucket[at] >= 0 && list.isWhole(at);
+            anyByHeader |= byHeader[at];
+        }
+        if (anyByHeader) {
+            states.ruleOutHeaders(list, byHeader);
+        }
+        for (int at = 0; at < list.count(); at++) {
+            if (byHeader[at]) {
+                ways[at] = HEADER;
+            } else if (ways[at] == SPANS
+                    && cutter != null
+                    && cutter.isThin(list.firstTime(at), list.lastTime(at), list.rows(at))) {
+                ways[at] = THIN;
+            }
+        }
+    }
+
+    private boolean isBareWithoutNulls(int at, Operand key) {
+        ColumnHeaders headers = key.column() < 0 ? null : list.headers(at, key.column());
+        return headers != null && headers.nulls(list.block(at)) == 0;
+    }
+
+    private boolean foldHeaders(int from, int to) {
+        BlockRun run = scanner.openWhole(from, to);
+        groups.ofBlocks(run, groupOfBlock);
+        for (int nth = 0; nth < run.blocks(); nth++) {
+            groupOfBlock[nth] = cells.cell(groupOfBlock[nth], onlyBucket[from + nth]);
+        }
+        if (!makeRoom()) {
+            return false;
+        }
+        states.foldHeaders(run, groupOfBlock);
+        scanner.count(Counter.HEADER_BLOCKS, to - from);
+        scanner.count(Counter.POINTS, run.rows());
+        return true;
+    }
+
+    private boolean foldRows(int from, int to) {
+        BlockRun run = scanner.select(from, to);
+        scanner.count(Counter.ROW_BLOCKS, to - from - run.blocks());
+        if (run.blocks() == 0) {
+            return true;
+        }
+        Spans assigned = switch (ways[from]) {
+            case SPANS -> assignSpans(run);
+            case THIN -> assignThin(run, Objects.requireNonNull(cutter));
+            case ANY_KEYS -> assignAnyKeys(run);
+            default -> assignOneKey(run, groups.operands()[ways[from]]);
+        };
+        if (!makeRoom()) {
+            return false;
+        }
+        states.fold(run, assigned);
+        scanner.count(
+                !scanner.decodedValues()
+                        ? Counter.TIME_ONLY_BLOCKS
+                        : assigned.byRow ? Counter.ROW_BLOCKS : Counter.SPAN_BLOCKS,
+                run.blocks());
+        scanner.count(Counter.SPANS, assigned.count);
+        scanner.count(Counter.POINTS, run.rows());
+        return true;
+    }
+
+    private Spans assignSpans(BlockRun run) {
+        groups.ofBlocks(run, groupOfBlock);
+        spans.begin(run.rows());
+        for (int nth = 0, from = 0; nth < run.blocks(); from = run.end(nth++)) {
+            int first = spans.count;
+            cutIntoSpans(run, nth, from);
+            cells.assign(groupOfBlock[nth], spans.cells, first, spans.count);
+        }
+        return spans;
+    }
+
+    private Spans assignThin(BlockRun run, BucketCutter buckets) {
+        groups.ofBlocks(run, groupOfBlock);
+        int[] rowCells = spans.ofRows(run.rows());
+        long[] times = run.times();
+        for (int nth = 0, from = 0; nth < run.blocks(); from = run.end(nth++)) {
+            buckets.cutIntoRows(times, from, run.end(nth), rowCells);
+            cells.assign(groupOfBlock[nth], rowCells, from, run.end(nth));
+        }
+        return spans;
+    }
+
+    private Spans assignAnyKeys(BlockRun run) {
+        cutIntoSpans(run);
+        int[] rowCells = keyedSpans.ofRows(run.rows());
+        groups.ofRows(run, run.rows(), rowCells);
+        return assignBuckets(rowCells);
+    }
+
+    private Spans assignOneKey(BlockRun run, Operand key) {
+        cutIntoSpans(run);
+        boolean anyCommon = commonKeys.gather(run, run.values(key), spans);
+        groups.load(run);
+        long[] words = run.values(key).words();
+        if (anyCommon) {
+            return assignCommonKeys(run, words);
+        }
+        int[] rowCells = keyedSpans.ofRows(run.rows());
+        for (int nth = 0, row = 0; nth < run.blocks(); nth++) {
+            groups.nextBlock();
+            for (int end = run.end(nth); row < end; row++) {
+                rowCells[row] = groups.ofRow(words, row);
+            }
+        }
+        return assignBuckets(rowCells);
+    }
+
+    private Spans assignCommonKeys(BlockRun run, long[] words) {
+        keyedSpans.begin(run.rows());
+        int[] spanCells = keyedSpans.cells;
+        int[] ends = keyedSpans.ends;
+        int count = 0;
+        for (int span = 0, nth = 0, row = 0; span < spans.count; span++) {
+            if (row == run.end(nth)) {
+                nth++;
+                groups.nextBlock();
+            }
+            int first = count;
+            int end = spans.ends[span];
+            for (int length = Math.max(1, commonKeys.commonRows(span)); row < end; length = 1) {
+                spanCells[count] = groups.ofRow(words, row);
+                row += length;
+                ends[count++] = row;
+            }
+            cells.assignBucket(spans.cells[span], spanCells, first, count);
+        }
+        keyedSpans.count = count;
+        return keyedSpans;
+    }
+
+    /** Turns each row's group into its cell. */
+    private Spans assignBuckets(int[] rowCells) {
+        for (int span = 0, from = 0; span < spans.count; from = spans.ends[span++]) {
+            cells.assignBucket(spans.cells[span], rowCells, from, spans.ends[span]);
+        }
+        return keyedSpans;
+    }
+
+    private void cutIntoSpans(BlockRun run) {
+        spans.begin(run.rows());
+        for (int nth = 0, from = 0; nth < run.blocks(); from = run.end(nth++)) {
+            cutIntoSpans(run, nth, from);
+        }
+    }
+
+    private void cutIntoSpans(BlockRun run, int nth, int from) {
+        int bucket = onlyBucket[run.place(nth)];
+        if (cutter == null || bucket >= 0) {
+            spans.add(bucket, run.end(nth));
+        } else {
+            cutter.cutIntoSpans(run.times(), from, run.end(nth), spans);
+        }
+    }
+
+    private boolean makeRoom() {
+        long count = cells.count(groups.size());
+        if (count > maxCells) {
+            return false;
+        }
+        states.resize((int) count);
+        return true;
+    }
+}

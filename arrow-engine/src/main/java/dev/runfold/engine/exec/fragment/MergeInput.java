@@ -1,0 +1,99 @@
+package dev.runfold.engine.exec.fragment;
+
+import dev.runfold.engine.exec.fold.CellStates;
+import dev.runfold.engine.exec.fold.Fold;
+import dev.runfold.engine.exec.fold.GroupNumbers;
+import dev.runfold.memory.Account;
+import dev.runfold.memory.KeyTable;
+import dev.runfold.memory.Vec;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/** One input of a {@link KeyedMerge}: its next bucket, and the rows of its frame that have cells but are not yet merged. */
+final class MergeInput {
+    final PartialInput partial;
+
+    /** Whether it has another bucket, which starts at {@link #head}. */
+    boolean live;
+
+    long head;
+
+    private final Account account;
+    private final int firstKey;
+    private final Vec[] keys;
+    private int[] cells = {};
+    private int pending;
+
+    /** For each of the shard's own group numbers, the merge's plus one, or 0. */
+    private int[] groupOfNumber = {};
+
+    private @Nullable Object numbering;
+
+    MergeInput(PartialInput partial, Fold fold, Account account) {
+        firstKey = fold.firstKeyColumn();
+        keys = new Vec[fold.keys().size()];
+        this.partial = partial;
+        this.account = account;
+    }
+
+    /** The cells of the rows that wait to be merged. */
+    int[] cells() {
+        return cells;
+    }
+
+    /** Says that the merge's group numbers have changed. */
+    void forgetGroups() {
+        numbering = null;
+    }
+
+    /**
+     * Takes the frame's rows up to {@code to}, and appends their groups to {@link #cells()}, for the caller to turn into
+     * cells. Returns where they start there.
+     */
+    int take(int to, KeyTable groups) {
+        int from = partial.row();
+        int first = pending;
+        if (first == 0) {
+            cells = account.grow(cells, partial.frame().rows());
+            System.arraycopy(partial.frame().columns(), firstKey, keys, 0, keys.length);
+        }
+        GroupNumbers numbers = partial.groupNumbers();
+        if (numbers == null || numbers.numbering() == null) {
+            groups.internAll(keys, from, to, cells, first);
+        } else {
+            translate(numbers, from, to, groups);
+        }
+        pending += to - from;
+        partial.consumeTo(to);
+        return first;
+    }
+
+    /** Merges the rows that were taken, and counts them. Their states start at column {@code at}. */
+    int mergeInto(CellStates states, int at) {
+        int count = pending;
+        if (count > 0) {
+            states.merge(partial.frame().columns(), at, partial.row() - count, partial.row(), cells);
+            pending = 0;
+        }
+        return count;
+    }
+
+    private void translate(GroupNumbers numbers, int from, int to, KeyTable groups) {
+        if (numbers.numbering() != numbering) {
+            groupOfNumber = account.grow(groupOfNumber, numbers.count());
+            Arrays.fill(groupOfNumber, 0, numbers.count(), 0);
+            numbering = numbers.numbering();
+        }
+        int[] ofRows = numbers.ofRows();
+        int[] known = groupOfNumber;
+        int[] out = cells;
+        for (int row = from, shift = pending - from; row < to; row++) {
+            int group = known[ofRows[row]];
+            if (group == 0) {
+                group = groups.intern(keys, row) + 1;
+                known[ofRows[row]] = group;
+            }
+            out[shift + row] = group - 1;
+        }
+    }
+}
