@@ -44,24 +44,32 @@ public final class QueryResult extends ArrowReader {
 
     @Override
     public synchronized boolean loadNextBatch() throws IOException {
-        if (closed) {
-            throw new RunfoldException(ErrorCode.CANCELLED, "the result, or its database, was closed");
-        }
-        if (rows == null) {
+        ResultStream stream = openRows();
+        if (stream == null) {
             return false;
         }
         try {
             prepareLoadNextBatch();
-            ArrowRecordBatch batch = rows.next();
+            ArrowRecordBatch batch = nextRecordBatch();
             if (batch == null) {
                 return false;
             }
-            bytesRead += batch.computeBodyLength();
             loadRecordBatch(batch);
             return true;
         } catch (OutOfMemoryException e) {
-            throw rows.outOfMemory(e);
+            throw stream.outOfMemory(e);
         }
+    }
+
+    /**
+     * Returns the next batch as buffers, or null at the end. For a caller that only passes batches on, it spares the
+     * vectors of {@link #loadNextBatch()}. The caller closes the batch.
+     */
+    public synchronized @Nullable ArrowRecordBatch nextRecordBatch() {
+        ResultStream stream = openRows();
+        ArrowRecordBatch batch = stream == null ? null : stream.next();
+        bytesRead += batch == null ? 0 : batch.computeBodyLength();
+        return batch;
     }
 
     /** Makes the query end with CANCELLED. Any thread may call this; the result still has to be closed. */
@@ -110,5 +118,12 @@ public final class QueryResult extends ArrowReader {
     @Override
     protected Schema readSchema() {
         return schema;
+    }
+
+    private @Nullable ResultStream openRows() {
+        if (closed) {
+            throw new RunfoldException(ErrorCode.CANCELLED, "the result, or its database, was closed");
+        }
+        return rows;
     }
 }

@@ -4,7 +4,6 @@ import dev.runfold.QueryResult;
 import dev.runfold.engine.access.Right;
 import dev.runfold.engine.access.Session;
 import dev.runfold.engine.arrow.ArrowInput;
-import dev.runfold.engine.arrow.ArrowTypes;
 import dev.runfold.engine.catalog.Catalog;
 import dev.runfold.engine.catalog.CatalogChange;
 import dev.runfold.engine.catalog.Group;
@@ -14,6 +13,7 @@ import dev.runfold.engine.catalog.MeasureName;
 import dev.runfold.engine.catalog.SqlText;
 import dev.runfold.engine.exec.QueryContext;
 import dev.runfold.engine.exec.operator.Execution;
+import dev.runfold.engine.exec.operator.Program;
 import dev.runfold.engine.exec.operator.QueryInputs;
 import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.plan.Listings;
@@ -29,7 +29,6 @@ import dev.runfold.memory.Account;
 import dev.runfold.memory.Batch;
 import dev.runfold.memory.DataType;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -41,8 +40,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Runs statements and writes against a store, for the embedded API and the servers alike. Thread-safe. */
 public final class Engine implements AutoCloseable {
-    private static final List<DataType> EXPLAIN_TYPES = List.of(DataType.STRING);
-
     private final Settings settings;
     private final QueryRuntime runtime;
     private final Store store;
@@ -66,16 +63,6 @@ public final class Engine implements AutoCloseable {
         return new Engine(settings, runtime -> LocalStore.open(directory, settings.storageMemory(), settings::now));
     }
 
-    /** The schema of a statement's result, which has no fields if it returns no rows. */
-    public static Schema schemaOf(Statement statement) {
-        if (statement.action() instanceof Statement.Query query) {
-            return ArrowTypes.schema(query.names(), query.plan().types());
-        }
-        return statement.action() instanceof Statement.Explain
-                ? ArrowTypes.schema(List.of("plan"), EXPLAIN_TYPES)
-                : new Schema(List.of());
-    }
-
     public Settings settings() {
         return settings;
     }
@@ -92,12 +79,15 @@ public final class Engine implements AutoCloseable {
         return runtime.memoryUsed();
     }
 
-    /** Analyzes a statement and checks the caller's rights. Missing and null parameter types are inferred. */
-    public Statement prepare(String sql, Session session, List<@Nullable DataType> parameterTypes) {
+    /**
+     * Analyzes a statement for the types of these parameters, and checks the caller's rights. The types of missing and
+     * null parameters are inferred.
+     */
+    public Prepared prepare(String sql, Session session, List<Expr.Literal> parameters) {
         return open.call(() -> {
-            Statement statement = plans.analyze(sql, store.catalog(), session, parameterTypes);
-            authorize(statement, session);
-            return statement;
+            Prepared prepared = plans.analyze(sql, store.catalog(), session, parameters);
+            authorize(prepared.statement(), session);
+            return prepared;
         });
     }
 
@@ -107,27 +97,25 @@ public final class Engine implements AutoCloseable {
 
     /** Runs a statement with the shortcuts, kernels, threads, memory and timeout of other settings. */
     public QueryResult run(String sql, Session session, List<Expr.Literal> parameters, Settings own) {
-        List<@Nullable DataType> types = new ArrayList<>();
-        parameters.forEach(parameter -> types.add(parameter.value() == null ? null : parameter.type()));
         return open.call(() -> {
             Catalog catalog = store.catalog();
             return new Run(catalog, session, parameters, own, cancel -> {})
-                    .start(plans.analyze(sql, catalog, session, types));
+                    .start(plans.analyze(sql, catalog, session, parameters));
         });
     }
 
     /** Runs a statement that was just analyzed. */
     public QueryResult run(Statement statement, Session session, List<Expr.Literal> parameters) {
-        return run(statement, session, parameters, cancel -> {});
+        return run(new Prepared(statement), session, parameters, cancel -> {});
     }
 
     /**
-     * Also gives {@code onStart} a way to cancel each query that the statement starts. INSERT and EXPLAIN ANALYZE run
-     * before there is a result to cancel.
+     * Runs a statement that was just prepared, and gives {@code onStart} a way to cancel each query that it starts.
+     * INSERT and EXPLAIN ANALYZE run before there is a result to cancel.
      */
     public QueryResult run(
-            Statement statement, Session session, List<Expr.Literal> parameters, Consumer<Runnable> onStart) {
-        return open.call(() -> new Run(store.catalog(), session, parameters, settings, onStart).start(statement));
+            Prepared prepared, Session session, List<Expr.Literal> parameters, Consumer<Runnable> onStart) {
+        return open.call(() -> new Run(store.catalog(), session, parameters, settings, onStart).start(prepared));
     }
 
     /** Stores an Arrow batch, durably, and counts its rows. Errors give the first row the number {@code firstRow}. */
@@ -212,7 +200,8 @@ public final class Engine implements AutoCloseable {
             this.onStart = onStart;
         }
 
-        QueryResult start(Statement statement) {
+        QueryResult start(Prepared prepared) {
+            Statement statement = prepared.statement();
             authorize(statement, session);
             if (parameters.size() != statement.parameterTypes().size()) {
                 throw new RunfoldException(
@@ -224,14 +213,18 @@ public final class Engine implements AutoCloseable {
             ResultStream rows = null;
             long written = 0;
             if (action instanceof Statement.Query query) {
-                rows = new ResultStream(plan(query.plan()).start(), query.traced(), allocator());
+                rows = new ResultStream(plan(prepared.program()).start(), query.traced(), allocator());
             } else if (action instanceof Statement.Explain explain) {
-                rows = new ResultStream(plan(explain(explain)).start(), false, allocator());
+                rows = new ResultStream(
+                        plan(new Program(explain(prepared.program(), explain.analyze())))
+                                .start(),
+                        false,
+                        allocator());
             } else if (action instanceof Statement.Insert insert) {
                 Group group =
                         catalog.groupOf(Lookup.measure(catalog, insert.measure().name()));
                 written = Inserter.insert(
-                        store, group, insert.measure(), plan(insert.rows()).start(), now);
+                        store, group, insert.measure(), plan(prepared.program()).start(), now);
             } else if (action instanceof Statement.ChangeCatalog change) {
                 store.change(new CatalogChange.Timed(change.change(), now));
             } else if (action instanceof Statement.Maintain maintain) {
@@ -239,34 +232,33 @@ public final class Engine implements AutoCloseable {
                         .filter(group -> maintain.groups().contains(group.name()))
                         .forEach(group -> store.maintain(group, maintain.compact()));
             }
-            QueryResult result =
-                    new QueryResult(allocator(), schemaOf(statement), rows, written, open.results()::remove);
+            QueryResult result = new QueryResult(allocator(), prepared.schema(), rows, written, open.results()::remove);
             if (rows != null) {
                 open.results().add(result);
             }
             return result;
         }
 
-        private Plan explain(Statement.Explain explain) {
-            try (Execution execution = plan(explain.query().plan())) {
-                if (explain.analyze()) {
+        private Plan explain(Program program, boolean analyze) {
+            try (Execution execution = plan(program)) {
+                if (analyze) {
                     execution.start().drain();
                 }
-                List<String> lines = explain.analyze() ? execution.profile() : execution.explain();
+                List<String> lines = analyze ? execution.profile() : execution.explain();
                 return new Plan.Rows(
-                        EXPLAIN_TYPES,
+                        Prepared.EXPLAIN_TYPES,
                         lines.stream()
                                 .map(line -> List.<Expr>of(new Expr.Literal(DataType.STRING, line)))
                                 .toList());
             }
         }
 
-        private Execution plan(Plan plan) {
+        private Execution plan(Program program) {
             QueryInputs inputs =
                     new QueryInputs(parameters, now, catalog.revision(), own.shortcuts(), store, this::list);
             QueryContext query = open.track(runtime.admit(own));
             onStart.accept(query::cancel);
-            return new Execution(plan, inputs, query);
+            return new Execution(program, inputs, query);
         }
 
         private List<List<Expr>> list(SystemTable table) {

@@ -1,5 +1,6 @@
 package dev.runfold.engine.catalog;
 
+import com.google.common.collect.Lists;
 import com.google.common.math.LongMath;
 import java.util.List;
 
@@ -21,7 +22,7 @@ public record Group(
 
     /** The times that a stage owns at {@code now}. A segment moves on once all of it is past the stage's ttl. */
     public TimeRange timesOf(String stage, boolean indexMode, long now) {
-        int index = stages.stream().map(Stage::name).toList().indexOf(stage);
+        int index = Lists.transform(stages, Stage::name).indexOf(stage);
         if (indexMode) {
             // Such a row is updated in place, so it stays in the first stage until it expires.
             return index == 0 ? new TimeRange(oldestLiveTime(now), Long.MAX_VALUE) : TimeRange.NONE;

@@ -52,7 +52,11 @@ public record Measure(
 
     /** The tags whose values make a series: the entity, then the rest of the sharding key. */
     public List<Integer> seriesTags() {
-        return Stream.concat(entity.stream(), shardingKey.stream()).distinct().toList();
+        return entity.containsAll(shardingKey)
+                ? entity
+                : Stream.concat(entity.stream(), shardingKey.stream())
+                        .distinct()
+                        .toList();
     }
 
     /** The columns that are stored with each point: all but the series tags. */

@@ -15,9 +15,19 @@ public final class Binder {
     /** Folding runs outside any query's budget, so it has a limit of its own. */
     private static final long MAX_FOLDED_BYTES = 64L << 20;
 
+    private static final long MAX_KEPT_BYTES = 256;
+
     private final List<Expr.Literal> parameters;
     private final long now;
     private long foldedBytes;
+    private boolean readInputs;
+
+    /**
+     * A bound expression.
+     *
+     * @param keepable whether it is the same in every run, and small enough to stay with a cached plan
+     */
+    public record Bound(Expr expr, boolean keepable) {}
 
     private Binder(List<Expr.Literal> parameters, long now) {
         this.parameters = parameters;
@@ -29,9 +39,15 @@ public final class Binder {
      * error here, unless a row might not need it: then it stays a call, and fails when one does.
      */
     public static Expr bind(Expr expr, List<Expr.Literal> parameters, long now) {
-        Expr bound = new Binder(parameters, now).bind(expr);
+        return bound(expr, parameters, now).expr();
+    }
+
+    /** As {@link #bind}, and also tells whether later runs can use the result. */
+    public static Bound bound(Expr expr, List<Expr.Literal> parameters, long now) {
+        Binder binder = new Binder(parameters, now);
+        Expr bound = binder.bind(expr);
         check(bound, true);
-        return bound;
+        return new Bound(bound, !binder.readInputs && binder.foldedBytes <= MAX_KEPT_BYTES);
     }
 
     /** The value of a bound expression that reads no column. */
@@ -45,12 +61,14 @@ public final class Binder {
 
     private Expr bind(Expr expr) {
         if (expr instanceof Expr.Parameter parameter) {
+            readInputs = true;
             return Parameters.convert(parameter, parameters);
         }
         if (!(expr instanceof Expr.Call call)) {
             return expr;
         }
         if (call.op() == Op.NOW) {
+            readInputs = true;
             return new Expr.Literal(DataType.TIMESTAMP, now);
         }
         List<Expr> args = new ArrayList<>(call.args().size());

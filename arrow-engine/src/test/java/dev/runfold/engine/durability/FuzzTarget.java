@@ -61,7 +61,8 @@ public final class FuzzTarget {
     /** Any text is refused for a stated reason, or is a statement; a query also runs. */
     private static void statement(String sql) {
         try {
-            Statement statement = DB.engine.prepare(sql, Session.OWNER, List.of());
+            Statement statement =
+                    DB.engine.prepare(sql, Session.OWNER, List.of()).statement();
             if (statement.action() instanceof Statement.Query) {
                 DB.rows(sql);
             }

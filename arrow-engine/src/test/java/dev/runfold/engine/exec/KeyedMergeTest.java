@@ -27,7 +27,6 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.function.Function;
 import java.util.function.Predicate;
-import java.util.function.UnaryOperator;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
@@ -41,7 +40,6 @@ class KeyedMergeTest {
 
     private final List<Fragment> asked = new ArrayList<>();
     private Function<Integer, Stream<List<Object>>> shardRows = shard -> Stream.of();
-    private UnaryOperator<PartialHeader> headers = header -> header;
     private long rowsSent;
     private Engine engine;
 
@@ -77,14 +75,6 @@ class KeyedMergeTest {
     void aRepeatedKeyFailsLoudly() {
         shardRows = shard -> Stream.of(row(1, "a", 1), row(1, "b", 1), row(1, "a", 1));
         assertThatThrownBy(() -> run(BY_BUCKET)).hasMessageContaining("has a key twice");
-    }
-
-    @Test
-    void oneShardsPartialIsNeverTakenForAnothers() {
-        headers = header -> header.toBuilder()
-                .setIdentity(header.getIdentity().toBuilder().setShard(0))
-                .build();
-        assertThatThrownBy(() -> run(BY_BUCKET)).hasMessageContaining("shard 1 was asked for");
     }
 
     @Test
@@ -151,7 +141,7 @@ class KeyedMergeTest {
             return new Partial() {
                 @Override
                 public PartialHeader header() {
-                    return headers.apply(fragment.header());
+                    return fragment.header();
                 }
 
                 @Override

@@ -14,6 +14,7 @@ import dev.runfold.engine.exec.fragment.Fragment;
 import dev.runfold.engine.exec.fragment.KeyedMerge;
 import dev.runfold.engine.exec.fragment.Partial;
 import dev.runfold.engine.exec.fragment.PartialInput;
+import dev.runfold.engine.exec.scan.ScanFilter;
 import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.expr.Values;
 import dev.runfold.engine.plan.AggregateCall;
@@ -59,7 +60,7 @@ public class MergeBenchmark extends Micro {
             1,
             MEASURE,
             TimeRange.ALL,
-            Expr.Literal.TRUE,
+            new ScanFilter(MEASURE, Expr.Literal.TRUE),
             new Fragment.FoldWork(FOLD),
             SHARDS,
             false);

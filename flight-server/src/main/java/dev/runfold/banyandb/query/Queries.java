@@ -13,24 +13,21 @@ import dev.runfold.banyandb.wire.WireService;
 import dev.runfold.banyandb.wire.WireTimes;
 import dev.runfold.banyandb.wire.WireValues;
 import dev.runfold.engine.Engine;
+import dev.runfold.engine.Prepared;
 import dev.runfold.engine.access.Session;
 import dev.runfold.engine.expr.Expr;
-import dev.runfold.engine.plan.Statement;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
-import dev.runfold.memory.DataType;
 import dev.runfold.server.ops.QueryLog;
 import dev.runfold.server.rpc.GuardedCall;
 import io.grpc.Context;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.UUID;
 import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import org.apache.arrow.vector.VectorSchemaRoot;
-import org.jspecify.annotations.Nullable;
 
 /** Answers the two query calls. Points are encoded as they come, since as objects they would take ten times the room. */
 public final class Queries {
@@ -54,7 +51,7 @@ public final class Queries {
         return logged(text, response -> {
                     MeasureQuery query = new MeasureQuery(request, engine.catalog(), response.session);
                     if (query.passesGate()) {
-                        response.run(query.analyze(true), List.of(), request.getTagProjection());
+                        response.run(new Prepared(query.analyze(true)), List.of(), request.getTagProjection());
                     }
                     response.add(QueryResponse.newBuilder().putAllGroupStatuses(query.statuses()));
                 })
@@ -77,13 +74,11 @@ public final class Queries {
                 .toByteArray();
     }
 
-    private Statement prepare(String text, List<Expr.Literal> parameters, Session session) {
-        List<@Nullable DataType> types = new ArrayList<>();
-        parameters.forEach(parameter -> types.add(parameter.value() == null ? null : parameter.type()));
+    private Prepared prepare(String text, List<Expr.Literal> parameters, Session session) {
         try {
-            Statement statement = engine.prepare(text, session, types);
+            Prepared statement = engine.prepare(text, session, parameters);
             Refusals.require(
-                    !Engine.schemaOf(statement).getFields().isEmpty(),
+                    statement.returnsRows(),
                     "this call runs queries only; send other statements over Arrow Flight, on the same port");
             return statement;
         } catch (RunfoldException e) {
@@ -133,8 +128,8 @@ public final class Queries {
         long points;
         long held;
 
-        void run(Statement statement, List<Expr.Literal> parameters, TagProjection projection) {
-            PointLayout layout = new PointLayout(statement.action(), projection);
+        void run(Prepared statement, List<Expr.Literal> parameters, TagProjection projection) {
+            PointLayout layout = new PointLayout(statement.statement().action(), projection);
             long start = engine.settings().now();
             Context context = Context.current();
             try (QueryResult result = engine.run(

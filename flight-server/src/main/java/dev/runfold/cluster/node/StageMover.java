@@ -20,6 +20,7 @@ import dev.runfold.engine.catalog.TimeRange;
 import dev.runfold.engine.exec.QueryContext;
 import dev.runfold.engine.exec.fragment.Fragment;
 import dev.runfold.engine.exec.fragment.Partial;
+import dev.runfold.engine.exec.scan.ScanFilter;
 import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.storage.Router;
 import dev.runfold.error.ErrorCode;
@@ -146,7 +147,7 @@ final class StageMover {
                 topology.catalog().revision(),
                 measure,
                 Layouts.times(move).intersect(new TimeRange(move.getLiveFrom(), Long.MAX_VALUE)),
-                Expr.Literal.TRUE,
+                new ScanFilter(measure, Expr.Literal.TRUE),
                 new Fragment.RowsWork(columns, List.of(), Long.MAX_VALUE),
                 1,
                 false);

@@ -2,8 +2,7 @@ package dev.runfold.server.flight;
 
 import com.google.protobuf.Any;
 import com.google.protobuf.Message;
-import dev.runfold.engine.Engine;
-import dev.runfold.engine.plan.Statement;
+import dev.runfold.engine.Prepared;
 import dev.runfold.server.auth.RequestHeaders;
 import dev.runfold.server.generated.Handle;
 import dev.runfold.server.rpc.GuardedCall;
@@ -19,7 +18,6 @@ import org.apache.arrow.flight.sql.FlightSqlUtils;
 import org.apache.arrow.flight.sql.impl.FlightSql;
 import org.apache.arrow.flight.sql.impl.FlightSql.ActionCreatePreparedStatementRequest;
 import org.apache.arrow.flight.sql.impl.FlightSql.ActionCreatePreparedStatementResult;
-import org.apache.arrow.vector.types.pojo.Schema;
 import org.jspecify.annotations.Nullable;
 
 /** DoAction: prepared statements, cancellation, backups and session options. A session lives in its client's cookies. */
@@ -88,13 +86,13 @@ final class Actions {
     private ActionCreatePreparedStatementResult prepare(ActionCreatePreparedStatementRequest request) {
         Command.refuseTransaction(request.getTransactionId());
         Handle handle = Handles.of(request.getQuery());
-        Statement statement = backend.prepare(handle);
-        Schema schema = Engine.schemaOf(statement);
+        Prepared prepared = backend.prepare(handle);
         return ActionCreatePreparedStatementResult.newBuilder()
                 .setPreparedStatementHandle(handle.toByteString())
-                .setDatasetSchema(Schemas.toBytes(schema))
-                .setParameterSchema(Schemas.toBytes(Schemas.ofParameters(statement.parameterTypes())))
-                .setIsUpdate(schema.getFields().isEmpty())
+                .setDatasetSchema(Schemas.toBytes(prepared.schema()))
+                .setParameterSchema(Schemas.toBytes(
+                        Schemas.ofParameters(prepared.statement().parameterTypes())))
+                .setIsUpdate(!prepared.returnsRows())
                 .build();
     }
 

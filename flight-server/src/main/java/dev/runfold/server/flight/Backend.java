@@ -3,28 +3,25 @@ package dev.runfold.server.flight;
 import dev.runfold.QueryResult;
 import dev.runfold.banyandb.query.MeasureQuery;
 import dev.runfold.engine.Engine;
+import dev.runfold.engine.Prepared;
 import dev.runfold.engine.access.Right;
 import dev.runfold.engine.access.Session;
 import dev.runfold.engine.catalog.Lookup;
 import dev.runfold.engine.catalog.Measure;
 import dev.runfold.engine.catalog.MeasureName;
 import dev.runfold.engine.expr.Expr;
-import dev.runfold.engine.plan.Statement;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
-import dev.runfold.memory.DataType;
 import dev.runfold.server.generated.Handle;
 import dev.runfold.server.ops.QueryLog;
 import dev.runfold.server.rpc.GuardedCall;
 import io.grpc.Context;
-import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.concurrent.Executor;
 import java.util.function.LongSupplier;
 import java.util.stream.Stream;
 import org.apache.arrow.memory.BufferAllocator;
-import org.jspecify.annotations.Nullable;
 
 /** What the handlers share, and the engine as the current call's user may use it. */
 record Backend(
@@ -44,29 +41,26 @@ record Backend(
     }
 
     /** Analyzes the statement for the types of the handle's parameters. Runs nothing. */
-    Statement prepare(Handle handle) {
+    Prepared prepare(Handle handle) {
         return prepare(handle, Handles.parameters(handle));
     }
 
-    Statement prepare(Handle handle, List<Expr.Literal> parameters) {
-        if (handle.hasMeasureQuery()) {
-            return MeasureQuery.forArrow(handle.getMeasureQuery(), engine.catalog(), session(handle));
-        }
-        List<@Nullable DataType> types = new ArrayList<>();
-        parameters.forEach(parameter -> types.add(parameter.value() == null ? null : parameter.type()));
-        return engine.prepare(handle.getSql(), session(handle), types);
+    Prepared prepare(Handle handle, List<Expr.Literal> parameters) {
+        return handle.hasMeasureQuery()
+                ? new Prepared(MeasureQuery.forArrow(handle.getMeasureQuery(), engine.catalog(), session(handle)))
+                : engine.prepare(handle.getSql(), session(handle), parameters);
     }
 
     /** Starts a statement, which is cancelled when the current context is. */
-    QueryResult run(Statement statement, Session session, List<Expr.Literal> parameters) {
+    QueryResult run(Prepared statement, Session session, List<Expr.Literal> parameters) {
         Context context = Context.current();
         return engine.run(
                 statement, session, parameters, cancel -> context.addListener(ended -> cancel.run(), Runnable::run));
     }
 
     /** Runs a statement that returns no rows, and returns the number of rows that it wrote. */
-    long update(Statement statement, Session session, List<Expr.Literal> parameters) {
-        if (!Engine.schemaOf(statement).getFields().isEmpty()) {
+    long update(Prepared statement, Session session, List<Expr.Literal> parameters) {
+        if (statement.returnsRows()) {
             throw new RunfoldException(
                     ErrorCode.INVALID_STATEMENT, "this statement returns rows, so run it as a query, not an update");
         }

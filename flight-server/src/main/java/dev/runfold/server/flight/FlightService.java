@@ -99,7 +99,7 @@ public final class FlightService implements BindableService {
     private Flight.FlightInfo getFlightInfo(Flight.FlightDescriptor descriptor) {
         Handle statement = statementOf(descriptor);
         if (statement != null) {
-            return info(descriptor, Engine.schemaOf(backend.prepare(statement)), Handles.ticket(statement));
+            return info(descriptor, backend.prepare(statement).schema(), Handles.ticket(statement));
         }
         Flight.Ticket ticket =
                 Flight.Ticket.newBuilder().setTicket(descriptor.getCmd()).build();

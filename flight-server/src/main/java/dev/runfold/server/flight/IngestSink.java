@@ -1,6 +1,7 @@
 package dev.runfold.server.flight;
 
 import com.google.protobuf.ByteString;
+import dev.runfold.engine.Prepared;
 import dev.runfold.engine.access.Right;
 import dev.runfold.engine.access.Session;
 import dev.runfold.engine.arrow.ArrowInput;
@@ -103,7 +104,9 @@ final class IngestSink implements Sink {
         GuardedCall<?, ?> call = GuardedCall.current();
         call.write(() -> {
             changes.forEach(change -> backend.update(
-                    new Statement(new Statement.ChangeCatalog(change), List.of(), needs), session, List.of()));
+                    new Prepared(new Statement(new Statement.ChangeCatalog(change), List.of(), needs)),
+                    session,
+                    List.of()));
             call.noteWritten("the measure " + name + (exists ? " was replaced by an empty one" : " was created"));
         });
     }

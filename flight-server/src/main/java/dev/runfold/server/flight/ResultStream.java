@@ -2,8 +2,7 @@ package dev.runfold.server.flight;
 
 import com.google.protobuf.ByteString;
 import dev.runfold.QueryResult;
-import dev.runfold.engine.Engine;
-import dev.runfold.engine.plan.Statement;
+import dev.runfold.engine.Prepared;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
 import dev.runfold.server.generated.Handle;
@@ -49,8 +48,8 @@ final class ResultStream implements Runnable, Context.CancellationListener {
 
     private synchronized void open() {
         context.addListener(this, backend.executor());
-        Statement statement = backend.prepare(handle);
-        Schema schema = Engine.schemaOf(statement);
+        Prepared statement = backend.prepare(handle);
+        Schema schema = statement.schema();
         Runnable run = () -> result = backend.run(statement, Backend.session(handle), Handles.parameters(handle));
         if (schema.getFields().isEmpty()) {
             call.write(run);

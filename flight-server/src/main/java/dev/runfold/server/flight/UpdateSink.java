@@ -1,6 +1,7 @@
 package dev.runfold.server.flight;
 
 import com.google.protobuf.ByteString;
+import dev.runfold.engine.Prepared;
 import dev.runfold.engine.expr.Binder;
 import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.plan.Plan;
@@ -59,14 +60,14 @@ final class UpdateSink implements Sink {
 
     /** Makes INSERT ... VALUES one write, which is validated whole and costs one fsync rather than one for each row. */
     private boolean insertedTogether(VectorSchemaRoot batch, DictionaryProvider dictionaries) {
-        Statement statement = backend.prepare(handle, List.of());
+        Statement statement = backend.prepare(handle, List.of()).statement();
         if (statement.action() instanceof Statement.Insert insert
                 && insert.rows() instanceof Plan.Project columns
                 && columns.input() instanceof Plan.Rows values
                 && columns.outputs().stream().noneMatch(UpdateSink::hasParameter)) {
             Plan rows = new Plan.Rows(values.types(), new BoundRows(values, statement, batch, dictionaries));
             Statement.Insert all = new Statement.Insert(insert.measure(), new Plan.Project(rows, columns.outputs()));
-            run(new Statement(all, List.of(), statement.needs()), List.of());
+            run(new Prepared(new Statement(all, List.of(), statement.needs())), List.of());
             return true;
         }
         return false;
@@ -77,7 +78,7 @@ final class UpdateSink implements Sink {
                 || (expr instanceof Expr.Call call && call.args().stream().anyMatch(UpdateSink::hasParameter));
     }
 
-    private void run(Statement statement, List<Expr.Literal> parameters) {
+    private void run(Prepared statement, List<Expr.Literal> parameters) {
         GuardedCall<?, ?> call = GuardedCall.current();
         call.write(() -> {
             written += backend.logged(

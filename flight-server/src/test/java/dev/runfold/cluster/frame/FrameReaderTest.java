@@ -49,7 +49,7 @@ class FrameReaderTest {
             7,
             null,
             new TimeRange(0, 10 * MINUTE),
-            Expr.Literal.TRUE,
+            null,
             new Fragment.FoldWork(new Fold(
                     BUCKET,
                     List.of(),

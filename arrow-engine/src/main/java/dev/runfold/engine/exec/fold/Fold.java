@@ -8,6 +8,7 @@ import dev.runfold.frame.generated.Role;
 import dev.runfold.memory.DataType;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.ObjIntConsumer;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
@@ -16,8 +17,16 @@ import org.jspecify.annotations.Nullable;
  *
  * @param bucket a TIME_BUCKET or DATE_TRUNC of the time column
  * @param keys the other group keys
+ * @param partial follows from the rest, and is kept because every shard of every run asks for it
  */
-public record Fold(Expr.@Nullable Call bucket, List<Expr> keys, List<StateSpec> states) {
+public record Fold(Expr.@Nullable Call bucket, List<Expr> keys, List<StateSpec> states, PartialLayout partial) {
+    /** The types and roles of a partial's columns. */
+    public record PartialLayout(List<DataType> types, List<PartialColumn> columns) {}
+
+    public Fold(Expr.@Nullable Call bucket, List<Expr> keys, List<StateSpec> states) {
+        this(bucket, keys, states, layOut(bucket != null, keys, states));
+    }
+
     /** For one thread; null without a bucket key. */
     public @Nullable Buckets buckets() {
         return bucket == null ? null : Buckets.of(bucket);
@@ -42,35 +51,40 @@ public record Fold(Expr.@Nullable Call bucket, List<Expr> keys, List<StateSpec> 
     }
 
     public List<DataType> partialTypes() {
-        List<DataType> types = new ArrayList<>();
-        leadingFields().forEach(field -> types.add(field.type()));
-        states.forEach(state -> state.partialFields().forEach(field -> types.add(field.type())));
-        return types;
+        return partial.types();
     }
 
-    public List<PartialColumn> partialColumns() {
-        List<PartialColumn> columns = new ArrayList<>();
-        leadingFields()
-                .forEach(field -> columns.add(
-                        PartialColumn.newBuilder().setRole(field.role()).build()));
-        for (int state = 0; state < states.size(); state++) {
-            for (PartialField field : states.get(state).partialFields()) {
-                columns.add(PartialColumn.newBuilder()
-                        .setRole(field.role())
-                        .setState(state)
-                        .build());
+    /** The expressions whose distinct values are counted. */
+    public List<Expr> distinctTargets() {
+        List<Expr> targets = new ArrayList<>();
+        for (StateSpec state : states) {
+            if (state.kind() == StateSpec.Kind.DISTINCT) {
+                targets.add(state.inputs().get(0));
             }
         }
-        return columns;
+        return targets;
     }
 
-    private List<PartialField> leadingFields() {
-        List<PartialField> fields = new ArrayList<>();
-        if (bucket != null) {
-            fields.add(new PartialField(Role.BUCKET, DataType.TIMESTAMP));
+    private static PartialLayout layOut(boolean bucketed, List<Expr> keys, List<StateSpec> states) {
+        List<DataType> types = new ArrayList<>();
+        List<PartialColumn> columns = new ArrayList<>();
+        ObjIntConsumer<PartialField> add = (field, state) -> {
+            types.add(field.type());
+            columns.add(PartialColumn.newBuilder()
+                    .setRole(field.role())
+                    .setState(state)
+                    .build());
+        };
+        if (bucketed) {
+            add.accept(new PartialField(Role.BUCKET, DataType.TIMESTAMP), 0);
         }
-        keys.forEach(key -> fields.add(new PartialField(Role.KEY, key.type())));
-        fields.add(new PartialField(Role.ROWS, DataType.INT));
-        return fields;
+        keys.forEach(key -> add.accept(new PartialField(Role.KEY, key.type()), 0));
+        add.accept(new PartialField(Role.ROWS, DataType.INT), 0);
+        for (int state = 0; state < states.size(); state++) {
+            for (PartialField field : states.get(state).partialFields()) {
+                add.accept(field, state);
+            }
+        }
+        return new PartialLayout(List.copyOf(types), List.copyOf(columns));
     }
 }

@@ -1,8 +1,10 @@
 package dev.runfold.engine.exec.fragment;
 
+import com.google.common.collect.Lists;
 import dev.runfold.engine.catalog.Measure;
 import dev.runfold.engine.catalog.TimeRange;
 import dev.runfold.engine.exec.fold.Fold;
+import dev.runfold.engine.exec.scan.ScanFilter;
 import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.plan.SortKey;
 import dev.runfold.frame.Frames;
@@ -26,7 +28,7 @@ public record Fragment(
         long catalogRevision,
         Measure measure,
         TimeRange range,
-        Expr filter,
+        ScanFilter filter,
         Work work,
         int siblings,
         boolean frugal) {
@@ -45,7 +47,7 @@ public record Fragment(
     /** The header of this fragment's partial. */
     public PartialHeader header() {
         List<PartialColumn> columns = work instanceof FoldWork folding
-                ? folding.fold().partialColumns()
+                ? folding.fold().partial().columns()
                 : Collections.nCopies(
                         types().size(),
                         PartialColumn.newBuilder().setRole(Role.ROW_VALUE).build());
@@ -61,7 +63,7 @@ public record Fragment(
     public List<DataType> types() {
         return work instanceof FoldWork folding
                 ? folding.fold().partialTypes()
-                : ((RowsWork) work).outputs().stream().map(Expr::type).toList();
+                : Lists.transform(((RowsWork) work).outputs(), Expr::type);
     }
 
     /** The same work on other times. */

@@ -5,6 +5,7 @@ import dev.runfold.engine.catalog.Measure;
 import dev.runfold.engine.catalog.TimeRange;
 import dev.runfold.engine.exec.fold.Fold;
 import dev.runfold.engine.exec.fold.StateSpec;
+import dev.runfold.engine.exec.scan.ScanFilter;
 import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.expr.Op;
 import dev.runfold.engine.expr.Values;
@@ -35,7 +36,7 @@ public final class FragmentCodec {
                 .setMeasureId(fragment.measure().id())
                 .setFirstTime(fragment.range().first())
                 .setLastTime(fragment.range().last())
-                .setFilter(encode(fragment.filter()))
+                .setFilter(encode(fragment.filter().condition()))
                 .setSiblings(fragment.siblings())
                 .setFrugal(fragment.frugal());
         if (fragment.work() instanceof Fragment.RowsWork rows) {
@@ -74,7 +75,7 @@ public final class FragmentCodec {
                 message.getCatalogRevision(),
                 measure,
                 new TimeRange(message.getFirstTime(), message.getLastTime()),
-                decode(message.getFilter()),
+                new ScanFilter(measure, decode(message.getFilter())),
                 work,
                 message.getSiblings(),
                 message.getFrugal());

@@ -2,10 +2,8 @@ package dev.runfold.engine.exec.fragment;
 
 import dev.runfold.engine.exec.QueryContext;
 import dev.runfold.engine.exec.fold.Fold;
-import dev.runfold.engine.exec.fold.StateSpec;
 import dev.runfold.engine.exec.fragment.Fragment.FoldWork;
 import dev.runfold.engine.exec.fragment.Fragment.RowsWork;
-import dev.runfold.engine.exec.scan.Comparison;
 import dev.runfold.engine.exec.scan.ScanPlan;
 import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.storage.TableSnapshot;
@@ -40,13 +38,15 @@ public final class FragmentRunner {
                     .start();
         }
         Fold fold = ((FoldWork) fragment.work()).fold();
-        List<Expr> targets = fold.states().stream()
-                .filter(state -> state.kind() == StateSpec.Kind.DISTINCT)
-                .map(state -> state.inputs().get(0))
-                .toList();
-        Set<Expr> seriesTargets = seriesTargets(plan, fold, fragment.filter(), targets);
+        List<Expr> targets = fold.distinctTargets();
+        Set<Expr> seriesTargets = new HashSet<>();
+        for (Expr target : targets) {
+            if (tellsSeries(target, fold, fragment)) {
+                seriesTargets.add(target);
+            }
+        }
         // Lanes share no series, but they might share the other targets' values, and then their counts would not add.
-        int lanes = seriesTargets.containsAll(targets) ? lanes(snapshot, plan, fragment.siblings(), context) : 1;
+        int lanes = seriesTargets.containsAll(targets) ? lanes(fragment, snapshot, plan, context) : 1;
         MemoryShare share = MemoryShare.of(context.budget(), fragment.siblings() * lanes);
         List<PartialInput> inputs = new ArrayList<>();
         for (ScanPlan lane : lanes == 1 ? List.of(plan) : plan.split(lanes)) {
@@ -66,33 +66,37 @@ public final class FragmentRunner {
                 fragment, fold, inputs, share.frameRows(fold.partialTypes().size()), context);
     }
 
-    /** The targets that are series tags, where every other series tag is a key or pinned. */
-    private static Set<Expr> seriesTargets(ScanPlan plan, Fold fold, Expr filter, List<Expr> targets) {
-        Set<Integer> free = new HashSet<>(plan.measure().seriesTags());
-        free.removeAll(Comparison.pinned(filter).keySet());
-        for (Expr key : fold.keys()) {
-            if (key instanceof Expr.ColumnRef column) {
-                free.remove(column.index());
+    /** Whether a target is a series tag, and every other series tag is a key or pinned. */
+    private static boolean tellsSeries(Expr target, Fold fold, Fragment fragment) {
+        List<Integer> seriesTags = fragment.measure().seriesTags();
+        if (!(target instanceof Expr.ColumnRef column) || !seriesTags.contains(column.index())) {
+            return false;
+        }
+        for (int tag : seriesTags) {
+            if (tag != column.index() && !fragment.filter().pinned().containsKey(tag) && !isKey(tag, fold)) {
+                return false;
             }
         }
-        Set<Expr> counted = new HashSet<>();
-        for (Expr target : targets) {
-            if (target instanceof Expr.ColumnRef column
-                    && plan.seriesTag(target) >= 0
-                    && Set.of(column.index()).containsAll(free)) {
-                counted.add(target);
-            }
-        }
-        return counted;
+        return true;
+    }
+
+    private static boolean isKey(int column, Fold fold) {
+        return fold.keys().stream().anyMatch(key -> key instanceof Expr.ColumnRef ref && ref.index() == column);
     }
 
     /**
-     * With fewer shards than threads, a large shard is split by series. The split ignores the time range, so that a
+     * With fewer shards than threads, a large scan is split by series. The split ignores the time range, so that a
      * fragment that is taken up again from a later time rounds its floats as it did before.
      */
-    private static int lanes(TableSnapshot snapshot, ScanPlan plan, int siblings, QueryContext context) {
-        long points = snapshot.parts().stream().mapToLong(Part::rows).sum();
-        long useful = Math.min(points / LANE_POINTS, plan.index().count());
-        return (int) Math.max(1, Math.min(context.tuning().threads() / siblings, useful));
+    private static int lanes(Fragment fragment, TableSnapshot snapshot, ScanPlan plan, QueryContext context) {
+        int spareThreads = context.tuning().threads() / fragment.siblings();
+        int all = plan.index().count();
+        int series =
+                fragment.filter().selectsSeriesByParts() ? all : plan.series().getCardinality();
+        if (spareThreads < 2 || series < 2) {
+            return 1;
+        }
+        double points = (double) snapshot.parts().stream().mapToLong(Part::rows).sum() * series / all;
+        return (int) Math.max(1, Math.min(Math.min(spareThreads, series), points / LANE_POINTS));
     }
 }

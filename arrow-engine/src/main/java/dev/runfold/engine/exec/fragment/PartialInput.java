@@ -18,7 +18,6 @@ public final class PartialInput implements AutoCloseable {
     private @Nullable Batch frame;
     private @Nullable GroupNumbers groupNumbers;
     private int row;
-    private boolean checked;
     private boolean ended;
 
     public PartialInput(Fragment fragment, PartialSource source, QueryContext context) {
@@ -36,7 +35,6 @@ public final class PartialInput implements AutoCloseable {
     public void open() {
         if (partial == null && !ended) {
             partial = source.open(fragment, context);
-            checked = false;
         }
     }
 
@@ -101,10 +99,6 @@ public final class PartialInput implements AutoCloseable {
         context.check();
         open();
         Partial running = Objects.requireNonNull(partial);
-        if (!checked) {
-            Frames.check(running.header(), fragment.header());
-            checked = true;
-        }
         frame = running.next();
         groupNumbers = running.groupNumbers();
         row = 0;

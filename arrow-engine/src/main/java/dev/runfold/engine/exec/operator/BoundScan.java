@@ -1,9 +1,11 @@
 package dev.runfold.engine.exec.operator;
 
+import dev.runfold.engine.catalog.Group;
 import dev.runfold.engine.catalog.Measure;
 import dev.runfold.engine.catalog.TimeRange;
 import dev.runfold.engine.exec.fragment.Fragment;
 import dev.runfold.engine.exec.scan.Comparison;
+import dev.runfold.engine.exec.scan.ScanFilter;
 import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.expr.ExprText;
 import dev.runfold.engine.expr.Times;
@@ -12,27 +14,25 @@ import dev.runfold.engine.storage.codec.StableHash;
 import dev.runfold.frame.generated.PartialIdentity;
 import dev.runfold.memory.Vec;
 import java.util.ArrayList;
-import java.util.HashMap;
-import java.util.LinkedHashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Function;
-import java.util.function.UnaryOperator;
+import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
-/** A scan for one run of a query: which times of which shards it reads, and the filter that is left for their rows. */
+/** A scan with a bound condition: which times of which shards it reads, and the filter that is left for their rows. */
 final class BoundScan {
     private final Plan.Scan scan;
     private final TimeRange range;
     private final Expr filter;
-    /** Keyed so that each shard is asked once, however often a query names its group or stage. */
-    private final Map<PartialIdentity, Target> targets = new LinkedHashMap<>();
+    private final List<Source> sources = new ArrayList<>();
 
-    private record Target(Plan.Member member, TimeRange range, Expr filter) {}
+    /** Some shards of one stage of the scan's {@code member}th member. */
+    private record Source(int member, String stage, int firstShard, int shards, ScanFilter filter) {}
 
-    /** {@code condition} is bound, and stands in for the scan's own. */
-    BoundScan(Plan.Scan scan, Expr condition, long now) {
+    /** {@code condition} stands in for the scan's own. */
+    BoundScan(Plan.Scan scan, Expr condition) {
         this.scan = scan;
         TimeRange times = TimeRange.ALL;
         List<Expr> rest = new ArrayList<>();
@@ -50,46 +50,55 @@ final class BoundScan {
         }
         range = times;
         filter = Expr.allOf(rest);
-        scan.members().forEach(member -> addTargets(member, now));
+        addSources();
     }
 
-    /** A fragment for each shard. {@code work} is given the mapping from the scan's columns to a measure's own. */
-    List<Fragment> fragments(long catalogRevision, Function<UnaryOperator<Expr>, Fragment.Work> work) {
-        List<Fragment> fragments = new ArrayList<>();
-        Map<String, Fragment.Work> byGroup = new HashMap<>();
-        targets.forEach((identity, target) -> {
-            Plan.Member member = target.member();
-            Fragment.Work own = byGroup.computeIfAbsent(
-                    identity.getGroup(), group -> work.apply(expr -> expr.mapColumns(member.columns()::get)));
-            fragments.add(new Fragment(
-                    identity,
-                    catalogRevision,
-                    member.measure(),
-                    target.range(),
-                    target.filter(),
-                    own,
-                    targets.size(),
-                    false));
-        });
+    /** A fragment for each shard that has live times in the range. {@code work} has each member's. */
+    List<Fragment> fragments(List<Fragment.Work> work, QueryInputs inputs) {
+        int siblings = shardCount(inputs.now());
+        List<Fragment> fragments = new ArrayList<>(siblings);
+        for (Source source : sources) {
+            Plan.Member member = scan.members().get(source.member());
+            TimeRange times = times(source, inputs.now());
+            for (int nth = 0; nth < source.shards() && !times.isEmpty(); nth++) {
+                PartialIdentity identity = PartialIdentity.newBuilder()
+                        .setGroup(member.group().name())
+                        .setStage(source.stage())
+                        .setShard(source.firstShard() + nth)
+                        .build();
+                fragments.add(new Fragment(
+                        identity,
+                        inputs.catalogRevision(),
+                        member.measure(),
+                        times,
+                        source.filter(),
+                        work.get(source.member()),
+                        siblings,
+                        false));
+            }
+        }
         return fragments;
     }
 
-    List<String> names() {
-        return IntStream.range(0, scan.types().size()).mapToObj(this::name).toList();
-    }
-
-    @Override
-    public String toString() {
+    /** EXPLAIN's line. */
+    String describe(long now) {
         String measures = scan.members().stream()
                 .map(member -> member.measure().name() + " (" + String.join(", ", member.stages()) + ")")
                 .collect(Collectors.joining(", "));
-        return "Scan " + measures + ": " + targets.size() + (targets.size() == 1 ? " shard" : " shards")
+        int shards = shardCount(now);
+        return "Scan " + measures + ": " + shards + (shards == 1 ? " shard" : " shards")
                 + (range.isEmpty() || range.first() == Long.MIN_VALUE ? "" : ", from " + Times.format(range.first()))
                 + (range.isEmpty() || range.last() == Long.MAX_VALUE ? "" : ", to " + Times.format(range.last()))
-                + (filter.equals(Expr.Literal.TRUE) ? "" : ", where " + ExprText.of(filter, names()));
+                + (filter.equals(Expr.Literal.TRUE) ? "" : ", where " + ExprText.of(filter, names(scan)));
     }
 
-    private String name(int column) {
+    static List<String> names(Plan.Scan scan) {
+        return IntStream.range(0, scan.types().size())
+                .mapToObj(column -> name(scan, column))
+                .toList();
+    }
+
+    private static String name(Plan.Scan scan, int column) {
         for (Plan.Member member : scan.members()) {
             int own = member.columns().get(column).columns().nextSetBit(0);
             if (own >= 0) {
@@ -99,29 +108,45 @@ final class BoundScan {
         return "NULL";
     }
 
-    private void addTargets(Plan.Member member, long now) {
-        Measure measure = member.measure();
-        Expr own = filter.mapColumns(member.columns()::get);
-        Map<Integer, Vec> pinned = Comparison.pinned(own);
-        int onlyShard = pinned.keySet().containsAll(measure.routingTags())
-                ? StableHash.shard(
-                        measure.routingTags().stream().map(pinned::get).toArray(Vec[]::new),
-                        0,
-                        member.group().shards())
-                : -1;
-        for (String stage : member.stages()) {
-            TimeRange times =
-                    member.group().timesOf(stage, measure.indexMode(), now).intersect(range);
-            for (int shard = 0; shard < member.group().shards() && !times.isEmpty(); shard++) {
-                if (onlyShard < 0 || shard == onlyShard) {
-                    PartialIdentity identity = PartialIdentity.newBuilder()
-                            .setGroup(member.group().name())
-                            .setStage(stage)
-                            .setShard(shard)
-                            .build();
-                    targets.putIfAbsent(identity, new Target(member, times, own));
+    private int shardCount(long now) {
+        int count = 0;
+        for (Source source : sources) {
+            count += times(source, now).isEmpty() ? 0 : source.shards();
+        }
+        return count;
+    }
+
+    private TimeRange times(Source source, long now) {
+        Plan.Member member = scan.members().get(source.member());
+        return member.group()
+                .timesOf(source.stage(), member.measure().indexMode(), now)
+                .intersect(range);
+    }
+
+    /** Each shard is asked once, however often a query names its group or stage. */
+    private void addSources() {
+        Set<List<String>> seen = new HashSet<>();
+        for (int nth = 0; nth < scan.members().size(); nth++) {
+            Plan.Member member = scan.members().get(nth);
+            Group group = member.group();
+            ScanFilter own = new ScanFilter(member.measure(), filter.mapColumns(member.columns()::get));
+            int only = onlyShard(member, own.pinned());
+            for (String stage : member.stages()) {
+                if (seen.add(List.of(group.name(), stage))) {
+                    sources.add(new Source(nth, stage, Math.max(0, only), only < 0 ? group.shards() : 1, own));
                 }
             }
         }
+    }
+
+    /** -1 unless every routing tag is pinned. */
+    private static int onlyShard(Plan.Member member, Map<Integer, Vec> pinned) {
+        List<Integer> routing = member.measure().routingTags();
+        return pinned.keySet().containsAll(routing)
+                ? StableHash.shard(
+                        routing.stream().map(pinned::get).toArray(Vec[]::new),
+                        0,
+                        member.group().shards())
+                : -1;
     }
 }

@@ -9,13 +9,15 @@ import java.util.Iterator;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Rows of literals. */
+/** Rows of expressions that read no column. */
 final class ConstantRows implements Operator {
-    private final Iterator<List<Expr.Literal>> rows;
+    private final Iterator<List<Expr>> rows;
+    private final QueryInputs inputs;
     private final Batch out;
 
-    ConstantRows(List<DataType> types, Iterator<List<Expr.Literal>> rows, Account account) {
+    ConstantRows(List<DataType> types, Iterator<List<Expr>> rows, QueryInputs inputs, Account account) {
         this.rows = rows;
+        this.inputs = inputs;
         out = Batch.empty(types, account);
     }
 
@@ -23,9 +25,9 @@ final class ConstantRows implements Operator {
     public @Nullable Batch next() {
         out.clear();
         while (rows.hasNext() && out.rows() < Batch.MAX_ROWS) {
-            List<Expr.Literal> row = rows.next();
+            List<Expr> row = rows.next();
             for (int column = 0; column < row.size(); column++) {
-                Values.append(out.column(column), row.get(column).value());
+                Values.append(out.column(column), ((Expr.Literal) inputs.bind(row.get(column))).value());
             }
             out.setRows(out.rows() + 1);
         }

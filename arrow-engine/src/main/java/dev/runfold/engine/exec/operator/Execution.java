@@ -2,7 +2,6 @@ package dev.runfold.engine.exec.operator;
 
 import dev.runfold.engine.exec.QueryContext;
 import dev.runfold.engine.exec.fragment.PartialInput;
-import dev.runfold.engine.plan.Plan;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
 import dev.runfold.frame.InvalidFrameException;
@@ -17,17 +16,20 @@ import org.jspecify.annotations.Nullable;
 /** One run of a plan. A failure closes it. One thread at a time. */
 public final class Execution implements AutoCloseable {
     private final QueryContext context;
-    private final ScanPlanner scans;
-    private final Step root;
+    private final Wiring wiring;
+    private final Step steps;
+    private final Operator root;
     private long rows;
     private boolean closed;
 
     /** Plans the run, and takes over the context. */
-    public Execution(Plan plan, QueryInputs inputs, QueryContext context) {
+    public Execution(Program program, QueryInputs inputs, QueryContext context) {
         this.context = context;
-        ScanPlanner scanPlanner = new ScanPlanner(inputs, context);
-        scans = scanPlanner;
-        root = guarded(() -> new Planner(inputs, context, scanPlanner).plan(plan));
+        Wiring own = new Wiring(inputs, context, new ArrayList<>());
+        wiring = own;
+        Step planned = guarded(() -> program.stepsFor(inputs));
+        steps = planned;
+        root = guarded(() -> planned.open(own));
     }
 
     public QueryContext context() {
@@ -37,7 +39,7 @@ public final class Execution implements AutoCloseable {
     /** Takes the shards' snapshots and sets them to work. */
     public Execution start() {
         return guarded(() -> {
-            scans.partials().forEach(PartialInput::open);
+            wiring.partials().forEach(PartialInput::open);
             return this;
         });
     }
@@ -46,7 +48,7 @@ public final class Execution implements AutoCloseable {
     public @Nullable Batch next() {
         Batch batch = this.<@Nullable Batch>guarded(() -> {
             context.check();
-            return root.operator().next();
+            return root.next();
         });
         rows += batch == null ? 0 : batch.rows();
         return batch;
@@ -80,7 +82,7 @@ public final class Execution implements AutoCloseable {
 
     /** The operators, each above its input. */
     public List<String> explain() {
-        return root.lines().get();
+        return steps.lines().apply(wiring.inputs());
     }
 
     /** The operators, and what the run has done so far. */
@@ -98,7 +100,7 @@ public final class Execution implements AutoCloseable {
         if (!closed) {
             closed = true;
             context.cancel();
-            scans.partials().forEach(PartialInput::close);
+            wiring.partials().forEach(PartialInput::close);
             context.close();
         }
     }

@@ -1,10 +1,9 @@
 package dev.runfold.engine.exec.operator;
 
 import com.google.common.base.Suppliers;
-import com.google.common.collect.Lists;
 import com.google.common.math.LongMath;
-import dev.runfold.engine.exec.QueryContext;
 import dev.runfold.engine.exec.fold.StateLayout;
+import dev.runfold.engine.expr.Binder;
 import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.expr.ExprText;
 import dev.runfold.engine.plan.AggregateCall;
@@ -12,23 +11,22 @@ import dev.runfold.engine.plan.Plan;
 import dev.runfold.engine.plan.SortKey;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
-import dev.runfold.memory.Account;
 import dev.runfold.memory.DataType;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Turns a plan into operators, binding its expressions and leaving to the shards whatever they can do. */
+/** Turns a plan into steps, binding its expressions and leaving to the shards whatever they can do. */
 final class Planner {
     private static final long ALL_ROWS = Long.MAX_VALUE;
 
     private final QueryInputs inputs;
-    private final QueryContext context;
-    private final ScanPlanner scans;
+    private boolean servesAnyRun = true;
 
     /**
      * A step, and each of its plan node's columns as an expression over that step. Columns that the nodes above do
@@ -44,10 +42,13 @@ final class Planner {
         }
     }
 
-    Planner(QueryInputs inputs, QueryContext context, ScanPlanner scans) {
+    Planner(QueryInputs inputs) {
         this.inputs = inputs;
-        this.context = context;
-        this.scans = scans;
+    }
+
+    /** Whether the steps planned so far serve runs with other parameters and at other times too. */
+    boolean servesAnyRun() {
+        return servesAnyRun;
     }
 
     Step plan(Plan plan) {
@@ -64,7 +65,7 @@ final class Planner {
         } else if (plan instanceof Plan.Project project) {
             return project(project, needed, limit);
         } else if (plan instanceof Plan.Filter filter) {
-            Expr condition = inputs.bind(filter.condition());
+            Expr condition = bind(filter.condition());
             return filter(plan(filter.input(), union(needed, Stream.of(condition)), ALL_ROWS), condition);
         } else if (plan instanceof Plan.Aggregate aggregate) {
             return aggregate(aggregate);
@@ -73,31 +74,34 @@ final class Planner {
         } else if (plan instanceof Plan.Limit cut) {
             return limit(cut, needed, limit);
         } else if (plan instanceof Plan.Listing listing) {
-            return constants(plan.types(), inputs.listings().apply(listing.table()), listing.table()::names);
+            return constants(plan.types(), run -> run.listings().apply(listing.table()), listing.table()::names);
         }
         Plan.Rows rows = (Plan.Rows) plan;
         return constants(
                 rows.types(),
-                rows.rows(),
+                run -> rows.rows(),
                 () -> IntStream.rangeClosed(1, rows.types().size())
                         .mapToObj(column -> "column" + column)
                         .toList());
     }
 
-    private Planned constants(List<DataType> types, List<List<Expr>> rows, Supplier<List<String>> names) {
-        List<List<Expr.Literal>> bound =
-                Lists.transform(rows, row -> Lists.transform(row, cell -> (Expr.Literal) inputs.bind(cell)));
-        Operator operator = new ConstantRows(types, bound.iterator(), account("the values"));
+    /** Rows are bound as they are read, since an INSERT may have very many. */
+    private static Planned constants(
+            List<DataType> types, Function<QueryInputs, List<List<Expr>>> rows, Supplier<List<String>> names) {
         return whole(new Step(
-                operator,
+                wiring -> new ConstantRows(
+                        types, rows.apply(wiring.inputs()).iterator(), wiring.inputs(), wiring.account("the values")),
                 types,
                 names,
                 -1,
-                () -> List.of("Values: " + rows.size() + (rows.size() == 1 ? " row" : " rows"))));
+                run -> {
+                    int count = rows.apply(run).size();
+                    return List.of("Values: " + count + (count == 1 ? " row" : " rows"));
+                }));
     }
 
     private Planned scan(Plan.Scan scan, BitSet needed, List<SortKey> order, long limit) {
-        Expr lateFilter = inputs.shortcuts() ? Expr.Literal.TRUE : inputs.bind(scan.filter());
+        Expr lateFilter = inputs.shortcuts() ? Expr.Literal.TRUE : bind(scan.filter());
         BitSet read = union(needed, Stream.of(lateFilter));
         List<Expr> outputs = new ArrayList<>();
         List<Expr> columns = new ArrayList<>();
@@ -110,17 +114,17 @@ final class Planner {
         List<SortKey> keys =
                 order.stream().map(key -> key.with(place(key.expr(), outputs))).toList();
         if (inputs.shortcuts()) {
-            return new Planned(scans.rows(scans.bind(scan, scan.filter()), outputs, keys, limit), columns);
+            return new Planned(new ScanPlanner(scan, scan.filter(), inputs).rows(outputs, keys, limit), columns);
         }
         return filter(
-                new Planned(scans.rows(scans.bind(scan, Expr.Literal.TRUE), outputs, keys, ALL_ROWS), columns),
+                new Planned(new ScanPlanner(scan, Expr.Literal.TRUE, inputs).rows(outputs, keys, ALL_ROWS), columns),
                 lateFilter);
     }
 
     private Planned project(Plan.Project project, BitSet needed, long limit) {
         List<Expr> outputs = new ArrayList<>();
         for (Expr output : project.outputs()) {
-            outputs.add(needed.get(outputs.size()) ? inputs.bind(output) : new Expr.Literal(output.type(), null));
+            outputs.add(needed.get(outputs.size()) ? bind(output) : new Expr.Literal(output.type(), null));
         }
         Planned input = plan(project.input(), union(new BitSet(), outputs.stream()), limit);
         List<Expr> columns = outputs.stream().map(input::over).toList();
@@ -130,7 +134,7 @@ final class Planner {
                 : whole(project(input.step(), columns));
     }
 
-    private Step project(Step input, List<Expr> outputs) {
+    private static Step project(Step input, List<Expr> outputs) {
         if (outputs.equals(whole(input).columns())) {
             return input;
         }
@@ -140,33 +144,32 @@ final class Planner {
         Supplier<List<String>> names =
                 Suppliers.memoize(() -> Step.texts(outputs, input.names().get()));
         return new Step(
-                new ProjectOperator(input.operator(), outputs, account("the projection")),
+                wiring -> new ProjectOperator(input.open(wiring), outputs, wiring.account("the projection")),
                 outputs.stream().map(Expr::type).toList(),
                 names,
                 ascending,
                 input.under(() -> "Project " + String.join(", ", names.get())));
     }
 
-    private Planned filter(Planned input, Expr condition) {
+    private static Planned filter(Planned input, Expr condition) {
         if (condition.equals(Expr.Literal.TRUE)) {
             return input;
         }
         Step step = input.step();
         Expr own = input.over(condition);
-        Operator operator = new FilterOperator(step.operator(), step.types(), own, account("the filter"));
         return input.with(step.then(
-                operator,
+                wiring -> new FilterOperator(step.open(wiring), step.types(), own, wiring.account("the filter")),
                 step.ascendingColumn(),
                 () -> "Filter " + ExprText.of(own, step.names().get())));
     }
 
     private Planned aggregate(Plan.Aggregate aggregate) {
-        List<Expr> keys = inputs.bind(aggregate.keys());
+        List<Expr> keys = aggregate.keys().stream().map(this::bind).toList();
         List<AggregateCall> calls =
-                aggregate.calls().stream().map(call -> call.map(inputs::bind)).toList();
+                aggregate.calls().stream().map(call -> call.map(this::bind)).toList();
         if (aggregate.input() instanceof Plan.Scan scan && inputs.shortcuts()) {
             List<Integer> positions = new ArrayList<>();
-            Step step = scans.fold(scans.bind(scan, scan.filter()), keys, calls, positions);
+            Step step = new ScanPlanner(scan, scan.filter(), inputs).fold(keys, calls, positions);
             IntStream.range(step.types().size() - calls.size(), step.types().size())
                     .forEach(positions::add);
             return new Planned(
@@ -175,12 +178,13 @@ final class Planner {
         Stream<Expr> read = Stream.concat(keys.stream(), calls.stream().flatMap(AggregateCall::expressions));
         Planned input = plan(aggregate.input(), union(new BitSet(), read), ALL_ROWS);
         Step below = input.step();
+        List<DataType> types = aggregate.types();
         List<Expr> ownKeys = keys.stream().map(input::over).toList();
         StateLayout layout =
                 StateLayout.of(calls.stream().map(call -> call.map(input::over)).toList(), below.names());
         return whole(new Step(
-                new AggregateOperator(below.operator(), ownKeys, layout, aggregate.types(), context),
-                aggregate.types(),
+                wiring -> new AggregateOperator(below.open(wiring), ownKeys, layout, types, wiring.context()),
+                types,
                 Suppliers.memoize(() -> Stream.concat(
                                 Step.texts(ownKeys, below.names().get()).stream(), layout.texts().stream())
                         .toList()),
@@ -191,7 +195,8 @@ final class Planner {
     }
 
     private Planned sort(Plan.Sort sort, BitSet needed, long limit) {
-        List<SortKey> order = inputs.bindOrder(sort.keys());
+        List<SortKey> order =
+                sort.keys().stream().map(key -> key.with(bind(key.expr()))).toList();
         if (sort.input() instanceof Plan.Scan scan && inputs.shortcuts()) {
             return scan(scan, needed, order, limit);
         }
@@ -208,9 +213,8 @@ final class Planner {
             return input;
         }
         int ascending = leads ? step.ascendingColumn() : -1;
-        Operator operator = new SortOperator(step.operator(), step.types(), keys, limit, ascending, context);
         return input.with(step.then(
-                operator,
+                wiring -> new SortOperator(step.open(wiring), step.types(), keys, limit, ascending, wiring.context()),
                 ascending,
                 () -> (limit == ALL_ROWS ? "Sort" : "Top " + limit) + (leads ? " within each bucket" : "") + " by "
                         + Step.orderText(keys, step.names().get())));
@@ -221,15 +225,15 @@ final class Planner {
         long limit = Math.min(outerLimit, count(cut.limit(), "LIMIT", ALL_ROWS));
         Planned input = plan(cut.input(), needed, limit == 0 ? 0 : LongMath.saturatedAdd(offset, limit));
         Step step = input.step();
-        Operator operator = new LimitOperator(step.operator(), step.types(), offset, limit, account("the limit"));
         return input.with(step.then(
-                operator,
+                wiring ->
+                        new LimitOperator(step.open(wiring), step.types(), offset, limit, wiring.account("the limit")),
                 step.ascendingColumn(),
                 () -> "Limit " + (limit == ALL_ROWS ? "all" : limit) + (offset == 0 ? "" : " offset " + offset)));
     }
 
     private long count(@Nullable Expr expr, String clause, long absent) {
-        if (expr == null || !(((Expr.Literal) inputs.bind(expr)).value() instanceof Long count)) {
+        if (expr == null || !(((Expr.Literal) bind(expr)).value() instanceof Long count)) {
             return absent;
         }
         if (count < 0) {
@@ -238,8 +242,10 @@ final class Planner {
         return count;
     }
 
-    private Account account(String consumer) {
-        return context.budget().account(consumer);
+    private Expr bind(Expr expr) {
+        Binder.Bound bound = Binder.bound(expr, inputs.parameters(), inputs.now());
+        servesAnyRun &= bound.keepable();
+        return bound.expr();
     }
 
     /** The column of {@code outputs} that holds an expression, which is added if need be. */

@@ -3,7 +3,6 @@ package dev.runfold.engine.exec.operator;
 import dev.runfold.engine.exec.fragment.PartialSource;
 import dev.runfold.engine.expr.Binder;
 import dev.runfold.engine.expr.Expr;
-import dev.runfold.engine.plan.SortKey;
 import dev.runfold.engine.plan.SystemTable;
 import java.util.List;
 import java.util.function.Function;
@@ -21,16 +20,6 @@ public record QueryInputs(
         PartialSource shards,
         Function<SystemTable, List<List<Expr>>> listings) {
     Expr bind(Expr expr) {
-        return expr instanceof Expr.Literal || expr instanceof Expr.ColumnRef
-                ? expr
-                : Binder.bind(expr, parameters, now);
-    }
-
-    List<Expr> bind(List<Expr> exprs) {
-        return exprs.stream().map(this::bind).toList();
-    }
-
-    List<SortKey> bindOrder(List<SortKey> keys) {
-        return keys.stream().map(key -> key.with(bind(key.expr()))).toList();
+        return expr instanceof Expr.Literal ? expr : Binder.bind(expr, parameters, now);
     }
 }

@@ -62,9 +62,10 @@ final class RowMergeOperator implements Operator {
             PartialInput input = head.input();
             Batch frame = input.frame();
             int from = input.row();
+            int end = Math.min(frame.rows(), from + Batch.MAX_ROWS - out.rows());
             do {
                 input.consumeTo(input.row() + 1);
-            } while (input.row() < frame.rows() && (heads.isEmpty() || compare(head, heads.element()) < 0));
+            } while (input.row() < end && (heads.isEmpty() || compare(head, heads.element()) < 0));
             out.append(frame, from, input.row());
             offer(head);
         }

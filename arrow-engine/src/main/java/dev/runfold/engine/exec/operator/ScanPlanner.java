@@ -1,61 +1,61 @@
 package dev.runfold.engine.exec.operator;
 
 import dev.runfold.engine.catalog.Measure;
-import dev.runfold.engine.exec.QueryContext;
 import dev.runfold.engine.exec.fold.Fold;
 import dev.runfold.engine.exec.fold.StateLayout;
 import dev.runfold.engine.exec.fragment.Fragment;
 import dev.runfold.engine.exec.fragment.PartialInput;
+import dev.runfold.engine.expr.Binder;
 import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.expr.Op;
 import dev.runfold.engine.plan.AggregateCall;
 import dev.runfold.engine.plan.Plan;
 import dev.runfold.engine.plan.SortKey;
 import dev.runfold.memory.DataType;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
-/** Plans the work that shards do, and the merge of their partials. */
+/** Plans the work that the shards of one scan do, and the merge of their partials. */
 final class ScanPlanner {
-    private final QueryInputs inputs;
-    private final QueryContext context;
-    private final List<PartialInput> partials = new ArrayList<>();
+    private final Plan.Scan scan;
+    private final Function<QueryInputs, BoundScan> binding;
 
-    ScanPlanner(QueryInputs inputs, QueryContext context) {
-        this.inputs = inputs;
-        this.context = context;
+    /** {@code condition} stands in for the scan's own. If it differs between runs, it is all that each one binds. */
+    ScanPlanner(Plan.Scan scan, Expr condition, QueryInputs first) {
+        this.scan = scan;
+        Binder.Bound bound = Binder.bound(condition, first.parameters(), first.now());
+        if (bound.keepable()) {
+            BoundScan fixed = new BoundScan(scan, bound.expr());
+            binding = inputs -> fixed;
+        } else {
+            binding = inputs -> new BoundScan(scan, inputs.bind(condition));
+        }
     }
 
-    /** The inputs of every merge planned so far. */
-    List<PartialInput> partials() {
-        return partials;
-    }
-
-    /** Some expressions on a scan's rows, of which the first {@code limit} in an order of these outputs can matter. */
-    Step rows(BoundScan scan, List<Expr> outputs, List<SortKey> order, long limit) {
-        List<PartialInput> shards = start(
-                scan, own -> new Fragment.RowsWork(outputs.stream().map(own).toList(), order, limit));
+    /** Some expressions on the rows, of which the first {@code limit} in an order of these outputs can matter. */
+    Step rows(List<Expr> outputs, List<SortKey> order, long limit) {
+        List<Fragment.Work> work =
+                byMember(own -> new Fragment.RowsWork(outputs.stream().map(own).toList(), order, limit));
         List<DataType> types = outputs.stream().map(Expr::type).toList();
-        Supplier<List<String>> names = () -> Step.texts(outputs, scan.names());
+        Supplier<List<String>> names = () -> Step.texts(outputs, columnNames());
         return new Step(
-                new RowMergeOperator(shards, types, order, context),
+                wiring -> new RowMergeOperator(shards(work, wiring), types, order, wiring.context()),
                 types,
                 names,
                 -1,
-                () -> List.of(
+                inputs -> List.of(
                         "Merge rows",
                         "  Each shard: " + String.join(", ", names.get())
                                 + (order.isEmpty() ? "" : "; sorted by " + Step.orderText(order, names.get()))
                                 + (limit == Long.MAX_VALUE ? "" : "; the first " + limit),
-                        "    " + scan));
+                        "    " + binding.apply(inputs).describe(inputs.now())));
     }
 
     /** An aggregation that shards fold. Its output has the bucket first; {@code positions} gets where each key is. */
-    Step fold(BoundScan scan, List<Expr> keys, List<AggregateCall> calls, List<Integer> positions) {
+    Step fold(List<Expr> keys, List<AggregateCall> calls, List<Integer> positions) {
         Expr.Call bucket = keys.stream()
                 .filter(ScanPlanner::isBucket)
                 .map(Expr.Call.class::cast)
@@ -66,28 +66,24 @@ final class ScanPlanner {
         List<Expr> merged =
                 Stream.concat(Stream.ofNullable(bucket), otherKeys.stream()).toList();
         keys.forEach(key -> positions.add(merged.indexOf(key)));
-        StateLayout layout = StateLayout.of(calls, scan::names);
+        StateLayout layout = StateLayout.of(calls, this::columnNames);
         Fold fold = new Fold(bucket, otherKeys, layout.states());
-        List<PartialInput> shards = start(scan, own -> new Fragment.FoldWork(fold.map(own)));
+        List<Fragment.Work> work = byMember(own -> new Fragment.FoldWork(fold.map(own)));
         List<DataType> types = Stream.concat(
                         merged.stream().map(Expr::type), calls.stream().map(AggregateCall::type))
                 .toList();
         Supplier<List<String>> names =
-                () -> Stream.concat(Step.texts(merged, scan.names()).stream(), layout.texts().stream())
+                () -> Stream.concat(Step.texts(merged, columnNames()).stream(), layout.texts().stream())
                         .toList();
         return new Step(
-                new FoldMergeOperator(fold, layout, types, shards, context),
+                wiring -> new FoldMergeOperator(fold, layout, types, shards(work, wiring), wiring.context()),
                 types,
                 names,
                 bucket == null ? -1 : 0,
-                () -> List.of(
+                inputs -> List.of(
                         bucket == null ? "Merge groups" : "Merge groups, a bucket at a time",
-                        "  Each shard: " + aggregateText(merged, layout, scan.names()),
-                        "    " + scan));
-    }
-
-    BoundScan bind(Plan.Scan scan, Expr condition) {
-        return new BoundScan(scan, inputs.bind(condition), inputs.now());
+                        "  Each shard: " + aggregateText(merged, layout, columnNames()),
+                        "    " + binding.apply(inputs).describe(inputs.now())));
     }
 
     static String aggregateText(List<Expr> keys, StateLayout layout, List<String> names) {
@@ -102,11 +98,18 @@ final class ScanPlanner {
                 && column.index() == Measure.TIME;
     }
 
-    private List<PartialInput> start(BoundScan scan, Function<UnaryOperator<Expr>, Fragment.Work> work) {
-        List<PartialInput> shards = scan.fragments(inputs.catalogRevision(), work).stream()
-                .map(fragment -> new PartialInput(fragment, inputs.shards(), context))
+    private List<String> columnNames() {
+        return BoundScan.names(scan);
+    }
+
+    /** {@code work} is given the mapping from the scan's columns to a member's own. */
+    private List<Fragment.Work> byMember(Function<UnaryOperator<Expr>, Fragment.Work> work) {
+        return scan.members().stream()
+                .map(member -> work.apply(expr -> expr.mapColumns(member.columns()::get)))
                 .toList();
-        partials.addAll(shards);
-        return shards;
+    }
+
+    private List<PartialInput> shards(List<Fragment.Work> work, Wiring wiring) {
+        return wiring.connect(binding.apply(wiring.inputs()).fragments(work, wiring.inputs()));
     }
 }

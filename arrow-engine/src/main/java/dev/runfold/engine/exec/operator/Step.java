@@ -6,31 +6,36 @@ import dev.runfold.engine.plan.SortKey;
 import dev.runfold.memory.DataType;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 
 /**
- * An operator, with what the planner knows of its output.
+ * How to make an operator for a run, with what the planner knows of its output. It holds nothing of any one run.
  *
  * @param names for EXPLAIN and errors, worked out only when asked for
  * @param ascendingColumn a column without nulls that the rows ascend by, or -1
  * @param lines EXPLAIN's text for this step and those below it
  */
 record Step(
-        Operator operator,
+        Function<Wiring, Operator> operators,
         List<DataType> types,
         Supplier<List<String>> names,
         int ascendingColumn,
-        Supplier<List<String>> lines) {
+        Function<QueryInputs, List<String>> lines) {
+    Operator open(Wiring wiring) {
+        return operators.apply(wiring);
+    }
+
     /** A step on top of this one that passes its columns on. */
-    Step then(Operator next, int ascending, Supplier<String> line) {
+    Step then(Function<Wiring, Operator> next, int ascending, Supplier<String> line) {
         return new Step(next, types, names, ascending, under(line));
     }
 
-    Supplier<List<String>> under(Supplier<String> line) {
-        return () -> {
+    Function<QueryInputs, List<String>> under(Supplier<String> line) {
+        return inputs -> {
             List<String> all = new ArrayList<>(List.of(line.get()));
-            lines.get().forEach(below -> all.add("  " + below));
+            lines.apply(inputs).forEach(below -> all.add("  " + below));
             return all;
         };
     }

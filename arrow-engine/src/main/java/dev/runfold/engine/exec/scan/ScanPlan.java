@@ -4,15 +4,12 @@ import dev.runfold.engine.catalog.Measure;
 import dev.runfold.engine.catalog.TimeRange;
 import dev.runfold.engine.exec.QueryContext;
 import dev.runfold.engine.expr.Expr;
-import dev.runfold.engine.expr.Op;
 import dev.runfold.engine.storage.SeriesIndex;
 import dev.runfold.engine.storage.TableSnapshot;
 import dev.runfold.engine.storage.part.Part;
 import dev.runfold.memory.DataType;
 import java.util.ArrayList;
-import java.util.EnumSet;
 import java.util.List;
-import java.util.Set;
 import org.roaringbitmap.RoaringBitmap;
 
 /**
@@ -32,70 +29,34 @@ public record ScanPlan(
         TimeRange range,
         List<Expr> safeTerms,
         List<Expr> fallibleTerms) {
-    private static final Set<Op> SAFE_OPS = EnumSet.of(
-            Op.AND,
-            Op.OR,
-            Op.NOT,
-            Op.EQ,
-            Op.NE,
-            Op.LT,
-            Op.LE,
-            Op.GT,
-            Op.GE,
-            Op.IN,
-            Op.IS_NULL,
-            Op.COALESCE,
-            Op.CASE,
-            Op.LOWER,
-            Op.UPPER,
-            Op.LENGTH,
-            Op.STARTS_WITH,
-            Op.ENDS_WITH,
-            Op.CONTAINS,
-            Op.MATCH,
-            Op.HAS_ALL);
-
     public static ScanPlan of(
-            Measure measure, TableSnapshot snapshot, TimeRange asked, Expr filter, QueryContext context) {
+            Measure measure, TableSnapshot snapshot, TimeRange asked, ScanFilter filter, QueryContext context) {
         List<Part> parts = partsFor(measure, snapshot.parts(), asked);
-        TimeRange range = parts.stream()
-                .map(Part::times)
-                .reduce(TimeRange.NONE, TimeRange::hull)
-                .intersect(asked);
-        List<Integer> seriesTags = measure.seriesTags();
-        List<Expr> seriesTerms = new ArrayList<>();
-        List<Expr> safeTerms = new ArrayList<>();
-        List<Expr> fallibleTerms = new ArrayList<>();
-        for (Expr term : filter.conjuncts()) {
-            boolean bySeries = term.columns().stream().allMatch(seriesTags::contains);
-            (!isSafe(term) ? fallibleTerms : bySeries ? seriesTerms : safeTerms).add(term);
+        TimeRange stored = TimeRange.NONE;
+        for (Part part : parts) {
+            stored = stored.hull(part.times());
         }
-        RoaringBitmap series = range.isEmpty()
-                ? new RoaringBitmap()
-                : new SeriesFilter(measure, snapshot, parts, context).select(seriesTerms, safeTerms);
-        return new ScanPlan(measure, snapshot.series(), parts, series, range, safeTerms, fallibleTerms);
+        TimeRange range = stored.intersect(asked);
+        RoaringBitmap series =
+                range.isEmpty() ? new RoaringBitmap() : filter.series().select(snapshot, parts, context);
+        return new ScanPlan(
+                measure, snapshot.series(), parts, series, range, filter.safeTerms(), filter.fallibleTerms());
     }
 
     /** In index mode a later row, even outside the range, hides the series' earlier ones. */
     static List<Part> partsFor(Measure measure, List<Part> parts, TimeRange range) {
         TimeRange reach = reach(measure, range);
-        return parts.stream().filter(part -> part.times().overlaps(reach)).toList();
+        List<Part> reached = new ArrayList<>();
+        for (Part part : parts) {
+            if (part.times().overlaps(reach)) {
+                reached.add(part);
+            }
+        }
+        return reached;
     }
 
     static TimeRange reach(Measure measure, TimeRange range) {
         return measure.indexMode() ? new TimeRange(range.first(), Long.MAX_VALUE) : range;
-    }
-
-    private static boolean isSafe(Expr expr) {
-        if (!(expr instanceof Expr.Call call)) {
-            return true;
-        }
-        boolean fixedPattern =
-                (call.op() == Op.LIKE || call.op() == Op.ILIKE) && call.args().get(1) instanceof Expr.Literal;
-        boolean widens =
-                call.op() == Op.CAST && call.args().get(0).type() == DataType.INT && call.type() != DataType.TIMESTAMP;
-        return (SAFE_OPS.contains(call.op()) || fixedPattern || widens)
-                && call.args().stream().allMatch(ScanPlan::isSafe);
     }
 
     public boolean isEmpty() {

@@ -20,74 +20,107 @@ import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.BatchIterator;
 import org.roaringbitmap.RoaringBitmap;
 
-/** Finds the series that can match a filter, by bitmap algebra where the indexes allow. */
+/** Finds the series that can match a filter, by bitmap algebra where the indexes allow. Immutable. */
 final class SeriesFilter {
     private static final int BATCH_SERIES = 1024;
 
     private final Measure measure;
     private final List<Integer> seriesTags;
-    private final TableSnapshot snapshot;
-    private final List<Part> parts;
-    private final QueryContext context;
+    /** Null if no index answers any term. */
+    private final @Nullable LookUp indexed;
 
-    SeriesFilter(Measure measure, TableSnapshot snapshot, List<Part> parts, QueryContext context) {
-        this.measure = measure;
-        this.snapshot = snapshot;
-        this.parts = parts;
-        this.context = context;
-        seriesTags = measure.seriesTags();
+    private final List<Expr> unindexed = new ArrayList<>();
+    private final boolean readsParts;
+
+    private interface LookUp {
+        /** A new bitmap: exact for series tags, and a superset for other indexed tags. */
+        RoaringBitmap find(SeriesIndex index, List<Part> parts, QueryContext context);
     }
 
-    /** The series for which all {@code seriesTerms} hold, less some that have no row for which all the others do. */
-    RoaringBitmap select(List<Expr> seriesTerms, List<Expr> rowTerms) {
-        RoaringBitmap selected =
-                RoaringBitmap.bitmapOfRange(0, snapshot.series().count());
-        List<Expr> unindexed = new ArrayList<>();
+    /** For the series for which all {@code seriesTerms} hold, less some that have no row for which all the others do. */
+    SeriesFilter(Measure measure, List<Expr> seriesTerms, List<Expr> rowTerms) {
+        this.measure = measure;
+        seriesTags = measure.seriesTags();
+        List<LookUp> lookUps = new ArrayList<>();
         for (Expr term : seriesTerms) {
-            RoaringBitmap found = lookUp(term);
-            if (found == null) {
+            LookUp lookUp = lookUp(term);
+            if (lookUp == null) {
                 unindexed.add(term);
             } else {
-                selected.and(found);
+                lookUps.add(lookUp);
             }
         }
+        int bySeriesTags = lookUps.size();
         for (Expr term : rowTerms) {
-            RoaringBitmap found = lookUp(term);
-            if (found != null) {
-                selected.and(found);
+            LookUp lookUp = lookUp(term);
+            if (lookUp != null) {
+                lookUps.add(lookUp);
             }
         }
-        return unindexed.isEmpty() ? selected : evaluate(Expr.allOf(unindexed), selected);
+        readsParts = lookUps.size() > bySeriesTags;
+        indexed = lookUps.isEmpty() ? null : combine(Op.AND, lookUps);
     }
 
-    /** Exact for series tags and a superset for other indexed tags; null if no index answers the whole term. */
-    private @Nullable RoaringBitmap lookUp(Expr term) {
+    boolean readsParts() {
+        return readsParts;
+    }
+
+    RoaringBitmap select(TableSnapshot snapshot, List<Part> parts, QueryContext context) {
+        long count = snapshot.series().count();
+        RoaringBitmap selected = indexed == null
+                ? RoaringBitmap.bitmapOfRange(0, count)
+                : indexed.find(snapshot.index(), parts, context);
+        if (!selected.isEmpty() && selected.last() >= count) {
+            // The index knows series that are newer than the snapshot.
+            selected.remove(count, selected.last() + 1L);
+        }
+        return unindexed.isEmpty() ? selected : evaluate(snapshot.series(), selected, context);
+    }
+
+    /** Null if no index answers the whole term. */
+    private @Nullable LookUp lookUp(Expr term) {
         if (term instanceof Expr.Call call && (call.op() == Op.AND || call.op() == Op.OR)) {
-            RoaringBitmap combined = lookUp(call.args().get(0));
-            for (Expr arg : call.args().subList(1, call.args().size())) {
-                RoaringBitmap found = combined == null ? null : lookUp(arg);
-                if (combined == null || found == null) {
+            List<LookUp> operands = new ArrayList<>();
+            for (Expr arg : call.args()) {
+                LookUp operand = lookUp(arg);
+                if (operand == null) {
                     return null;
-                } else if (call.op() == Op.AND) {
-                    combined.and(found);
-                } else {
-                    combined.or(found);
                 }
+                operands.add(operand);
             }
-            return combined;
+            return combine(call.op(), operands);
         }
         Comparison comparison = Comparison.of(term);
         if (comparison == null || !comparison.isLookUp()) {
             return null;
         }
         int column = comparison.column().index();
-        if (seriesTags.contains(column)) {
-            return snapshot.index().seriesWith(seriesTags.indexOf(column), comparison.vector());
+        int tag = seriesTags.indexOf(column);
+        if (tag < 0 && !measure.columns().get(column).indexed()) {
+            return null;
         }
-        return measure.columns().get(column).indexed() ? lookUpInParts(column, comparison.vector()) : null;
+        Vec values = comparison.vector();
+        return tag < 0
+                ? (index, parts, context) -> findInParts(column, values, parts, context)
+                : (index, parts, context) -> index.seriesWith(tag, values);
     }
 
-    private RoaringBitmap lookUpInParts(int column, Vec values) {
+    private static LookUp combine(Op op, List<LookUp> operands) {
+        return (index, parts, context) -> {
+            RoaringBitmap combined = operands.get(0).find(index, parts, context);
+            for (int nth = 1; nth < operands.size(); nth++) {
+                RoaringBitmap found = operands.get(nth).find(index, parts, context);
+                if (op == Op.AND) {
+                    combined.and(found);
+                } else {
+                    combined.or(found);
+                }
+            }
+            return combined;
+        };
+    }
+
+    private static RoaringBitmap findInParts(int column, Vec values, List<Part> parts, QueryContext context) {
         RoaringBitmap found = new RoaringBitmap();
         for (Part part : parts) {
             context.check();
@@ -107,8 +140,8 @@ final class SeriesFilter {
         return found;
     }
 
-    private RoaringBitmap evaluate(Expr condition, RoaringBitmap candidates) {
-        SeriesIndex.View index = snapshot.series();
+    private RoaringBitmap evaluate(SeriesIndex.View index, RoaringBitmap candidates, QueryContext context) {
+        Expr condition = Expr.allOf(unindexed);
         RoaringBitmap selected = new RoaringBitmap();
         int[] columns = condition.columns().stream().toArray();
         int[] ids = new int[BATCH_SERIES];

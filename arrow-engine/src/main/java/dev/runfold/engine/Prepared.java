@@ -1,0 +1,51 @@
+package dev.runfold.engine;
+
+import dev.runfold.engine.arrow.ArrowTypes;
+import dev.runfold.engine.exec.operator.Program;
+import dev.runfold.engine.plan.Statement;
+import dev.runfold.memory.DataType;
+import java.util.List;
+import java.util.Objects;
+import org.apache.arrow.vector.types.pojo.Schema;
+import org.jspecify.annotations.Nullable;
+
+/** An analyzed statement, with all that its runs can share. Thread-safe. */
+public final class Prepared {
+    static final List<DataType> EXPLAIN_TYPES = List.of(DataType.STRING);
+
+    private final Statement statement;
+    private final Schema schema;
+    private final @Nullable Program program;
+
+    public Prepared(Statement statement) {
+        this.statement = statement;
+        if (statement.action() instanceof Statement.Query query) {
+            schema = ArrowTypes.schema(query.names(), query.plan().types());
+            program = new Program(query.plan());
+        } else if (statement.action() instanceof Statement.Explain explain) {
+            schema = ArrowTypes.schema(List.of("plan"), EXPLAIN_TYPES);
+            program = new Program(explain.query().plan());
+        } else {
+            schema = new Schema(List.of());
+            program = statement.action() instanceof Statement.Insert insert ? new Program(insert.rows()) : null;
+        }
+    }
+
+    public Statement statement() {
+        return statement;
+    }
+
+    /** The schema of the result, which has no fields if the statement returns no rows. */
+    public Schema schema() {
+        return schema;
+    }
+
+    public boolean returnsRows() {
+        return !schema.getFields().isEmpty();
+    }
+
+    /** What makes the rows that the statement returns, explains or inserts. */
+    Program program() {
+        return Objects.requireNonNull(program);
+    }
+}
