@@ -66,7 +66,7 @@ public final class CatalogRules {
     }
 
     private static Catalog alterGroup(Catalog catalog, Group before, Group after) {
-        if (!Lookup.group(catalog, before.name(), other -> false).equals(before)) {
+        if (!Lookup.group(catalog, before.name()).equals(before)) {
             throw new RunfoldException(
                     ErrorCode.FAILED_PRECONDITION,
                     "group " + before.name() + " has changed meanwhile; run the statement again");
@@ -85,7 +85,7 @@ public final class CatalogRules {
             return catalog;
         }
         Map<String, Group> groups = new HashMap<>(catalog.groups());
-        groups.remove(Lookup.group(catalog, name, other -> false).name());
+        groups.remove(Lookup.group(catalog, name).name());
         Map<MeasureName, Measure> measures = new HashMap<>(catalog.measures());
         if (measures.keySet().removeIf(measure -> measure.group().equals(name)) && !drop.cascade()) {
             throw new RunfoldException(
@@ -98,7 +98,7 @@ public final class CatalogRules {
 
     private static Catalog createMeasure(Catalog catalog, CatalogChange.CreateMeasure create) {
         Measure measure = create.measure();
-        Lookup.group(catalog, measure.name().group(), other -> false);
+        Lookup.group(catalog, measure.name().group());
         SchemaRules.checkMeasure(measure);
         if (!catalog.measures().containsKey(measure.name())) {
             return withMeasure(catalog, measure.with(catalog.revision() + 1, measure.columns()));
@@ -130,7 +130,7 @@ public final class CatalogRules {
     }
 
     private static Catalog emptyGroup(Catalog catalog, String group) {
-        Lookup.group(catalog, group, other -> false);
+        Lookup.group(catalog, group);
         List<Measure> emptied = catalog.measures().values().stream()
                 .filter(measure -> measure.name().group().equals(group))
                 .sorted(Comparator.comparingLong(Measure::id))

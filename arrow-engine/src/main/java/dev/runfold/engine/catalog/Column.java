@@ -5,6 +5,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * One column of a measure.
@@ -44,6 +45,13 @@ public record Column(Kind kind, String family, String name, DataType type, boole
 
     public static List<Column> fields(List<Column> columns) {
         return columns.stream().filter(column -> column.kind == Kind.FIELD).toList();
+    }
+
+    /** The order of a point's values in BanyanDB's protocol: the tags, family by family, then the fields. */
+    public static List<Identity> inProtocolOrder(List<Column> columns) {
+        return Stream.concat(tagsByFamily(columns).values().stream().flatMap(List::stream), fields(columns).stream())
+                .map(Column::identity)
+                .toList();
     }
 
     public Identity identity() {

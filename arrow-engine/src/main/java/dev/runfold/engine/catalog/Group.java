@@ -2,6 +2,7 @@ package dev.runfold.engine.catalog;
 
 import com.google.common.collect.Lists;
 import com.google.common.math.LongMath;
+import java.time.Duration;
 import java.util.List;
 
 /**
@@ -14,6 +15,14 @@ import java.util.List;
 public record Group(
         long id, String name, int shards, long segmentNanos, List<Stage> stages, List<String> defaultStages) {
     public static final String PUBLIC = "public";
+
+    private static final int DEFAULT_SHARDS = 4;
+    private static final long DEFAULT_SEGMENT_NANOS = Duration.ofDays(1).toNanos();
+
+    public static Group withDefaults(String name) {
+        return new Group(
+                0, name, DEFAULT_SHARDS, DEFAULT_SEGMENT_NANOS, List.of(Stage.withDefaults(Stage.HOT)), List.of());
+    }
 
     /** The oldest time that has not expired at {@code now}. */
     public long oldestLiveTime(long now) {

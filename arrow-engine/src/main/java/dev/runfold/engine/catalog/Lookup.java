@@ -5,6 +5,7 @@ import dev.runfold.error.RunfoldException;
 import java.util.Collection;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.function.Predicate;
 
 /** Finds things by name, and suggests the nearest name when there is none. */
@@ -15,16 +16,26 @@ public final class Lookup {
 
     /** Suggests only measures of the same group, so a right on that group covers all that the error tells. */
     public static Measure measure(Catalog catalog, MeasureName name) {
-        Measure measure = catalog.measures().get(name);
-        if (measure != null) {
-            return measure;
+        group(catalog, name.group());
+        return inGroup(catalog.measures(), "measure", name);
+    }
+
+    /** Finds a measure, an index rule or a binding, which the error calls {@code what}. */
+    public static <T> T inGroup(Map<MeasureName, T> all, String what, MeasureName name) {
+        T found = all.get(name);
+        if (found != null) {
+            return found;
         }
-        group(catalog, name.group(), other -> false);
-        List<String> known = catalog.measures().keySet().stream()
+        List<String> known = all.keySet().stream()
                 .filter(other -> other.group().equals(name.group()))
                 .map(MeasureName::name)
                 .toList();
-        throw new RunfoldException(ErrorCode.NOT_FOUND, "there is no measure " + name + suggestion(name.name(), known));
+        throw new RunfoldException(
+                ErrorCode.NOT_FOUND, "there is no " + what + " " + name + suggestion(name.name(), known));
+    }
+
+    static Group group(Catalog catalog, String name) {
+        return group(catalog, name, other -> false);
     }
 
     /** Suggests only groups that are {@code visible}. */

@@ -79,7 +79,7 @@ final class RegistryRules {
                         + String.join(
                                 ", ",
                                 unmatched.values().stream().map(Column::name).toList()));
-        if (inProtocolOrder(declared).equals(inProtocolOrder(was.declaredOf(before)))) {
+        if (Column.inProtocolOrder(declared).equals(Column.inProtocolOrder(was.declaredOf(before)))) {
             return catalog;
         }
         return next(
@@ -88,12 +88,6 @@ final class RegistryRules {
                 with(was.declared(), before.name(), List.copyOf(declared)),
                 was.rules(),
                 was.bindings());
-    }
-
-    private static List<List<Column>> inProtocolOrder(List<Column> declared) {
-        List<List<Column>> order = new ArrayList<>(Column.tagsByFamily(declared).values());
-        order.add(Column.fields(declared));
-        return order;
     }
 
     private static List<Column.Identity> tags(Measure measure, List<Integer> positions) {
@@ -111,7 +105,7 @@ final class RegistryRules {
 
     private static void checkPresence(
             Catalog catalog, String what, MeasureName name, Map<MeasureName, ?> known, boolean expected) {
-        Lookup.group(catalog, name.group(), other -> false);
+        Lookup.group(catalog, name.group());
         if (known.containsKey(name) != expected) {
             throw expected
                     ? new RunfoldException(ErrorCode.NOT_FOUND, "there is no " + what + " " + name)

@@ -11,8 +11,8 @@ import java.util.Set;
 /** What makes a group or a measure valid, whatever else the catalog holds. */
 public final class SchemaRules {
     public static final String INFORMATION_SCHEMA = "information_schema";
-    public static final List<String> ANALYZERS = List.of("keyword", "simple", "standard", "url");
 
+    private static final List<String> ANALYZERS = List.of("keyword", "simple", "standard", "url");
     private static final int MAX_NAME_LENGTH = 255;
     private static final int MAX_SHARDS = 1024;
     private static final int MAX_REPLICAS = 15;

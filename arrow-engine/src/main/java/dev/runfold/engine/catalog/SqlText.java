@@ -62,8 +62,7 @@ public final class SqlText {
 
     public static String createMeasure(Measure measure) {
         List<String> elements = new ArrayList<>();
-        for (Column column :
-                measure.columns().subList(Measure.VERSION + 1, measure.columns().size())) {
+        for (Column column : measure.tagsAndFields()) {
             elements.add(declaration(column));
         }
         elements.add("ENTITY (" + tags(measure, measure.entity()) + ")");

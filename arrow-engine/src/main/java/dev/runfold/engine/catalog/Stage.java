@@ -9,4 +9,8 @@ package dev.runfold.engine.catalog;
 public record Stage(String name, long ttlNanos, String nodes, int replicas) {
     public static final String HOT = "hot";
     public static final long FOREVER = Long.MAX_VALUE;
+
+    public static Stage withDefaults(String name) {
+        return new Stage(name, FOREVER, "", 0);
+    }
 }

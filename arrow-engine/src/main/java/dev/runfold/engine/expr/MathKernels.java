@@ -33,8 +33,7 @@ final class MathKernels {
                     case ABS -> (row, out) -> bits(Math.abs(x.real(row)));
                     case FLOOR -> (row, out) -> bits(Math.floor(x.real(row)));
                     case CEIL -> (row, out) -> bits(Math.ceil(x.real(row)));
-                    case SIGN ->
-                        (row, out) -> call.type() == DataType.INT ? sign(x.real(row)) : bits(sign(x.real(row)));
+                    case SIGN -> (row, out) -> bits((int) Math.signum(x.real(row)));
                     case ROUND -> (row, out) -> bits(roundFloat(x.real(row), args[1].word(row)));
                     case SQRT -> (row, out) -> bits(Math.sqrt(x.real(row)));
                     // StrictMath, since Math may give other bits once the loop has been compiled.
@@ -55,10 +54,6 @@ final class MathKernels {
             throw Failures.overflow("-(" + value + ")");
         }
         return -value;
-    }
-
-    private static int sign(double value) {
-        return (int) Math.signum(value);
     }
 
     /** Java gives NaN in these cases, where IEEE 754 and other databases give 1. */

@@ -96,5 +96,16 @@ public enum Op {
     /** (TIMESTAMP, const STRING part), in UTC. FLOAT for {@code epoch}, else INT. */
     EXTRACT,
     /** (FLOAT seconds since the epoch). */
-    TO_TIMESTAMP
+    TO_TIMESTAMP;
+
+    /** The comparison that gives the same answer with its arguments swapped. */
+    public Op mirrored() {
+        return switch (this) {
+            case LT -> GT;
+            case LE -> GE;
+            case GT -> LT;
+            case GE -> LE;
+            default -> this;
+        };
+    }
 }

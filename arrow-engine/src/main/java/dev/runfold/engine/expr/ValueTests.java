@@ -38,7 +38,7 @@ final class ValueTests {
     static Expr.Call normalize(Expr.Call call) {
         List<Expr> args = call.args();
         if (isComparison(call.op()) && isKnown(args.get(0)) && !isKnown(args.get(1))) {
-            return condition(mirror(call.op()), List.of(args.get(1), args.get(0)));
+            return condition(call.op().mirrored(), List.of(args.get(1), args.get(0)));
         }
         if (call.op() != Op.IN || covers(call)) {
             return call;
@@ -137,16 +137,6 @@ final class ValueTests {
 
     private static boolean isKnown(Expr expr) {
         return expr instanceof Expr.Literal literal && literal.value() != null;
-    }
-
-    private static Op mirror(Op comparison) {
-        return switch (comparison) {
-            case LT -> Op.GT;
-            case LE -> Op.GE;
-            case GT -> Op.LT;
-            case GE -> Op.LE;
-            default -> comparison;
-        };
     }
 
     private static Expr.Call condition(Op op, List<Expr> args) {

@@ -17,7 +17,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The rows of the listings that the catalog alone decides, by name, for the groups that the caller sees. */
 public final class Listings {
-    private static final String CATALOG_NAME = "runfold";
 
     private Listings() {}
 
@@ -32,11 +31,11 @@ public final class Listings {
         Stream<List<Expr>> rows = switch (table) {
             case GROUPS -> groups.flatMap(group -> group.stages().stream().map(stage -> stageRow(group, stage)));
             case MEASURES -> measures.map(Listings::measureRow);
-            case SCHEMATA -> groups.map(group -> row(table, CATALOG_NAME, group.name()));
+            case SCHEMATA -> groups.map(group -> row(table, Catalog.NAME, group.name()));
             case TABLES ->
                 measures.map(measure -> row(
                         table,
-                        CATALOG_NAME,
+                        Catalog.NAME,
                         measure.name().group(),
                         measure.name().name(),
                         "BASE TABLE"));
@@ -75,7 +74,7 @@ public final class Listings {
                 .filter(column -> column != Measure.VERSION)
                 .mapToObj(column -> row(
                         SystemTable.COLUMNS,
-                        CATALOG_NAME,
+                        Catalog.NAME,
                         measure.name().group(),
                         measure.name().name(),
                         measure.columnName(column),

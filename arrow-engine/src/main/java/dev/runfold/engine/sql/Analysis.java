@@ -26,7 +26,6 @@ import org.jspecify.annotations.Nullable;
 
 /** What all parts of one statement share: the catalog, the rights it needs, its parameters and its size. */
 final class Analysis {
-    private static final String CATALOG_NAME = "runfold";
 
     private final Catalog catalog;
     private final Session session;
@@ -46,7 +45,7 @@ final class Analysis {
 
     static MeasureName measureName(Term.Name name, String defaultGroup) {
         List<String> parts = name.parts();
-        if (parts.size() > 3 || (parts.size() == 3 && !parts.get(0).equals(CATALOG_NAME))) {
+        if (parts.size() > 3 || (parts.size() == 3 && !parts.get(0).equals(Catalog.NAME))) {
             throw name.at()
                     .error(
                             ErrorCode.SYNTAX_ERROR,

@@ -68,7 +68,7 @@ final class Comparisons {
         if (left.bound() != null && left.type() == DataType.INT && decimal != null) {
             return compareExactly(op, left.bound(), decimal);
         } else if (right.type() == DataType.INT && left.decimal() != null) {
-            return compare(mirrored(op), right, left);
+            return compare(op.mirrored(), right, left);
         }
         List<Expr> args = binder.unify(List.of(left, right), DataType.STRING, "a comparison");
         DataType type = args.get(0).type();
@@ -80,7 +80,7 @@ final class Comparisons {
                             TermBinder.shown(left.term()) + " is " + type + ", and arrays have no order");
         }
         boolean swap = !(args.get(0) instanceof Expr.ColumnRef) && args.get(1) instanceof Expr.ColumnRef;
-        return swap ? Exprs.test(mirrored(op), args.get(1), args.get(0)) : Exprs.test(op, args.get(0), args.get(1));
+        return swap ? Exprs.test(op.mirrored(), args.get(1), args.get(0)) : Exprs.test(op, args.get(0), args.get(1));
     }
 
     Expr hasAll(Term.Operation operation) {
@@ -168,15 +168,5 @@ final class Comparisons {
     /** The same answer for every INT, and still null for null. */
     private static Expr always(boolean answer, Expr integer) {
         return Exprs.test(answer ? Op.GE : Op.LT, integer, Exprs.integer(Long.MIN_VALUE));
-    }
-
-    private static Op mirrored(Op op) {
-        return switch (op) {
-            case LT -> Op.GT;
-            case LE -> Op.GE;
-            case GT -> Op.LT;
-            case GE -> Op.LE;
-            default -> op;
-        };
     }
 }

@@ -2,7 +2,6 @@ package dev.runfold.engine.sql;
 
 import com.google.common.base.Splitter;
 import dev.runfold.engine.access.Right;
-import dev.runfold.engine.catalog.Catalog;
 import dev.runfold.engine.catalog.CatalogChange;
 import dev.runfold.engine.catalog.Group;
 import dev.runfold.engine.catalog.Stage;
@@ -30,15 +29,7 @@ final class GroupDefinitions {
         String name = define.group().text();
         Position at = define.group().at();
         analysis.require(Right.ADMIN, name, at);
-        Group before = define.alter()
-                ? analysis.group(name, Right.ADMIN, at)
-                : new Group(
-                        0,
-                        name,
-                        Catalog.DEFAULT_SHARDS,
-                        Catalog.DEFAULT_SEGMENT_NANOS,
-                        List.of(newStage(Stage.HOT)),
-                        List.of());
+        Group before = define.alter() ? analysis.group(name, Right.ADMIN, at) : Group.withDefaults(name);
         SettingList settings = new SettingList(define.settings(), GROUP_SETTINGS);
         Map<String, Stage> stages = new LinkedHashMap<>();
         before.stages()
@@ -54,7 +45,7 @@ final class GroupDefinitions {
                     stage,
                     apply(
                             new SettingList(clause.settings(), STAGE_SETTINGS),
-                            stages.getOrDefault(stage, newStage(stage))));
+                            stages.getOrDefault(stage, Stage.withDefaults(stage))));
         }
         List<String> defaultStages = settings.isNull("default_stages")
                 ? List.of()
@@ -103,10 +94,6 @@ final class GroupDefinitions {
             groups.forEach(group -> analysis.require(Right.ADMIN, group, Position.NONE));
         }
         return new Statement.Maintain(List.copyOf(groups), maintain.compact());
-    }
-
-    private static Stage newStage(String name) {
-        return new Stage(name, Stage.FOREVER, "", 0);
     }
 
     private static Stage apply(SettingList settings, Stage stage) {

@@ -48,7 +48,7 @@ final class GroupTwice {
     static Select rewrite(Select select, Shape shape, Grouping grouping, TermBinder binder, boolean nested) {
         GroupTwice rewrite = new GroupTwice(select, grouping, binder);
         rewrite.split(shape.outputs());
-        return rewrite.outer(shape, nested);
+        return rewrite.outer(shape, nested).replacing(select);
     }
 
     private void split(List<SelectList.Output> outputs) {
@@ -179,20 +179,7 @@ final class GroupTwice {
     }
 
     private Select outer(Shape shape, boolean nested) {
-        Select inner = new Select(
-                at,
-                List.of(),
-                false,
-                null,
-                innerItems,
-                select.from(),
-                select.where(),
-                innerGroupBy,
-                null,
-                List.of(),
-                null,
-                null,
-                false);
+        Select inner = Select.of(at, false, innerItems, select.from(), select.where(), innerGroupBy, null);
         List<Select.Item> items = new ArrayList<>();
         for (SelectList.Output output : shape.outputs()) {
             Term term = fill(output.term());
@@ -206,29 +193,7 @@ final class GroupTwice {
                 .toList();
         Term having = shape.having() == null ? null : fill(shape.having());
         List<Term> keys = slots.subList(0, grouping.keyTerms().size());
-        Source from = new Source.Nested(inner, null);
         Order afterTop = shape.afterTop();
-        if (shape.top() == null || (afterTop == null && select.limit() == null && select.offset() == null)) {
-            Term limit = shape.top() != null ? shape.top() : select.limit();
-            return new Select(
-                    at,
-                    select.with(),
-                    select.distinct(),
-                    null,
-                    items,
-                    from,
-                    null,
-                    keys,
-                    having,
-                    order,
-                    limit,
-                    select.offset(),
-                    select.traced());
-        }
-        // TOP cuts the rows before they are put in bucket order and paged, which takes one more query.
-        List<Select.Item> columns = shape.outputs().stream()
-                .map(output -> new Select.Item(Term.Name.of(at, output.name()), null))
-                .toList();
         List<Order> byBucket = List.of();
         if (afterTop != null) {
             String bucket = freshName(
@@ -237,34 +202,20 @@ final class GroupTwice {
             items.add(new Select.Item(fill(afterTop.term()), bucket));
             byBucket = List.of(afterTop.with(Term.Name.of(at, bucket)));
         }
-        Select ranked = new Select(
-                at,
-                List.of(),
-                select.distinct(),
-                null,
-                items,
-                from,
-                null,
-                keys,
-                having,
-                order,
-                shape.top(),
-                null,
-                false);
-        return new Select(
-                at,
-                select.with(),
-                false,
-                null,
-                columns,
-                new Source.Nested(ranked, null),
-                null,
-                List.of(),
-                null,
-                byBucket,
-                select.limit(),
-                select.offset(),
-                select.traced());
+        Select groups = Select.of(at, select.distinct(), items, new Source.Nested(inner, null), null, keys, having);
+        if (shape.top() == null) {
+            return groups.paged(order, select.limit(), select.offset());
+        }
+        Select ranked = groups.paged(order, shape.top(), null);
+        if (afterTop == null && select.limit() == null && select.offset() == null) {
+            return ranked;
+        }
+        // TOP cuts the rows before they are put in bucket order and paged, which takes one more query.
+        List<Select.Item> columns = shape.outputs().stream()
+                .map(output -> new Select.Item(Term.Name.of(at, output.name()), null))
+                .toList();
+        return Select.of(at, false, columns, new Source.Nested(ranked, null), null, List.of(), null)
+                .paged(byBucket, select.limit(), select.offset());
     }
 
     private Term fill(Term term) {

@@ -100,7 +100,7 @@ final class Grouping {
                 ? scope.has(name)
                 : hasComputedKey
                         && (term instanceof Term.Call || !term.args().isEmpty())
-                        && !TimeFunctions.isInterval(term)
+                        && !Intervals.isInterval(term)
                         && !Aggregates.occurIn(term);
         if (!candidate) {
             return null;

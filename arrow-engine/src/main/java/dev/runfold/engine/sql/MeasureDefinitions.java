@@ -27,7 +27,7 @@ final class MeasureDefinitions {
         Position at = create.measure().at();
         analysis.group(name.group(), Right.ADMIN, at);
         List<Column> columns = new ArrayList<>(List.of(Column.TIME, Column.VERSION));
-        Set<List<String>> seen = new HashSet<>();
+        Set<Column.Identity> seen = new HashSet<>();
         for (Command.Declaration declaration : create.columns()) {
             Column column = declaration.column();
             // Declaring the time column as it is anyway does no harm, and is a habit from other databases.
@@ -35,7 +35,7 @@ final class MeasureDefinitions {
                 continue;
             }
             declaration.at().check(() -> SchemaRules.checkColumn(column));
-            if (!seen.add(List.of(column.family(), column.name()))) {
+            if (!seen.add(column.identity())) {
                 throw declaration
                         .at()
                         .error(ErrorCode.ALREADY_EXISTS, "the column " + column.name() + " is declared twice");

@@ -6,6 +6,7 @@ import static java.util.stream.Collectors.joining;
 import dev.runfold.engine.access.Right;
 import dev.runfold.engine.catalog.Catalog;
 import dev.runfold.engine.catalog.Column;
+import dev.runfold.engine.catalog.Column.Identity;
 import dev.runfold.engine.catalog.Group;
 import dev.runfold.engine.catalog.Lookup;
 import dev.runfold.engine.catalog.Measure;
@@ -35,9 +36,6 @@ import java.util.function.Function;
 final class Sources {
     private static final Map<String, SystemTable> INFORMATION_SCHEMA =
             Map.of("schemata", SystemTable.SCHEMATA, "tables", SystemTable.TABLES, "columns", SystemTable.COLUMNS);
-
-    /** What makes columns of several groups the same column. The family counts only where some measure needs it. */
-    private record Identity(Column.Kind kind, String family, String name) {}
 
     private Sources() {}
 
@@ -99,6 +97,7 @@ final class Sources {
                     .filter(column -> column.kind() == Column.Kind.TAG && !seen.add(column.name()))
                     .forEach(column -> needFamily.add(column.name()));
         }
+        // Columns of several groups are one column by name; the family counts only where some measure needs it.
         Function<Column, Identity> identity = column ->
                 new Identity(column.kind(), needFamily.contains(column.name()) ? column.family() : "", column.name());
         Map<Identity, List<Column>> union = new LinkedHashMap<>();

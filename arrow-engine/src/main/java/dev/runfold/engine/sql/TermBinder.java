@@ -275,7 +275,7 @@ final class TermBinder {
                                 .map(arg -> bind(arg, DataType.FLOAT, "an operand of /"))
                                 .toList(),
                         DataType.FLOAT);
-            case ADD, SUBTRACT -> TimeFunctions.sum(operation, this);
+            case ADD, SUBTRACT -> Intervals.sum(operation, this);
             case MULTIPLY, MODULO, NEGATE -> arithmetic(operator, operands(args));
             case CASE, CASE_OF -> choice(operation);
             case ARRAY -> {

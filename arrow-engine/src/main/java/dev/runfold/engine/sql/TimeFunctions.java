@@ -11,24 +11,18 @@ import dev.runfold.engine.expr.Binder;
 import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.expr.Op;
 import dev.runfold.engine.expr.Times;
-import dev.runfold.engine.sql.ast.Operator;
 import dev.runfold.engine.sql.ast.Position;
 import dev.runfold.engine.sql.ast.Term;
 import dev.runfold.error.ErrorCode;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** The clock, buckets, the parts of a time, and intervals. An interval is no value: it binds only beside a time. */
+/** The clock, buckets, and the parts of a time. */
 final class TimeFunctions {
     private static final Expr EPOCH = new Expr.Literal(TIMESTAMP, 0L);
     private static final Expr UTC = Exprs.string("UTC");
-    private static final Pattern MONTHS = Pattern.compile(
-            "\\s*([+-]?\\d{1,6})\\s*(?:(y|yrs?|years?)|(quarters?)|mo|mons?|months?)(?!\\p{L})",
-            Pattern.CASE_INSENSITIVE);
 
     private TimeFunctions() {}
 
@@ -121,81 +115,9 @@ final class TimeFunctions {
                 && (scope.members().isEmpty() || time.index() == Measure.TIME);
     }
 
-    static boolean isInterval(Term term) {
-        if (term instanceof Term.Operation operation) {
-            return switch (operation.operator()) {
-                case MULTIPLY, NEGATE -> term.args().stream().anyMatch(TimeFunctions::isInterval);
-                case ADD, SUBTRACT ->
-                    isInterval(term.args().get(1)) && isInterval(term.args().get(0));
-                default -> false;
-            };
-        }
-        return term instanceof Term.Cast cast && cast.type().equals(Term.Cast.INTERVAL);
-    }
-
-    /** Binds + or -, on numbers or on a time and an interval. */
-    static Expr sum(Term.Operation sum, TermBinder binder) {
-        boolean swapped =
-                sum.operator() == Operator.ADD && isInterval(sum.args().get(0));
-        Operand left = binder.operand(sum.args().get(swapped ? 1 : 0));
-        Term right = sum.args().get(swapped ? 0 : 1);
-        if (left.type() != TIMESTAMP && !isInterval(right)) {
-            return binder.arithmetic(sum.operator(), List.of(left, binder.operand(right)));
-        }
-        Expr time = binder.convert(left, TIMESTAMP, "what an interval is added to or subtracted from");
-        boolean back = sum.operator() == Operator.SUBTRACT;
-        Term written = right instanceof Term.Cast cast && isInterval(cast) ? cast.value() : right;
-        if (written instanceof Term.Literal literal && literal.value() instanceof String text) {
-            Matcher months = MONTHS.matcher(text);
-            int end = 0;
-            long count = 0;
-            for (; months.region(end, text.length()).lookingAt(); end = months.end()) {
-                count += Long.parseLong(months.group(1))
-                        * (months.group(2) != null ? 12 : months.group(3) != null ? 3 : 1);
-            }
-            if (end > 0) {
-                time = Exprs.call(Op.ADD_MONTHS, TIMESTAMP, time, Exprs.integer(back ? -count : count));
-                if (text.substring(end).isBlank()) {
-                    return time;
-                }
-                right = new Term.Literal(right.at(), text.substring(end));
-            }
-        }
-        return Exprs.call(back ? Op.SUBTRACT : Op.ADD, TIMESTAMP, time, nanoseconds(right, binder));
-    }
-
-    private static Expr nanoseconds(Term interval, TermBinder binder) {
-        if (interval instanceof Term.Operation operation && isInterval(operation)) {
-            List<Expr> args = new ArrayList<>();
-            for (Term arg : operation.args()) {
-                boolean factor = !isInterval(arg)
-                        || (operation.operator() == Operator.MULTIPLY
-                                && !args.isEmpty()
-                                && isInterval(operation.args().get(0)));
-                args.add(
-                        factor ? binder.bind(arg, INT, "what an interval is multiplied by") : nanoseconds(arg, binder));
-            }
-            return new Expr.Call(Op.valueOf(operation.operator().name()), args, INT);
-        }
-        Operand written = binder.operand(isInterval(interval) ? interval.args().get(0) : interval);
-        if (written.type() != null && written.type() != STRING) {
-            String hint =
-                    written.type() == TIMESTAMP ? "; for the seconds between two times, subtract their EPOCH()" : "";
-            throw interval.at()
-                    .error(
-                            ErrorCode.TYPE_MISMATCH,
-                            "expected an interval such as INTERVAL '5m', found " + TermBinder.shown(written.term())
-                                    + ", which is " + written.type() + hint);
-        }
-        Expr text = binder.convert(written, STRING, "an interval");
-        return text instanceof Expr.Literal literal && literal.value() instanceof String spelt
-                ? Exprs.integer(interval.at().locate(() -> Durations.parse(spelt)))
-                : Exprs.call(Op.DURATION, INT, text);
-    }
-
     private static Expr fixedBucket(Functions.Arguments args) {
         Term written = args.term(0);
-        Expr width = nanoseconds(written, args.binder());
+        Expr width = Intervals.nanoseconds(written, args.binder());
         if (!Exprs.isConstant(width) || (written instanceof Term.Literal literal && literal.value() == null)) {
             throw written.at()
                     .error(

@@ -66,7 +66,7 @@ public final class GroupRegistry implements BindableService {
 
     private Message create(CommonWire.Group sent) {
         Group group =
-                WireGroups.fromWire(sent, WireGroups.fresh(sent.getMetadata().getName()));
+                WireGroups.fromWire(sent, Group.withDefaults(sent.getMetadata().getName()));
         return revision(access.change(new CatalogChange.CreateGroup(group, false)), group);
     }
 

@@ -5,10 +5,7 @@ import static dev.runfold.banyandb.registry.CatalogAccess.nameOf;
 import com.google.protobuf.Message;
 import dev.runfold.banyandb.generated.CommonWire;
 import dev.runfold.banyandb.generated.DatabaseWire;
-import dev.runfold.banyandb.generated.DatabaseWire.ByGroup;
-import dev.runfold.banyandb.generated.DatabaseWire.ByName;
 import dev.runfold.banyandb.generated.DatabaseWire.OneIndexRuleBinding;
-import dev.runfold.banyandb.wire.WireService;
 import dev.runfold.banyandb.wire.WireTimes;
 import dev.runfold.engine.Engine;
 import dev.runfold.engine.catalog.Catalog;
@@ -17,58 +14,55 @@ import dev.runfold.engine.catalog.IndexBinding;
 import dev.runfold.engine.catalog.MeasureName;
 import dev.runfold.engine.catalog.Registry;
 import dev.runfold.engine.catalog.TimeRange;
-import io.grpc.BindableService;
 import io.grpc.ServerServiceDefinition;
 import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
 
 /** The registry of the bindings between index rules and measures. */
-public final class IndexBindingRegistry implements BindableService {
-    private static final Registry.Kind KIND = Registry.Kind.INDEX_BINDING;
-
-    private final CatalogAccess access;
+public final class IndexBindingRegistry extends NamedRegistry<IndexBinding> {
 
     public IndexBindingRegistry(Engine engine) {
-        access = new CatalogAccess(engine);
+        super(engine, Registry.Kind.INDEX_BINDING, "index rule binding");
     }
 
     @Override
     public ServerServiceDefinition bindService() {
-        return new WireService(DatabaseWire.getDescriptor(), "IndexRuleBindingRegistryService")
+        return service("IndexRuleBindingRegistryService")
                 .unary("Create", OneIndexRuleBinding.parser(), request -> put(request.getIndexRuleBinding(), false))
                 .unary("Update", OneIndexRuleBinding.parser(), request -> put(request.getIndexRuleBinding(), true))
-                .unary("Delete", ByName.parser(), request -> delete(nameOf(request.getMetadata())))
-                .unary("Get", ByName.parser(), request -> get(nameOf(request.getMetadata())))
-                .unary("List", ByGroup.parser(), request -> list(request.getGroup()))
-                .unary("Exist", ByName.parser(), request -> exist(nameOf(request.getMetadata())))
                 .build();
     }
 
-    private Message delete(MeasureName name) {
-        return access.delete(
-                new Registry.Key(KIND, name), new CatalogChange.DropIndexBinding(name.group(), name.name()));
+    @Override
+    Map<MeasureName, IndexBinding> all(Catalog catalog) {
+        return catalog.registry().bindings();
     }
 
-    private Message get(MeasureName name) {
-        Catalog catalog = access.read(name.group());
+    @Override
+    CatalogChange drop(MeasureName name) {
+        return new CatalogChange.DropIndexBinding(name.group(), name.name());
+    }
+
+    @Override
+    Message one(Catalog catalog, IndexBinding found) {
         return OneIndexRuleBinding.newBuilder()
-                .setIndexRuleBinding(
-                        toWire(catalog, CatalogAccess.find(catalog.registry().bindings(), "index rule binding", name)))
+                .setIndexRuleBinding(toWire(catalog, found))
                 .build();
     }
 
-    private Message list(String group) {
-        Catalog catalog = access.readExisting(group);
-        DatabaseWire.IndexRuleBindingList.Builder list = DatabaseWire.IndexRuleBindingList.newBuilder();
-        CatalogAccess.inGroup(catalog.registry().bindings(), group)
-                .forEach(each -> list.addIndexRuleBinding(toWire(catalog, each)));
-        return list.build();
+    @Override
+    Message many(Catalog catalog, Stream<IndexBinding> found) {
+        return DatabaseWire.IndexRuleBindingList.newBuilder()
+                .addAllIndexRuleBinding(found.map(each -> toWire(catalog, each)).toList())
+                .build();
     }
 
-    private Message exist(MeasureName name) {
-        Catalog catalog = access.read(name.group());
+    @Override
+    Message presence(boolean hasGroup, boolean exists) {
         return DatabaseWire.IndexRuleBindingPresence.newBuilder()
-                .setHasGroup(catalog.groups().containsKey(name.group()))
-                .setHasIndexRuleBinding(catalog.registry().bindings().containsKey(name))
+                .setHasGroup(hasGroup)
+                .setHasIndexRuleBinding(exists)
                 .build();
     }
 
@@ -82,12 +76,11 @@ public final class IndexBindingRegistry implements BindableService {
                         WireTimes.nearest(sent.getBeginAt()),
                         sent.hasExpireAt() ? WireTimes.nearest(sent.getExpireAt()) : Long.MAX_VALUE));
         Catalog after = access.change(new CatalogChange.PutIndexBinding(binding, replace));
-        return CatalogAccess.revision(
-                after.registry().stampOf(KIND, binding.name()).modifiedAt());
+        return CatalogAccess.revision(stamp(after, binding.name()).modifiedAt());
     }
 
-    private static DatabaseWire.IndexRuleBinding toWire(Catalog catalog, IndexBinding binding) {
-        Registry.Stamp stamp = catalog.registry().stampOf(KIND, binding.name());
+    private DatabaseWire.IndexRuleBinding toWire(Catalog catalog, IndexBinding binding) {
+        Registry.Stamp stamp = stamp(catalog, binding.name());
         return DatabaseWire.IndexRuleBinding.newBuilder()
                 .setMetadata(CatalogAccess.metadata(binding.name(), stamp))
                 .addAllRules(binding.rules())

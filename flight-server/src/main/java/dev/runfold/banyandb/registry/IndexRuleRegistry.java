@@ -4,10 +4,7 @@ import static dev.runfold.banyandb.registry.CatalogAccess.nameOf;
 
 import com.google.protobuf.Message;
 import dev.runfold.banyandb.generated.DatabaseWire;
-import dev.runfold.banyandb.generated.DatabaseWire.ByGroup;
-import dev.runfold.banyandb.generated.DatabaseWire.ByName;
 import dev.runfold.banyandb.generated.DatabaseWire.OneIndexRule;
-import dev.runfold.banyandb.wire.WireService;
 import dev.runfold.banyandb.wire.WireTimes;
 import dev.runfold.engine.Engine;
 import dev.runfold.engine.catalog.Catalog;
@@ -15,57 +12,53 @@ import dev.runfold.engine.catalog.CatalogChange;
 import dev.runfold.engine.catalog.IndexRule;
 import dev.runfold.engine.catalog.MeasureName;
 import dev.runfold.engine.catalog.Registry;
-import io.grpc.BindableService;
 import io.grpc.ServerServiceDefinition;
 import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
 
 /** The registry of index rules. */
-public final class IndexRuleRegistry implements BindableService {
-    private static final Registry.Kind KIND = Registry.Kind.INDEX_RULE;
-
-    private final CatalogAccess access;
+public final class IndexRuleRegistry extends NamedRegistry<IndexRule> {
 
     public IndexRuleRegistry(Engine engine) {
-        access = new CatalogAccess(engine);
+        super(engine, Registry.Kind.INDEX_RULE, "index rule");
     }
 
     @Override
     public ServerServiceDefinition bindService() {
-        return new WireService(DatabaseWire.getDescriptor(), "IndexRuleRegistryService")
+        return service("IndexRuleRegistryService")
                 .unary("Create", OneIndexRule.parser(), request -> put(request.getIndexRule(), false))
                 .unary("Update", OneIndexRule.parser(), request -> put(request.getIndexRule(), true))
-                .unary("Delete", ByName.parser(), request -> delete(nameOf(request.getMetadata())))
-                .unary("Get", ByName.parser(), request -> get(nameOf(request.getMetadata())))
-                .unary("List", ByGroup.parser(), request -> list(request.getGroup()))
-                .unary("Exist", ByName.parser(), request -> exist(nameOf(request.getMetadata())))
                 .build();
     }
 
-    private Message delete(MeasureName name) {
-        return access.delete(new Registry.Key(KIND, name), new CatalogChange.DropIndexRule(name.group(), name.name()));
+    @Override
+    Map<MeasureName, IndexRule> all(Catalog catalog) {
+        return catalog.registry().rules();
     }
 
-    private Message get(MeasureName name) {
-        Catalog catalog = access.read(name.group());
-        return OneIndexRule.newBuilder()
-                .setIndexRule(
-                        toWire(catalog, CatalogAccess.find(catalog.registry().rules(), "index rule", name)))
+    @Override
+    CatalogChange drop(MeasureName name) {
+        return new CatalogChange.DropIndexRule(name.group(), name.name());
+    }
+
+    @Override
+    Message one(Catalog catalog, IndexRule found) {
+        return OneIndexRule.newBuilder().setIndexRule(toWire(catalog, found)).build();
+    }
+
+    @Override
+    Message many(Catalog catalog, Stream<IndexRule> found) {
+        return DatabaseWire.IndexRuleList.newBuilder()
+                .addAllIndexRule(found.map(each -> toWire(catalog, each)).toList())
                 .build();
     }
 
-    private Message list(String group) {
-        Catalog catalog = access.readExisting(group);
-        DatabaseWire.IndexRuleList.Builder list = DatabaseWire.IndexRuleList.newBuilder();
-        CatalogAccess.inGroup(catalog.registry().rules(), group)
-                .forEach(each -> list.addIndexRule(toWire(catalog, each)));
-        return list.build();
-    }
-
-    private Message exist(MeasureName name) {
-        Catalog catalog = access.read(name.group());
+    @Override
+    Message presence(boolean hasGroup, boolean exists) {
         return DatabaseWire.IndexRulePresence.newBuilder()
-                .setHasGroup(catalog.groups().containsKey(name.group()))
-                .setHasIndexRule(catalog.registry().rules().containsKey(name))
+                .setHasGroup(hasGroup)
+                .setHasIndexRule(exists)
                 .build();
     }
 
@@ -78,12 +71,11 @@ public final class IndexRuleRegistry implements BindableService {
                 sent.getAnalyzer(),
                 sent.getNoSort());
         Catalog after = access.change(new CatalogChange.PutIndexRule(rule, replace));
-        return CatalogAccess.revision(
-                after.registry().stampOf(KIND, rule.name()).modifiedAt());
+        return CatalogAccess.revision(stamp(after, rule.name()).modifiedAt());
     }
 
-    private static DatabaseWire.IndexRule toWire(Catalog catalog, IndexRule rule) {
-        Registry.Stamp stamp = catalog.registry().stampOf(KIND, rule.name());
+    private DatabaseWire.IndexRule toWire(Catalog catalog, IndexRule rule) {
+        Registry.Stamp stamp = stamp(catalog, rule.name());
         return DatabaseWire.IndexRule.newBuilder()
                 .setMetadata(CatalogAccess.metadata(rule.name(), stamp).setId(rule.id()))
                 .addAllTags(rule.tags())

@@ -61,12 +61,6 @@ final class WireGroups {
                 .build();
     }
 
-    /** A group with the defaults, for {@link #fromWire} to start from. */
-    static Group fresh(String name) {
-        List<Stage> stages = List.of(new Stage(Stage.HOT, Stage.FOREVER, "", 0));
-        return new Group(0, name, Catalog.DEFAULT_SHARDS, Catalog.DEFAULT_SEGMENT_NANOS, stages, List.of());
-    }
-
     /** What the message cannot say stays as it is in {@code before}. */
     static Group fromWire(CommonWire.Group sent, Group before) {
         requireMeasures(sent.getCatalog(), "a group");

@@ -32,4 +32,40 @@ public record Select(
     public boolean isBydbql() {
         return from instanceof Source.InGroups;
     }
+
+    /** A query in the SQL form, with only the clauses up to HAVING. */
+    public static Select of(
+            Position at,
+            boolean distinct,
+            List<Item> items,
+            @Nullable Source from,
+            @Nullable Term where,
+            List<Term> groupBy,
+            @Nullable Term having) {
+        return new Select(
+                at, List.of(), distinct, null, items, from, where, groupBy, having, List.of(), null, null, false);
+    }
+
+    /** This query with another ORDER BY, LIMIT and OFFSET. */
+    public Select paged(List<Order> orderBy, @Nullable Term limit, @Nullable Term offset) {
+        return new Select(at, with, distinct, top, items, from, where, groupBy, having, orderBy, limit, offset, traced);
+    }
+
+    /** This query with the WITH and the QUERY_TRACE of the one that it replaces. */
+    public Select replacing(Select other) {
+        return new Select(
+                at,
+                other.with,
+                distinct,
+                top,
+                items,
+                from,
+                where,
+                groupBy,
+                having,
+                orderBy,
+                limit,
+                offset,
+                other.traced);
+    }
 }
