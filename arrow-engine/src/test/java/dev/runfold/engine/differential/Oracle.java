@@ -56,12 +56,22 @@ final class Oracle implements AutoCloseable {
         stale.add(write.resolve());
     }
 
-    /** Null if some value of the result is out of range. */
-    List<List<Object>> answer(Query query) throws SQLException {
+    void copy(Step.Copy copy) throws SQLException {
+        resolve();
+        execute(copy.duck().replace("$sequence", String.valueOf(sequence++)));
+        stale.add(copy.resolve());
+    }
+
+    private void resolve() throws SQLException {
         for (String resolve : stale) {
             execute(resolve);
         }
         stale.clear();
+    }
+
+    /** Null if some value of the result is out of range. */
+    List<List<Object>> answer(Query query) throws SQLException {
+        resolve();
         try (Statement statement = connection.createStatement();
                 ResultSet result = statement.executeQuery(query.duck())) {
             List<List<Object>> rows = new ArrayList<>();

@@ -74,6 +74,9 @@ final class Replay {
             if (!define.duck().isEmpty()) {
                 oracle.execute(define.duck());
             }
+        } else if (step instanceof Step.Copy copy) {
+            subject.execute(copy.sql());
+            oracle.copy(copy);
         } else if (step instanceof Step.Maintain maintain) {
             subject.execute(maintain.sql());
         } else if (step instanceof Step.Write write && !write.rows().isEmpty()) {

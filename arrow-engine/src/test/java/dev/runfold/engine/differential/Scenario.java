@@ -9,6 +9,9 @@ final class Scenario {
     static final int QUERIES = 50;
 
     private final Dice dice;
+    /** Decides on copies and drops, so that the rest of a scenario does not depend on how often those come. */
+    private final Dice rarely;
+
     private final boolean longSeries;
     private final Timeline timeline;
     private final List<Table> tables = new ArrayList<>();
@@ -19,6 +22,7 @@ final class Scenario {
 
     private Scenario(long seed) {
         dice = new Dice(seed);
+        rarely = new Dice(~seed);
         longSeries = dice.percent(12);
         timeline = new Timeline(dice, longSeries);
         memtableBytes = dice.percent(75) ? 32 << 20 : longSeries ? 400_000 : dice.oneOf(2_000, 30_000);
@@ -73,6 +77,28 @@ final class Scenario {
         } else {
             alter(tables.get(0));
         }
+        if (!longSeries && rarely.percent(6)) {
+            dropAndCreateAgain(rarely.between(0, tables.size() - 1));
+        } else if (!longSeries && !timeline.extreme && rarely.percent(10)) {
+            long shift = timeline.cadence * rarely.between(1, 5) + rarely.oneOf(0, 0, 1);
+            steps.add(rarely.pick(tables).shiftedCopy(timeline.anyTime(rarely), shift, timeline.now));
+        }
+    }
+
+    /** None of the old points may show under the same name, not after a flush or a reopening either. */
+    private void dropAndCreateAgain(int index) {
+        Table table = tables.get(index);
+        if (rarely.percent(50)) {
+            steps.add(new Step.Define("DROP MEASURE " + table.group + ".m", ""));
+        } else {
+            steps.add(new Step.Define("DROP GROUP " + table.group + " CASCADE", ""));
+            steps.add(new Step.Define(table.createGroup(), ""));
+            table.defaultStages = List.of();
+        }
+        steps.add(new Step.Define(
+                table.createMeasure(), "DELETE FROM writes_" + table.group + "; " + table.resolveWrites()));
+        table.written.clear();
+        steps.add(points.get(index).runs(pointsPerRun()));
     }
 
     private void alter(Table table) {

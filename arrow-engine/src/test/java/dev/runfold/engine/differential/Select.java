@@ -60,7 +60,10 @@ final class Select {
         for (int output = impliesTime ? 1 : 0; output < outputs.size(); output++) {
             items.add(outputs.get(output).term().sql() + (anonymous ? "" : " AS " + alias(output)));
         }
-        return "SELECT " + prefix + String.join(", ", items) + " FROM " + source.sql()
+        // Half of the subqueries stand in a WITH, under the name of the measure that they read.
+        boolean with = source.table() == null && source.sql().length() % 2 == 0;
+        return (with ? "WITH m AS " + source.sql() + " " : "") + "SELECT " + prefix + String.join(", ", items)
+                + " FROM " + (with ? "m" : source.sql())
                 + (timeClause == null ? "" : " " + timeClause.sql())
                 + clause(" WHERE ", " AND ", conditions.stream().map(Term::sql))
                 + clause(" GROUP BY ", ", ", keys.stream().map(this::reference))

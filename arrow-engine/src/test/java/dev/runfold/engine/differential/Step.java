@@ -8,9 +8,17 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** One thing that a scenario does. Its text is SQL that repeats it. */
-sealed interface Step permits Step.Define, Step.Maintain, Step.Reopen, Step.Write, Query {
+sealed interface Step permits Step.Define, Step.Copy, Step.Maintain, Step.Reopen, Step.Write, Query {
     /** Changes the catalog, and in DuckDB runs {@code duck} unless that is empty. */
     record Define(String sql, String duck) implements Step {
+        @Override
+        public String toString() {
+            return sql + ";";
+        }
+    }
+
+    /** An INSERT ... SELECT. {@code duck} is that for DuckDB's writes, with {@code $sequence} for their place. */
+    record Copy(String sql, String duck, String resolve) implements Step {
         @Override
         public String toString() {
             return sql + ";";

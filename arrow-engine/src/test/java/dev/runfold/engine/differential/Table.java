@@ -170,8 +170,25 @@ final class Table {
         return !named.isEmpty() ? named : defaultStages.isEmpty() ? stages : defaultStages;
     }
 
-    /** The points that a query sees, with these columns. A segment has left a stage once its end is that old. */
+    /** Copies the points from {@code since} on to later times of their own series, where they may replace others. */
+    Step.Copy shiftedCopy(long since, long shift, long now) {
+        String names = join(columns, Attribute::path);
+        return new Step.Copy(
+                "INSERT INTO %s.m (time, _version, %s) SELECT time + INTERVAL '%3$dns', _version, %2$s FROM %1$s.m WHERE time >= %4$s"
+                        .formatted(group, names, shift, Literals.sql(TIMESTAMP, since)),
+                "INSERT INTO writes_%s SELECT $sequence, t + %d, version, %s FROM points_%1$s WHERE t >= %4$d AND %5$s"
+                        .formatted(group, shift, join(columns, Attribute::duckName), since, isVisible(List.of(), now)),
+                resolveWrites());
+    }
+
+    /** The points that a query sees, with these columns. */
     String visible(List<Attribute> wanted, List<String> namedStages, long now) {
+        return "SELECT t, " + join(wanted, this::columnAs) + " FROM points_" + group + " WHERE "
+                + isVisible(namedStages, now);
+    }
+
+    /** A segment has left a stage once its end is that old. */
+    private String isVisible(List<String> namedStages, long now) {
         String condition = "t >= " + Literals.duck(INT, oldestLive(now));
         if (stagesRead(namedStages).size() < stages.size()) {
             StringBuilder owner = new StringBuilder("CASE WHEN " + indexMode + " THEN 'hot'");
@@ -184,7 +201,7 @@ final class Table {
             condition += " AND " + owner + " ELSE '" + Iterables.getLast(stages) + "' END IN ("
                     + join(stagesRead(namedStages), stage -> "'" + stage + "'") + ")";
         }
-        return "SELECT t, " + join(wanted, this::columnAs) + " FROM points_" + group + " WHERE " + condition;
+        return condition;
     }
 
     private String columnAs(Attribute wanted) {
