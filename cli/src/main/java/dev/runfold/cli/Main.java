@@ -15,6 +15,8 @@ import dev.runfold.cli.importer.ImportCommand;
 import dev.runfold.cli.serve.ServeCommand;
 import dev.runfold.cli.serve.UserCommand;
 import dev.runfold.cli.shell.ShellCommand;
+import java.io.IOException;
+import java.util.Arrays;
 import java.util.Objects;
 import org.slf4j.LoggerFactory;
 import picocli.CommandLine;
@@ -59,7 +61,10 @@ public final class Main {
 
     public static void main(String[] args) {
         loadVectorApi();
-        System.exit(run(Console.system(), args));
+        Console console = Console.system();
+        Thread.setDefaultUncaughtExceptionHandler(
+                (thread, failure) -> console.note("error in " + thread.getName() + ": " + Failures.describe(failure)));
+        System.exit(run(console, args));
     }
 
     /** Runs one command, and returns its exit status: 0, 1 for a failure, or 2 for wrong arguments. */
@@ -76,8 +81,11 @@ public final class Main {
             return CommandLine.ExitCode.USAGE;
         }
         try {
-            return commandLine.execute(args);
-        } catch (OutOfMemoryError | LinkageError e) {
+            // A script that opens with a comment would pass for an option.
+            return commandLine.execute(Arrays.stream(args)
+                    .map(arg -> arg.matches("(?s)--[^=\\s]*\\s.*") ? " " + arg : arg)
+                    .toArray(String[]::new));
+        } catch (VirtualMachineError | LinkageError e) {
             return failed(console, e);
         }
     }
@@ -90,12 +98,23 @@ public final class Main {
     private static int wrongArguments(Console console, ParameterException failure) {
         console.note("error: " + failure.getMessage());
         UnmatchedArgumentException.printSuggestions(failure, console.err());
+        if (failure instanceof UnmatchedArgumentException unmatched) {
+            Object command = failure.getCommandLine().getCommand();
+            if (command instanceof Main && unmatched.isUnknownOption()) {
+                console.note("Options go after the command, as in: runfold query --data DIR 'SHOW MEASURES'");
+            } else if (command instanceof QueryCommand && !unmatched.isUnknownOption()) {
+                console.note("The statements are one argument, so put them in quotes.");
+            }
+        }
         console.note("See '" + failure.getCommandLine().getCommandSpec().qualifiedName() + " --help'.");
         return CommandLine.ExitCode.USAGE;
     }
 
     private static int failed(Console console, Throwable failure) {
-        console.note("error: " + Failures.describe(failure));
+        // A reader that has seen enough, as head does, needs no telling.
+        if (!(failure instanceof IOException && "Broken pipe".equals(failure.getMessage()))) {
+            console.note("error: " + Failures.describe(failure));
+        }
         return CommandLine.ExitCode.SOFTWARE;
     }
 

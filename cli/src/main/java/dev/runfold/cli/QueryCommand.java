@@ -5,6 +5,8 @@ import dev.runfold.cli.db.Database;
 import dev.runfold.cli.db.DatabaseOptions;
 import dev.runfold.cli.output.Format;
 import dev.runfold.cli.output.ScriptRunner;
+import dev.runfold.error.ErrorCode;
+import dev.runfold.error.RunfoldException;
 import java.io.IOException;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
@@ -49,6 +51,11 @@ final class QueryCommand implements Callable<Integer> {
         Console console = main.console();
         if (script == null && console.inIsTerminal()) {
             console.note("Reading statements from the terminal; end them with Ctrl-D.");
+        }
+        if (script != null && script.matches("\\S+\\.sql")) {
+            throw new RunfoldException(
+                    ErrorCode.SYNTAX_ERROR,
+                    "expected statements, found a file's name; write runfold query < " + script);
         }
         String text = script == null || script.equals("-") ? console.readScript() : script;
         try (Database database = where.open(console)) {

@@ -1,15 +1,26 @@
 package dev.runfold.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.runfold.cli.console.Console;
+import dev.runfold.cli.db.Database;
+import dev.runfold.cli.db.DatabaseOptions;
+import dev.runfold.cli.db.Rows;
 import java.io.IOException;
+import java.io.InputStream;
+import java.io.PrintWriter;
+import java.io.Writer;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import picocli.CommandLine;
 
 class QueryCommandTest {
     private static final String HOSTILE = "a\u001b[2J\r\n\u009b\u202e\"\\é";
@@ -98,7 +109,44 @@ class QueryCommandTest {
     }
 
     @Test
+    void aFailureGivesItsLineInTheScript() {
+        assertThat(cli.run("query", "-- a report\nSELECT 1;\n\nSELECT\n  nothing")
+                        .failure())
+                .contains("statement 2 of 2, which starts on line 4: line 2, column 3");
+    }
+
+    @Test
+    void aNewDatabaseIsAnnouncedOnce() {
+        assertThat(cli.run("query", "SELECT * FROM load").failure()).contains("Started a new database in /");
+        assertThat(cli.run("query", "SELECT 1").succeeded().err()).isEmpty();
+    }
+
+    @Test
+    void anInsertCanBeCancelledBeforeItHasAResult(@TempDir Path data) throws IOException {
+        Console console = new Console(
+                InputStream.nullInputStream(),
+                Writer.nullWriter(),
+                new PrintWriter(Writer.nullWriter()),
+                Set.of(),
+                Map.of());
+        try (Database database = CommandLine.populateCommand(new DatabaseOptions(), "--data=" + data)
+                .open(console)) {
+            database.execute("CREATE MEASURE m (v INT)");
+            database.execute("INSERT INTO m VALUES ('2026-01-01', 1)");
+            try (Rows rows = database.query("INSERT INTO m SELECT time + INTERVAL '1d', v FROM m")) {
+                rows.cancel();
+                assertThatThrownBy(rows::next).hasMessageContaining("cancelled");
+            }
+            assertThat(database.list("SELECT v FROM m")).hasSize(1);
+        }
+    }
+
+    @Test
     void wrongArgumentsSayWhereHelpIs() {
+        assertThat(cli.run("query", "SELECT", "1").failure()).contains("put them in quotes");
+        assertThat(cli.run("query", "report.sql").failure()).contains("runfold query < report.sql");
+        assertThat(Cli.at().run("--format", "csv", "query", "SELECT 1").failure())
+                .contains("after the command");
         Cli.Outcome outcome = Cli.at().run("qurey");
         assertThat(outcome.status()).isEqualTo(2);
         assertThat(outcome.err()).contains("runfold query", "runfold --help");

@@ -10,21 +10,30 @@ import org.antlr.v4.runtime.misc.Interval;
 public final class Scripts {
     private Scripts() {}
 
-    /** The statements, without their semicolons. Empty ones are left out. */
+    /** A statement without its semicolon, and the line that it starts on. */
+    public record Piece(String text, int line) {}
+
+    /** The text of each of the {@link #pieces}. */
     public static List<String> split(String text) {
+        return pieces(text).stream().map(Piece::text).toList();
+    }
+
+    /** The statements. Empty ones are left out. */
+    public static List<Piece> pieces(String text) {
         SqlLexer lexer = Tokens.lexer(text);
-        List<String> statements = new ArrayList<>();
-        int start = -1;
+        List<Piece> statements = new ArrayList<>();
+        Token first = null;
         int stop = -1;
         Token token;
         do {
             token = lexer.nextToken();
             if (token.getType() != SqlLexer.SEMICOLON && token.getType() != Token.EOF) {
-                start = start < 0 ? token.getStartIndex() : start;
+                first = first == null ? token : first;
                 stop = token.getStopIndex();
-            } else if (start >= 0) {
-                statements.add(lexer.getInputStream().getText(Interval.of(start, stop)));
-                start = -1;
+            } else if (first != null) {
+                statements.add(new Piece(
+                        lexer.getInputStream().getText(Interval.of(first.getStartIndex(), stop)), first.getLine()));
+                first = null;
             }
         } while (token.getType() != Token.EOF);
         return statements;

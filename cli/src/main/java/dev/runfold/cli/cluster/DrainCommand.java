@@ -12,9 +12,7 @@ import picocli.CommandLine.Parameters;
 import picocli.CommandLine.ParentCommand;
 
 /** {@code runfold drain}. */
-@Command(
-        name = "drain",
-        description = "Moves a node's copies to other nodes, while serving, and removes it from the cluster.")
+@Command(name = "drain", description = "Move a node's copies to other nodes, and remove it from the cluster.")
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
 public final class DrainCommand implements Callable<Integer> {
 

@@ -13,7 +13,7 @@ import picocli.CommandLine.ParentCommand;
 /** {@code runfold liaison}. It ends only with its process. */
 @Command(
         name = "liaison",
-        description = "Serves a cluster to clients, as 'serve' does a directory. It stores nothing.",
+        description = "Serve a cluster to clients, as 'serve' does a directory. It stores nothing.",
         showDefaultValues = true)
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
 public final class LiaisonCommand implements Callable<Integer> {

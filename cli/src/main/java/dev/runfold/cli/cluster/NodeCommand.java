@@ -3,7 +3,7 @@ package dev.runfold.cli.cluster;
 import com.google.common.net.HostAndPort;
 import dev.runfold.cli.Main;
 import dev.runfold.cli.console.Console;
-import dev.runfold.cli.console.Failures;
+import dev.runfold.cli.serve.Stopping;
 import dev.runfold.cluster.net.Seeds;
 import dev.runfold.cluster.node.DataNode;
 import dev.runfold.cluster.node.NodeOptions;
@@ -22,7 +22,7 @@ import picocli.CommandLine.ParentCommand;
 /** {@code runfold node}. */
 @Command(
         name = "node",
-        description = "Runs a data node of a cluster, until SIGTERM or Ctrl-C, or until it is drained.",
+        description = "Run a data node of a cluster, until it is stopped or drained.",
         showDefaultValues = true)
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
 public final class NodeCommand implements Callable<Integer> {
@@ -88,23 +88,11 @@ public final class NodeCommand implements Callable<Integer> {
                 Settings.defaults());
         IdleHeap.watch(node);
         Console console = main.console();
-        // Halting is the only way for a process that a signal stops to choose its exit status.
-        Runtime.getRuntime()
-                .addShutdownHook(new Thread(() -> Runtime.getRuntime().halt(stop(node, console)), "stop"));
+        Stopping.onSignal(console, node::close);
         if (!node.dismissed().isDone()) {
             console.note("node " + node.name() + " " + READY + address);
         }
         console.note(node.dismissed().join());
         return ExitCode.OK;
-    }
-
-    private static int stop(DataNode node, Console console) {
-        try {
-            node.close();
-            return ExitCode.OK;
-        } catch (RuntimeException e) {
-            console.note("error: " + Failures.describe(e));
-            return ExitCode.SOFTWARE;
-        }
     }
 }

@@ -17,7 +17,7 @@ import picocli.CommandLine.ParentCommand;
 /** {@code runfold playground}. It ends only with its process. */
 @Command(
         name = "playground",
-        description = "Runs a cluster on this machine: node processes on loopback, and a liaison.",
+        description = "Run a cluster on this machine: node processes on loopback, and a liaison.",
         showDefaultValues = true)
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
 public final class PlaygroundCommand implements Callable<Integer> {

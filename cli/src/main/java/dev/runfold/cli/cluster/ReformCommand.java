@@ -17,7 +17,7 @@ import picocli.CommandLine.ParentCommand;
 @Command(
         name = "reform",
         aliases = "re-form",
-        description = "Gives up nodes that are gone for good, and re-forms the shards that had no quorum without them.")
+        description = "Give up nodes that are gone for good, and re-form the shards that lack a quorum.")
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
 public final class ReformCommand implements Callable<Integer> {
 

@@ -80,7 +80,7 @@ public final class DatabaseOptions {
             require(
                     user == null && tokenFile == null && tlsCa == null,
                     "--user, --token-file and --tls-ca need --connect");
-            return embedded();
+            return embedded(console);
         }
         require(data == null, "give --data or --connect, not both");
         require(
@@ -98,8 +98,7 @@ public final class DatabaseOptions {
         int port = url.getPort() < 0 ? DEFAULT_PORT : url.getPort();
         Location location =
                 tls ? Location.forGrpcTls(url.getHost(), port) : Location.forGrpcInsecure(url.getHost(), port);
-        return FlightDatabase.connect(
-                location, tlsCa == null ? null : Files.readAllBytes(tlsCa), authorization(console), group);
+        return FlightDatabase.connect(location, tlsCa == null ? null : read(tlsCa), authorization(console), group);
     }
 
     /** As {@link #open}, but a mistyped directory does not become a new, empty database. */
@@ -114,11 +113,17 @@ public final class DatabaseOptions {
         return Objects.requireNonNullElse(data, Path.of("runfold-data"));
     }
 
-    private Database embedded() {
+    private Database embedded(Console console) {
         Settings settings = Settings.defaults();
         settings = queryMemory == null ? settings : settings.withQueryMemory(queryMemory);
         settings = queryTimeout == null ? settings : settings.withQueryTimeout(queryTimeout);
+        boolean existed = Files.exists(directory().resolve("catalog"));
         Engine engine = Engine.open(directory(), settings);
+        // Else a mistyped path, or another working directory, would look like lost data.
+        if (!existed) {
+            console.note(
+                    "Started a new database in " + directory().toAbsolutePath().normalize());
+        }
         return new EmbeddedDatabase(engine, new Session(group, Session.OWNER.rights()));
     }
 
@@ -128,7 +133,10 @@ public final class DatabaseOptions {
             String pair = user + ":" + password(console);
             return "Basic " + Base64.getEncoder().encodeToString(pair.getBytes(StandardCharsets.UTF_8));
         }
-        String token = (tokenFile == null ? variable(console, TOKEN) : Files.readString(tokenFile)).strip();
+        String token = (tokenFile == null
+                        ? variable(console, TOKEN)
+                        : new String(read(tokenFile), StandardCharsets.UTF_8))
+                .strip();
         require(token.matches("[!-~]*"), "the token must be one word of ASCII characters");
         return token.isEmpty() ? null : "Bearer " + token;
     }
@@ -145,6 +153,11 @@ public final class DatabaseOptions {
             throw invalid("--user needs a password: set " + PASSWORD + ", or run in a terminal to be asked");
         }
         return new String(typed);
+    }
+
+    private static byte[] read(Path file) throws IOException {
+        require(!Files.isDirectory(file), file + " is a directory, not a file");
+        return Files.readAllBytes(file);
     }
 
     private static String variable(Console console, String name) {

@@ -5,11 +5,14 @@ import dev.runfold.engine.Engine;
 import dev.runfold.engine.access.Session;
 import dev.runfold.engine.catalog.MeasureName;
 import dev.runfold.engine.generated.BackupChunk;
+import dev.runfold.engine.plan.Statement;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import org.apache.arrow.vector.VectorSchemaRoot;
+import org.jspecify.annotations.Nullable;
 
 /** The engine in this process. */
 record EmbeddedDatabase(Engine engine, Session session) implements Database {
@@ -20,7 +23,7 @@ record EmbeddedDatabase(Engine engine, Session session) implements Database {
 
     @Override
     public Rows query(String sql) {
-        return new ResultRows(engine.run(sql, session, List.of()));
+        return new ResultRows(engine, session, engine.prepare(sql, session, List.of()));
     }
 
     @Override
@@ -38,11 +41,24 @@ record EmbeddedDatabase(Engine engine, Session session) implements Database {
         engine.close();
     }
 
-    private record ResultRows(QueryResult result) implements Rows {
+    /** Starts on first use, so that it can be cancelled while an INSERT or EXPLAIN ANALYZE runs. */
+    private static final class ResultRows implements Rows {
+        private final Engine engine;
+        private final Session session;
+        private final Statement statement;
+        private final CompletableFuture<Boolean> cancelled = new CompletableFuture<>();
+        private @Nullable QueryResult result;
+
+        ResultRows(Engine engine, Session session, Statement statement) {
+            this.engine = engine;
+            this.session = session;
+            this.statement = statement;
+        }
+
         @Override
         public boolean next() {
             try {
-                return result.loadNextBatch();
+                return result().loadNextBatch();
             } catch (IOException e) {
                 throw new UncheckedIOException(e);
             }
@@ -51,7 +67,7 @@ record EmbeddedDatabase(Engine engine, Session session) implements Database {
         @Override
         public VectorSchemaRoot batch() {
             try {
-                return result.getVectorSchemaRoot();
+                return result().getVectorSchemaRoot();
             } catch (IOException e) {
                 throw new UncheckedIOException(e);
             }
@@ -59,22 +75,32 @@ record EmbeddedDatabase(Engine engine, Session session) implements Database {
 
         @Override
         public long rowsWritten() {
-            return result.rowsWritten();
+            return result().rowsWritten();
         }
 
         @Override
         public List<String> trace() {
-            return result.trace();
+            return result().trace();
         }
 
         @Override
         public void cancel() {
-            result.cancel();
+            cancelled.complete(true);
         }
 
         @Override
         public void close() {
-            result.close();
+            if (result != null) {
+                result.close();
+            }
+        }
+
+        @SuppressWarnings("FutureReturnValueIgnored") // Cancelling cannot fail.
+        private QueryResult result() {
+            if (result == null) {
+                result = engine.run(statement, session, List.of(), cancel -> cancelled.thenRun(cancel));
+            }
+            return result;
         }
     }
 }

@@ -27,16 +27,17 @@ public final class ScriptRunner {
     /** With {@code timed}, each result's size and time go to standard error. */
     public void run(String script, Format format, boolean timed) throws IOException {
         cancelled = false;
-        List<String> statements = Scripts.split(script);
+        List<Scripts.Piece> statements = Scripts.pieces(script);
         for (int index = 0; index < statements.size(); index++) {
             try {
-                run(statements.get(index), format, timed, index == statements.size() - 1);
+                run(statements.get(index).text(), format, timed, index == statements.size() - 1);
             } catch (RunfoldException e) {
-                throw statements.size() == 1
+                int line = statements.get(index).line();
+                String place = "statement " + (index + 1) + " of " + statements.size()
+                        + (line == 1 ? "" : ", which starts on line " + line);
+                throw statements.size() == 1 && line == 1
                         ? e
-                        : new RunfoldException(
-                                e.code(),
-                                "statement " + (index + 1) + " of " + statements.size() + ": " + e.getMessage());
+                        : new RunfoldException(e.code(), place + ": " + e.getMessage());
             }
         }
     }

@@ -12,7 +12,7 @@ import picocli.CommandLine.ParentCommand;
 /** {@code runfold serve}. It ends only with its process. */
 @Command(
         name = "serve",
-        description = "Serves a data directory over Arrow Flight and Flight SQL, until SIGTERM or Ctrl-C.",
+        description = "Serve a database to Flight, Flight SQL and BanyanDB clients.",
         showDefaultValues = true)
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
 public final class ServeCommand implements Callable<Integer> {

@@ -1,7 +1,6 @@
 package dev.runfold.cli.serve;
 
 import dev.runfold.cli.console.Console;
-import dev.runfold.cli.console.Failures;
 import dev.runfold.engine.Engine;
 import dev.runfold.engine.Settings;
 import dev.runfold.server.RunfoldServer;
@@ -92,28 +91,19 @@ public final class Serving {
             engine.close();
             throw e;
         }
-        // Halting is the only way for a process that a signal stops to choose its exit status.
-        Runtime.getRuntime()
-                .addShutdownHook(new Thread(
-                        () -> Runtime.getRuntime().halt(stop(server, engine, afterwards, console)), "drain"));
+        Stopping.onSignal(console, () -> {
+            console.note("stopping: finishing the calls in progress");
+            try (engine) {
+                server.close();
+            } finally {
+                afterwards.run();
+            }
+        });
         if (server.metricsLocation() != null) {
             console.note("metrics on " + server.metricsLocation());
         }
         console.note("listening on " + server.location());
         new CountDownLatch(1).await();
-        return ExitCode.OK;
-    }
-
-    private static int stop(RunfoldServer server, Engine engine, Runnable afterwards, Console console) {
-        console.note("stopping: finishing the calls in progress");
-        try (engine) {
-            server.close();
-        } catch (RuntimeException e) {
-            console.note("error: " + Failures.describe(e));
-            return ExitCode.SOFTWARE;
-        } finally {
-            afterwards.run();
-        }
         return ExitCode.OK;
     }
 }

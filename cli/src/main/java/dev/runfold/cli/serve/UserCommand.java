@@ -32,7 +32,7 @@ import picocli.CommandLine.Spec;
 @Command(
         name = "user",
         description = {
-            "Sets a user's password and rights in a users file, or adds a token.",
+            "Set a user's password and rights in a users file, or add a token.",
             "The password is asked for on a terminal, and is otherwise the first line of standard input."
         },
         footer = {
