@@ -20,6 +20,22 @@ public final class Lookup {
         return inGroup(catalog.measures(), "measure", name);
     }
 
+    /** Also suggests a measure of that very name in another group that is {@code visible}. */
+    public static Measure measure(Catalog catalog, MeasureName name, Predicate<String> visible) {
+        List<String> namesakes = catalog.measures().containsKey(name)
+                ? List.of()
+                : catalog.measures().keySet().stream()
+                        .filter(other -> other.name().equals(name.name()) && visible.test(other.group()))
+                        .map(SqlText::measure)
+                        .sorted()
+                        .toList();
+        if (!namesakes.isEmpty()) {
+            throw new RunfoldException(
+                    ErrorCode.NOT_FOUND, "there is no measure " + name + "; did you mean " + namesakes.get(0) + "?");
+        }
+        return measure(catalog, name);
+    }
+
     /** Finds a measure, an index rule or a binding, which the error calls {@code what}. */
     public static <T> T inGroup(Map<MeasureName, T> all, String what, MeasureName name) {
         T found = all.get(name);

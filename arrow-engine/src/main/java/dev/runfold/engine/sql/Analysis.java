@@ -85,7 +85,7 @@ final class Analysis {
 
     Measure measure(MeasureName name, Right right, Position at) {
         group(name.group(), right, at);
-        return at.locate(() -> Lookup.measure(catalog, name));
+        return at.locate(() -> Lookup.measure(catalog, name, session::sees));
     }
 
     /** Tries the change, so that what is wrong with it is reported now, and with a position. */

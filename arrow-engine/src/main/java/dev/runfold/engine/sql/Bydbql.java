@@ -178,6 +178,14 @@ final class Bydbql {
                                         name.text() + " is a field, so beside an aggregate it must be inside one");
                     }
                     Term bucket = grouping.bucket();
+                    // It would label the total of all times with the first row's bucket or hour.
+                    if (hasAggregate && bucket == null && isTime(name) && !(term instanceof Term.Name)) {
+                        throw name.at()
+                                .error(
+                                        ErrorCode.INVALID_STATEMENT,
+                                        TermBinder.shown(term)
+                                                + " reads the time, so beside an aggregate it must be in GROUP BY");
+                    }
                     return bucket != null && isTime(name) ? bucket : grouping.firstRow(name, inputOrder);
                 });
     }

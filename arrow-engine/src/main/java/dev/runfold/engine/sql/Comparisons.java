@@ -37,6 +37,9 @@ final class Comparisons {
         Operand left = binder.operand(operation.args().get(0));
         List<Operand> rest = new ArrayList<>();
         for (Term term : operation.args().subList(1, operation.args().size())) {
+            if (left.type() == DataType.STRING) {
+                binder.refuseUnquotedText(term);
+            }
             rest.add(binder.operand(inTypeOf(left, term)));
         }
         Operator operator = operation.operator();

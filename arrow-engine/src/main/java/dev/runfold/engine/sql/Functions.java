@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.function.Function;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** The scalar functions, by name. Each family adds its own. */
@@ -20,6 +21,10 @@ final class Functions {
     static final int MANY = Integer.MAX_VALUE;
 
     private record Definition(int fewest, int most, Function<Arguments, Expr> binding) {}
+
+    /** The nearest name would give another number: a mean is no median. */
+    private static final Pattern OTHER_STATISTICS =
+            Pattern.compile("^(median|mode$|std|var|approx|uniq)|percentile|quantile");
 
     private static final Functions ALL = new Functions();
 
@@ -54,7 +59,9 @@ final class Functions {
                     .error(
                             ErrorCode.UNKNOWN_NAME,
                             "there is no function " + Limits.brief(call.function())
-                                    + Lookup.suggestion(call.function(), known));
+                                    + (OTHER_STATISTICS.matcher(call.function()).find()
+                                            ? "; the aggregates are COUNT, SUM, AVG, MIN, MAX, FIRST and LAST"
+                                            : Lookup.suggestion(call.function(), known)));
         }
         if (call.distinct() || !call.order().isEmpty()) {
             throw call.at()

@@ -7,7 +7,6 @@ import dev.runfold.engine.plan.Plan;
 import dev.runfold.engine.plan.SortKey;
 import dev.runfold.engine.sql.ast.Operator;
 import dev.runfold.engine.sql.ast.Order;
-import dev.runfold.engine.sql.ast.Position;
 import dev.runfold.engine.sql.ast.Term;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
@@ -45,7 +44,7 @@ final class Grouping {
             keyTerms.add(term);
             hasComputedKey |= !(key instanceof Expr.ColumnRef);
             if (TimeFunctions.isBucket(key, scope) && bucket == null) {
-                bucket = new Term.Slot(term.at(), keys.size() - 1, key.type());
+                bucket = new Term.Slot(term, keys.size() - 1, key.type());
             } else if (TimeFunctions.isBucket(key, scope) && !scope.members().isEmpty()) {
                 throw term.at()
                         .error(
@@ -77,7 +76,9 @@ final class Grouping {
     List<Term.Slot> keySlots() {
         return keys.entrySet().stream()
                 .map(key -> new Term.Slot(
-                        Position.NONE, key.getValue(), key.getKey().type()))
+                        keyTerms.get(key.getValue()),
+                        key.getValue(),
+                        key.getKey().type()))
                 .toList();
     }
 
@@ -107,7 +108,7 @@ final class Grouping {
         }
         Expr expr = binder.bind(term);
         Integer index = keys.get(expr);
-        return index == null ? null : new Term.Slot(term.at(), index, expr.type());
+        return index == null ? null : new Term.Slot(term, index, expr.type());
     }
 
     /** Replaces keys and aggregates by slots, and any other column by what {@code ungrouped} makes of it. */
@@ -170,6 +171,6 @@ final class Grouping {
             aggregates.add(new Aggregate(written, order, call));
             Limits.checkColumns(aggregates.size(), written.at());
         }
-        return new Term.Slot(written.at(), keys.size() + index, call.type());
+        return new Term.Slot(written, keys.size() + index, call.type());
     }
 }

@@ -6,12 +6,14 @@ import dev.runfold.engine.access.Right;
 import dev.runfold.engine.catalog.Catalog;
 import dev.runfold.engine.catalog.Column;
 import dev.runfold.engine.catalog.Measure;
+import dev.runfold.engine.catalog.SqlText;
 import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.expr.Op;
 import dev.runfold.engine.plan.Plan;
 import dev.runfold.engine.plan.Statement;
 import dev.runfold.engine.sql.ast.Command;
 import dev.runfold.engine.sql.ast.Position;
+import dev.runfold.engine.sql.ast.Select;
 import dev.runfold.engine.sql.ast.Term;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.memory.DataType;
@@ -19,6 +21,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.IntStream;
 
 /** Plans INSERT. */
@@ -51,6 +54,28 @@ final class Inserts {
         columns.set(
                 Measure.VERSION, Exprs.call(Op.COALESCE, DataType.INT, columns.get(Measure.VERSION), Exprs.integer(0)));
         return new Statement.Insert(measure, new Plan.Project(rows, columns));
+    }
+
+    /** Columns are stored by position, which a star hides: one that would go past its namesake is refused. */
+    static void checkStar(Select select, List<String> names, List<Column> targets) {
+        if (names.size() != targets.size()
+                || select.items().stream().noneMatch(item -> item.term() instanceof Term.Star)) {
+            return;
+        }
+        for (int index = 0; index < names.size(); index++) {
+            String name = names.get(index);
+            Predicate<Column> namesake =
+                    column -> name.equals(column.name()) || name.equals(column.family() + "." + column.name());
+            if (!namesake.test(targets.get(index)) && targets.stream().anyMatch(namesake)) {
+                throw select.at()
+                        .error(
+                                ErrorCode.INVALID_STATEMENT,
+                                "columns are stored by position, so " + name + " would go into "
+                                        + targets.get(index).name()
+                                        + "; list them after the measure's name in the query's order: ("
+                                        + names.stream().map(SqlText::name).collect(joining(", ")) + ")");
+            }
+        }
     }
 
     /** Binds one row, or a select list, in the types of the columns that it is stored in. */

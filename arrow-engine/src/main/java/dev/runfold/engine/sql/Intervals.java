@@ -18,7 +18,7 @@ import java.util.regex.Pattern;
 /** Binds intervals. An interval is no value: it stands only beside a time, or as a bucket's width. */
 final class Intervals {
     private static final Pattern MONTHS = Pattern.compile(
-            "\\s*([+-]?\\d{1,6})\\s*(?:(y|yrs?|years?)|(quarters?)|mo|mons?|months?)(?!\\p{L})",
+            "(?<lead>\\s*[+-]?)(?<count>\\d{1,6})\\s*(?:(?<years>y|yrs?|years?)|(?<quarters>quarters?)|mo|mons?|months?)(?!\\p{L})",
             Pattern.CASE_INSENSITIVE);
 
     private Intervals() {}
@@ -51,16 +51,22 @@ final class Intervals {
             Matcher months = MONTHS.matcher(text);
             int end = 0;
             long count = 0;
+            // As in a duration, a sign holds up to the next space.
+            boolean negative = false;
             for (; months.region(end, text.length()).lookingAt(); end = months.end()) {
-                count += Long.parseLong(months.group(1))
-                        * (months.group(2) != null ? 12 : months.group(3) != null ? 3 : 1);
+                negative = months.group("lead").isEmpty()
+                        ? negative
+                        : months.group("lead").endsWith("-");
+                int unit = months.group("years") != null ? 12 : months.group("quarters") != null ? 3 : 1;
+                count += Long.parseLong(months.group("count")) * (negative ? -unit : unit);
             }
             if (end > 0) {
                 time = Exprs.call(Op.ADD_MONTHS, TIMESTAMP, time, Exprs.integer(back ? -count : count));
-                if (text.substring(end).isBlank()) {
+                String rest = text.substring(end);
+                if (rest.isBlank()) {
                     return time;
                 }
-                right = new Term.Literal(right.at(), text.substring(end));
+                right = new Term.Literal(right.at(), negative && rest.matches("(?s)[\\d.].*") ? "-" + rest : rest);
             }
         }
         return Exprs.call(back ? Op.SUBTRACT : Op.ADD, TIMESTAMP, time, nanoseconds(right, binder));

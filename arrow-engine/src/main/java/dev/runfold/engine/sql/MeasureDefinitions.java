@@ -6,6 +6,7 @@ import dev.runfold.engine.catalog.Column;
 import dev.runfold.engine.catalog.Measure;
 import dev.runfold.engine.catalog.MeasureName;
 import dev.runfold.engine.catalog.SchemaRules;
+import dev.runfold.engine.catalog.SqlText;
 import dev.runfold.engine.plan.Statement;
 import dev.runfold.engine.sql.ast.Command;
 import dev.runfold.engine.sql.ast.Position;
@@ -15,6 +16,7 @@ import dev.runfold.memory.DataType;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.IntStream;
 
@@ -41,6 +43,9 @@ final class MeasureDefinitions {
                         .error(ErrorCode.ALREADY_EXISTS, "the column " + column.name() + " is declared twice");
             }
             columns.add(column);
+        }
+        if (create.entity() == null) {
+            refuseForgottenTags(columns, at);
         }
         SettingList settings = new SettingList(create.settings(), List.of("interval", "index_mode"));
         Measure keyless = new Measure(0, name, columns, List.of(), List.of(), 0, false);
@@ -79,6 +84,22 @@ final class MeasureDefinitions {
         return analysis.change(
                 new CatalogChange.DropMeasure(name, drop.ifExists()),
                 drop.measure().at());
+    }
+
+    /** Text beside numbers, and no tag, is a table's habit. It would make one series, and lose all but a row a time. */
+    private static void refuseForgottenTags(List<Column> columns, Position at) {
+        List<Column> fields = Column.fields(columns);
+        Optional<Column> text =
+                fields.stream().filter(field -> field.type() == DataType.STRING).findFirst();
+        if (text.isPresent()
+                && Column.tagsByFamily(columns).isEmpty()
+                && fields.stream().anyMatch(field -> field.type().isNumeric())) {
+            throw at.error(
+                    ErrorCode.INVALID_STATEMENT,
+                    "no column is a TAG, so points of the same time would replace each other; mark those that tell them"
+                            + " apart, as in " + SqlText.name(text.get().name())
+                            + " STRING TAG, or add ENTITY () if the measure is one series");
+        }
     }
 
     private static List<Integer> tags(List<Term.Name> names, Scope scope) {

@@ -228,7 +228,7 @@ final class Scope {
         return found;
     }
 
-    private RunfoldException unknown(Term.Name name) {
+    RunfoldException unknown(Term.Name name) {
         String text = Limits.brief(name.text());
         if (name.kind() != null && !candidates(name, null).isEmpty()) {
             return name.at()
@@ -246,9 +246,14 @@ final class Scope {
         entries.forEach(entry -> known.add(entry.name()));
         qualifiers.forEach(qualifier -> entries.forEach(entry -> known.add(qualifier + "." + entry.name())));
         known.removeIf(other -> name.parts().size() == 1 && other.startsWith(Column.DEFAULT_FAMILY + "."));
-        return name.at()
-                .error(
-                        ErrorCode.UNKNOWN_NAME,
-                        "there is no column " + text + where + Lookup.suggestion(name.text(), known));
+        String hint = Lookup.suggestion(name.text(), known);
+        if (hint.isEmpty() && !entries.isEmpty()) {
+            hint = "; the columns are "
+                    + Limits.brief(entries.stream()
+                            .filter(entry -> entry.kind() != Column.Kind.VERSION)
+                            .map(Entry::name)
+                            .collect(joining(", ")));
+        }
+        return name.at().error(ErrorCode.UNKNOWN_NAME, "there is no column " + text + where + hint);
     }
 }

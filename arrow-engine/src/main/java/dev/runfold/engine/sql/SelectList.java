@@ -1,6 +1,7 @@
 package dev.runfold.engine.sql;
 
 import com.google.common.base.Ascii;
+import com.google.common.collect.Iterables;
 import dev.runfold.engine.sql.ast.Printer;
 import dev.runfold.engine.sql.ast.Select;
 import dev.runfold.engine.sql.ast.Term;
@@ -86,14 +87,32 @@ final class SelectList {
                 && named(all) == null) {
             return outputs.stream()
                     .map(Output::term)
-                    .filter(term -> !Aggregates.occurIn(term))
+                    .filter(term -> !Aggregates.occurIn(term) && !(term instanceof Term.Literal))
                     .toList();
         }
+        groupBy.forEach(this::refuseShadowedBucket);
         return groupBy.stream()
                 .map(term -> term instanceof Term.Literal ordinal
                         ? ordinal(ordinal, "GROUP BY")
                         : withAliases(term, name -> true))
                 .toList();
+    }
+
+    /** With the column as the key, each time would be a group of its own, shown under its bucket's start. */
+    private void refuseShadowedBucket(Term key) {
+        if (key instanceof Term.Name name
+                && scope.has(name)
+                && named(name) instanceof Term.Call call
+                && TimeFunctions.BUCKETS.contains(call.function())
+                && !Aggregates.occurIn(call)) {
+            int position =
+                    1 + Iterables.indexOf(outputs, output -> output.name().equals(name.text()));
+            throw name.at()
+                    .error(
+                            ErrorCode.INVALID_STATEMENT,
+                            name.text() + " is both a column and the alias of " + TermBinder.shown(call)
+                                    + "; write GROUP BY " + position + " for the buckets, or choose another alias");
+        }
     }
 
     /** In ORDER BY a lone name is an alias before it is a column. Null if the term is no ordinal and no such name. */

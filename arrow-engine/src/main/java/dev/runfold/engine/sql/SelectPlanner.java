@@ -57,6 +57,9 @@ final class SelectPlanner {
         if (shape.outputs().isEmpty()) {
             throw select.at().error(ErrorCode.INVALID_STATEMENT, "the query selects no column");
         }
+        List<String> names =
+                shape.outputs().stream().map(SelectList.Output::name).toList();
+        Inserts.checkStar(select, names, targets);
         List<Expr> outputs = targets.isEmpty()
                 ? shape.outputs().stream()
                         .map(output -> binder.bind(output.term()))
@@ -88,10 +91,7 @@ final class SelectPlanner {
             plan = sorted(plan, List.of(Aggregates.sortKey(shape.afterTop(), binder)));
         }
         plan = limited(plan, select.limit(), select.offset(), "LIMIT");
-        return new Relation(
-                new Plan.Project(plan, outputs),
-                shape.outputs().stream().map(SelectList.Output::name).toList(),
-                scope.depth());
+        return new Relation(new Plan.Project(plan, outputs), names, scope.depth());
     }
 
     private Scope open(@Nullable Source source) {

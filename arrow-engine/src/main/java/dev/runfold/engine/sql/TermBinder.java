@@ -2,6 +2,7 @@ package dev.runfold.engine.sql;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.runfold.engine.catalog.SqlText;
 import dev.runfold.engine.expr.Binder;
 import dev.runfold.engine.expr.Casts;
 import dev.runfold.engine.expr.Expr;
@@ -12,8 +13,10 @@ import dev.runfold.engine.sql.ast.Position;
 import dev.runfold.engine.sql.ast.Printer;
 import dev.runfold.engine.sql.ast.Term;
 import dev.runfold.error.ErrorCode;
+import dev.runfold.error.RunfoldException;
 import dev.runfold.memory.DataType;
 import java.math.BigDecimal;
+import java.math.RoundingMode;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -49,6 +52,9 @@ final class TermBinder {
 
     /** {@code place} completes "... must be INT" in an error. */
     Expr bind(Term term, DataType type, String place) {
+        if (type == DataType.STRING) {
+            refuseUnquotedText(term);
+        }
         return convert(operand(term), type, place);
     }
 
@@ -58,6 +64,19 @@ final class TermBinder {
             throw term.at().error(ErrorCode.INVALID_STATEMENT, place + " must be a constant, not " + shown(term));
         }
         return expr;
+    }
+
+    /** Where text is due, a name that is no column is most likely text in the wrong quotes, or in none. */
+    void refuseUnquotedText(Term term) {
+        if (term instanceof Term.Name name
+                && name.kind() == null
+                && !scope.has(name)
+                && TimeFunctions.clockReading(name.text()) == null) {
+            RunfoldException unknown = scope.unknown(name);
+            throw new RunfoldException(
+                    unknown.code(),
+                    unknown.getMessage() + " (if it is text, write " + SqlText.string(Limits.brief(name.text())) + ")");
+        }
     }
 
     Operand operand(Term term) {
@@ -100,7 +119,7 @@ final class TermBinder {
                         .error(
                                 ErrorCode.TYPE_MISMATCH,
                                 what + " needs values of one type, but " + shown(first.term()) + " is " + first.type()
-                                        + " and " + shown(operand.term()) + " is " + type);
+                                        + " and " + shown(operand.term()) + " is " + type + hint(common, type));
             }
         }
         return common != null
@@ -160,12 +179,20 @@ final class TermBinder {
         } else if (decimal != null && type == DataType.INT && Comparisons.exactInteger(decimal) != null) {
             return Exprs.integer(decimal.longValueExact());
         }
-        String hint =
-                Casts.isPossible(bound.type(), type) && !(term instanceof Term.Literal) ? "; CAST converts it" : "";
+        String hint = Casts.isPossible(bound.type(), type) && !(term instanceof Term.Literal)
+                ? "; CAST converts it"
+                : hint(type, bound.type());
         throw term.at()
                 .error(
                         ErrorCode.TYPE_MISMATCH,
                         place + " must be " + type + ", but " + shown(term) + " is " + bound.type() + hint);
+    }
+
+    /** For a time or text that has lost its quotes, as it does in a shell, or a time given as a number. */
+    private static String hint(DataType wanted, DataType found) {
+        return found.isNumeric() && wanted == DataType.TIMESTAMP
+                ? "; write a time in quotes, as '2026-01-01 09:00', or as TO_TIMESTAMP(seconds)"
+                : found.isNumeric() && wanted == DataType.STRING ? "; text takes single quotes" : "";
     }
 
     static String shown(Term term) {
@@ -237,7 +264,15 @@ final class TermBinder {
             return TimeFunctions.startOfDay(explicitCast(new Term.Cast(cast.at(), cast.value(), "timestamp")));
         }
         DataType type = TypeNames.parse(cast.type(), cast.at());
-        Expr value = settle(operand(cast.value()), type);
+        Operand operand = operand(cast.value());
+        // A literal is rounded as it is written, half away from zero, and not by way of a FLOAT.
+        Long whole = type == DataType.INT && operand.decimal() != null
+                ? Comparisons.exactInteger(operand.decimal().setScale(0, RoundingMode.HALF_UP))
+                : null;
+        if (whole != null) {
+            return Exprs.integer(whole);
+        }
+        Expr value = settle(operand, type);
         if (!Casts.isPossible(value.type(), type)) {
             String hint = value.type() == DataType.TIMESTAMP
                     ? "; EXTRACT(epoch FROM ...) gives seconds"

@@ -17,10 +17,13 @@ import dev.runfold.error.ErrorCode;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** The clock, buckets, and the parts of a time. */
 final class TimeFunctions {
+    static final Set<String> BUCKETS = Set.of("time_bucket", "date_bin", "date_trunc");
+
     private static final Expr EPOCH = new Expr.Literal(TIMESTAMP, 0L);
     private static final Expr UTC = Exprs.string("UTC");
 
@@ -29,6 +32,7 @@ final class TimeFunctions {
     static void define(Functions functions) {
         functions.define("now current_timestamp", 0, 0, args -> Exprs.NOW);
         functions.define("today current_date", 0, 0, args -> startOfDay(Exprs.NOW));
+        functions.define("date", 1, 1, args -> startOfDay(args.get(0, TIMESTAMP)));
         functions.define("to_timestamp", 1, 1, args -> args.apply(Op.TO_TIMESTAMP, TIMESTAMP, FLOAT));
         functions.define(
                 "time_bucket",

@@ -23,6 +23,23 @@ final class Tokens {
     private static final Set<Integer> CONSTANTS = Set.of(
             SqlLexer.STRING, SqlLexer.QUOTED, SqlLexer.INTEGER, SqlLexer.MINUS, SqlLexer.PARAMETER, SqlLexer.NULL);
 
+    /** After a constant, one of these shows that it starts a condition on groups, as in HAVING 1 < COUNT(*). */
+    private static final Set<Integer> OPERATORS = Set.of(
+            SqlLexer.EQ,
+            SqlLexer.EQ2,
+            SqlLexer.NE,
+            SqlLexer.NE2,
+            SqlLexer.LT,
+            SqlLexer.LE,
+            SqlLexer.GT,
+            SqlLexer.GE,
+            SqlLexer.STAR,
+            SqlLexer.SLASH,
+            SqlLexer.PLUS,
+            SqlLexer.MINUS,
+            SqlLexer.BETWEEN,
+            SqlLexer.IN);
+
     private Tokens() {}
 
     /** The tokens, without the end marker. */
@@ -112,7 +129,10 @@ final class Tokens {
                 case SqlLexer.SELECT, SqlLexer.GROUP, SqlLexer.ORDER -> inWhere = false;
                 case SqlLexer.HAVING -> {
                     Token before = tokens.get(Math.max(at - 1, 0));
-                    inWhere &= CONSTANTS.contains(type(tokens, after == SqlLexer.OPEN ? at + 2 : at + 1))
+                    int value = after == SqlLexer.OPEN ? at + 2 : at + 1;
+                    inWhere &= CONSTANTS.contains(type(tokens, value))
+                            && !OPERATORS.contains(
+                                    type(tokens, type(tokens, value) == SqlLexer.MINUS ? value + 2 : value + 1))
                             && (isWord(before)
                                     || before.getType() == SqlLexer.IDENTIFIER
                                     || before.getType() == SqlLexer.QUOTED

@@ -138,7 +138,7 @@ public final class Printer {
                     .operation(operation.operator(), operation.args())
                     .add(enclosed ? ")" : "");
         }
-        return add("a " + ((Term.Slot) term).type() + " key or aggregate");
+        return term(((Term.Slot) term).written(), precedence);
     }
 
     private Printer operation(Operator operator, List<Term> args) {

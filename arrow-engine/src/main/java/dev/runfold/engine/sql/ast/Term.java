@@ -56,7 +56,12 @@ public sealed interface Term {
     }
 
     /** A group key or aggregate, by its position in the aggregation's output. Only the analyzer makes these. */
-    record Slot(Position at, int index, DataType type) implements Term {}
+    record Slot(Term written, int index, DataType type) implements Term {
+        @Override
+        public Position at() {
+            return written.at();
+        }
+    }
 
     /** The operands or arguments. */
     default List<Term> args() {
