@@ -117,8 +117,9 @@ class QueryCommandTest {
 
     @Test
     void aNewDatabaseIsAnnouncedOnce() {
-        assertThat(cli.run("query", "SELECT * FROM load").failure()).contains("Started a new database in /");
-        assertThat(cli.run("query", "SELECT 1").succeeded().err()).isEmpty();
+        Cli watched = cli.withTerminal("err");
+        assertThat(watched.run("query", "SELECT * FROM load").failure()).contains("Started a new database in /");
+        assertThat(watched.run("query", "SELECT 1").succeeded().err()).doesNotContain("Started");
     }
 
     @Test

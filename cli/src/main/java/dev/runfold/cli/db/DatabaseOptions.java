@@ -120,7 +120,7 @@ public final class DatabaseOptions {
         boolean existed = Files.exists(directory().resolve("catalog"));
         Engine engine = Engine.open(directory(), settings);
         // Else a mistyped path, or another working directory, would look like lost data.
-        if (!existed) {
+        if (!existed && console.errIsTerminal()) {
             console.note(
                     "Started a new database in " + directory().toAbsolutePath().normalize());
         }
