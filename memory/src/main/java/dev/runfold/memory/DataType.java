@@ -27,7 +27,7 @@ public enum DataType {
 
     /** Whether values are byte strings rather than 64-bit words. */
     public boolean isBytes() {
-        return compareTo(STRING) >= 0;
+        return ordinal() >= STRING.ordinal();
     }
 
     public boolean isArray() {

@@ -251,7 +251,11 @@ public final class Vec {
     /** Copies bytes to the heap and returns their view. */
     public long addBytes(byte[] source, int from, int length) {
         long view = allocateBytes(length);
-        System.arraycopy(source, from, heap, offset(view), length);
+        if (offset(view) <= heap.length - Bytes.SHORT_COPY) {
+            Bytes.copy(source, from, heap, offset(view), length);
+        } else {
+            System.arraycopy(source, from, heap, offset(view), length);
+        }
         return view;
     }
 

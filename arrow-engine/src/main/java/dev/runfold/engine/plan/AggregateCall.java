@@ -37,6 +37,14 @@ public record AggregateCall(Function function, Expr argument, List<SortKey> orde
                 order.stream().map(key -> key.with(mapping.apply(key.expr()))).toList());
     }
 
+    /** The same call for groups with these keys, which cannot order a group's rows. */
+    public AggregateCall within(List<Expr> keys) {
+        return new AggregateCall(
+                function,
+                argument,
+                order.stream().filter(key -> !keys.contains(key.expr())).toList());
+    }
+
     /** The argument and the order's keys. */
     public Stream<Expr> expressions() {
         return Stream.concat(Stream.of(argument), order.stream().map(SortKey::expr));

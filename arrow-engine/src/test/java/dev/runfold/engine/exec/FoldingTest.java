@@ -78,6 +78,13 @@ class FoldingTest {
                 .contains("bytes decoded: 0 of time, 0 of tags and fields");
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"ASC", "DESC"})
+    void aLimitOnBucketsReadsNoOthers(String direction) {
+        String sql = "SELECT TIME_BUCKET('1m') AS t, MAX(n) FROM one.m GROUP BY 1 ORDER BY t " + direction + " LIMIT 5";
+        assertThat(db.profile(sql, DEFAULTS)).contains("points: " + 5 * SERIES + "\n");
+    }
+
     @Test
     void aBucketedDistinctCountReadsOnlyTimes() {
         assertThat(db.profile(
@@ -110,6 +117,10 @@ class FoldingTest {
                 "SELECT k, COUNT(DISTINCT s), COUNT(DISTINCT u) FROM one.m GROUP BY 1 ORDER BY 1",
                 "SELECT TIME_BUCKET('1ns') AS t, SUM(n) FROM one.m GROUP BY 1 ORDER BY 1",
                 "SELECT TIME_BUCKET('10m') AS t, u, SUM(n) FROM one.m GROUP BY 1, 2 ORDER BY t DESC, u LIMIT 40 OFFSET 2000",
+                "SELECT DATE_TRUNC('day', time, 'Asia/Kolkata') AS t, s, COUNT(DISTINCT k) FROM one.m GROUP BY 1, 2 ORDER BY t DESC, s LIMIT 9",
+                "SELECT TIME_BUCKET('1ns') AS t, SUM(n) FROM one.m WHERE n = 7 GROUP BY 1 ORDER BY t DESC LIMIT 300",
+                "SELECT TIME_BUCKET('1m') AS t, MAX(n) AS most FROM one.m GROUP BY 1 HAVING most < 70 ORDER BY t DESC LIMIT 3",
+                "SELECT TIME_BUCKET('3m') AS t, k, MIN(n) FROM one.m WHERE n < 9 GROUP BY 1, 2 ORDER BY t, k DESC LIMIT 70",
                 "SELECT time, k, n FROM one.m WHERE n < 30 ORDER BY time DESC, k",
                 "SELECT time, k FROM one.m ORDER BY x, time, k LIMIT 700 OFFSET 5"
             })
@@ -127,6 +138,11 @@ class FoldingTest {
         Settings tight = DEFAULTS.withQueryMemory(3 << 20);
         assertThat(db.rows(sql, tight)).containsExactly(List.of(60_000L, 240_000L));
         assertThat(db.profile(sql, tight)).contains("shards ran one at a time");
+        String latest =
+                "SELECT TIME_BUCKET('1m') AS t, k, SUM(n) FROM wide GROUP BY 1, 2 ORDER BY t DESC, k LIMIT 2 OFFSET 19999";
+        assertThat(db.rows(latest, DEFAULTS.withQueryMemory(5 << 20)))
+                .hasSize(2)
+                .isEqualTo(db.rows(latest, DEFAULTS.withShortcuts(false)));
         assertThatThrownBy(() -> db.rows(sql, DEFAULTS.withQueryMemory(400_000)))
                 .hasMessageContainingAll("aggregation", "in the bucket at 1970-01-01T00:00:00Z", "--query-memory");
     }

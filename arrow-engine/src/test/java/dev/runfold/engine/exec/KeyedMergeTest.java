@@ -19,7 +19,6 @@ import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.expr.Values;
 import dev.runfold.engine.plan.SystemTable;
 import dev.runfold.engine.store.Store;
-import dev.runfold.frame.generated.PartialHeader;
 import dev.runfold.memory.Account;
 import dev.runfold.memory.Batch;
 import java.util.ArrayList;
@@ -139,10 +138,6 @@ class KeyedMergeTest {
                     shardRows.apply(fragment.identity().getShard()).iterator();
             Batch frame = Batch.empty(fragment.types(), Account.unlimited());
             return new Partial() {
-                @Override
-                public PartialHeader header() {
-                    return fragment.header();
-                }
 
                 @Override
                 public Batch next() {

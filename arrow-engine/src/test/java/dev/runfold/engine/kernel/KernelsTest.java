@@ -3,8 +3,12 @@ package dev.runfold.engine.kernel;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
+import com.google.common.collect.Range;
+import dev.runfold.memory.Floats;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Random;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 class KernelsTest {
@@ -27,6 +31,43 @@ class KernelsTest {
             scalar.unpack(packed, 3, width, -5, from, 64, expected, 2);
             simd.unpack(packed, 3, width, -5, from, 64, found, 2);
             assertThat(found).isEqualTo(expected);
+        }
+    }
+
+    @Test
+    void rangesHoldJustTheValuesThatCompareSo() {
+        double[] floats = {
+            -1 / 0.0, -2.5, -Double.MIN_VALUE, -0.0, 0.0, 1, 2.5, 1 / 0.0, Double.NaN, Double.longBitsToDouble(-1)
+        };
+        long[] ints = {Long.MIN_VALUE, -7, -1, 0, 1, 7, Long.MAX_VALUE};
+        for (int round = 0; round < 2000; round++) {
+            boolean isFloat = round % 2 == 0;
+            long[] words = random.ints(70, 0, isFloat ? floats.length : ints.length)
+                    .mapToLong(at -> isFloat ? Double.doubleToRawLongBits(floats[at]) : ints[at])
+                    .toArray();
+            long low = random.nextBoolean()
+                    ? Long.MIN_VALUE
+                    : isFloat
+                            ? Floats.sortable(Double.doubleToLongBits(floats[random.nextInt(4)]))
+                            : ints[random.nextInt(4)];
+            long high = random.nextBoolean()
+                    ? Long.MAX_VALUE
+                    : isFloat
+                            ? Floats.sortable(Double.doubleToLongBits(floats[3 + random.nextInt(5)]))
+                            : ints[3 + random.nextInt(4)];
+            int from = random.nextInt(6);
+            int count = 1 + random.nextInt(64);
+            int[] expected = IntStream.range(from, from + count)
+                    .filter(at -> Range.closed(low, high).contains(isFloat ? Floats.sortable(words[at]) : words[at]))
+                    .toArray();
+            for (Kernels kernels : List.of(scalar, simd)) {
+                long bits = isFloat
+                        ? kernels.floatsWithin(words, from, count, low, high)
+                        : kernels.within(words, from, count, low, high);
+                int[] found = new int[count];
+                int listed = Kernels.listBits(bits, from, found, 0);
+                assertThat(Arrays.copyOf(found, listed)).isEqualTo(expected);
+            }
         }
     }
 

@@ -8,6 +8,7 @@ import dev.runfold.engine.catalog.Measure;
 import dev.runfold.engine.catalog.MeasureName;
 import dev.runfold.engine.catalog.TimeRange;
 import dev.runfold.engine.exec.QueryContext;
+import dev.runfold.engine.exec.fold.BucketOrder;
 import dev.runfold.engine.exec.fold.Fold;
 import dev.runfold.engine.exec.fold.StateLayout;
 import dev.runfold.engine.exec.fragment.Fragment;
@@ -18,7 +19,6 @@ import dev.runfold.engine.exec.scan.ScanFilter;
 import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.expr.Values;
 import dev.runfold.engine.plan.AggregateCall;
-import dev.runfold.frame.generated.PartialHeader;
 import dev.runfold.frame.generated.PartialIdentity;
 import dev.runfold.memory.Account;
 import dev.runfold.memory.Batch;
@@ -46,7 +46,8 @@ public class MergeBenchmark extends Micro {
     private static final StateLayout LAYOUT = StateLayout.of(
             List.of(new AggregateCall(AggregateCall.Function.SUM, new Expr.ColumnRef(3, DataType.INT), List.of())),
             List::of);
-    private static final Fold FOLD = new Fold(null, List.of(new Expr.ColumnRef(2, DataType.STRING)), LAYOUT.states());
+    private static final Fold FOLD =
+            new Fold(null, List.of(new Expr.ColumnRef(2, DataType.STRING)), LAYOUT.states(), BucketOrder.ALL_ASCENDING);
     private static final Measure MEASURE = new Measure(
             1,
             new MeasureName("public", "m"),
@@ -149,10 +150,6 @@ public class MergeBenchmark extends Micro {
     }
 
     private record Replay(Iterator<Batch> frames) implements Partial {
-        @Override
-        public PartialHeader header() {
-            return FRAGMENT.header();
-        }
 
         @Override
         public @Nullable Batch next() {

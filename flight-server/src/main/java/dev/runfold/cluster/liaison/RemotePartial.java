@@ -19,7 +19,6 @@ import dev.runfold.engine.exec.fragment.FragmentCodec;
 import dev.runfold.engine.exec.fragment.Partial;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
-import dev.runfold.frame.generated.PartialHeader;
 import dev.runfold.memory.Account;
 import dev.runfold.memory.Batch;
 import dev.runfold.memory.BudgetExceededException;
@@ -72,11 +71,6 @@ final class RemotePartial implements Partial {
         pin = query.pin(placement, fragment.measure(), epoch);
         account = context.budget().account("the frames of shard " + placement.getShard());
         attempt = askNext();
-    }
-
-    @Override
-    public PartialHeader header() {
-        return fragment.header();
     }
 
     @Override

@@ -82,7 +82,7 @@ final class NodeQuery implements AutoCloseable {
                 Partial partial = FragmentRunner.run(fragment, snapshot.table(), own)) {
             FrameWriter writer = new FrameWriter(own.budget().allocator(), account, next -> out.send(next, own::check));
             writer.begin(
-                    partial.header(),
+                    fragment.header(),
                     fragment.types(),
                     StreamNote.newBuilder().setChanges(snapshot.changes()).build());
             for (Batch frame = partial.next(); frame != null; frame = partial.next()) {

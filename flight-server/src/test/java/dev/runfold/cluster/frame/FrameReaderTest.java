@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import com.google.protobuf.ByteString;
 import dev.runfold.cluster.generated.StreamNote;
 import dev.runfold.engine.catalog.TimeRange;
+import dev.runfold.engine.exec.fold.BucketOrder;
 import dev.runfold.engine.exec.fold.Fold;
 import dev.runfold.engine.exec.fold.StateSpec;
 import dev.runfold.engine.exec.fragment.Fragment;
@@ -53,7 +54,8 @@ class FrameReaderTest {
             new Fragment.FoldWork(new Fold(
                     BUCKET,
                     List.of(),
-                    List.of(new StateSpec(StateSpec.Kind.STATISTICS, List.of(VALUE), List.of(), false, true, false)))),
+                    List.of(new StateSpec(StateSpec.Kind.STATISTICS, List.of(VALUE), List.of(), false, true, false)),
+                    BucketOrder.ALL_ASCENDING)),
             1,
             false);
 

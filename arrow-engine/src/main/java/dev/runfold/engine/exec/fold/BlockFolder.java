@@ -7,7 +7,7 @@ import dev.runfold.engine.exec.scan.BlockRun;
 import dev.runfold.engine.exec.scan.Operand;
 import dev.runfold.engine.exec.scan.Scanner;
 import dev.runfold.engine.kernel.Kernels;
-import dev.runfold.engine.storage.part.ColumnHeaders;
+import dev.runfold.engine.storage.part.Statistic;
 import dev.runfold.memory.Account;
 import java.util.Arrays;
 import java.util.Objects;
@@ -41,6 +41,7 @@ final class BlockFolder {
 
     private final int[] onlyBucket;
     private final boolean[] byHeader;
+    private final boolean[] constant;
 
     /** By block of a run. */
     private final int[] groupOfBlock;
@@ -65,10 +66,11 @@ final class BlockFolder {
         commonKeys = new CommonKeys(account, kernels);
         spans = new Spans(account);
         keyedSpans = new Spans(account);
-        account.charge((3L * Integer.BYTES + 1) * list.capacity());
+        account.charge((3L * Integer.BYTES + 2) * list.capacity());
         ways = new int[list.capacity()];
         onlyBucket = new int[list.capacity()];
         byHeader = new boolean[list.capacity()];
+        constant = new boolean[list.capacity()];
         groupOfBlock = new int[list.capacity()];
     }
 
@@ -93,10 +95,8 @@ final class BlockFolder {
         Arrays.fill(ways, 0, list.count(), SPANS);
         Operand[] keys = groups.operands();
         for (int key = 0; key < keys.length; key++) {
-            for (int at = list.mayVary(keys[key]) ? 0 : list.count(); at < list.count(); at++) {
-                if (!list.isConstant(at, keys[key])) {
-                    ways[at] = ways[at] == SPANS && isBareWithoutNulls(at, keys[key]) ? key : ANY_KEYS;
-                }
+            if (list.mayVary(keys[key])) {
+                noteVarying(key, keys[key]);
             }
         }
         boolean anyByHeader = false;
@@ -122,9 +122,15 @@ final class BlockFolder {
         }
     }
 
-    private boolean isBareWithoutNulls(int at, Operand key) {
-        ColumnHeaders headers = key.column() < 0 ? null : list.headers(at, key.column());
-        return headers != null && headers.nulls(list.block(at)) == 0;
+    private void noteVarying(int number, Operand key) {
+        Arrays.fill(constant, 0, list.count(), true);
+        list.requireConstant(key, constant);
+        long[] nulls = key.column() < 0 ? null : list.read(key.column(), Statistic.NULLS);
+        for (int at = 0; at < list.count(); at++) {
+            if (!constant[at]) {
+                ways[at] = ways[at] == SPANS && nulls != null && nulls[at] == 0 ? number : ANY_KEYS;
+            }
+        }
     }
 
     private boolean foldHeaders(int from, int to) {
@@ -159,7 +165,7 @@ final class BlockFolder {
         }
         states.fold(run, assigned);
         scanner.count(
-                !scanner.decodedValues()
+                !run.decodedValues()
                         ? Counter.TIME_ONLY_BLOCKS
                         : assigned.byRow ? Counter.ROW_BLOCKS : Counter.SPAN_BLOCKS,
                 run.blocks());

@@ -7,7 +7,7 @@ final class BucketCutter {
     private final Buckets buckets;
     private final long width;
     private long firstOrdinal;
-    private int sliceBuckets;
+
     /** The bucket that was found last, and the times known to lie in it. */
     private int offset;
 
@@ -20,9 +20,9 @@ final class BucketCutter {
         width = buckets.width();
     }
 
-    void begin(long ordinal, int count) {
+    void begin(long ordinal) {
         firstOrdinal = ordinal;
-        sliceBuckets = count;
+
         known = Long.MAX_VALUE;
         last = Long.MIN_VALUE;
     }

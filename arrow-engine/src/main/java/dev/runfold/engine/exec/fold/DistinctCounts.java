@@ -111,7 +111,8 @@ final class DistinctCounts implements Accumulator {
         long[] last = lastSeries.words();
         for (int i = from; i < to; i++) {
             int cell = cells[i];
-            own[cell] += last[cell] == series ? 0 : 1;
+            long difference = last[cell] ^ series;
+            own[cell] += (difference | -difference) >>> 63;
             last[cell] = series;
         }
     }

@@ -1,7 +1,8 @@
 package dev.runfold.engine.exec.fold;
 
+import dev.runfold.engine.exec.scan.BlockRun;
 import dev.runfold.engine.kernel.Kernels;
-import dev.runfold.engine.storage.part.ColumnHeaders;
+import dev.runfold.engine.storage.part.Statistic;
 import dev.runfold.memory.Account;
 import dev.runfold.memory.DataType;
 import dev.runfold.memory.Floats;
@@ -45,9 +46,14 @@ final class Extremes {
         }
     }
 
-    /** For a block with a value that is not null. */
-    void foldHeader(ColumnHeaders headers, int block, int cell) {
-        offer(extremes.words(), cell, greatest ? headers.max(block) : headers.min(block));
+    void foldHeaders(BlockRun run, int column, long[] nullRows, int[] cells) {
+        long[] words = run.statistic(column, greatest ? Statistic.MAX : Statistic.MIN, comparable.reset(run.blocks()));
+        long[] own = extremes.words();
+        for (int nth = 0; nth < run.blocks(); nth++) {
+            if (nullRows[nth] < run.list().rows(run.place(nth))) {
+                offer(own, cells[nth], words[nth]);
+            }
+        }
     }
 
     void merge(Vec partial, int from, int to, int[] cells) {
@@ -70,8 +76,14 @@ final class Extremes {
         }
     }
 
+    /** With no branch, since a cell that has seen few values takes a new one at random. */
     private void offer(long[] own, int cell, long word) {
-        own[cell] = greatest ? Math.max(own[cell], word) : Math.min(own[cell], word);
+        long kept = own[cell];
+        long low = greatest ? kept : word;
+        long high = greatest ? word : kept;
+        long difference = low - high;
+        long wins = (difference ^ ((low ^ high) & (difference ^ low))) >> 63;
+        own[cell] = kept ^ ((kept ^ word) & wins);
     }
 
     /** Rows [from, to) as words that compare as integers, a null being one that never wins. */

@@ -8,7 +8,7 @@ import dev.runfold.engine.exec.scan.RowSource;
 import dev.runfold.engine.exec.sort.RowOrder;
 import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.plan.SortKey;
-import dev.runfold.engine.storage.part.ColumnHeaders;
+import dev.runfold.engine.storage.part.Statistic;
 import dev.runfold.memory.Account;
 import dev.runfold.memory.Batch;
 import dev.runfold.memory.Vec;
@@ -82,14 +82,13 @@ final class FirstRows implements Accumulator {
             if (operand.column() == Measure.TIME) {
                 continue;
             }
-            if (!lastWins || operand.column() < 0) {
+            if (!lastWins || !list.isStored(operand.column())) {
                 list.requireConstant(operand, possible);
                 continue;
             }
+            long[] nulls = list.read(operand.column(), Statistic.NULLS);
             for (int at = 0; at < list.count(); at++) {
-                ColumnHeaders headers = list.headers(at, operand.column());
-                possible[at] &=
-                        headers == null || headers.nulls(list.block(at)) == 0 || headers.isConstant(list.block(at));
+                possible[at] &= nulls[at] == 0 || nulls[at] == list.rows(at);
             }
         }
     }

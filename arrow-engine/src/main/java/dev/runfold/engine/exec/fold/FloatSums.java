@@ -1,8 +1,11 @@
 package dev.runfold.engine.exec.fold;
 
+import dev.runfold.engine.exec.scan.BlockList;
+import dev.runfold.engine.exec.scan.BlockRun;
 import dev.runfold.engine.kernel.Kernels;
-import dev.runfold.engine.storage.part.ColumnHeaders;
+import dev.runfold.engine.storage.part.Statistic;
 import dev.runfold.memory.Account;
+import dev.runfold.memory.DataType;
 import dev.runfold.memory.Vec;
 
 /**
@@ -17,12 +20,14 @@ final class FloatSums implements Sums {
     private final CellArray totals;
     private final CellArray errors;
     private final CellArray hugeTotals;
+    private final Vec scratch;
 
     FloatSums(Account account, Kernels kernels) {
         this.kernels = kernels;
         totals = new CellArray(account, 0);
         errors = new CellArray(account, 0);
         hugeTotals = new CellArray(account, 0);
+        scratch = new Vec(DataType.INT, account);
     }
 
     @Override
@@ -58,13 +63,21 @@ final class FloatSums implements Sums {
     }
 
     @Override
-    public boolean canFoldHeader(ColumnHeaders headers, int block) {
-        return Math.abs(value(headers.sum(block))) < HUGE;
+    public void ruleOutHeaders(BlockList list, int column, boolean[] possible) {
+        long[] sums = list.read(column, Statistic.SUM);
+        for (int at = 0; at < list.count(); at++) {
+            possible[at] &= Math.abs(value(sums[at])) < HUGE;
+        }
     }
 
     @Override
-    public void foldHeader(ColumnHeaders headers, int block, int cell) {
-        add(totals.words(), errors.words(), cell, value(headers.sum(block)));
+    public void foldHeaders(BlockRun run, int column, int[] cells) {
+        long[] sums = run.statistic(column, Statistic.SUM, scratch.reset(run.blocks()));
+        long[] own = totals.words();
+        long[] lost = errors.words();
+        for (int nth = 0; nth < run.blocks(); nth++) {
+            add(own, lost, cells[nth], value(sums[nth]));
+        }
     }
 
     @Override

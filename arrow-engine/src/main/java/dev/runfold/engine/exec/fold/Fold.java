@@ -19,12 +19,13 @@ import org.jspecify.annotations.Nullable;
  * @param keys the other group keys
  * @param partial follows from the rest, and is kept because every shard of every run asks for it
  */
-public record Fold(Expr.@Nullable Call bucket, List<Expr> keys, List<StateSpec> states, PartialLayout partial) {
+public record Fold(
+        Expr.@Nullable Call bucket, List<Expr> keys, List<StateSpec> states, BucketOrder order, PartialLayout partial) {
     /** The types and roles of a partial's columns. */
     public record PartialLayout(List<DataType> types, List<PartialColumn> columns) {}
 
-    public Fold(Expr.@Nullable Call bucket, List<Expr> keys, List<StateSpec> states) {
-        this(bucket, keys, states, layOut(bucket != null, keys, states));
+    public Fold(Expr.@Nullable Call bucket, List<Expr> keys, List<StateSpec> states, BucketOrder order) {
+        this(bucket, keys, states, order, layOut(bucket != null, keys, states));
     }
 
     /** For one thread; null without a bucket key. */
@@ -37,7 +38,8 @@ public record Fold(Expr.@Nullable Call bucket, List<Expr> keys, List<StateSpec> 
         return new Fold(
                 bucket,
                 keys.stream().map(mapping).toList(),
-                states.stream().map(state -> state.map(mapping)).toList());
+                states.stream().map(state -> state.map(mapping)).toList(),
+                order);
     }
 
     /** The position of the first key in a partial. */

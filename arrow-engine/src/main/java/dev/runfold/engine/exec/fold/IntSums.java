@@ -1,10 +1,14 @@
 package dev.runfold.engine.exec.fold;
 
+import dev.runfold.engine.exec.scan.BlockList;
+import dev.runfold.engine.exec.scan.BlockRun;
 import dev.runfold.engine.kernel.Kernels;
 import dev.runfold.engine.storage.part.ColumnHeaders;
+import dev.runfold.engine.storage.part.Statistic;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
 import dev.runfold.memory.Account;
+import dev.runfold.memory.DataType;
 import dev.runfold.memory.Vec;
 
 /** Exact integer sums, as a wrapped sum plus a multiple of 2^64, so that the order of addition cannot matter. */
@@ -12,14 +16,20 @@ final class IntSums implements Sums {
     /** A block of values under this cannot overflow. */
     private static final long NARROW = 1L << 49;
 
+    private static final int SHORT_SPAN = 24;
+
     private final Kernels kernels;
     private final CellArray wrapped;
     private final CellArray carries;
+    private final Vec scratch;
+    private final Vec highHalves;
 
     IntSums(Account account, Kernels kernels) {
         this.kernels = kernels;
         wrapped = new CellArray(account, 0);
         carries = new CellArray(account, 0);
+        scratch = new Vec(DataType.INT, account);
+        highHalves = new Vec(DataType.INT, account);
     }
 
     @Override
@@ -44,8 +54,12 @@ final class IntSums implements Sums {
             }
             return;
         }
+        if (narrow && ends[count - 1] < count * SHORT_SPAN) {
+            foldShortSpans(values, spans, sums);
+            return;
+        }
         for (int span = 0, from = 0; span < count; from = ends[span++]) {
-            if (narrow && ends[span] > from + 1) {
+            if (narrow) {
                 add(sums, cells[span], kernels.sumInts(values, from, ends[span]));
             } else {
                 for (int row = from; row < ends[span]; row++) {
@@ -56,16 +70,17 @@ final class IntSums implements Sums {
     }
 
     @Override
-    public boolean canFoldHeader(ColumnHeaders headers, int block) {
-        return true;
-    }
+    public void ruleOutHeaders(BlockList list, int column, boolean[] possible) {}
 
     @Override
-    public void foldHeader(ColumnHeaders headers, int block, int cell) {
-        long low = headers.sum(block);
-        add(wrapped.words(), cell, low);
-        // The header's low half is unsigned, and ours is signed.
-        carry(cell, headers.sumHigh(block) - (low >> 63));
+    public void foldHeaders(BlockRun run, int column, int[] cells) {
+        long[] lows = run.statistic(column, Statistic.SUM, scratch.reset(run.blocks()));
+        long[] highs = run.statistic(column, Statistic.SUM_HIGH, highHalves.reset(run.blocks()));
+        for (int nth = 0; nth < run.blocks(); nth++) {
+            // The header's low half is unsigned, and ours is signed.
+            highs[nth] -= lows[nth] >> 63;
+        }
+        merge(lows, highs, 0, run.blocks(), cells);
     }
 
     @Override
@@ -100,6 +115,21 @@ final class IntSums implements Sums {
 
     private double total(int cell) {
         return (double) carries.get(cell) * 0x1p64 + (double) wrapped.get(cell);
+    }
+
+    /** A loop for each span would mostly be mispredicted, so each is the difference of two running sums. */
+    private void foldShortSpans(long[] values, Spans spans, long[] sums) {
+        int rows = spans.ends[spans.count - 1];
+        long[] running = scratch.reset(rows + 1);
+        long sum = 0;
+        running[0] = 0;
+        for (int row = 0; row < rows; row++) {
+            sum += values[row];
+            running[row + 1] = sum;
+        }
+        for (int span = 0, from = 0; span < spans.count; from = spans.ends[span++]) {
+            add(sums, spans.cells[span], running[spans.ends[span]] - running[from]);
+        }
     }
 
     private void add(long[] sums, int cell, long value) {

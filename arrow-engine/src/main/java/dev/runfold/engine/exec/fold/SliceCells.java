@@ -14,6 +14,7 @@ import java.util.List;
  * is found by arithmetic. When most would stay empty, cells are hashed instead.
  */
 final class SliceCells {
+    private final boolean descending;
     private final Account account;
     private final KeyTable hashed;
     private final Vec[] probe;
@@ -29,7 +30,8 @@ final class SliceCells {
     private int nextBucket;
     private int next;
 
-    SliceCells(Account account) {
+    SliceCells(boolean descending, Account account) {
+        this.descending = descending;
         this.account = account;
         sorter = new RowSorter(account);
         List<DataType> groupAndBucket = List.of(DataType.INT, DataType.INT);
@@ -91,7 +93,11 @@ final class SliceCells {
                 inOrder[cell] = cell;
             }
             long[] bucketOf = hashed.keys()[1].words();
-            sorter.sort(inOrder, 0, hashed.size(), (a, b) -> Long.compare(bucketOf[a], bucketOf[b]));
+            sorter.sort(
+                    inOrder,
+                    0,
+                    hashed.size(),
+                    (a, b) -> Long.compare(bucketOf[a], bucketOf[b]) * (descending ? -1 : 1));
         }
     }
 
@@ -107,16 +113,17 @@ final class SliceCells {
             return count;
         }
         while (nextBucket < buckets && count < max) {
+            int bucket = descending ? buckets - 1 - nextBucket : nextBucket;
             int first = count;
             int group = next;
-            for (int end = Math.min(groups, group + max - count), cell = group * stride + nextBucket;
+            for (int end = Math.min(groups, group + max - count), cell = group * stride + bucket;
                     group < end;
                     group++, cell += stride) {
                 cells[count] = cell;
                 groupOf[count] = group;
                 count += (int) (-rowCounts[cell] >>> 63);
             }
-            Arrays.fill(bucketOf, first, count, nextBucket);
+            Arrays.fill(bucketOf, first, count, bucket);
             next = group == groups ? 0 : group;
             nextBucket += group == groups ? 1 : 0;
         }

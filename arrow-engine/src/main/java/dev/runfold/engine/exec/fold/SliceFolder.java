@@ -30,13 +30,11 @@ public final class SliceFolder {
     private final SliceCells cells;
     private final CellStates states;
     private final BlockFolder blocks;
+    private final boolean countsSeries;
     private long firstOrdinal;
     private @Nullable Object numbering;
 
     private int[] listed = {};
-
-    private int[] codes = {};
-    private long[] listedBuckets = {};
 
     /** A run of buckets, and the most that folding it may take before it is given up for a narrower one. */
     public record Slice(TimeRange times, long firstOrdinal, int buckets, boolean dense, long maxCells, long maxBytes) {}
@@ -56,11 +54,12 @@ public final class SliceFolder {
         // A lone series tag needs no hashing; but with few series to scan, a slot for every code would cost more.
         boolean byCode = codeCount <= CODES_PER_SERIES * plan.series().getLongCardinality();
         groups = new Groups(fold.keys().stream().map(plan::coded).toList(), byCode ? codeCount : 0, account);
-        cells = new SliceCells(account);
+        cells = new SliceCells(fold.order().descending(), account);
         List<StateSpec> specs = fold.states().stream()
                 .map(spec -> spec.kind() == StateSpec.Kind.DISTINCT ? spec.map(plan::coded) : spec)
                 .toList();
         states = new CellStates(specs, seriesTargets.stream().map(plan::coded).toList()::contains, account, kernels);
+        countsSeries = !seriesTargets.isEmpty();
         blocks = new BlockFolder(scanner, cutter, groups, cells, states, account, kernels);
     }
 
@@ -74,9 +73,13 @@ public final class SliceFolder {
         states.resize(0);
         cells.begin(slice.buckets(), slice.dense());
         if (cutter != null) {
-            cutter.begin(firstOrdinal, slice.buckets());
+            cutter.begin(firstOrdinal);
         }
-        scanner.begin(slice.times());
+        if (countsSeries) {
+            scanner.beginBySeries(slice.times(), buckets);
+        } else {
+            scanner.begin(slice.times());
+        }
         while (scanner.nextBlocks()) {
             if (!blocks.fold(slice)) {
                 return false;
@@ -96,22 +99,31 @@ public final class SliceFolder {
         return scanner.timeAfter();
     }
 
+    /** No matching point lies between this time and the slice's start. */
+    public long timeBefore() {
+        return scanner.timeBefore();
+    }
+
     /** Makes {@code frame} the slice's next rows, in bucket order; false when none are left. */
     public boolean nextFrame(Batch frame, GroupNumbers numbers, int maxRows) {
         int room = Math.min(maxRows, states.size());
         listed = account.grow(listed, room);
         int[] listedGroups = numbers.begin(numbering, groups.size(), room);
-        listedBuckets = account.grow(listedBuckets, room);
+
+        // The first column is written anew below, whether or not it is the bucket.
+        long[] listedBuckets = frame.column(0).reset(room);
         int count = cells.list(states.rowCounts(), room, listed, listedGroups, listedBuckets);
         if (count == 0) {
             return false;
         }
         int column = 0;
         if (buckets != null) {
-            long[] starts = frame.column(column++).reset(count);
-            for (int row = 0; row < count; row++) {
-                boolean same = row > 0 && listedBuckets[row] == listedBuckets[row - 1];
-                starts[row] = same ? starts[row - 1] : buckets.start(firstOrdinal + listedBuckets[row]);
+            frame.column(column++).resize(count);
+            for (int row = 0; row < count; ) {
+                long offset = listedBuckets[row];
+                for (long start = buckets.start(firstOrdinal + offset); row < count && listedBuckets[row] == offset; ) {
+                    listedBuckets[row++] = start;
+                }
             }
         }
         for (int key = 0; key < keyTags.length; key++) {
@@ -129,11 +141,14 @@ public final class SliceFolder {
             out.gatherCopy(values, listedGroups, count);
             return;
         }
-        codes = account.grow(codes, count);
+        Vec tagValues = plan.index().values()[keyTags[key]];
+        long[] codes = values.words();
+        long[] source = tagValues.words();
+        long[] words = out.reset(count);
+        out.shareHeap(tagValues);
         for (int row = 0; row < count; row++) {
-            codes[row] = (int) values.word(listedGroups[row]);
+            words[row] = source[(int) codes[listedGroups[row]]];
         }
-        out.gather(plan.index().values()[keyTags[key]], codes, 0, count);
         for (int row = 0; row < count && values.hasNulls(); row++) {
             if (values.isNull(listedGroups[row])) {
                 out.setNull(row);

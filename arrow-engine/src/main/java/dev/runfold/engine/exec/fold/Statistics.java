@@ -7,6 +7,7 @@ import dev.runfold.engine.exec.scan.RowSource;
 import dev.runfold.engine.kernel.Kernels;
 import dev.runfold.engine.plan.AggregateCall.Function;
 import dev.runfold.engine.storage.part.ColumnHeaders;
+import dev.runfold.engine.storage.part.Statistic;
 import dev.runfold.memory.Account;
 import dev.runfold.memory.DataType;
 import dev.runfold.memory.Vec;
@@ -74,29 +75,42 @@ final class Statistics implements Accumulator {
 
     @Override
     public void ruleOutHeaders(BlockList list, boolean[] possible) {
-        for (int at = 0; at < list.count(); at++) {
-            ColumnHeaders headers = argument.column() < 0 ? null : list.headers(at, argument.column());
-            possible[at] &= headers == null
-                    ? countOnly && list.isConstant(at, argument)
-                    : sums == null || sums.canFoldHeader(headers, list.block(at));
+        if (list.isStored(argument.column())) {
+            if (sums != null) {
+                sums.ruleOutHeaders(list, argument.column(), possible);
+            }
+        } else if (countOnly) {
+            list.requireConstant(argument, possible);
+        } else {
+            Arrays.fill(possible, 0, list.count(), false);
         }
     }
 
     @Override
     public void foldHeaders(BlockRun run, int[] cells) {
-        BlockList list = run.list();
-        Vec constants = null;
+        int column = argument.column();
+        long[] nullRows = counts.reset(run.blocks());
+        if (run.list().isStored(column)) {
+            run.statistic(column, Statistic.NULLS, nullRows);
+        } else {
+            Vec constants = run.perBlock(argument);
+            for (int nth = 0; nth < run.blocks(); nth++) {
+                nullRows[nth] = constants.isNull(nth) ? run.list().rows(run.place(nth)) : 0;
+            }
+        }
         for (int nth = 0; nth < run.blocks(); nth++) {
-            int at = run.place(nth);
-            ColumnHeaders headers = argument.column() < 0 ? null : list.headers(at, argument.column());
-            if (headers != null) {
-                foldHeader(headers, list.block(at), cells[nth]);
-                continue;
+            if (nullRows[nth] > 0) {
+                nulls.words()[cells[nth]] += nullRows[nth];
             }
-            constants = constants == null ? run.perBlock(argument) : constants;
-            if (constants.isNull(nth)) {
-                nulls.words()[cells[nth]] += list.rows(at);
-            }
+        }
+        if (sums != null) {
+            sums.foldHeaders(run, column, cells);
+        }
+        if (least != null) {
+            least.foldHeaders(run, column, nullRows, cells);
+        }
+        if (greatest != null) {
+            greatest.foldHeaders(run, column, nullRows, cells);
         }
     }
 
@@ -157,25 +171,6 @@ final class Statistics implements Accumulator {
                     words[i] = Double.doubleToLongBits(totals.average(cells[i], counts.word(i)));
                 }
             }
-        }
-    }
-
-    private void foldHeader(ColumnHeaders headers, int block, int cell) {
-        int nullRows = headers.nulls(block);
-        if (nullRows > 0) {
-            nulls.words()[cell] += nullRows;
-            if (headers.isConstant(block)) {
-                return;
-            }
-        }
-        if (sums != null) {
-            sums.foldHeader(headers, block, cell);
-        }
-        if (least != null) {
-            least.foldHeader(headers, block, cell);
-        }
-        if (greatest != null) {
-            greatest.foldHeader(headers, block, cell);
         }
     }
 

@@ -1,6 +1,7 @@
 package dev.runfold.engine.exec.fold;
 
-import dev.runfold.engine.storage.part.ColumnHeaders;
+import dev.runfold.engine.exec.scan.BlockList;
+import dev.runfold.engine.exec.scan.BlockRun;
 import dev.runfold.memory.Vec;
 
 /** Each cell's sum. Nulls hold 0, so they are simply added. In a partial it is a sum and an excess. */
@@ -10,9 +11,10 @@ interface Sums {
     /** {@code narrow} promises that integers are too small for a span's sum to overflow. */
     void fold(long[] values, Spans spans, boolean narrow);
 
-    boolean canFoldHeader(ColumnHeaders headers, int block);
+    /** Clears the flag of each listed block whose header's sum of the column will not do. */
+    void ruleOutHeaders(BlockList list, int column, boolean[] possible);
 
-    void foldHeader(ColumnHeaders headers, int block, int cell);
+    void foldHeaders(BlockRun run, int column, int[] cells);
 
     void writePartial(int[] cells, int count, Vec sums, Vec excesses);
 

@@ -41,8 +41,14 @@ final class FoldProducer implements FrameProducer {
     private @Nullable Account account;
     private @Nullable SliceFolder folder;
     private @Nullable Slice slice;
-    private long nextTime;
-    private boolean last;
+    /** The times that are still to be folded. */
+    private TimeRange rest;
+
+    private long wantedRows;
+
+    /** Where only the first rows are wanted, slices start narrow. */
+    private double widest;
+
     private long width;
     private boolean dense = true;
     private long filledCells;
@@ -67,9 +73,11 @@ final class FoldProducer implements FrameProducer {
         maxBytes = share.bytes();
         targetCells = Math.max(1, Math.min(MOST_CELLS, maxBytes / 2 / Long.BYTES / columns));
         frameRows = share.frameRows(columns);
-        nextTime = plan.range().first();
-        last = plan.isEmpty();
-        setWidth((double) targetCells / guessGroups());
+        rest = plan.isEmpty() ? TimeRange.NONE : plan.range();
+        wantedRows = fold.order().rows();
+        double groups = guessGroups();
+        widest = Math.ceil((double) wantedRows / groups);
+        setWidth((double) targetCells / groups);
     }
 
     @Override
@@ -82,7 +90,7 @@ final class FoldProducer implements FrameProducer {
                 }
                 planNextSlice(folder, slice);
             }
-            if (last) {
+            if (rest.isEmpty()) {
                 close();
                 return false;
             }
@@ -132,11 +140,14 @@ final class FoldProducer implements FrameProducer {
         if (buckets == null) {
             return new Slice(plan.range(), 0, 1, true, Long.MAX_VALUE, Long.MAX_VALUE);
         }
-        long first = buckets.ordinal(nextTime);
-        long end = Math.min(
-                LongMath.saturatedAdd(first, width - 1),
-                buckets.ordinal(plan.range().last()));
-        TimeRange times = plan.range().intersect(new TimeRange(nextTime, buckets.last(end)));
+        long earliest = buckets.ordinal(rest.first());
+        long latest = buckets.ordinal(rest.last());
+        long first = fold.order().descending()
+                ? Math.max(earliest, LongMath.saturatedSubtract(latest, width - 1))
+                : earliest;
+        long end = Math.min(latest, LongMath.saturatedAdd(first, width - 1));
+        TimeRange times = rest.intersect(
+                new TimeRange(first == earliest ? rest.first() : buckets.last(first - 1) + 1, buckets.last(end)));
         return first == end
                 ? new Slice(times, first, 1, true, Long.MAX_VALUE, Long.MAX_VALUE)
                 : new Slice(times, first, (int) (end - first + 1), dense, 2 * targetCells, maxBytes);
@@ -145,9 +156,15 @@ final class FoldProducer implements FrameProducer {
     /** Sizes the next slice by how full the last one was. */
     private void planNextSlice(SliceFolder folded, Slice done) {
         slice = null;
-        nextTime = folded.timeAfter();
-        last = done.times().last() == plan.range().last()
-                || nextTime > plan.range().last();
+        wantedRows -= filledCells;
+        if (wantedRows <= 0 || done.times().equals(rest)) {
+            rest = TimeRange.NONE;
+            return;
+        }
+        rest = fold.order().descending()
+                ? new TimeRange(rest.first(), folded.timeBefore())
+                : new TimeRange(folded.timeAfter(), rest.last());
+        widest *= 4;
         long groups = Math.max(1, folded.groupCount());
         long possibleCells = groups * done.buckets();
         dense = filledCells * (done.dense() ? SPARSE_BELOW : DENSE_ABOVE) >= possibleCells;
@@ -166,7 +183,9 @@ final class FoldProducer implements FrameProducer {
     }
 
     private void setWidth(double wanted) {
-        width = frugal ? 1 : (long) Math.max(1, Math.min(wanted, dense ? DENSE_BUCKETS : SPARSE_BUCKETS));
+        width = frugal
+                ? 1
+                : (long) Math.max(1, Math.min(Math.min(wanted, widest), dense ? DENSE_BUCKETS : SPARSE_BUCKETS));
     }
 
     /** A bound where the keys are series tags; for others, one group for each series is a fair guess. */

@@ -71,9 +71,8 @@ public record Fragment(
         return new Fragment(identity, catalogRevision, measure, times, filter, work, siblings, frugal);
     }
 
-    /** The rest of this fragment from a time on, in as little memory as it can take. */
-    Fragment frugalFrom(long time) {
-        TimeRange rest = range.intersect(new TimeRange(time, Long.MAX_VALUE));
-        return new Fragment(identity, catalogRevision, measure, rest, filter, work, siblings, true);
+    /** The rest of this fragment, in as little memory as it can take. */
+    Fragment frugal(TimeRange rest) {
+        return new Fragment(identity, catalogRevision, measure, range.intersect(rest), filter, work, siblings, true);
     }
 }

@@ -3,6 +3,7 @@ package dev.runfold.engine.exec.fragment;
 import com.google.protobuf.ByteString;
 import dev.runfold.engine.catalog.Measure;
 import dev.runfold.engine.catalog.TimeRange;
+import dev.runfold.engine.exec.fold.BucketOrder;
 import dev.runfold.engine.exec.fold.Fold;
 import dev.runfold.engine.exec.fold.StateSpec;
 import dev.runfold.engine.exec.scan.ScanFilter;
@@ -47,7 +48,10 @@ public final class FragmentCodec {
                     .build();
         }
         Fold fold = ((Fragment.FoldWork) fragment.work()).fold();
-        FoldWork.Builder work = FoldWork.newBuilder().addAllKeys(encodeAll(fold.keys()));
+        FoldWork.Builder work = FoldWork.newBuilder()
+                .addAllKeys(encodeAll(fold.keys()))
+                .setDescending(fold.order().descending())
+                .setRows(fold.order().rows());
         if (fold.bucket() != null) {
             work.setBucket(encode(fold.bucket()));
         }
@@ -92,7 +96,10 @@ public final class FragmentCodec {
                         state.getMax()))
                 .toList();
         return new Fold(
-                work.hasBucket() ? (Expr.Call) decode(work.getBucket()) : null, decodeAll(work.getKeysList()), states);
+                work.hasBucket() ? (Expr.Call) decode(work.getBucket()) : null,
+                decodeAll(work.getKeysList()),
+                states,
+                new BucketOrder(work.getDescending(), work.getRows()));
     }
 
     private static List<SortKeyMessage> encodeOrder(List<SortKey> order) {

@@ -2,10 +2,11 @@ package dev.runfold.engine.exec.fragment;
 
 import dev.runfold.engine.exec.Profile.Counter;
 import dev.runfold.engine.exec.QueryContext;
+import dev.runfold.engine.exec.fold.BucketOrder;
 import dev.runfold.engine.exec.fold.CellStates;
 import dev.runfold.engine.exec.fold.Fold;
 import dev.runfold.engine.exec.fold.StateLayout;
-import dev.runfold.engine.expr.Expr;
+import dev.runfold.engine.expr.Buckets;
 import dev.runfold.engine.kernel.Kernels;
 import dev.runfold.memory.Account;
 import dev.runfold.memory.Batch;
@@ -27,6 +28,8 @@ public final class KeyedMerge {
     private final Account account;
     private final QueryContext context;
     private final boolean bucketed;
+    private final @Nullable Buckets frugalBuckets;
+    private final BucketOrder order;
     private final int firstKey;
     private final int rowCountColumn;
     private final KeyTable groups;
@@ -40,6 +43,7 @@ public final class KeyedMerge {
     private int[] groupOfCell = {};
     private long[] bucketOfCell = {};
     private int[] scratch = {};
+    private long wanted;
     private int visit;
     private int cells;
     private int emitted;
@@ -57,16 +61,14 @@ public final class KeyedMerge {
         this.account = account;
         this.context = context;
         bucketed = fold.bucket() != null;
+        frugalBuckets = frugal ? fold.buckets() : null;
+        order = fold.order();
+        wanted = order.rows();
         firstKey = fold.firstKeyColumn();
         rowCountColumn = fold.rowCountColumn();
-        groups = new KeyTable(fold.keys().stream().map(Expr::type).toList(), account);
+        groups = new KeyTable(fold.partialTypes().subList(firstKey, rowCountColumn), account);
 
         states = new CellStates(fold.states(), target -> false, account, Kernels.create(false));
-    }
-
-    /** Has every input run again from {@code time}, for a frugal merge. */
-    public static void rewind(List<PartialInput> inputs, long time) {
-        inputs.forEach(input -> input.suspendAt(time));
     }
 
     /** The start of the bucket being merged, if there is one. */
@@ -134,10 +136,11 @@ public final class KeyedMerge {
         }
         started = true;
         boolean more = true;
-        while (more && cells < CELLS_PER_ROUND) {
+        while (more && cells < Math.min(CELLS_PER_ROUND, wanted)) {
             more = takeNextBucket();
         }
         mergeTaken();
+        wanted -= cells;
         if (first && cells == 0 && rowCountColumn == 0) {
             // With no key at all there is one row, even for no input.
             states.resize(++cells);
@@ -146,11 +149,11 @@ public final class KeyedMerge {
     }
 
     private boolean takeNextBucket() {
-        long next = Long.MAX_VALUE;
+        long next = 0;
         boolean any = false;
         for (MergeInput input : inputs) {
+            next = input.live && (!any || order.precedes(input.head, next)) ? input.head : next;
             any |= input.live;
-            next = input.live ? Math.min(next, input.head) : next;
         }
         if (!any || (cells > 0 && wouldWait(next))) {
             return false;
@@ -164,7 +167,7 @@ public final class KeyedMerge {
                 visit++;
                 takeVisit(input, firstVisit);
                 input.live = bucketed && findHead(input);
-                if (input.live && input.head <= next) {
+                if (input.live && !order.precedes(next, input.head)) {
                     throw input.partial.invalid("has a row for a bucket that is closed");
                 }
             }
@@ -194,9 +197,9 @@ public final class KeyedMerge {
             return false;
         }
         input.head = input.partial.frame().column(0).word(input.partial.row());
-        if (frugal) {
+        if (frugalBuckets != null) {
             mergeTaken();
-            input.partial.suspendAt(input.head);
+            input.partial.suspend(order.from(frugalBuckets, input.head));
         }
         return true;
     }

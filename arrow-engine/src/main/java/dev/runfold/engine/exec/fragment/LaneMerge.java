@@ -2,7 +2,6 @@ package dev.runfold.engine.exec.fragment;
 
 import dev.runfold.engine.exec.QueryContext;
 import dev.runfold.engine.exec.fold.Fold;
-import dev.runfold.frame.generated.PartialHeader;
 import dev.runfold.memory.Account;
 import dev.runfold.memory.Batch;
 import java.util.List;
@@ -10,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The one partial of a shard that was folded in several lanes, or in several pieces of time. */
 public final class LaneMerge implements Partial {
-    private final PartialHeader header;
+
     private final List<PartialInput> lanes;
     private final Account account;
     private final KeyedMerge merge;
@@ -18,16 +17,11 @@ public final class LaneMerge implements Partial {
 
     public LaneMerge(Fragment fragment, Fold fold, List<PartialInput> lanes, int frameRows, QueryContext context) {
         this.lanes = lanes;
-        header = fragment.header();
+
         account = context.budget().account("the merge of a shard's lanes");
         merge = new KeyedMerge(fold, lanes, false, frameRows, account, context);
         frame = Batch.empty(fragment.types(), account);
         lanes.forEach(PartialInput::open);
-    }
-
-    @Override
-    public PartialHeader header() {
-        return header;
     }
 
     @Override

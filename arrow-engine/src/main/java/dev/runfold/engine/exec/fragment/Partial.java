@@ -1,13 +1,11 @@
 package dev.runfold.engine.exec.fragment;
 
 import dev.runfold.engine.exec.fold.GroupNumbers;
-import dev.runfold.frame.generated.PartialHeader;
 import dev.runfold.memory.Batch;
 import org.jspecify.annotations.Nullable;
 
 /** A running fragment's frames, from this process or another. One thread at a time. */
 public interface Partial extends AutoCloseable {
-    PartialHeader header();
 
     /** The next frame, valid until the next call; null at the end. */
     @Nullable

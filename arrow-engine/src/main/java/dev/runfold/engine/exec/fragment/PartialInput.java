@@ -1,5 +1,6 @@
 package dev.runfold.engine.exec.fragment;
 
+import dev.runfold.engine.catalog.TimeRange;
 import dev.runfold.engine.exec.QueryContext;
 import dev.runfold.engine.exec.fold.GroupNumbers;
 import dev.runfold.frame.Frames;
@@ -74,10 +75,10 @@ public final class PartialInput implements AutoCloseable {
         row = end;
     }
 
-    /** Frees the partial. When a row is next asked for, the fragment runs again from {@code time}, frugally. */
-    void suspendAt(long time) {
+    /** Frees the partial. When a row is next asked for, the fragment runs again on {@code rest}, frugally. */
+    public void suspend(TimeRange rest) {
         close();
-        fragment = whole.frugalFrom(time);
+        fragment = whole.frugal(rest);
         ended = false;
     }
 

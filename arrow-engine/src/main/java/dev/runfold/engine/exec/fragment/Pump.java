@@ -4,7 +4,6 @@ import dev.runfold.engine.exec.QueryContext;
 import dev.runfold.engine.exec.fold.GroupNumbers;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
-import dev.runfold.frame.generated.PartialHeader;
 import dev.runfold.memory.Account;
 import dev.runfold.memory.Batch;
 import java.util.ArrayDeque;
@@ -22,7 +21,6 @@ final class Pump implements Partial {
     private static final int FRAMES_AHEAD = 4;
     private static final long CHECK_MILLIS = 50;
 
-    private final PartialHeader header;
     private final QueryContext context;
     private final boolean ahead;
     private final FrameProducer producer;
@@ -40,7 +38,7 @@ final class Pump implements Partial {
     Pump(Fragment fragment, QueryContext context, boolean ahead, Function<Runnable, FrameProducer> producers) {
         this.context = context;
         this.ahead = ahead;
-        header = fragment.header();
+
         for (int frame = 0; frame < (ahead ? FRAMES_AHEAD : 1); frame++) {
             accounts.add(context.budget()
                     .account("the frames of shard " + fragment.identity().getShard()));
@@ -56,11 +54,6 @@ final class Pump implements Partial {
             scheduled = true;
         }
         return this;
-    }
-
-    @Override
-    public PartialHeader header() {
-        return header;
     }
 
     @Override

@@ -1,5 +1,6 @@
 package dev.runfold.engine.exec.operator;
 
+import dev.runfold.engine.catalog.TimeRange;
 import dev.runfold.engine.exec.QueryContext;
 import dev.runfold.engine.exec.fold.Fold;
 import dev.runfold.engine.exec.fold.StateLayout;
@@ -72,11 +73,13 @@ final class FoldMergeOperator implements Operator {
         if (frugal || !possible) {
             throw failure;
         }
-        long done = buckets == null ? Long.MAX_VALUE : buckets.last(buckets.ordinal(lastBucket));
-        ended = handedOut && done == Long.MAX_VALUE;
+        TimeRange rest = !handedOut
+                ? TimeRange.ALL
+                : buckets == null ? TimeRange.NONE : fold.order().after(buckets, lastBucket);
+        ended = rest.isEmpty();
         frugal = true;
         context.profile().note("memory was short, so shards ran one at a time");
-        KeyedMerge.rewind(inputs, handedOut ? done + 1 : Long.MIN_VALUE);
+        inputs.forEach(input -> input.suspend(rest));
         account.close();
         startMerge();
     }

@@ -5,7 +5,6 @@ import dev.runfold.engine.exec.fragment.Fragment;
 import dev.runfold.engine.exec.fragment.LaneMerge;
 import dev.runfold.engine.exec.fragment.Partial;
 import dev.runfold.engine.exec.fragment.PartialInput;
-import dev.runfold.frame.generated.PartialHeader;
 import dev.runfold.memory.Batch;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -15,13 +14,12 @@ public final class PieceMerge implements Partial {
 
     private static final int FRAME_ROWS = 1024;
 
-    private final PartialHeader header;
     private final List<PartialInput> pieces;
     private final RowMergeOperator rows;
 
     private PieceMerge(Fragment whole, Fragment.RowsWork work, List<PartialInput> pieces, QueryContext context) {
         this.pieces = pieces;
-        header = whole.header();
+
         rows = new RowMergeOperator(pieces, whole.types(), work.order(), context);
         pieces.forEach(PartialInput::open);
     }
@@ -31,11 +29,6 @@ public final class PieceMerge implements Partial {
         return whole.work() instanceof Fragment.FoldWork folding
                 ? new LaneMerge(whole, folding.fold(), pieces, FRAME_ROWS, context)
                 : new PieceMerge(whole, (Fragment.RowsWork) whole.work(), pieces, context);
-    }
-
-    @Override
-    public PartialHeader header() {
-        return header;
     }
 
     @Override

@@ -1,7 +1,9 @@
 package dev.runfold.engine.exec.operator;
 
 import com.google.common.base.Suppliers;
+import com.google.common.collect.Iterables;
 import com.google.common.math.LongMath;
+import dev.runfold.engine.exec.fold.BucketOrder;
 import dev.runfold.engine.exec.fold.StateLayout;
 import dev.runfold.engine.expr.Binder;
 import dev.runfold.engine.expr.Expr;
@@ -14,6 +16,7 @@ import dev.runfold.error.RunfoldException;
 import dev.runfold.memory.DataType;
 import java.util.ArrayList;
 import java.util.BitSet;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -26,6 +29,9 @@ final class Planner {
     private static final long ALL_ROWS = Long.MAX_VALUE;
 
     private final QueryInputs inputs;
+    /** The aggregations of which a sort above keeps only the first or the last buckets. */
+    private final IdentityHashMap<Plan.Aggregate, BucketOrder> bucketOrders = new IdentityHashMap<>();
+
     private boolean servesAnyRun = true;
 
     /**
@@ -169,7 +175,8 @@ final class Planner {
                 aggregate.calls().stream().map(call -> call.map(this::bind)).toList();
         if (aggregate.input() instanceof Plan.Scan scan && inputs.shortcuts()) {
             List<Integer> positions = new ArrayList<>();
-            Step step = new ScanPlanner(scan, scan.filter(), inputs).fold(keys, calls, positions);
+            Step step = new ScanPlanner(scan, scan.filter(), inputs)
+                    .fold(keys, calls, bucketOrders.getOrDefault(aggregate, BucketOrder.ALL_ASCENDING), positions);
             IntStream.range(step.types().size() - calls.size(), step.types().size())
                     .forEach(positions::add);
             return new Planned(
@@ -200,6 +207,12 @@ final class Planner {
         if (sort.input() instanceof Plan.Scan scan && inputs.shortcuts()) {
             return scan(scan, needed, order, limit);
         }
+        if (limit != ALL_ROWS && !order.isEmpty()) {
+            noteBucketOrder(
+                    sort.input(),
+                    order.get(0).expr(),
+                    new BucketOrder(order.get(0).descending(), limit));
+        }
         Planned input = plan(sort.input(), union(needed, order.stream().map(SortKey::expr)), ALL_ROWS);
         List<Expr> outputs = new ArrayList<>(whole(input.step()).columns());
         List<SortKey> keys = order.stream()
@@ -218,6 +231,19 @@ final class Planner {
                 ascending,
                 () -> (limit == ALL_ROWS ? "Sort" : "Top " + limit) + (leads ? " within each bucket" : "") + " by "
                         + Step.orderText(keys, step.names().get())));
+    }
+
+    /** Notes the order if {@code key} is the bucket of an aggregation, all of whose rows reach the node's output. */
+    private void noteBucketOrder(Plan plan, Expr key, BucketOrder order) {
+        if (!(key instanceof Expr.ColumnRef column)) {
+            return;
+        }
+        if (plan instanceof Plan.Project project) {
+            noteBucketOrder(project.input(), project.outputs().get(column.index()), order);
+        } else if (plan instanceof Plan.Aggregate aggregate
+                && column.index() == Iterables.indexOf(aggregate.keys(), other -> ScanPlanner.isBucket(bind(other)))) {
+            bucketOrders.put(aggregate, order);
+        }
     }
 
     private Planned limit(Plan.Limit cut, BitSet needed, long outerLimit) {

@@ -1,6 +1,7 @@
 package dev.runfold.engine.exec.operator;
 
 import dev.runfold.engine.catalog.Measure;
+import dev.runfold.engine.exec.fold.BucketOrder;
 import dev.runfold.engine.exec.fold.Fold;
 import dev.runfold.engine.exec.fold.StateLayout;
 import dev.runfold.engine.exec.fragment.Fragment;
@@ -55,7 +56,7 @@ final class ScanPlanner {
     }
 
     /** An aggregation that shards fold. Its output has the bucket first; {@code positions} gets where each key is. */
-    Step fold(List<Expr> keys, List<AggregateCall> calls, List<Integer> positions) {
+    Step fold(List<Expr> keys, List<AggregateCall> calls, BucketOrder order, List<Integer> positions) {
         Expr.Call bucket = keys.stream()
                 .filter(ScanPlanner::isBucket)
                 .map(Expr.Call.class::cast)
@@ -66,8 +67,9 @@ final class ScanPlanner {
         List<Expr> merged =
                 Stream.concat(Stream.ofNullable(bucket), otherKeys.stream()).toList();
         keys.forEach(key -> positions.add(merged.indexOf(key)));
-        StateLayout layout = StateLayout.of(calls, this::columnNames);
-        Fold fold = new Fold(bucket, otherKeys, layout.states());
+        StateLayout layout =
+                StateLayout.of(calls.stream().map(call -> call.within(keys)).toList(), this::columnNames);
+        Fold fold = new Fold(bucket, otherKeys, layout.states(), order);
         List<Fragment.Work> work = byMember(own -> new Fragment.FoldWork(fold.map(own)));
         List<DataType> types = Stream.concat(
                         merged.stream().map(Expr::type), calls.stream().map(AggregateCall::type))
@@ -79,9 +81,11 @@ final class ScanPlanner {
                 wiring -> new FoldMergeOperator(fold, layout, types, shards(work, wiring), wiring.context()),
                 types,
                 names,
-                bucket == null ? -1 : 0,
+                bucket == null || order.descending() ? -1 : 0,
                 inputs -> List.of(
-                        bucket == null ? "Merge groups" : "Merge groups, a bucket at a time",
+                        bucket == null
+                                ? "Merge groups"
+                                : "Merge groups, a bucket at a time" + (order.descending() ? ", the latest first" : ""),
                         "  Each shard: " + aggregateText(merged, layout, columnNames()),
                         "    " + binding.apply(inputs).describe(inputs.now())));
     }
@@ -91,7 +95,7 @@ final class ScanPlanner {
                 + (keys.isEmpty() ? "" : " by " + String.join(", ", Step.texts(keys, names)));
     }
 
-    private static boolean isBucket(Expr key) {
+    static boolean isBucket(Expr key) {
         return key instanceof Expr.Call call
                 && (call.op() == Op.TIME_BUCKET || call.op() == Op.DATE_TRUNC)
                 && call.args().get(0) instanceof Expr.ColumnRef column

@@ -1,8 +1,10 @@
 package dev.runfold.engine.exec.scan;
 
 import dev.runfold.engine.catalog.Measure;
+import dev.runfold.engine.catalog.TimeRange;
 import dev.runfold.engine.storage.part.Blocks;
 import dev.runfold.engine.storage.part.ColumnHeaders;
+import dev.runfold.engine.storage.part.Statistic;
 import dev.runfold.memory.Account;
 import java.util.Arrays;
 import java.util.List;
@@ -10,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The next blocks of a scan, in its order, and what their headers say. A block is known by its place in the list. */
 public final class BlockList {
-    private static final int BYTES_PER_BLOCK = 6 * Integer.BYTES + 2 * Long.BYTES + 1;
+    private static final int BYTES_PER_BLOCK = 6 * Integer.BYTES + 3 * Long.BYTES + 1;
 
     /** For each column that a scan offers, its place among the series tags, or -1. */
     private final int[] seriesTag;
@@ -29,6 +31,7 @@ public final class BlockList {
     private final int[] endRival;
     private Blocks[] parts = {};
     private int count;
+    private final long[] scratch;
 
     BlockList(Measure measure, int capacity, Account account) {
         List<Integer> tags = measure.seriesTags();
@@ -49,6 +52,7 @@ public final class BlockList {
         whole = new boolean[capacity];
         firstRival = new int[capacity];
         endRival = new int[capacity];
+        scratch = new long[capacity];
     }
 
     public int count() {
@@ -77,51 +81,74 @@ public final class BlockList {
         return whole[at];
     }
 
-    /** All blocks of a series come one after another. */
     public int series(int at) {
         return series[at];
     }
 
-    /** Null for a series tag, and for a column that is newer than the block. Index them by {@link #block}. */
-    public @Nullable ColumnHeaders headers(int at, int column) {
-        return seriesTag[column] >= 0 ? null : parts[part[at]].column(column);
+    /** Null for a series tag, and for a column that is newer than the block. */
+    @Nullable
+    ColumnHeaders headers(int at, int column) {
+        return isStored(column) ? parts[part[at]].column(column) : null;
     }
 
     /** The block's number in its part. */
-    public int block(int at) {
+    int block(int at) {
         return block[at];
     }
 
     /** False promises that the operand is constant in every block. */
     public boolean mayVary(Operand operand) {
         for (int column : operand.columns()) {
-            if (seriesTag[column] < 0) {
+            if (isStored(column)) {
                 return true;
             }
         }
         return false;
     }
 
-    /** Whether the operand is known to have one value in all of the block's points. */
-    public boolean isConstant(int at, Operand operand) {
-        return areConstant(at, operand.columns());
-    }
-
     /** Clears the flag of each block in which the operand may have more than one value. */
     public void requireConstant(Operand operand, boolean[] flags) {
-        for (int at = mayVary(operand) ? 0 : count; at < count; at++) {
-            flags[at] &= isConstant(at, operand);
+        requireConstant(operand.columns(), flags);
+    }
+
+    void requireConstant(int[] columns, boolean[] flags) {
+        for (int column : columns) {
+            if (isStored(column)) {
+                read(column, Statistic.CHUNK, 0, count, scratch);
+                for (int at = 0; at < count; at++) {
+                    flags[at] &= scratch[at] == 0;
+                }
+            }
         }
     }
 
-    boolean areConstant(int at, int[] columns) {
-        for (int column : columns) {
-            ColumnHeaders headers = headers(at, column);
-            if (headers != null && !headers.isConstant(block[at])) {
-                return false;
+    /** Whether blocks have statistics of this column; -1 stands for a computed one. */
+    public boolean isStored(int column) {
+        return column >= 0 && seriesTag[column] < 0;
+    }
+
+    /** Sets {@code out[at]} to a statistic of a stored column, for the blocks [from, to). */
+    public void read(int column, Statistic statistic, int from, int to, long[] out) {
+        for (int start = from, end = from; start < to; start = end) {
+            while (end < to && part[end] == part[start]) {
+                end++;
+            }
+            ColumnHeaders headers = parts[part[start]].column(column);
+            if (headers != null) {
+                headers.of(statistic).gather(block, start, end, out);
+                continue;
+            }
+            // The column is newer than the part, so all its rows are null.
+            for (int at = start; at < end; at++) {
+                out[at] = statistic == Statistic.NULLS ? rows[at] : 0;
             }
         }
-        return true;
+    }
+
+    /** The same for all blocks, in an array that the list's next use overwrites. */
+    public long[] read(int column, Statistic statistic) {
+        read(column, statistic, 0, count, scratch);
+        return scratch;
     }
 
     /** The number of columns that a scan offers. */
@@ -133,7 +160,7 @@ public final class BlockList {
         return seriesTag[column];
     }
 
-    /** The block's part, as the cursor numbers them. */
+    /** The block's part, by its place among those that are scanned. */
     int part(int at) {
         return part[at];
     }
@@ -158,22 +185,37 @@ public final class BlockList {
         count = 0;
     }
 
-    /** Adds a block that is not whole and has no rival, and returns its place. */
-    int add(int partNumber, int blockNumber, int seriesId) {
-        Blocks blocks = parts[partNumber];
-        part[count] = partNumber;
-        block[count] = blockNumber;
-        series[count] = seriesId;
-        rows[count] = blocks.rows(blockNumber);
-        firstTime[count] = blocks.firstTime(blockNumber);
-        lastTime[count] = blocks.lastTime(blockNumber);
-        whole[count] = false;
-        endRival[count] = firstRival[count];
-        return count++;
+    /** Adds blocks [from, to) of a part. They are known only by number until {@link #describe} is called. */
+    void add(int partNumber, int from, int to) {
+        for (int number = from; number < to; number++) {
+            part[count] = partNumber;
+            block[count++] = number;
+        }
     }
 
-    void setWhole(int at, boolean isWhole) {
-        whole[at] = isWhole;
+    /** Reads the headers of the blocks that were added. Those within the range are whole, and none has a rival. */
+    void describe(TimeRange range) {
+        read(Measure.TIME, Statistic.MIN, 0, count, firstTime);
+        read(Measure.TIME, Statistic.MAX, 0, count, lastTime);
+        for (int at = 0; at < count; at++) {
+            Blocks blocks = parts[part[at]];
+            series[at] = blocks.series(block[at]);
+            rows[at] = blocks.rows(block[at]);
+            whole[at] = firstTime[at] >= range.first() && lastTime[at] <= range.last();
+        }
+        Arrays.fill(firstRival, 0, count, 0);
+        Arrays.fill(endRival, 0, count, 0);
+    }
+
+    /** Leaves a block whole only if its flag is set. */
+    void requireForWhole(boolean[] flags) {
+        for (int at = 0; at < count; at++) {
+            whole[at] &= flags[at];
+        }
+    }
+
+    void setCut(int at) {
+        whole[at] = false;
     }
 
     void setRivals(int at, int first, int end) {
@@ -181,7 +223,7 @@ public final class BlockList {
         endRival[at] = end;
     }
 
-    /** Keeps only the blocks at {@code kept[0..keptCount)}, which ascend. */
+    /** Keeps only the blocks at {@code kept[0..keptCount)}, which ascend. Rivals are set afterwards. */
     void keep(int[] kept, int keptCount) {
         for (int to = 0; to < keptCount && keptCount < count; to++) {
             int from = kept[to];
@@ -192,7 +234,6 @@ public final class BlockList {
             firstTime[to] = firstTime[from];
             lastTime[to] = lastTime[from];
             whole[to] = whole[from];
-            setRivals(to, firstRival[from], endRival[from]);
         }
         count = keptCount;
     }

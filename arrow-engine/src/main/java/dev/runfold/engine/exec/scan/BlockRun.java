@@ -4,6 +4,7 @@ import dev.runfold.engine.catalog.Measure;
 import dev.runfold.engine.storage.SeriesIndex;
 import dev.runfold.engine.storage.part.BlockReader;
 import dev.runfold.engine.storage.part.ColumnHeaders;
+import dev.runfold.engine.storage.part.Statistic;
 import dev.runfold.memory.Account;
 import dev.runfold.memory.Batch;
 import dev.runfold.memory.DataType;
@@ -23,28 +24,15 @@ public final class BlockRun implements RowSource {
     private final BlockList list;
     private final BlockReader reader;
     private final Account account;
+    private final RunRows selected;
     private final @Nullable Column[] columns;
     private final Batch rows;
     private final Batch perBlock;
     private final Vec firstTimes;
-
-    /** The blocks that are decoded, and by place in the list the rows of each that are. */
-    private int from;
-
-    private int to;
-    private final int[] firstRow;
-    private final int[] endRow;
-
-    /** For each block with selected rows: its place in the list, and the end of those rows. */
-    private final int[] places;
-
-    private final int[] ends;
-    private int blocks;
-
-    private int[] selection = {};
-    private boolean allSelected;
+    private final long[] byPlace;
     private int[] swaps = {};
     private int swapCount;
+    private boolean decodedValues;
 
     /** A column's vector is current when its stamp equals the counter. */
     private long runStamp;
@@ -73,15 +61,12 @@ public final class BlockRun implements RowSource {
         this.account = account;
         measure = plan.measure();
         index = plan.index();
+        selected = new RunRows(list, account);
         columns = new Column[list.columns()];
         rows = new Batch(new Vec[columns.length], 0);
         perBlock = new Batch(new Vec[columns.length], 0);
         firstTimes = new Vec(DataType.TIMESTAMP, account);
-        account.charge(4L * Integer.BYTES * list.capacity());
-        firstRow = new int[list.capacity()];
-        endRow = new int[list.capacity()];
-        places = new int[list.capacity()];
-        ends = new int[list.capacity()];
+        byPlace = account.grow(new long[0], list.capacity());
     }
 
     public BlockList list() {
@@ -90,26 +75,31 @@ public final class BlockRun implements RowSource {
 
     /** The number of selected rows. */
     public int rows() {
-        return rows.rows();
+        return selected.count;
     }
 
     public int blocks() {
-        return blocks;
+        return selected.blocks;
     }
 
     /** A block's place in the list. */
     public int place(int nth) {
-        return places[nth];
+        return selected.places[nth];
     }
 
     /** The end of a block's selected rows. */
     public int end(int nth) {
-        return ends[nth];
+        return selected.ends[nth];
     }
 
     /** The selected rows' times. */
     public long[] times() {
         return load(Measure.TIME).words();
+    }
+
+    /** Whether any column but the time has been decoded. */
+    public boolean decodedValues() {
+        return decodedValues;
     }
 
     @Override
@@ -124,20 +114,32 @@ public final class BlockRun implements RowSource {
 
     /** Whether the operand is known to have one value in each block. */
     public boolean isConstant(Operand operand) {
-        for (int nth = list.mayVary(operand) ? 0 : blocks; nth < blocks; nth++) {
-            if (!list.isConstant(places[nth], operand)) {
-                return false;
+        for (int column : operand.columns()) {
+            long[] chunks = list.isStored(column) ? statistic(column, Statistic.CHUNK, byPlace) : null;
+            for (int nth = 0; chunks != null && nth < blocks(); nth++) {
+                if (chunks[nth] != 0) {
+                    return false;
+                }
             }
         }
         return true;
     }
 
+    /** Fills {@code out} with a statistic of a stored column in each block, and returns it. */
+    public long[] statistic(int column, Statistic statistic, long[] out) {
+        list.read(column, statistic, place(0), place(blocks() - 1) + 1, byPlace);
+        for (int nth = 0; nth < blocks(); nth++) {
+            out[nth] = byPlace[place(nth)];
+        }
+        return out;
+    }
+
     /** Whether the operand is a stored column for which a test holds in the part of each block. */
     public boolean holdsInParts(Operand operand, Predicate<ColumnHeaders> test) {
-        for (int nth = 0, tested = -1; nth < blocks; nth++) {
-            if (list.part(places[nth]) != tested) {
-                tested = list.part(places[nth]);
-                ColumnHeaders headers = operand.column() < 0 ? null : list.headers(places[nth], operand.column());
+        for (int nth = 0, tested = -1; nth < blocks(); nth++) {
+            if (list.part(place(nth)) != tested) {
+                tested = list.part(place(nth));
+                ColumnHeaders headers = list.headers(place(nth), operand.column());
                 if (headers == null || !test.test(headers)) {
                     return false;
                 }
@@ -153,10 +155,7 @@ public final class BlockRun implements RowSource {
 
     /** The time of each block's first point. */
     public Vec firstTimes() {
-        long[] words = firstTimes.reset(blocks);
-        for (int nth = 0; nth < blocks; nth++) {
-            words[nth] = list.firstTime(places[nth]);
-        }
+        statistic(Measure.TIME, Statistic.MIN, firstTimes.reset(blocks()));
         return firstTimes;
     }
 
@@ -175,58 +174,30 @@ public final class BlockRun implements RowSource {
     }
 
     /** Becomes the list's blocks [from, to), with all their rows selected. */
-    void open(int first, int end) {
-        begin(first, end);
-        for (int at = first; at < end; at++) {
-            add(at, 0, list.rows(at));
+    void open(int from, int to) {
+        begin(from, to);
+        for (int at = from; at < to; at++) {
+            selected.add(at, 0, 0);
         }
     }
 
-    /** Starts on the list's blocks [first, end), each of which is then to be added. */
-    void begin(int first, int end) {
-        from = first;
-        to = end;
-        blocks = 0;
+    /** Starts on the list's blocks [from, to), each of which is then to be added to what this returns. */
+    RunRows begin(int from, int to) {
+        selected.begin(from, to);
         swapCount = 0;
-        allSelected = true;
-        rows.setRows(0);
+        decodedValues = false;
         runStamp++;
         selectionStamp++;
+        return selected;
     }
 
-    /** Selects rows [first, end) of the next block. */
-    void add(int at, int first, int end) {
-        firstRow[at] = first;
-        endRow[at] = end;
-        rows.setRows(rows.rows() + end - first);
-        places[blocks] = at;
-        ends[blocks] = rows.rows();
-        blocks += first < end ? 1 : 0;
-    }
-
-    /** An empty vector, to which the caller appends the times of the rows as it adds them. */
-    Vec timesToFill() {
-        Column times = column(Measure.TIME);
-        times.decodedAt = runStamp;
-        times.decoded.clear();
-        return times.decoded;
-    }
-
-    /** Of the selected rows keeps {@code kept[0..count)}. Takes that array, and returns another for the next call. */
+    /** As {@link RunRows#narrow}. */
     int[] narrow(int[] kept, int count) {
-        if (count == rows.rows()) {
+        if (count == rows()) {
             return kept;
         }
-        narrowBlocks(kept, count);
-        for (int i = 0; i < count && !allSelected; i++) {
-            kept[i] = selection[kept[i]];
-        }
-        int[] spare = selection;
-        selection = kept;
-        allSelected = false;
-        rows.setRows(count);
         selectionStamp++;
-        return spare;
+        return selected.narrow(kept, count);
     }
 
     /** The selected rows, with at least these columns. */
@@ -234,6 +205,7 @@ public final class BlockRun implements RowSource {
         for (int column : wanted) {
             load(column);
         }
+        rows.setRows(rows());
         return rows;
     }
 
@@ -241,7 +213,7 @@ public final class BlockRun implements RowSource {
         Column column = column(number);
         if (column.loadedAt != selectionStamp) {
             column.loadedAt = selectionStamp;
-            rows.columns()[number] = list.seriesTag(number) >= 0 ? repeatSeriesTag(number) : select(number, column);
+            rows.columns()[number] = list.isStored(number) ? decode(number, column) : repeatSeriesTag(number);
         }
         if (swapCount > 0 && column.swappedAt != runStamp) {
             column.swappedAt = runStamp;
@@ -255,66 +227,47 @@ public final class BlockRun implements RowSource {
         for (int column : wanted) {
             loadPerBlock(column);
         }
-        perBlock.setRows(blocks);
+        perBlock.setRows(blocks());
         return perBlock;
+    }
+
+    private Vec decode(int number, Column column) {
+        if (column.decodedAt != runStamp) {
+            column.decodedAt = runStamp;
+            decodedValues |= selected.decode(reader, number, column.decoded) && number != Measure.TIME;
+        }
+        return selected.select(column.decoded, column.narrowed);
     }
 
     private Vec loadPerBlock(int number) {
         Column column = column(number);
-        Vec out = column.ofBlocks;
-        if (column.ofBlocksAt == selectionStamp) {
-            return out;
+        if (column.ofBlocksAt != selectionStamp) {
+            column.ofBlocksAt = selectionStamp;
+            perBlock.columns()[number] = column.ofBlocks;
+            if (list.isStored(number)) {
+                readLasts(number, column.ofBlocks);
+            } else {
+                readSeriesTag(number, column.ofBlocks);
+            }
         }
-        column.ofBlocksAt = selectionStamp;
-        perBlock.columns()[number] = out;
-        if (list.seriesTag(number) >= 0) {
-            readSeriesTag(number, out);
-            return out;
-        }
-        out.clear();
-        out.reserve(blocks);
-        for (int nth = 0; nth < blocks; nth++) {
-            reader.moveTo(list.blocks(places[nth]), list.block(places[nth]), 0, 0);
-            reader.appendLast(number, out);
-        }
-        return out;
+        return column.ofBlocks;
     }
 
-    private Vec select(int number, Column column) {
-        if (column.decodedAt != runStamp) {
-            column.decodedAt = runStamp;
-            column.decoded.clear();
-            // All blocks, with selected rows or not: the selection counts the rows of all.
-            for (int at = from; at < to; at++) {
-                if (firstRow[at] < endRow[at]) {
-                    reader.moveTo(list.blocks(at), list.block(at), firstRow[at], endRow[at]);
-                    reader.append(number, column.decoded);
-                }
+    private void readLasts(int number, Vec out) {
+        if (out.type().isBytes()) {
+            out.clear();
+            for (int nth = 0; nth < blocks(); nth++) {
+                reader.appendLast(list.headers(place(nth), number), list.block(place(nth)), 1, out);
+            }
+            return;
+        }
+        statistic(number, Statistic.LAST, out.reset(blocks()));
+        long[] nulls = statistic(number, Statistic.NULLS, byPlace);
+        for (int nth = 0; nth < blocks(); nth++) {
+            if (nulls[nth] > 0) {
+                out.setNull(nth);
             }
         }
-        if (allSelected) {
-            return column.decoded;
-        }
-        column.narrowed.gather(column.decoded, selection, 0, rows.rows());
-        return column.narrowed;
-    }
-
-    private void narrowBlocks(int[] kept, int count) {
-        int left = 0;
-        for (int nth = 0, end = 0; nth < blocks; nth++) {
-            int start = end;
-            int limit = ends[nth];
-            if (nth == blocks - 1) {
-                end = count;
-            }
-            while (end < count && kept[end] < limit) {
-                end++;
-            }
-            places[left] = places[nth];
-            ends[left] = end;
-            left += end > start ? 1 : 0;
-        }
-        blocks = left;
     }
 
     /** The tag's values or, for a column after the measure's own, its codes. */
@@ -322,18 +275,18 @@ public final class BlockRun implements RowSource {
         int tag = list.seriesTag(number);
         Vec values = index.values()[tag];
         long[] codes = index.codes()[tag].words();
-        long[] words = out.reset(blocks);
-        for (int nth = 0; nth < blocks; nth++) {
-            words[nth] = codes[list.series(places[nth])];
+        long[] words = out.reset(blocks());
+        for (int nth = 0; nth < blocks(); nth++) {
+            words[nth] = codes[list.series(place(nth))];
         }
-        for (int nth = 0; nth < blocks && values.hasNulls(); nth++) {
+        for (int nth = 0; nth < blocks() && values.hasNulls(); nth++) {
             if (values.isNull((int) words[nth])) {
                 out.setNull(nth);
             }
         }
         if (number < measure.columns().size()) {
             out.shareHeap(values);
-            for (int nth = 0; nth < blocks; nth++) {
+            for (int nth = 0; nth < blocks(); nth++) {
                 words[nth] = out.isNull(nth) ? 0 : values.word((int) words[nth]);
             }
         }
@@ -342,12 +295,12 @@ public final class BlockRun implements RowSource {
     private Vec repeatSeriesTag(int number) {
         Vec values = loadPerBlock(number);
         Vec out = column(number).decoded;
-        long[] words = out.reset(rows.rows());
+        long[] words = out.reset(rows());
         out.shareHeap(values);
-        for (int nth = 0, start = 0; nth < blocks; start = ends[nth++]) {
-            Arrays.fill(words, start, ends[nth], values.word(nth));
+        for (int nth = 0, start = 0; nth < blocks(); start = end(nth++)) {
+            Arrays.fill(words, start, end(nth), values.word(nth));
             if (values.isNull(nth)) {
-                Arrays.fill(out.nulls(), start, ends[nth], true);
+                Arrays.fill(out.nulls(), start, end(nth), true);
             }
         }
         return out;

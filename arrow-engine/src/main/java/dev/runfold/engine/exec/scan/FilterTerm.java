@@ -4,10 +4,11 @@ import dev.runfold.engine.catalog.TimeRange;
 import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.expr.Selector;
 import dev.runfold.engine.kernel.Kernels;
-import dev.runfold.engine.storage.part.ColumnHeaders;
+import dev.runfold.engine.storage.part.Statistic;
 import dev.runfold.memory.Account;
 import dev.runfold.memory.Batch;
 import dev.runfold.memory.DataType;
+import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /** One AND term of a row filter, which a block's header can often decide. */
@@ -22,8 +23,11 @@ final class FilterTerm {
     /** The words that pass, if the term compares a bare column with a value. */
     private final @Nullable TimeRange range;
 
-    /** By place in the list: whether the block's header leaves open which of its rows pass. */
-    private final boolean[] undecided;
+    /** By place in the list: whether the block's header shows that all of its rows pass, or none. */
+    private final boolean[] decided;
+
+    private final long[] mins;
+    private final long[] maxes;
 
     private final int[] passing;
 
@@ -34,28 +38,32 @@ final class FilterTerm {
         selector = Selector.of(term, account);
         Comparison comparison = Comparison.of(term);
         range = comparison == null ? null : comparison.range();
-        undecided = account.grow(new boolean[0], capacity);
+        decided = account.grow(new boolean[0], capacity);
+        mins = account.grow(new long[0], capacity);
+        maxes = account.grow(new long[0], capacity);
         passing = account.grow(new int[0], capacity);
     }
 
     /** Lists the blocks in which a row may pass, going by their headers, and counts them. */
     int judge(BlockRun run, int[] places) {
         BlockList list = run.list();
-        return range != null && list.seriesTag(columns[0]) < 0
+        int kept = range != null && list.isStored(columns[0])
                 ? judgeByRange(list, range, places)
                 : judgeConstants(run, places);
+        list.requireForWhole(decided);
+        return kept;
     }
 
     /** Follows the list, which has kept only the blocks at {@code kept[0..count)}. */
     void keep(int[] kept, int count) {
         for (int at = 0; at < count; at++) {
-            undecided[at] = undecided[kept[at]];
+            decided[at] = decided[kept[at]];
         }
     }
 
     boolean isUndecided(BlockRun run) {
         for (int nth = 0; nth < run.blocks(); nth++) {
-            if (undecided[run.place(nth)]) {
+            if (!decided[run.place(nth)]) {
                 return true;
             }
         }
@@ -89,17 +97,14 @@ final class FilterTerm {
     }
 
     private int judgeByRange(BlockList list, TimeRange wanted, int[] places) {
+        list.read(columns[0], Statistic.MIN, 0, list.count(), mins);
+        list.read(columns[0], Statistic.MAX, 0, list.count(), maxes);
+        long[] nulls = list.read(columns[0], Statistic.NULLS);
         int kept = 0;
         for (int at = 0; at < list.count(); at++) {
-            ColumnHeaders headers = list.headers(at, columns[0]);
-            // Without headers the column is null, which passes no comparison.
-            if (headers != null) {
-                long min = headers.min(list.block(at));
-                long max = headers.max(list.block(at));
-                decide(list, at, min >= wanted.first() && max <= wanted.last() && headers.nulls(list.block(at)) == 0);
-                places[kept] = at;
-                kept += max >= wanted.first() && min <= wanted.last() ? 1 : 0;
-            }
+            decided[at] = mins[at] >= wanted.first() && maxes[at] <= wanted.last() && nulls[at] == 0;
+            places[kept] = at;
+            kept += maxes[at] >= wanted.first() && mins[at] <= wanted.last() && nulls[at] < list.rows(at) ? 1 : 0;
         }
         return kept;
     }
@@ -107,10 +112,11 @@ final class FilterTerm {
     /** A term that raises no error is tried on one point of every block, which counts where the block is constant. */
     private int judgeConstants(BlockRun run, int[] places) {
         BlockList list = run.list();
+        Arrays.fill(decided, 0, list.count(), safe);
+        list.requireConstant(columns, decided);
         boolean anyConstant = false;
         for (int at = 0; at < list.count(); at++) {
-            decide(list, at, safe && list.areConstant(at, columns));
-            anyConstant |= !undecided[at];
+            anyConstant |= decided[at];
         }
         int passed = 0;
         if (anyConstant) {
@@ -122,13 +128,8 @@ final class FilterTerm {
             boolean passes = next < passed && passing[next] == at;
             next += passes ? 1 : 0;
             places[kept] = at;
-            kept += passes || undecided[at] ? 1 : 0;
+            kept += passes || !decided[at] ? 1 : 0;
         }
         return kept;
-    }
-
-    private void decide(BlockList list, int at, boolean decided) {
-        undecided[at] = !decided;
-        list.setWhole(at, decided && list.isWhole(at));
     }
 }

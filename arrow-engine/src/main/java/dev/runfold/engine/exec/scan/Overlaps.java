@@ -8,7 +8,6 @@ import dev.runfold.engine.storage.part.BlockReader;
 import dev.runfold.engine.storage.part.Blocks;
 import dev.runfold.engine.storage.part.ColumnHeaders;
 import dev.runfold.engine.storage.part.Part;
-import dev.runfold.engine.storage.part.SeriesCursor;
 import dev.runfold.memory.Account;
 import dev.runfold.memory.DataType;
 import dev.runfold.memory.Vec;
@@ -28,6 +27,11 @@ final class Overlaps {
     private final Vec rivalVersions;
     /** For each part, the others that share some of its times. */
     private int[][] neighbours = {};
+
+    private Blocks[] parts = {};
+
+    /** For each part, the first block of the series that was last looked for in it. */
+    private int[] positions = {};
     /** Pairs of part and block. */
     private int[] rivals = {};
 
@@ -41,7 +45,9 @@ final class Overlaps {
         rivalVersions = new Vec(DataType.INT, account);
     }
 
-    void begin(List<Part> parts) {
+    void begin(List<Part> parts, Blocks[] opened) {
+        this.parts = opened;
+        positions = new int[opened.length];
         neighbours = new int[parts.size()][0];
         Integer[] byStart = new Integer[parts.size()];
         Arrays.setAll(byStart, part -> part);
@@ -59,43 +65,52 @@ final class Overlaps {
         }
     }
 
-    /** Forgets the rivals of the last list. */
-    void clear() {
+    /** Finds the blocks that, going by headers, could hold a winning version of a listed block's points in the range. */
+    void findRivals(BlockList list, TimeRange range) {
         rivalCount = 0;
-    }
-
-    /** Whether, going by headers, any other block could hold a winning version of one of a listed block's points. */
-    boolean findRivals(SeriesCursor cursor, BlockList list, int at) {
-        int first = rivalCount;
-        int part = list.part(at);
-        for (int other : neighbours[part]) {
-            Blocks blocks = cursor.blocks(other);
-            for (int rival = cursor.firstBlockFrom(other, list.firstTime(at));
-                    rival < cursor.endBlock(other) && blocks.firstTime(rival) <= list.lastTime(at);
-                    rival++) {
-                if (wins(
-                        versions(blocks).max(rival),
-                        other > part,
-                        versions(list.blocks(at)).min(list.block(at)))) {
-                    rivals = account.grow(rivals, rivalCount + 2L);
-                    rivals[rivalCount++] = other;
-                    rivals[rivalCount++] = rival;
-                }
+        for (int at = 0; at < list.count(); at++) {
+            int first = rivalCount;
+            for (int other : neighbours[list.part(at)]) {
+                findRivals(list, at, other, range);
+            }
+            if (rivalCount > first) {
+                list.setRivals(at, first, rivalCount);
+                list.setCut(at);
             }
         }
-        list.setRivals(at, first, rivalCount);
-        return rivalCount > first;
+    }
+
+    private void findRivals(BlockList list, int at, int other, TimeRange range) {
+        Blocks blocks = parts[other];
+        int series = list.series(at);
+        int known = positions[other];
+        int start = blocks.seek(series, known > 0 && blocks.series(known - 1) >= series ? 0 : known);
+        positions[other] = start;
+        int end = blocks.seek(series + 1, start);
+        long last = Math.min(range.last(), list.lastTime(at));
+        for (int rival = blocks.firstEndingFrom(Math.max(range.first(), list.firstTime(at)), start, end);
+                rival < end && blocks.firstTime(rival) <= last;
+                rival++) {
+            if (wins(
+                    versions(blocks).max(rival),
+                    other > list.part(at),
+                    versions(list.blocks(at)).min(list.block(at)))) {
+                rivals = account.grow(rivals, rivalCount + 2L);
+                rivals[rivalCount++] = other;
+                rivals[rivalCount++] = rival;
+            }
+        }
     }
 
     /** Lists the run's rows that no rival supersedes, and counts them. */
-    int survivors(SeriesCursor cursor, BlockRun run, int[] rows) {
+    int survivors(BlockRun run, int[] rows) {
         BlockList list = run.list();
         superseded = account.grow(superseded, run.rows());
         Arrays.fill(superseded, 0, run.rows(), false);
         for (int nth = 0, from = 0; nth < run.blocks(); from = run.end(nth++)) {
             int at = run.place(nth);
             for (int i = list.firstRival(at); i < list.endRival(at); i += 2) {
-                supersede(run, from, run.end(nth), cursor.blocks(rivals[i]), rivals[i + 1], rivals[i] > list.part(at));
+                supersede(run, from, run.end(nth), parts[rivals[i]], rivals[i + 1], rivals[i] > list.part(at));
             }
         }
         int kept = 0;

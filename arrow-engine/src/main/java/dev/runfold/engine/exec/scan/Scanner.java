@@ -1,23 +1,24 @@
 package dev.runfold.engine.exec.scan;
 
-import dev.runfold.engine.catalog.Measure;
 import dev.runfold.engine.catalog.TimeRange;
 import dev.runfold.engine.exec.Profile;
 import dev.runfold.engine.exec.Profile.Counter;
+import dev.runfold.engine.expr.Buckets;
 import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.kernel.Kernels;
 import dev.runfold.engine.storage.part.BlockReader;
+import dev.runfold.engine.storage.part.Blocks;
 import dev.runfold.engine.storage.part.Part;
-import dev.runfold.engine.storage.part.SeriesCursor;
 import dev.runfold.memory.Account;
 import dev.runfold.memory.Batch;
 import dev.runfold.memory.Vec;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Steps through the blocks of a time range, series by series, a list of them at a time. The caller takes runs of the
+ * Steps through the blocks of a time range, a list of them at a time. The caller takes runs of the
  * list either {@link #openWhole whole}, from their headers, or has their live, matching rows {@link #select selected}.
  * One thread at a time.
  */
@@ -43,21 +44,11 @@ public final class Scanner {
     private final long[] counts = new long[COUNTERS.length];
     private int[] kept = {};
 
-    private @Nullable SeriesCursor cursor;
+    private @Nullable BlockWalk walk;
     private TimeRange range = TimeRange.NONE;
-    private long timeAfter;
-    private long timeBefore;
 
-    /** The first time at which the cursor's series is live. */
-    private long first;
-
-    private int nthPart;
-    private int part;
-    private int block;
-    private int endBlock;
     private boolean ended;
     private int selections;
-    private long valueBytesBefore;
 
     /** {@code checkpoint} is run now and then, and throws to end the scan. */
     public Scanner(ScanPlan plan, Account account, Kernels kernels, Runnable checkpoint) {
@@ -82,22 +73,31 @@ public final class Scanner {
         }
     }
 
-    /** Starts over on a range within the plan's. */
+    /** Starts over on a range within the plan's, a part at a time. */
     public void begin(TimeRange times) {
-        range = times;
+        begin(times, ScanPlan.partsFor(plan.measure(), plan.parts(), times), false);
+    }
+
+    /** The same, but among the blocks that reach into one bucket, those of a series come one after another. */
+    public void beginBySeries(TimeRange times, @Nullable Buckets buckets) {
         List<Part> parts = ScanPlan.partsFor(plan.measure(), plan.parts(), times);
-        SeriesCursor started = new SeriesCursor(parts, plan.series(), ScanPlan.reach(plan.measure(), times));
-        cursor = started;
-        list.begin(started.parts());
-        overlaps.begin(parts);
-        timeAfter = Long.MAX_VALUE;
-        timeBefore = Long.MIN_VALUE;
-        for (Part other : plan.parts()) {
-            noteOutside(other.times().first(), other.times().last());
+        boolean shareBuckets = buckets == null;
+        for (int part = 1; part < parts.size() && buckets != null && !shareBuckets; part++) {
+            shareBuckets = buckets.ordinal(
+                            Math.min(times.last(), parts.get(part - 1).times().last()))
+                    >= buckets.ordinal(
+                            Math.max(times.first(), parts.get(part).times().first()));
         }
-        nthPart = 0;
-        block = 0;
-        endBlock = 0;
+        begin(times, parts, shareBuckets);
+    }
+
+    private void begin(TimeRange times, List<Part> parts, boolean bySeries) {
+        range = times;
+        Blocks[] opened = new Blocks[parts.size()];
+        Arrays.setAll(opened, part -> parts.get(part).blocks());
+        walk = new BlockWalk(plan, parts, times, bySeries);
+        list.begin(opened);
+        overlaps.begin(parts, opened);
         ended = false;
         list.clear();
     }
@@ -111,11 +111,18 @@ public final class Scanner {
         list.clear();
         while (list.count() == 0 && !ended) {
             checkpoint.run();
-            fill(cursor());
-            for (FilterTerm term : terms) {
-                kept = account.grow(kept, list.count());
-                keep(term.judge(run, kept));
+            ended = !walk().fill(list);
+            list.describe(range);
+            for (int at = 0; indexMode && at < list.count(); at++) {
+                if (list.rows(at) > 1) {
+                    list.setCut(at);
+                }
             }
+            for (int term = 0; term < terms.length && list.count() > 0; term++) {
+                kept = account.grow(kept, list.count());
+                keep(terms[term].judge(run, kept));
+            }
+            overlaps.findRivals(list, range);
         }
         return list.count() > 0;
     }
@@ -140,45 +147,40 @@ public final class Scanner {
         if (++selections % RUNS_PER_CHECKPOINT == 0) {
             checkpoint.run();
         }
-        valueBytesBefore = reader.valueBytes();
-        boolean cut = false;
+        RunRows rows = run.begin(from, to);
         int rivals = 0;
         for (int at = from; at < to; at++) {
-            cut |= list.firstTime(at) < firstLiveTime(at) || list.lastTime(at) > range.last();
+            // In index mode only blocks that end with their series' latest time are listed, and only that is live.
+            long first = indexMode ? list.lastTime(at) : range.first();
+            if (list.firstTime(at) < first || list.lastTime(at) > range.last()) {
+                addRange(rows, at, first);
+            } else {
+                rows.add(at, 0, 0);
+            }
             rivals += list.firstRival(at) < list.endRival(at) ? 1 : 0;
-        }
-        if (cut) {
-            openRange(from, to);
-        } else {
-            run.open(from, to);
         }
         if (rivals > 0 && run.blocks() > 0) {
             count(Counter.OVERLAPPED_BLOCKS, rivals);
-            kept = account.grow(kept, run.rows());
-            kept = run.narrow(kept, overlaps.survivors(cursor(), run, kept));
+            kept = account.grow(kept, run.rows() + RunRows.SLACK);
+            kept = run.narrow(kept, overlaps.survivors(run, kept));
         }
         for (FilterTerm term : terms) {
             if (term.isUndecided(run)) {
-                kept = account.grow(kept, run.rows());
+                kept = account.grow(kept, run.rows() + RunRows.SLACK);
                 kept = run.narrow(kept, term.select(run, kept));
             }
         }
         return run;
     }
 
-    /** Whether any column but the time has been decoded for the run that was selected last. */
-    public boolean decodedValues() {
-        return reader.valueBytes() != valueBytesBefore;
-    }
-
     /** Once the range is scanned: no matching point lies between its end and this time. */
     public long timeAfter() {
-        return Math.min(timeAfter, cursor().timeAfter());
+        return walk().timeAfter();
     }
 
     /** Once the range is scanned: no matching point lies between this time and its start. */
     public long timeBefore() {
-        return Math.max(timeBefore, cursor().timeBefore());
+        return walk().timeBefore();
     }
 
     public void count(Counter counter, long amount) {
@@ -208,23 +210,6 @@ public final class Scanner {
         return widest;
     }
 
-    private void fill(SeriesCursor at) {
-        overlaps.clear();
-        while (list.count() < list.capacity()) {
-            if (!advance(at)) {
-                ended = true;
-                return;
-            }
-            if (indexMode && at.blocks(part).lastTime(block) < first) {
-                count(Counter.SKIPPED_BLOCKS, 1);
-                continue;
-            }
-            int place = list.add(part, block, at.series());
-            boolean hasRivals = at.partCount() > 1 && overlaps.findRivals(at, list, place);
-            list.setWhole(place, !hasRivals && list.firstTime(place) >= first && list.lastTime(place) <= range.last());
-        }
-    }
-
     private void keep(int count) {
         if (count < list.count()) {
             count(Counter.SKIPPED_BLOCKS, list.count() - count);
@@ -235,61 +220,16 @@ public final class Scanner {
         }
     }
 
-    /** Finding a block's rows in the range opens its times, so they are decoded at once. */
-    private void openRange(int from, int to) {
-        run.begin(from, to);
-        Vec times = run.timesToFill();
-        for (int at = from; at < to; at++) {
-            int rows = reader.open(list.blocks(at), list.block(at), firstLiveTime(at), range.last());
-            timeAfter = Math.min(timeAfter, reader.timeAfter());
-            timeBefore = Math.max(timeBefore, reader.timeBefore());
-            run.add(at, reader.firstRow(), reader.firstRow() + rows);
-            reader.append(Measure.TIME, times);
-        }
+    private void addRange(RunRows rows, int at, long first) {
+        Blocks blocks = list.blocks(at);
+        int count = reader.open(blocks, list.block(at), first, range.last());
+        walk().noteOutside(reader.timeAfter(), reader.timeAfter());
+        walk().noteOutside(reader.timeBefore(), reader.timeBefore());
+        int before = reader.firstRow() - blocks.firstRow(list.block(at));
+        rows.add(at, before, list.rows(at) - before - count);
     }
 
-    /** In index mode only a series' latest time is live, and only blocks that end with it are listed. */
-    private long firstLiveTime(int at) {
-        return indexMode ? list.lastTime(at) : range.first();
-    }
-
-    private boolean advance(SeriesCursor at) {
-        if (++block < endBlock) {
-            return true;
-        }
-        if (++nthPart >= at.partCount()) {
-            if (!nextSeries(at)) {
-                return false;
-            }
-            nthPart = 0;
-        }
-        part = at.part(nthPart);
-        block = at.firstBlock(part);
-        endBlock = at.endBlock(part);
-        return true;
-    }
-
-    private boolean nextSeries(SeriesCursor at) {
-        while (at.next()) {
-            first = indexMode ? at.lastTime() : range.first();
-            if (first <= range.last()) {
-                return true;
-            }
-            noteOutside(first, first);
-        }
-        return false;
-    }
-
-    /** Notes points from {@code from} to {@code to}, if all of them lie to one side of the range. */
-    private void noteOutside(long from, long to) {
-        if (from > range.last()) {
-            timeAfter = Math.min(timeAfter, from);
-        } else if (to < range.first()) {
-            timeBefore = Math.max(timeBefore, to);
-        }
-    }
-
-    private SeriesCursor cursor() {
-        return Objects.requireNonNull(cursor);
+    private BlockWalk walk() {
+        return Objects.requireNonNull(walk);
     }
 }

@@ -67,7 +67,8 @@ public final class ChunkDecoder {
             kernels.divideToFloats(target, at, end, Decimals.power(exponent));
         }
         if (exceptions > 0) {
-            for (int i = exceptionRows.countUpTo(from - 1L), last = exceptionRows.countUpTo(to - 1L); i < last; i++) {
+            int last = exceptionRows.firstOver(to - 1L, 0, exceptions);
+            for (int i = exceptionRows.firstOver(from - 1L, 0, exceptions); i < last; i++) {
                 target[at + (int) exceptionRows.get(i) - from] = exceptionBits.get(i);
             }
         }
@@ -84,8 +85,8 @@ public final class ChunkDecoder {
         return values.get(row);
     }
 
-    /** For an ascending integer chunk without nulls, how many values are at most {@code limit}. */
-    public int countUpTo(long limit) {
-        return values.countUpTo(limit);
+    /** In an integer chunk without nulls whose rows [from, to) ascend, the first of them over {@code limit}, or {@code to}. */
+    public int firstOver(long limit, int from, int to) {
+        return values.firstOver(limit, from, to);
     }
 }

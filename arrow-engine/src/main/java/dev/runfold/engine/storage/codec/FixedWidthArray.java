@@ -56,6 +56,20 @@ public final class FixedWidthArray {
         return width == 0 ? base : base + (buffer.getLong(data + index * width) & mask);
     }
 
+    /** Sets {@code out[i]} to the value at {@code indexes[i]}, for each i in [from, to). */
+    public void gather(int[] indexes, int from, int to, long[] out) {
+        if (width == 0) {
+            for (int i = from; i < to; i++) {
+                out[i] = base;
+            }
+            return;
+        }
+        ByteBuffer bytes = buffer;
+        for (int i = from; i < to; i++) {
+            out[i] = base + (bytes.getLong(data + indexes[i] * width) & mask);
+        }
+    }
+
     /** Whether the base and the width alone show that every value is of smaller magnitude than {@code limit}. */
     public boolean isWithin(long limit) {
         return base > -limit && base < limit && mask >= 0 && mask < limit - base;

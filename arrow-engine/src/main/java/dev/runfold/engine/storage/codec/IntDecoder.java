@@ -81,15 +81,15 @@ final class IntDecoder {
         };
     }
 
-    /** For an ascending sequence, how many values are at most {@code limit}. */
-    int countUpTo(long limit) {
-        int low = 0;
-        int high = count;
+    /** Among values [from, to), which ascend, the first that is over {@code limit}, or {@code to}. */
+    int firstOver(long limit, int from, int to) {
+        int low = from;
+        int high = to;
         int run = -1;
         if (kind == IntEncoder.RUNS) {
-            run = lastRunUpTo(limit);
-            low = (int) positions[run];
-            high = runEnd(run);
+            run = lastRunUpTo(limit, breakAtOrBefore(from), breakAtOrBefore(to - 1));
+            low = Math.max(from, (int) positions[run]);
+            high = Math.min(to, runEnd(run));
         }
         while (low < high) {
             int middle = (low + high) >>> 1;
@@ -102,9 +102,9 @@ final class IntDecoder {
         return low;
     }
 
-    private int lastRunUpTo(long limit) {
-        int low = 0;
-        int high = breaks - 1;
+    private int lastRunUpTo(long limit, int first, int last) {
+        int low = first;
+        int high = last;
         while (low < high) {
             int middle = (low + high + 1) >>> 1;
             if (values[middle] + positions[middle] * pattern <= limit) {

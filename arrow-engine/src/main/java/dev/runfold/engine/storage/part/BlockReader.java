@@ -10,75 +10,108 @@ import java.util.Arrays;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** Decodes the rows of one block that lie in a time range, a column at a time. Reused from block to block. */
+/** Decodes some rows of one block, or of neighbours in one pack, a column at a time. Reused from block to block. */
 public final class BlockReader {
-    private final ChunkDecoder times;
-    private final ChunkDecoder values;
+    private final OpenChunk times;
+    private final OpenChunk values;
     private final WordMemo views = new WordMemo();
+
     /** Whose codes {@link #views} has, as views of the vector that was last appended to. */
     private @Nullable ColumnHeaders dictionary;
 
     private @Nullable Blocks part;
     private int block;
+    private int endBlock;
 
+    /** Rows are counted from the start of the blocks' chunks. */
     private int from;
+
     private int to;
-    private boolean timesOpen;
-    private long timeBytes;
-    private long valueBytes;
+
+    /** The chunk that was opened last, which the next blocks of a pack share. */
+    private final class OpenChunk {
+        final ChunkDecoder decoder;
+
+        @Nullable
+        Blocks owner;
+
+        int position;
+        long bytes;
+
+        OpenChunk(Account account, Kernels kernels) {
+            decoder = new ChunkDecoder(account, kernels);
+        }
+
+        ChunkDecoder open(int at) {
+            Blocks blocks = blocks();
+            if (at != position || blocks != owner) {
+                position = 0;
+                blocks.input().check(at * Long.BYTES, (at + 1) * Long.BYTES);
+                int length = ChunkDecoder.length(blocks.words().get(at));
+                blocks.input().check(at * Long.BYTES, (at + length) * Long.BYTES);
+                decoder.open(blocks.words(), at, length, blocks.chunkRows(block));
+                bytes += (long) length * Long.BYTES;
+                owner = blocks;
+                position = at;
+            }
+            return decoder;
+        }
+    }
 
     public BlockReader(Account account, Kernels kernels) {
-        times = new ChunkDecoder(account, kernels);
-        values = new ChunkDecoder(account, kernels);
+        times = new OpenChunk(account, kernels);
+        values = new OpenChunk(account, kernels);
     }
 
     /** Moves to the rows from {@code first} to {@code last} of a block that overlaps them, and counts them. */
-    public int open(Blocks blocks, int block, long first, long last) {
-        moveTo(blocks, block, 0, blocks.rows(block));
-        from = first <= blocks.firstTime(block) ? 0 : times().countUpTo(first - 1);
-        to = last >= blocks.lastTime(block) ? to : times().countUpTo(last);
+    public int open(Blocks blocks, int number, long first, long last) {
+        int start = blocks.firstRow(number);
+        int end = start + blocks.rows(number);
+        moveTo(blocks, number, number + 1, start, end);
+        from = first <= blocks.firstTime(number) ? start : times().firstOver(first - 1, start, end);
+        to = last >= blocks.lastTime(number) ? end : times().firstOver(last, start, end);
         return to - from;
     }
 
-    /** Moves to rows [from, to) of a block. */
-    public void moveTo(Blocks blocks, int block, int from, int to) {
+    /** Moves to rows [fromRow, toRow) of the chunks that blocks [first, end) share. Each block has some of those. */
+    public void moveTo(Blocks blocks, int first, int end, int fromRow, int toRow) {
         if (part != blocks) {
             part = blocks;
         }
-        this.block = block;
-        this.from = from;
-        this.to = to;
-        timesOpen = false;
+        block = first;
+        endBlock = end;
+        from = fromRow;
+        to = toRow;
     }
 
-    /** Where in the block the range starts. */
+    /** Where in the block's chunks the range starts. */
     public int firstRow() {
         return from;
     }
 
-    /** The time of the row after the range, or the largest time. */
+    /** The time of the block's row after the range, or the largest time. */
     public long timeAfter() {
-        return to < blocks().rows(block) ? times().get(to) : Long.MAX_VALUE;
+        return to < blocks().firstRow(block) + blocks().rows(block) ? times().get(to) : Long.MAX_VALUE;
     }
 
-    /** The time of the row before the range, or the smallest time. */
+    /** The time of the block's row before the range, or the smallest time. */
     public long timeBefore() {
-        return from > 0 ? times().get(from - 1) : Long.MIN_VALUE;
+        return from > blocks().firstRow(block) ? times().get(from - 1) : Long.MIN_VALUE;
     }
 
     /** The stored bytes of the time chunks opened since the counts were reset. */
     public long timeBytes() {
-        return timeBytes;
+        return times.bytes;
     }
 
     /** The same for all other columns. */
     public long valueBytes() {
-        return valueBytes;
+        return values.bytes;
     }
 
     public void resetCounts() {
-        timeBytes = 0;
-        valueBytes = 0;
+        times.bytes = 0;
+        values.bytes = 0;
     }
 
     /** Makes {@code out} the range's values of a column that is no series tag. */
@@ -87,38 +120,41 @@ public final class BlockReader {
         append(column, out);
     }
 
-    /** Appends them instead. A vector is filled, from empty, before the next one is begun. */
-    public void append(int column, Vec out) {
-        ColumnHeaders headers = blocks().column(column);
-        int start = out.size();
-        if (headers == null || headers.isConstant(block)) {
-            appendLast(headers, to - from, out);
-        } else if (column == Measure.TIME) {
-            times().decode(from, to, out);
-        } else {
-            valueBytes += openChunk(headers, values);
-            values.decode(from, to, out);
-            if (out.type().isBytes()) {
-                lookUp(headers, start, out);
-            }
+    /** Appends them instead; true if that took a chunk. A vector is filled, from empty, before the next is begun. */
+    public boolean append(int column, Vec out) {
+        Blocks blocks = blocks();
+        ColumnHeaders headers = blocks.column(column);
+        int chunk = 0;
+        for (int at = block; at < endBlock && headers != null && chunk == 0; at++) {
+            chunk = headers.chunk(at);
         }
+        if (headers == null || chunk == 0) {
+            for (int at = block, row = from; at < endBlock; at++) {
+                int end = at + 1 < endBlock ? blocks.firstRow(at + 1) : to;
+                appendLast(headers, at, end - row, out);
+                row = end;
+            }
+            return false;
+        }
+        int start = out.size();
+        (column == Measure.TIME ? times : values).open(chunk).decode(from, to, out);
+        if (out.type().isBytes()) {
+            lookUp(headers, start, out);
+        }
+        return true;
     }
 
-    /** Appends the value of the block's last point, from its header; null if the block has any null.  */
-    public void appendLast(int column, Vec out) {
-        appendLast(blocks().column(column), 1, out);
-    }
-
-    private void appendLast(@Nullable ColumnHeaders headers, int count, Vec out) {
+    /** Appends copies of the value of a block's last point, from its header; nulls if the block has any. */
+    public void appendLast(@Nullable ColumnHeaders headers, int number, int count, Vec out) {
         int start = out.extend(count);
         long word = 0;
-        if (headers == null || headers.nulls(block) > 0) {
+        if (headers == null || headers.nulls(number) > 0) {
             Arrays.fill(out.nulls(), start, start + count, true);
         } else if (out.type().isBytes()) {
             useDictionary(headers, out);
-            word = view(headers, headers.last(block), out);
+            word = view(headers, headers.last(number), out);
         } else {
-            word = headers.last(block);
+            word = headers.last(number);
         }
         Arrays.fill(out.words(), start, start + count, word);
     }
@@ -147,21 +183,7 @@ public final class BlockReader {
     }
 
     private ChunkDecoder times() {
-        if (!timesOpen) {
-            timeBytes += openChunk(Objects.requireNonNull(blocks().column(Measure.TIME)), times);
-            timesOpen = true;
-        }
-        return times;
-    }
-
-    private int openChunk(ColumnHeaders headers, ChunkDecoder decoder) {
-        Blocks blocks = blocks();
-        int at = headers.chunk(block);
-        blocks.input().check(at * Long.BYTES, (at + 1) * Long.BYTES);
-        int length = ChunkDecoder.length(blocks.words().get(at));
-        blocks.input().check(at * Long.BYTES, (at + length) * Long.BYTES);
-        decoder.open(blocks.words(), at, length, blocks.rows(block));
-        return length * Long.BYTES;
+        return times.open(Objects.requireNonNull(blocks().column(Measure.TIME)).chunk(block));
     }
 
     private Blocks blocks() {

@@ -1,24 +1,34 @@
 package dev.runfold.engine.storage.part;
 
+import com.google.common.base.Suppliers;
 import dev.runfold.engine.catalog.Measure;
 import dev.runfold.engine.storage.codec.FixedWidthArray;
 import dev.runfold.engine.storage.file.PagedInput;
 import java.nio.ByteOrder;
 import java.nio.LongBuffer;
 import java.util.Objects;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** The block headers of an open part, laid out as {@link PartWriter} says. Thread-safe. */
 public final class Blocks {
+    /** A zone is this many blocks in a row. Series are numbered as they arrive, so short ones share their times. */
+    static final int ZONE_BLOCKS = 64;
+
     private final PagedInput input;
     private final LongBuffer words;
     private final FixedWidthArray series;
     private final FixedWidthArray rows;
+    private final FixedWidthArray rowsBefore;
+    private final FixedWidthArray rowsAfter;
     private final FixedWidthArray sections;
     /** Filled on first use. The headers are immutable, so a race only opens one twice. */
     private final @Nullable ColumnHeaders[] columns;
 
     private final ColumnHeaders time;
+
+    /** For each zone, the first and the last time in it. */
+    private final Supplier<long[]> zones = Suppliers.memoize(this::findZones);
 
     Blocks(PagedInput input) {
         this.input = input;
@@ -26,7 +36,9 @@ public final class Blocks {
         input.check(input.root(), input.length());
         series = new FixedWidthArray(input.buffer(), input.root());
         rows = new FixedWidthArray(input.buffer(), series.end());
-        sections = new FixedWidthArray(input.buffer(), rows.end());
+        rowsBefore = new FixedWidthArray(input.buffer(), rows.end());
+        rowsAfter = new FixedWidthArray(input.buffer(), rowsBefore.end());
+        sections = new FixedWidthArray(input.buffer(), rowsAfter.end());
         columns = new ColumnHeaders[sections.size() / 2];
         time = Objects.requireNonNull(column(Measure.TIME));
     }
@@ -46,6 +58,20 @@ public final class Blocks {
 
     public int rows(int block) {
         return (int) rows.get(block);
+    }
+
+    /** Where the block's rows start in its chunks; 0 unless it shares them with the block before. */
+    public int firstRow(int block) {
+        return (int) rowsBefore.get(block);
+    }
+
+    int chunkRows(int block) {
+        return firstRow(block) + rows(block) + (int) rowsAfter.get(block);
+    }
+
+    /** For each zone, the first and the last time in it. */
+    long[] zones() {
+        return zones.get();
     }
 
     public long firstTime(int block) {
@@ -85,5 +111,16 @@ public final class Blocks {
 
     LongBuffer words() {
         return words;
+    }
+
+    private long[] findZones() {
+        long[] bounds = new long[2 * ((count() + ZONE_BLOCKS - 1) / ZONE_BLOCKS)];
+        for (int block = 0; block < count(); block++) {
+            int at = block / ZONE_BLOCKS * 2;
+            boolean first = block % ZONE_BLOCKS == 0;
+            bounds[at] = first ? firstTime(block) : Math.min(bounds[at], firstTime(block));
+            bounds[at + 1] = first ? lastTime(block) : Math.max(bounds[at + 1], lastTime(block));
+        }
+        return bounds;
     }
 }

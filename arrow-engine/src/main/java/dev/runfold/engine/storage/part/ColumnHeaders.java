@@ -28,8 +28,9 @@ public final class ColumnHeaders {
         nulls = new FixedWidthArray(buffer, chunks.end());
         mins = new FixedWidthArray(buffer, nulls.end());
         maxes = new FixedWidthArray(buffer, mins.end());
-        lasts = new FixedWidthArray(buffer, maxes.end());
-        sums = new FixedWidthArray(buffer, lasts.end());
+        FixedWidthArray stored = new FixedWidthArray(buffer, maxes.end());
+        lasts = stored.size() == 0 ? maxes : stored;
+        sums = new FixedWidthArray(buffer, stored.end());
         sumHighs = new FixedWidthArray(buffer, sums.end());
         valueBounds = new FixedWidthArray(buffer, sumHighs.end());
         postingHashes = new FixedWidthArray(buffer, valueBounds.end());
@@ -54,13 +55,17 @@ public final class ColumnHeaders {
         return maxes.get(block);
     }
 
-    /** The bits of a float column's plain sum, or the low half of an integer column's 128-bit sum. */
-    public long sum(int block) {
-        return sums.get(block);
-    }
-
-    public long sumHigh(int block) {
-        return sumHighs.get(block);
+    /** One statistic of every block. */
+    public FixedWidthArray of(Statistic statistic) {
+        return switch (statistic) {
+            case CHUNK -> chunks;
+            case NULLS -> nulls;
+            case MIN -> mins;
+            case MAX -> maxes;
+            case LAST -> lasts;
+            case SUM -> sums;
+            case SUM_HIGH -> sumHighs;
+        };
     }
 
     /** Whether the tag was indexed when the part was written. */
@@ -90,9 +95,8 @@ public final class ColumnHeaders {
         return mins.isWithin(limit) && maxes.isWithin(limit);
     }
 
-    /** The word of the block's last point; for a byte type, a dictionary code. */
     long last(int block) {
-        return lasts.size() == 0 ? maxes.get(block) : lasts.get(block);
+        return lasts.get(block);
     }
 
     int chunk(int block) {

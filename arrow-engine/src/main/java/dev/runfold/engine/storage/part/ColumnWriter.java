@@ -24,6 +24,11 @@ final class ColumnWriter {
     /** The open block's words; for a byte type, dictionary codes. */
     private final Vec block;
 
+    /** The words of the short blocks that will share the next chunk. */
+    private final Vec pack;
+
+    private boolean packVaries;
+
     private final Vec[] gathered;
     private final KeyTable dictionary;
     private final WordMemo codes = new WordMemo();
@@ -44,6 +49,7 @@ final class ColumnWriter {
         isTime = column.kind() == Column.Kind.TIME;
         block = new Vec(type.isBytes() ? DataType.INT : type, account);
         gathered = new Vec[] {new Vec(type, account)};
+        pack = new Vec(block.type(), account);
         dictionary = new KeyTable(List.of(type), account);
         postings = column.indexed() ? new PostingsWriter() : null;
     }
@@ -76,16 +82,31 @@ final class ColumnWriter {
         }
     }
 
-    void endBlock(ChunkEncoder encoder, PagedOutput out) throws IOException {
+    /** {@code alone} says that the block has a chunk of its own; no pack is then open. */
+    void endBlock(boolean alone, ChunkEncoder encoder, PagedOutput out) throws IOException {
         int nullRows = addStatistics();
-        if (nullRows == block.size() || (nullRows == 0 && isConstant())) {
-            chunks.add(0);
+        boolean constant = nullRows == block.size() || (nullRows == 0 && isConstant());
+        // One more than the position among the unwritten words, until they have a place in the file.
+        chunks.add(constant ? 0 : unwritten.size() + 1L);
+        packVaries |= !constant;
+        if (alone) {
+            writeChunk(block, encoder, out);
         } else {
-            // One more than the position among the unwritten words, until they have a place in the file.
-            chunks.add(unwritten.size() + 1L);
-            encoder.encode(block, nullRows > 0, unwritten);
+            pack.append(block, 0, block.size());
         }
         block.clear();
+    }
+
+    void endPack(ChunkEncoder encoder, PagedOutput out) throws IOException {
+        writeChunk(pack, encoder, out);
+        pack.clear();
+    }
+
+    private void writeChunk(Vec rows, ChunkEncoder encoder, PagedOutput out) throws IOException {
+        if (packVaries) {
+            encoder.encode(rows, rows.hasNulls(), unwritten);
+            packVaries = false;
+        }
         if (unwritten.size() >= spillWords) {
             spill(out);
         }

@@ -18,8 +18,9 @@ import java.util.List;
 import java.util.stream.IntStream;
 
 /**
- * Writes one part, from points in order of series and time. A block is up to 8,192 points of one series. The file is a
- * {@link PagedOutput}, and every array below is a {@link FixedWidthArray}.
+ * Writes one part, from points in order of series and time. A block is up to 8,192 points of one series. Neighbouring
+ * blocks of up to 64 points form a pack, which has one chunk for each column. The file is a {@link PagedOutput}, and
+ * every array below is a {@link FixedWidthArray}.
  *
  * <pre>
  * chunks       of all columns but the series tags, as {@link ChunkEncoder} writes them, in runs of one column
@@ -28,12 +29,16 @@ import java.util.stream.IntStream;
  *                  the last point's word (empty for the time), sum, and the sum's high half (empty without a sum)
  *                the bounds of the dictionary's values, by code
  *                the index's hashes, ascending, and the bounds of their bitmaps (both empty if not indexed)
- * root         each block's series; each block's rows; each column's section start and end (0 for a series tag)
+ * root         for each block: its series, its rows, and the rows before it and after it in its pack
+ *              for each column: its section's start and end (0 for a series tag)
  * </pre>
  */
 final class PartWriter {
     /** Keeps a decoded block small next to a query's budget. */
     private static final int BLOCK_VALUE_BYTES = 1 << 20;
+
+    /** Enough to spread the cost of opening a chunk, and few enough to open for one block. */
+    private static final int PACK_ROWS = 256;
 
     private static final int PART_BYTES = 512 << 20;
     /** These bound the writer's heap. */
@@ -50,6 +55,9 @@ final class PartWriter {
     private final ColumnWriter[] writers;
     private final Words blockSeries = new Words();
     private final Words blockRows = new Words();
+    private final Words rowsBefore = new Words();
+    private final Words rowsAfter = new Words();
+    private int packRows;
     private int series = -1;
     private int openRows;
     private long openBytes;
@@ -97,6 +105,7 @@ final class PartWriter {
 
     PartEntry.Builder finish() throws IOException {
         endBlock();
+        endPack();
         for (ColumnWriter writer : writers) {
             writer.spill(out);
         }
@@ -107,7 +116,7 @@ final class PartWriter {
             sections.array()[2 * stored[i] + 1] = out.position();
         }
         int root = out.position();
-        for (Words array : List.of(blockSeries, blockRows, sections)) {
+        for (Words array : List.of(blockSeries, blockRows, rowsBefore, rowsAfter, sections)) {
             out.write(FixedWidthArray.encode(array.array(), array.size()));
         }
         return PartEntry.newBuilder()
@@ -137,13 +146,33 @@ final class PartWriter {
         if (openRows == 0) {
             return;
         }
+        boolean alone = openRows > PACK_ROWS / 4;
+        if (alone || packRows + openRows > PACK_ROWS) {
+            endPack();
+        }
         blockSeries.add(series);
         blockRows.add(openRows);
+        rowsBefore.add(packRows);
         for (ColumnWriter writer : writers) {
-            writer.endBlock(encoder, out);
+            writer.endBlock(alone, encoder, out);
+        }
+        if (alone) {
+            rowsAfter.add(0);
+        } else {
+            packRows += openRows;
         }
         openRows = 0;
         openBytes = 0;
+    }
+
+    private void endPack() throws IOException {
+        for (int block = rowsAfter.size(); block < blockRows.size(); block++) {
+            rowsAfter.add(packRows - rowsBefore.array()[block] - blockRows.array()[block]);
+        }
+        for (int i = 0; i < writers.length && packRows > 0; i++) {
+            writers[i].endPack(encoder, out);
+        }
+        packRows = 0;
     }
 
     private long dictionaryBytes() {

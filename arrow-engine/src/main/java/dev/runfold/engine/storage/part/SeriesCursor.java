@@ -11,14 +11,16 @@ import org.roaringbitmap.RoaringBitmap;
  * A part is known by its place in the list.
  */
 public final class SeriesCursor {
-    /** After this many blocks, seeking the next wanted series may be faster. */
-    private static final int MOST_SKIPPED = 64;
 
     private final Blocks[] parts;
     /** For each part, whether some of it lies outside the range. */
     private final boolean[] cutByRange;
 
     private final PeekableIntIterator wanted;
+    /** If the wanted series have no gap, these are their bounds; else both are 0. */
+    private final int firstWanted;
+
+    private final int endOfWanted;
     private final TimeRange range;
     /** A binary min-heap of the parts that have blocks left: the next series in the high half, the part in the low. */
     private final long[] heap;
@@ -34,8 +36,11 @@ public final class SeriesCursor {
     private long timeBefore = Long.MIN_VALUE;
 
     public SeriesCursor(List<Part> parts, RoaringBitmap wanted, TimeRange range) {
-        this.parts = parts.stream().map(Part::blocks).toArray(Blocks[]::new);
+        this.parts = new Blocks[parts.size()];
         this.wanted = wanted.getIntIterator();
+        boolean gapless = !wanted.isEmpty() && wanted.last() - wanted.first() + 1 == wanted.getCardinality();
+        firstWanted = gapless ? wanted.first() : 0;
+        endOfWanted = gapless ? wanted.last() + 1 : 0;
         this.range = range;
         heapSize = parts.size();
         heap = new long[heapSize];
@@ -46,18 +51,16 @@ public final class SeriesCursor {
         cutByRange = new boolean[heapSize];
         for (int part = 0; part < heapSize; part++) {
             TimeRange times = parts.get(part).times();
-            cutByRange[part] = !times.intersect(range).equals(times);
+            cutByRange[part] = times.first() < range.first() || times.last() > range.last();
+            this.parts[part] = parts.get(part).blocks();
+            heap[part] = ((long) this.parts[part].series(0) << 32) | part;
         }
-        Arrays.setAll(heap, part -> ((long) this.parts[part].series(0) << 32) | part);
         Arrays.sort(heap);
     }
 
     /** Moves to the next wanted series that has a block in the range. */
     public boolean next() {
-        for (int i = 0; i < presentCount; i++) {
-            to[present[i]] = from[present[i]];
-        }
-        presentCount = 0;
+        forgetBlocks();
         while (heapSize > 0 && (presentCount == 0 || heap[0] >>> 32 == series)) {
             series = (int) (heap[0] >>> 32);
             int part = (int) heap[0];
@@ -76,6 +79,39 @@ public final class SeriesCursor {
         return presentCount > 0;
     }
 
+    /**
+     * Moves over many series at once, if the next blocks all lie in one part and in the range and are wanted. They are
+     * then that part's blocks, and {@link #series()} means nothing.
+     */
+    public boolean nextMany() {
+        if (heapSize == 0 || heap[0] >>> 32 < firstWanted) {
+            return false;
+        }
+        long endSeries = endOfWanted;
+        for (int child = 1; child < Math.min(3, heapSize); child++) {
+            endSeries = Math.min(endSeries, heap[child] >>> 32);
+        }
+        int part = (int) heap[0];
+        Blocks blocks = parts[part];
+        int start = position[part];
+        int end = cutByRange[part] ? start : blocks.seek((int) endSeries, start);
+        while (end < blocks.count()
+                && blocks.series(end) < endSeries
+                && !isOutside(blocks.firstTime(end), blocks.lastTime(end))) {
+            end++;
+        }
+        if (end == start) {
+            return false;
+        }
+        forgetBlocks();
+        from[part] = start;
+        to[part] = end;
+        present[presentCount++] = part;
+        position[part] = end;
+        advance(part);
+        return true;
+    }
+
     public int series() {
         return series;
     }
@@ -92,10 +128,6 @@ public final class SeriesCursor {
 
     public Blocks blocks(int part) {
         return parts[part];
-    }
-
-    public Blocks[] parts() {
-        return parts;
     }
 
     public int firstBlock(int part) {
@@ -131,6 +163,13 @@ public final class SeriesCursor {
         return timeBefore;
     }
 
+    private void forgetBlocks() {
+        for (int i = 0; i < presentCount; i++) {
+            to[present[i]] = from[present[i]];
+        }
+        presentCount = 0;
+    }
+
     private void findBlocks(int part, int start, int end) {
         Blocks blocks = parts[part];
         int first = cutByRange[part] ? blocks.firstEndingFrom(range.first(), start, end) : start;
@@ -155,11 +194,12 @@ public final class SeriesCursor {
     private void skipOutsideRange(int part) {
         Blocks blocks = parts[part];
         int block = position[part];
-        for (int end = Math.min(blocks.count(), block + MOST_SKIPPED); block < end && cutByRange[part]; block++) {
-            if (blocks.firstTime(block) > range.last()) {
-                timeAfter = Math.min(timeAfter, blocks.firstTime(block));
-            } else if (blocks.lastTime(block) < range.first()) {
-                timeBefore = Math.max(timeBefore, blocks.lastTime(block));
+        while (block < blocks.count() && blocks.series(block) < endOfWanted) {
+            int zone = block / Blocks.ZONE_BLOCKS * 2;
+            if (block % Blocks.ZONE_BLOCKS == 0 && isOutside(blocks.zones()[zone], blocks.zones()[zone + 1])) {
+                block = Math.min(blocks.count(), block + Blocks.ZONE_BLOCKS);
+            } else if (isOutside(blocks.firstTime(block), blocks.lastTime(block))) {
+                block++;
             } else {
                 break;
             }
@@ -167,9 +207,21 @@ public final class SeriesCursor {
         position[part] = block;
     }
 
+    /** Whether the times lie to one side of the range, which is then noted. */
+    private boolean isOutside(long first, long last) {
+        if (first > range.last()) {
+            timeAfter = Math.min(timeAfter, first);
+        } else if (last < range.first()) {
+            timeBefore = Math.max(timeBefore, last);
+        }
+        return first > range.last() || last < range.first();
+    }
+
     /** Puts the top part back by its next series, or removes it. */
     private void advance(int part) {
-        skipOutsideRange(part);
+        if (cutByRange[part]) {
+            skipOutsideRange(part);
+        }
         long entry = position[part] < parts[part].count()
                 ? ((long) parts[part].series(position[part]) << 32) | part
                 : heap[--heapSize];

@@ -64,8 +64,9 @@ class ChunkCodecTest {
             ChunkDecoder decoder = open(times);
             for (int row : new int[] {0, times.size() - 1, random.nextInt(times.size())}) {
                 assertThat(decoder.get(row)).isEqualTo(times.word(row));
-                assertThat(decoder.countUpTo(times.word(row))).isEqualTo(row + 1);
-                assertThat(decoder.countUpTo(times.word(row) - 1)).isEqualTo(row);
+                assertThat(decoder.firstOver(times.word(row), row / 2, times.size()))
+                        .isEqualTo(row + 1);
+                assertThat(decoder.firstOver(times.word(row) - 1, 0, row + 1)).isEqualTo(row);
             }
         }
     }

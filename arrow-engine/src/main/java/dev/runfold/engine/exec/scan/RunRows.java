@@ -1,0 +1,157 @@
+package dev.runfold.engine.exec.scan;
+
+import dev.runfold.engine.storage.part.BlockReader;
+import dev.runfold.memory.Account;
+import dev.runfold.memory.Vec;
+import java.util.Arrays;
+
+/** Which rows of some neighbours in a {@link BlockList} are selected, and how to decode them end to end. */
+final class RunRows {
+    /** The room that an array of kept rows needs after them. */
+    static final int SLACK = 8;
+
+    private final BlockList list;
+
+    /** The blocks that are decoded, and by place in the list how many rows of each are left out at either end. */
+    private int from;
+
+    private int to;
+    private final int[] cutBefore;
+    private final int[] cutAfter;
+
+    /** Blocks that one call decodes: the places of the first and the last, and the rows of their chunks. */
+    private final int[] stretches;
+
+    private int stretchWords;
+
+    /** For each block with selected rows: its place in the list, and the end of those rows. */
+    final int[] places;
+
+    final int[] ends;
+    int blocks;
+    int count;
+
+    private int[] selection = {};
+    private boolean allSelected;
+
+    RunRows(BlockList list, Account account) {
+        this.list = list;
+        account.charge(8L * Integer.BYTES * list.capacity());
+        cutBefore = new int[list.capacity()];
+        cutAfter = new int[list.capacity()];
+        stretches = new int[4 * list.capacity()];
+        places = new int[list.capacity()];
+        ends = new int[list.capacity()];
+    }
+
+    /** Starts on the list's blocks [first, end), each of which is then to be added. */
+    void begin(int first, int end) {
+        from = first;
+        to = end;
+        blocks = 0;
+        count = 0;
+        stretchWords = 0;
+        allSelected = true;
+    }
+
+    /** Selects the rows of the next block but some at either end. */
+    void add(int at, int before, int after) {
+        int rows = list.rows(at) - before - after;
+        cutBefore[at] = before;
+        cutAfter[at] = after;
+        count += rows;
+        places[blocks] = at;
+        ends[blocks] = count;
+        blocks += rows > 0 ? 1 : 0;
+    }
+
+    /** Of the selected rows keeps {@code kept[0..left)}. Takes that array, and returns another for the next call. */
+    int[] narrow(int[] kept, int left) {
+        narrowBlocks(kept, left);
+        for (int i = 0; i < left && !allSelected; i++) {
+            kept[i] = selection[kept[i]];
+        }
+        int[] spare = selection;
+        selection = kept;
+        allSelected = false;
+        count = left;
+        return spare;
+    }
+
+    /** Makes {@code out} a stored column's values in all rows that were added; true if that took any chunk. */
+    boolean decode(BlockReader reader, int column, Vec out) {
+        if (stretchWords == 0) {
+            findStretches();
+        }
+        out.clear();
+        boolean anyChunk = false;
+        for (int i = 0; i < stretchWords; i += 4) {
+            int first = stretches[i];
+            reader.moveTo(
+                    list.blocks(first),
+                    list.block(first),
+                    list.block(stretches[i + 1]) + 1,
+                    stretches[i + 2],
+                    stretches[i + 3]);
+            anyChunk |= reader.append(column, out);
+        }
+        return anyChunk;
+    }
+
+    /** The selected ones of the decoded rows, for which {@code spare} may be used. */
+    Vec select(Vec decoded, Vec spare) {
+        if (allSelected) {
+            return decoded;
+        }
+        spare.gather(decoded, selection, 0, count);
+        return spare;
+    }
+
+    private void findStretches() {
+        int words = 0;
+        for (int at = from, previous = -1, endRow = 0; at < to; at++) {
+            int rows = list.rows(at) - cutBefore[at] - cutAfter[at];
+            if (rows == 0) {
+                continue;
+            }
+            int firstRow = list.blocks(at).firstRow(list.block(at));
+            boolean continues = firstRow > 0
+                    && previous >= 0
+                    && firstRow + cutBefore[at] == endRow
+                    && list.block(at) == list.block(previous) + 1
+                    && list.part(at) == list.part(previous);
+            if (!continues) {
+                stretches[words] = at;
+                stretches[words + 2] = firstRow + cutBefore[at];
+                words += 4;
+            }
+            endRow = firstRow + cutBefore[at] + rows;
+            stretches[words - 3] = at;
+            stretches[words - 1] = endRow;
+            previous = at;
+        }
+        stretchWords = words;
+    }
+
+    private void narrowBlocks(int[] kept, int left) {
+        Arrays.fill(kept, left, left + SLACK, Integer.MAX_VALUE);
+        int blocksLeft = 0;
+        for (int nth = 0, end = 0; nth < blocks; nth++) {
+            int start = end;
+            int limit = ends[nth];
+            while (kept[end + SLACK - 1] < limit) {
+                end += SLACK;
+            }
+            // Counted, since a loop that ended at the limit would be mispredicted for each block.
+            int below = 0;
+            for (int i = 0; i < SLACK; i++) {
+                below += (kept[end + i] - limit) >>> 31;
+            }
+            end += below;
+            places[blocksLeft] = places[nth];
+            ends[blocksLeft] = end;
+            blocksLeft += (start - end) >>> 31;
+        }
+        blocks = blocksLeft;
+    }
+}
