@@ -2,10 +2,10 @@ package dev.runfold.cli.db;
 
 import dev.runfold.QueryResult;
 import dev.runfold.engine.Engine;
+import dev.runfold.engine.Prepared;
 import dev.runfold.engine.access.Session;
 import dev.runfold.engine.catalog.MeasureName;
 import dev.runfold.engine.generated.BackupChunk;
-import dev.runfold.engine.plan.Statement;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.List;
@@ -45,11 +45,11 @@ record EmbeddedDatabase(Engine engine, Session session) implements Database {
     private static final class ResultRows implements Rows {
         private final Engine engine;
         private final Session session;
-        private final Statement statement;
+        private final Prepared statement;
         private final CompletableFuture<Boolean> cancelled = new CompletableFuture<>();
         private @Nullable QueryResult result;
 
-        ResultRows(Engine engine, Session session, Statement statement) {
+        ResultRows(Engine engine, Session session, Prepared statement) {
             this.engine = engine;
             this.session = session;
             this.statement = statement;
