@@ -41,10 +41,17 @@ public final class Budget implements AutoCloseable {
     }
 
     void charge(String consumer, long bytes) {
-        awaitRoom(consumer, bytes);
-        if (!allocator.forceAllocate(bytes)) {
-            allocator.releaseBytes(bytes);
-            throw refusal(consumer);
+        if (bytes > limit() - used()) {
+            throw new BudgetExceededException(consumer, false);
+        }
+        long reserve = pool.reserveAgainst(used() + bytes);
+        if (reserve == 0) {
+            take(consumer, bytes, 0);
+            return;
+        }
+        // One at a time, or two could each find room and together take the reserve.
+        synchronized (pool) {
+            take(consumer, bytes, reserve);
         }
     }
 
@@ -56,15 +63,14 @@ public final class Budget implements AutoCloseable {
         accounts.remove(account);
     }
 
-    private void awaitRoom(String consumer, long bytes) {
-        if (allocator.getHeadroom() >= bytes) {
-            return;
-        }
-        if (bytes > limit() - used()) {
-            throw new BudgetExceededException(consumer, false);
-        }
-        if (bytes > pool.limit() - used() || !pool.awaitHeadroom(bytes)) {
+    private void take(String consumer, long bytes, long reserve) {
+        long room = bytes + reserve;
+        if (pool.headroom() < room && (room > pool.limit() - used() || !pool.awaitHeadroom(room))) {
             throw new BudgetExceededException(consumer, true);
+        }
+        if (!allocator.forceAllocate(bytes)) {
+            allocator.releaseBytes(bytes);
+            throw refusal(consumer);
         }
     }
 

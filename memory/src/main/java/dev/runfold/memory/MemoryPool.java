@@ -4,10 +4,12 @@ import java.time.Duration;
 import java.util.concurrent.TimeUnit;
 import org.apache.arrow.memory.BufferAllocator;
 
-/** The memory that all queries share. Thread-safe. */
+/** The memory that all queries share. The last of it is for small queries, so that large ones cannot shut them out. Thread-safe. */
 public final class MemoryPool implements AutoCloseable {
-    /** A query is admitted once this share of the pool is free, so that it does not starve those that run. */
-    private static final int ADMISSION_SHARE = 16;
+    /** A query is small while it holds no more than this share of the pool, and is admitted once that much is free. */
+    private static final int SMALL_SHARE = 64;
+    /** The share that larger queries leave free. */
+    private static final int RESERVED_SHARE = 8;
 
     private final BufferAllocator allocator;
     private final Duration patience;
@@ -20,7 +22,7 @@ public final class MemoryPool implements AutoCloseable {
 
     /** Gives a query its budget, queueing briefly while the pool is nearly full. */
     public Budget admit(long limit) {
-        if (!awaitHeadroom(Math.min(limit, allocator.getLimit() / ADMISSION_SHARE))) {
+        if (!awaitHeadroom(Math.min(limit, limit() / SMALL_SHARE))) {
             throw new BudgetExceededException("admission", true);
         }
         return new Budget(this, allocator.newChildAllocator("query", 0, limit));
@@ -34,9 +36,18 @@ public final class MemoryPool implements AutoCloseable {
         return allocator.getLimit();
     }
 
+    /** What a query must leave free in order to hold so many bytes. */
+    long reserveAgainst(long held) {
+        return held > limit() / SMALL_SHARE ? limit() / RESERVED_SHARE : 0;
+    }
+
+    long headroom() {
+        return allocator.getHeadroom();
+    }
+
     synchronized boolean awaitHeadroom(long bytes) {
         long deadline = System.nanoTime() + patience.toNanos();
-        while (allocator.getHeadroom() < bytes) {
+        while (headroom() < bytes) {
             long left = deadline - System.nanoTime();
             if (left <= 0) {
                 return false;

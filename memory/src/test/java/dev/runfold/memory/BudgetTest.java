@@ -4,7 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import org.apache.arrow.memory.ArrowBuf;
 import org.apache.arrow.memory.RootAllocator;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -46,24 +49,31 @@ class BudgetTest {
     }
 
     @Test
-    void aFullPoolRefusesOtherQueriesAndSaysSo() {
+    void aFullPoolRefusesLargeQueriesAndSaysSoButKeepsRoomForSmallOnes() {
         try (Budget first = pool.admit(16_000);
                 Budget second = pool.admit(16_000)) {
-            first.account("a").charge(15_500);
+            first.account("a").charge(13_500);
             assertThatThrownBy(() -> second.account("b").charge(1000))
                     .isInstanceOfSatisfying(
                             BudgetExceededException.class,
                             e -> assertThat(e.poolExhausted()).isTrue());
+            List<Budget> small = new ArrayList<>();
+            while (small.size() < 10) {
+                small.add(pool.admit(16_000));
+                small.get(small.size() - 1).account("c").charge(250);
+            }
             assertThatThrownBy(() -> pool.admit(16_000)).isInstanceOf(BudgetExceededException.class);
+            small.forEach(Budget::close);
         }
     }
 
     @Test
     void aQueuedQueryIsAdmittedWhenAnotherEnds() {
-        try (MemoryPool patient = new MemoryPool(root, 16_000, Duration.ofHours(1))) {
-            Budget first = patient.admit(16_000);
-            first.account("a").charge(16_000);
+        try (MemoryPool patient = new MemoryPool(root, 16_384, Duration.ofHours(1))) {
+            Budget first = patient.admit(16_384);
+            ArrowBuf everything = first.allocator().buffer(16_384);
             CompletableFuture<Budget> second = CompletableFuture.supplyAsync(() -> patient.admit(4000));
+            everything.close();
             first.close();
             try (Budget admitted = second.join()) {
                 assertThat(admitted.limit()).isEqualTo(4000);
