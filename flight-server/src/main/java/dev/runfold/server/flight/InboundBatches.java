@@ -99,6 +99,7 @@ public final class InboundBatches extends ArrowReader {
         if (header.endianness() != Endianness.Little) {
             throw Command.unsupported("big-endian batches");
         }
+        SchemaBound.check(header);
         schema = Schema.convertSchema(header);
         ensureInitialized();
     }

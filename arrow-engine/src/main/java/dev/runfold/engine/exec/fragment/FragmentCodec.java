@@ -1,5 +1,6 @@
 package dev.runfold.engine.exec.fragment;
 
+import com.google.common.base.Preconditions;
 import com.google.protobuf.ByteString;
 import dev.runfold.engine.catalog.Measure;
 import dev.runfold.engine.catalog.TimeRange;
@@ -11,6 +12,8 @@ import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.expr.Op;
 import dev.runfold.engine.expr.Values;
 import dev.runfold.engine.plan.SortKey;
+import dev.runfold.error.ErrorCode;
+import dev.runfold.error.RunfoldException;
 import dev.runfold.frame.generated.ExprMessage;
 import dev.runfold.frame.generated.ExprStep;
 import dev.runfold.frame.generated.FoldWork;
@@ -69,6 +72,17 @@ public final class FragmentCodec {
 
     /** {@code measure} is the one with the message's id, at its catalog revision or a later one. */
     public static Fragment decode(FragmentMessage message, Measure measure) {
+        try {
+            return decodeUnchecked(message, measure);
+        } catch (IllegalArgumentException | IndexOutOfBoundsException | ClassCastException e) {
+            throw new RunfoldException(
+                    ErrorCode.INTERNAL,
+                    "a fragment is malformed, or from another release of Runfold: " + e.getMessage(),
+                    e);
+        }
+    }
+
+    private static Fragment decodeUnchecked(FragmentMessage message, Measure measure) {
         RowsWork rows = message.getRows();
         Fragment.Work work = message.hasFold()
                 ? new Fragment.FoldWork(decodeFold(message.getFold()))
@@ -150,6 +164,7 @@ public final class FragmentCodec {
             top.clear();
             stack.add(expr);
         }
+        Preconditions.checkArgument(stack.size() == 1, "an expression has %s values", stack.size());
         return stack.get(0);
     }
 
