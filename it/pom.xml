@@ -76,6 +76,11 @@
       </exclusions>
     </dependency>
     <dependency>
+      <groupId>com.code-intelligence</groupId>
+      <artifactId>jazzer</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>org.awaitility</groupId>
       <artifactId>awaitility</artifactId>
       <version>4.4.0</version>
@@ -116,10 +121,13 @@
       <plugin>
         <artifactId>maven-failsafe-plugin</artifactId>
         <configuration>
-          <!-- A zone that is not UTC, nor a whole number of hours from it. -->
-          <argLine>${test.jvm.flags} ${test.jvm.newerFlags} -Duser.timezone=Asia/Kolkata</argLine>
+          <!-- These tests mostly wait for elections and processes, and end before C2 has paid for itself. -->
+          <forkCount>2</forkCount>
+          <!-- Without C2 the Vector API is slower than the scalar kernels. The zone is not a whole number of hours from UTC. -->
+          <argLine>-Xmx1g --add-opens=java.base/java.nio=ALL-UNNAMED -XX:TieredStopAtLevel=1 -XX:+UseSerialGC ${test.jvm.newerFlags} -Duser.timezone=Asia/Kolkata</argLine>
           <classesDirectory>${project.build.outputDirectory}</classesDirectory>
           <systemPropertyVariables>
+            <runfold.fork>$${surefire.forkNumber}</runfold.fork>
             <runfold.root>${project.basedir}/..</runfold.root>
             <junit.jupiter.execution.timeout.default>5m</junit.jupiter.execution.timeout.default>
           </systemPropertyVariables>

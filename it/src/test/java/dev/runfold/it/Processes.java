@@ -2,6 +2,7 @@ package dev.runfold.it;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.runfold.cli.Main;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Path;
@@ -17,6 +18,10 @@ public final class Processes {
 
     /** The {@code runfold} command, from the test classpath. */
     public static ProcessBuilder runfold(List<String> jvmOptions, List<String> arguments) {
+        return java(Main.class, jvmOptions, arguments);
+    }
+
+    public static ProcessBuilder java(Class<?> main, List<String> jvmOptions, List<String> arguments) {
         List<String> command = new ArrayList<>(List.of(
                 jdkTool("java"),
                 "--add-opens=java.base/java.nio=ALL-UNNAMED",
@@ -26,7 +31,7 @@ public final class Processes {
                 "-Dfile.encoding=UTF-8",
                 "-Xmx1g"));
         command.addAll(jvmOptions);
-        command.addAll(List.of("-cp", System.getProperty("java.class.path"), "dev.runfold.cli.Main"));
+        command.addAll(List.of("-cp", System.getProperty("java.class.path"), main.getName()));
         command.addAll(arguments);
         return new ProcessBuilder(command);
     }

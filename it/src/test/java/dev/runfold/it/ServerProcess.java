@@ -97,9 +97,20 @@ public final class ServerProcess implements AutoCloseable {
         }
     }
 
+    /** The memory that it holds, without the mapped files that the system can take back. Linux only. */
+    public long residentBytes() throws IOException {
+        return Files.readAllLines(Path.of("/proc/" + process.pid() + "/status")).stream()
+                .filter(line -> line.startsWith("RssAnon:"))
+                .mapToLong(line -> Long.parseLong(line.replaceAll("\\D", "")) << 10)
+                .sum();
+    }
+
     public String threadDump() throws IOException, InterruptedException {
-        ProcessBuilder jcmd =
-                new ProcessBuilder(Processes.jdkTool("jcmd"), Long.toString(process.pid()), "Thread.print");
+        return jcmd("Thread.print");
+    }
+
+    public String jcmd(String command) throws IOException, InterruptedException {
+        ProcessBuilder jcmd = new ProcessBuilder(Processes.jdkTool("jcmd"), Long.toString(process.pid()), command);
         return Processes.run(jcmd, "").output();
     }
 

@@ -26,6 +26,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 
 /** A process's share of a cluster's data: copies of shards and of the catalog, served to liaisons. */
 public final class DataNode implements AutoCloseable {
@@ -35,7 +36,8 @@ public final class DataNode implements AutoCloseable {
     private final Member member;
     private final QueryRuntime runtime;
 
-    private DataNode(NodeOptions options, Settings settings, Closer resources) throws IOException {
+    private DataNode(NodeOptions options, Settings settings, Consumer<String> beforeMoveStep, Closer resources)
+            throws IOException {
         this.resources = resources;
         DirectoryLock lock = DirectoryLock.acquire(options.data());
         resources.register(lock::close);
@@ -71,16 +73,21 @@ public final class DataNode implements AutoCloseable {
         member = new Member(self, cluster, options, settings, runtime, calls);
         resources.register(member::close);
         resources.register(server::shutdownNow);
-        member.start();
+        member.start(beforeMoveStep);
         service.serve(member);
     }
 
     /** Returns once the node serves. A new node first waits for its cluster, for as long as that takes. */
     public static DataNode start(NodeOptions options, Settings settings) {
+        return start(options, settings, group -> {});
+    }
+
+    /** For tests, which stop a group's stage move at a step by throwing. */
+    public static DataNode start(NodeOptions options, Settings settings, Consumer<String> beforeMoveStep) {
         Closer resources = Closer.create();
         boolean started = false;
         try {
-            DataNode node = new DataNode(options, settings, resources);
+            DataNode node = new DataNode(options, settings, beforeMoveStep, resources);
             started = true;
             return node;
         } catch (IOException e) {

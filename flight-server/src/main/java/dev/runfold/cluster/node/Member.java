@@ -29,6 +29,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -84,9 +85,9 @@ final class Member implements AutoCloseable {
     }
 
     /** Returns once the copies that it had are running again. */
-    void start() throws IOException {
+    void start(Consumer<String> beforeMoveStep) throws IOException {
         reconcile();
-        StageMover mover = new StageMover(cluster, submitter, runtime, settings);
+        StageMover mover = new StageMover(cluster, submitter, runtime, settings, beforeMoveStep);
         Duty copies = new Duty("keeping copies", ROUND, this::reconcile);
         cluster.onChange(copies::wake);
         duties.add(copies);

@@ -31,6 +31,7 @@ import dev.runfold.memory.Batch;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Consumer;
 import java.util.stream.IntStream;
 
 /**
@@ -46,9 +47,17 @@ final class StageMover {
     private final Submitter submitter;
     private final QueryRuntime runtime;
     private final Settings settings;
+    private final Consumer<String> beforeStep;
     private long lastRound;
 
-    StageMover(Cluster cluster, Submitter submitter, QueryRuntime runtime, Settings settings) {
+    /** {@code beforeStep} is given the group's name before each change that a move makes, and may throw to stop it there. */
+    StageMover(
+            Cluster cluster,
+            Submitter submitter,
+            QueryRuntime runtime,
+            Settings settings,
+            Consumer<String> beforeStep) {
+        this.beforeStep = beforeStep;
         this.cluster = cluster;
         this.submitter = submitter;
         this.runtime = runtime;
@@ -95,19 +104,14 @@ final class StageMover {
         if (!move.getFlipped()) {
             fence(begun, group, move.getSource());
             for (Measure measure : begun.catalog().measures().values()) {
-                for (int shard = 0;
-                        shard < group.shards()
-                                && !measure.indexMode()
-                                && measure.name().group().equals(group.name());
-                        shard++) {
-                    copy(begun, measure, shard, move);
+                if (!measure.indexMode() && measure.name().group().equals(group.name())) {
+                    IntStream.range(0, group.shards()).forEach(shard -> copy(begun, measure, shard, move));
                 }
             }
             flipped = replace(groupId, layout, Layouts.flipped(layout));
             layout = Layouts.flipped(layout);
         }
-        // No late write may reach the target while the source still answers for its times, or a late copy overwrite
-        // one.
+        // Else a late write could reach the target while the source answers for its times, or a late copy overwrite it.
         fence(flipped, group, move.getSource());
         fence(flipped, group, move.getTarget());
         replace(groupId, layout, layout.toBuilder().clearMove().build());
@@ -173,6 +177,7 @@ final class StageMover {
     }
 
     private void submit(Topology topology, Placement placement, LogCommand.Builder command) {
+        step(topology, placement.getGroup());
         if (submitter.submit(topology, placement, command) == Verdict.STALE) {
             throw overtaken();
         }
@@ -187,7 +192,16 @@ final class StageMover {
         });
     }
 
-    private static ClusterState with(Topology topology, long group, Layout layout) {
+    private void step(Topology topology, long groupId) {
+        Group group = topology.group(groupId);
+        if (group == null) {
+            throw overtaken();
+        }
+        beforeStep.accept(group.name());
+    }
+
+    private ClusterState with(Topology topology, long group, Layout layout) {
+        step(topology, group);
         return topology.state().toBuilder().putLayouts(group, layout).build();
     }
 

@@ -3,6 +3,7 @@ package dev.runfold.it.cluster;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.net.HostAndPort;
+import dev.runfold.cli.Main;
 import dev.runfold.engine.storage.file.DurableFiles;
 import dev.runfold.it.Processes;
 import java.io.IOException;
@@ -49,7 +50,11 @@ final class NodeProcess {
                 "--stop-with-parent",
                 "--seeds",
                 seeds.stream().map(HostAndPort::toString).collect(Collectors.joining(",")));
-        process = Processes.runfold(SMALL_JVM, arguments)
+        start(Main.class, arguments);
+    }
+
+    void start(Class<?> main, List<String> arguments) throws IOException {
+        process = Processes.java(main, SMALL_JVM, arguments)
                 .redirectErrorStream(true)
                 .redirectOutput(ProcessBuilder.Redirect.appendTo(log.toFile()))
                 .start();

@@ -9,8 +9,10 @@ import java.util.concurrent.ThreadLocalRandom;
 /** Loopback ports for nodes, which need two in a row and keep them across restarts. */
 final class Ports {
 
-    /** Below the range from which the system takes the ports of outgoing connections. */
-    private static int next = 10_000 + 2 * ThreadLocalRandom.current().nextInt(4_000);
+    /** Below the range from which the system takes the ports of outgoing connections, and apart from the other test JVM's. */
+    private static int next = 10_000
+            + Integer.getInteger("runfold.fork", 0) % 2 * 5_000
+            + 2 * ThreadLocalRandom.current().nextInt(2_000);
 
     private Ports() {}
 

@@ -6,6 +6,7 @@ import com.google.protobuf.ByteString;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.channels.Channels;
+import java.time.Instant;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.apache.arrow.flatbuf.Message;
@@ -42,6 +43,10 @@ final class Points {
 
     static String create(String measure) {
         return "CREATE MEASURE " + measure + " (host STRING TAG, n INT, ENTITY (host))";
+    }
+
+    static Instant time(long n) {
+        return Instant.ofEpochSecond(START_SECOND + n / 100);
     }
 
     static VectorSchemaRoot newBatch() {
