@@ -22,7 +22,7 @@ import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** A shard's directory: its manifest, and the files that the manifest lists, by measure id. Thread-safe. */
+/** A shard's directory: its {@link Manifest}, and the files that the manifest lists, by measure id. Thread-safe. */
 final class ShardFiles {
     private static final String MANIFEST = "manifest";
 

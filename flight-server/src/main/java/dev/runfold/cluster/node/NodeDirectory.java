@@ -11,7 +11,7 @@ import java.util.UUID;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** A node's own two files: who it is, and the newest state of the cluster that it has heard of. */
+/** A node's own two files: who it is, a {@link NodeEntry}, and the newest {@link ClusterState} that it has heard of. */
 record NodeDirectory(Path root) {
 
     private static final String IDENTITY = "node";

@@ -10,7 +10,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 
-/** The cluster's state, as a register that is replaced only by one who has seen its last value. */
+/** The cluster's state, as a register that is replaced only by one who has seen its last value. Its file's payload is a {@link ReplicaNote}. */
 final class CatalogContent implements Content {
 
     private static final String FILE = "catalog";

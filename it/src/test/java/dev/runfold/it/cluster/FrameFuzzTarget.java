@@ -13,6 +13,7 @@ import dev.runfold.engine.arrow.ArrowTypes;
 import dev.runfold.engine.catalog.Measure;
 import dev.runfold.engine.catalog.MeasureName;
 import dev.runfold.engine.catalog.TimeRange;
+import dev.runfold.engine.exec.fold.BucketOrder;
 import dev.runfold.engine.exec.fold.Fold;
 import dev.runfold.engine.exec.fold.StateSpec;
 import dev.runfold.engine.exec.fragment.Fragment;
@@ -170,7 +171,8 @@ public final class FrameFuzzTarget {
                                 List.of(new SortKey(column(0), true, false)),
                                 false,
                                 false,
-                                false)))));
+                                false)),
+                BucketOrder.ALL_ASCENDING)));
     }
 
     private static Fragment fragment(Fragment.Work work) {
