@@ -25,7 +25,6 @@ import dev.runfold.engine.store.LocalStore;
 import dev.runfold.engine.store.Store;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
-import dev.runfold.memory.Account;
 import dev.runfold.memory.Batch;
 import dev.runfold.memory.DataType;
 import java.nio.file.Path;
@@ -43,6 +42,7 @@ public final class Engine implements AutoCloseable {
     private final Settings settings;
     private final QueryRuntime runtime;
     private final Store store;
+    private final SpareBatch spareBatch = new SpareBatch();
     private final PlanCache plans = new PlanCache();
     private final OpenWork open = new OpenWork();
 
@@ -128,8 +128,11 @@ public final class Engine implements AutoCloseable {
         session.require(Right.WRITE, name.group());
         Catalog catalog = store.catalog();
         Measure measure = measureFor(catalog, name, rows.getSchema(), dictionaries);
-        Batch points = ArrowInput.read(measure, rows, dictionaries, Account.unlimited(), firstRow);
-        return write(catalog, measure, points, firstRow);
+        Batch points = spareBatch.take(measure.types());
+        ArrowInput.read(measure, rows, dictionaries, points, firstRow);
+        long written = write(catalog, measure, points, firstRow);
+        spareBatch.giveBack(points);
+        return written;
     }
 
     /** Stores a batch that has every column of the measure, durably. */

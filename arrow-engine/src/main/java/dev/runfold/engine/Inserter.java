@@ -76,7 +76,7 @@ final class Inserter implements AutoCloseable {
             }
             ByteArrayOutputStream out = new ByteArrayOutputStream();
             for (Vec column : pending.columns()) {
-                VecCodec.write(column, out);
+                out.writeBytes(VecCodec.encode(column));
             }
             DurableFiles.writeFully(spool, ByteBuffer.wrap(out.toByteArray()));
             spooledLengths.add(out.size());

@@ -23,21 +23,20 @@ public final class ArrowInput {
     private ArrowInput() {}
 
     /**
-     * Gives a batch with every column of the measure, or refuses all of it.
+     * Fills a batch that has every column of the measure, or refuses all of it.
      *
      * @param firstRow the number that errors give the first row
      */
-    public static Batch read(
+    public static void read(
             Measure measure,
             VectorSchemaRoot root,
             @Nullable DictionaryProvider dictionaries,
-            Account account,
+            Batch batch,
             long firstRow) {
         int[] sources = ColumnMatcher.match(measure, root.getSchema(), dictionaries);
         int rows = root.getRowCount();
         Room room = new Room();
         room.take((long) rows * sources.length * Long.BYTES);
-        Batch batch = Batch.empty(measure.types(), account);
         batch.setRows(rows);
         for (int column = 0; column < sources.length; column++) {
             Vec out = batch.column(column);
@@ -46,7 +45,7 @@ public final class ArrowInput {
             } else {
                 FieldVector vector = root.getVector(sources[column]);
                 try {
-                    ColumnReader.read(vector, rows, dictionaries, out, account, room);
+                    ColumnReader.read(vector, rows, dictionaries, out, Account.unlimited(), room);
                     if (column == Measure.TIME) {
                         requireTimes(out);
                     }
@@ -57,7 +56,6 @@ public final class ArrowInput {
         }
         // A null's word is 0, which is the version of a point that has none.
         batch.column(Measure.VERSION).reset(rows);
-        return batch;
     }
 
     /** Refuses a schema whose batches {@link #read} would refuse whatever their values. */

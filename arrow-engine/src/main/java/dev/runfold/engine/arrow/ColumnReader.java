@@ -15,7 +15,6 @@ import org.apache.arrow.vector.BigIntVector;
 import org.apache.arrow.vector.FieldVector;
 import org.apache.arrow.vector.Float8Vector;
 import org.apache.arrow.vector.dictionary.DictionaryProvider;
-import org.apache.arrow.vector.types.TimeUnit;
 import org.apache.arrow.vector.types.pojo.ArrowType;
 import org.jspecify.annotations.Nullable;
 
@@ -73,9 +72,7 @@ final class ColumnReader {
         return switch (type) {
             case INT -> vector instanceof BigIntVector;
             case FLOAT -> vector instanceof Float8Vector;
-            case TIMESTAMP ->
-                vector.getField().getType() instanceof ArrowType.Timestamp time
-                        && time.getUnit() == TimeUnit.NANOSECOND;
+            case TIMESTAMP -> vector.getField().getType() instanceof ArrowType.Timestamp;
             default -> false;
         };
     }
@@ -85,6 +82,9 @@ final class ColumnReader {
                 .asLongBuffer()
                 .get(out.reset(rows), 0, rows);
         copyNulls(vector, rows, out);
+        if (vector.getField().getType() instanceof ArrowType.Timestamp type) {
+            NumberReaders.toNanos(out, type);
+        }
     }
 
     private static void copyBytes(FieldVector vector, int rows, Vec out, Room room) {

@@ -3,6 +3,7 @@ package dev.runfold.engine.arrow;
 import dev.runfold.engine.expr.Times;
 import dev.runfold.engine.expr.Values;
 import dev.runfold.memory.DataType;
+import dev.runfold.memory.Vec;
 import java.math.BigDecimal;
 import java.math.MathContext;
 import java.math.RoundingMode;
@@ -78,10 +79,28 @@ final class NumberReaders {
             try {
                 return Math.multiplyExact(value, scale);
             } catch (ArithmeticException e) {
-                throw new BadValue(String.valueOf(
-                        Times.outOfRange("the value " + value + " of " + type).getMessage()));
+                throw outOfRange(value, type);
             }
         };
+    }
+
+    /** Turns counts of the type's unit into nanoseconds, in place. */
+    static void toNanos(Vec times, ArrowType.Timestamp type) {
+        long scale = nanosIn(type.getUnit());
+        long[] words = times.words();
+        int row = 0;
+        try {
+            for (; scale > 1 && row < times.size(); row++) {
+                words[row] = Math.multiplyExact(words[row], scale);
+            }
+        } catch (ArithmeticException e) {
+            throw outOfRange(words[row], type).inRow(row);
+        }
+    }
+
+    private static BadValue outOfRange(long value, ArrowType type) {
+        return new BadValue(String.valueOf(
+                Times.outOfRange("the value " + value + " of " + type).getMessage()));
     }
 
     private static long nanosIn(TimeUnit unit) {

@@ -30,7 +30,10 @@ public final class LoggedShard implements AutoCloseable {
 
     /** The outcome is the failure, or null once the write is durable and visible. */
     private record Pending(
-            Measure measure, WriteBatch batch, byte[] entry, CompletableFuture<@Nullable RunfoldException> outcome) {}
+            Measure measure,
+            WriteBatch batch,
+            ByteString entry,
+            CompletableFuture<@Nullable RunfoldException> outcome) {}
 
     /** Opens the shard and replays its log. {@code measures} gives null for the id of a dropped one. */
     public LoggedShard(Path directory, StorageMemory memory, LongFunction<@Nullable Measure> measures)
@@ -143,7 +146,7 @@ public final class LoggedShard implements AutoCloseable {
         List<Pending> group = new ArrayList<>();
         for (long bytes = 0; bytes < FRAME_BYTES && !waiting.isEmpty(); ) {
             group.add(waiting.remove());
-            bytes += group.get(group.size() - 1).entry().length;
+            bytes += group.get(group.size() - 1).entry().size();
         }
         try {
             long index = log.append(group.stream().map(Pending::entry).toList());

@@ -1,7 +1,6 @@
 package dev.runfold.engine.storage;
 
 import dev.runfold.engine.catalog.Measure;
-import dev.runfold.engine.storage.WriteBatch.PointColumn;
 import dev.runfold.engine.storage.part.Part;
 import dev.runfold.engine.storage.part.PartSink;
 import dev.runfold.memory.Account;
@@ -13,20 +12,40 @@ import java.util.Arrays;
 import java.util.List;
 
 /**
- * Points that are in the log but in no file yet, in write order. Queries read them as parts in memory, so there is one
- * read path. Thread-safe; a reader sees whole batches.
+ * Points that are in the log but in no file yet: the writes in order, packed as they came. Queries read them as parts in
+ * memory, so there is one read path. Thread-safe; a reader sees whole batches.
  */
 final class Memtable {
+    /** However well points pack, a flush needs memory to sort them. */
+    private static final long LEAST_POINT_BYTES = 16;
+
+    private static final long WRITE_OBJECT_BYTES = 128;
+
     private final Account account = Account.unlimited();
     private Measure measure;
-    private Vec[] columns = {};
-    private int[] series = {};
-    private int rows;
+    /** For each point column of a byte type, the dictionaries of all writes, end to end. */
+    private Vec[] dictionaries = {};
+
+    private Write[] writes = new Write[1];
+    private int writeCount;
 
     /** Has a lock of its own, so that writers need not wait while a query encodes. */
     private final List<Sealed> sealed = new ArrayList<>();
 
-    private record Sealed(int from, int to, List<Part> parts) {}
+    /**
+     * A {@link WriteBatch} without its tags and dictionaries.
+     *
+     * @param series the id of each series
+     * @param firstCodes where each of its dictionaries starts in the memtable's
+     */
+    record Write(int[] series, int[] ends, PointColumn[] columns, int[] firstCodes) {
+        int points() {
+            return ends[ends.length - 1];
+        }
+    }
+
+    /** The parts of writes [from, to). */
+    private record Sealed(int from, int to, long points, List<Part> parts) {}
 
     Memtable(Measure measure) {
         this.measure = measure;
@@ -34,24 +53,18 @@ final class Memtable {
 
     /** Adds a batch whose series have the given ids. */
     synchronized void append(Measure current, WriteBatch batch, int[] seriesIds) {
-        if (current.columns().size() > columns.length) {
-            widen(current);
+        if (current.columns().size() > measure.columns().size()) {
+            measure = current;
         }
-        int total = rows + batch.points();
-        series = account.grow(series, total);
-        long[] seriesOfPoint = batch.seriesOfPoint().words();
-        for (int point = 0; point < batch.points(); point++) {
-            series[rows + point] = seriesIds[(int) seriesOfPoint[point]];
+        if (writeCount == writes.length) {
+            writes = Arrays.copyOf(writes, 2 * writeCount);
         }
-        int[] stored = measure.pointColumns();
-        for (int i = 0; i < stored.length; i++) {
-            if (i < batch.columns().size()) {
-                append(columns[stored[i]], batch.columns().get(i));
-            } else {
-                padWithNulls(columns[stored[i]], total);
-            }
+        writes[writeCount++] = new Write(seriesIds, batch.ends(), batch.columns(), adopt(batch.dictionaries()));
+        long bytes = WRITE_OBJECT_BYTES + 2L * Integer.BYTES * seriesIds.length;
+        for (PointColumn column : batch.columns()) {
+            bytes += column.heapBytes();
         }
-        rows = total;
+        account.charge(Math.max(bytes, LEAST_POINT_BYTES * batch.points()));
     }
 
     synchronized long bytes() {
@@ -60,7 +73,9 @@ final class Memtable {
 
     synchronized MemtableRows rows() {
         return new MemtableRows(
-                measure, Arrays.stream(columns).map(Vec::snapshot).toArray(Vec[]::new), series, rows);
+                measure,
+                Arrays.asList(writes).subList(0, writeCount),
+                Arrays.stream(dictionaries).map(Vec::snapshot).toArray(Vec[]::new));
     }
 
     /** Every row so far, as parts from the oldest to the newest. */
@@ -68,62 +83,40 @@ final class Memtable {
         synchronized (sealed) {
             MemtableRows all = rows();
             int from = sealed.isEmpty() ? 0 : sealed.get(sealed.size() - 1).to();
-            if (from < all.count()) {
+            if (from < all.writes().size()) {
+                long points = all.from(from).points();
                 // Taking in older parts of like size keeps their number logarithmic.
-                while (!sealed.isEmpty() && from - sealed.get(sealed.size() - 1).from() <= 2 * (all.count() - from)) {
-                    from = sealed.remove(sealed.size() - 1).from();
+                while (!sealed.isEmpty() && sealed.get(sealed.size() - 1).points() <= 2 * points) {
+                    Sealed older = sealed.remove(sealed.size() - 1);
+                    from = older.from();
+                    points += older.points();
                 }
-                sealed.add(new Sealed(from, all.count(), encode(all, from)));
+                sealed.add(new Sealed(from, all.writes().size(), points, encode(all.from(from))));
             }
             return sealed.stream().flatMap(range -> range.parts().stream()).toList();
         }
     }
 
-    private static List<Part> encode(MemtableRows rows, int from) {
+    private static List<Part> encode(MemtableRows rows) {
         try (PartSink sink = new PartSink(rows.measure(), 0, null, () -> 0)) {
-            rows.writeWhole(from, sink);
+            rows.writeWhole(sink);
             return sink.finish();
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
     }
 
-    private void widen(Measure current) {
-        int known = columns.length;
-        measure = current;
-        columns = Arrays.copyOf(columns, current.columns().size());
-        for (int column = known; column < columns.length; column++) {
-            columns[column] = new Vec(current.columns().get(column).type(), account);
-            padWithNulls(columns[column], rows);
-        }
-    }
-
-    private static void append(Vec target, PointColumn column) {
-        Vec words = column.words();
-        Vec dictionary = column.dictionary();
-        if (dictionary == null) {
-            target.append(words, 0, words.size());
-            return;
-        }
-        long[] views = new long[dictionary.size()];
-        for (int code = 0; code < views.length; code++) {
-            long view = dictionary.word(code);
-            views[code] = target.addBytes(dictionary.heap(), Vec.offset(view), Vec.length(view));
-        }
-        int start = target.size();
-        target.resize(start + words.size());
-        for (int point = 0; point < words.size(); point++) {
-            if (words.isNull(point)) {
-                target.setNull(start + point);
-            } else {
-                target.words()[start + point] = views[(int) words.word(point)];
+    /** Appends a write's dictionaries, and returns where each starts. */
+    private int[] adopt(Vec[] added) {
+        int[] firstCodes = new int[added.length];
+        for (int i = 0; i < added.length; i++) {
+            if (i == dictionaries.length) {
+                dictionaries = Arrays.copyOf(dictionaries, i + 1);
+                dictionaries[i] = new Vec(added[i].type(), account);
             }
+            firstCodes[i] = dictionaries[i].size();
+            dictionaries[i].append(added[i], 0, added[i].size());
         }
-    }
-
-    private static void padWithNulls(Vec column, int size) {
-        while (column.size() < size) {
-            column.appendNull();
-        }
+        return firstCodes;
     }
 }

@@ -2,73 +2,115 @@ package dev.runfold.engine.storage;
 
 import dev.runfold.engine.catalog.Measure;
 import dev.runfold.engine.catalog.TimeRange;
+import dev.runfold.engine.storage.Memtable.Write;
 import dev.runfold.engine.storage.part.PartSink;
+import dev.runfold.memory.Account;
+import dev.runfold.memory.Batch;
+import dev.runfold.memory.DataType;
 import dev.runfold.memory.Vec;
 import java.io.IOException;
 import java.util.Arrays;
+import java.util.List;
+import java.util.stream.IntStream;
 
-/** The first {@code count} rows of a memtable, and how they become parts. */
-record MemtableRows(Measure measure, Vec[] columns, int[] series, int count) {
-    /** With this many times more series than rows, counting them costs more than comparing. */
+/** Some writes of a memtable, and how they become parts. It is runs of points that are sorted, not the points. */
+record MemtableRows(Measure measure, List<Write> writes, Vec[] dictionaries) {
+    /** With this many times more series than runs, counting them costs more than comparing. */
     private static final int SPARSE_SERIES = 16;
 
-    /** Writes the rows from {@code from} on, with no cut in time. */
-    void writeWhole(int from, PartSink sink) throws IOException {
-        int[] rows = new int[count - from];
-        for (int row = from; row < count; row++) {
-            rows[row - from] = row;
-        }
-        write(rows, 0, rows.length, sink);
+    MemtableRows from(int firstWrite) {
+        return new MemtableRows(measure, writes.subList(firstWrite, writes.size()), dictionaries);
     }
 
-    /** Writes all rows, cut into windows. */
+    long points() {
+        return writes.stream().mapToLong(Write::points).sum();
+    }
+
+    /** Writes all points, with no cut in time. */
+    void writeWhole(PartSink sink) throws IOException {
+        write(new long[] {Long.MAX_VALUE}, sink);
+    }
+
+    /** Writes all points, cut into windows. */
     void write(PartWindows cuts, PartSink sink) throws IOException {
         if (measure.indexMode()) {
-            writeWhole(0, sink);
+            writeWhole(sink);
             return;
         }
-        long[] times = columns[Measure.TIME].words();
-        cuts.add(times, count);
-        long[] lasts = cuts.windows().stream().mapToLong(TimeRange::last).toArray();
-        int[] windowOfRow = new int[count];
-        for (int row = 0; row < count && lasts.length > 1; row++) {
-            int found = Arrays.binarySearch(lasts, times[row]);
-            windowOfRow[row] = found >= 0 ? found : -found - 1;
+        Vec times = new Vec(DataType.TIMESTAMP, Account.unlimited());
+        for (Write write : writes) {
+            cuts.add(readTimes(write, times), write.points());
         }
-        Partition byWindow = Partition.of(windowOfRow, 0, count, lasts.length);
-        for (int window = 0; window < lasts.length; window++) {
-            write(byWindow.rows(), byWindow.start(window), byWindow.end(window), sink);
+        write(cuts.windows().stream().mapToLong(TimeRange::last).toArray(), sink);
+    }
+
+    /** Takes the last time of each window. */
+    private void write(long[] lasts, PartSink sink) throws IOException {
+        Window[] windows = new Window[lasts.length];
+        Arrays.setAll(windows, window -> new Window());
+        Vec times = new Vec(DataType.TIMESTAMP, Account.unlimited());
+        for (int write = 0; write < writes.size(); write++) {
+            findRuns(write, readTimes(writes.get(write), times), lasts, windows);
+        }
+        SeriesWriter writer = new SeriesWriter(this, sink);
+        for (Window window : windows) {
+            window.write(writer);
             sink.cut();
         }
     }
 
-    /** Writes {@code rows[from..to)}, which ascend. */
-    private void write(int[] rows, int from, int to, PartSink sink) throws IOException {
-        int[] ids = new int[to - from];
-        int greatest = 0;
-        for (int i = 0; i < ids.length; i++) {
-            ids[i] = series[rows[from + i]];
-            greatest = Math.max(greatest, ids[i]);
-        }
-        int[] sorted = ids.length < greatest / SPARSE_SERIES
-                ? compareSort(ids)
-                : Partition.of(ids, 0, ids.length, greatest + 1).rows();
-        VersionResolver resolver = new VersionResolver(columns);
-        for (int start = 0, end = 0; start < sorted.length; start = end) {
-            int id = ids[sorted[start]];
-            for (; end < sorted.length && ids[sorted[end]] == id; end++) {
-                sorted[end] = rows[from + sorted[end]];
+    private void findRuns(int write, long[] times, long[] lasts, Window[] windows) {
+        int[] series = writes.get(write).series();
+        int[] ends = writes.get(write).ends();
+        for (int nth = 0, from = 0; nth < series.length; ) {
+            int found = Arrays.binarySearch(lasts, times[from]);
+            int window = found >= 0 ? found : -found - 1;
+            long first = window == 0 ? Long.MIN_VALUE : lasts[window - 1] + 1;
+            long last = lasts[window];
+            int limit = Math.min(ends[nth], from + Batch.MAX_ROWS);
+            int to = from + 1;
+            while (to < limit && times[to] >= first && times[to] <= last) {
+                to++;
             }
-            int kept = resolver.resolve(sorted, start, end);
-            sink.append(id, columns, sorted, measure.indexMode() ? kept - 1 : start, kept);
+            windows[window].runs.add(write, from, to);
+            windows[window].series.add(series[nth]);
+            nth += to == ends[nth] ? 1 : 0;
+            from = to;
         }
     }
 
-    /** The places of {@code ids} in stable order. */
-    private static int[] compareSort(int[] ids) {
-        long[] pairs = new long[ids.length];
-        Arrays.setAll(pairs, at -> ((long) ids[at] << 32) | at);
-        Arrays.sort(pairs);
-        return Arrays.stream(pairs).mapToInt(pair -> (int) pair).toArray();
+    private static long[] readTimes(Write write, Vec times) {
+        times.reset(write.points());
+        write.columns()[Measure.TIME].read(0, write.points(), times, 0);
+        return times.words();
+    }
+
+    /** The runs in one window of time, in write order. */
+    private static final class Window {
+        private final Runs runs = new Runs();
+        private final IntStream.Builder series = IntStream.builder();
+
+        void write(SeriesWriter writer) throws IOException {
+            int[] ids = series.build().toArray();
+            int[] sorted = stableOrder(ids);
+            for (int start = 0, end = 0; start < sorted.length; start = end) {
+                int id = ids[sorted[start]];
+                while (end < sorted.length && ids[sorted[end]] == id) {
+                    end++;
+                }
+                writer.write(id, runs, sorted, start, end);
+            }
+        }
+
+        private static int[] stableOrder(int[] ids) {
+            int greatest = Arrays.stream(ids).max().orElse(0);
+            if (ids.length >= greatest / SPARSE_SERIES) {
+                return Partition.of(ids, greatest + 1).rows();
+            }
+            long[] pairs = new long[ids.length];
+            Arrays.setAll(pairs, at -> ((long) ids[at] << 32) | at);
+            Arrays.sort(pairs);
+            return Arrays.stream(pairs).mapToInt(pair -> (int) pair).toArray();
+        }
     }
 }

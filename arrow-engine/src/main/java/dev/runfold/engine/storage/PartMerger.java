@@ -26,7 +26,6 @@ final class PartMerger {
     private final Batch decoded;
     private final Batch pending;
     private final VersionResolver resolver;
-    private int[] rows = {};
 
     /** Takes the inputs in order of sequence. */
     PartMerger(Measure measure, List<Part> inputs, Runnable checkStillWanted) {
@@ -113,11 +112,15 @@ final class PartMerger {
     }
 
     private void writePending(int series, PartSink sink) throws IOException {
-        rows = account.grow(rows, pending.rows());
-        for (int row = 0; row < pending.rows(); row++) {
-            rows[row] = row;
+        if (resolver.isResolved()) {
+            sink.append(series, pending.columns(), pending.rows());
+        } else {
+            int winners = resolver.resolve();
+            for (int column : stored) {
+                decoded.column(column).gather(pending.column(column), resolver.rows(), 0, winners);
+            }
+            sink.append(series, decoded.columns(), winners);
         }
-        sink.append(series, pending.columns(), rows, 0, resolver.resolve(rows, 0, pending.rows()));
         pending.clear();
     }
 }

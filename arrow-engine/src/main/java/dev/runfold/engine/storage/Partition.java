@@ -1,30 +1,37 @@
 package dev.runfold.engine.storage;
 
+import java.util.stream.IntStream;
+
 /** Row numbers grouped by a small key, in their first order within each key: a counting sort. */
 record Partition(int[] rows, int[] ends) {
-    /** Of rows [from, to), whose keys are from 0 to under {@code keys}. */
-    static Partition of(int[] keyOfRow, int from, int to, int keys) {
-        int[] next = new int[keys];
-        for (int row = from; row < to; row++) {
-            next[keyOfRow[row]]++;
+    /** The keys are from 0 to under {@code keys}. */
+    static Partition of(int[] keyOfRow, int keys) {
+        return of(keyOfRow, IntStream.range(0, keys).toArray());
+    }
+
+    /** The groups are in the order that {@code keys} lists them all in, and are known by their place in that. */
+    static Partition of(int[] keyOfRow, int[] keys) {
+        int[] next = new int[keys.length];
+        for (int key : keyOfRow) {
+            next[key]++;
         }
-        for (int key = 0, start = 0; key < keys; key++) {
-            int count = next[key];
-            next[key] = start;
-            start += count;
+        int[] ends = new int[keys.length];
+        for (int group = 0, start = 0; group < keys.length; start = ends[group++]) {
+            ends[group] = start + next[keys[group]];
+            next[keys[group]] = start;
         }
-        int[] rows = new int[to - from];
-        for (int row = from; row < to; row++) {
+        int[] rows = new int[keyOfRow.length];
+        for (int row = 0; row < rows.length; row++) {
             rows[next[keyOfRow[row]]++] = row;
         }
-        return new Partition(rows, next);
+        return new Partition(rows, ends);
     }
 
-    int start(int key) {
-        return key == 0 ? 0 : ends[key - 1];
+    int start(int group) {
+        return group == 0 ? 0 : ends[group - 1];
     }
 
-    int end(int key) {
-        return ends[key];
+    int end(int group) {
+        return ends[group];
     }
 }

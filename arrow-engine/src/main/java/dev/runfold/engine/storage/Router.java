@@ -1,12 +1,10 @@
 package dev.runfold.engine.storage;
 
 import dev.runfold.engine.catalog.Measure;
-import dev.runfold.engine.storage.WriteBatch.PointColumn;
 import dev.runfold.engine.storage.codec.StableHash;
 import dev.runfold.memory.Account;
 import dev.runfold.memory.Batch;
 import dev.runfold.memory.DataType;
-import dev.runfold.memory.KeyTable;
 import dev.runfold.memory.Vec;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -23,8 +21,9 @@ import java.util.TreeSet;
 public final class Router {
     private final Measure measure;
     private final Batch points;
-    private final List<DataType> tagTypes;
     private final Batch series;
+    /** The point columns of a byte type, in order. */
+    private final List<Coded> coded = new ArrayList<>();
     /** A series' place in this is its rank. */
     private final Partition seriesByShard;
 
@@ -36,33 +35,26 @@ public final class Router {
         this.measure = measure;
         this.points = points;
         List<Integer> seriesTags = measure.seriesTags();
-        Vec[] tags = seriesTags.stream().map(points::column).toArray(Vec[]::new);
-        tagTypes = Arrays.stream(tags).map(Vec::type).toList();
-        KeyTable distinct = new KeyTable(tagTypes, Account.unlimited());
-        int[] keyOfPoint = new int[points.rows()];
-        distinct.internAll(tags, 0, points.rows(), keyOfPoint);
-        series = new Batch(distinct.keys(), distinct.size());
+        Coded keys = Coded.series(seriesTags.stream().map(points::column).toArray(Vec[]::new), points.rows());
+        series = keys.distinct();
+        for (int column : measure.pointColumns()) {
+            if (points.column(column).type().isBytes()) {
+                coded.add(Coded.values(points.column(column), keys));
+            }
+        }
 
         Vec[] routing = measure.routingTags().stream()
-                .map(tag -> distinct.keys()[seriesTags.indexOf(tag)])
+                .map(tag -> series.column(seriesTags.indexOf(tag)))
                 .toArray(Vec[]::new);
         int[] shardOfSeries = new int[series.rows()];
         Arrays.setAll(shardOfSeries, id -> StableHash.shard(routing, id, shardCount));
-        seriesByShard = Partition.of(shardOfSeries, 0, series.rows(), shardCount);
+        seriesByShard = Partition.of(shardOfSeries, shardCount);
         for (int shard = 0; shard < shardCount; shard++) {
             if (seriesByShard.start(shard) < seriesByShard.end(shard)) {
                 shards.add(shard);
             }
         }
-
-        int[] rankOfSeries = new int[series.rows()];
-        for (int rank = 0; rank < rankOfSeries.length; rank++) {
-            rankOfSeries[seriesByShard.rows()[rank]] = rank;
-        }
-        for (int point = 0; point < keyOfPoint.length; point++) {
-            keyOfPoint[point] = rankOfSeries[keyOfPoint[point]];
-        }
-        pointsByRank = Partition.of(keyOfPoint, 0, points.rows(), series.rows());
+        pointsByRank = Partition.of(keys.codes(), seriesByShard.rows());
     }
 
     /** The share of each shard that gets any of the points. */
@@ -85,39 +77,24 @@ public final class Router {
         int endRank = seriesByShard.end(shard);
         int from = pointsByRank.start(firstRank);
         int to = pointsByRank.end(endRank - 1);
-        Vec seriesOfPoint = new Vec(DataType.INT, account);
-        long[] words = seriesOfPoint.reset(to - from);
-        for (int rank = firstRank; rank < endRank; rank++) {
-            Arrays.fill(words, pointsByRank.start(rank) - from, pointsByRank.end(rank) - from, (long) rank - firstRank);
+        int[] ends = new int[endRank - firstRank];
+        Arrays.setAll(ends, nth -> pointsByRank.end(firstRank + nth) - from);
+        int[] stored = measure.pointColumns();
+        PointColumn[] columns = new PointColumn[stored.length];
+        List<Vec> dictionaries = new ArrayList<>();
+        Vec words = new Vec(DataType.INT, account);
+        for (int place = 0; place < stored.length; place++) {
+            Vec values = points.column(stored[place]);
+            if (values.type().isBytes()) {
+                dictionaries.add(coded.get(dictionaries.size()).gather(pointsByRank.rows(), from, to, words));
+            } else {
+                words.gather(values, pointsByRank.rows(), from, to);
+            }
+            columns[place] = PointColumn.of(words);
         }
-        List<PointColumn> columns = new ArrayList<>();
-        for (int column : measure.pointColumns()) {
-            Vec values = new Vec(points.column(column).type(), account);
-            values.gather(points.column(column), pointsByRank.rows(), from, to);
-            columns.add(values.type().isBytes() ? dictionaryCoded(values, account) : new PointColumn(values, null));
-        }
-        Batch ownSeries = Batch.empty(tagTypes, account);
+        Batch ownSeries =
+                Batch.empty(Arrays.stream(series.columns()).map(Vec::type).toList(), account);
         ownSeries.gather(series, seriesByShard.rows(), firstRank, endRank);
-        return new WriteBatch(measure.id(), ownSeries, seriesOfPoint, columns);
-    }
-
-    private static PointColumn dictionaryCoded(Vec values, Account account) {
-        KeyTable dictionary = new KeyTable(List.of(values.type()), account);
-        Vec[] tuple = {values};
-        Vec codes = new Vec(DataType.INT, account);
-        long[] words = codes.reset(values.size());
-        // A series mostly repeats its last value.
-        int code = -1;
-        for (int row = 0; row < values.size(); row++) {
-            if (values.isNull(row)) {
-                codes.setNull(row);
-                continue;
-            }
-            if (code < 0 || !dictionary.matches(code, tuple, row)) {
-                code = dictionary.intern(tuple, row);
-            }
-            words[row] = code;
-        }
-        return new PointColumn(codes, dictionary.keys()[0]);
+        return new WriteBatch(measure.id(), ownSeries, ends, columns, dictionaries.toArray(Vec[]::new));
     }
 }

@@ -116,7 +116,7 @@ public final class SeriesIndex {
             }
             Vec values = new Vec(all.values()[tag].type(), Account.unlimited());
             values.gather(all.values()[tag], rows, 0, rows.length);
-            VecCodec.write(values, out);
+            out.writeBytes(VecCodec.encode(values));
         }
         return out.toByteArray();
     }

@@ -6,39 +6,55 @@ import dev.runfold.memory.RowSorter;
 import dev.runfold.memory.Vec;
 import java.util.function.IntBinaryOperator;
 
-/** Puts one series' rows in time order and keeps one for each time: the highest version, then the later write. */
+/**
+ * Puts one series' rows, which some vectors hold in write order, in time order and keeps one for each time: the highest
+ * version, then the later write.
+ */
 final class VersionResolver {
     private final Vec times;
-    private final Vec versions;
-    private final RowSorter sorter = new RowSorter(Account.unlimited());
+    private final Account account = Account.unlimited();
+    private final RowSorter sorter = new RowSorter(account);
     private final IntBinaryOperator byTimeAndVersion;
+    private int[] rows = {};
 
     VersionResolver(Vec[] columns) {
         times = columns[Measure.TIME];
-        versions = columns[Measure.VERSION];
+        Vec versions = columns[Measure.VERSION];
         byTimeAndVersion = (a, b) -> {
             int byTime = Long.compare(times.word(a), times.word(b));
             return byTime != 0 ? byTime : Long.compare(versions.word(a), versions.word(b));
         };
     }
 
-    /** Takes {@code rows[from..to)} in write order, leaves the winners from {@code from} on, and returns their end. */
-    int resolve(int[] rows, int from, int to) {
+    /** Whether the times alone show that every row wins, and is in its place. */
+    boolean isResolved() {
         long[] time = times.words();
-        int ascending = from + 1;
-        while (ascending < to && time[rows[ascending - 1]] < time[rows[ascending]]) {
-            ascending++;
-        }
-        if (ascending >= to) {
-            return to;
-        }
-        sorter.sort(rows, from, to, byTimeAndVersion);
-        int end = from;
-        for (int i = from; i < to; i++) {
-            if (i == to - 1 || time[rows[i]] != time[rows[i + 1]]) {
-                rows[end++] = rows[i];
+        for (int row = 1; row < times.size(); row++) {
+            if (time[row - 1] >= time[row]) {
+                return false;
             }
         }
-        return end;
+        return true;
+    }
+
+    /** Puts the winners at the start of {@link #rows()}, and counts them. */
+    int resolve() {
+        int count = times.size();
+        rows = account.grow(rows, count);
+        for (int row = 0; row < count; row++) {
+            rows[row] = row;
+        }
+        sorter.sort(rows, 0, count, byTimeAndVersion);
+        int winners = 0;
+        for (int i = 0; i < count; i++) {
+            if (i == count - 1 || times.word(rows[i]) != times.word(rows[i + 1])) {
+                rows[winners++] = rows[i];
+            }
+        }
+        return winners;
+    }
+
+    int[] rows() {
+        return rows;
     }
 }

@@ -27,11 +27,13 @@ import org.slf4j.LoggerFactory;
 public final class Housekeeper implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Housekeeper.class);
     private static final long ROUND_SECONDS = 10;
+    /** With more, a flush would take the writers' cores, rather than the time that they leave. */
+    private static final int FLUSH_THREADS = Math.max(1, Runtime.getRuntime().availableProcessors() / 2);
 
     private final Supplier<Collection<? extends KeptShard>> shards;
     private final StorageMemory memory;
     private final LongSupplier clock;
-    private final ExecutorService flusher = Executors.newFixedThreadPool(2, daemons("runfold-flush-%d"));
+    private final ExecutorService flusher = Executors.newFixedThreadPool(FLUSH_THREADS, daemons("runfold-flush-%d"));
     private final ScheduledExecutorService merger =
             Executors.newSingleThreadScheduledExecutor(daemons("runfold-merge"));
     private final Set<KeptShard> flushQueued = ConcurrentHashMap.newKeySet();

@@ -111,8 +111,9 @@ class ArrowInputTest {
         assertThatThrownBy(
                         () -> column("x", new ArrowType.Decimal(30, 2, 128), new BigDecimal("1234567890123456789.01")))
                 .hasMessageContaining("without loss");
-        assertThatThrownBy(() -> read(vector("time", new ArrowType.Timestamp(TimeUnit.SECOND, "UTC"), 10_000_000_000L)))
-                .hasMessageContaining("outside the range");
+        assertThatThrownBy(() ->
+                        read(vector("time", new ArrowType.Timestamp(TimeUnit.SECOND, "UTC"), 1L, 10_000_000_000L)))
+                .hasMessageContainingAll("row 101", "10000000000", "outside the range");
         assertThatThrownBy(() -> read(vector("time", new ArrowType.Date(DateUnit.DAY), 1L, null)))
                 .hasMessageStartingWith("column time, row 101: the time is null");
     }
@@ -200,7 +201,9 @@ class ArrowInputTest {
     }
 
     private Batch read(FieldVector... columns) {
-        return ArrowInput.read(MEASURE, VectorSchemaRoot.of(columns), dictionaries, Account.unlimited(), 100);
+        Batch batch = Batch.empty(MEASURE.types(), Account.unlimited());
+        ArrowInput.read(MEASURE, VectorSchemaRoot.of(columns), dictionaries, batch, 100);
+        return batch;
     }
 
     private FieldVector times(int rows) {

@@ -3,6 +3,7 @@ package dev.runfold.engine.durability;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.base.Verify;
+import com.google.protobuf.ByteString;
 import dev.runfold.engine.Settings;
 import dev.runfold.engine.TestDatabase;
 import dev.runfold.engine.access.Session;
@@ -109,7 +110,7 @@ public final class FuzzTarget {
         Path directory = new SimulatedDisk(1).path("/");
         try (WriteAheadLog log = new WriteAheadLog(directory, 0, (index, bytes) -> {})) {
             for (String entry : ENTRIES) {
-                log.append(List.of(entry.getBytes(UTF_8)));
+                log.append(List.of(ByteString.copyFromUtf8(entry)));
             }
         }
         Path file = directory.resolve("log-000000000001");

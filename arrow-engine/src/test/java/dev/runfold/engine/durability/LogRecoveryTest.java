@@ -3,6 +3,7 @@ package dev.runfold.engine.durability;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.protobuf.ByteString;
 import dev.runfold.engine.storage.file.WriteAheadLog;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -26,7 +27,7 @@ class LogRecoveryTest {
             try (WriteAheadLog log = open(disk, new ArrayList<>())) {
                 for (String entry : ENTRIES) {
                     try {
-                        log.append(List.of(entry.getBytes(UTF_8)));
+                        log.append(List.of(ByteString.copyFromUtf8(entry)));
                         acknowledged.add(entry);
                     } catch (IOException expected) {
                         // It may or may not be found later.
@@ -37,7 +38,7 @@ class LogRecoveryTest {
             List<String> seen = new ArrayList<>();
             try (WriteAheadLog log = open(disk, seen)) {
                 assertThat(seen.subList(0, acknowledged.size())).isEqualTo(acknowledged);
-                log.append(List.of("last".getBytes(UTF_8)));
+                log.append(List.of(ByteString.copyFromUtf8("last")));
                 seen.add("last");
             }
             disk.restart(true);

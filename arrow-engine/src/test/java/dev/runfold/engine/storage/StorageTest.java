@@ -89,6 +89,38 @@ class StorageTest {
     }
 
     @Test
+    void aMemtableOfLongUnorderedAndWidenedWritesReadsTheSameOnceFlushed() {
+        Random random = new Random(7);
+        Map<Long, List<Object>> expected = new TreeMap<>();
+        try (TestDatabase db = create("shards = 1", Settings.defaults())) {
+            for (int round = 0; round < 8; round++) {
+                if (round == 3) {
+                    db.rows("ALTER MEASURE g.m ADD t STRING");
+                }
+                int columns = round < 3 ? 4 : 5;
+                int order = round % 3;
+                long start = round * 7_000L;
+                db.write("g", "m", round == 4 ? 1 : 20_000, i -> {
+                    long step = start + (order == 0 ? i : order == 1 ? -i : random.nextInt(20_000));
+                    Object[] row = {
+                        step * (DAY / 40_000),
+                        step % 1000 == 0 ? 1L : 0L,
+                        random.nextInt(9) == 0 ? null : random.nextLong() >> random.nextInt(64),
+                        random.nextInt(9) == 0 ? null : "s".repeat(random.nextInt(400)),
+                        columns == 4 || i % 2 == 0 ? null : "t" + step % 3
+                    };
+                    expected.put(step, Arrays.asList(row));
+                    return Arrays.copyOf(row, columns);
+                });
+                assertThat(db.rows("SELECT COUNT(*) FROM g.m")).containsExactly(List.of((long) expected.size()));
+            }
+            assertThat(db.rows("SELECT * FROM g.m ORDER BY time")).isEqualTo(List.copyOf(expected.values()));
+            db.rows("FLUSH");
+            assertThat(db.rows("SELECT * FROM g.m ORDER BY time")).isEqualTo(List.copyOf(expected.values()));
+        }
+    }
+
+    @Test
     void readersSeeWholeBatchesWhileWritersFlushAndMerge() {
         try (TestDatabase db = create("shards = 1", Settings.defaults().withMemtableBytes(1 << 15))) {
             CompletableFuture<Void> writers = CompletableFuture.allOf(IntStream.range(0, 3)

@@ -1,6 +1,5 @@
 package dev.runfold.cluster.liaison;
 
-import com.google.protobuf.UnsafeByteOperations;
 import dev.runfold.cluster.generated.Layout;
 import dev.runfold.cluster.generated.LogCommand;
 import dev.runfold.cluster.generated.Placement;
@@ -83,8 +82,7 @@ final class Writes implements AutoCloseable {
         Verdict verdict = submitter.submit(
                 share.routedBy(),
                 placement,
-                LogCommand.newBuilder()
-                        .setBatch(UnsafeByteOperations.unsafeWrap(share.batch().encode())));
+                LogCommand.newBuilder().setBatch(share.batch().encode()));
         if (verdict == Verdict.DROPPED) {
             throw Topology.dropped("measure " + measure.name());
         }

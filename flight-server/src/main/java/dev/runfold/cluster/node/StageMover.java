@@ -1,6 +1,5 @@
 package dev.runfold.cluster.node;
 
-import com.google.protobuf.ByteString;
 import dev.runfold.cluster.generated.ClusterState;
 import dev.runfold.cluster.generated.Layout;
 import dev.runfold.cluster.generated.LogCommand;
@@ -169,7 +168,7 @@ final class StageMover {
                             .forEach((to, batch) -> submit(
                                     topology,
                                     topology.placement(group, move.getTarget(), to),
-                                    LogCommand.newBuilder().setBatch(ByteString.copyFrom(batch.encode()))));
+                                    LogCommand.newBuilder().setBatch(batch.encode())));
                     pending.clear();
                 }
             }

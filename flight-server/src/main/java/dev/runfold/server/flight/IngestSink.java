@@ -14,6 +14,7 @@ import dev.runfold.engine.plan.Statement;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
 import dev.runfold.memory.Account;
+import dev.runfold.memory.Batch;
 import dev.runfold.server.rpc.GuardedCall;
 import java.util.ArrayList;
 import java.util.List;
@@ -99,7 +100,12 @@ final class IngestSink implements Sink {
                 .use(
                         first,
                         measure.columns().size(),
-                        () -> ArrowInput.read(measure, first, dictionaries, Account.unlimited(), AppendSink.FIRST_ROW));
+                        () -> ArrowInput.read(
+                                measure,
+                                first,
+                                dictionaries,
+                                Batch.empty(measure.types(), Account.unlimited()),
+                                AppendSink.FIRST_ROW));
         List<Statement.Need> needs = List.of(new Statement.Need(Right.ADMIN, name.group()));
         GuardedCall<?, ?> call = GuardedCall.current();
         call.write(() -> {

@@ -4,7 +4,6 @@ import static dev.runfold.it.ServerProcess.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
-import com.google.protobuf.ByteString;
 import dev.runfold.QueryResult;
 import dev.runfold.cluster.generated.Layout;
 import dev.runfold.cluster.generated.LogCommand;
@@ -193,8 +192,7 @@ class QueriesIT {
                         .setWriter("a liaison")
                         .setSequence(1)
                         .setStateVersion(topology.version())
-                        .setBatch(ByteString.copyFrom(
-                                Router.split(measure, 1, point).get(0).encode())))
+                        .setBatch(Router.split(measure, 1, point).get(0).encode()))
                 .build();
         String holder =
                 topology.placement(topology.groupOf(measure), Stage.HOT, 0).getMembers(0);

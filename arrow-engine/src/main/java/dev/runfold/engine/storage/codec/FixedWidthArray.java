@@ -2,6 +2,7 @@ package dev.runfold.engine.storage.codec;
 
 import dev.runfold.memory.Bytes;
 import java.nio.ByteBuffer;
+import java.util.Arrays;
 
 /**
  * Integers that are read in place, one at a time, so that block headers take no heap.
@@ -27,7 +28,7 @@ public final class FixedWidthArray {
         count = buffer.getInt(at + Long.BYTES);
         width = buffer.get(at + HEADER_BYTES - 1);
         data = at + HEADER_BYTES;
-        mask = width == 0 ? 0 : -1L >>> (Long.SIZE - Byte.SIZE * width);
+        mask = mask(width);
     }
 
     public static byte[] encode(long[] values, int count) {
@@ -46,6 +47,31 @@ public final class FixedWidthArray {
             Bytes.putLong(bytes, HEADER_BYTES + i * width, values[i] - min);
         }
         return bytes;
+    }
+
+    /** Copies the array at the position of a little-endian buffer, and moves past it. */
+    public static byte[] take(ByteBuffer in) {
+        byte[] encoded = new byte[new FixedWidthArray(in, in.position()).end() - in.position()];
+        in.get(encoded);
+        return encoded;
+    }
+
+    /** Puts values [from, to) of what {@link #encode} returned into {@code out}, from {@code at} on. */
+    public static void decode(byte[] encoded, int from, int to, long[] out, int at) {
+        long base = Bytes.getLong(encoded, 0);
+        int width = encoded[HEADER_BYTES - 1];
+        if (width == 0) {
+            Arrays.fill(out, at, at + to - from, base);
+            return;
+        }
+        long mask = mask(width);
+        for (int i = at, end = at + to - from, next = HEADER_BYTES + from * width; i < end; i++, next += width) {
+            out[i] = base + (Bytes.getLong(encoded, next) & mask);
+        }
+    }
+
+    private static long mask(int width) {
+        return width == 0 ? 0 : -1L >>> (Long.SIZE - Byte.SIZE * width);
     }
 
     public int size() {

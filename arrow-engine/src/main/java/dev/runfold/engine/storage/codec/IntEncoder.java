@@ -25,93 +25,31 @@ final class IntEncoder {
     private static final int HEADER_WORDS = 2;
     private static final int LONG_RUN = 16;
     private static final int FEWEST_VALUES_IN_LANES = 24;
+    private static final int UNFIT = Integer.MAX_VALUE;
 
-    private final Packed plain = new Packed(FEWEST_VALUES_IN_LANES);
-    private final Packed differences = new Packed(Packed.LONG_LIST);
-    private final long[] deltas = new long[Batch.MAX_ROWS];
-    private final Breaks runs = new Breaks();
-    private final Breaks outliers = new Breaks();
+    /** Of two that cost the same, the later one is taken. */
+    private final Encoding[] encodings = {new Runs(), new Sparse(), new Plain(), new Delta()};
+
+    /** Called through one place, so that the JIT compiles each alone: as one unit they hold it up for a second. */
+    private interface Encoding {
+        /** About the words needed, or any number over {@code toBeat} if it is more than that. */
+        int cost(long[] values, int count, int toBeat);
+
+        /** Writes the values whose cost was last asked for. */
+        void write(long[] values, Words out);
+    }
 
     void encode(long[] values, int count, Words out) {
-        for (int i = 1; i < count; i++) {
-            deltas[i - 1] = values[i] - values[i - 1];
-        }
-        long stride = likelyMajority(deltas, count - 1);
-        int runWords = isCommon(stride, deltas, count - 1) ? findRuns(values, count, stride) : Integer.MAX_VALUE;
-        // Long rising runs, as times make, need no rival to be measured.
-        if (stride != 0 && runWords < Integer.MAX_VALUE && runs.count <= count / LONG_RUN) {
-            runs.write(RUNS, stride, out);
-            return;
-        }
-        long common = likelyMajority(values, count);
-        int plainWords = plain.measure(values, count);
-        int sparseWords = plainWords > HEADER_WORDS && isCommon(common, values, count)
-                ? findOutliers(values, count, common)
-                : Integer.MAX_VALUE;
-        int best = Math.min(plainWords, Math.min(runWords, sparseWords));
-        if (deltasWinClearly(count, best)) {
-            writeHeader(DELTA, 0, values[0], out);
-            differences.write(deltas, out);
-        } else if (best == plainWords) {
-            plain.write(values, out);
-        } else if (best == runWords) {
-            runs.write(RUNS, stride, out);
-        } else {
-            outliers.write(SPARSE, common, out);
-        }
-    }
-
-    /** Deltas decode one by one, so they have to save a third. Their first few often show that they cannot. */
-    private boolean deltasWinClearly(int count, int bestWords) {
-        if (bestWords <= 2 * HEADER_WORDS) {
-            return false;
-        }
-        differences.measure(deltas, Math.min(SAMPLES, count - 1));
-        return differences.width() * (count - 1L) / Long.SIZE * 3 < bestWords * 2L
-                && (HEADER_WORDS + differences.measure(deltas, count - 1)) * 3 < bestWords * 2;
-    }
-
-    private int findRuns(long[] values, int count, long stride) {
-        runs.clear();
-        runs.add(0, values[0]);
-        for (int i = 1; i < count; i++) {
-            if (deltas[i - 1] != stride && runs.add(i, values[i] - i * stride) > count / 3) {
-                return Integer.MAX_VALUE;
+        Encoding best = encodings[0];
+        int least = UNFIT;
+        for (int i = 0; i < encodings.length && least > 0; i++) {
+            int cost = encodings[i].cost(values, count, least);
+            if (cost <= least) {
+                best = encodings[i];
+                least = cost;
             }
         }
-        return runs.measure();
-    }
-
-    private int findOutliers(long[] values, int count, long common) {
-        outliers.clear();
-        for (int i = 0; i < count; i++) {
-            if (values[i] != common && outliers.add(i, values[i]) > count / 3) {
-                return Integer.MAX_VALUE;
-            }
-        }
-        return outliers.count == 0 ? Integer.MAX_VALUE : outliers.measure();
-    }
-
-    /** The Boyer-Moore vote over a sample. A wrong guess only costs space. */
-    private static long likelyMajority(long[] values, int count) {
-        long candidate = 0;
-        int lead = 0;
-        for (int i = 0; i < count; i += count / SAMPLES + 1) {
-            if (lead == 0) {
-                candidate = values[i];
-            }
-            lead += values[i] == candidate ? 1 : -1;
-        }
-        return candidate;
-    }
-
-    /** Whether a third of the sample is this value. */
-    private static boolean isCommon(long value, long[] values, int count) {
-        int lead = 0;
-        for (int i = 0; i < count; i += count / SAMPLES + 1) {
-            lead += values[i] == value ? 2 : -1;
-        }
-        return lead > 0;
+        best.write(values, out);
     }
 
     private static void writeHeader(int kind, int count, long word, Words out) {
@@ -119,32 +57,149 @@ final class IntEncoder {
         out.add(word);
     }
 
-    /** The places where a sequence departs from its pattern, with a value for each. */
-    private static final class Breaks {
-        private final long[] positions = new long[Batch.MAX_ROWS];
-        private final long[] values = new long[Batch.MAX_ROWS];
-        private final Packed packedPositions = new Packed(Packed.LONG_LIST);
-        private final Packed packedValues = new Packed(Packed.LONG_LIST);
-        private int count;
+    private static final class Plain implements Encoding {
+        private final Packed packed = new Packed(FEWEST_VALUES_IN_LANES);
 
-        void clear() {
-            count = 0;
+        @Override
+        public int cost(long[] values, int count, int toBeat) {
+            return packed.measure(values, count);
+        }
+
+        @Override
+        public void write(long[] values, Words out) {
+            packed.write(values, out);
+        }
+    }
+
+    /** Deltas decode one by one, so they have to save a third. Their first few often show that they cannot. */
+    private static final class Delta implements Encoding {
+        private final Packed packed = new Packed(Packed.LONG_LIST);
+        private final long[] deltas = new long[Batch.MAX_ROWS];
+
+        @Override
+        public int cost(long[] values, int count, int toBeat) {
+            if (toBeat <= 2 * HEADER_WORDS) {
+                return UNFIT;
+            }
+            measure(values, Math.min(SAMPLES, count - 1));
+            return packed.width() * (count - 1L) / Long.SIZE * 3 < toBeat * 2L
+                    ? (HEADER_WORDS + measure(values, count - 1)) * 3 / 2 + 1
+                    : UNFIT;
+        }
+
+        @Override
+        public void write(long[] values, Words out) {
+            writeHeader(DELTA, 0, values[0], out);
+            packed.write(deltas, out);
+        }
+
+        private int measure(long[] values, int count) {
+            for (int i = 0; i < count; i++) {
+                deltas[i] = values[i + 1] - values[i];
+            }
+            return packed.measure(deltas, count);
+        }
+    }
+
+    private static final class Runs extends Breaks {
+        Runs() {
+            super(RUNS);
+        }
+
+        @Override
+        public int cost(long[] values, int count, int toBeat) {
+            int samples = 0;
+            for (int i = 1; i < count; i += (count - 1) / SAMPLES + 1) {
+                sample[samples++] = values[i] - values[i - 1];
+            }
+            if (!findPattern(samples)) {
+                return UNFIT;
+            }
+            long stride = pattern;
+            add(0, values[0]);
+            for (int i = 1; i < count; i++) {
+                if (values[i] - values[i - 1] != stride && add(i, values[i] - i * stride) > count / 3) {
+                    return UNFIT;
+                }
+            }
+            int words = measure();
+            // Long rising runs, as times make, need no rival to be measured.
+            return stride != 0 && breaks <= count / LONG_RUN ? 0 : words;
+        }
+    }
+
+    private static final class Sparse extends Breaks {
+        Sparse() {
+            super(SPARSE);
+        }
+
+        @Override
+        public int cost(long[] values, int count, int toBeat) {
+            int samples = 0;
+            for (int i = 0; i < count; i += count / SAMPLES + 1) {
+                sample[samples++] = values[i];
+            }
+            if (!findPattern(samples)) {
+                return UNFIT;
+            }
+            long common = pattern;
+            for (int i = 0; i < count; i++) {
+                if (values[i] != common && add(i, values[i]) > count / 3) {
+                    return UNFIT;
+                }
+            }
+            return breaks == 0 ? UNFIT : measure();
+        }
+    }
+
+    /** A pattern, and the places where a sequence departs from it, with a value for each. */
+    private abstract static class Breaks implements Encoding {
+        final long[] sample = new long[SAMPLES];
+        long pattern;
+        int breaks;
+
+        private final int kind;
+        private final long[][] positionsAndValues = new long[2][Batch.MAX_ROWS];
+        private final Packed[] packed = {new Packed(Packed.LONG_LIST), new Packed(Packed.LONG_LIST)};
+
+        Breaks(int kind) {
+            this.kind = kind;
+        }
+
+        /** Starts over with the Boyer-Moore vote of the sample, if a third has that value. A wrong guess costs space. */
+        boolean findPattern(int samples) {
+            breaks = 0;
+            for (int i = 0, lead = 0; i < samples; i++) {
+                pattern = lead == 0 ? sample[i] : pattern;
+                lead += sample[i] == pattern ? 1 : -1;
+            }
+            int votes = 0;
+            for (int i = 0; i < samples; i++) {
+                votes += sample[i] == pattern ? 1 : 0;
+            }
+            return 3 * votes > samples;
         }
 
         int add(int position, long value) {
-            positions[count] = position;
-            values[count] = value;
-            return ++count;
+            positionsAndValues[0][breaks] = position;
+            positionsAndValues[1][breaks] = value;
+            return ++breaks;
         }
 
         int measure() {
-            return HEADER_WORDS + packedPositions.measure(positions, count) + packedValues.measure(values, count);
+            int words = HEADER_WORDS;
+            for (int list = 0; list < packed.length; list++) {
+                words += packed[list].measure(positionsAndValues[list], breaks);
+            }
+            return words;
         }
 
-        void write(int kind, long word, Words out) {
-            writeHeader(kind, count, word, out);
-            packedPositions.write(positions, out);
-            packedValues.write(values, out);
+        @Override
+        public void write(long[] values, Words out) {
+            writeHeader(kind, breaks, pattern, out);
+            for (int list = 0; list < packed.length; list++) {
+                packed[list].write(positionsAndValues[list], out);
+            }
         }
     }
 }

@@ -81,13 +81,23 @@ final class Packed {
         int at = out.addZeros(laneWords());
         long[] target = out.array();
         int lanes = 1 << shift;
-        for (int i = 0; i < count && width > 0; i++) {
-            long value = step == 1 ? values[i] - base : (values[i] - base) / step;
-            int bit = (i >>> shift) * width;
-            int word = at + ((bit >>> 6) << shift) + (i & (lanes - 1));
-            target[word] |= value << bit;
-            if ((bit & 63) + width > Long.SIZE) {
-                target[word + lanes] |= value >>> -bit;
+        for (int lane = 0; lane < lanes && width > 0; lane++) {
+            int word = at + lane;
+            long bits = 0;
+            int filled = 0;
+            for (int i = lane; i < count; i += lanes) {
+                long value = step == 1 ? values[i] - base : (values[i] - base) / step;
+                bits |= value << filled;
+                filled += width;
+                if (filled >= Long.SIZE) {
+                    target[word] = bits;
+                    word += lanes;
+                    filled -= Long.SIZE;
+                    bits = value >>> 1 >>> (width - filled - 1);
+                }
+            }
+            if (filled > 0) {
+                target[word] = bits;
             }
         }
     }

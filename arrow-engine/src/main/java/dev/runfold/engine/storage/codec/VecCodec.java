@@ -3,7 +3,6 @@ package dev.runfold.engine.storage.codec;
 import dev.runfold.memory.Account;
 import dev.runfold.memory.DataType;
 import dev.runfold.memory.Vec;
-import java.io.ByteArrayOutputStream;
 import java.nio.ByteBuffer;
 
 /**
@@ -17,7 +16,7 @@ import java.nio.ByteBuffer;
 public final class VecCodec {
     private VecCodec() {}
 
-    public static void write(Vec vec, ByteArrayOutputStream out) {
+    public static byte[] encode(Vec vec) {
         int rows = vec.size();
         boolean bytes = vec.type().isBytes();
         long[] scratch = new long[bytes || vec.hasNulls() ? rows : 0];
@@ -27,15 +26,19 @@ public final class VecCodec {
                 scratch[nulls++] = row;
             }
         }
-        out.write(vec.type().ordinal());
-        out.writeBytes(FixedWidthArray.encode(scratch, nulls));
+        byte[] nullRows = FixedWidthArray.encode(scratch, nulls);
+        int valueBytes = 0;
         for (int row = 0; bytes && row < rows; row++) {
             scratch[row] = Vec.length(vec.word(row));
+            valueBytes = Math.addExact(valueBytes, Vec.length(vec.word(row)));
         }
-        out.writeBytes(FixedWidthArray.encode(bytes ? scratch : vec.words(), rows));
+        byte[] words = FixedWidthArray.encode(bytes ? scratch : vec.words(), rows);
+        ByteBuffer out = ByteBuffer.allocate(1 + nullRows.length + words.length + valueBytes);
+        out.put((byte) vec.type().ordinal()).put(nullRows).put(words);
         for (int row = 0; bytes && row < rows; row++) {
-            out.write(vec.heap(), Vec.offset(vec.word(row)), Vec.length(vec.word(row)));
+            out.put(vec.heap(), Vec.offset(vec.word(row)), Vec.length(vec.word(row)));
         }
+        return out.array();
     }
 
     /** Reads a vector at the position of a little-endian buffer, and moves past it. */

@@ -2,6 +2,7 @@ package dev.runfold.engine.storage.file;
 
 import com.google.common.io.MoreFiles;
 import com.google.common.io.RecursiveDeleteOption;
+import com.google.protobuf.ByteString;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
 import java.io.IOException;
@@ -22,6 +23,8 @@ import org.slf4j.LoggerFactory;
 /** Files that are written and read whole: the kind's header, a payload, and the CRC-32C of both. */
 public final class DurableFiles {
     private static final Logger LOG = LoggerFactory.getLogger(DurableFiles.class);
+    /** The JDK copies each write to a direct buffer that the thread then keeps, so writes stay small. */
+    private static final int WRITE_BYTES = 1 << 18;
 
     private DurableFiles() {}
 
@@ -87,10 +90,19 @@ public final class DurableFiles {
     }
 
     public static void writeFully(FileChannel channel, ByteBuffer bytes) throws IOException {
-        // The JDK copies each write to a direct buffer that the thread then keeps, so writes stay small.
         while (bytes.hasRemaining()) {
-            int written = channel.write(bytes.slice(bytes.position(), Math.min(bytes.remaining(), 1 << 18)));
+            int written = channel.write(bytes.slice(bytes.position(), Math.min(bytes.remaining(), WRITE_BYTES)));
             bytes.position(bytes.position() + written);
+        }
+    }
+
+    /** Joins no more of the pieces at a time than one write takes. */
+    static void writeFully(FileChannel channel, ByteString bytes) throws IOException {
+        for (int at = 0; at < bytes.size(); at += WRITE_BYTES) {
+            writeFully(
+                    channel,
+                    bytes.substring(at, Math.min(bytes.size(), at + WRITE_BYTES))
+                            .asReadOnlyByteBuffer());
         }
     }
 

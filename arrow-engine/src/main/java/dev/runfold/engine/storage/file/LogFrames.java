@@ -1,8 +1,10 @@
 package dev.runfold.engine.storage.file;
 
+import com.google.protobuf.ByteString;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.List;
+import java.util.zip.CRC32C;
 
 /**
  * The layout of a log file.
@@ -21,15 +23,21 @@ final class LogFrames {
 
     private LogFrames() {}
 
-    static ByteBuffer encode(long firstIndex, List<byte[]> entries) {
-        int length = Math.toIntExact(entries.stream()
-                .mapToLong(entry -> Integer.BYTES + (long) entry.length)
-                .sum());
-        ByteBuffer frame = ByteBuffer.allocate(HEADER_BYTES + length).order(ByteOrder.LITTLE_ENDIAN);
-        frame.position(HEADER_BYTES);
-        entries.forEach(entry -> frame.putInt(entry.length).put(entry));
-        frame.rewind().putInt(length).putLong(firstIndex).putInt(DurableFiles.checksum(frame, HEADER_BYTES, length));
-        return frame.putInt(DurableFiles.checksum(frame, 0, frame.position())).rewind();
+    static ByteString encode(long firstIndex, List<ByteString> entries) {
+        ByteString payload = ByteString.copyFrom(entries.stream()
+                .map(entry -> ByteString.copyFrom(buffer(Integer.BYTES).putInt(0, entry.size()))
+                        .concat(entry))
+                .toList());
+        CRC32C crc = new CRC32C();
+        payload.asReadOnlyByteBufferList().forEach(crc::update);
+        ByteBuffer header =
+                buffer(HEADER_BYTES).putInt(payload.size()).putLong(firstIndex).putInt((int) crc.getValue());
+        header.putInt(DurableFiles.checksum(header, 0, header.position()));
+        return ByteString.copyFrom(header.flip()).concat(payload);
+    }
+
+    private static ByteBuffer buffer(int bytes) {
+        return ByteBuffer.allocate(bytes).order(ByteOrder.LITTLE_ENDIAN);
     }
 
     static int payloadBytes(ByteBuffer log, int at) {

@@ -1,5 +1,6 @@
 package dev.runfold.engine.storage.file;
 
+import com.google.protobuf.ByteString;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
@@ -54,15 +55,15 @@ public final class WriteAheadLog implements AutoCloseable {
     }
 
     /** Makes the entries durable, all or none, and returns the first one's number. */
-    public long append(List<byte[]> entries) throws IOException {
+    public long append(List<ByteString> entries) throws IOException {
         rollBack();
-        ByteBuffer frame = LogFrames.encode(lastIndex + 1, entries);
+        ByteString frame = LogFrames.encode(lastIndex + 1, entries);
         FileChannel out = channel == null || soundBytes >= FILE_BYTES ? startFile() : channel;
         dirty = true;
         DurableFiles.writeFully(out.position(soundBytes), frame);
         out.force(false);
         dirty = false;
-        soundBytes += frame.capacity();
+        soundBytes += frame.size();
         lastIndex += entries.size();
         receipt.write(files.lastKey(), lastIndex);
         return lastIndex - entries.size() + 1;

@@ -29,9 +29,9 @@ final class ColumnWriter {
 
     private boolean packVaries;
 
-    private final Vec[] gathered;
+    private final Vec[] tuple = new Vec[1];
     private final KeyTable dictionary;
-    private final WordMemo codes = new WordMemo();
+    private final WordMemo noted = new WordMemo();
     private final @Nullable PostingsWriter postings;
     private final Words unwritten = new Words();
     private int firstUnwrittenBlock;
@@ -48,44 +48,51 @@ final class ColumnWriter {
         type = column.type();
         isTime = column.kind() == Column.Kind.TIME;
         block = new Vec(type.isBytes() ? DataType.INT : type, account);
-        gathered = new Vec[] {new Vec(type, account)};
         pack = new Vec(block.type(), account);
         dictionary = new KeyTable(List.of(type), account);
         postings = column.indexed() ? new PostingsWriter() : null;
     }
 
-    void append(int series, Vec source, int[] rows, int from, int to) {
-        if (type.isBytes() || postings != null) {
-            gathered[0].gather(source, rows, from, to);
-        }
-        if (postings != null) {
-            postings.add(series, gathered[0]);
-        }
-        if (!type.isBytes()) {
-            block.append(source, rows, from, to);
+    void append(int series, Vec source, int from, int to) {
+        if (!type.isBytes() && postings == null) {
+            block.append(source, from, to);
             return;
         }
-        codes.clear();
-        int start = block.size();
-        block.resize(start + to - from);
-        long[] target = block.words();
-        for (int row = 0; row < to - from; row++) {
-            long view = gathered[0].word(row);
-            int slot = WordMemo.slot(view);
-            if (gathered[0].isNull(row)) {
-                block.setNull(start + row);
-            } else {
-                target[start + row] = codes.has(slot, view)
-                        ? codes.get(slot)
-                        : codes.put(slot, view, dictionary.intern(gathered, row));
+        tuple[0] = source;
+        noted.clear();
+        int shift = block.extend(to - from) - from;
+        // Tags seldom change within a series, so they are taken a stretch of one word at a time.
+        for (int row = from, end; row < to; row = end) {
+            end = row + 1;
+            if (source.isNull(row)) {
+                block.setNull(shift + row);
+                continue;
             }
+            long word = source.word(row);
+            while (end < to && source.word(end) == word && !source.isNull(end)) {
+                end++;
+            }
+            int slot = WordMemo.slot(word);
+            long stored = noted.has(slot, word) ? noted.get(slot) : noted.put(slot, word, note(series, row));
+            Arrays.fill(block.words(), shift + row, shift + end, stored);
         }
+    }
+
+    /** Enters a value of the source in the index and the dictionary, where there is one, and returns the word to store. */
+    private long note(int series, int row) {
+        if (postings != null) {
+            postings.add(series, tuple[0], row);
+        }
+        return type.isBytes() ? dictionary.intern(tuple, row) : tuple[0].word(row);
     }
 
     /** {@code alone} says that the block has a chunk of its own; no pack is then open. */
     void endBlock(boolean alone, ChunkEncoder encoder, PagedOutput out) throws IOException {
-        int nullRows = addStatistics();
-        boolean constant = nullRows == block.size() || (nullRows == 0 && isConstant());
+        long[] words = block.words();
+        boolean uniform = !anyNull() && Arrays.equals(words, 0, block.size() - 1, words, 1, block.size());
+        int nullRows = addRange(uniform ? 1 : block.size());
+        addLastAndSum();
+        boolean constant = nullRows == block.size() || (uniform && minGivesBack(words[0]));
         // One more than the position among the unwritten words, until they have a place in the file.
         chunks.add(constant ? 0 : unwritten.size() + 1L);
         packVaries |= !constant;
@@ -160,14 +167,15 @@ final class ColumnWriter {
         return start;
     }
 
-    /** Adds the open block's header, and returns its number of nulls. */
-    private int addStatistics() {
+    /** Adds the nulls, minimum and maximum of the open block, which its first rows show, and returns the nulls. */
+    private int addRange(int rows) {
         long[] words = block.words();
         boolean floats = type == DataType.FLOAT;
         long min = Long.MAX_VALUE;
         long max = Long.MIN_VALUE;
         int nullRows = 0;
-        for (int row = 0; row < block.size(); row++) {
+        // Times ascend.
+        for (int row = 0, step = isTime ? Math.max(1, rows - 1) : 1; row < rows; row += step) {
             if (block.isNull(row)) {
                 nullRows++;
             } else {
@@ -179,15 +187,27 @@ final class ColumnWriter {
         nulls.add(nullRows);
         mins.add(min > max ? 0 : min);
         maxes.add(min > max ? 0 : max);
-        if (!isTime) {
-            lasts.add(words[block.size() - 1]);
-        }
-        if (floats) {
-            addFloatSum(words);
-        } else if (type == DataType.INT) {
-            addIntSum(words);
-        }
         return nullRows;
+    }
+
+    private boolean anyNull() {
+        for (int row = 0; block.hasNulls() && row < block.size(); row++) {
+            if (block.isNull(row)) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    private void addLastAndSum() {
+        if (!isTime) {
+            lasts.add(block.word(block.size() - 1));
+        }
+        if (type == DataType.FLOAT) {
+            addFloatSum(block.words());
+        } else if (type == DataType.INT) {
+            addIntSum(block.words());
+        }
     }
 
     private void addFloatSum(long[] words) {
@@ -209,15 +229,8 @@ final class ColumnWriter {
         sumHighs.add((highHalves + (lowHalves >>> 32)) >> 32);
     }
 
-    /** Whether the header's minimum gives back every row, bit for bit; it does not for -0.0 or an unusual NaN. */
-    private boolean isConstant() {
-        long min = mins.array()[mins.size() - 1];
-        long word = type == DataType.FLOAT ? Floats.fromSortable(min) : min;
-        for (int row = 0; row < block.size(); row++) {
-            if (block.word(row) != word) {
-                return false;
-            }
-        }
-        return true;
+    /** Whether the header's minimum gives a word back bit for bit; it does not for -0.0 or an unusual NaN. */
+    private boolean minGivesBack(long word) {
+        return type != DataType.FLOAT || Floats.fromSortable(Floats.sortable(word)) == word;
     }
 }

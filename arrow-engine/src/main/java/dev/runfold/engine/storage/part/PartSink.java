@@ -46,11 +46,11 @@ public final class PartSink implements AutoCloseable {
         return directory.resolve(String.format(Locale.ROOT, "%s%08d", PREFIX, fileNumber));
     }
 
-    /** Adds the rows {@code selected[from..to)} of one series. Between cuts, points ascend by series and time. */
-    public void append(int series, Vec[] columns, int[] selected, int from, int to) throws IOException {
-        for (int next = from; next < to; ) {
+    /** Adds rows of one series. Between cuts, points ascend by series and time. */
+    public void append(int series, Vec[] columns, int rows) throws IOException {
+        for (int next = 0; next < rows; ) {
             PartWriter open = writer == null ? start() : writer;
-            next = open.append(series, columns, selected, next, to);
+            next = open.append(series, columns, next, rows);
             if (open.isFull()) {
                 cut();
             }

@@ -80,18 +80,18 @@ final class PartWriter {
                 .toArray(ColumnWriter[]::new);
     }
 
-    /** Appends as many of {@code selected[from..to)} as the open block takes, and returns where it stopped. */
-    int append(int id, Vec[] columns, int[] selected, int from, int to) throws IOException {
+    /** Appends as many of rows [from, to) as the open block takes, and returns where it stopped. */
+    int append(int id, Vec[] columns, int from, int to) throws IOException {
         if (id != series || openRows == Batch.MAX_ROWS || openBytes >= BLOCK_VALUE_BYTES) {
             endBlock();
             series = id;
         }
-        int end = fitValueBytes(columns, selected, from, Math.min(to, from + Batch.MAX_ROWS - openRows));
+        int end = fitValueBytes(columns, from, Math.min(to, from + Batch.MAX_ROWS - openRows));
         for (int i = 0; i < stored.length; i++) {
-            writers[i].append(id, columns[stored[i]], selected, from, end);
+            writers[i].append(id, columns[stored[i]], from, end);
         }
-        firstTime = Math.min(firstTime, columns[Measure.TIME].word(selected[from]));
-        lastTime = Math.max(lastTime, columns[Measure.TIME].word(selected[end - 1]));
+        firstTime = Math.min(firstTime, columns[Measure.TIME].word(from));
+        lastTime = Math.max(lastTime, columns[Measure.TIME].word(end - 1));
         openRows += end - from;
         rows += end - from;
         return end;
@@ -130,16 +130,29 @@ final class PartWriter {
                 .setBytes(out.finish(root));
     }
 
-    private int fitValueBytes(Vec[] columns, int[] selected, int from, int to) {
-        for (int i = from; i < to && storedBytes.length > 0; i++) {
-            for (int column : storedBytes) {
-                openBytes += Vec.length(columns[column].word(selected[i]));
-            }
-            if (openBytes >= BLOCK_VALUE_BYTES) {
-                return i + 1;
+    /** Counts the bytes of rows [from, to) up to the one that fills the block, and returns the end of those. */
+    private int fitValueBytes(Vec[] columns, int from, int to) {
+        long bytes = valueBytes(columns, from, to);
+        if (openBytes + bytes < BLOCK_VALUE_BYTES) {
+            openBytes += bytes;
+            return to;
+        }
+        int end = from;
+        for (; openBytes < BLOCK_VALUE_BYTES; end++) {
+            openBytes += valueBytes(columns, end, end + 1);
+        }
+        return end;
+    }
+
+    private long valueBytes(Vec[] columns, int from, int to) {
+        long bytes = 0;
+        for (int column : storedBytes) {
+            long[] views = columns[column].words();
+            for (int row = from; row < to; row++) {
+                bytes += Vec.length(views[row]);
             }
         }
-        return to;
+        return bytes;
     }
 
     private void endBlock() throws IOException {

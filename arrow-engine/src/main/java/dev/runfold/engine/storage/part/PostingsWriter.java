@@ -4,7 +4,6 @@ import dev.runfold.engine.storage.codec.StableHash;
 import dev.runfold.engine.storage.codec.Words;
 import dev.runfold.engine.storage.file.PagedOutput;
 import dev.runfold.memory.Vec;
-import dev.runfold.memory.WordMemo;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
@@ -15,20 +14,11 @@ final class PostingsWriter {
     /** A hash in the high half and a series in the low. */
     private final Words pairs = new Words();
 
-    private final WordMemo seen = new WordMemo();
-
-    void add(int series, Vec values) {
-        seen.clear();
-        for (int row = 0; row < values.size(); row++) {
-            long word = values.word(row);
-            int slot = WordMemo.slot(word);
-            if (!values.isNull(row) && !seen.has(slot, word)) {
-                seen.put(slot, word, 0);
-                long pair = ((long) StableHash.of(values, row) << 32) | series;
-                if (pairs.size() == 0 || pairs.array()[pairs.size() - 1] != pair) {
-                    pairs.add(pair);
-                }
-            }
+    /** Notes that a series has a value, which is not null. Noting it again only costs memory. */
+    void add(int series, Vec values, int row) {
+        long pair = ((long) StableHash.of(values, row) << 32) | series;
+        if (pairs.size() == 0 || pairs.array()[pairs.size() - 1] != pair) {
+            pairs.add(pair);
         }
     }
 

@@ -1,0 +1,117 @@
+package dev.runfold.engine.storage;
+
+import dev.runfold.engine.catalog.Measure;
+import dev.runfold.engine.storage.Memtable.Write;
+import dev.runfold.engine.storage.part.PartSink;
+import dev.runfold.memory.Account;
+import dev.runfold.memory.Batch;
+import dev.runfold.memory.Vec;
+import java.io.IOException;
+
+/** Unpacks a memtable's points a series at a time, and passes on those that no other supersedes, in time order. */
+final class SeriesWriter {
+    private final Write[] writes;
+    private final Vec[] dictionaries;
+    private final boolean keepsOnlyLatest;
+    private final PartSink sink;
+    private final int[] stored;
+    private final Account account = Account.unlimited();
+    private final Vec[] columns;
+    private final VersionResolver resolver;
+    private final Runs runs = new Runs();
+    private int[] writeOfRow = {};
+    private int[] pointOfRow = {};
+
+    SeriesWriter(MemtableRows rows, PartSink sink) {
+        this.sink = sink;
+        writes = rows.writes().toArray(Write[]::new);
+        dictionaries = rows.dictionaries();
+        keepsOnlyLatest = rows.measure().indexMode();
+        stored = rows.measure().pointColumns();
+        columns = Batch.empty(rows.measure().types(), account).columns();
+        resolver = new VersionResolver(columns);
+    }
+
+    /** Writes the runs that {@code selected[from..to)} name: all of one series, in write order. */
+    void write(int series, Runs all, int[] selected, int from, int to) throws IOException {
+        runs.clear();
+        int rows = 0;
+        for (int i = from; i < to; i++) {
+            runs.add(all.write(selected[i]), all.from(selected[i]), all.to(selected[i]));
+            rows += all.points(selected[i]);
+        }
+        read(Measure.TIME, 0, runs.size(), rows);
+        if (keepsOnlyLatest || !resolver.isResolved()) {
+            read(Measure.VERSION, 0, runs.size(), rows);
+            keepWinners(rows);
+        }
+        for (int first = 0, end = 0; first < runs.size(); first = end) {
+            for (rows = 0; end < runs.size() && rows + runs.points(end) <= Batch.MAX_ROWS; end++) {
+                rows += runs.points(end);
+            }
+            readAll(first, end, rows);
+            sink.append(series, columns, rows);
+        }
+    }
+
+    private void keepWinners(int rows) {
+        writeOfRow = account.grow(writeOfRow, rows);
+        pointOfRow = account.grow(pointOfRow, rows);
+        for (int run = 0, row = 0; run < runs.size(); run++) {
+            for (int point = runs.from(run); point < runs.to(run); point++, row++) {
+                writeOfRow[row] = runs.write(run);
+                pointOfRow[row] = point;
+            }
+        }
+        int winners = resolver.resolve();
+        runs.clear();
+        for (int i = keepsOnlyLatest ? winners - 1 : 0; i < winners; i++) {
+            runs.addPoint(writeOfRow[resolver.rows()[i]], pointOfRow[resolver.rows()[i]]);
+        }
+    }
+
+    private void readAll(int firstRun, int endRun, int rows) {
+        for (int place = 0, dictionary = 0; place < stored.length; place++) {
+            read(place, firstRun, endRun, rows);
+            if (columns[stored[place]].type().isBytes()) {
+                lookUp(dictionary++, firstRun, endRun, columns[stored[place]]);
+            }
+        }
+    }
+
+    /** Unpacks a column, known by its place among the point columns. A write from before it was added has nulls. */
+    private void read(int place, int firstRun, int endRun, int rows) {
+        Vec out = columns[stored[place]];
+        out.reset(rows);
+        for (int run = firstRun, row = 0; run < endRun; row += runs.points(run++)) {
+            PointColumn[] packed = writes[runs.write(run)].columns();
+            if (place < packed.length) {
+                packed[place].read(runs.from(run), runs.to(run), out, row);
+            } else {
+                for (int i = 0; i < runs.points(run); i++) {
+                    out.setNull(row + i);
+                }
+            }
+        }
+    }
+
+    /** Replaces codes by views of the memtable's dictionary. */
+    private void lookUp(int dictionary, int firstRun, int endRun, Vec out) {
+        long[] words = out.words();
+        for (int run = firstRun, row = 0; run < endRun; row += runs.points(run++)) {
+            int[] firstCodes = writes[runs.write(run)].firstCodes();
+            if (dictionary < firstCodes.length) {
+                Vec values = dictionaries[dictionary];
+                out.shareHeap(values);
+                int firstCode = firstCodes[dictionary];
+                for (int i = row, end = row + runs.points(run); i < end; i++) {
+                    int code = firstCode + (int) words[i];
+                    words[i] = values.word(code);
+                    if (values.isNull(code)) {
+                        out.setNull(i);
+                    }
+                }
+            }
+        }
+    }
+}
