@@ -31,30 +31,35 @@ record Converter(Layout layout, List<String> inputNames, ImportOptions options) 
     }
 
     Batch convert(Chunk chunk) {
-        Vec[] columns = new Vec[layout.bindings().size() + 1];
-        columns[0] = times(chunk);
-        for (int position = 1; position < columns.length; position++) {
-            Binding binding = layout.at(position);
-            TimeColumn spelling = new TimeColumn(binding.source(), TimeColumn.NONE, binding.dateOrder(), null, null);
-            columns[position] = new Pass(chunk, binding.type(), spelling).run();
-        }
-        return new Batch(columns, chunk.rows());
+        Batch batch = Batch.empty(layout.types(), Account.unlimited());
+        append(chunk, batch);
+        return batch;
     }
 
-    private Vec times(Chunk chunk) {
+    void append(Chunk chunk, Batch out) {
+        appendTimes(chunk, out.column(0));
+        for (int position = 1; position < out.columns().length; position++) {
+            Binding binding = layout.at(position);
+            TimeColumn spelling = new TimeColumn(binding.source(), TimeColumn.NONE, binding.dateOrder(), null, null);
+            new Pass(chunk, spelling, out.column(position)).run();
+        }
+        out.setRows(out.rows() + chunk.rows());
+    }
+
+    private void appendTimes(Chunk chunk, Vec times) {
         TimeColumn time = layout.time();
-        Vec times = new Pass(chunk, DataType.TIMESTAMP, time).run();
+        int start = times.size();
+        new Pass(chunk, time, times).run();
         for (int row = 0; row < chunk.rows() && times.hasNulls(); row++) {
-            if (times.isNull(row)) {
+            if (times.isNull(start + row)) {
                 throw Refusal.of(chunk.place(row) + ", column " + inputNames.get(time.source())
                         + ": the time is missing, and every point needs one; correct or remove the "
                         + chunk.origin().unit());
             }
         }
-        return times;
     }
 
-    /** Converts one column of one chunk. */
+    /** Converts one column of one chunk, and appends it to a vector. */
     private final class Pass {
         private static final byte UNSEEN = 0;
         private static final byte KNOWN = 1;
@@ -66,19 +71,23 @@ record Converter(Layout layout, List<String> inputNames, ImportOptions options) 
         private final Cells cells;
         private final DecimalMark mark;
         private final Vec out;
+        /** Where the chunk starts in {@code out}. */
+        private final int start;
+
         private int row;
 
-        Pass(Chunk chunk, DataType type, TimeColumn spelling) {
+        Pass(Chunk chunk, TimeColumn spelling, Vec out) {
             this.chunk = chunk;
-            this.type = type;
+            this.out = out;
             this.spelling = spelling;
             cells = chunk.columns().get(spelling.source());
             mark = cells.declared() == null ? layout.mark() : DecimalMark.POINT;
-            out = new Vec(type, Account.unlimited());
+            type = out.type();
+            start = out.size();
         }
 
-        Vec run() {
-            out.reset(chunk.rows());
+        void run() {
+            out.resize(start + chunk.rows());
             try {
                 if (spelling.clock() == TimeColumn.NONE) {
                     convertCells();
@@ -92,7 +101,6 @@ record Converter(Layout layout, List<String> inputNames, ImportOptions options) 
                         : "";
                 throw Refusal.of(chunk.place(row) + ", column " + name + ": " + e.getMessage() + wayOut);
             }
-            return out;
         }
 
         private void convertCells() {
@@ -103,17 +111,17 @@ record Converter(Layout layout, List<String> inputNames, ImportOptions options) 
             for (row = 0; row < forms.length; row++) {
                 byte form = forms[row];
                 if (form == Cells.EMPTY) {
-                    out.setNull(row);
+                    out.setNull(start + row);
                 } else if (form == Cells.TEXT) {
                     int id = (int) words[row];
                     if (states[id] == UNSEEN) {
                         setDistinct(id);
-                        states[id] = out.isNull(row) ? NULL : KNOWN;
-                        converted[id] = out.word(row);
+                        states[id] = out.isNull(start + row) ? NULL : KNOWN;
+                        converted[id] = out.word(start + row);
                     } else if (states[id] == KNOWN) {
-                        out.set(row, converted[id]);
+                        out.set(start + row, converted[id]);
                     } else {
-                        out.setNull(row);
+                        out.setNull(start + row);
                     }
                 } else if (!trySetPlain(form, words[row])) {
                     setText(cells.text(row));
@@ -126,7 +134,7 @@ record Converter(Layout layout, List<String> inputNames, ImportOptions options) 
             for (row = 0; row < chunk.rows(); row++) {
                 String date = cells.text(row).replace("T00:00:00Z", "");
                 if (date.isEmpty() || clocks.forms()[row] == Cells.EMPTY) {
-                    out.setNull(row);
+                    out.setNull(start + row);
                 } else {
                     setText(date + " " + clocks.text(row));
                 }
@@ -136,7 +144,7 @@ record Converter(Layout layout, List<String> inputNames, ImportOptions options) 
         private void setDistinct(int id) {
             boolean sameBytes = cells.isOpaque() ? type == cells.declared() : type == DataType.STRING;
             if (sameBytes) {
-                out.set(row, cells.texts(), id);
+                out.set(start + row, cells.texts(), id);
             } else if (cells.isOpaque()) {
                 throw Refusal.of("found " + cells.declared() + " where " + type + " is needed");
             } else {
@@ -147,7 +155,7 @@ record Converter(Layout layout, List<String> inputNames, ImportOptions options) 
         /** The common cases, with no text in between. */
         private boolean trySetPlain(byte form, long word) {
             if (form == Cells.VALUE ? type == cells.declared() : (form == 0 && type == DataType.INT)) {
-                out.set(row, word);
+                out.set(start + row, word);
                 return true;
             }
             if (form == Cells.VALUE || (form > 0 && mark == DecimalMark.COMMA)) {
@@ -158,12 +166,12 @@ record Converter(Layout layout, List<String> inputNames, ImportOptions options) 
                 double value = NumberText.fitsFloat(word)
                         ? word / POWERS_OF_TEN[form]
                         : Double.parseDouble(word + "e-" + form);
-                out.set(row, Double.doubleToRawLongBits(value));
+                out.set(start + row, Double.doubleToRawLongBits(value));
                 return true;
             }
             if (form == 0 && spelling.unit() != null) {
                 long time = LongMath.saturatedMultiply(word, spelling.unit().nanos);
-                out.set(row, time);
+                out.set(start + row, time);
                 return time != Long.MAX_VALUE && time != Long.MIN_VALUE;
             }
             return false;
@@ -172,11 +180,11 @@ record Converter(Layout layout, List<String> inputNames, ImportOptions options) 
         private void setText(String written) {
             String text = written.strip();
             if (type == DataType.STRING) {
-                out.set(row, out.addBytes(written.getBytes(UTF_8)));
+                out.set(start + row, out.addBytes(written.getBytes(UTF_8)));
             } else if (isNullWord(text)) {
-                out.setNull(row);
+                out.setNull(start + row);
             } else {
-                out.set(row, parse(text));
+                out.set(start + row, parse(text));
             }
         }
 

@@ -114,14 +114,14 @@ public final class ImportCommand implements Callable<Integer> {
                 ? designer.layout()
                 : new Fitter(input, Objects.requireNonNull(target), options, notes::add).layout();
         Converter converter = new Converter(layout, input.names(), options);
-        Check check = new Check(input, converter);
-        Duplicates.Found found = check.run(true, sources.progress());
+        Check check = new Check(input, converter, sources.progress());
+        Duplicates.Found found = check.duplicates(true);
         if (found.conflicts() > 0 && options.onDuplicate == ImportOptions.OnDuplicate.ERROR) {
             throw Conflict.of(found, input, converter, target != null);
         }
         if (target != null && target.indexMode()) {
             notes.add(name + " is in index mode, and keeps the latest row of each entity.");
-            found = check.run(false, sources.progress());
+            found = check.duplicates(false);
         }
         if (ttl != null) {
             requireLive(check, name.group(), ttl);

@@ -29,11 +29,9 @@ final class Input implements AutoCloseable {
 
     void read(List<String> files, Sources sources) throws IOException {
         Progress progress = sources.progress();
-        progress.start(
+        progress.startBytes(
                 "Reading",
-                files.stream().mapToLong(file -> new File(file).length()).sum(),
-                " MB",
-                1_000_000);
+                files.stream().mapToLong(file -> new File(file).length()).sum());
         try (Workers<Surveyed> workers = new Workers<>(Workers.THREADS + 1, this::add)) {
             for (String file : files) {
                 try (Source source = sources.open(file)) {

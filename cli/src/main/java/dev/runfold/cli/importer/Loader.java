@@ -3,25 +3,20 @@ package dev.runfold.cli.importer;
 import dev.runfold.cli.console.Failures;
 import dev.runfold.cli.console.Printable;
 import dev.runfold.cli.db.Database;
+import dev.runfold.engine.arrow.ArrowOutput;
 import dev.runfold.engine.arrow.ArrowTypes;
 import dev.runfold.engine.catalog.MeasureName;
-import dev.runfold.engine.expr.Values;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
+import dev.runfold.memory.Account;
 import dev.runfold.memory.Batch;
-import dev.runfold.memory.Vec;
 import java.util.List;
-import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.apache.arrow.memory.BufferAllocator;
-import org.apache.arrow.vector.BaseFixedWidthVector;
-import org.apache.arrow.vector.BaseVariableWidthVector;
-import org.apache.arrow.vector.BitVector;
-import org.apache.arrow.vector.FieldVector;
+import org.apache.arrow.vector.VectorLoader;
 import org.apache.arrow.vector.VectorSchemaRoot;
-import org.apache.arrow.vector.complex.ListVector;
-import org.apache.arrow.vector.complex.impl.UnionListWriter;
+import org.apache.arrow.vector.ipc.message.ArrowRecordBatch;
 
 /** Writes checked rows in file order, so that the last of two duplicates wins. The next batch is built meanwhile. */
 final class Loader {
@@ -34,6 +29,10 @@ final class Loader {
     private final Converter converter;
     private final BufferAllocator allocator;
     private final Set<VectorSchemaRoot> open = ConcurrentHashMap.newKeySet();
+    // The one thread that builds batches reuses these.
+    private final Batch converted;
+    private final ArrowOutput output;
+
     private int rowsThatFit = Integer.MAX_VALUE;
     private long written;
 
@@ -41,10 +40,12 @@ final class Loader {
         this.input = input;
         this.converter = converter;
         this.allocator = allocator;
+        converted = Batch.empty(converter.layout().types(), Account.unlimited());
+        output = new ArrowOutput(allocator, Account.unlimited());
     }
 
     void load(Database database, MeasureName measure, Progress progress) {
-        progress.start("Writing", input.rows(), "k", 1000);
+        progress.startRows("Writing", input.rows());
         try (Workers<VectorSchemaRoot> workers = new Workers<>(1, batch -> {
             append(database, measure, batch);
             progress.advance(batch.getRowCount());
@@ -63,8 +64,7 @@ final class Loader {
                         && rows < BATCH_ROWS
                         && bytes + chunks.get(end).plainBytes() <= BATCH_BYTES);
                 int to = end;
-                int batchRows = rows;
-                workers.submit(() -> batch(from, to, batchRows));
+                workers.submit(() -> batch(from, to));
             }
             workers.finish();
         } catch (RuntimeException | OutOfMemoryError e) {
@@ -94,56 +94,17 @@ final class Loader {
         }
     }
 
-    private VectorSchemaRoot batch(int fromChunk, int toChunk, int rows) {
+    private VectorSchemaRoot batch(int fromChunk, int toChunk) {
+        converted.clear();
+        for (int chunk = fromChunk; chunk < toChunk; chunk++) {
+            converter.append(input.chunk(chunk), converted);
+        }
         Layout layout = converter.layout();
         VectorSchemaRoot root = VectorSchemaRoot.create(ArrowTypes.schema(layout.names(), layout.types()), allocator);
         open.add(root);
-        for (FieldVector vector : root.getFieldVectors()) {
-            vector.setInitialCapacity(rows);
-            vector.allocateNew();
+        try (ArrowRecordBatch rows = output.write(converted, 0, converted.rows())) {
+            new VectorLoader(root).load(rows);
         }
-        int start = 0;
-        for (int chunk = fromChunk; chunk < toChunk; chunk++) {
-            Batch batch = converter.convert(input.chunk(chunk));
-            for (int column = 0; column < batch.columns().length; column++) {
-                copy(batch.column(column), root.getVector(column), start);
-            }
-            start += batch.rows();
-        }
-        root.setRowCount(rows);
         return root;
-    }
-
-    private static void copy(Vec source, FieldVector target, int start) {
-        for (int row = 0; row < source.size(); row++) {
-            if (source.isNull(row)) {
-                continue;
-            }
-            long word = source.word(row);
-            if (target instanceof BaseVariableWidthVector bytes) {
-                bytes.setSafe(start + row, source.heap(), Vec.offset(word), Vec.length(word));
-            } else if (target instanceof BitVector bits) {
-                bits.set(start + row, (int) word);
-            } else if (target instanceof BaseFixedWidthVector words) {
-                words.setIndexDefined(start + row);
-                words.getDataBuffer().setLong((long) (start + row) * Long.BYTES, word);
-            } else {
-                copyList((List<?>) Objects.requireNonNull(Values.get(source, row)), (ListVector) target, start + row);
-            }
-        }
-    }
-
-    private static void copyList(List<?> elements, ListVector target, int row) {
-        UnionListWriter writer = target.getWriter();
-        writer.setPosition(row);
-        writer.startList();
-        for (Object element : elements) {
-            if (element instanceof Long number) {
-                writer.writeBigInt(number);
-            } else {
-                writer.writeVarChar((String) element);
-            }
-        }
-        writer.endList();
     }
 }

@@ -20,8 +20,16 @@ final class Progress implements AutoCloseable {
         this.console = console;
     }
 
-    /** Starts a step of {@code total} units, or of unknown length if that is 0. */
-    void start(String step, long total, String unit, long unitSize) {
+    void startRows(String step, long rows) {
+        start(step, rows, "k", 1000);
+    }
+
+    /** The length is unknown if {@code bytes} is 0. */
+    void startBytes(String step, long bytes) {
+        start(step, bytes, " MB", 1_000_000);
+    }
+
+    private void start(String step, long total, String unit, long unitSize) {
         close();
         if (console.errIsTerminal()) {
             PrintWriter err = console.err();
