@@ -13,6 +13,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.PrintWriter;
 import java.io.Writer;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -113,6 +114,17 @@ class QueryCommandTest {
         assertThat(cli.run("query", "-- a report\nSELECT 1;\n\nSELECT\n  nothing")
                         .failure())
                 .contains("statement 2 of 2, which starts on line 4: line 2, column 3");
+    }
+
+    @Test
+    void aPathMayBeMistakenOrBare(@TempDir Path folder) throws IOException {
+        Path file = Files.writeString(folder.resolve("load.csv"), "time,v\n2026-01-01,1\n");
+        assertThat(Cli.on(file).run("query", "SELECT 1").failure())
+                .contains("load.csv: a file of that name is in the way");
+        Path data = folder.resolve("data");
+        Cli.on(data).run("import", file.toString(), "--into", "order").succeeded();
+        assertThat(Cli.on(data).rows("SELECT v FROM \"order\"")).containsExactly("1");
+        assertThat(Cli.at().run("verify", data.toString()).succeeded().err()).contains("no damage");
     }
 
     @Test

@@ -11,13 +11,11 @@ import java.util.Locale;
 import java.util.Objects;
 import java.util.function.LongUnaryOperator;
 import java.util.function.ToIntFunction;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** The functions of times. */
 final class TimeKernels {
     private static final long MINUTE = 60 * SECOND;
-    private static final Pattern RELATIVE = Pattern.compile("[+-]?[\\d.]++\\s*+\\p{L}.*|0");
 
     private TimeKernels() {}
 
@@ -99,7 +97,7 @@ final class TimeKernels {
         if (text.equalsIgnoreCase("now")) {
             return now;
         }
-        if (!RELATIVE.matcher(text).matches()) {
+        if (Times.startsWithYear(text)) {
             return Times.parse(text);
         }
         try {

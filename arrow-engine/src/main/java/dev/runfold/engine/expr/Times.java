@@ -11,12 +11,15 @@ import java.time.Year;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.util.List;
+import java.util.regex.Pattern;
 
 /** Times as text, and as nanoseconds since the epoch. */
 public final class Times {
     static final long SECOND = 1_000_000_000L;
     static final long SECONDS_PER_DAY = 86_400;
     static final long DAY = SECONDS_PER_DAY * SECOND;
+
+    private static final Pattern YEAR_FIRST = Pattern.compile("\\s*\\d{4}[-/]");
 
     private Times() {}
 
@@ -32,6 +35,11 @@ public final class Times {
      */
     public static long parse(String text, ZoneId zone) {
         return new Reader(text.strip()).read(zone);
+    }
+
+    /** Where a time may be relative, as {@code -30m}, whether the text is a date instead. */
+    public static boolean startsWithYear(String text) {
+        return YEAR_FIRST.matcher(text).lookingAt();
     }
 
     /** RFC 3339, in UTC. */

@@ -14,10 +14,9 @@ enum Tokenizer {
     /** Runs of letters and digits, in their own case. */
     URL;
 
-    /** A tag with no analyzer is matched whole. */
     static Tokenizer named(String name) {
         return switch (name.toLowerCase(Locale.ROOT)) {
-            case "", "keyword" -> KEYWORD;
+            case "keyword" -> KEYWORD;
             case "simple" -> SIMPLE;
             case "standard" -> STANDARD;
             case "url" -> URL;

@@ -47,7 +47,7 @@ public final class Analyzer {
             throw new RunfoldException(
                     ErrorCode.SYNTAX_ERROR,
                     "expected [group.]measure, found '" + Limits.brief(text)
-                            + "'; a name that is not a plain word needs double quotes");
+                            + "'; a name that is not a plain word needs double quotes, as in '\"my load\"'");
         }
         return Analysis.measureName(new Term.Name(Position.NONE, parts, null), defaultGroup);
     }

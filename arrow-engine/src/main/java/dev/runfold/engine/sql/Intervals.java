@@ -42,7 +42,7 @@ final class Intervals {
         Operand left = binder.operand(sum.args().get(swapped ? 1 : 0));
         Term right = sum.args().get(swapped ? 0 : 1);
         if (left.type() != TIMESTAMP && !isInterval(right)) {
-            return binder.arithmetic(sum.operator(), List.of(left, binder.operand(right)));
+            return new Operations(binder).arithmetic(sum.operator(), List.of(left, binder.operand(right)));
         }
         Expr time = binder.convert(left, TIMESTAMP, "what an interval is added to or subtracted from");
         boolean back = sum.operator() == Operator.SUBTRACT;

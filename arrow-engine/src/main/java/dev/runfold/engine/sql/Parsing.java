@@ -65,6 +65,10 @@ final class Parsing extends SqlParser {
     static @Nullable List<String> path(String text) {
         Limits.checkSize(text);
         List<Token> tokens = Tokens.of("FROM " + text, measure -> List.of());
+        if (tokens.size() == 2 && Tokens.isWord(tokens.get(1))) {
+            // With no statement around it, a reserved word can only be a name.
+            return List.of(tokens.get(1).getText());
+        }
         try {
             Parsing parser = new Parsing(tokens.subList(1, tokens.size()), PredictionMode.LL, row -> {});
             return TermBuilder.name(parser.lonePath().path()).parts();

@@ -31,7 +31,8 @@ final class ScalarFunctions {
             return Exprs.call(Op.ROUND, value.type(), value, args.count() > 1 ? args.get(1, INT) : Exprs.integer(0));
         });
         functions.define("power pow", 2, 2, args -> args.apply(Op.POWER, FLOAT, FLOAT, FLOAT));
-        functions.define("mod", 2, 2, args -> args.binder().arithmetic(Operator.MODULO, args.operands()));
+        functions.define(
+                "mod", 2, 2, args -> new Operations(args.binder()).arithmetic(Operator.MODULO, args.operands()));
         functions.define(
                 "isnan", 1, 1, args -> Exprs.test(Op.EQ, args.get(0, FLOAT), new Expr.Literal(FLOAT, Double.NaN)));
         functions.define("pi", 0, 0, args -> new Expr.Literal(FLOAT, Math.PI));

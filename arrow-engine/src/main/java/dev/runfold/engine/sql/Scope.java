@@ -6,6 +6,7 @@ import com.google.common.collect.Iterables;
 import dev.runfold.engine.catalog.Column;
 import dev.runfold.engine.catalog.Lookup;
 import dev.runfold.engine.catalog.Measure;
+import dev.runfold.engine.catalog.SqlText;
 import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.plan.Plan;
 import dev.runfold.engine.sql.ast.Order;
@@ -251,7 +252,7 @@ final class Scope {
             hint = "; the columns are "
                     + Limits.brief(entries.stream()
                             .filter(entry -> entry.kind() != Column.Kind.VERSION)
-                            .map(Entry::name)
+                            .map(entry -> SqlText.name(entry.name()))
                             .collect(joining(", ")));
         }
         return name.at().error(ErrorCode.UNKNOWN_NAME, "there is no column " + text + where + hint);

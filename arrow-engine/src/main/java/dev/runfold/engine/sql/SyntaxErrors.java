@@ -22,33 +22,6 @@ final class SyntaxErrors {
     private static final int LONGEST_PROBED = 1000;
 
     private static final String END = "the end of the statement";
-    private static final List<Integer> OPERATORS = List.of(
-            SqlLexer.STAR,
-            SqlLexer.SLASH,
-            SqlLexer.PERCENT,
-            SqlLexer.PLUS,
-            SqlLexer.MINUS,
-            SqlLexer.BARS,
-            SqlLexer.COLONS,
-            SqlLexer.EQ,
-            SqlLexer.EQ2,
-            SqlLexer.NE,
-            SqlLexer.NE2,
-            SqlLexer.LT,
-            SqlLexer.LE,
-            SqlLexer.GT,
-            SqlLexer.GE,
-            SqlLexer.IS,
-            SqlLexer.IN,
-            SqlLexer.NOT,
-            SqlLexer.BETWEEN,
-            SqlLexer.LIKE,
-            SqlLexer.ILIKE,
-            SqlLexer.MATCH,
-            SqlLexer.OPEN,
-            SqlLexer.OPEN_BRACKET,
-            SqlLexer.DOT,
-            SqlLexer.STRING);
     private static final List<Integer> LITERALS = List.of(
             SqlLexer.STRING,
             SqlLexer.INTEGER,
@@ -126,7 +99,7 @@ final class SyntaxErrors {
             LITERALS.forEach(expected::remove);
         } else if (expected.contains(SqlLexer.BARS)) {
             words.add("an operator");
-            OPERATORS.forEach(expected::remove);
+            Tokens.OPERATORS.forEach(expected::remove);
         }
         boolean end = expected.remove(Token.EOF);
         expected.stream().map(SyntaxErrors::spelling).distinct().forEach(words::add);

@@ -16,7 +16,6 @@ import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
 import dev.runfold.memory.DataType;
 import java.math.BigDecimal;
-import java.math.RoundingMode;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -236,11 +235,11 @@ final class TermBinder {
         } else if (term instanceof Term.Parameter parameter) {
             return analysis.parameter(parameter.index(), DataType.STRING);
         } else if (term instanceof Term.Operation operation) {
-            return operation(operation);
+            return new Operations(this).bind(operation);
         } else if (term instanceof Term.Call call) {
             return Functions.bind(call, this);
         } else if (term instanceof Term.Cast cast) {
-            return explicitCast(cast);
+            return new Operations(this).cast(cast);
         }
         throw term.at().error(ErrorCode.INVALID_STATEMENT, "* can stand only in a select list or in COUNT(*)");
     }
@@ -254,118 +253,6 @@ final class TermBinder {
         return new Expr.Literal(value instanceof Boolean ? DataType.BOOL : DataType.BINARY, value);
     }
 
-    private Expr explicitCast(Term.Cast cast) {
-        if (cast.type().equals(Term.Cast.INTERVAL)) {
-            throw cast.at()
-                    .error(
-                            ErrorCode.TYPE_MISMATCH,
-                            "an INTERVAL can only be added to a time, subtracted from one, or be a bucket's width");
-        } else if (cast.type().equals("date")) {
-            return TimeFunctions.startOfDay(explicitCast(new Term.Cast(cast.at(), cast.value(), "timestamp")));
-        }
-        DataType type = TypeNames.parse(cast.type(), cast.at());
-        Operand operand = operand(cast.value());
-        // A literal is rounded as it is written, half away from zero, and not by way of a FLOAT.
-        Long whole = type == DataType.INT && operand.decimal() != null
-                ? Comparisons.exactInteger(operand.decimal().setScale(0, RoundingMode.HALF_UP))
-                : null;
-        if (whole != null) {
-            return Exprs.integer(whole);
-        }
-        Expr value = settle(operand, type);
-        if (!Casts.isPossible(value.type(), type)) {
-            String hint = value.type() == DataType.TIMESTAMP
-                    ? "; EXTRACT(epoch FROM ...) gives seconds"
-                    : type == DataType.TIMESTAMP ? "; TO_TIMESTAMP takes seconds" : "";
-            throw cast.at()
-                    .error(
-                            ErrorCode.TYPE_MISMATCH,
-                            shown(cast.value()) + " is " + value.type() + ", which cannot be cast to " + type + hint);
-        }
-        return Exprs.cast(value, type);
-    }
-
-    private Expr operation(Term.Operation operation) {
-        List<Term> args = operation.args();
-        Operator operator = operation.operator();
-        return switch (operator) {
-            case AND, OR -> logical(operation);
-            case NOT -> Exprs.test(Op.NOT, bind(args.get(0), DataType.BOOL, "the operand of NOT"));
-            case IS_NULL -> Exprs.test(Op.IS_NULL, bind(args.get(0)));
-            case EQ, NE, LT, LE, GT, GE, IS_DISTINCT, BETWEEN, IN, NOT_IN -> new Comparisons(this).bind(operation);
-            case LIKE, ILIKE -> TextTests.like(operation, this);
-            case MATCH -> TextTests.match(operation, this);
-            case HAS_ALL -> new Comparisons(this).hasAll(operation);
-            case CONCAT ->
-                new Expr.Call(
-                        Op.CONCAT,
-                        args.stream()
-                                .map(arg -> Exprs.cast(bind(arg), DataType.STRING))
-                                .toList(),
-                        DataType.STRING);
-            case DIVIDE ->
-                new Expr.Call(
-                        Op.DIVIDE,
-                        args.stream()
-                                .map(arg -> bind(arg, DataType.FLOAT, "an operand of /"))
-                                .toList(),
-                        DataType.FLOAT);
-            case ADD, SUBTRACT -> Intervals.sum(operation, this);
-            case MULTIPLY, MODULO, NEGATE -> arithmetic(operator, operands(args));
-            case CASE, CASE_OF -> choice(operation);
-            case ARRAY -> {
-                List<Operand> elements = operands(args);
-                DataType type = TypeNames.arrayOf(commonType(elements, DataType.STRING, "an array"));
-                if (type == null) {
-                    throw operation.at().error(ErrorCode.TYPE_MISMATCH, "an array holds STRING or INT values");
-                }
-                yield array(elements, type);
-            }
-        };
-    }
-
-    Expr arithmetic(Operator operator, List<Operand> operands) {
-        List<Expr> args = numbers(operands, operator.symbol());
-        return new Expr.Call(Op.valueOf(operator.name()), args, args.get(0).type());
-    }
-
-    private Expr logical(Term.Operation operation) {
-        if (operation.args().isEmpty()) {
-            throw operation.at().error(ErrorCode.INVALID_STATEMENT, operation.operator() + " has no operands");
-        }
-        Op op = operation.operator() == Operator.AND ? Op.AND : Op.OR;
-        String place = "an operand of " + op;
-        List<Expr> terms = new ArrayList<>();
-        for (Term arg : operation.args()) {
-            Expr term = bind(arg, DataType.BOOL, place);
-            terms.addAll(term instanceof Expr.Call call && call.op() == op ? call.args() : List.of(term));
-        }
-        return op == Op.AND ? Expr.allOf(terms) : Exprs.anyOf(terms);
-    }
-
-    private Expr choice(Term.Operation choice) {
-        List<Term> args = choice.args();
-        Operand subject = choice.operator() == Operator.CASE_OF ? operand(args.get(0)) : null;
-        List<Expr> conditions = new ArrayList<>();
-        List<Operand> results = new ArrayList<>();
-        for (int at = subject == null ? 0 : 1; at + 1 < args.size(); at += 2) {
-            conditions.add(
-                    subject == null
-                            ? bind(args.get(at), DataType.BOOL, "a condition of CASE")
-                            : new Comparisons(this).compare(Op.EQ, repeat(subject), operand(args.get(at))));
-            results.add(operand(args.get(at + 1)));
-        }
-        results.add(operand(args.get(args.size() - 1)));
-        List<Expr> values = unify(results, DataType.STRING, "CASE");
-        List<Expr> branches = new ArrayList<>();
-        for (int branch = 0; branch < conditions.size(); branch++) {
-            branches.add(conditions.get(branch));
-            branches.add(values.get(branch));
-        }
-        branches.add(values.get(values.size() - 1));
-        return new Expr.Call(Op.CASE, branches, values.get(0).type());
-    }
-
     /** Counts an operand that is used once more. */
     Operand repeat(Operand operand) {
         if (operand.bound() != null) {
@@ -374,7 +261,7 @@ final class TermBinder {
         return operand;
     }
 
-    private Expr array(List<Operand> elements, DataType type) {
+    Expr array(List<Operand> elements, DataType type) {
         List<Expr> args = new ArrayList<>();
         List<Object> values = new ArrayList<>();
         for (Operand element : elements) {

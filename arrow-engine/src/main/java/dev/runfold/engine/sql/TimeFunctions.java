@@ -88,7 +88,7 @@ final class TimeFunctions {
             return Exprs.call(Op.RELATIVE_TIME, TIMESTAMP, text, Exprs.NOW);
         } else if (written.strip().equalsIgnoreCase("now")) {
             return Exprs.NOW;
-        } else if (written.strip().matches("(?s)\\d{4}[-/].*")) {
+        } else if (Times.startsWithYear(written)) {
             return new Expr.Literal(TIMESTAMP, at.locate(() -> Times.parse(written)));
         }
         return Exprs.call(Op.ADD, TIMESTAMP, Exprs.NOW, Exprs.integer(at.locate(() -> Durations.parse(written))));

@@ -18,13 +18,15 @@ import org.antlr.v4.runtime.Token;
 
 /** Splits text into tokens, and settles the ones whose meaning depends on their neighbours. */
 final class Tokens {
-    private static final Pattern WORD = Pattern.compile("[\\p{L}_][\\p{L}\\p{M}\\d_]*");
-    private static final int LONGEST_CHAIN = Limits.NESTING * Limits.NESTING;
-    private static final Set<Integer> CONSTANTS = Set.of(
-            SqlLexer.STRING, SqlLexer.QUOTED, SqlLexer.INTEGER, SqlLexer.MINUS, SqlLexer.PARAMETER, SqlLexer.NULL);
-
-    /** After a constant, one of these shows that it starts a condition on groups, as in HAVING 1 < COUNT(*). */
-    private static final Set<Integer> OPERATORS = Set.of(
+    /** What can follow an operand within an expression. */
+    static final List<Integer> OPERATORS = List.of(
+            SqlLexer.STAR,
+            SqlLexer.SLASH,
+            SqlLexer.PERCENT,
+            SqlLexer.PLUS,
+            SqlLexer.MINUS,
+            SqlLexer.BARS,
+            SqlLexer.COLONS,
             SqlLexer.EQ,
             SqlLexer.EQ2,
             SqlLexer.NE,
@@ -33,12 +35,22 @@ final class Tokens {
             SqlLexer.LE,
             SqlLexer.GT,
             SqlLexer.GE,
-            SqlLexer.STAR,
-            SqlLexer.SLASH,
-            SqlLexer.PLUS,
-            SqlLexer.MINUS,
+            SqlLexer.IS,
+            SqlLexer.IN,
+            SqlLexer.NOT,
             SqlLexer.BETWEEN,
-            SqlLexer.IN);
+            SqlLexer.LIKE,
+            SqlLexer.ILIKE,
+            SqlLexer.MATCH,
+            SqlLexer.OPEN,
+            SqlLexer.OPEN_BRACKET,
+            SqlLexer.DOT,
+            SqlLexer.STRING);
+
+    private static final Pattern WORD = Pattern.compile("[\\p{L}_][\\p{L}\\p{M}\\d_]*");
+    private static final int LONGEST_CHAIN = Limits.NESTING * Limits.NESTING;
+    private static final Set<Integer> CONSTANTS = Set.of(
+            SqlLexer.STRING, SqlLexer.QUOTED, SqlLexer.INTEGER, SqlLexer.MINUS, SqlLexer.PARAMETER, SqlLexer.NULL);
 
     private Tokens() {}
 
@@ -129,6 +141,7 @@ final class Tokens {
                 case SqlLexer.SELECT, SqlLexer.GROUP, SqlLexer.ORDER -> inWhere = false;
                 case SqlLexer.HAVING -> {
                     Token before = tokens.get(Math.max(at - 1, 0));
+                    // An operator after the first constant shows a condition on groups, as in HAVING 1 < COUNT(*).
                     int value = after == SqlLexer.OPEN ? at + 2 : at + 1;
                     inWhere &= CONSTANTS.contains(type(tokens, value))
                             && !OPERATORS.contains(

@@ -66,6 +66,10 @@ class AnalyzerTest {
         Session allButSecret = new Session("sw", (right, group) -> !group.equals("secret"));
         assertThat(Catalogs.failure("SELECT 1 FROM secre.salaries", allButSecret))
                 .hasMessageEndingWith("there is no group secre");
+        assertThat(Catalogs.failure("SELECT 1 FROM sw.salaries", allButSecret))
+                .hasMessageEndingWith("there is no measure sw.salaries");
+        assertThat(Catalogs.failure("SELECT 1 FROM sw.salaries", Session.OWNER))
+                .hasMessageEndingWith("did you mean secret.salaries?");
         assertThat(Catalogs.failure("SELECT 1 FROM secre.salaries", Session.OWNER))
                 .hasMessageEndingWith("did you mean secret?");
     }

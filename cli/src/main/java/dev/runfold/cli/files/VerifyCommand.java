@@ -2,10 +2,15 @@ package dev.runfold.cli.files;
 
 import dev.runfold.cli.Main;
 import dev.runfold.engine.store.Verification;
+import dev.runfold.error.ErrorCode;
+import dev.runfold.error.RunfoldException;
 import java.nio.file.Path;
+import java.util.Objects;
 import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
 import picocli.CommandLine.ParentCommand;
 
 @Command(
@@ -17,12 +22,19 @@ public final class VerifyCommand implements Callable<Integer> {
     @SuppressWarnings("NullAway.Init")
     private Main main;
 
-    @Option(names = "--data", paramLabel = "DIR", description = "The database or backup. Default: ./runfold-data.")
-    private Path data = Path.of("runfold-data");
+    @Parameters(arity = "0..1", paramLabel = "DIR", description = "The database or backup. Default: ./runfold-data.")
+    private @Nullable Path named;
+
+    @Option(names = "--data", paramLabel = "DIR", description = "The same, as other commands take it.")
+    private @Nullable Path data;
 
     @Override
     public Integer call() {
-        Findings.report(Verification.of(data), data, main.console());
+        if (named != null && data != null) {
+            throw new RunfoldException(ErrorCode.FAILED_PRECONDITION, "give DIR or --data DIR, not both");
+        }
+        Path directory = named != null ? named : Objects.requireNonNullElse(data, Path.of("runfold-data"));
+        Findings.report(Verification.of(directory), directory, main.console());
         return 0;
     }
 }

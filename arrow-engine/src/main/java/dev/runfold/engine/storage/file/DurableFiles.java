@@ -9,6 +9,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.channels.FileChannel;
+import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
@@ -154,6 +155,9 @@ public final class DurableFiles {
     /** Some I/O exceptions say what happened only in their class's name. */
     private static String reason(IOException cause) {
         String reason = cause instanceof FileSystemException named ? named.getReason() : cause.getMessage();
+        if (reason == null && cause instanceof FileAlreadyExistsException) {
+            return "a file of that name is in the way";
+        }
         return reason == null ? cause.getClass().getSimpleName().replace("Exception", "") : reason;
     }
 }
