@@ -7,6 +7,7 @@ import dev.runfold.bench.workload.CpuOnly;
 import dev.runfold.bench.workload.Workload;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
@@ -50,22 +51,34 @@ public final class Comparison implements Callable<Integer> {
     @Option(names = "--explain", description = "Print EXPLAIN ANALYZE of each query.")
     private boolean explain;
 
+    @Option(names = "--chart", paramLabel = "FILE", description = "Draw the ratios to the peers, as SVG.")
+    private @Nullable Path chart;
+
     public static void main(String[] args) {
         System.exit(new CommandLine(new Comparison()).execute(args));
     }
 
     @Override
     public Integer call() throws Exception {
+        if (chart != null && peers.contains("none")) {
+            throw new CommandLine.ParameterException(new CommandLine(this), "--chart needs a peer");
+        }
         Path root = keep == null ? Files.createTempDirectory("runfold-benchmark") : keep;
+        List<Results> all = new ArrayList<>();
         for (String name : workloads) {
             Path directory = Files.createDirectories(root.resolve(name + "-" + scale + "-" + days));
             try {
-                System.out.print(new WorkloadRun(workload(name), queries, directory, threads, explain).run(peers));
+                Results results = new WorkloadRun(workload(name), queries, directory, threads, explain).run(peers);
+                System.out.print(results.report());
+                all.add(results);
             } finally {
                 if (keep == null) {
                     MoreFiles.deleteRecursively(root, RecursiveDeleteOption.ALLOW_INSECURE);
                 }
             }
+        }
+        if (chart != null) {
+            Files.writeString(chart, Chart.of(all));
         }
         return 0;
     }

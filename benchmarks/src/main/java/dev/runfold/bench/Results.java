@@ -1,5 +1,6 @@
 package dev.runfold.bench;
 
+import com.google.common.collect.Maps;
 import com.google.common.collect.Table;
 import com.google.common.collect.Tables;
 import java.util.ArrayList;
@@ -7,7 +8,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.function.Function;
 
 /** One workload's measurements, and their report in Markdown. */
 final class Results {
@@ -22,6 +22,27 @@ final class Results {
     private final Map<String, Integer> rows = new LinkedHashMap<>();
     private final Map<String, Long> peakBytes = new LinkedHashMap<>();
     private final List<String> notes = new ArrayList<>();
+    private final String workload;
+
+    Results(String workload) {
+        this.workload = workload;
+    }
+
+    String workload() {
+        return workload;
+    }
+
+    /** By query, the faster peer's time over that of a column. */
+    Map<String, Double> ratios(String column) {
+        return Maps.toMap(rows.keySet(), query -> ratio(query, column));
+    }
+
+    double geometricMean(String column) {
+        return Math.exp(ratios(column).values().stream()
+                .mapToDouble(Math::log)
+                .average()
+                .orElse(Double.NaN));
+    }
 
     void time(String query, String contender, int resultRows, double time) {
         millis.put(query, contender, time);
@@ -36,13 +57,13 @@ final class Results {
         notes.add(line);
     }
 
-    String report(String title) {
+    String report() {
         List<String> columns = List.of(RUNFOLD, FLIGHT, UNSETTLED, DUCKDB, QUESTDB).stream()
                 .filter(millis::containsColumn)
                 .toList();
         boolean compared = millis.containsColumn(DUCKDB) || millis.containsColumn(QUESTDB);
-        StringBuilder text = new StringBuilder("\n## " + title + "\n\n| Query | Rows | " + String.join(" | ", columns)
-                + " | Ratio | Peak MiB |\n|---");
+        StringBuilder text = new StringBuilder("\n## " + workload + "\n\n| Query | Rows | "
+                + String.join(" | ", columns) + " | Ratio | Peak MiB |\n|---");
         text.append("|--:".repeat(columns.size() + 3)).append("|\n");
         rows.forEach((query, count) -> {
             text.append(String.format(Locale.ROOT, "| %s | %,d |", query, count));
@@ -57,7 +78,7 @@ final class Results {
                 text.append("- ")
                         .append(column)
                         .append(": geometric mean ")
-                        .append(figure(geometricMean(query -> ratio(query, column))))
+                        .append(figure(geometricMean(column)))
                         .append(" times the faster peer\n");
             }
         }
@@ -75,12 +96,5 @@ final class Results {
 
     private double ratio(String query, String column) {
         return Math.min(time(query, DUCKDB), time(query, QUESTDB)) / time(query, column);
-    }
-
-    private double geometricMean(Function<String, Double> ratio) {
-        return Math.exp(rows.keySet().stream()
-                .mapToDouble(query -> Math.log(ratio.apply(query)))
-                .average()
-                .orElse(Double.NaN));
     }
 }

@@ -30,12 +30,13 @@ final class WorkloadRun {
     private final int threads;
     private final boolean explain;
     private final BufferAllocator allocator = new RootAllocator();
-    private final Results results = new Results();
+    private final Results results;
     /** The first engine's answers, which is DuckDB if it runs. Every later answer must match before it is timed. */
     private final Map<String, Answer> expected = new HashMap<>();
 
     WorkloadRun(Workload workload, String queryNames, Path directory, int threads, boolean explain) {
         this.workload = workload;
+        results = new Results(workload.name());
         this.directory = directory;
         this.threads = threads;
         this.explain = explain;
@@ -44,7 +45,7 @@ final class WorkloadRun {
                 .toList();
     }
 
-    String run(List<String> peers) throws Exception {
+    Results run(List<String> peers) throws Exception {
         if (peers.contains("duckdb")) {
             try (Contender duckDb = new DuckDbContender(directory.resolve("duckdb"), workload, threads, allocator)) {
                 runPeer(Results.DUCKDB, duckDb);
@@ -58,7 +59,7 @@ final class WorkloadRun {
                 runPeer(Results.QUESTDB, questDb);
             }
         }
-        return results.report(workload.name());
+        return results;
     }
 
     private void runPeer(String name, Contender peer) throws Exception {

@@ -39,7 +39,9 @@ class ShortSeriesTest {
             new Choice<>("TRUE", point -> true),
             new Choice<>("x > 3.5", point -> point.x() > 3.5),
             new Choice<>("n <= 40", point -> point.n() != null && point.n() <= 40),
-            new Choice<>("s <> 'ok'", point -> point.status() != null && !point.status().equals("ok")),
+            new Choice<>(
+                    "s <> 'ok'",
+                    point -> point.status() != null && !point.status().equals("ok")),
             new Choice<>("u = 'u3' AND x <= 0", point -> "u3".equals(point.user()) && point.x() <= 0));
 
     private final Map<List<Object>, Point> points = new HashMap<>();
@@ -55,7 +57,8 @@ class ShortSeriesTest {
         random = new Random(seed);
         try (TestDatabase db = new TestDatabase(directory, SETTINGS)) {
             db.rows("CREATE GROUP g WITH (shards = " + seed + ")");
-            db.rows("CREATE MEASURE g.m (u STRING TAG, k STRING TAG, s STRING TAG, n INT, x FLOAT, rough FLOAT, ENTITY (u, k), SHARD BY (k))");
+            db.rows(
+                    "CREATE MEASURE g.m (u STRING TAG, k STRING TAG, s STRING TAG, n INT, x FLOAT, rough FLOAT, ENTITY (u, k), SHARD BY (k))");
             write(db, 1, seed == 1);
             for (String step : List.of("FLUSH", "FLUSH", "COMPACT")) {
                 db.rows(step);
@@ -91,7 +94,9 @@ class ShortSeriesTest {
         batch.forEach(point -> points.put(List.of(point.key(), point.time()), point));
         db.write("g", "m", batch.size(), i -> {
             Point point = batch.get(i);
-            return new Object[] {point.time(), point.user(), point.key(), point.status(), point.n(), point.x(), point.rough()};
+            return new Object[] {
+                point.time(), point.user(), point.key(), point.status(), point.n(), point.x(), point.rough()
+            };
         });
     }
 
@@ -102,15 +107,26 @@ class ShortSeriesTest {
         Choice<Function<Point, Object>> key = pick(KEYS);
         Choice<Predicate<Point>> filter = pick(FILTERS);
         boolean distinct = random.nextBoolean();
-        String query = "SELECT TIME_BUCKET('%dns'), %s, %%s FROM g.m WHERE time >= '%s' AND time < '%s' AND %s GROUP BY 1, 2"
-                .formatted(width, key.sql().replace("%", "%%"), Instant.ofEpochSecond(0, first), Instant.ofEpochSecond(0, end), filter.sql());
-        String sql = query.formatted("COUNT(" + (distinct ? "DISTINCT " : "") + "k), COUNT(n), SUM(n), MIN(n), SUM(x), MAX(x), LAST(n)");
+        String query =
+                "SELECT TIME_BUCKET('%dns'), %s, %%s FROM g.m WHERE time >= '%s' AND time < '%s' AND %s GROUP BY 1, 2"
+                        .formatted(
+                                width,
+                                key.sql().replace("%", "%%"),
+                                Instant.ofEpochSecond(0, first),
+                                Instant.ofEpochSecond(0, end),
+                                filter.sql());
+        String sql = query.formatted(
+                "COUNT(" + (distinct ? "DISTINCT " : "") + "k), COUNT(n), SUM(n), MIN(n), SUM(x), MAX(x), LAST(n)");
 
         List<List<Object>> expected = new ArrayList<>();
         points.values().stream()
-                .filter(point -> point.time() >= first && point.time() < end && filter.oracle().test(point))
-                .collect(groupingBy(point -> Arrays.asList(point.time() / width * width, key.oracle().apply(point))))
-                .forEach((group, members) -> expected.add(Stream.concat(group.stream(), aggregates(members, distinct)).toList()));
+                .filter(point -> point.time() >= first
+                        && point.time() < end
+                        && filter.oracle().test(point))
+                .collect(groupingBy(point ->
+                        Arrays.asList(point.time() / width * width, key.oracle().apply(point))))
+                .forEach((group, members) -> expected.add(Stream.concat(group.stream(), aggregates(members, distinct))
+                        .toList()));
         assertSameRows(sql, db.rows(sql), expected);
 
         String rounding = query.formatted("SUM(rough)" + (distinct ? ", COUNT(DISTINCT k)" : ""));

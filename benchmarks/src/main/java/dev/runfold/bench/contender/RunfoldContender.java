@@ -41,6 +41,16 @@ public final class RunfoldContender implements Contender {
         }
     }
 
+    /** Stores the points as they are made, without holding them. */
+    public void generate() {
+        run(workload.createMeasure()).close();
+        Dataset.generate(workload, false, engine.allocator(), batch -> {
+            try (batch) {
+                engine.append(POINTS, batch, null, Session.OWNER, 1);
+            }
+        });
+    }
+
     @Override
     public void settle() {
         if (!workload.overwrites()) {

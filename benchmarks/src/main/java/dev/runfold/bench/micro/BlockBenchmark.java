@@ -104,6 +104,17 @@ public class BlockBenchmark extends Micro {
         return selector.select(batch, rows);
     }
 
+    /** As a scan filters a stored column. */
+    @Benchmark
+    public int filterByRange() {
+        int found = 0;
+        for (int from = 0; from < ROWS; from += Long.SIZE) {
+            long passed = kernels.within(values.words(), from, Math.min(Long.SIZE, ROWS - from), 801, Long.MAX_VALUE);
+            found = Kernels.listBits(passed, from, rows, found);
+        }
+        return found;
+    }
+
     @Benchmark
     public int[] groupByRow() {
         groups.ofRows(operand -> fewValues, ROWS, rows);

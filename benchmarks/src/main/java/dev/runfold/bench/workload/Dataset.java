@@ -5,6 +5,7 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
+import java.util.function.Consumer;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.vector.BigIntVector;
 import org.apache.arrow.vector.FieldVector;
@@ -18,22 +19,28 @@ import org.apache.arrow.vector.types.TimeUnit;
 import org.apache.arrow.vector.types.pojo.ArrowType;
 import org.apache.arrow.vector.types.pojo.Field;
 import org.apache.arrow.vector.types.pojo.Schema;
+import org.jspecify.annotations.Nullable;
 
 /** A workload's points as Arrow batches in memory, which every engine loads from. Times are in microseconds. */
 public final class Dataset implements AutoCloseable {
     private static final int BATCH_ROWS = 120_000;
 
     private final BufferAllocator allocator;
-    private final Schema schema;
+
     private final List<VectorSchemaRoot> batches = new ArrayList<>();
 
     public Dataset(Workload workload, boolean settled, BufferAllocator allocator) {
         this.allocator = allocator;
+        generate(workload, settled, allocator, batches::add);
+    }
+
+    /** Hands over each batch as it is made, for data that is too large to hold. The consumer closes it. */
+    public static void generate(
+            Workload workload, boolean settled, BufferAllocator allocator, Consumer<VectorSchemaRoot> consumer) {
         List<Field> fields =
                 new ArrayList<>(List.of(Field.nullable("time", new ArrowType.Timestamp(TimeUnit.MICROSECOND, null))));
         workload.columns().forEach(column -> fields.add(ArrowTypes.field(column.name(), column.type())));
-        schema = new Schema(fields);
-        Builder builder = new Builder();
+        Builder builder = new Builder(new Schema(fields), allocator, consumer);
         workload.generate(settled, builder);
         builder.endBatch();
     }
@@ -70,7 +77,7 @@ public final class Dataset implements AutoCloseable {
 
             @Override
             protected Schema readSchema() {
-                return schema;
+                return batches.get(0).getSchema();
             }
         };
     }
@@ -80,17 +87,27 @@ public final class Dataset implements AutoCloseable {
         batches.forEach(VectorSchemaRoot::close);
     }
 
-    private final class Builder implements RowSink {
+    private static final class Builder implements RowSink {
+        private final Schema schema;
+        private final BufferAllocator allocator;
+        private final Consumer<VectorSchemaRoot> consumer;
+        private @Nullable VectorSchemaRoot batch;
         private List<FieldVector> vectors = List.of();
         private int row = BATCH_ROWS - 1;
         private int column;
+
+        Builder(Schema schema, BufferAllocator allocator, Consumer<VectorSchemaRoot> consumer) {
+            this.schema = schema;
+            this.allocator = allocator;
+            this.consumer = consumer;
+        }
 
         @Override
         public RowSink startRow(long epochMillis) {
             if (row == BATCH_ROWS - 1) {
                 endBatch();
-                batches.add(VectorSchemaRoot.create(schema, allocator));
-                vectors = batches.get(batches.size() - 1).getFieldVectors();
+                batch = VectorSchemaRoot.create(schema, allocator);
+                vectors = batch.getFieldVectors();
                 row = -1;
             }
             column = 1;
@@ -117,8 +134,9 @@ public final class Dataset implements AutoCloseable {
         }
 
         void endBatch() {
-            if (!batches.isEmpty()) {
-                batches.get(batches.size() - 1).setRowCount(row + 1);
+            if (batch != null) {
+                batch.setRowCount(row + 1);
+                consumer.accept(batch);
             }
         }
     }
