@@ -72,6 +72,11 @@ public final class QueryResult extends ArrowReader {
         return batch;
     }
 
+    /** Returns whether the next batch, or the end, is likely to come at once. A hint for callers that gather batches. */
+    public synchronized boolean isReady() {
+        return rows == null || rows.isReady();
+    }
+
     /** Makes the query end with CANCELLED. Any thread may call this; the result still has to be closed. */
     public void cancel() {
         if (rows != null) {

@@ -1,5 +1,8 @@
 package dev.runfold.engine;
 
+import com.google.protobuf.ByteString;
+import java.util.function.Supplier;
+import com.google.common.base.Suppliers;
 import dev.runfold.engine.arrow.ArrowTypes;
 import dev.runfold.engine.exec.operator.Program;
 import dev.runfold.engine.plan.Statement;
@@ -16,6 +19,7 @@ public final class Prepared {
     private final Statement statement;
     private final Schema schema;
     private final @Nullable Program program;
+    private final Supplier<ByteString> schemaHeader = Suppliers.memoize(() -> ArrowTypes.header(schema()));
 
     public Prepared(Statement statement) {
         this.statement = statement;
@@ -38,6 +42,11 @@ public final class Prepared {
     /** The schema of the result, which has no fields if the statement returns no rows. */
     public Schema schema() {
         return schema;
+    }
+
+    /** {@link ArrowTypes#header} of the schema. */
+    public ByteString schemaHeader() {
+        return schemaHeader.get();
     }
 
     public boolean returnsRows() {

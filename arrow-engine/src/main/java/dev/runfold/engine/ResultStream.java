@@ -53,6 +53,10 @@ public final class ResultStream implements AutoCloseable {
         throw failure;
     }
 
+    public boolean isReady() {
+        return execution.isReady();
+    }
+
     /** Ends the query, and returns the failure to raise. */
     public RunfoldException outOfMemory(OutOfMemoryException cause) {
         if (failure == null) {

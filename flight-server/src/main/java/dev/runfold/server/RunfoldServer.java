@@ -85,7 +85,7 @@ public final class RunfoldServer implements AutoCloseable {
         QueryLog log = new QueryLog(metrics, options.slowQuery());
         guard.install(builder);
         BanyanDb.install(builder, engine, log, calls);
-        server = builder.executor(calls)
+        server = builder
                 // Pings find the clients that vanish without closing their connection.
                 .keepAliveTime(1, TimeUnit.MINUTES)
                 .permitKeepAliveTime(5, TimeUnit.SECONDS)

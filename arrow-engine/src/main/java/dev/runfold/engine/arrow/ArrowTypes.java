@@ -1,5 +1,8 @@
 package dev.runfold.engine.arrow;
 
+import org.apache.arrow.vector.ipc.message.MessageSerializer;
+import org.apache.arrow.vector.ipc.message.IpcOption;
+import com.google.protobuf.ByteString;
 import dev.runfold.memory.DataType;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -18,6 +21,11 @@ public final class ArrowTypes {
         return new Schema(IntStream.range(0, names.size())
                 .mapToObj(column -> field(names.get(column), types.get(column)))
                 .toList());
+    }
+
+    /** The metadata of the IPC message that starts a stream. */
+    public static ByteString header(Schema schema) {
+        return ByteString.copyFrom(MessageSerializer.serializeMetadata(schema, IpcOption.DEFAULT));
     }
 
     public static Field field(String name, DataType type) {

@@ -39,7 +39,7 @@ public final class FrameWriter {
     public void begin(PartialHeader header, List<DataType> types, StreamNote note) {
         Schema schema = Frames.schema(header, fields(types));
         stream.accept(FlightData.newBuilder()
-                .setDataHeader(ByteString.copyFrom(MessageSerializer.serializeMetadata(schema, IpcOption.DEFAULT)))
+                .setDataHeader(ArrowTypes.header(schema))
                 .setAppMetadata(note.toByteString())
                 .build());
     }

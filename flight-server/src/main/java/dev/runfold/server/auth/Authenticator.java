@@ -2,6 +2,7 @@ package dev.runfold.server.auth;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.util.regex.Pattern;
 import com.google.common.hash.HashFunction;
 import com.google.common.hash.Hashing;
 import dev.runfold.error.ErrorCode;
@@ -20,6 +21,7 @@ import org.slf4j.LoggerFactory;
 public final class Authenticator {
     private static final Logger LOG = LoggerFactory.getLogger(Authenticator.class);
     private static final int MAX_WAITING_LOGINS = 64;
+    private static final Pattern BEARER = Pattern.compile("bearer ", Pattern.CASE_INSENSITIVE);
 
     private final @Nullable Path file;
     private final HashFunction signer = Hashing.hmacSha256(Secret.newToken().getBytes(UTF_8));
@@ -71,6 +73,15 @@ public final class Authenticator {
         }
         String session = known.sessionToken(entry);
         return new Caller(entry.name(), session, headers.defaultGroup(), () -> users.withSession(session));
+    }
+
+    /** False if {@link #authenticate} will return at once, because there is no password to hash. */
+    public boolean mayBeSlow(RequestHeaders headers) {
+        if (file == null) {
+            return false;
+        }
+        String authorization = headers.get("authorization");
+        return authorization == null ? headers.get("password") != null : !BEARER.matcher(authorization).lookingAt();
     }
 
     /**

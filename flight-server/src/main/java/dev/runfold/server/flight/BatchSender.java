@@ -1,5 +1,9 @@
 package dev.runfold.server.flight;
 
+import dev.runfold.server.rpc.GuardedCall;
+import io.grpc.Status;
+import io.grpc.Metadata;
+import dev.runfold.engine.arrow.ArrowTypes;
 import com.google.protobuf.ByteString;
 import com.google.protobuf.UnsafeByteOperations;
 import io.grpc.ServerCall;
@@ -14,35 +18,39 @@ import org.apache.arrow.vector.ipc.message.IpcOption;
 import org.apache.arrow.vector.ipc.message.MessageSerializer;
 import org.apache.arrow.vector.types.pojo.Schema;
 
-/** Writes an Arrow stream to a call. gRPC has copied a batch by the time that a method returns. */
+/**
+ * Writes an Arrow stream to a call. Small messages are held back until {@link #flush} or the end, because each write
+ * wakes several threads at both ends. A batch has been copied by the time that a method returns.
+ */
 public final class BatchSender {
     /** Plain gRPC clients accept no more. */
     private static final int MAX_MESSAGE_BYTES = 4 << 20;
 
+    private static final int MAX_HELD_BYTES = 64 << 10;
     private static final ByteString PADDING = ByteString.copyFrom(new byte[Long.BYTES]);
 
     private final ServerCall<?, FlightData> call;
+    private final List<FlightData> held = new ArrayList<>();
+    private long heldBytes;
 
     BatchSender(ServerCall<?, FlightData> call) {
         this.call = call;
     }
 
     void start(Schema schema) {
-        ByteString header = ByteString.copyFrom(MessageSerializer.serializeMetadata(schema, IpcOption.DEFAULT));
-        call.sendMessage(FlightData.newBuilder().setDataHeader(header).build());
+        start(ArrowTypes.header(schema));
     }
 
-    void send(VectorSchemaRoot root) {
-        send(root, ByteString.EMPTY);
+    void start(ByteString schemaHeader) {
+        hold(FlightData.newBuilder().setDataHeader(schemaHeader).build());
     }
 
     /** Halves a batch until it fits a message. A single row that does not fit goes as it is. */
-    void send(VectorSchemaRoot root, ByteString metadata) {
+    void send(VectorSchemaRoot root) {
         int rows = root.getRowCount();
         try (ArrowRecordBatch batch = new VectorUnloader(root).getRecordBatch()) {
-            FlightData message = message(batch).setAppMetadata(metadata).build();
-            if (message.getSerializedSize() < MAX_MESSAGE_BYTES || rows <= 1) {
-                call.sendMessage(message);
+            if (rows <= 1 || message(batch).build().getSerializedSize() < MAX_MESSAGE_BYTES) {
+                send(batch, ByteString.EMPTY);
                 return;
             }
         }
@@ -50,8 +58,38 @@ public final class BatchSender {
             send(first);
         }
         try (VectorSchemaRoot second = root.slice(rows / 2)) {
-            send(second, metadata);
+            send(second);
         }
+    }
+
+    void send(ArrowRecordBatch batch, ByteString metadata) {
+        FlightData.Builder message = message(batch).setAppMetadata(metadata);
+        if (heldBytes + batch.computeBodyLength() <= MAX_HELD_BYTES) {
+            ByteString copy = UnsafeByteOperations.unsafeWrap(message.getDataBody().toByteArray());
+            hold(message.setDataBody(copy).build());
+        } else {
+            flush();
+            call.sendMessage(message.build());
+        }
+    }
+
+    void flush() {
+        held.forEach(call::sendMessage);
+        held.clear();
+        heldBytes = 0;
+    }
+
+    /** Ends the call. Nothing may be sent after this. */
+    void finish(Metadata trailers) {
+        GuardedCall.current().inOneWrite(() -> {
+            flush();
+            call.close(Status.OK, trailers);
+        });
+    }
+
+    private void hold(FlightData message) {
+        held.add(message);
+        heldBytes += message.getSerializedSize();
     }
 
     /** Valid while the batch is open. */

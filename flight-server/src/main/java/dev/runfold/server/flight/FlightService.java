@@ -127,18 +127,20 @@ public final class FlightService implements BindableService {
     private Runnable doGet(Flight.Ticket ticket, ServerCall<Flight.Ticket, Flight.FlightData> call) {
         Command command = Command.decode(ticket.getTicket(), "ticket");
         if (command.text() != null) {
-            return ResultStream.start(backend, Handles.of(command.text()), call);
+            return Download.start(backend, Handles.of(command.text()), call);
         }
         if (MeasureQuery.isPackedIn(command.message())) {
-            return ResultStream.start(backend, Handles.ofMeasureQuery(command.message()), call);
+            return Download.start(backend, Handles.ofMeasureQuery(command.message()), call);
         }
         if (command.is(TicketStatementQuery.class)) {
             Handle handle = Handles.parse(command.as(TicketStatementQuery.class).getStatementHandle());
-            return ResultStream.start(backend, handle, call);
+            return Download.start(backend, handle, call);
         }
         Listing listing = CatalogListings.of(backend, command);
-        listing.sender().accept(new BatchSender(call));
-        return () -> call.close(Status.OK, new Metadata());
+        BatchSender sender = new BatchSender(call);
+        listing.sender().accept(sender);
+        sender.finish(new Metadata());
+        return () -> {};
     }
 
     /** Null if the descriptor asks for a listing. */

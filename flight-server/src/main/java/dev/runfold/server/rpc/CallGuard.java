@@ -1,5 +1,7 @@
 package dev.runfold.server.rpc;
 
+import dev.runfold.server.auth.RequestHeaders;
+import com.google.common.util.concurrent.MoreExecutors;
 import com.google.common.util.concurrent.Uninterruptibles;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
@@ -28,7 +30,7 @@ import java.util.concurrent.atomic.AtomicLong;
 /**
  * Stands before every gRPC service but health. It authenticates each call, bounds its time and memory, ends it when
  * its user is revoked, and turns what its handler throws into a status. Handlers find their caller through
- * {@link GuardedCall#current()}.
+ * {@link GuardedCall#current()}, and their listeners are free to block.
  */
 public final class CallGuard implements ServerInterceptor {
     public static final int MAX_INBOUND_BYTES = 64 << 20;
@@ -69,6 +71,8 @@ public final class CallGuard implements ServerInterceptor {
 
     public void install(ServerBuilder<?> builder) {
         builder.intercept(this)
+                .directExecutor()
+                .callExecutor(this::executorFor)
                 .maxInboundMessageSize(Integer.MAX_VALUE)
                 // The meter counts bytes on the wire, so nothing may grow after it.
                 .decompressorRegistry(DecompressorRegistry.emptyInstance().with(Codec.Identity.NONE, false))
@@ -101,8 +105,7 @@ public final class CallGuard implements ServerInterceptor {
         }
         Caller caller;
         try {
-            caller = authenticator.authenticate(name -> Objects.requireNonNullElse(
-                    headers.getAll(Metadata.Key.of(name, Metadata.ASCII_STRING_MARSHALLER)), List.of()));
+            caller = authenticator.authenticate(read(headers));
             if (!places.tryAcquire()) {
                 throw new RunfoldException(
                         ErrorCode.RESOURCE_EXHAUSTED, "the server has " + MAX_CALLS + " calls open; try again");
@@ -121,9 +124,26 @@ public final class CallGuard implements ServerInterceptor {
         open.add(guarded);
         // gRPC cancels its own context once the stream is gone, with all that was queued for it.
         Context.current().addListener(ended -> forget(guarded), Runnable::run);
-        GuardedListener<Q> listener = new GuardedListener<>(guarded);
+        GuardedListener<Q> listener = new GuardedListener<>(guarded, hasOneRequest(call) ? MoreExecutors.newSequentialExecutor(executor) : Runnable::run);
         guarded.handle(() -> listener.handler = next.startCall(guarded, headers));
         return listener;
+    }
+
+    /**
+     * A call with one request starts on the event loop, which can then read that request without waiting for another
+     * thread to ask for it. Its handler must do no more than ask until the listener is called.
+     */
+    private <Q, R> Executor executorFor(ServerCall<Q, R> call, Metadata headers) {
+        return hasOneRequest(call) && !authenticator.mayBeSlow(read(headers)) ? Runnable::run : executor;
+    }
+
+    private static boolean hasOneRequest(ServerCall<?, ?> call) {
+        return call.getMethodDescriptor().getType().clientSendsOneMessage();
+    }
+
+    private static RequestHeaders read(Metadata headers) {
+        return name -> Objects.requireNonNullElse(
+                headers.getAll(Metadata.Key.of(name, Metadata.ASCII_STRING_MARSHALLER)), List.of());
     }
 
     private void forget(GuardedCall<?, ?> call) {
@@ -135,15 +155,17 @@ public final class CallGuard implements ServerInterceptor {
 
     private static final class GuardedListener<Q> extends ServerCall.Listener<Q> {
         private final GuardedCall<Q, ?> call;
+        private final Executor inOrder;
         private ServerCall.Listener<Q> handler = new ServerCall.Listener<>() {};
 
-        GuardedListener(GuardedCall<Q, ?> call) {
+        GuardedListener(GuardedCall<Q, ?> call, Executor inOrder) {
             this.call = call;
+            this.inOrder = inOrder;
         }
 
         @Override
         public void onMessage(Q message) {
-            call.handle(() -> {
+            pass(() -> {
                 handler.onMessage(message);
                 call.heardFromClient();
             });
@@ -151,22 +173,27 @@ public final class CallGuard implements ServerInterceptor {
 
         @Override
         public void onHalfClose() {
-            call.handle(handler::onHalfClose);
+            pass(handler::onHalfClose);
         }
 
         @Override
         public void onReady() {
-            call.handle(handler::onReady);
+            pass(handler::onReady);
         }
 
         @Override
         public void onCancel() {
-            call.context().run(handler::onCancel);
+            inOrder.execute(call.context().wrap(handler::onCancel));
         }
 
+        /** Not worth waking a thread for: handlers free what they hold when the context ends. */
         @Override
         public void onComplete() {
             call.context().run(handler::onComplete);
+        }
+
+        private void pass(Runnable event) {
+            inOrder.execute(() -> call.handle(event));
         }
     }
 }

@@ -1,5 +1,8 @@
 package dev.runfold.server.rpc;
 
+import io.netty.util.internal.ThreadExecutorMap;
+import java.util.concurrent.Executor;
+import java.util.Objects;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
 import io.grpc.Context;
@@ -20,6 +23,9 @@ final class CallMeter extends ServerStreamTracer {
     /** For health checks, which anyone may send. */
     private static final long MAX_UNGUARDED_BYTES = 64 << 10;
 
+    /** gRPC makes a call's tracers on the thread that serves its connection. */
+    private final Executor eventLoop = Objects.requireNonNull(ThreadExecutorMap.currentExecutor());
+
     private final AtomicLong heldByAll;
     private final long limitForAll;
     private Context.@Nullable CancellableContext stream;
@@ -36,6 +42,10 @@ final class CallMeter extends ServerStreamTracer {
     CallMeter(AtomicLong heldByAll, long limitForAll) {
         this.heldByAll = heldByAll;
         this.limitForAll = limitForAll;
+    }
+
+    Executor eventLoop() {
+        return eventLoop;
     }
 
     /** The consumer is called at most once, on a transport thread or in the middle of a send. */

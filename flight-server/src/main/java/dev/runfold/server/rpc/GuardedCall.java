@@ -74,6 +74,14 @@ public final class GuardedCall<Q, R> extends SimpleForwardingServerCall<Q, R> {
         written = "; " + note;
     }
 
+    /**
+     * Has the connection's own thread make a call's last sends, which then leave together; from any other thread each
+     * is written alone. They must be small, must not block, and must close the call.
+     */
+    public void inOneWrite(Runnable lastSends) {
+        meter.eventLoop().execute(() -> handle(lastSends));
+    }
+
     /** Ends the call with an error, unless it has ended. */
     public void fail(RunfoldException failure) {
         // Set before "writing" is read, as write() does the reverse: one of the two sees the other.

@@ -1,5 +1,6 @@
 package dev.runfold.engine.exec.fragment;
 
+import dev.runfold.engine.exec.fold.StateSpec;
 import dev.runfold.engine.exec.QueryContext;
 import dev.runfold.engine.exec.fold.Fold;
 import dev.runfold.engine.exec.fragment.Fragment.FoldWork;
@@ -20,12 +21,18 @@ public final class FragmentRunner {
 
     private static final long LANE_POINTS = 1 << 18;
 
+    /** Far less than headers gain, since blocks that overlap or are cut by the range are decoded after all. */
+    private static final int HEADER_SPEED_UP = 8;
+
+    private static final int FEW_BLOCKS = 512;
+
     private FragmentRunner() {}
 
     /** The snapshot must stay open until the partial is closed. */
     public static Partial run(Fragment fragment, TableSnapshot snapshot, QueryContext context) {
         ScanPlan plan = ScanPlan.of(fragment.measure(), snapshot, fragment.range(), fragment.filter(), context);
-        boolean ahead = !fragment.frugal() && plan.estimatedPoints() >= WORKER_POINTS;
+        long workerPoints = readsFewHeaders(fragment, plan) ? WORKER_POINTS * HEADER_SPEED_UP : WORKER_POINTS;
+        boolean ahead = !fragment.frugal() && plan.estimatedPoints() >= workerPoints;
         if (fragment.work() instanceof RowsWork rows) {
             MemoryShare share = MemoryShare.of(context.budget(), fragment.siblings());
             return new Pump(
@@ -64,6 +71,25 @@ public final class FragmentRunner {
         }
         return new LaneMerge(
                 fragment, fold, inputs, share.frameRows(fold.partialTypes().size()), context);
+    }
+
+    /** Whether the work is a fold that headers can answer, on few blocks. */
+    private static boolean readsFewHeaders(Fragment fragment, ScanPlan plan) {
+        if (!(fragment.work() instanceof FoldWork work)
+                || work.fold().bucket() != null
+                || !plan.safeTerms().isEmpty()
+                || !plan.fallibleTerms().isEmpty()
+                || plan.series().getLongCardinality() * plan.parts().size() > FEW_BLOCKS) {
+            return false;
+        }
+        for (StateSpec state : work.fold().states()) {
+            Expr input = state.inputs().get(0);
+            boolean statistics = state.kind() == StateSpec.Kind.STATISTICS && input instanceof Expr.ColumnRef;
+            if (!statistics && plan.seriesTag(input) < 0) {
+                return false;
+            }
+        }
+        return work.fold().keys().stream().allMatch(key -> plan.seriesTag(key) >= 0);
     }
 
     /** Whether a target is a series tag, and every other series tag is a key or pinned. */

@@ -47,9 +47,9 @@ public final class PartialInput implements AutoCloseable {
         return !ended;
     }
 
-    /** Whether the next frame is known to come soon. */
-    boolean isReady() {
-        return partial != null && partial.isReady();
+    /** Whether the next frame, or the end, is known to come soon. */
+    public boolean isReady() {
+        return ended || (partial != null && partial.isReady());
     }
 
     public Batch frame() {

@@ -54,6 +54,16 @@ public final class Execution implements AutoCloseable {
         return batch;
     }
 
+    /** Whether {@link #next()} is likely to return soon, because no shard has to be waited for. */
+    public boolean isReady() {
+        for (PartialInput partial : wiring.partials()) {
+            if (!partial.isReady()) {
+                return false;
+            }
+        }
+        return true;
+    }
+
     /** Runs to the end, dropping the rows. */
     public void drain() {
         boolean more = true;

@@ -1,5 +1,8 @@
 package dev.runfold.server.flight;
 
+import org.apache.arrow.vector.ipc.message.ArrowRecordBatch;
+import org.apache.arrow.vector.VectorUnloader;
+import dev.runfold.engine.expr.Expr;
 import com.google.protobuf.ByteString;
 import dev.runfold.QueryResult;
 import dev.runfold.engine.Prepared;
@@ -19,8 +22,8 @@ import org.apache.arrow.vector.VectorSchemaRoot;
 import org.apache.arrow.vector.types.pojo.Schema;
 import org.jspecify.annotations.Nullable;
 
-/** One statement's run. Each time the client can take more, it makes batches until the client cannot. */
-final class ResultStream implements Runnable, Context.CancellationListener {
+/** One DoGet of a statement. Each time the client can take more, it makes batches until the client cannot. */
+final class Download implements Runnable, Context.CancellationListener {
     private static final Metadata.Key<String> ROWS_WRITTEN =
             Metadata.Key.of("runfold-rows-written", Metadata.ASCII_STRING_MARSHALLER);
 
@@ -30,34 +33,36 @@ final class ResultStream implements Runnable, Context.CancellationListener {
     private final GuardedCall<?, ?> call = GuardedCall.current();
     private final Context context = Context.current();
     private final long start = System.nanoTime();
+    private Schema schema = new Schema(List.of());
     private @Nullable QueryResult result;
     private long rows;
     private boolean released;
 
-    private ResultStream(Backend backend, Handle handle, BatchSender sender) {
+    private Download(Backend backend, Handle handle, BatchSender sender) {
         this.backend = backend;
         this.handle = handle;
         this.sender = sender;
     }
 
-    static ResultStream start(Backend backend, Handle handle, ServerCall<?, FlightData> call) {
-        ResultStream stream = new ResultStream(backend, handle, new BatchSender(call));
+    static Download start(Backend backend, Handle handle, ServerCall<?, FlightData> call) {
+        Download stream = new Download(backend, handle, new BatchSender(call));
         stream.open();
         return stream;
     }
 
     private synchronized void open() {
         context.addListener(this, backend.executor());
-        Prepared statement = backend.prepare(handle);
-        Schema schema = statement.schema();
-        Runnable run = () -> result = backend.run(statement, Backend.session(handle), Handles.parameters(handle));
-        if (schema.getFields().isEmpty()) {
-            call.write(run);
-        } else {
+        List<Expr.Literal> parameters = Handles.parameters(handle);
+        Prepared prepared = backend.prepare(handle, parameters);
+        schema = prepared.schema();
+        Runnable run = () -> result = backend.run(prepared, Backend.session(handle), parameters);
+        if (prepared.returnsRows()) {
             backend.running().add(call, handle);
             run.run();
+        } else {
+            call.write(run);
         }
-        sender.start(schema);
+        sender.start(prepared.schemaHeader());
     }
 
     @Override
@@ -66,20 +71,21 @@ final class ResultStream implements Runnable, Context.CancellationListener {
         if (open == null) {
             return;
         }
-        try {
-            VectorSchemaRoot batch = open.getVectorSchemaRoot();
-            while (call.isReady()) {
-                if (!open.loadNextBatch()) {
+        while (call.isReady()) {
+            if (!open.isReady()) {
+                sender.flush();
+            }
+            try (ArrowRecordBatch batch = open.nextRecordBatch()) {
+                if (batch == null) {
                     finish(open);
                     return;
                 }
-                sender.send(batch);
-                rows += batch.getRowCount();
-                backend.log().rowsSent(batch.getRowCount());
+                sender.send(batch, ByteString.EMPTY);
+                rows += batch.getLength();
+                backend.log().rowsSent(batch.getLength());
             }
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
         }
+        sender.flush();
     }
 
     @Override
@@ -87,28 +93,27 @@ final class ResultStream implements Runnable, Context.CancellationListener {
         release(ended.cancellationCause() instanceof RunfoldException failure ? failure.code() : ErrorCode.CANCELLED);
     }
 
-    private void finish(QueryResult open) throws IOException {
-        sendTrace(open);
+    private void finish(QueryResult open) {
+        sendTrace(open.trace());
         Metadata trailers = new Metadata();
-        if (open.getVectorSchemaRoot().getSchema().getFields().isEmpty()) {
+        if (schema.getFields().isEmpty()) {
             rows = open.rowsWritten();
             backend.log().rowsWritten(rows);
             trailers.put(ROWS_WRITTEN, Long.toString(rows));
         }
         context.removeListener(this);
         release(null);
-        call.close(Status.OK, trailers);
+        sender.finish(trailers);
     }
 
     /** On an empty batch, because not every client can read a message that has metadata alone. */
-    private void sendTrace(QueryResult open) throws IOException {
-        List<String> trace = open.trace();
+    private void sendTrace(List<String> trace) {
         if (trace.isEmpty()) {
             return;
         }
-        try (VectorSchemaRoot empty =
-                VectorSchemaRoot.create(open.getVectorSchemaRoot().getSchema(), backend.allocator())) {
-            sender.send(empty, ByteString.copyFromUtf8(String.join("\n", trace)));
+        try (VectorSchemaRoot empty = VectorSchemaRoot.create(schema, backend.allocator());
+                ArrowRecordBatch batch = new VectorUnloader(empty).getRecordBatch()) {
+            sender.send(batch, ByteString.copyFromUtf8(String.join("\n", trace)));
         }
     }
 
