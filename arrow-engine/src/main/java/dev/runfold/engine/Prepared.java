@@ -1,14 +1,14 @@
 package dev.runfold.engine;
 
-import com.google.protobuf.ByteString;
-import java.util.function.Supplier;
 import com.google.common.base.Suppliers;
+import com.google.protobuf.ByteString;
 import dev.runfold.engine.arrow.ArrowTypes;
 import dev.runfold.engine.exec.operator.Program;
 import dev.runfold.engine.plan.Statement;
 import dev.runfold.memory.DataType;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.Supplier;
 import org.apache.arrow.vector.types.pojo.Schema;
 import org.jspecify.annotations.Nullable;
 

@@ -1,11 +1,11 @@
 package dev.runfold.engine.arrow;
 
-import org.apache.arrow.vector.ipc.message.MessageSerializer;
-import org.apache.arrow.vector.ipc.message.IpcOption;
 import com.google.protobuf.ByteString;
 import dev.runfold.memory.DataType;
 import java.util.List;
 import java.util.stream.IntStream;
+import org.apache.arrow.vector.ipc.message.IpcOption;
+import org.apache.arrow.vector.ipc.message.MessageSerializer;
 import org.apache.arrow.vector.types.FloatingPointPrecision;
 import org.apache.arrow.vector.types.TimeUnit;
 import org.apache.arrow.vector.types.pojo.ArrowType;

@@ -7,10 +7,12 @@ import dev.runfold.error.RunfoldException;
  * How much one batch may still grow to. Dictionaries, views and missing columns let a small message stand for any
  * amount of data, and a write holds a few copies of it.
  */
-final class Room {
-    private static final long LIMIT = Runtime.getRuntime().maxMemory() / 4;
+public final class Room {
+    public static final long LIMIT = Runtime.getRuntime().maxMemory() / 4;
 
     private long left = LIMIT;
+
+    Room() {}
 
     void take(long bytes) {
         left -= bytes;

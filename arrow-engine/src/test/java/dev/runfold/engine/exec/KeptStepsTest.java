@@ -22,7 +22,7 @@ import org.junit.jupiter.api.io.TempDir;
 class KeptStepsTest {
     private static final long SECOND = 1_000_000_000L;
 
-    private volatile long seconds = 10;
+    private long seconds = 10;
     private TestDatabase db;
 
     @BeforeEach

@@ -1,6 +1,5 @@
 package dev.runfold.cluster.frame;
 
-import com.google.protobuf.ByteString;
 import dev.runfold.cluster.generated.StreamNote;
 import dev.runfold.engine.arrow.ArrowOutput;
 import dev.runfold.engine.arrow.ArrowTypes;
@@ -16,8 +15,6 @@ import java.util.stream.IntStream;
 import org.apache.arrow.flight.impl.Flight.FlightData;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.vector.ipc.message.ArrowRecordBatch;
-import org.apache.arrow.vector.ipc.message.IpcOption;
-import org.apache.arrow.vector.ipc.message.MessageSerializer;
 import org.apache.arrow.vector.types.pojo.Field;
 import org.apache.arrow.vector.types.pojo.Schema;
 

@@ -2,7 +2,6 @@ package dev.runfold.server.auth;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import java.util.regex.Pattern;
 import com.google.common.hash.HashFunction;
 import com.google.common.hash.Hashing;
 import dev.runfold.error.ErrorCode;
@@ -13,6 +12,7 @@ import java.nio.file.Path;
 import java.util.Base64;
 import java.util.Locale;
 import java.util.concurrent.Semaphore;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -81,7 +81,9 @@ public final class Authenticator {
             return false;
         }
         String authorization = headers.get("authorization");
-        return authorization == null ? headers.get("password") != null : !BEARER.matcher(authorization).lookingAt();
+        return authorization == null
+                ? headers.get("password") != null
+                : !BEARER.matcher(authorization).lookingAt();
     }
 
     /**

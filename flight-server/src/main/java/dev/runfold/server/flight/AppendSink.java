@@ -30,9 +30,10 @@ final class AppendSink implements Sink {
         int columns = Engine.measureFor(backend.engine().catalog(), measure, batch.getSchema(), dictionaries)
                 .columns()
                 .size();
-        backend.room()
-                .use(
+        backend.uploads()
+                .run(
                         batch,
+                        dictionaries,
                         columns,
                         () -> call.write(() -> {
                             long stored = backend.engine()

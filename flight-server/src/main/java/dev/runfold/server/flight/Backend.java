@@ -30,7 +30,7 @@ record Backend(
         QueryLog log,
         Executor executor,
         RunningQueries running,
-        DecodingRoom room) {
+        UploadQueue uploads) {
     static Session session() {
         return GuardedCall.current().caller().session();
     }

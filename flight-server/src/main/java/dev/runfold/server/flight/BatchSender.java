@@ -1,12 +1,12 @@
 package dev.runfold.server.flight;
 
-import dev.runfold.server.rpc.GuardedCall;
-import io.grpc.Status;
-import io.grpc.Metadata;
-import dev.runfold.engine.arrow.ArrowTypes;
 import com.google.protobuf.ByteString;
 import com.google.protobuf.UnsafeByteOperations;
+import dev.runfold.engine.arrow.ArrowTypes;
+import dev.runfold.server.rpc.GuardedCall;
+import io.grpc.Metadata;
 import io.grpc.ServerCall;
+import io.grpc.Status;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.arrow.flight.impl.Flight.FlightData;
@@ -65,7 +65,8 @@ public final class BatchSender {
     void send(ArrowRecordBatch batch, ByteString metadata) {
         FlightData.Builder message = message(batch).setAppMetadata(metadata);
         if (heldBytes + batch.computeBodyLength() <= MAX_HELD_BYTES) {
-            ByteString copy = UnsafeByteOperations.unsafeWrap(message.getDataBody().toByteArray());
+            ByteString copy =
+                    UnsafeByteOperations.unsafeWrap(message.getDataBody().toByteArray());
             hold(message.setDataBody(copy).build());
         } else {
             flush();

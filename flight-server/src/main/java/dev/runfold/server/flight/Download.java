@@ -1,11 +1,9 @@
 package dev.runfold.server.flight;
 
-import org.apache.arrow.vector.ipc.message.ArrowRecordBatch;
-import org.apache.arrow.vector.VectorUnloader;
-import dev.runfold.engine.expr.Expr;
 import com.google.protobuf.ByteString;
 import dev.runfold.QueryResult;
 import dev.runfold.engine.Prepared;
+import dev.runfold.engine.expr.Expr;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
 import dev.runfold.server.generated.Handle;
@@ -13,12 +11,11 @@ import dev.runfold.server.rpc.GuardedCall;
 import io.grpc.Context;
 import io.grpc.Metadata;
 import io.grpc.ServerCall;
-import io.grpc.Status;
-import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.util.List;
 import org.apache.arrow.flight.impl.Flight.FlightData;
 import org.apache.arrow.vector.VectorSchemaRoot;
+import org.apache.arrow.vector.VectorUnloader;
+import org.apache.arrow.vector.ipc.message.ArrowRecordBatch;
 import org.apache.arrow.vector.types.pojo.Schema;
 import org.jspecify.annotations.Nullable;
 

@@ -40,7 +40,7 @@ public final class FlightService implements BindableService {
 
     /** Uploads and listings take their memory from {@code allocator}; {@code executor} frees what ended calls held. */
     public FlightService(Engine engine, BufferAllocator allocator, QueryLog log, Executor executor) {
-        backend = new Backend(engine, allocator, log, executor, new RunningQueries(), new DecodingRoom());
+        backend = new Backend(engine, allocator, log, executor, new RunningQueries(), new UploadQueue());
     }
 
     @Override

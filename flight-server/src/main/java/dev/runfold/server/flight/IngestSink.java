@@ -96,9 +96,10 @@ final class IngestSink implements Sink {
         for (CatalogChange change : changes) {
             catalog = CatalogRules.apply(catalog, change);
         }
-        backend.room()
-                .use(
+        backend.uploads()
+                .run(
                         first,
+                        dictionaries,
                         measure.columns().size(),
                         () -> ArrowInput.read(
                                 measure,

@@ -1,12 +1,12 @@
 package dev.runfold.server.rpc;
 
-import dev.runfold.server.auth.RequestHeaders;
 import com.google.common.util.concurrent.MoreExecutors;
 import com.google.common.util.concurrent.Uninterruptibles;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
 import dev.runfold.server.auth.Authenticator;
 import dev.runfold.server.auth.Caller;
+import dev.runfold.server.auth.RequestHeaders;
 import dev.runfold.server.ops.Metrics;
 import io.grpc.Codec;
 import io.grpc.Context;
@@ -124,7 +124,8 @@ public final class CallGuard implements ServerInterceptor {
         open.add(guarded);
         // gRPC cancels its own context once the stream is gone, with all that was queued for it.
         Context.current().addListener(ended -> forget(guarded), Runnable::run);
-        GuardedListener<Q> listener = new GuardedListener<>(guarded, hasOneRequest(call) ? MoreExecutors.newSequentialExecutor(executor) : Runnable::run);
+        GuardedListener<Q> listener = new GuardedListener<>(
+                guarded, hasOneRequest(call) ? MoreExecutors.newSequentialExecutor(executor) : Runnable::run);
         guarded.handle(() -> listener.handler = next.startCall(guarded, headers));
         return listener;
     }

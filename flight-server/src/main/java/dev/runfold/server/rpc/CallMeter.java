@@ -1,13 +1,13 @@
 package dev.runfold.server.rpc;
 
-import io.netty.util.internal.ThreadExecutorMap;
-import java.util.concurrent.Executor;
-import java.util.Objects;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
 import io.grpc.Context;
 import io.grpc.ServerStreamTracer;
 import io.grpc.Status;
+import io.netty.util.internal.ThreadExecutorMap;
+import java.util.Objects;
+import java.util.concurrent.Executor;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;

@@ -113,8 +113,22 @@ class AuthenticatorTest {
         return name + " " + Secret.ofToken(name).text() + " " + rights + "\n";
     }
 
+    @Test
+    void everyWayToSendAPasswordMayBeSlow() throws IOException {
+        Files.writeString(file, entry("a", "read:g"));
+        Authenticator authenticator = Authenticator.of(file);
+        assertThat(authenticator.mayBeSlow(only("password", "x"))).isTrue();
+        assertThat(authenticator.mayBeSlow(only("authorization", " bAsIc YTpi")))
+                .isTrue();
+        assertThat(authenticator.mayBeSlow(only("authorization", "Bearer a"))).isFalse();
+        assertThat(authenticator.mayBeSlow(only("cookie", "runfold-session=a"))).isFalse();
+    }
+
+    private static RequestHeaders only(String header, String value) {
+        return name -> name.equals(header) ? List.of(value) : List.of();
+    }
+
     private static Caller login(Authenticator authenticator, String token) {
-        return authenticator.authenticate(
-                name -> name.equals("authorization") ? List.of("Bearer " + token) : List.of());
+        return authenticator.authenticate(only("authorization", "Bearer " + token));
     }
 }

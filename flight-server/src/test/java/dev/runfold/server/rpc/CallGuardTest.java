@@ -18,7 +18,8 @@ import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.Iterator;
 import java.util.concurrent.CountDownLatch;
-import java.util.concurrent.ForkJoinPool;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import org.apache.arrow.flight.impl.Flight;
 import org.apache.arrow.flight.impl.FlightServiceGrpc;
 import org.junit.jupiter.api.AfterEach;
@@ -33,11 +34,12 @@ class CallGuardTest {
     private static final int MESSAGE_BYTES = 3 << 20;
 
     private final Metrics metrics = new Metrics(true);
-    private final CallGuard guard =
-            new CallGuard(Authenticator.of(null), metrics, TIMEOUT, 6 << 20, ForkJoinPool.commonPool());
+    private final ExecutorService handlers = Executors.newCachedThreadPool(work -> new Thread(work, "handler"));
+    private final CallGuard guard = new CallGuard(Authenticator.of(null), metrics, TIMEOUT, 6 << 20, handlers);
     private final CountDownLatch sent = new CountDownLatch(1);
     private final CountDownLatch handlerTold = new CountDownLatch(1);
     private final CountDownLatch streamGone = new CountDownLatch(1);
+    private Thread handlerThread;
     private Server server;
     private ManagedChannel channel;
 
@@ -57,6 +59,7 @@ class CallGuardTest {
     void stop() throws InterruptedException {
         channel.shutdownNow();
         server.shutdownNow().awaitTermination();
+        handlers.shutdown();
     }
 
     @Test
@@ -99,6 +102,13 @@ class CallGuardTest {
                 .hasMessageNotContaining("planted");
     }
 
+    @Test
+    void aHandlerNeverRunsOnTheEventLoop() throws Exception {
+        download();
+        sent.await();
+        assertThat(handlerThread.getName()).isEqualTo("handler");
+    }
+
     private Iterator<Flight.FlightData> download() {
         return FlightServiceGrpc.newBlockingStub(channel).doGet(Flight.Ticket.getDefaultInstance());
     }
@@ -106,6 +116,7 @@ class CallGuardTest {
     private final class Service extends FlightServiceGrpc.FlightServiceImplBase {
         @Override
         public void doGet(Flight.Ticket ticket, StreamObserver<Flight.FlightData> out) {
+            handlerThread = Thread.currentThread();
             Context.current().addListener(ended -> handlerTold.countDown(), Runnable::run);
             ((ServerCallStreamObserver<?>) out).setOnCancelHandler(streamGone::countDown);
             Flight.FlightData data = Flight.FlightData.newBuilder()

@@ -1,8 +1,8 @@
 package dev.runfold.engine.exec.fragment;
 
-import dev.runfold.engine.exec.fold.StateSpec;
 import dev.runfold.engine.exec.QueryContext;
 import dev.runfold.engine.exec.fold.Fold;
+import dev.runfold.engine.exec.fold.StateSpec;
 import dev.runfold.engine.exec.fragment.Fragment.FoldWork;
 import dev.runfold.engine.exec.fragment.Fragment.RowsWork;
 import dev.runfold.engine.exec.scan.ScanPlan;
