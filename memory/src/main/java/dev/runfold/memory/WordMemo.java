@@ -6,9 +6,11 @@ import java.util.Arrays;
 public final class WordMemo {
     private static final int SLOT_BITS = 7;
 
-    private final long[] keys = new long[1 << SLOT_BITS];
-    private final long[] values = new long[1 << SLOT_BITS];
-    private final int[] epochs = new int[1 << SLOT_BITS];
+    /** Empty until the first put, since most memos of a small query are never used. */
+    private long[] keys = {};
+
+    private long[] values = {};
+    private int[] epochs = {};
     private int epoch = 1;
 
     public static int slot(long key) {
@@ -16,7 +18,7 @@ public final class WordMemo {
     }
 
     public boolean has(int slot, long key) {
-        return keys[slot] == key && epochs[slot] == epoch;
+        return slot < keys.length && keys[slot] == key && epochs[slot] == epoch;
     }
 
     public long get(int slot) {
@@ -25,6 +27,11 @@ public final class WordMemo {
 
     /** Returns {@code value}. */
     public long put(int slot, long key, long value) {
+        if (keys.length == 0) {
+            keys = new long[1 << SLOT_BITS];
+            values = new long[1 << SLOT_BITS];
+            epochs = new int[1 << SLOT_BITS];
+        }
         keys[slot] = key;
         values[slot] = value;
         epochs[slot] = epoch;
