@@ -15,11 +15,11 @@ import org.apache.arrow.vector.types.pojo.Schema;
 
 /**
  * The Arrow layout of a partial: a standard stream whose schema carries a {@link PartialHeader}. Each record batch is a
- * frame. An aggregate's columns are the bucket if any, the keys, the row count, then each state's. Rows ascend by
- * bucket, a bucket may span frames, and a key occurs once in a bucket.
+ * frame. An aggregate's columns are the bucket if any, the keys, the row count, then each state's. Rows are in the
+ * fragment's order of buckets, a bucket may span frames, and a key occurs once in a bucket.
  */
 public final class Frames {
-    public static final int VERSION = 1;
+    public static final int VERSION = 2;
 
     private static final String HEADER_KEY = "runfold.partial";
 

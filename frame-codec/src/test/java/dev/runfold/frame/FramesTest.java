@@ -42,7 +42,7 @@ class FramesTest {
 
     @Test
     void everyMismatchIsNamed() {
-        refused(header -> header.setVersion(2), "frame version 2");
+        refused(header -> header.setVersion(1), "frame version 1");
         refused(header -> header.removeColumns(0), "no bucket column");
         refused(header -> header.removeColumns(3), "SUM without its count");
         refused(header -> header.setColumns(4, PartialColumn.newBuilder().setRoleValue(99)), "unknown function 99");

@@ -170,6 +170,19 @@ class DamageTest {
     }
 
     @Test
+    void aFormatFromBeforeTheFirstReleaseIsRefusedUntouched() throws IOException {
+        SimulatedDisk disk = SOUND.copy();
+        Path catalog = Iterables.getLast(files(disk, "catalog"));
+        byte[] bytes = Files.readAllBytes(catalog);
+        bytes[4] = 1;
+        Files.write(catalog, bytes);
+        Map<Path, String> before = contents(disk);
+        assertThatThrownBy(() -> open(disk))
+                .hasMessageContainingAll(catalog.toString(), "version 1", "export its data");
+        assertThat(contents(disk)).isEqualTo(before);
+    }
+
+    @Test
     void aDamagedMeasureCanBeDroppedAndVerifyChangesNothing() throws IOException {
         SimulatedDisk disk = SOUND.copy();
         Files.delete(files(disk, "series").get(1));
@@ -224,7 +237,8 @@ class DamageTest {
         }
         assertThat(errors).allSatisfy(e -> {
             assertThat(e).hasMessageContaining(file.toString());
-            assertThat(e.code()).isIn(ErrorCode.DATA_CORRUPTED, ErrorCode.FORMAT_TOO_NEW);
+            assertThat(e.code())
+                    .isIn(ErrorCode.DATA_CORRUPTED, ErrorCode.FORMAT_TOO_NEW, ErrorCode.FAILED_PRECONDITION);
         });
         assertThat(failed).as("measures or groups that %s failed", file).hasSizeLessThan(2);
         return !errors.isEmpty();

@@ -10,17 +10,17 @@ import java.util.Locale;
 
 /**
  * The kinds of stored file. Each starts with four magic bytes and a 32-bit format version. All is little-endian. Raise
- * the catalog's version with any other, so that an older release stops before it changes anything.
+ * the catalog's and the node's version with any other, so that another release stops before it changes anything.
  */
 public enum FileKind {
-    CATALOG("RFCA", 1),
+    CATALOG("RFCA", 2),
     MANIFEST("RFMA", 1),
     SERIES("RFSE", 1),
-    PART("RFPA", 1),
-    LOG("RFLO", 1),
+    PART("RFPA", 2),
+    LOG("RFLO", 2),
     RECEIPT("RFRE", 1),
-    HELD("RFHE", 1),
-    NODE("RFNO", 1),
+    HELD("RFHE", 2),
+    NODE("RFNO", 2),
     CLUSTER("RFCL", 1);
 
     public static final int HEADER_BYTES = 8;
@@ -53,7 +53,13 @@ public enum FileKind {
                     file + " has format version " + found + ", and this release reads up to " + version
                             + "; open it with a newer Runfold");
         }
-        if (found < 1) {
+        if (found > 0 && found < version && (this == CATALOG || this == NODE)) {
+            throw new RunfoldException(
+                    ErrorCode.FAILED_PRECONDITION,
+                    file + " has format version " + found
+                            + ", from before the first release; export its data with the build that wrote it, and import that");
+        }
+        if (found < version) {
             throw damaged(file, "it has no valid format version");
         }
     }
