@@ -1,5 +1,6 @@
 package dev.runfold.engine.storage;
 
+import com.google.common.primitives.Ints;
 import dev.runfold.engine.catalog.Measure;
 import dev.runfold.engine.catalog.TimeRange;
 import dev.runfold.engine.storage.Memtable.Write;
@@ -11,7 +12,6 @@ import dev.runfold.memory.Vec;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.List;
-import java.util.stream.IntStream;
 
 /** Some writes of a memtable, and how they become parts. It is runs of points that are sorted, not the points. */
 record MemtableRows(Measure measure, List<Write> writes, Vec[] dictionaries) {
@@ -59,21 +59,20 @@ record MemtableRows(Measure measure, List<Write> writes, Vec[] dictionaries) {
         }
     }
 
+    /** A run ends with its series, with its window, and where time does not go on. */
     private void findRuns(int write, long[] times, long[] lasts, Window[] windows) {
         int[] series = writes.get(write).series();
         int[] ends = writes.get(write).ends();
         for (int nth = 0, from = 0; nth < series.length; ) {
             int found = Arrays.binarySearch(lasts, times[from]);
             int window = found >= 0 ? found : -found - 1;
-            long first = window == 0 ? Long.MIN_VALUE : lasts[window - 1] + 1;
             long last = lasts[window];
             int limit = Math.min(ends[nth], from + Batch.MAX_ROWS);
             int to = from + 1;
-            while (to < limit && times[to] >= first && times[to] <= last) {
+            while (to < limit && times[to] > times[to - 1] && times[to] <= last) {
                 to++;
             }
-            windows[window].runs.add(write, from, to);
-            windows[window].series.add(series[nth]);
+            windows[window].add(series[nth], write, from, to);
             nth += to == ends[nth] ? 1 : 0;
             from = to;
         }
@@ -88,10 +87,16 @@ record MemtableRows(Measure measure, List<Write> writes, Vec[] dictionaries) {
     /** The runs in one window of time, in write order. */
     private static final class Window {
         private final Runs runs = new Runs();
-        private final IntStream.Builder series = IntStream.builder();
+        private int[] series = {};
+
+        void add(int id, int write, int from, int to) {
+            series = Ints.ensureCapacity(series, runs.size() + 1, runs.size() / 2);
+            series[runs.size()] = id;
+            runs.add(write, from, to);
+        }
 
         void write(SeriesWriter writer) throws IOException {
-            int[] ids = series.build().toArray();
+            int[] ids = Arrays.copyOf(series, runs.size());
             int[] sorted = stableOrder(ids);
             for (int start = 0, end = 0; start < sorted.length; start = end) {
                 int id = ids[sorted[start]];
@@ -103,7 +108,7 @@ record MemtableRows(Measure measure, List<Write> writes, Vec[] dictionaries) {
         }
 
         private static int[] stableOrder(int[] ids) {
-            int greatest = Arrays.stream(ids).max().orElse(0);
+            int greatest = ids.length == 0 ? 0 : Ints.max(ids);
             if (ids.length >= greatest / SPARSE_SERIES) {
                 return Partition.of(ids, greatest + 1).rows();
             }

@@ -23,7 +23,7 @@ public final class Router {
     private final Batch points;
     private final Batch series;
     /** The point columns of a byte type, in order. */
-    private final List<Coded> coded = new ArrayList<>();
+    private final List<Coded> coded;
     /** A series' place in this is its rank. */
     private final Partition seriesByShard;
 
@@ -37,11 +37,13 @@ public final class Router {
         List<Integer> seriesTags = measure.seriesTags();
         Coded keys = Coded.series(seriesTags.stream().map(points::column).toArray(Vec[]::new), points.rows());
         series = keys.distinct();
-        for (int column : measure.pointColumns()) {
-            if (points.column(column).type().isBytes()) {
-                coded.add(Coded.values(points.column(column), keys));
-            }
-        }
+        List<Vec> texts = Arrays.stream(measure.pointColumns())
+                .mapToObj(points::column)
+                .filter(values -> values.type().isBytes())
+                .toList();
+        coded = (points.rows() > Batch.MAX_ROWS ? texts.parallelStream() : texts.stream())
+                .map(values -> Coded.values(values, keys))
+                .toList();
 
         Vec[] routing = measure.routingTags().stream()
                 .map(tag -> series.column(seriesTags.indexOf(tag)))

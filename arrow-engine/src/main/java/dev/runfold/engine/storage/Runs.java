@@ -3,7 +3,7 @@ package dev.runfold.engine.storage;
 import dev.runfold.memory.Batch;
 import java.util.Arrays;
 
-/** A list of runs: each is up to a batch of consecutive points of one write in a memtable. */
+/** A list of runs: each is up to a batch of consecutive points of one write in a memtable, whose times ascend. */
 final class Runs {
     private static final int FIELDS = 3;
 
@@ -28,6 +28,31 @@ final class Runs {
 
     int points(int run) {
         return to(run) - from(run);
+    }
+
+    int points(int firstRun, int endRun) {
+        int points = 0;
+        for (int run = firstRun; run < endRun; run++) {
+            points += points(run);
+        }
+        return points;
+    }
+
+    /** The end of the runs from {@code firstRun} on that fit in a batch together. */
+    int endOfBatch(int firstRun) {
+        int end = firstRun;
+        for (int room = Batch.MAX_ROWS; end < size && points(end) <= room; end++) {
+            room -= points(end);
+        }
+        return end;
+    }
+
+    /** Becomes the runs of another list that {@code selected[from..to)} name. */
+    void select(Runs all, int[] selected, int from, int to) {
+        clear();
+        for (int i = from; i < to; i++) {
+            add(all.write(selected[i]), all.from(selected[i]), all.to(selected[i]));
+        }
     }
 
     void add(int write, int from, int to) {

@@ -74,22 +74,25 @@ public final class SeriesIndex {
     /** The id of each row of series tags, adding the new ones. */
     synchronized int[] intern(Batch keys) {
         int[] ids = new int[keys.rows()];
-        Vec[][] columns = singleColumns(keys);
-        for (int row = 0; row < ids.length; row++) {
-            for (int tag = 0; tag < tags.length; tag++) {
-                codes[tag].reset(1)[0] = tags[tag].values.intern(columns[tag], row);
-            }
-            int known = series.size();
-            ids[row] = series.intern(codes, 0);
-            for (int tag = 0; tag < tags.length && ids[row] == known; tag++) {
-                tags[tag].post((int) codes[tag].word(0), known);
+        Vec[] keyCodes = new Vec[tags.length];
+        for (int tag = 0; tag < tags.length; tag++) {
+            tags[tag].values.internAll(new Vec[] {keys.column(tag)}, 0, ids.length, ids);
+            keyCodes[tag] = new Vec(DataType.INT, Account.unlimited());
+            Arrays.setAll(keyCodes[tag].reset(ids.length), row -> ids[row]);
+        }
+        int known = series.size();
+        series.internAll(keyCodes, 0, ids.length, ids);
+        for (int tag = 0; tag < tags.length; tag++) {
+            for (int id = known; id < series.size(); id++) {
+                tags[tag].post((int) series.keys()[tag].word(id), id);
             }
         }
         return ids;
     }
 
     synchronized boolean containsAll(Batch keys) {
-        Vec[][] columns = singleColumns(keys);
+        Vec[][] columns =
+                Arrays.stream(keys.columns()).map(column -> new Vec[] {column}).toArray(Vec[][]::new);
         for (int row = 0; row < keys.rows(); row++) {
             for (int tag = 0; tag < tags.length; tag++) {
                 codes[tag].reset(1)[0] = tags[tag].values.find(columns[tag], row);
@@ -126,10 +129,6 @@ public final class SeriesIndex {
         Vec[] keys = new Vec[tags.length];
         Arrays.setAll(keys, tag -> VecCodec.read(payload, Account.unlimited()));
         intern(new Batch(keys, count));
-    }
-
-    private static Vec[][] singleColumns(Batch keys) {
-        return Arrays.stream(keys.columns()).map(column -> new Vec[] {column}).toArray(Vec[][]::new);
     }
 
     /** One tag's dictionary and postings. A value of a single series, as most ids are, has no bitmap. */

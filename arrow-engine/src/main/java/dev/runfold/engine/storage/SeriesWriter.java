@@ -2,6 +2,7 @@ package dev.runfold.engine.storage;
 
 import dev.runfold.engine.catalog.Measure;
 import dev.runfold.engine.storage.Memtable.Write;
+import dev.runfold.engine.storage.codec.FixedWidthArray;
 import dev.runfold.engine.storage.part.PartSink;
 import dev.runfold.memory.Account;
 import dev.runfold.memory.Batch;
@@ -34,27 +35,33 @@ final class SeriesWriter {
 
     /** Writes the runs that {@code selected[from..to)} name: all of one series, in write order. */
     void write(int series, Runs all, int[] selected, int from, int to) throws IOException {
-        runs.clear();
-        int rows = 0;
-        for (int i = from; i < to; i++) {
-            runs.add(all.write(selected[i]), all.from(selected[i]), all.to(selected[i]));
-            rows += all.points(selected[i]);
+        runs.select(all, selected, from, to);
+        if (keepsOnlyLatest || !ascends()) {
+            keepWinners();
         }
-        read(Measure.TIME, 0, runs.size(), rows);
-        if (keepsOnlyLatest || !resolver.isResolved()) {
-            read(Measure.VERSION, 0, runs.size(), rows);
-            keepWinners(rows);
-        }
-        for (int first = 0, end = 0; first < runs.size(); first = end) {
-            for (rows = 0; end < runs.size() && rows + runs.points(end) <= Batch.MAX_ROWS; end++) {
-                rows += runs.points(end);
-            }
-            readAll(first, end, rows);
-            sink.append(series, columns, rows);
+        for (int first = 0, end; first < runs.size(); first = end) {
+            end = runs.endOfBatch(first);
+            sink.append(series, columns, readAll(first, end));
         }
     }
 
-    private void keepWinners(int rows) {
+    private boolean ascends() {
+        for (int run = 1; run < runs.size(); run++) {
+            if (time(run - 1, runs.to(run - 1) - 1) >= time(run, runs.from(run))) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    private long time(int run, int point) {
+        return FixedWidthArray.get(writes[runs.write(run)].columns()[Measure.TIME].words(), point);
+    }
+
+    private void keepWinners() {
+        int rows = runs.points(0, runs.size());
+        read(Measure.TIME, 0, runs.size(), rows);
+        read(Measure.VERSION, 0, runs.size(), rows);
         writeOfRow = account.grow(writeOfRow, rows);
         pointOfRow = account.grow(pointOfRow, rows);
         for (int run = 0, row = 0; run < runs.size(); run++) {
@@ -70,13 +77,15 @@ final class SeriesWriter {
         }
     }
 
-    private void readAll(int firstRun, int endRun, int rows) {
+    private int readAll(int firstRun, int endRun) {
+        int rows = runs.points(firstRun, endRun);
         for (int place = 0, dictionary = 0; place < stored.length; place++) {
             read(place, firstRun, endRun, rows);
             if (columns[stored[place]].type().isBytes()) {
                 lookUp(dictionary++, firstRun, endRun, columns[stored[place]]);
             }
         }
+        return rows;
     }
 
     /** Unpacks a column, known by its place among the point columns. A write from before it was added has nulls. */

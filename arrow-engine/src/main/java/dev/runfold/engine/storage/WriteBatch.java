@@ -87,9 +87,9 @@ public final class WriteBatch {
         for (Vec[] vectors : List.of(series.columns(), dictionaries)) {
             Arrays.stream(vectors).map(VecCodec::encode).forEach(pieces::add);
         }
-        ByteBuffer endBytes = buffer(ends.length * Integer.BYTES);
-        endBytes.asIntBuffer().put(ends);
-        pieces.add(endBytes.array());
+        byte[] endBytes = new byte[ends.length * Integer.BYTES];
+        ByteBuffer.wrap(endBytes).order(ByteOrder.LITTLE_ENDIAN).asIntBuffer().put(ends);
+        pieces.add(endBytes);
         for (PointColumn column : columns) {
             byte[] nulls = column.nulls() == null ? new byte[0] : column.nulls().toByteArray();
             pieces.add(column.words());

@@ -58,6 +58,9 @@ class ArrowInputTest {
             false);
 
     private final BufferAllocator allocator = new RootAllocator();
+    /** Appends reuse a batch too, so what one read leaves must not show in the next. */
+    private final Batch reused = Batch.empty(MEASURE.types(), Account.unlimited());
+
     private final List<FieldVector> vectors = new ArrayList<>();
     private final DictionaryProvider.MapDictionaryProvider dictionaries =
             new DictionaryProvider.MapDictionaryProvider();
@@ -201,9 +204,8 @@ class ArrowInputTest {
     }
 
     private Batch read(FieldVector... columns) {
-        Batch batch = Batch.empty(MEASURE.types(), Account.unlimited());
-        ArrowInput.read(MEASURE, VectorSchemaRoot.of(columns), dictionaries, batch, 100);
-        return batch;
+        ArrowInput.read(MEASURE, VectorSchemaRoot.of(columns), dictionaries, reused, 100);
+        return reused;
     }
 
     private FieldVector times(int rows) {

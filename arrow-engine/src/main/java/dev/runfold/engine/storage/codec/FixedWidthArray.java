@@ -70,6 +70,12 @@ public final class FixedWidthArray {
         }
     }
 
+    /** One value of what {@link #encode} returned. */
+    public static long get(byte[] encoded, int index) {
+        int width = encoded[HEADER_BYTES - 1];
+        return Bytes.getLong(encoded, 0) + (Bytes.getLong(encoded, HEADER_BYTES + index * width) & mask(width));
+    }
+
     private static long mask(int width) {
         return width == 0 ? 0 : -1L >>> (Long.SIZE - Byte.SIZE * width);
     }
