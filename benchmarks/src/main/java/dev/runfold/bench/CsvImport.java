@@ -2,9 +2,13 @@ package dev.runfold.bench;
 
 import com.google.common.io.MoreFiles;
 import com.google.common.io.RecursiveDeleteOption;
+import dev.runfold.bench.contender.Answer;
+import dev.runfold.bench.contender.Contender;
 import dev.runfold.bench.contender.DuckDbContender;
+import dev.runfold.bench.contender.RunfoldContender;
 import dev.runfold.bench.workload.ApiCalls;
 import dev.runfold.bench.workload.Dataset;
+import dev.runfold.bench.workload.Query;
 import dev.runfold.bench.workload.Workload;
 import dev.runfold.cli.Main;
 import dev.runfold.engine.catalog.SqlText;
@@ -45,6 +49,9 @@ public final class CsvImport {
                     "service_id,entity_id",
                     "--tags",
                     "region,status"));
+            try (RunfoldContender imported = new RunfoldContender(root.resolve("runfold"), workload, threads)) {
+                requireSameAnswers(workload, imported, duckDb);
+            }
             System.out.printf(
                     Locale.ROOT,
                     "%,d rows, %,d MB: Runfold %.1f s, DuckDB %.1f s%n",
@@ -54,6 +61,15 @@ public final class CsvImport {
                     theirs);
         } finally {
             MoreFiles.deleteRecursively(root, RecursiveDeleteOption.ALLOW_INSECURE);
+        }
+    }
+
+    private static void requireSameAnswers(Workload workload, Contender ours, Contender theirs) throws Exception {
+        for (Query query : workload.queries()) {
+            Answer expected = theirs.askers(query).get(0).answer();
+            if (!ours.askers(query).get(0).answer().matches(expected, query.ranked())) {
+                throw new IllegalStateException("the imported points give another answer to " + query.name());
+            }
         }
     }
 

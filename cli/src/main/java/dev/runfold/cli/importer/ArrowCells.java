@@ -11,7 +11,6 @@ import java.math.BigDecimal;
 import java.time.Instant;
 import java.time.LocalDateTime;
 import java.time.ZoneOffset;
-import java.util.Arrays;
 import java.util.List;
 import org.apache.arrow.vector.FieldVector;
 import org.apache.arrow.vector.UInt8Vector;
@@ -25,7 +24,7 @@ final class ArrowCells {
     static Cells of(FieldVector vector, DictionaryProvider dictionaries, long firstRow, ImportOptions options) {
         ArrowType type = vector.getField().getType();
         if (type instanceof ArrowType.Null) {
-            return new CellsBuilder(vector.getValueCount()).build(null);
+            return new CellsBuilder(vector.getValueCount(), List.of()).build(null);
         }
         if (type instanceof ArrowType.Decimal
                 || (vector instanceof UInt8Vector && vector.getField().getDictionary() == null)) {
@@ -36,17 +35,15 @@ final class ArrowCells {
                 || (type instanceof ArrowType.Timestamp time
                         && (time.getTimezone() == null || time.getTimezone().isEmpty()));
         boolean shifted = local && !options.zone.normalized().equals(ZoneOffset.UTC);
-        List<byte[]> nullWords = values.type() == DataType.STRING
-                ? options.nullWords.stream().map(word -> word.getBytes(UTF_8)).toList()
-                : List.of();
-        CellsBuilder cells = new CellsBuilder(values.size());
+        CellsBuilder cells =
+                new CellsBuilder(values.size(), values.type() == DataType.STRING ? options.nullWords : List.of());
         for (int row = 0; row < values.size(); row++) {
             long word = values.word(row);
-            if (values.isNull(row) || isAny(nullWords, values, row)) {
+            if (values.isNull(row)) {
                 continue;
             }
             if (values.type().isBytes()) {
-                cells.setText(row, values.heap(), Vec.offset(word), Vec.length(word));
+                cells.setText(row, values.heap(), Vec.offset(word), Vec.offset(word) + Vec.length(word));
             } else if (values.type() == DataType.INT) {
                 cells.set(row, (byte) 0, word);
             } else {
@@ -58,15 +55,13 @@ final class ArrowCells {
 
     /** Numbers that may fit neither INT nor FLOAT go as their digits, and are judged as those of a text file are. */
     private static Cells digits(FieldVector vector) {
-        CellsBuilder cells = new CellsBuilder(vector.getValueCount());
+        CellsBuilder cells = new CellsBuilder(vector.getValueCount(), List.of());
         for (int row = 0; row < vector.getValueCount(); row++) {
             if (!vector.isNull(row)) {
                 String text = vector instanceof UInt8Vector unsigned
                         ? Long.toUnsignedString(unsigned.get(row))
                         : ((BigDecimal) vector.getObject(row)).toPlainString();
-                if (!cells.trySetDecimal(row, text.toCharArray(), 0, text.length())) {
-                    cells.setText(row, text.getBytes(UTF_8), 0, text.length());
-                }
+                cells.setWritten(row, text.getBytes(UTF_8), 0, text.length());
             }
         }
         return cells.build(DataType.INT);
@@ -79,9 +74,5 @@ final class ArrowCells {
         } catch (RunfoldException e) {
             throw Refusal.of("column " + vector.getName() + ", row " + row + ": " + e.getMessage());
         }
-    }
-
-    private static boolean isAny(List<byte[]> words, Vec values, int row) {
-        return !words.isEmpty() && words.stream().anyMatch(word -> Arrays.equals(word, values.bytes(row)));
     }
 }

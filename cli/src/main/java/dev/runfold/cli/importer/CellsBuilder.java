@@ -1,6 +1,9 @@
 package dev.runfold.cli.importer;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.runfold.memory.Account;
+import dev.runfold.memory.Bytes;
 import dev.runfold.memory.DataType;
 import dev.runfold.memory.KeyTable;
 import dev.runfold.memory.Vec;
@@ -14,8 +17,12 @@ final class CellsBuilder {
     private final long[] words;
     private final KeyTable distinct = new KeyTable(List.of(DataType.STRING), Account.unlimited());
     private final Vec[] probe = {new Vec(DataType.STRING, Account.unlimited())};
+    private final byte[][] nullWords;
+    private int lastId;
 
-    CellsBuilder(int rows) {
+    /** A text that is one of the {@code nullWords} leaves its cell empty. */
+    CellsBuilder(int rows, List<String> nullWords) {
+        this.nullWords = nullWords.stream().map(word -> word.getBytes(UTF_8)).toArray(byte[][]::new);
         forms = new byte[rows];
         words = new long[rows];
         Arrays.fill(forms, Cells.EMPTY);
@@ -26,19 +33,46 @@ final class CellsBuilder {
         words[row] = word;
     }
 
-    void repeatAbove(int row) {
-        set(row, forms[row - 1], words[row - 1]);
+    /** Sets a cell as a text file has it: empty, a plain decimal, or other text. */
+    void setWritten(int row, byte[] text, int from, int to) {
+        if (from < to && !isNullWord(text, from, to) && !trySetDecimal(row, text, from, to)) {
+            set(row, Cells.TEXT, intern(text, from, to));
+        }
     }
 
-    void setText(int row, byte[] bytes, int from, int length) {
-        Vec text = probe[0];
-        long[] view = text.reset(1);
-        view[0] = text.addBytes(bytes, from, length);
-        set(row, Cells.TEXT, distinct.intern(probe, 0));
+    void setText(int row, byte[] text, int from, int to) {
+        if (!isNullWord(text, from, to)) {
+            set(row, Cells.TEXT, intern(text, from, to));
+        }
+    }
+
+    private boolean isNullWord(byte[] text, int from, int to) {
+        for (byte[] word : nullWords) {
+            if (Arrays.equals(word, 0, word.length, text, from, to)) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** A text mostly repeats the one before it, or follows it as it did the first time. */
+    private int intern(byte[] text, int from, int to) {
+        if (!isAt(lastId, text, from, to) && !isAt(++lastId, text, from, to)) {
+            probe[0].reset(1)[0] = probe[0].addBytes(text, from, to - from);
+            lastId = distinct.intern(probe, 0);
+        }
+        return lastId;
+    }
+
+    private boolean isAt(int id, byte[] text, int from, int to) {
+        Vec texts = distinct.keys()[0];
+        return id < texts.size()
+                && Vec.length(texts.word(id)) == to - from
+                && Bytes.equal(texts.heap(), Vec.offset(texts.word(id)), text, from, to - from);
     }
 
     /** Sets the cell if the text is a decimal that its digits and scale spell again exactly, as -12.50 is. */
-    boolean trySetDecimal(int row, char[] text, int from, int to) {
+    private boolean trySetDecimal(int row, byte[] text, int from, int to) {
         boolean negative = text[from] == '-';
         int start = negative ? from + 1 : from;
         if (start == to || to - start > Cells.MAX_DIGITS + 1) {

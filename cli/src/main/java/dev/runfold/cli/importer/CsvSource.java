@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 /** A CSV or TSV file. The reading thread only finds the cells; {@link TextBlock} parses them. */
 final class CsvSource implements Source {
     /** Stands for bytes that do not decode. No valid text has a lone surrogate, so its line can be named later. */
-    static final char UNDECODABLE = '\udc00';
+    private static final char UNDECODABLE = '\udc00';
 
     private static final int SAMPLE_CHARS = 1 << 20;
     private static final char BYTE_ORDER_MARK = '\ufeff';
@@ -45,7 +45,7 @@ final class CsvSource implements Source {
         Dialect dialect = Dialect.of(file, sample(text), options);
         String place = file + " line " + dialect.headerLine();
         String header = String.join(",", dialect.header());
-        if (header.indexOf('\0') >= 0 || header.codePoints().anyMatch(c -> c == UNDECODABLE)) {
+        if (header.indexOf('\0') >= 0 || isUndecodable(header)) {
             throw badEncoding(place, options);
         }
         origin = new Chunk.Origin(file, "line", Source.namesOf(dialect.header(), place), dialect.delimiter() == ';');
@@ -88,6 +88,10 @@ final class CsvSource implements Source {
                 + " written twice (" + Throwables.getRootCause(failure).getMessage() + ")");
     }
 
+    static boolean isUndecodable(String text) {
+        return text.indexOf(UNDECODABLE) >= 0 && text.codePoints().anyMatch(c -> c == UNDECODABLE);
+    }
+
     static RunfoldException badEncoding(String place, ImportOptions options) {
         return Refusal.of(place + ": this is not " + options.encoding + " text; name the file's encoding, as in"
                 + " --encoding windows-1252 or --encoding UTF-16");
@@ -117,7 +121,7 @@ final class CsvSource implements Source {
 
         TextBlock take() {
             TextBlock taken = block;
-            block = new TextBlock(origin, options, taken.chars());
+            block = new TextBlock(origin, options, taken.bytes());
             return taken;
         }
 

@@ -13,8 +13,7 @@ import java.util.regex.Pattern;
  * @param plain the number as Java parses it: no thousands separators, and a decimal point
  */
 record NumberText(Kind kind, String plain) {
-    static final long EXACT_IN_FLOAT = 1L << 53;
-
+    private static final long EXACT_IN_FLOAT = 1L << 53;
     private static final NumberText NONE = new NumberText(Kind.TEXT, "");
     private static final CharMatcher DIGIT = CharMatcher.inRange('0', '9');
     private static final Pattern WITH_POINT = pattern(",", "\\.");

@@ -21,8 +21,7 @@ record Sources(
         InputStream standardInput,
         Progress progress,
         Consumer<String> notes) {
-    static final String STANDARD_INPUT = "-";
-
+    private static final String STANDARD_INPUT = "-";
     private static final int BUFFER_BYTES = 1 << 16;
 
     Source open(String file) throws IOException {

@@ -97,18 +97,24 @@ final class Survey {
         void run() {
             int[] counts = new int[FIRST_TEXT + cells.texts().size()];
             int[] firstRows = new int[counts.length];
-            for (int row = chunk.rows() - 1; row >= 0; row--) {
-                if (cells.forms()[row] != Cells.EMPTY) {
-                    int cellClass = classOf(cells.forms()[row], cells.words()[row]);
-                    counts[cellClass]++;
-                    firstRows[cellClass] = row;
-                }
-            }
+            classify(counts, firstRows);
             declared = cells.declared();
             for (int cellClass = 0; cellClass < counts.length; cellClass++) {
                 int row = firstRows[cellClass];
                 if (counts[cellClass] > 0) {
                     add(cellClass, counts[cellClass], () -> Example.of(chunk, column, row));
+                }
+            }
+        }
+
+        private void classify(int[] counts, int[] firstRows) {
+            byte[] forms = cells.forms();
+            long[] words = cells.words();
+            for (int row = forms.length - 1; row >= 0; row--) {
+                if (forms[row] != Cells.EMPTY) {
+                    int cellClass = classOf(forms[row], words[row]);
+                    counts[cellClass]++;
+                    firstRows[cellClass] = row;
                 }
             }
         }

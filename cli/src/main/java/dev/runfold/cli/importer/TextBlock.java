@@ -7,31 +7,32 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 
-/** The cells of some lines, end to end in one array: filled by the reading thread, then parsed by another. */
+/** The cells of some lines, end to end as UTF-8: filled by the reading thread, then parsed by another. */
 final class TextBlock {
-    private static final int MAX_CHARS = 1 << 21;
-    private static final int SHORT_TEXT = 256;
+    private static final int MAX_BYTES = 1 << 21;
 
     private final Chunk.Origin origin;
     private final ImportOptions options;
     private final int width;
     private final long[] lines;
-    /** Cell n is the characters from {@code bounds[n]} to {@code bounds[n + 1]}. */
+    /** Cell n is the bytes from {@code bounds[n]} to {@code bounds[n + 1]}. */
     private final int[] bounds;
 
-    private char[] chars;
+    private byte[] bytes;
     private int length;
     private int rows;
     private int cellsInRow;
     private boolean overfull;
+    private boolean blank = true;
+    private boolean undecodable;
 
-    TextBlock(Chunk.Origin origin, ImportOptions options, int expectedChars) {
+    TextBlock(Chunk.Origin origin, ImportOptions options, int expectedBytes) {
         this.origin = origin;
         this.options = options;
         width = origin.names().size();
         lines = new long[Math.max(1, Chunk.MAX_CELLS / width)];
         bounds = new int[lines.length * width + 1];
-        chars = new char[expectedChars + expectedChars / 16];
+        bytes = new byte[expectedBytes + expectedBytes / 16];
     }
 
     boolean isEmpty() {
@@ -39,11 +40,11 @@ final class TextBlock {
     }
 
     boolean isFull() {
-        return rows == lines.length || length >= MAX_CHARS;
+        return rows == lines.length || length >= MAX_BYTES;
     }
 
-    int chars() {
-        return Math.min(length, MAX_CHARS);
+    int bytes() {
+        return Math.min(length, MAX_BYTES);
     }
 
     void addCell(char[] source, int offset, int count, boolean quoted) {
@@ -61,28 +62,32 @@ final class TextBlock {
             overfull |= from < to;
             return;
         }
-        if (to - from > chars.length - length) {
-            chars = Arrays.copyOf(chars, Math.max(length + to - from, length + length / 2));
+        for (int at = from; blank && at < to; at++) {
+            blank = Character.isWhitespace(source[at]);
         }
-        System.arraycopy(source, from, chars, length, to - from);
-        length += to - from;
+        if (!tryAddAscii(source, from, to)) {
+            addUtf8(new String(source, from, to - from));
+        }
         bounds[rows * width + cellsInRow] = length;
     }
 
     /** Ends the row that began on {@code line}. One with nothing in it is no row. */
     void endRow(long line) {
-        int start = bounds[rows * width];
-        if (overfull || (cellsInRow < width && !isBlank(start))) {
+        if (overfull || (cellsInRow < width && !blank)) {
             throw Refusal.of(origin.place(line) + ": found " + Printable.count(cellsInRow, "cell") + " where the"
                     + " header has " + width + ", in " + Printable.quote(lastRow()) + "; correct or remove the line"
                     + (overfull ? ", and put quotes around a cell that holds the separator" : ""));
         }
-        if (isBlank(start)) {
-            length = start;
+        if (undecodable) {
+            throw CsvSource.badEncoding(origin.place(line), options);
+        }
+        if (blank) {
+            length = bounds[rows * width];
         } else {
             lines[rows++] = line;
         }
         cellsInRow = 0;
+        blank = true;
     }
 
     Chunk parse() {
@@ -94,71 +99,42 @@ final class TextBlock {
     }
 
     private Cells parse(int column) {
-        CellsBuilder cells = new CellsBuilder(rows);
-        char[][] nullWords = options.nullWords.stream().map(String::toCharArray).toArray(char[][]::new);
-        byte[] ascii = new byte[SHORT_TEXT];
-        for (int row = 0; row < rows; row++) {
-            int from = bounds[row * width + column];
-            int to = bounds[row * width + column + 1];
-            if (from == to || isAny(nullWords, from, to) || cells.trySetDecimal(row, chars, from, to)) {
-                continue;
-            }
-            int above = (row - 1) * width + column;
-            if (row > 0 && Arrays.equals(chars, from, to, chars, bounds[above], bounds[above + 1])) {
-                cells.repeatAbove(row);
-            } else if (narrow(from, to, ascii)) {
-                cells.setText(row, ascii, 0, to - from);
-            } else {
-                byte[] utf8 = encode(from, to, row);
-                cells.setText(row, utf8, 0, utf8.length);
-            }
+        CellsBuilder cells = new CellsBuilder(rows, options.nullWords);
+        for (int row = 0, cell = column; row < rows; row++, cell += width) {
+            cells.setWritten(row, bytes, bounds[cell], bounds[cell + 1]);
         }
         return cells.build(null);
     }
 
-    private boolean narrow(int from, int to, byte[] ascii) {
-        if (to - from > ascii.length) {
-            return false;
-        }
+    private boolean tryAddAscii(char[] source, int from, int to) {
+        reserve(to - from);
         int all = 0;
-        for (int at = from; at < to; at++) {
-            all |= chars[at];
-            ascii[at - from] = (byte) chars[at];
+        for (int at = from, shift = length - from; at < to; at++) {
+            all |= source[at];
+            bytes[shift + at] = (byte) source[at];
         }
+        length += all < 0x80 ? to - from : 0;
         return all < 0x80;
     }
 
-    private byte[] encode(int from, int to, int row) {
-        for (int at = from; at < to; at++) {
-            if (chars[at] == CsvSource.UNDECODABLE && (at == from || !Character.isHighSurrogate(chars[at - 1]))) {
-                throw CsvSource.badEncoding(origin.place(lines[row]), options);
-            }
-        }
-        return new String(chars, from, to - from).getBytes(UTF_8);
+    private void addUtf8(String cell) {
+        undecodable |= CsvSource.isUndecodable(cell);
+        byte[] utf8 = cell.getBytes(UTF_8);
+        reserve(utf8.length);
+        System.arraycopy(utf8, 0, bytes, length, utf8.length);
+        length += utf8.length;
     }
 
-    private boolean isAny(char[][] words, int from, int to) {
-        for (char[] word : words) {
-            if (Arrays.equals(word, 0, word.length, chars, from, to)) {
-                return true;
-            }
+    private void reserve(int count) {
+        if (count > bytes.length - length) {
+            bytes = Arrays.copyOf(bytes, Math.max(length + count, length + length / 2));
         }
-        return false;
-    }
-
-    private boolean isBlank(int start) {
-        for (int at = start; at < length; at++) {
-            if (!Character.isWhitespace(chars[at])) {
-                return false;
-            }
-        }
-        return true;
     }
 
     private String lastRow() {
         List<String> cells = new ArrayList<>();
         for (int cell = rows * width; cell < rows * width + Math.min(cellsInRow, width); cell++) {
-            cells.add(new String(chars, bounds[cell], bounds[cell + 1] - bounds[cell]));
+            cells.add(new String(bytes, bounds[cell], bounds[cell + 1] - bounds[cell], UTF_8));
         }
         return String.join(", ", cells);
     }

@@ -136,6 +136,13 @@ class ImportRulesTest extends ImportFixture {
     }
 
     @Test
+    void rowsInAnyOrderOfTimeAreNoDuplicates() {
+        assertThat(load("time,host,v\n2026-01-03,a,3\n2026-01-01,a,1\n2026-01-02,a,2\n2026-01-04,é,4\n"))
+                .contains("4 points stored", "0 duplicates");
+        assertThat(stored("v")).containsExactly("1", "2", "3", "4");
+    }
+
+    @Test
     void theLastRowWinsAcrossFilesAndBatches() {
         String first = file("1.csv", "t,a,x\n" + many("%d,a,1\n") + many("%d,b,1\n") + many("%d,c,1\n"));
         String second = file("2.tsv", "X\tA\tT\n" + many("2\ta\t%d\n"));
