@@ -159,8 +159,11 @@ public final class Engine implements AutoCloseable {
             } catch (RunfoldException unfit) {
                 throw missing;
             }
+            String group = catalog.groups().containsKey(name.group())
+                    ? ""
+                    : "CREATE GROUP " + SqlText.name(name.group()) + ";\n";
             throw new RunfoldException(
-                    missing.code(), missing.getMessage() + "\nThis would fit the batch:\n" + create, missing);
+                    missing.code(), missing.getMessage() + "\nThis would fit the batch:\n" + group + create, missing);
         }
     }
 

@@ -5,12 +5,16 @@ import dev.runfold.engine.catalog.MeasureName;
 import dev.runfold.engine.catalog.SqlText;
 import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.expr.Values;
+import dev.runfold.error.ErrorCode;
+import dev.runfold.error.RunfoldException;
 import dev.runfold.memory.Account;
 import dev.runfold.memory.Batch;
 import dev.runfold.memory.DataType;
+import dev.runfold.memory.KeyTable;
 import dev.runfold.memory.Vec;
 import java.math.BigDecimal;
 import java.util.Objects;
+import java.util.stream.Stream;
 import org.apache.arrow.vector.DecimalVector;
 import org.apache.arrow.vector.FieldVector;
 import org.apache.arrow.vector.VectorSchemaRoot;
@@ -56,6 +60,12 @@ public final class ArrowInput {
         }
         // A null's word is 0, which is the version of a point that has none.
         batch.column(Measure.VERSION).reset(rows);
+        for (int tag : measure.seriesTags()) {
+            if (sources[tag] == ColumnMatcher.MISSING) {
+                requireDistinctPoints(measure, batch, tag, firstRow);
+                return;
+            }
+        }
     }
 
     /** Refuses a schema whose batches {@link #read} would refuse whatever their values. */
@@ -115,6 +125,26 @@ public final class ArrowInput {
         for (int row = 0; times.hasNulls() && row < times.size(); row++) {
             if (times.isNull(row)) {
                 throw new BadValue("the time is null").inRow(row);
+            }
+        }
+    }
+
+    /** Without a series tag, the rows of what were meant to be several series would replace each other. */
+    private static void requireDistinctPoints(Measure measure, Batch batch, int missingTag, long firstRow) {
+        Vec[] identity = Stream.concat(Stream.of(Measure.TIME, Measure.VERSION), measure.seriesTags().stream())
+                .map(batch::column)
+                .toArray(Vec[]::new);
+        KeyTable points = new KeyTable(Stream.of(identity).map(Vec::type).toList(), Account.unlimited());
+        for (int row = 0; row < batch.rows(); row++) {
+            int same = points.intern(identity, row);
+            if (same < row) {
+                throw new RunfoldException(
+                        ErrorCode.INVALID_DATA,
+                        "the batch has no column " + SqlText.name(measure.columnName(missingTag))
+                                + ", which tells the series of "
+                                + measure.name() + " apart, so row " + (firstRow + row) + " would replace row "
+                                + (firstRow + same)
+                                + "; add the column, with nulls if they are meant; the batch was not stored");
             }
         }
     }

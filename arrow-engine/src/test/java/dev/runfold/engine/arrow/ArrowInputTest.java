@@ -190,6 +190,19 @@ class ArrowInputTest {
     }
 
     @Test
+    void refusesRowsThatOnlyAMissingSeriesTagWouldTellApart() {
+        FieldVector times = vector(ArrowTypes.field("time", DataType.TIMESTAMP), 5L, 6L, 5L);
+        assertThatThrownBy(() -> read(times))
+                .hasMessageContainingAll("no column host", "row 102 would replace row 100");
+        assertThat(read(times, vector("host", ArrowType.Utf8.INSTANCE, null, null, null))
+                        .rows())
+                .isEqualTo(3);
+        assertThat(read(times, vector("_version", new ArrowType.Int(64, true), 1L, 1L, 2L))
+                        .rows())
+                .isEqualTo(3);
+    }
+
+    @Test
     void proposesAMeasureThatFits() {
         Schema schema = ArrowTypes.schema(
                 List.of("at", "host", "load"), List.of(DataType.TIMESTAMP, DataType.STRING, DataType.FLOAT));

@@ -29,7 +29,7 @@ final class Overlaps {
     private int[][] neighbours = {};
 
     private Blocks[] parts = {};
-private TimeRange[] partTimes = {};
+    private TimeRange[] partTimes = {};
 
     /** For each part, the first block of the series that was last looked for in it. */
     private int[] positions = {};
@@ -49,19 +49,15 @@ private TimeRange[] partTimes = {};
     void begin(List<Part> parts, Blocks[] opened) {
         this.parts = opened;
         positions = new int[opened.length];
-partTimes = new TimeRange[opened.length];
-Arrays.setAll(partTimes, part -> parts.get(part).times());
+        partTimes = new TimeRange[opened.length];
+        Arrays.setAll(partTimes, part -> parts.get(part).times());
         neighbours = new int[parts.size()][0];
         Integer[] byStart = new Integer[parts.size()];
         Arrays.setAll(byStart, part -> part);
-        Arrays.sort(
-                byStart,
-                Comparator.comparingLong(part -> partTimes[part].first()));
+        Arrays.sort(byStart, Comparator.comparingLong(part -> partTimes[part].first()));
         for (int i = 0; i < byStart.length; i++) {
-            
-            for (int j = i + 1;
-                    j < byStart.length && partTimes[byStart[j]].overlaps(partTimes[byStart[i]]);
-                    j++) {
+
+            for (int j = i + 1; j < byStart.length && partTimes[byStart[j]].overlaps(partTimes[byStart[i]]); j++) {
                 neighbours[byStart[i]] = Ints.concat(neighbours[byStart[i]], new int[] {byStart[j]});
                 neighbours[byStart[j]] = Ints.concat(neighbours[byStart[j]], new int[] {byStart[i]});
             }
@@ -75,8 +71,8 @@ Arrays.setAll(partTimes, part -> parts.get(part).times());
             int first = rivalCount;
             for (int other : neighbours[list.part(at)]) {
                 if (partTimes[other].first() <= list.lastTime(at) && partTimes[other].last() >= list.firstTime(at)) {
-findRivals(list, at, other, range);
-}
+                    findRivals(list, at, other, range);
+                }
             }
             if (rivalCount > first) {
                 list.setRivals(at, first, rivalCount);
