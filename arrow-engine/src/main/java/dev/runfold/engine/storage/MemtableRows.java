@@ -12,6 +12,7 @@ import dev.runfold.memory.Vec;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.List;
+import org.roaringbitmap.RoaringBitmap;
 
 /** Some writes of a memtable, and how they become parts. It is runs of points that are sorted, not the points. */
 record MemtableRows(Measure measure, List<Write> writes, Vec[] dictionaries) {
@@ -59,18 +60,22 @@ record MemtableRows(Measure measure, List<Write> writes, Vec[] dictionaries) {
         }
     }
 
-    /** A run ends with its series, with its window, and where time does not go on. */
     private void findRuns(int write, long[] times, long[] lasts, Window[] windows) {
         int[] series = writes.get(write).series();
         int[] ends = writes.get(write).ends();
         for (int nth = 0, from = 0; nth < series.length; ) {
             int found = Arrays.binarySearch(lasts, times[from]);
             int window = found >= 0 ? found : -found - 1;
+            long first = window == 0 ? Long.MIN_VALUE : lasts[window - 1] + 1;
             long last = lasts[window];
             int limit = Math.min(ends[nth], from + Batch.MAX_ROWS);
             int to = from + 1;
-            while (to < limit && times[to] > times[to - 1] && times[to] <= last) {
-                to++;
+            boolean ascends = true;
+            for (; to < limit && times[to] >= first && times[to] <= last; to++) {
+                ascends &= times[to] > times[to - 1];
+            }
+            if (!ascends) {
+                windows[window].unordered.add(series[nth]);
             }
             windows[window].add(series[nth], write, from, to);
             nth += to == ends[nth] ? 1 : 0;
@@ -87,6 +92,9 @@ record MemtableRows(Measure measure, List<Write> writes, Vec[] dictionaries) {
     /** The runs in one window of time, in write order. */
     private static final class Window {
         private final Runs runs = new Runs();
+        /** The series with a run whose times do not ascend. */
+        private final RoaringBitmap unordered = new RoaringBitmap();
+
         private int[] series = {};
 
         void add(int id, int write, int from, int to) {
@@ -98,13 +106,20 @@ record MemtableRows(Measure measure, List<Write> writes, Vec[] dictionaries) {
         void write(SeriesWriter writer) throws IOException {
             int[] ids = Arrays.copyOf(series, runs.size());
             int[] sorted = stableOrder(ids);
-            for (int start = 0, end = 0; start < sorted.length; start = end) {
+            for (int start = 0, end; start < sorted.length; start = end) {
+                end = endOfSeries(sorted, start);
                 int id = ids[sorted[start]];
-                while (end < sorted.length && ids[sorted[end]] == id) {
-                    end++;
-                }
-                writer.write(id, runs, sorted, start, end);
+                writer.select(runs, sorted, start, end);
+                writer.write(id, !unordered.contains(id));
             }
+        }
+
+        private int endOfSeries(int[] sorted, int start) {
+            int end = start + 1;
+            while (end < sorted.length && series[sorted[end]] == series[sorted[start]]) {
+                end++;
+            }
+            return end;
         }
 
         private static int[] stableOrder(int[] ids) {

@@ -3,7 +3,7 @@ package dev.runfold.engine.storage;
 import dev.runfold.memory.Batch;
 import java.util.Arrays;
 
-/** A list of runs: each is up to a batch of consecutive points of one write in a memtable, whose times ascend. */
+/** A list of runs: each is up to a batch of consecutive points of one write in a memtable. */
 final class Runs {
     private static final int FIELDS = 3;
 
@@ -47,14 +47,6 @@ final class Runs {
         return end;
     }
 
-    /** Becomes the runs of another list that {@code selected[from..to)} name. */
-    void select(Runs all, int[] selected, int from, int to) {
-        clear();
-        for (int i = from; i < to; i++) {
-            add(all.write(selected[i]), all.from(selected[i]), all.to(selected[i]));
-        }
-    }
-
     void add(int write, int from, int to) {
         int at = FIELDS * size++;
         if (at == fields.length) {
@@ -68,7 +60,7 @@ final class Runs {
     /** Adds one point, to the last run if it continues that. */
     void addPoint(int write, int point) {
         int last = size - 1;
-        if (last >= 0 && write(last) == write && to(last) == point && points(last) < Batch.MAX_ROWS) {
+        if (last >= 0 && write(last) == write && to(last) == point) {
             fields[FIELDS * last + 2]++;
         } else {
             add(write, point, point + 1);

@@ -33,19 +33,31 @@ final class SeriesWriter {
         resolver = new VersionResolver(columns);
     }
 
-    /** Writes the runs that {@code selected[from..to)} name: all of one series, in write order. */
-    void write(int series, Runs all, int[] selected, int from, int to) throws IOException {
-        runs.select(all, selected, from, to);
-        if (keepsOnlyLatest || !ascends()) {
-            keepWinners();
+    /** Takes the runs that {@code selected[from..to)} name: all of one series, in write order. */
+    void select(Runs all, int[] selected, int from, int to) {
+        runs.clear();
+        for (int i = from; i < to; i++) {
+            runs.add(all.write(selected[i]), all.from(selected[i]), all.to(selected[i]));
         }
+    }
+
+    /** Writes the selected runs. */
+    void write(int series, boolean eachRunAscends) throws IOException {
+        if (eachRunAscends && !keepsOnlyLatest && runsFollowEachOther()) {
+            writeRuns(series);
+        } else {
+            writeWinners(series);
+        }
+    }
+
+    private void writeRuns(int series) throws IOException {
         for (int first = 0, end; first < runs.size(); first = end) {
             end = runs.endOfBatch(first);
             sink.append(series, columns, readAll(first, end));
         }
     }
 
-    private boolean ascends() {
+    private boolean runsFollowEachOther() {
         for (int run = 1; run < runs.size(); run++) {
             if (time(run - 1, runs.to(run - 1) - 1) >= time(run, runs.from(run))) {
                 return false;
@@ -58,7 +70,7 @@ final class SeriesWriter {
         return FixedWidthArray.get(writes[runs.write(run)].columns()[Measure.TIME].words(), point);
     }
 
-    private void keepWinners() {
+    private void writeWinners(int series) throws IOException {
         int rows = runs.points(0, runs.size());
         read(Measure.TIME, 0, runs.size(), rows);
         read(Measure.VERSION, 0, runs.size(), rows);
@@ -71,9 +83,13 @@ final class SeriesWriter {
             }
         }
         int winners = resolver.resolve();
-        runs.clear();
-        for (int i = keepsOnlyLatest ? winners - 1 : 0; i < winners; i++) {
-            runs.addPoint(writeOfRow[resolver.rows()[i]], pointOfRow[resolver.rows()[i]]);
+        int[] order = resolver.rows();
+        for (int from = keepsOnlyLatest ? winners - 1 : 0; from < winners; from += Batch.MAX_ROWS) {
+            runs.clear();
+            for (int i = from; i < Math.min(winners, from + Batch.MAX_ROWS); i++) {
+                runs.addPoint(writeOfRow[order[i]], pointOfRow[order[i]]);
+            }
+            writeRuns(series);
         }
     }
 
