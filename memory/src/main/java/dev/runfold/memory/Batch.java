@@ -20,7 +20,11 @@ public final class Batch {
     }
 
     public static Batch empty(List<DataType> types, Account account) {
-        return new Batch(types.stream().map(type -> new Vec(type, account)).toArray(Vec[]::new), 0);
+        Vec[] columns = new Vec[types.size()];
+        for (int column = 0; column < columns.length; column++) {
+            columns[column] = new Vec(types.get(column), account);
+        }
+        return new Batch(columns, 0);
     }
 
     public Vec[] columns() {

@@ -19,7 +19,7 @@ public final class KeyTable {
 
     public KeyTable(List<DataType> types, Account account) {
         this.account = account;
-        this.keys = types.stream().map(type -> new Vec(type, account)).toArray(Vec[]::new);
+        this.keys = Batch.empty(types, account).columns();
         this.slots = account.grow(new long[0], FIRST_SLOTS);
     }
 

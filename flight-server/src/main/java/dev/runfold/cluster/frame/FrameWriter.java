@@ -27,7 +27,6 @@ public final class FrameWriter {
     private final ArrowOutput output;
     private final Consumer<FlightData> stream;
 
-    /** {@code stream} must have copied a message by the time it returns. */
     public FrameWriter(BufferAllocator allocator, Account account, Consumer<FlightData> stream) {
         output = new ArrowOutput(allocator, account);
         this.stream = stream;

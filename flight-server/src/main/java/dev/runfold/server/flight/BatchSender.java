@@ -13,6 +13,7 @@ import org.apache.arrow.flight.impl.Flight.FlightData;
 import org.apache.arrow.memory.ArrowBuf;
 import org.apache.arrow.vector.VectorSchemaRoot;
 import org.apache.arrow.vector.VectorUnloader;
+import org.apache.arrow.vector.ipc.message.ArrowBuffer;
 import org.apache.arrow.vector.ipc.message.ArrowRecordBatch;
 import org.apache.arrow.vector.ipc.message.IpcOption;
 import org.apache.arrow.vector.ipc.message.MessageSerializer;
@@ -27,7 +28,6 @@ public final class BatchSender {
     private static final int MAX_MESSAGE_BYTES = 4 << 20;
 
     private static final int MAX_HELD_BYTES = 64 << 10;
-    private static final ByteString PADDING = ByteString.copyFrom(new byte[Long.BYTES]);
 
     private final ServerCall<?, FlightData> call;
     private final List<FlightData> held = new ArrayList<>();
@@ -49,8 +49,9 @@ public final class BatchSender {
     void send(VectorSchemaRoot root) {
         int rows = root.getRowCount();
         try (ArrowRecordBatch batch = new VectorUnloader(root).getRecordBatch()) {
-            if (rows <= 1 || message(batch).build().getSerializedSize() < MAX_MESSAGE_BYTES) {
-                send(batch, ByteString.EMPTY);
+            FlightData message = message(batch).build();
+            if (rows <= 1 || message.getSerializedSize() < MAX_MESSAGE_BYTES) {
+                hold(message);
                 return;
             }
         }
@@ -63,15 +64,7 @@ public final class BatchSender {
     }
 
     void send(ArrowRecordBatch batch, ByteString metadata) {
-        FlightData.Builder message = message(batch).setAppMetadata(metadata);
-        if (heldBytes + batch.computeBodyLength() <= MAX_HELD_BYTES) {
-            ByteString copy =
-                    UnsafeByteOperations.unsafeWrap(message.getDataBody().toByteArray());
-            hold(message.setDataBody(copy).build());
-        } else {
-            flush();
-            call.sendMessage(message.build());
-        }
+        hold(message(batch).setAppMetadata(metadata).build());
     }
 
     void flush() {
@@ -91,22 +84,21 @@ public final class BatchSender {
     private void hold(FlightData message) {
         held.add(message);
         heldBytes += message.getSerializedSize();
+        if (heldBytes > MAX_HELD_BYTES) {
+            flush();
+        }
     }
 
-    /** Valid while the batch is open. */
+    /** A copy of the batch. Protobuf would copy each buffer anyway, and then have to join the pieces. */
     public static FlightData.Builder message(ArrowRecordBatch batch) {
+        byte[] body = new byte[Math.toIntExact(batch.computeBodyLength())];
+        for (int nth = 0; nth < batch.getBuffers().size(); nth++) {
+            ArrowBuf buffer = batch.getBuffers().get(nth);
+            ArrowBuffer place = batch.getBuffersLayout().get(nth);
+            buffer.getBytes(buffer.readerIndex(), body, (int) place.getOffset(), (int) place.getSize());
+        }
         return FlightData.newBuilder()
                 .setDataHeader(ByteString.copyFrom(MessageSerializer.serializeMetadata(batch, IpcOption.DEFAULT)))
-                .setDataBody(body(batch));
-    }
-
-    /** A view of the batch's buffers, not a copy. */
-    private static ByteString body(ArrowRecordBatch batch) {
-        List<ByteString> pieces = new ArrayList<>();
-        for (ArrowBuf buffer : batch.getBuffers()) {
-            pieces.add(UnsafeByteOperations.unsafeWrap(buffer.nioBuffer()));
-            pieces.add(PADDING.substring(0, Math.floorMod(-buffer.readableBytes(), Long.BYTES)));
-        }
-        return ByteString.copyFrom(pieces);
+                .setDataBody(UnsafeByteOperations.unsafeWrap(body));
     }
 }

@@ -31,8 +31,7 @@ public final class FragmentRunner {
     /** The snapshot must stay open until the partial is closed. */
     public static Partial run(Fragment fragment, TableSnapshot snapshot, QueryContext context) {
         ScanPlan plan = ScanPlan.of(fragment.measure(), snapshot, fragment.range(), fragment.filter(), context);
-        long workerPoints = readsFewHeaders(fragment, plan) ? WORKER_POINTS * HEADER_SPEED_UP : WORKER_POINTS;
-        boolean ahead = !fragment.frugal() && plan.estimatedPoints() >= workerPoints;
+        boolean ahead = !fragment.frugal() && repaysAWorker(fragment, plan);
         if (fragment.work() instanceof RowsWork rows) {
             MemoryShare share = MemoryShare.of(context.budget(), fragment.siblings());
             return new Pump(
@@ -71,6 +70,12 @@ public final class FragmentRunner {
         }
         return new LaneMerge(
                 fragment, fold, inputs, share.frameRows(fold.partialTypes().size()), context);
+    }
+
+    private static boolean repaysAWorker(Fragment fragment, ScanPlan plan) {
+        long points = plan.estimatedPoints();
+        return points >= WORKER_POINTS
+                && (points >= WORKER_POINTS * HEADER_SPEED_UP || !readsFewHeaders(fragment, plan));
     }
 
     /** Whether the work is a fold that headers can answer, on few blocks. */
