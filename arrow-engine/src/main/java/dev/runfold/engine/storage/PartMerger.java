@@ -21,7 +21,9 @@ final class PartMerger {
     private final List<Part> inputs;
     private final Runnable checkStillWanted;
     private final Account account = Account.unlimited();
-    private final BlockReader reader = new BlockReader(account, Kernels.create(true));
+    /** Scalar: decoding is a small part of a merge, and compiling the vector kernels would hold up a load. */
+    private final BlockReader reader = new BlockReader(account, Kernels.create(false));
+
     private final int[] stored;
     private final Batch decoded;
     private final Batch pending;
