@@ -2,6 +2,7 @@ package dev.runfold.engine.durability;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.google.common.base.Suppliers;
 import com.google.common.base.Verify;
 import com.google.protobuf.ByteString;
 import dev.runfold.engine.Settings;
@@ -29,21 +30,14 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.Supplier;
 
 /** What Jazzer calls. The first byte says whether the rest is a statement, a block's values or damage to a log. */
 public final class FuzzTarget {
     private static final int ONLY = List.of("blocks", "log", "statements").indexOf(System.getProperty("fuzz.only", ""));
     private static final List<String> ENTRIES = List.of("one", "", "three".repeat(9));
-    private static final TestDatabase DB = new TestDatabase(
-            new SimulatedDisk(1).path("/db"),
-            Settings.defaults().withQueryMemory(16 << 20).withQueryTimeout(Duration.ofSeconds(5)));
-
-    static {
-        DB.rows(
-                "CREATE MEASURE m (k STRING TAG, r INT TAG INDEXED, v INT, x FLOAT, ENTITY (k)) WITH (interval = '1m')");
-        DB.write("public", "m", 20, i ->
-                new Object[] {i * 20_000_000_000L, "k" + i % 3, i % 2L, i - 5L, i % 7 == 0 ? null : i / 4.0});
-    }
+    /** Opened on first use, so that a run of blocks or logs alone does not instrument the parser. */
+    private static final Supplier<TestDatabase> DB = Suppliers.memoize(FuzzTarget::open);
 
     private FuzzTarget() {}
 
@@ -59,20 +53,31 @@ public final class FuzzTarget {
         }
     }
 
+    private static TestDatabase open() {
+        TestDatabase db = new TestDatabase(
+                new SimulatedDisk(1).path("/db"),
+                Settings.defaults().withQueryMemory(16 << 20).withQueryTimeout(Duration.ofSeconds(5)));
+        db.rows(
+                "CREATE MEASURE m (k STRING TAG, r INT TAG INDEXED, v INT, x FLOAT, ENTITY (k)) WITH (interval = '1m')");
+        db.write("public", "m", 20, i ->
+                new Object[] {i * 20_000_000_000L, "k" + i % 3, i % 2L, i - 5L, i % 7 == 0 ? null : i / 4.0});
+        return db;
+    }
+
     /** Any text is refused for a stated reason, or is a statement; a query also runs. */
     private static void statement(String sql) {
         try {
             Statement statement =
-                    DB.engine.prepare(sql, Session.OWNER, List.of()).statement();
+                    DB.get().engine.prepare(sql, Session.OWNER, List.of()).statement();
             if (statement.action() instanceof Statement.Query) {
-                DB.rows(sql);
+                DB.get().rows(sql);
             }
         } catch (RunfoldException e) {
             if (e.code() == ErrorCode.INTERNAL) {
                 throw e;
             }
         }
-        Verify.verify(DB.engine.queryMemoryUsed() == 0);
+        Verify.verify(DB.get().engine.queryMemoryUsed() == 0);
     }
 
     /** A block is decoded only after its checksum, so the input is values: runs of a length, a start and a stride. */

@@ -24,7 +24,7 @@ class FuzzTest {
     void parsersAndDecodersHoldUp(@TempDir(cleanup = CleanupMode.ON_SUCCESS) Path folder) throws Exception {
         Fuzzer.run(
                 FuzzTarget.class,
-                List.of("dev.runfold.engine.sql", "dev.runfold.engine.expr", "dev.runfold.engine.storage"),
+                List.of("dev.runfold.engine.sql.**", "dev.runfold.engine.expr.**", "dev.runfold.engine.storage.**"),
                 SEEDS.stream().map(seed -> seed.getBytes(UTF_8)).toList(),
                 folder);
     }

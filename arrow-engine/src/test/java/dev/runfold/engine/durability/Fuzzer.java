@@ -8,7 +8,6 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.Collectors;
 
 /**
  * Runs Jazzer in a JVM of its own, since it rewrites classes and ends the process. It tries {@code -Dfuzz.runs} inputs,
@@ -17,14 +16,13 @@ import java.util.stream.Collectors;
 public final class Fuzzer {
     private Fuzzer() {}
 
-    /** {@code watched} names the packages whose branches and comparisons guide the search. */
+    /** {@code watched} has patterns of the classes whose branches and comparisons guide the search. Each class slows the start. */
     public static void run(Class<?> target, List<String> watched, List<byte[]> seeds, Path folder) throws Exception {
         Path corpus = Files.createDirectory(folder.resolve("corpus"));
         for (int seed = 0; seed < seeds.size(); seed++) {
             Files.write(corpus.resolve("seed-" + seed), seeds.get(seed));
         }
         Integer seconds = Integer.getInteger("fuzz.seconds");
-        String classes = watched.stream().map(name -> name + ".**").collect(Collectors.joining(":"));
         Process jazzer = new ProcessBuilder(
                         Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                         "--add-opens=java.base/java.nio=ALL-UNNAMED",
@@ -36,8 +34,8 @@ public final class Fuzzer {
                         System.getProperty("java.class.path"),
                         "com.code_intelligence.jazzer.Jazzer",
                         "--target_class=" + target.getName(),
-                        "--instrumentation_includes=" + classes,
-                        "--custom_hook_includes=" + watched.get(0) + ".**",
+                        "--instrumentation_includes=" + String.join(":", watched),
+                        "--custom_hook_includes=" + watched.get(0),
                         "-seed=" + Integer.getInteger("fuzz.seed", 1),
                         seconds == null
                                 ? "-runs=" + Integer.getInteger("fuzz.runs", 1000)

@@ -16,7 +16,14 @@ class FrameFuzzIT {
             throws Exception {
         Fuzzer.run(
                 FrameFuzzTarget.class,
-                List.of("dev.runfold", "org.apache.arrow.vector.types", "org.apache.arrow.vector.validate"),
+                List.of(
+                        "dev.runfold.cluster.frame.*",
+                        "dev.runfold.frame.Frames",
+                        "dev.runfold.server.flight.*",
+                        "dev.runfold.engine.arrow.*",
+                        "dev.runfold.engine.exec.fragment.*",
+                        "org.apache.arrow.vector.types.pojo.Field",
+                        "org.apache.arrow.vector.types.pojo.ArrowType"),
                 FrameFuzzTarget.seeds(),
                 folder);
     }

@@ -72,10 +72,10 @@ class OutagesIT {
             cluster.stop(node);
             DurableFiles.discard(cluster.directory(node));
             cluster.start(node);
-            assertThatThrownBy(() -> Reform.run(cluster.view(), List.of("n" + node), false))
+            assertThatThrownBy(() -> reformWiped(cluster, node, false))
                     .hasMessageContainingAll("shard 1 of group g", "no copy left", "--accept-data-loss");
             Sql.refusal(liaison, TOTALS, ErrorCode.UNAVAILABLE);
-            assertThat(Reform.run(cluster.view(), List.of("n" + node), true)).hasSize(1);
+            assertThat(reformWiped(cluster, node, true)).hasSize(1);
             assertThat((Long) Sql.rows(liaison, TOTALS).get(0).get(0)).isBetween(1L, 599_999L);
         }
     }
@@ -205,6 +205,13 @@ class OutagesIT {
                             Settings.defaults()))
                     .hasMessageContaining("keeps its name and address");
         }
+    }
+
+    /** It is refused for a moment, from when the shard is given another node until that has started its empty copy. */
+    private static List<String> reformWiped(LocalCluster cluster, int node, boolean acceptDataLoss) {
+        return eventually()
+                .ignoreExceptionsMatching(e -> String.valueOf(e.getMessage()).contains("does not report on it"))
+                .until(() -> Reform.run(cluster.view(), List.of("n" + node), acceptDataLoss), lines -> true);
     }
 
     /** Of the one shard, whose placement's id is 1. */

@@ -162,18 +162,19 @@ class QueriesIT {
     @Test
     void aQueryThatRunsShortOfMemoryKeepsItsSnapshot() throws IOException {
         Sql.create(liaison, "g", "");
-        Sql.write(liaison, "g", 80_000, i -> i / 20_000 * SECOND, i -> i % 20_000, i -> 1);
-        String query = "SELECT TIME_BUCKET('1s'), k, SUM(v) FROM g.m GROUP BY 1, 2";
-        Settings tight = liaison.settings().withQueryMemory(3 << 19);
+        Sql.write(liaison, "g", 2_000, i -> i / 20 * SECOND, i -> i % 20, i -> 1);
+        // With such wide keys, a frame from each shard takes more than a bucket does.
+        String query = "SELECT TIME_BUCKET('1s'), CONCAT(k, '" + "x".repeat(500) + "'), SUM(v) FROM g.m GROUP BY 1, 2";
+        Settings tight = liaison.settings().withQueryMemory(160 << 10);
         while (!runsShort(query, tight)) {
             tight = tight.withQueryMemory(tight.queryMemory() * 15 / 16);
         }
         try (QueryResult result = liaison.run(query, Session.OWNER, List.of(), tight)) {
             assertThat(result.loadNextBatch()).isTrue();
             int first = result.getVectorSchemaRoot().getRowCount();
-            Sql.write(liaison, "g", 20_000, i -> 3 * SECOND, i -> i, i -> 2);
+            Sql.write(liaison, "g", 20, i -> 99 * SECOND, i -> i, i -> 2);
             assertThat(Table.read(result).rows())
-                    .hasSize(80_000 - first)
+                    .hasSize(2_000 - first)
                     .allMatch(row -> row.get(2).equals(1L));
         }
     }
