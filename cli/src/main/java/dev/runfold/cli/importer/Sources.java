@@ -13,6 +13,7 @@ import java.nio.file.Path;
 import java.util.function.Consumer;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.commons.compress.compressors.gzip.GzipCompressorInputStream;
+import org.apache.commons.io.input.ReadAheadInputStream;
 
 /** Opens a file as what its first bytes say it is, whatever its name. */
 record Sources(
@@ -23,6 +24,7 @@ record Sources(
         Consumer<String> notes) {
     private static final String STANDARD_INPUT = "-";
     private static final int BUFFER_BYTES = 1 << 16;
+    private static final int READ_AHEAD_BYTES = 1 << 20;
 
     Source open(String file) throws IOException {
         String name = file.equals(STANDARD_INPUT) ? "standard input" : file;
@@ -71,7 +73,14 @@ record Sources(
         if (!Files.exists(Path.of(file))) {
             throw new NoSuchFileException(file);
         }
-        return new FileInputStream(file);
+        InputStream in = new FileInputStream(file);
+        // Finding the cells keeps one thread busy, so another reads. Not from a pipe, where closing would wait for it.
+        return Files.isRegularFile(Path.of(file))
+                ? ReadAheadInputStream.builder()
+                        .setInputStream(in)
+                        .setBufferSize(READ_AHEAD_BYTES)
+                        .get()
+                : in;
     }
 
     private InputStream counted(InputStream in) {
