@@ -121,7 +121,7 @@ final class CsvSource implements Source {
 
         TextBlock take() {
             TextBlock taken = block;
-            block = new TextBlock(origin, options, taken.bytes());
+            block = new TextBlock(origin, options, taken.chars());
             return taken;
         }
 

@@ -7,32 +7,31 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 
-/** The cells of some lines, end to end as UTF-8: filled by the reading thread, then parsed by another. */
+/** The cells of some lines, end to end in one array: filled by the reading thread, then parsed by another. */
 final class TextBlock {
-    private static final int MAX_BYTES = 1 << 21;
+    private static final int MAX_CHARS = 1 << 21;
 
     private final Chunk.Origin origin;
     private final ImportOptions options;
     private final int width;
     private final long[] lines;
-    /** Cell n is the bytes from {@code bounds[n]} to {@code bounds[n + 1]}. */
+    /** Cell n is the characters from {@code bounds[n]} to {@code bounds[n + 1]}. */
     private final int[] bounds;
 
-    private byte[] bytes;
+    private char[] chars;
     private int length;
     private int rows;
     private int cellsInRow;
     private boolean overfull;
     private boolean blank = true;
-    private boolean undecodable;
 
-    TextBlock(Chunk.Origin origin, ImportOptions options, int expectedBytes) {
+    TextBlock(Chunk.Origin origin, ImportOptions options, int expectedChars) {
         this.origin = origin;
         this.options = options;
         width = origin.names().size();
         lines = new long[Math.max(1, Chunk.MAX_CELLS / width)];
         bounds = new int[lines.length * width + 1];
-        bytes = new byte[expectedBytes + expectedBytes / 16];
+        chars = new char[expectedChars + expectedChars / 16];
     }
 
     boolean isEmpty() {
@@ -40,11 +39,11 @@ final class TextBlock {
     }
 
     boolean isFull() {
-        return rows == lines.length || length >= MAX_BYTES;
+        return rows == lines.length || length >= MAX_CHARS;
     }
 
-    int bytes() {
-        return Math.min(length, MAX_BYTES);
+    int chars() {
+        return Math.min(length, MAX_CHARS);
     }
 
     void addCell(char[] source, int offset, int count, boolean quoted) {
@@ -65,9 +64,11 @@ final class TextBlock {
         for (int at = from; blank && at < to; at++) {
             blank = Character.isWhitespace(source[at]);
         }
-        if (!tryAddAscii(source, from, to)) {
-            addUtf8(new String(source, from, to - from));
+        if (to - from > chars.length - length) {
+            chars = Arrays.copyOf(chars, Math.max(length + to - from, length + length / 2));
         }
+        System.arraycopy(source, from, chars, length, to - from);
+        length += to - from;
         bounds[rows * width + cellsInRow] = length;
     }
 
@@ -78,9 +79,6 @@ final class TextBlock {
                     + " header has " + width + ", in " + Printable.quote(lastRow()) + "; correct or remove the line"
                     + (overfull ? ", and put quotes around a cell that holds the separator" : ""));
         }
-        if (undecodable) {
-            throw CsvSource.badEncoding(origin.place(line), options);
-        }
         if (blank) {
             length = bounds[rows * width];
         } else {
@@ -90,51 +88,48 @@ final class TextBlock {
         blank = true;
     }
 
+    /** Uses the block up. */
     Chunk parse() {
+        String text = new String(chars, 0, length);
+        if (CsvSource.isUndecodable(text)) {
+            int row = 0;
+            while (!CsvSource.isUndecodable(text.substring(bounds[row * width], bounds[(row + 1) * width]))) {
+                row++;
+            }
+            throw CsvSource.badEncoding(origin.place(lines[row]), options);
+        }
+        byte[] utf8 = text.getBytes(UTF_8);
+        if (utf8.length != length) {
+            countBoundsInBytes();
+        }
         List<Cells> columns = new ArrayList<>();
         for (int column = 0; column < width; column++) {
-            columns.add(parse(column));
+            columns.add(parse(utf8, column));
         }
         return new Chunk(origin, Arrays.copyOf(lines, rows), columns);
     }
 
-    private Cells parse(int column) {
+    private Cells parse(byte[] utf8, int column) {
         CellsBuilder cells = new CellsBuilder(rows, options.nullWords);
         for (int row = 0, cell = column; row < rows; row++, cell += width) {
-            cells.setWritten(row, bytes, bounds[cell], bounds[cell + 1]);
+            cells.setWritten(row, utf8, bounds[cell], bounds[cell + 1]);
         }
         return cells.build(null);
     }
 
-    private boolean tryAddAscii(char[] source, int from, int to) {
-        reserve(to - from);
-        int all = 0;
-        for (int at = from, shift = length - from; at < to; at++) {
-            all |= source[at];
-            bytes[shift + at] = (byte) source[at];
-        }
-        length += all < 0x80 ? to - from : 0;
-        return all < 0x80;
-    }
-
-    private void addUtf8(String cell) {
-        undecodable |= CsvSource.isUndecodable(cell);
-        byte[] utf8 = cell.getBytes(UTF_8);
-        reserve(utf8.length);
-        System.arraycopy(utf8, 0, bytes, length, utf8.length);
-        length += utf8.length;
-    }
-
-    private void reserve(int count) {
-        if (count > bytes.length - length) {
-            bytes = Arrays.copyOf(bytes, Math.max(length + count, length + length / 2));
+    private void countBoundsInBytes() {
+        for (int cell = 1, at = 0, bytes = 0; cell <= rows * width; cell++) {
+            for (; at < bounds[cell]; at++) {
+                bytes += chars[at] < 0x80 ? 1 : chars[at] < 0x800 || Character.isSurrogate(chars[at]) ? 2 : 3;
+            }
+            bounds[cell] = bytes;
         }
     }
 
     private String lastRow() {
         List<String> cells = new ArrayList<>();
         for (int cell = rows * width; cell < rows * width + Math.min(cellsInRow, width); cell++) {
-            cells.add(new String(bytes, bounds[cell], bounds[cell + 1] - bounds[cell], UTF_8));
+            cells.add(new String(chars, bounds[cell], bounds[cell + 1] - bounds[cell]));
         }
         return String.join(", ", cells);
     }

@@ -136,6 +136,13 @@ class ImportRulesTest extends ImportFixture {
     }
 
     @Test
+    void charactersOfAnyWidthStayInTheirCells() {
+        load("time,host,v\n2026-01-01,é,1\n2026-01-02,東京,2\n2026-01-03,🐀a😀,3\n2026-01-04,b,4\n");
+        assertThat(stored("host")).containsExactly("é", "東京", "🐀a😀", "b");
+        assertThat(stored("v")).containsExactly("1", "2", "3", "4");
+    }
+
+    @Test
     void rowsInAnyOrderOfTimeAreNoDuplicates() {
         assertThat(load("time,host,v\n2026-01-03,a,3\n2026-01-01,a,1\n2026-01-02,a,2\n2026-01-04,é,4\n"))
                 .contains("4 points stored", "0 duplicates");
