@@ -65,6 +65,23 @@ class KeyedMergeTest {
     }
 
     @Test
+    void bucketsWithoutKeysMergeAcrossFramesAndAreCheckedToo() {
+        String sql = "SELECT TIME_BUCKET('1ns') AS t, COUNT(*) FROM g.m GROUP BY 1";
+        shardRows = shard -> LongStream.range(0, 15_000)
+                .filter(bucket -> bucket % (2 + shard) == 0)
+                .mapToObj(bucket -> List.of(bucket, 1L + shard));
+        assertThat(run(sql))
+                .isEqualTo(LongStream.range(0, 15_000)
+                        .filter(bucket -> bucket % 2 == 0 || bucket % 3 == 0)
+                        .mapToObj(bucket -> List.of(bucket, (bucket % 2 == 0 ? 1L : 0) + (bucket % 3 == 0 ? 2 : 0)))
+                        .toList());
+        shardRows = shard -> LongStream.of(1, 2, 4, 3, 5).mapToObj(bucket -> List.of(bucket, 1L));
+        assertThatThrownBy(() -> run(sql)).hasMessageContaining("a bucket that is closed");
+        shardRows = shard -> LongStream.of(1, 2, 3, 3, 5).mapToObj(bucket -> List.of(bucket, 1L));
+        assertThatThrownBy(() -> run(sql)).hasMessageContaining("has a key twice");
+    }
+
+    @Test
     void aRowForAClosedBucketFailsLoudly() {
         shardRows = shard -> Stream.of(row(2, "a", 1), row(1, "a", 1));
         assertThatThrownBy(() -> run(BY_BUCKET)).hasMessageContaining("shard 0 has a row for a bucket that is closed");

@@ -128,6 +128,10 @@ class ShortSeriesTest {
                 .forEach((group, members) -> expected.add(Stream.concat(group.stream(), aggregates(members, distinct))
                         .toList()));
         assertSameRows(sql, db.rows(sql), expected);
+        if (width > 2 * MINUTES * MINUTE) {
+            String unbucketed = sql.replaceFirst("TIME_BUCKET\\(.*?\\)", "0").replace("BY 1, 2", "BY 2");
+            assertSameRows(unbucketed, db.rows(unbucketed), expected);
+        }
 
         String rounding = query.formatted("SUM(rough)" + (distinct ? ", COUNT(DISTINCT k)" : ""));
         assertSameRows(rounding, db.rows(rounding, SETTINGS.withQueryMemory(2 << 20)), db.rows(rounding));

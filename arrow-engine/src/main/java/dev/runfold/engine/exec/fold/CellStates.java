@@ -9,7 +9,7 @@ import dev.runfold.memory.Account;
 import dev.runfold.memory.DataType;
 import dev.runfold.memory.Vec;
 import java.util.List;
-import java.util.function.Predicate;
+import java.util.function.Function;
 
 /** The row count and every aggregate state of some cells, numbered from 0. One thread at a time. */
 public final class CellStates {
@@ -21,8 +21,8 @@ public final class CellStates {
     private final Vec gatheredRows;
     private int cells;
 
-    /** {@code countsSeries} tells the distinct targets for which each series of a group has a value of its own. */
-    public CellStates(List<StateSpec> specs, Predicate<Expr> countsSeries, Account account, Kernels kernels) {
+    /** {@code counting} is asked about each distinct target. */
+    public CellStates(List<StateSpec> specs, Function<Expr, Counting> counting, Account account, Kernels kernels) {
         rowCounts = new CellArray(account, 0);
         gatheredRows = new Vec(DataType.INT, account);
         accumulators = new Accumulator[specs.size()];
@@ -32,7 +32,7 @@ public final class CellStates {
             Expr input = spec.inputs().get(0);
             accumulators[state] = switch (spec.kind()) {
                 case STATISTICS -> new Statistics(spec, account, kernels);
-                case DISTINCT -> new DistinctCounts(input, countsSeries.test(input), account);
+                case DISTINCT -> new DistinctCounts(input, counting.apply(input), account);
                 case FIRST, FIRST_ROW -> new FirstRows(spec, account);
             };
             offsets[state] = offset;

@@ -9,15 +9,14 @@ import dev.runfold.memory.Account;
 import dev.runfold.memory.DataType;
 import dev.runfold.memory.KeyTable;
 import dev.runfold.memory.Vec;
+import java.util.Arrays;
 import java.util.List;
 
-/**
- * Exact distinct counts. Merging adds counts, which is right only between inputs that share no value. Where each series
- * of a group has a value of its own, a cell need only remember the last series that it saw; otherwise there is a set.
- */
+/** Exact distinct counts. Merging adds counts, which is right only between inputs that share no value. */
 final class DistinctCounts implements Accumulator {
     private final Operand target;
-    private final boolean countsSeries;
+    private final Account account;
+    private final Counting counting;
     private final CellArray counts;
     private final CellArray lastSeries;
     /** Pairs of cell and value. */
@@ -25,9 +24,13 @@ final class DistinctCounts implements Accumulator {
 
     private final Vec[] pair;
 
-    DistinctCounts(Expr target, boolean countsSeries, Account account) {
+    /** A bit for each series. */
+    private long[] seenSeries = {};
+
+    DistinctCounts(Expr target, Counting counting, Account account) {
         this.target = new Operand(target, account);
-        this.countsSeries = countsSeries;
+        this.counting = counting;
+        this.account = account;
         counts = new CellArray(account, 0);
         lastSeries = new CellArray(account, -1);
         seen = new KeyTable(List.of(DataType.INT, target.type()), account);
@@ -40,6 +43,7 @@ final class DistinctCounts implements Accumulator {
         lastSeries.resize(cells);
         if (cells == 0) {
             seen.clear();
+            Arrays.fill(seenSeries, 0);
         }
     }
 
@@ -94,8 +98,13 @@ final class DistinctCounts implements Accumulator {
         if (values.isNull(nth)) {
             return;
         }
-        if (countsSeries) {
-            addSeries(run.list().series(run.place(nth)), cells, from, to);
+        int series = run.list().series(run.place(nth));
+        if (counting == Counting.SERIES_ONCE) {
+            addSeriesOnce(series, cells[from]);
+            return;
+        }
+        if (counting == Counting.SERIES_IN_TURN) {
+            addSeries(series, cells, from, to);
             return;
         }
         pair[1] = values;
@@ -114,6 +123,17 @@ final class DistinctCounts implements Accumulator {
             long difference = last[cell] ^ series;
             own[cell] += (difference | -difference) >>> 63;
             last[cell] = series;
+        }
+    }
+
+    private void addSeriesOnce(int series, int cell) {
+        int word = series / Long.SIZE;
+        if (word >= seenSeries.length) {
+            seenSeries = account.grow(seenSeries, word + 1L);
+        }
+        if ((seenSeries[word] & (1L << series)) == 0) {
+            seenSeries[word] |= 1L << series;
+            counts.words()[cell]++;
         }
     }
 

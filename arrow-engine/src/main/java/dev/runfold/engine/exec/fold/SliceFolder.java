@@ -1,5 +1,6 @@
 package dev.runfold.engine.exec.fold;
 
+import com.google.common.primitives.Ints;
 import dev.runfold.engine.catalog.TimeRange;
 import dev.runfold.engine.exec.Profile;
 import dev.runfold.engine.exec.scan.ScanPlan;
@@ -30,7 +31,7 @@ public final class SliceFolder {
     private final SliceCells cells;
     private final CellStates states;
     private final BlockFolder blocks;
-    private final boolean countsSeries;
+    private final boolean needsSeriesInTurn;
     private long firstOrdinal;
     private @Nullable Object numbering;
 
@@ -58,8 +59,12 @@ public final class SliceFolder {
         List<StateSpec> specs = fold.states().stream()
                 .map(spec -> spec.kind() == StateSpec.Kind.DISTINCT ? spec.map(plan::coded) : spec)
                 .toList();
-        states = new CellStates(specs, seriesTargets.stream().map(plan::coded).toList()::contains, account, kernels);
-        countsSeries = !seriesTargets.isEmpty();
+        Counting ofSeries =
+                buckets == null && !Ints.contains(keyTags, -1) ? Counting.SERIES_ONCE : Counting.SERIES_IN_TURN;
+        List<Expr> codedTargets = seriesTargets.stream().map(plan::coded).toList();
+        states = new CellStates(
+                specs, target -> codedTargets.contains(target) ? ofSeries : Counting.VALUES, account, kernels);
+        needsSeriesInTurn = !seriesTargets.isEmpty() && ofSeries == Counting.SERIES_IN_TURN;
         blocks = new BlockFolder(scanner, cutter, groups, cells, states, account, kernels);
     }
 
@@ -75,7 +80,7 @@ public final class SliceFolder {
         if (cutter != null) {
             cutter.begin(firstOrdinal);
         }
-        if (countsSeries) {
+        if (needsSeriesInTurn) {
             scanner.beginBySeries(slice.times(), buckets);
         } else {
             scanner.begin(slice.times());

@@ -4,6 +4,7 @@ import dev.runfold.engine.exec.Profile.Counter;
 import dev.runfold.engine.exec.QueryContext;
 import dev.runfold.engine.exec.fold.BucketOrder;
 import dev.runfold.engine.exec.fold.CellStates;
+import dev.runfold.engine.exec.fold.Counting;
 import dev.runfold.engine.exec.fold.Fold;
 import dev.runfold.engine.exec.fold.StateLayout;
 import dev.runfold.engine.expr.Buckets;
@@ -68,7 +69,7 @@ public final class KeyedMerge {
         rowCountColumn = fold.rowCountColumn();
         groups = new KeyTable(fold.partialTypes().subList(firstKey, rowCountColumn), account);
 
-        states = new CellStates(fold.states(), target -> false, account, Kernels.create(false));
+        states = new CellStates(fold.states(), target -> Counting.VALUES, account, Kernels.create(false));
     }
 
     /** The start of the bucket being merged, if there is one. */
@@ -138,6 +139,9 @@ public final class KeyedMerge {
         boolean more = true;
         while (more && cells < Math.min(CELLS_PER_ROUND, wanted)) {
             more = takeNextBucket();
+            if (more && bucketed && firstKey == rowCountColumn && !frugal) {
+                takeKeylessBuckets((int) Math.min(CELLS_PER_ROUND, wanted));
+            }
         }
         mergeTaken();
         wanted -= cells;
@@ -177,6 +181,41 @@ public final class KeyedMerge {
             Arrays.fill(bucketOfCell, firstCell, cells, next);
         }
         return true;
+    }
+
+    /**
+     * With no key, a bucket is at most one row of each input, and needs no group. Stops before a frame's last row, or a
+     * row that is out of order, which are left to {@link #takeNextBucket}.
+     */
+    private void takeKeylessBuckets(int mostCells) {
+        long inHand = cells;
+        for (MergeInput input : inputs) {
+            inHand += input.live ? input.beginSteps() : 0;
+        }
+        int end = (int) Math.min(mostCells, inHand);
+        bucketOfCell = account.grow(bucketOfCell, end);
+        boolean descending = order.descending();
+        for (; cells < end; cells++) {
+            MergeInput first = null;
+            for (MergeInput input : inputs) {
+                first = input.live && (first == null || (input.head < first.head) != descending) ? input : first;
+            }
+            if (first == null) {
+                return;
+            }
+            for (MergeInput input : inputs) {
+                if (input.live && input.head == first.head && !input.canStep(descending)) {
+                    return;
+                }
+            }
+            bucket = first.head;
+            bucketOfCell[cells] = bucket;
+            for (MergeInput input : inputs) {
+                if (input.live && input.head == bucket) {
+                    input.step(cells);
+                }
+            }
+        }
     }
 
     /** Whether the bucket needs a frame that is still being made; what is merged should not wait for that. */

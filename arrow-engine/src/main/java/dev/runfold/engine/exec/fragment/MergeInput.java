@@ -4,6 +4,7 @@ import dev.runfold.engine.exec.fold.CellStates;
 import dev.runfold.engine.exec.fold.Fold;
 import dev.runfold.engine.exec.fold.GroupNumbers;
 import dev.runfold.memory.Account;
+import dev.runfold.memory.Batch;
 import dev.runfold.memory.KeyTable;
 import dev.runfold.memory.Vec;
 import java.util.Arrays;
@@ -23,6 +24,9 @@ final class MergeInput {
     private final Vec[] keys;
     private int[] cells = {};
     private int pending;
+    private long[] starts = {};
+    private int row;
+    private int lastRow;
 
     /** For each of the shard's own group numbers, the merge's plus one, or 0. */
     private int[] groupOfNumber = {};
@@ -66,6 +70,28 @@ final class MergeInput {
         pending += to - from;
         partial.consumeTo(to);
         return first;
+    }
+
+    /** Gets ready to take the frame's rows one at a time, and counts those that are left. */
+    int beginSteps() {
+        Batch frame = partial.frame();
+        cells = account.grow(cells, frame.rows());
+        starts = frame.column(0).words();
+        row = partial.row();
+        lastRow = frame.rows() - 1;
+        return frame.rows() - row;
+    }
+
+    /** Whether the frame has a row after the current one, and it is in a later bucket. */
+    boolean canStep(boolean descending) {
+        return row < lastRow && (descending ? starts[row + 1] < head : starts[row + 1] > head);
+    }
+
+    /** Takes the current row into a cell. */
+    void step(int cell) {
+        cells[pending++] = cell;
+        head = starts[++row];
+        partial.consumeTo(row);
     }
 
     /** Merges the rows that were taken, and counts them. Their states start at column {@code at}. */

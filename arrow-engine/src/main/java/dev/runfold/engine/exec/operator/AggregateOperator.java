@@ -2,6 +2,7 @@ package dev.runfold.engine.exec.operator;
 
 import dev.runfold.engine.exec.QueryContext;
 import dev.runfold.engine.exec.fold.CellStates;
+import dev.runfold.engine.exec.fold.Counting;
 import dev.runfold.engine.exec.fold.Groups;
 import dev.runfold.engine.exec.fold.Spans;
 import dev.runfold.engine.exec.fold.StateLayout;
@@ -33,7 +34,7 @@ final class AggregateOperator implements Operator {
         groups = new Groups(keys, account);
         states = new CellStates(
                 layout.states(),
-                target -> false,
+                target -> Counting.VALUES,
                 account,
                 Kernels.create(context.tuning().simd()));
         out = Batch.empty(types, account);

@@ -15,6 +15,7 @@ import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Finds the rows of a block that other parts supersede. Each block is then scanned on its own without them, so only
@@ -22,7 +23,7 @@ import java.util.Objects;
  */
 final class Overlaps {
     private final Account account;
-    private final BlockReader reader;
+    private final Kernels kernels;
     private final Vec rivalTimes;
     private final Vec rivalVersions;
     /** For each part, the others that share some of its times. */
@@ -39,9 +40,12 @@ final class Overlaps {
     private int rivalCount;
     private boolean[] superseded = {};
 
+    /** Made on first use, as most scans meet no rival. */
+    private @Nullable BlockReader reader;
+
     Overlaps(Account account, Kernels kernels) {
         this.account = account;
-        reader = new BlockReader(account, kernels);
+        this.kernels = kernels;
         rivalTimes = new Vec(DataType.TIMESTAMP, account);
         rivalVersions = new Vec(DataType.INT, account);
     }
@@ -130,6 +134,9 @@ final class Overlaps {
             return;
         }
         long[] versions = run.load(Measure.VERSION).words();
+        if (reader == null) {
+            reader = new BlockReader(account, kernels);
+        }
         int found = reader.open(blocks, rival, times[from], times[to - 1]);
         reader.read(Measure.TIME, rivalTimes);
         reader.read(Measure.VERSION, rivalVersions);
