@@ -137,8 +137,13 @@ class OutagesIT {
                 Sql.write(liaison, "g", 200_000, i -> first + i, i -> i % 10, i -> random.nextLong() >> 24);
                 Sql.run(liaison, "FLUSH");
             }
+            // The log that a slower copy needs stays until the nodes have seen one more flush.
+            eventually().until(() -> {
+                Sql.write(liaison, "g", 1, i -> 0, i -> 0, i -> 0);
+                Sql.run(liaison, "FLUSH");
+                return !hasFirstLogFile(cluster.directory(1)) && !hasFirstLogFile(cluster.directory(2));
+            });
             List<String> totals = Sql.run(liaison, TOTALS);
-            eventually().until(() -> !hasFirstLogFile(cluster.directory(1)) && !hasFirstLogFile(cluster.directory(2)));
             cluster.start(3);
             cluster.add("");
             Drain.run(cluster.view(), "n1", line -> {});
