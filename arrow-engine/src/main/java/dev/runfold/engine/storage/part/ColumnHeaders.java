@@ -37,12 +37,7 @@ public final class ColumnHeaders {
         postingBounds = new FixedWidthArray(buffer, postingHashes.end());
     }
 
-    /** Whether the block's rows are all null, or all have the value {@link #min}. */
-    public boolean isConstant(int block) {
-        return chunks.get(block) == 0;
-    }
-
-    public int nulls(int block) {
+    int nulls(int block) {
         return (int) nulls.get(block);
     }
 
