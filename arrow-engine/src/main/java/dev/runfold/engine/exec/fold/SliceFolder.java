@@ -59,8 +59,11 @@ public final class SliceFolder {
         List<StateSpec> specs = fold.states().stream()
                 .map(spec -> spec.kind() == StateSpec.Kind.DISTINCT ? spec.map(plan::coded) : spec)
                 .toList();
-        Counting ofSeries =
-                buckets == null && !Ints.contains(keyTags, -1) ? Counting.SERIES_ONCE : Counting.SERIES_IN_TURN;
+        boolean oneCellPerSeries = buckets == null && !Ints.contains(keyTags, -1);
+        // For a few series among many, a bit for each would cost more than reading the parts side by side.
+        boolean manySeries =
+                plan.series().getLongCardinality() * Long.SIZE >= plan.index().count();
+        Counting ofSeries = oneCellPerSeries && manySeries ? Counting.SERIES_ONCE : Counting.SERIES_IN_TURN;
         List<Expr> codedTargets = seriesTargets.stream().map(plan::coded).toList();
         states = new CellStates(
                 specs, target -> codedTargets.contains(target) ? ofSeries : Counting.VALUES, account, kernels);
