@@ -22,6 +22,7 @@ import org.jspecify.annotations.Nullable;
  * times and versions are ever compared, and a block with no rival costs nothing.
  */
 final class Overlaps {
+    private static final int SEARCHED_ROWS = 48;
     private final Account account;
     private final Kernels kernels;
     private final Vec rivalTimes;
@@ -38,7 +39,8 @@ final class Overlaps {
     private int[] rivals = {};
 
     private int rivalCount;
-    private boolean[] superseded = {};
+    /** A bit for each row of the run. */
+    private long[] superseded = {};
 
     /** Made on first use, as most scans meet no rival. */
     private @Nullable BlockReader reader;
@@ -107,46 +109,82 @@ final class Overlaps {
         }
     }
 
-    /** Lists the run's rows that no rival supersedes, and counts them. */
-    int survivors(BlockRun run, int[] rows) {
+    /** Finds which rows of a run, of which none has been filtered out yet, a rival supersedes. */
+    void findSuperseded(BlockRun run) {
         BlockList list = run.list();
-        superseded = account.grow(superseded, run.rows());
-        Arrays.fill(superseded, 0, run.rows(), false);
-        for (int nth = 0, from = 0; nth < run.blocks(); from = run.end(nth++)) {
+        int words = run.rows() / Long.SIZE + 1;
+        superseded = account.grow(superseded, words);
+        Arrays.fill(superseded, 0, words, 0);
+        for (int nth = 0; nth < run.blocks(); nth++) {
             int at = run.place(nth);
             for (int i = list.firstRival(at); i < list.endRival(at); i += 2) {
-                supersede(run, from, run.end(nth), parts[rivals[i]], rivals[i + 1], rivals[i] > list.part(at));
+                supersede(run, nth, parts[rivals[i]], rivals[i + 1], rivals[i] > list.part(at));
             }
         }
-        int kept = 0;
-        for (int row = 0; row < run.rows(); row++) {
-            rows[kept] = row;
-            kept += superseded[row] ? 0 : 1;
-        }
-        return kept;
     }
 
-    /** Marks those of the run's rows [from, to), all of one block, that lose to one rival. */
-    private void supersede(BlockRun run, int from, int to, Blocks blocks, int rival, boolean writtenLater) {
+    /** Lists those of the run's first {@code count} rows that are not superseded, and counts them. */
+    int listLive(int count, int[] rows) {
+        int live = 0;
+        for (int from = 0; from < count; from += Long.SIZE) {
+            long present = -1L >>> -Math.min(Long.SIZE, count - from);
+            live = Kernels.listBits(~superseded[from / Long.SIZE] & present, from, rows, live);
+        }
+        return live;
+    }
+
+    /** Takes the superseded out of {@code rows[0..count)}, and counts the rest. */
+    int keepLive(int[] rows, int count) {
+        int live = 0;
+        for (int i = 0; i < count; i++) {
+            int row = rows[i];
+            rows[live] = row;
+            live += (int) (~superseded[row >>> 6] >>> row) & 1;
+        }
+        return live;
+    }
+
+    /** Marks the rows of one of the run's blocks that lose to one rival. */
+    private void supersede(BlockRun run, int nth, Blocks blocks, int rival, boolean writtenLater) {
         long[] times = run.times();
+        int from = nth == 0 ? 0 : run.end(nth - 1);
+        int to = run.end(nth);
         // It overlaps the block, but perhaps not the rows that the time range leaves of it.
         if (blocks.lastTime(rival) < times[from] || blocks.firstTime(rival) > times[to - 1]) {
             return;
         }
-        long[] versions = run.load(Measure.VERSION).words();
         if (reader == null) {
             reader = new BlockReader(account, kernels);
         }
         int found = reader.open(blocks, rival, times[from], times[to - 1]);
         reader.read(Measure.TIME, rivalTimes);
-        reader.read(Measure.VERSION, rivalVersions);
+        int place = run.place(nth);
+        long highest = versions(run.list().blocks(place)).max(run.list().block(place));
+        long[] versions = null;
+        if (!wins(versions(blocks).min(rival), writtenLater, highest)) {
+            versions = run.load(Measure.VERSION).words();
+            reader.read(Measure.VERSION, rivalVersions);
+        }
         for (int at = 0, row = from; at < found; at++) {
-            long time = rivalTimes.word(at);
-            while (times[row] < time) {
+            row = firstFrom(rivalTimes.word(at), times, row, to);
+            if (times[row] == rivalTimes.word(at)) {
+                if (versions == null || wins(rivalVersions.word(at), writtenLater, versions[row])) {
+                    superseded[row / Long.SIZE] |= 1L << row;
+                }
                 row++;
             }
-            superseded[row] |= times[row] == time && wins(rivalVersions.word(at), writtenLater, versions[row]);
         }
+    }
+
+    /** The first of rows [from, to) that is not before {@code time}. There is one. */
+    private int firstFrom(long time, long[] times, int from, int to) {
+        int row = from;
+        while (times[row] < time) {
+            int count = Math.min(SEARCHED_ROWS, to - row);
+            long later = kernels.within(times, row, count, time, Long.MAX_VALUE);
+            row += Math.min(count, Long.numberOfTrailingZeros(later));
+        }
+        return row;
     }
 
     private static boolean wins(long version, boolean writtenLater, long otherVersion) {

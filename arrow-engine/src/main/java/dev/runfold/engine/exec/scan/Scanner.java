@@ -159,18 +159,36 @@ public final class Scanner {
             }
             rivals += list.firstRival(at) < list.endRival(at) ? 1 : 0;
         }
-        if (rivals > 0 && run.blocks() > 0) {
+        if (rivals == 0 || run.blocks() == 0) {
+            filterFrom(0);
+        } else {
             count(Counter.OVERLAPPED_BLOCKS, rivals);
-            kept = account.grow(kept, run.rows() + RunRows.SLACK);
-            kept = run.narrow(kept, overlaps.survivors(run, kept));
-        }
-        for (FilterTerm term : terms) {
-            if (term.isUndecided(run)) {
-                kept = account.grow(kept, run.rows() + RunRows.SLACK);
-                kept = run.narrow(kept, term.select(run, kept));
-            }
+            filterFrom(keepLive());
         }
         return run;
+    }
+
+    /** Drops the superseded rows, in one step with a term that cannot fail on them if there is one. Returns the next term. */
+    private int keepLive() {
+        overlaps.findSuperseded(run);
+        kept = account.grow(kept, run.rows() + RunRows.SLACK);
+        for (int term = 0; term < plan.safeTerms().size(); term++) {
+            if (terms[term].isUndecided(run)) {
+                kept = run.narrow(kept, overlaps.keepLive(kept, terms[term].select(run, kept)));
+                return term + 1;
+            }
+        }
+        kept = run.narrow(kept, overlaps.listLive(run.rows(), kept));
+        return 0;
+    }
+
+    private void filterFrom(int firstTerm) {
+        for (int term = firstTerm; term < terms.length; term++) {
+            if (terms[term].isUndecided(run)) {
+                kept = account.grow(kept, run.rows() + RunRows.SLACK);
+                kept = run.narrow(kept, terms[term].select(run, kept));
+            }
+        }
     }
 
     /** Once the range is scanned: no matching point lies between its end and this time. */

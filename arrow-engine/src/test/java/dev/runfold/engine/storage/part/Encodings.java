@@ -41,7 +41,7 @@ public final class Encodings {
             ColumnHeaders headers = blocks.column(column);
             for (int block = 0; headers != null && block < blocks.count(); block++) {
                 encodings.note(Kind.TAG_INDEX, headers.hasIndex());
-                if (headers.isConstant(block)) {
+                if (headers.chunk(block) == 0) {
                     encodings.found.add(headers.nulls(block) > 0 ? Kind.ALL_NULL : Kind.CONSTANT);
                 } else {
                     encodings.note(Kind.SHARED_CHUNK, blocks.firstRow(block) > 0);
