@@ -17,7 +17,6 @@ import dev.runfold.engine.exec.fragment.FragmentCodec;
 import dev.runfold.engine.exec.fragment.FragmentRunner;
 import dev.runfold.engine.exec.fragment.Partial;
 import dev.runfold.frame.generated.FragmentMessage;
-import dev.runfold.frame.generated.PartialIdentity;
 import dev.runfold.memory.Account;
 import dev.runfold.memory.Batch;
 import dev.runfold.memory.BudgetExceededException;
@@ -43,7 +42,7 @@ final class NodeQuery implements AutoCloseable {
     private final Supplier<QueryContext> admission;
     private final Map<List<Long>, AtomicReference<ShardContent.@Nullable Snapshot>> snapshots =
             new ConcurrentHashMap<>();
-    private final List<PartialIdentity> running = new CopyOnWriteArrayList<>();
+    private final List<Fragment> running = new CopyOnWriteArrayList<>();
     private final long[] reported = new long[Profile.Counter.values().length];
     private volatile @Nullable QueryContext context;
 
@@ -72,10 +71,12 @@ final class NodeQuery implements AutoCloseable {
             return;
         }
         Patience patience = new Patience(MAKE_ROOM);
-        while (fragment.frugal() && !running.stream().allMatch(fragment.identity()::equals) && patience.again()) {
+        while (fragment.frugal()
+                && !running.stream().allMatch(other -> isAnotherPiece(other, fragment))
+                && patience.again()) {
             shared.check();
         }
-        running.add(fragment.identity());
+        running.add(fragment);
         QueryContext own = shared.branch();
         out.onCancel(own::cancel);
         try (Account account = own.budget().account("the frames for the liaison");
@@ -94,7 +95,7 @@ final class NodeQuery implements AutoCloseable {
         } catch (OutOfMemoryException e) {
             throw own.exhausted(new BudgetExceededException("the frames for the liaison", false), null);
         } finally {
-            running.remove(fragment.identity());
+            running.remove(fragment);
         }
         out.send(FrameWriter.end(unreported(shared.profile())
                 .setElapsedNanos(System.nanoTime() - started)
@@ -108,6 +109,13 @@ final class NodeQuery implements AutoCloseable {
         if (admitted != null) {
             admitted.close();
         }
+    }
+
+    /** Only these run beside a frugal fragment. An earlier run of its own times is cancelled, but may still hold memory. */
+    private static boolean isAnotherPiece(Fragment other, Fragment frugal) {
+        return other.frugal()
+                && other.identity().equals(frugal.identity())
+                && !other.range().overlaps(frugal.range());
     }
 
     private synchronized QueryContext context() {

@@ -161,21 +161,21 @@ class QueriesIT {
 
     @Test
     void aQueryThatRunsShortOfMemoryKeepsItsSnapshot() throws IOException {
-        Sql.create(liaison, "g", "");
-        Sql.write(liaison, "g", 2_000, i -> i / 20 * SECOND, i -> i % 20, i -> 1);
-        // With such wide keys, a frame from each shard takes more than a bucket does.
-        String query = "SELECT TIME_BUCKET('1s'), CONCAT(k, '" + "x".repeat(500) + "'), SUM(v) FROM g.m GROUP BY 1, 2";
-        Settings tight = liaison.settings().withQueryMemory(160 << 10);
-        while (!runsShort(query, tight)) {
-            tight = tight.withQueryMemory(tight.queryMemory() * 15 / 16);
-        }
+        // Every shard has every wide key in every bucket, so all shards together need many times what one does.
+        Sql.create(liaison, "g", "WITH (shards = 16)");
+        Sql.write(liaison, "g", 25_000, i -> i / 100 * SECOND / 50, i -> i % 100, i -> i / 100 % 50);
+        String query =
+                "SELECT TIME_BUCKET('1s'), CONCAT(v, '" + "x".repeat(2000) + "'), COUNT(*) FROM g.m GROUP BY 1, 2";
+        // One at a time they need about 1 MiB, and together about 4.
+        Settings tight = liaison.settings().withQueryMemory(2 << 20);
+        assertThat(runsShort(query, tight)).isTrue();
         try (QueryResult result = liaison.run(query, Session.OWNER, List.of(), tight)) {
             assertThat(result.loadNextBatch()).isTrue();
             int first = result.getVectorSchemaRoot().getRowCount();
-            Sql.write(liaison, "g", 20, i -> 99 * SECOND, i -> i, i -> 2);
+            Sql.write(liaison, "g", 100, i -> 4 * SECOND + 1, i -> i, i -> 0);
             assertThat(Table.read(result).rows())
-                    .hasSize(2_000 - first)
-                    .allMatch(row -> row.get(2).equals(1L));
+                    .hasSize(250 - first)
+                    .allMatch(row -> row.get(2).equals(100L));
         }
     }
 
