@@ -192,6 +192,18 @@ public final class Vec {
         copyRows(source, rows, 0, count, 0);
     }
 
+    /** Sets row {@code targets[i]} to row {@code rows[i]} of a vector with no bytes, for each i under {@code count} in turn. */
+    public void scatter(int[] targets, Vec source, int[] rows, int count) {
+        long[] in = source.words;
+        long[] out = words;
+        for (int i = 0; i < count; i++) {
+            out[targets[i]] = in[rows[i]];
+        }
+        for (int i = 0; i < count && (hasNulls || source.hasNulls); i++) {
+            nulls()[targets[i]] = source.isNull(rows[i]);
+        }
+    }
+
     /** Exchanges the rows of each pair in {@code pairs[0..count)}, one pair after another. */
     public void swap(int[] pairs, int count) {
         for (int i = 0; i < count; i += 2) {
@@ -314,6 +326,25 @@ public final class Vec {
         return a == b || (type == DataType.FLOAT && Floats.sortable(a) == Floats.sortable(b));
     }
 
+    /** Whether each of rows [from, to) is the {@link #same} as the one {@code distance} before it. */
+    public boolean repeats(int from, int to, int distance) {
+        if (!hasNulls && Arrays.equals(words, from - distance, to - distance, words, from, to)) {
+            return true;
+        }
+        if (!hasNulls && type.isBytes() && liesAlike(from, to, distance)) {
+            int start = offset(words[from]);
+            int earlier = offset(words[from - distance]);
+            int length = offset(words[to - 1]) + length(words[to - 1]) - start;
+            return Arrays.equals(heap, earlier, earlier + length, heap, start, start + length);
+        }
+        for (int row = from; row < to; row++) {
+            if (!same(row - distance, this, row)) {
+                return false;
+            }
+        }
+        return true;
+    }
+
     /** A word that is equal for rows that are the {@link #same}. Not for anything stored. */
     long digest(int row) {
         long word = words[row];
@@ -331,6 +362,18 @@ public final class Vec {
         }
         size += rows;
         return size - rows;
+    }
+
+    /** Whether both stretches have values of the same lengths, end to end in the heap, as Arrow's are. */
+    private boolean liesAlike(int from, int to, int distance) {
+        long[] views = words;
+        long shift = views[from] - views[from - distance];
+        long differences = length(shift);
+        for (int row = from + 1; row < to; row++) {
+            differences |= (views[row] - views[row - distance]) ^ shift;
+            differences |= offset(views[row]) ^ (offset(views[row - 1]) + length(views[row - 1]));
+        }
+        return differences == 0;
     }
 
     private void copyRows(Vec source, int[] rows, int from, int to, int start) {

@@ -24,6 +24,10 @@ record PointColumn(byte[] words, @Nullable BitSet nulls) {
         return new PointColumn(FixedWidthArray.encode(values.words(), values.size()), nulls.isEmpty() ? null : nulls);
     }
 
+    static PointColumn repeating(long word, int points) {
+        return new PointColumn(FixedWidthArray.repeat(word, points), null);
+    }
+
     /** Sets the rows of {@code out} from {@code at} on, which are not null, to points [from, to). */
     void read(int from, int to, Vec out, int at) {
         FixedWidthArray.decode(words, from, to, out.words(), at);

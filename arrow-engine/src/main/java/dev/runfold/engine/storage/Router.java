@@ -28,6 +28,10 @@ public final class Router {
     private final Partition seriesByShard;
 
     private final Partition pointsByRank;
+
+    /** By place among the point columns: whether all points have one word, as their versions mostly do. */
+    private final boolean[] constant;
+
     private final Set<Integer> shards = new TreeSet<>();
 
     /** {@code points} has every column of the measure. */
@@ -37,10 +41,16 @@ public final class Router {
         List<Integer> seriesTags = measure.seriesTags();
         Coded keys = Coded.series(seriesTags.stream().map(points::column).toArray(Vec[]::new), points.rows());
         series = keys.distinct();
-        List<Vec> texts = Arrays.stream(measure.pointColumns())
-                .mapToObj(points::column)
-                .filter(values -> values.type().isBytes())
-                .toList();
+        int[] stored = measure.pointColumns();
+        List<Vec> texts = new ArrayList<>();
+        constant = new boolean[stored.length];
+        for (int place = 0; place < stored.length; place++) {
+            Vec values = points.column(stored[place]);
+            constant[place] = hasOneWord(values, points.rows());
+            if (values.type().isBytes()) {
+                texts.add(values);
+            }
+        }
         coded = (points.rows() > Batch.MAX_ROWS ? texts.parallelStream() : texts.stream())
                 .map(values -> Coded.values(values, keys))
                 .toList();
@@ -89,14 +99,21 @@ public final class Router {
             Vec values = points.column(stored[place]);
             if (values.type().isBytes()) {
                 dictionaries.add(coded.get(dictionaries.size()).gather(pointsByRank.rows(), from, to, words));
+                columns[place] = PointColumn.of(words);
+            } else if (constant[place]) {
+                columns[place] = PointColumn.repeating(values.word(0), to - from);
             } else {
                 words.gather(values, pointsByRank.rows(), from, to);
+                columns[place] = PointColumn.of(words);
             }
-            columns[place] = PointColumn.of(words);
         }
         Batch ownSeries =
                 Batch.empty(Arrays.stream(series.columns()).map(Vec::type).toList(), account);
         ownSeries.gather(series, seriesByShard.rows(), firstRank, endRank);
         return new WriteBatch(measure.id(), ownSeries, ends, columns, dictionaries.toArray(Vec[]::new));
+    }
+
+    private static boolean hasOneWord(Vec values, int rows) {
+        return rows > 0 && !values.hasNulls() && Arrays.equals(values.words(), 0, rows - 1, values.words(), 1, rows);
     }
 }

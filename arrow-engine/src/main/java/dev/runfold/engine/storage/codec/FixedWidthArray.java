@@ -39,13 +39,23 @@ public final class FixedWidthArray {
             max = Math.max(max, values[i]);
         }
         int width = Long.BYTES - Long.numberOfLeadingZeros(max - min) / Byte.SIZE;
-        byte[] bytes = new byte[HEADER_BYTES + count * width + Long.BYTES];
-        Bytes.putLong(bytes, 0, min);
-        Bytes.putInt(bytes, Long.BYTES, count);
-        bytes[HEADER_BYTES - 1] = (byte) width;
+        byte[] bytes = allocate(min, count, width);
         for (int i = 0; i < count && width > 0; i++) {
             Bytes.putLong(bytes, HEADER_BYTES + i * width, values[i] - min);
         }
+        return bytes;
+    }
+
+    /** What {@link #encode} returns for so many copies of one value. */
+    public static byte[] repeat(long value, int count) {
+        return allocate(value, count, 0);
+    }
+
+    private static byte[] allocate(long base, int count, int width) {
+        byte[] bytes = new byte[HEADER_BYTES + count * width + Long.BYTES];
+        Bytes.putLong(bytes, 0, base);
+        Bytes.putInt(bytes, Long.BYTES, count);
+        bytes[HEADER_BYTES - 1] = (byte) width;
         return bytes;
     }
 
@@ -65,7 +75,18 @@ public final class FixedWidthArray {
             return;
         }
         long mask = mask(width);
-        for (int i = at, end = at + to - from, next = HEADER_BYTES + from * width; i < end; i++, next += width) {
+        int end = at + to - from;
+        int i = at;
+        int next = HEADER_BYTES + from * width;
+        // Narrow values come four to a load.
+        for (int bits = width * Byte.SIZE; width <= 2 && i < end - 3; i += 4, next += 4 * width) {
+            long four = Bytes.getLong(encoded, next);
+            out[i] = base + (four & mask);
+            out[i + 1] = base + ((four >>> bits) & mask);
+            out[i + 2] = base + ((four >>> (2 * bits)) & mask);
+            out[i + 3] = base + ((four >>> (3 * bits)) & mask);
+        }
+        for (; i < end; i++, next += width) {
             out[i] = base + (Bytes.getLong(encoded, next) & mask);
         }
     }

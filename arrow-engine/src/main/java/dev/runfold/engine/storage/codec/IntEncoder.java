@@ -116,15 +116,19 @@ final class IntEncoder {
                 return UNFIT;
             }
             long stride = pattern;
-            add(0, values[0]);
+            int[] starts = positions;
+            int found = 1;
+            starts[0] = 0;
             for (int i = 1; i < count; i++) {
-                if (values[i] - values[i - 1] != stride && add(i, values[i] - i * stride) > count / 3) {
-                    return UNFIT;
-                }
+                starts[found] = i;
+                found += isNotZero(values[i] - values[i - 1] - stride);
             }
-            int words = measure();
+            if (found > Math.max(1, count / 3)) {
+                return UNFIT;
+            }
+            int words = measure(values, found, stride);
             // Long rising runs, as times make, need no rival to be measured.
-            return stride != 0 && breaks <= count / LONG_RUN ? 0 : words;
+            return stride != 0 && found <= count / LONG_RUN ? 0 : words;
         }
     }
 
@@ -143,21 +147,22 @@ final class IntEncoder {
                 return UNFIT;
             }
             long common = pattern;
+            int[] others = positions;
+            int found = 0;
             for (int i = 0; i < count; i++) {
-                if (values[i] != common && add(i, values[i]) > count / 3) {
-                    return UNFIT;
-                }
+                others[found] = i;
+                found += isNotZero(values[i] - common);
             }
-            return breaks == 0 ? UNFIT : measure();
+            return found == 0 || found > count / 3 ? UNFIT : measure(values, found, 0);
         }
     }
 
     /** A pattern, and the places where a sequence departs from it, with a value for each. */
     private abstract static class Breaks implements Encoding {
         final long[] sample = new long[SAMPLES];
+        final int[] positions = new int[Batch.MAX_ROWS];
         long pattern;
-        int breaks;
-
+        private int breaks;
         private final int kind;
         private final long[][] positionsAndValues = new long[2][Batch.MAX_ROWS];
         private final Packed[] packed = {new Packed(Packed.LONG_LIST), new Packed(Packed.LONG_LIST)};
@@ -168,7 +173,6 @@ final class IntEncoder {
 
         /** Starts over with the Boyer-Moore vote of the sample, if a third has that value. A wrong guess costs space. */
         boolean findPattern(int samples) {
-            breaks = 0;
             for (int i = 0, lead = 0; i < samples; i++) {
                 pattern = lead == 0 ? sample[i] : pattern;
                 lead += sample[i] == pattern ? 1 : -1;
@@ -180,13 +184,18 @@ final class IntEncoder {
             return 3 * votes > samples;
         }
 
-        int add(int position, long value) {
-            positionsAndValues[0][breaks] = position;
-            positionsAndValues[1][breaks] = value;
-            return ++breaks;
+        /** 1 or 0, with no branch: breaks come at random. */
+        static int isNotZero(long word) {
+            return (int) ((word | -word) >>> 63);
         }
 
-        int measure() {
+        /** The words needed for the first {@code count} positions, each with its value less so many strides. */
+        int measure(long[] values, int count, long stride) {
+            breaks = count;
+            for (int i = 0; i < count; i++) {
+                positionsAndValues[0][i] = positions[i];
+                positionsAndValues[1][i] = values[positions[i]] - positions[i] * stride;
+            }
             int words = HEADER_WORDS;
             for (int list = 0; list < packed.length; list++) {
                 words += packed[list].measure(positionsAndValues[list], breaks);

@@ -27,6 +27,7 @@ final class ColumnWriter {
     /** The words of the short blocks that will share the next chunk. */
     private final Vec pack;
 
+    private final Vec comparable;
     private boolean packVaries;
 
     private final Vec[] tuple = new Vec[1];
@@ -49,6 +50,7 @@ final class ColumnWriter {
         isTime = column.kind() == Column.Kind.TIME;
         block = new Vec(type.isBytes() ? DataType.INT : type, account);
         pack = new Vec(block.type(), account);
+        comparable = new Vec(DataType.INT, account);
         dictionary = new KeyTable(List.of(type), account);
         postings = column.indexed() ? new PostingsWriter() : null;
     }
@@ -73,7 +75,10 @@ final class ColumnWriter {
                 end++;
             }
             int slot = WordMemo.slot(word);
-            long stored = noted.has(slot, word) ? noted.get(slot) : noted.put(slot, word, note(series, row));
+            // Each write has its own view of a string.
+            long stored = row > from && source.same(row - 1, source, row)
+                    ? block.word(shift + row - 1)
+                    : noted.has(slot, word) ? noted.get(slot) : noted.put(slot, word, note(series, row));
             Arrays.fill(block.words(), shift + row, shift + end, stored);
         }
     }
@@ -170,24 +175,35 @@ final class ColumnWriter {
     /** Adds the nulls, minimum and maximum of the open block, which its first rows show, and returns the nulls. */
     private int addRange(int rows) {
         long[] words = block.words();
-        boolean floats = type == DataType.FLOAT;
-        long min = Long.MAX_VALUE;
-        long max = Long.MIN_VALUE;
-        int nullRows = 0;
-        // Times ascend.
-        for (int row = 0, step = isTime ? Math.max(1, rows - 1) : 1; row < rows; row += step) {
-            if (block.isNull(row)) {
-                nullRows++;
-            } else {
-                long word = floats ? Floats.sortable(words[row]) : words[row];
-                min = Math.min(min, word);
-                max = Math.max(max, word);
-            }
+        int count = rows;
+        if (block.hasNulls() || type == DataType.FLOAT) {
+            count = listComparable(rows);
+            words = comparable.words();
         }
-        nulls.add(nullRows);
-        mins.add(min > max ? 0 : min);
-        maxes.add(min > max ? 0 : max);
-        return nullRows;
+        long min = count == 0 ? 0 : words[0];
+        long max = count == 0 ? 0 : words[count - 1];
+        // Times ascend.
+        for (int row = isTime ? count : 0; row < count; row++) {
+            min = Math.min(min, words[row]);
+            max = Math.max(max, words[row]);
+        }
+        nulls.add(rows - count);
+        mins.add(min);
+        maxes.add(max);
+        return rows - count;
+    }
+
+    /** Lists the values of the first rows that are not null, floats in sortable form, and counts them. */
+    private int listComparable(int rows) {
+        long[] words = block.words();
+        long[] out = comparable.reset(rows);
+        boolean floats = type == DataType.FLOAT;
+        int count = 0;
+        for (int row = 0; row < rows; row++) {
+            out[count] = floats ? Floats.sortable(words[row]) : words[row];
+            count += block.isNull(row) ? 0 : 1;
+        }
+        return count;
     }
 
     private boolean anyNull() {

@@ -28,21 +28,29 @@ final class PostingsWriter {
 
     /** Writes a bitmap for each hash, and notes the hashes in order and where their bitmaps begin and end. */
     void write(PagedOutput out, Words hashes, Words bounds) throws IOException {
-        long[] sorted = pairs.array();
-        Arrays.sort(sorted, 0, pairs.size());
+        Arrays.sort(pairs.array(), 0, pairs.size());
+        int[] ids = new int[pairs.size()];
         bounds.add(out.position());
-        for (int at = 0; at < pairs.size(); ) {
-            long hash = sorted[at] >> 32;
+        for (int at = 0, count; at < pairs.size(); at += count) {
+            count = listSeries(at, ids);
             RoaringBitmap series = new RoaringBitmap();
-            for (; at < pairs.size() && sorted[at] >> 32 == hash; at++) {
-                series.add((int) sorted[at]);
-            }
+            series.addN(ids, 0, count);
             series.runOptimize();
             ByteBuffer bytes = ByteBuffer.allocate(series.serializedSizeInBytes());
             series.serialize(bytes);
             out.write(bytes.array());
-            hashes.add(hash);
+            hashes.add(pairs.array()[at] >> 32);
             bounds.add(out.position());
         }
+    }
+
+    /** Lists the series of the sorted pairs that share the hash of the one at {@code first}, and counts them. */
+    private int listSeries(int first, int[] ids) {
+        long[] sorted = pairs.array();
+        int at = first;
+        for (; at < pairs.size() && sorted[at] >> 32 == sorted[first] >> 32; at++) {
+            ids[at - first] = (int) sorted[at];
+        }
+        return at - first;
     }
 }
