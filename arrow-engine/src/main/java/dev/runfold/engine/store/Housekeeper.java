@@ -27,6 +27,9 @@ import org.slf4j.LoggerFactory;
 public final class Housekeeper implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Housekeeper.class);
     private static final long ROUND_SECONDS = 10;
+
+    /** Only flushed points are merged, and until then each query pays for those that they replace. */
+    static final int QUIET_ROUNDS_TO_FLUSH = 30;
     /** With more, a flush would take the writers' cores, rather than the time that they leave. */
     private static final int FLUSH_THREADS = Math.max(1, Runtime.getRuntime().availableProcessors() / 2);
 
@@ -38,7 +41,8 @@ public final class Housekeeper implements AutoCloseable {
             Executors.newSingleThreadScheduledExecutor(daemons("runfold-merge"));
     private final Set<KeptShard> flushQueued = ConcurrentHashMap.newKeySet();
     private final Set<KeptShard> mergeQueued = ConcurrentHashMap.newKeySet();
-    private final Set<KeptShard> writtenThisRound = ConcurrentHashMap.newKeySet();
+    /** The rounds that each shard has seen since its last write; -1 until the first. */
+    private final Map<KeptShard, Integer> quietRounds = new ConcurrentHashMap<>();
     /** So that a lasting fault is logged once, not every round. */
     private final Map<KeptShard, String> lastFailure = new ConcurrentHashMap<>();
 
@@ -73,7 +77,7 @@ public final class Housekeeper implements AutoCloseable {
     }
 
     public void afterWrite(KeptShard shard) {
-        writtenThisRound.add(shard);
+        quietRounds.put(shard, -1);
         Shard open = shard.ifOpen();
         if (open != null && open.activeBytes() >= memory.shardMemtableBytes()) {
             inBackground(flusher, flushQueued, shard, () -> flush(shard, memory.shardMemtableBytes()));
@@ -117,13 +121,19 @@ public final class Housekeeper implements AutoCloseable {
         Uninterruptibles.awaitTerminationUninterruptibly(flusher);
     }
 
-    private void round() {
-        for (KeptShard shard : shards.get()) {
-            MergePolicy policy = writtenThisRound.remove(shard) ? MergePolicy.WRITING : MergePolicy.IDLE;
+    void round() {
+        Set<KeptShard> kept = Set.copyOf(shards.get());
+        quietRounds.keySet().retainAll(kept);
+        lastFailure.keySet().retainAll(kept);
+        for (KeptShard shard : kept) {
+            int quiet = quietRounds.merge(shard, 1, (rounds, one) -> Math.min(rounds + one, QUIET_ROUNDS_TO_FLUSH));
+            if (!closed && quiet == QUIET_ROUNDS_TO_FLUSH && shard.unflushedBytes() > 0) {
+                attempt(shard, () -> shard.flush(1));
+            }
             if (!closed) {
                 attempt(shard, () -> {
                     shard.dropOrphans();
-                    shard.merge(policy, clock.getAsLong());
+                    shard.merge(quiet == 0 ? MergePolicy.WRITING : MergePolicy.IDLE, clock.getAsLong());
                 });
             }
         }

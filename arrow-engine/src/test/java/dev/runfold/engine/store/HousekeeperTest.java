@@ -1,0 +1,66 @@
+package dev.runfold.engine.store;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.runfold.engine.storage.MergePolicy;
+import dev.runfold.engine.storage.Shard;
+import dev.runfold.engine.storage.StorageMemory;
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+class HousekeeperTest {
+
+    @Test
+    void aShardIsFlushedAndSettledOnceItHasBeenQuietForLong() {
+        RecordingShard shard = new RecordingShard();
+        Thread test = Thread.currentThread();
+        // The housekeeper's own timed rounds see no shard.
+        try (Housekeeper housekeeper = new Housekeeper(
+                () -> Thread.currentThread() == test ? List.of(shard) : List.of(),
+                new StorageMemory(1 << 20, 1 << 20),
+                () -> 0)) {
+            for (int write = 0; write < 2; write++) {
+                housekeeper.afterWrite(shard);
+                for (int round = 0; round < Housekeeper.QUIET_ROUNDS_TO_FLUSH; round++) {
+                    housekeeper.round();
+                }
+            }
+            assertThat(shard.work).startsWith("WRITING", "IDLE").doesNotContain("flush");
+
+            shard.work.clear();
+            housekeeper.round();
+            housekeeper.round();
+            assertThat(shard.work).containsExactly("flush", "IDLE", "IDLE");
+        }
+    }
+
+    private static final class RecordingShard implements KeptShard {
+        final List<String> work = new ArrayList<>();
+        private long unflushed = 100;
+
+        @Override
+        public Shard ifOpen() {
+            return null;
+        }
+
+        @Override
+        public long unflushedBytes() {
+            return unflushed;
+        }
+
+        @Override
+        public void flush(long minBytes) {
+            work.add("flush");
+            unflushed = unflushed >= minBytes ? 0 : unflushed;
+        }
+
+        @Override
+        public void dropOrphans() {}
+
+        @Override
+        public void merge(MergePolicy policy, long now) {
+            work.add(policy.name());
+        }
+    }
+}
