@@ -162,8 +162,13 @@ public final class Engine implements AutoCloseable {
             String group = catalog.groups().containsKey(name.group())
                     ? ""
                     : "CREATE GROUP " + SqlText.name(name.group()) + ";\n";
+            String dot = name.name().contains(".")
+                    ? "\nIn a Flight path the group is a part of its own: [group, measure]."
+                    : "";
             throw new RunfoldException(
-                    missing.code(), missing.getMessage() + "\nThis would fit the batch:\n" + group + create, missing);
+                    missing.code(),
+                    missing.getMessage() + dot + "\nThis would fit the batch:\n" + group + create,
+                    missing);
         }
     }
 

@@ -1,5 +1,6 @@
 package dev.runfold.bench;
 
+import com.google.common.collect.Lists;
 import com.google.common.io.MoreFiles;
 import com.google.common.io.RecursiveDeleteOption;
 import dev.runfold.bench.contender.Answer;
@@ -10,13 +11,9 @@ import dev.runfold.bench.workload.ApiCalls;
 import dev.runfold.bench.workload.Dataset;
 import dev.runfold.bench.workload.Query;
 import dev.runfold.bench.workload.Workload;
-import dev.runfold.cli.Main;
 import dev.runfold.engine.catalog.SqlText;
-import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Locale;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.memory.RootAllocator;
@@ -26,6 +23,8 @@ public final class CsvImport {
     private CsvImport() {}
 
     public static void main(String[] args) throws Exception {
+        // The command builds itself on first use.
+        runfold("--version");
         Path root = Files.createTempDirectory("runfold-benchmark");
         Path csv = root.resolve("points.csv");
         Workload workload = ApiCalls.apikeys(1, 2);
@@ -73,14 +72,13 @@ public final class CsvImport {
         }
     }
 
+    /** Runs the checkout's own command, with this JVM's heap. */
     private static void runfold(String... args) throws Exception {
-        List<String> command = new ArrayList<>(
-                List.of(Path.of(System.getProperty("java.home"), "bin", "java").toString()));
-        command.addAll(ManagementFactory.getRuntimeMXBean().getInputArguments());
-        command.addAll(List.of("-cp", System.getProperty("java.class.path"), Main.class.getName()));
-        command.addAll(List.of(args));
-        if (new ProcessBuilder(command).inheritIO().start().waitFor() != 0) {
-            throw new IllegalStateException("the import failed");
+        ProcessBuilder command = new ProcessBuilder(Lists.asList("./runfold", args)).inheritIO();
+        command.environment()
+                .put("RUNFOLD_JAVA_OPTS", "-Xmx" + Runtime.getRuntime().maxMemory());
+        if (command.start().waitFor() != 0) {
+            throw new IllegalStateException("runfold " + args[0] + " failed");
         }
     }
 }

@@ -69,7 +69,8 @@ class ConnectTest {
         String csv = Files.writeString(folder.resolve("in.csv"), "t,v\n2026-01-01,1\n")
                 .toString();
         Cli reader = Cli.at("--connect", server.location()).withVariable("RUNFOLD_TOKEN", readerToken);
-        assertThat(reader.run("import", csv, "--into", "loaded").failure()).contains("admin right");
+        assertThat(reader.run("import", csv, "--into", "loaded").failure())
+                .contains("no measure public.loaded", "admin right", "Nothing was stored");
         asOps().run("import", csv, "--into", "loaded").succeeded();
         assertThat(reader.run("import", csv, "--into", "loaded").failure()).contains("write right", "0 rows");
 

@@ -61,7 +61,7 @@ record Converter(Layout layout, List<String> inputNames, ImportOptions options) 
 
     /** Converts one column of one chunk, and appends it to a vector. */
     private final class Pass {
-        private static final byte UNSEEN = 0;
+        // What a distinct text has turned out to be; 0 until it is met.
         private static final byte KNOWN = 1;
         private static final byte NULL = 2;
 
@@ -108,25 +108,44 @@ record Converter(Layout layout, List<String> inputNames, ImportOptions options) 
             long[] words = cells.words();
             byte[] states = new byte[cells.texts().size()];
             long[] converted = new long[states.length];
-            for (row = 0; row < forms.length; row++) {
+            for (row = copyEasy(0, states, converted); row < forms.length; row = copyEasy(row + 1, states, converted)) {
                 byte form = forms[row];
-                if (form == Cells.EMPTY) {
+                if (form == Cells.EMPTY || (form == Cells.TEXT && states[(int) words[row]] == NULL)) {
                     out.setNull(start + row);
                 } else if (form == Cells.TEXT) {
                     int id = (int) words[row];
-                    if (states[id] == UNSEEN) {
-                        setDistinct(id);
-                        states[id] = out.isNull(start + row) ? NULL : KNOWN;
-                        converted[id] = out.word(start + row);
-                    } else if (states[id] == KNOWN) {
-                        out.set(start + row, converted[id]);
-                    } else {
-                        out.setNull(start + row);
-                    }
+                    setDistinct(id);
+                    states[id] = out.isNull(start + row) ? NULL : KNOWN;
+                    converted[id] = out.word(start + row);
                 } else if (!trySetPlain(form, words[row])) {
                     setText(cells.text(row));
                 }
             }
+        }
+
+        /** Converts cells from {@code from} on while they need no text to be read, and returns the first that does. */
+        private int copyEasy(int from, byte[] states, long[] converted) {
+            byte[] forms = cells.forms();
+            long[] words = cells.words();
+            long[] target = out.words();
+            boolean declared = type == cells.declared();
+            boolean integers = type == DataType.INT;
+            int mostDecimals = type != DataType.FLOAT ? -1 : mark == DecimalMark.COMMA ? 0 : Cells.MAX_DIGITS;
+            for (int at = from; at < forms.length; at++) {
+                byte form = forms[at];
+                long word = words[at];
+                if (form == Cells.TEXT && states[(int) word] == KNOWN) {
+                    target[start + at] = converted[(int) word];
+                } else if (form == Cells.VALUE ? declared : (form == 0 && integers)) {
+                    target[start + at] = word;
+                } else if (form >= 0 && form <= mostDecimals && NumberText.fitsFloat(word)) {
+                    // Both operands are exact, so the one rounding is the right one.
+                    target[start + at] = Double.doubleToRawLongBits(word / POWERS_OF_TEN[form]);
+                } else {
+                    return at;
+                }
+            }
+            return forms.length;
         }
 
         private void joinDatesAndClocks() {
@@ -152,21 +171,10 @@ record Converter(Layout layout, List<String> inputNames, ImportOptions options) 
             }
         }
 
-        /** The common cases, with no text in between. */
+        /** The other plain numbers: a decimal of more digits than a FLOAT has, and a time since the epoch. */
         private boolean trySetPlain(byte form, long word) {
-            if (form == Cells.VALUE ? type == cells.declared() : (form == 0 && type == DataType.INT)) {
-                out.set(start + row, word);
-                return true;
-            }
-            if (form == Cells.VALUE || (form > 0 && mark == DecimalMark.COMMA)) {
-                return false;
-            }
-            if (type == DataType.FLOAT && (form > 0 || NumberText.fitsFloat(word))) {
-                // Both operands are exact, so the one rounding is the right one.
-                double value = NumberText.fitsFloat(word)
-                        ? word / POWERS_OF_TEN[form]
-                        : Double.parseDouble(word + "e-" + form);
-                out.set(start + row, Double.doubleToRawLongBits(value));
+            if (type == DataType.FLOAT && form > 0 && mark != DecimalMark.COMMA) {
+                out.set(start + row, Double.doubleToRawLongBits(Double.parseDouble(word + "e-" + form)));
                 return true;
             }
             if (form == 0 && spelling.unit() != null) {

@@ -94,7 +94,12 @@ public final class ImportCommand implements Callable<Integer> {
                 notes.forEach(console::note);
             }
             if (plan.missing() != null) {
-                create(database, plan.missing(), console);
+                try {
+                    create(database, plan.missing(), console);
+                } catch (RunfoldException e) {
+                    throw Refusal.of("there is no measure " + name + ", and creating it failed: " + Failures.describe(e)
+                            + "\nNothing was stored.");
+                }
             }
             try (Progress progress = new Progress(console)) {
                 new Loader(input, plan.converter(), allocator).load(database, name, progress);

@@ -11,6 +11,9 @@ import java.util.List;
 final class TextBlock {
     private static final int MAX_CHARS = 1 << 21;
 
+    /** The text of this many stays in the processor's cache while one column after another is parsed. */
+    private static final int CACHED_CELLS = 1 << 12;
+
     private final Chunk.Origin origin;
     private final ImportOptions options;
     private final int width;
@@ -102,19 +105,24 @@ final class TextBlock {
         if (utf8.length != length) {
             countBoundsInBytes();
         }
-        List<Cells> columns = new ArrayList<>();
-        for (int column = 0; column < width; column++) {
-            columns.add(parse(utf8, column));
+        CellsBuilder[] columns = new CellsBuilder[width];
+        Arrays.setAll(columns, column -> new CellsBuilder(rows, options.nullWords));
+        int step = Math.max(1, CACHED_CELLS / width);
+        for (int from = 0; from < rows; from += step) {
+            for (int column = 0; column < width; column++) {
+                parse(utf8, column, from, Math.min(rows, from + step), columns[column]);
+            }
         }
-        return new Chunk(origin, Arrays.copyOf(lines, rows), columns);
+        return new Chunk(
+                origin,
+                Arrays.copyOf(lines, rows),
+                Arrays.stream(columns).map(cells -> cells.build(null)).toList());
     }
 
-    private Cells parse(byte[] utf8, int column) {
-        CellsBuilder cells = new CellsBuilder(rows, options.nullWords);
-        for (int row = 0, cell = column; row < rows; row++, cell += width) {
+    private void parse(byte[] utf8, int column, int from, int to, CellsBuilder cells) {
+        for (int row = from, cell = from * width + column; row < to; row++, cell += width) {
             cells.setWritten(row, utf8, bounds[cell], bounds[cell + 1]);
         }
-        return cells.build(null);
     }
 
     private void countBoundsInBytes() {

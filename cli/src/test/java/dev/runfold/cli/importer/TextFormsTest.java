@@ -160,4 +160,12 @@ class TextFormsTest extends ImportFixture {
         cli.withInput(CLEAN).run("import", "-", "--into", "m").succeeded();
         assertThat(stored("time, host, v")).isEqualTo(POINTS);
     }
+
+    @Test
+    void jsonIsNamed() {
+        for (String json :
+                List.of("[{\"time\": \"2026-01-01\", \"v\": 1}]", "{\"time\": \"2026-01-01\"}\n", "[\n  {\n")) {
+            assertThat(refusal(json)).contains("in.csv is JSON");
+        }
+    }
 }

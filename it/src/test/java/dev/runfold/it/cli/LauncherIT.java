@@ -48,6 +48,19 @@ class LauncherIT {
     }
 
     @Test
+    void anImportTakesTheThroughputCollectorUnlessAnotherIsChosen() throws Exception {
+        Path csv = Files.writeString(folder.resolve("in.csv"), "time,v\n2026-01-01,1\n");
+        Launcher launcher = Launcher.at("--data", folder.resolve("data").toString());
+        for (String chosen : List.of("", "-XX:+UseSerialGC")) {
+            ProcessBuilder command = launcher.command("import", csv.toString(), "--into", "m");
+            command.environment().put("RUNFOLD_JAVA_OPTS", "-XX:TieredStopAtLevel=1 -Xlog:gc " + chosen);
+            Processes.Outcome outcome = Processes.run(command, "");
+            assertThat(outcome.status()).as(outcome.output()).isZero();
+            assertThat(outcome.output()).contains(chosen.isEmpty() ? "Using Parallel" : "Using Serial");
+        }
+    }
+
+    @Test
     void rowsSpreadOverYearsMakeFewFiles() throws Exception {
         long step = 12L * 365 * 86_400 / 10_000;
         Path csv = Files.writeString(

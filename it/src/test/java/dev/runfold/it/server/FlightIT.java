@@ -136,7 +136,10 @@ class FlightIT {
         assertThat(refusal("INVALID_DATA", () -> put(Points.schemaMessage(Points.path("a", "b", "c")))))
                 .contains("3");
         assertThat(refusal("NOT_FOUND", () -> put(Points.schemaMessage(Points.path("absent")))))
-                .contains("CREATE MEASURE plain.absent");
+                .contains("CREATE MEASURE plain.absent")
+                .doesNotContain("[group, measure]");
+        assertThat(refusal("NOT_FOUND", () -> put(Points.schemaMessage(Points.path("plain.m")))))
+                .contains("[group, measure]");
         assertThat(client.run("SELECT COUNT(*) FROM m")).containsExactly("300");
     }
 
