@@ -57,4 +57,12 @@ public record AggregateCall(Function function, Expr argument, List<SortKey> orde
             case SUM, MIN, MAX, FIRST, FIRST_ROW -> argument.type();
         };
     }
+
+    /** Whether a row that comes twice gives the answer that it gives once. */
+    public boolean ignoresRepeats() {
+        return switch (function) {
+            case COUNT, SUM, AVG -> false;
+            case COUNT_DISTINCT, MIN, MAX, FIRST, FIRST_ROW -> true;
+        };
+    }
 }

@@ -166,6 +166,11 @@ public final class LocalStore implements Store {
     }
 
     @Override
+    public boolean isLocal() {
+        return true;
+    }
+
+    @Override
     public void maintain(Group group, boolean compact) {
         for (LocalShard shard : shards.of(group)) {
             housekeeper.flush(shard, 0);

@@ -49,6 +49,8 @@ class FoldingTest {
         db.rows("CREATE MEASURE wide (k STRING TAG, j STRING TAG, n INT, ENTITY (k, j), SHARD BY (j))");
         db.write("public", "wide", 240_000, i ->
                 new Object[] {i / 80_000 * MINUTE, "key-" + i % 20_000, "j" + i / 20_000 % 4, 1L});
+        db.rows("CREATE MEASURE one.busy (k INT TAG, n INT, ENTITY (k))");
+        db.write("one", "busy", 3 * 1440 * 400, i -> new Object[] {i / 400 * MINUTE, i % 400L, i % 1009L});
         db.rows("COMPACT");
     }
 
@@ -70,6 +72,19 @@ class FoldingTest {
                 .contains(
                         "420 header only, 0 time only, 0 by span, 0 by row",
                         "bytes decoded: 0 of time, 0 of tags and fields");
+    }
+
+    @Test
+    void aDistinctCountOfSeriesNeedNotFindWhatWasOverwritten() {
+        db.rows("CREATE MEASURE one.twice (k INT TAG, n INT, ENTITY (k))");
+        for (int write = 0; write < 2; write++) {
+            db.write("one", "twice", write == 0 ? 50_000 : 10, i ->
+                    new Object[] {i / 10 * MINUTE / 10, i % 10L, (long) i});
+            db.rows("FLUSH");
+        }
+        assertThat(db.profile("SELECT COUNT(DISTINCT k) FROM one.twice", DEFAULTS))
+                .contains("bytes decoded: 0 of time");
+        assertThat(db.profile("SELECT COUNT(*) FROM one.twice", DEFAULTS)).doesNotContain("bytes decoded: 0 of time");
     }
 
     @Test
@@ -97,6 +112,21 @@ class FoldingTest {
         Settings serial = DEFAULTS.withThreads(1);
         String sql = "SELECT TIME_BUCKET('1m'), k, SUM(n), AVG(x) FROM one.m WHERE time < '1970-01-0%d' GROUP BY 1, 2";
         assertThat(peak(sql.formatted(8), serial)).isLessThan(peak(sql.formatted(2), serial) * 11 / 10);
+    }
+
+    @Test
+    void slicesEndWithBusyPartsAndSoReadEachBlockOnce() {
+        Settings serial = DEFAULTS.withThreads(1);
+        assertThat(db.profile("SELECT TIME_BUCKET('2m'), SUM(n) FROM one.busy GROUP BY 1", serial))
+                .contains(" 1200 by span");
+        for (String direction : List.of("ASC", "DESC")) {
+            String acrossParts =
+                    "SELECT TIME_BUCKET('7h') AS t, COUNT(*), SUM(n) FROM one.busy WHERE time > '1970-01-01 00:30'"
+                            + " GROUP BY 1 ORDER BY t " + direction + " LIMIT 1000000";
+            assertThat(db.rows(acrossParts, serial))
+                    .hasSize(11)
+                    .isEqualTo(db.rows(acrossParts, serial.withShortcuts(false)));
+        }
     }
 
     @Test

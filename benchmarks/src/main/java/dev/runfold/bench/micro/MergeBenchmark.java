@@ -46,8 +46,8 @@ public class MergeBenchmark extends Micro {
     private static final StateLayout LAYOUT = StateLayout.of(
             List.of(new AggregateCall(AggregateCall.Function.SUM, new Expr.ColumnRef(3, DataType.INT), List.of())),
             List::of);
-    private static final Fold FOLD =
-            new Fold(null, List.of(new Expr.ColumnRef(2, DataType.STRING)), LAYOUT.states(), BucketOrder.ALL_ASCENDING);
+    private static final Fold FOLD = new Fold(
+            null, List.of(new Expr.ColumnRef(2, DataType.STRING)), LAYOUT.states(), BucketOrder.ALL_ASCENDING, false);
     private static final Measure MEASURE = new Measure(
             1,
             new MeasureName("public", "m"),

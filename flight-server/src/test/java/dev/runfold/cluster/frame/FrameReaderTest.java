@@ -55,7 +55,8 @@ class FrameReaderTest {
                     BUCKET,
                     List.of(),
                     List.of(new StateSpec(StateSpec.Kind.STATISTICS, List.of(VALUE), List.of(), false, true, false)),
-                    BucketOrder.ALL_ASCENDING)),
+                    BucketOrder.ALL_ASCENDING,
+                    false)),
             1,
             false);
 

@@ -172,7 +172,8 @@ public final class FrameFuzzTarget {
                                 false,
                                 false,
                                 false)),
-                BucketOrder.ALL_ASCENDING)));
+                BucketOrder.ALL_ASCENDING,
+                false)));
     }
 
     private static Fragment fragment(Fragment.Work work) {

@@ -11,6 +11,7 @@ import dev.runfold.engine.plan.SortKey;
 import dev.runfold.engine.storage.part.Statistic;
 import dev.runfold.memory.Account;
 import dev.runfold.memory.Batch;
+import dev.runfold.memory.DataType;
 import dev.runfold.memory.Vec;
 import java.util.ArrayList;
 import java.util.List;
@@ -19,6 +20,7 @@ import java.util.List;
 final class FirstRows implements Accumulator {
     private static final int GARBAGE_BYTES = 1 << 12;
 
+    private final Account account;
     private final Operand[] operands;
     private final int ranks;
     private final boolean skipsNulls;
@@ -31,7 +33,14 @@ final class FirstRows implements Accumulator {
     /** For each kept vector, the heap size at which the bytes of replaced values are dropped. */
     private final long[] compactAt;
 
+    /** The rows that are on offer, and the cell of each. */
+    private int[] offerRows = {};
+
+    private int[] offerCells = {};
+    private int offers;
+
     FirstRows(StateSpec spec, Account account) {
+        this.account = account;
         List<Expr> exprs = new ArrayList<>();
         for (SortKey key : spec.order()) {
             keys.add(key.with(new Expr.ColumnRef(exprs.size(), key.expr().type())));
@@ -67,12 +76,14 @@ final class FirstRows implements Accumulator {
         }
         BlockRun run = rows.asBlocks();
         boolean byTime = run != null && run.isInTimeOrder() && isTime(0);
+        beginOffers(spans.count);
         for (int span = 0, from = 0; span < spans.count; from = spans.end(span++)) {
             int best = byTime ? firstInTime(from, spans.end(span)) : firstInOrder(from, spans.end(span));
             if (best >= 0) {
                 offer(spans.cells[span], best);
             }
         }
+        keepWinners();
     }
 
     @Override
@@ -100,11 +111,13 @@ final class FirstRows implements Accumulator {
             offered[column] =
                     operand.column() == Measure.TIME && !wantsLast() ? run.firstTimes() : run.perBlock(operand);
         }
+        beginOffers(run.blocks());
         for (int nth = 0; nth < run.blocks(); nth++) {
             if (counts(nth)) {
                 offer(cells[nth], nth);
             }
         }
+        keepWinners();
     }
 
     @Override
@@ -118,11 +131,13 @@ final class FirstRows implements Accumulator {
     @Override
     public void merge(Vec[] partial, int at, Vec rows, int from, int to, int[] cells) {
         System.arraycopy(partial, at + 1, offered, 0, offered.length);
+        beginOffers(to - from);
         for (int row = from; row < to; row++) {
             if (partial[at].word(row) != 0) {
                 offer(cells[row - from], row);
             }
         }
+        keepWinners();
     }
 
     @Override
@@ -174,19 +189,82 @@ final class FirstRows implements Accumulator {
         return best;
     }
 
+    private void beginOffers(int most) {
+        offerRows = account.grow(offerRows, most);
+        offerCells = account.grow(offerCells, most);
+        offers = 0;
+    }
+
     private void offer(int cell, int row) {
-        long[] isFound = found.words();
-        if (isFound[cell] != 0 && order.compare(offered, row, kept, cell) >= 0) {
-            return;
-        }
-        isFound[cell] = 1;
-        for (int column = 0; column < kept.length; column++) {
+        offerRows[offers] = row;
+        offerCells[offers++] = cell;
+    }
+
+    /** Places are settled a row at a time, and the winners' values are then copied a column at a time. */
+    private void keepWinners() {
+        int winners =
+                ranks == 1 && offered[0].type() == DataType.TIMESTAMP && !offered[0].hasNulls() && !kept[0].hasNulls()
+                        ? rankByTime()
+                        : rankInOrder();
+        for (int column = ranks; column < kept.length; column++) {
             Vec values = kept[column];
-            values.set(cell, offered[column], row);
-            if (values.heapSize() > compactAt[column] + GARBAGE_BYTES) {
-                values.compactHeap();
-                compactAt[column] = 2L * values.heapSize() + values.size();
+            if (!values.type().isBytes()) {
+                values.scatter(offerCells, offered[column], offerRows, winners);
+                continue;
             }
+            for (int i = 0; i < winners; i++) {
+                keep(column, offerCells[i], offerRows[i]);
+            }
+        }
+    }
+
+    /** Keeps the places of the offers that come before their cell's, moves those to the front, and counts them. */
+    private int rankInOrder() {
+        long[] isFound = found.words();
+        int winners = 0;
+        for (int i = 0; i < offers; i++) {
+            int row = offerRows[i];
+            int cell = offerCells[i];
+            if (isFound[cell] == 0 || order.compare(offered, row, kept, cell) < 0) {
+                isFound[cell] = 1;
+                for (int rank = 0; rank < ranks; rank++) {
+                    keep(rank, cell, row);
+                }
+                offerRows[winners] = row;
+                offerCells[winners++] = cell;
+            }
+        }
+        return winners;
+    }
+
+    /** The same where one time decides, and none is null. */
+    private int rankByTime() {
+        long[] isFound = found.words();
+        long[] times = offered[0].words();
+        long[] keptTimes = kept[0].words();
+        long flip = keys.get(0).descending() ? -1 : 0;
+        int[] rows = offerRows;
+        int[] cells = offerCells;
+        int winners = 0;
+        for (int i = 0; i < offers; i++) {
+            int row = rows[i];
+            int cell = cells[i];
+            if (isFound[cell] == 0 || (times[row] ^ flip) < (keptTimes[cell] ^ flip)) {
+                isFound[cell] = 1;
+                keptTimes[cell] = times[row];
+                rows[winners] = row;
+                cells[winners++] = cell;
+            }
+        }
+        return winners;
+    }
+
+    private void keep(int column, int cell, int row) {
+        Vec values = kept[column];
+        values.set(cell, offered[column], row);
+        if (values.heapSize() > compactAt[column] + GARBAGE_BYTES) {
+            values.compactHeap();
+            compactAt[column] = 2L * values.heapSize() + values.size();
         }
     }
 }

@@ -1,5 +1,6 @@
 package dev.runfold.engine.exec.fold;
 
+import com.google.common.collect.Iterables;
 import dev.runfold.engine.exec.fold.StateSpec.PartialField;
 import dev.runfold.engine.expr.Buckets;
 import dev.runfold.engine.expr.Expr;
@@ -9,6 +10,7 @@ import dev.runfold.memory.DataType;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.ObjIntConsumer;
+import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
@@ -17,15 +19,26 @@ import org.jspecify.annotations.Nullable;
  *
  * @param bucket a TIME_BUCKET or DATE_TRUNC of the time column
  * @param keys the other group keys
+ * @param ignoresRepeats whether a row that is folded twice changes no answer; a partial may then count it twice
  * @param partial follows from the rest, and is kept because every shard of every run asks for it
  */
 public record Fold(
-        Expr.@Nullable Call bucket, List<Expr> keys, List<StateSpec> states, BucketOrder order, PartialLayout partial) {
+        Expr.@Nullable Call bucket,
+        List<Expr> keys,
+        List<StateSpec> states,
+        BucketOrder order,
+        boolean ignoresRepeats,
+        PartialLayout partial) {
     /** The types and roles of a partial's columns. */
     public record PartialLayout(List<DataType> types, List<PartialColumn> columns) {}
 
-    public Fold(Expr.@Nullable Call bucket, List<Expr> keys, List<StateSpec> states, BucketOrder order) {
-        this(bucket, keys, states, order, layOut(bucket != null, keys, states));
+    public Fold(
+            Expr.@Nullable Call bucket,
+            List<Expr> keys,
+            List<StateSpec> states,
+            BucketOrder order,
+            boolean ignoresRepeats) {
+        this(bucket, keys, states, order, ignoresRepeats, layOut(bucket != null, keys, states));
     }
 
     /** For one thread; null without a bucket key. */
@@ -39,7 +52,8 @@ public record Fold(
                 bucket,
                 keys.stream().map(mapping).toList(),
                 states.stream().map(state -> state.map(mapping)).toList(),
-                order);
+                order,
+                ignoresRepeats);
     }
 
     /** The position of the first key in a partial. */
@@ -65,6 +79,22 @@ public record Fold(
             }
         }
         return targets;
+    }
+
+    /** Whether a test holds for every key, and every expression of a state. */
+    boolean allExpressions(Predicate<Expr> test) {
+        for (StateSpec state : states) {
+            if (!Iterables.all(state.inputs(), test::test)
+                    || !Iterables.all(state.order(), key -> test.test(key.expr()))) {
+                return false;
+            }
+        }
+        return Iterables.all(keys, test::test);
+    }
+
+    /** Whether a column is a key as it is. */
+    public boolean groupsBy(int column) {
+        return Iterables.any(keys, key -> key instanceof Expr.ColumnRef ref && ref.index() == column);
     }
 
     private static PartialLayout layOut(boolean bucketed, List<Expr> keys, List<StateSpec> states) {

@@ -46,6 +46,9 @@ public final class SliceFolder {
         this.plan = plan;
         this.account = account;
         scanner = new Scanner(plan, account, kernels, checkpoint);
+        if (fold.ignoresRepeats() && fold.allExpressions(plan::isOfPoint) && plan.filtersByPoint()) {
+            scanner.keepSuperseded();
+        }
         buckets = fold.buckets();
         cutter = buckets == null ? null : new BucketCutter(buckets);
         keyTags = fold.keys().stream().mapToInt(plan::seriesTag).toArray();

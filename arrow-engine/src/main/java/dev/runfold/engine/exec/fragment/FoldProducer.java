@@ -12,6 +12,9 @@ import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.kernel.Kernels;
 import dev.runfold.memory.Account;
 import dev.runfold.memory.BudgetExceededException;
+import java.util.Collections;
+import java.util.NavigableSet;
+import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -24,6 +27,9 @@ final class FoldProducer implements FrameProducer {
     private static final int SPARSE_BUCKETS = 1 << 30;
     /** More cells than this fall out of the processor's caches, and gain nothing. */
     private static final long MOST_CELLS = 1 << 17;
+
+    /** A slice with this much work ends with its part. That cuts no block, and its rows go out sooner. */
+    private static final long SLICE_POINTS = 1 << 19;
 
     private static final int SPARSE_BELOW = 32;
     private static final int DENSE_ABOVE = 8;
@@ -38,6 +44,7 @@ final class FoldProducer implements FrameProducer {
     private final long maxBytes;
     private final long targetCells;
     private final int frameRows;
+    private final NavigableSet<Long> partEdges;
     private @Nullable Account account;
     private @Nullable SliceFolder folder;
     private @Nullable Slice slice;
@@ -74,6 +81,9 @@ final class FoldProducer implements FrameProducer {
         targetCells = Math.max(1, Math.min(MOST_CELLS, maxBytes / 2 / Long.BYTES / columns));
         frameRows = share.frameRows(columns);
         rest = plan.isEmpty() ? TimeRange.NONE : plan.range();
+        partEdges = buckets == null || plan.parts().size() < 2
+                ? Collections.emptyNavigableSet()
+                : plan.partEdges(SLICE_POINTS, fold.order().descending());
         wantedRows = fold.order().rows();
         double groups = guessGroups();
         widest = Math.ceil((double) wantedRows / groups);
@@ -140,17 +150,31 @@ final class FoldProducer implements FrameProducer {
         if (buckets == null) {
             return new Slice(plan.range(), 0, 1, true, Long.MAX_VALUE, Long.MAX_VALUE);
         }
-        long earliest = buckets.ordinal(rest.first());
-        long latest = buckets.ordinal(rest.last());
+        TimeRange reach = toPartEdge();
+        long earliest = buckets.ordinal(reach.first());
+        long latest = buckets.ordinal(reach.last());
         long first = fold.order().descending()
                 ? Math.max(earliest, LongMath.saturatedSubtract(latest, width - 1))
                 : earliest;
         long end = Math.min(latest, LongMath.saturatedAdd(first, width - 1));
-        TimeRange times = rest.intersect(
-                new TimeRange(first == earliest ? rest.first() : buckets.last(first - 1) + 1, buckets.last(end)));
+        TimeRange times = rest.intersect(new TimeRange(
+                first == buckets.ordinal(rest.first()) ? rest.first() : buckets.last(first - 1) + 1,
+                buckets.last(end)));
         return first == end
                 ? new Slice(times, first, 1, true, Long.MAX_VALUE, Long.MAX_VALUE)
                 : new Slice(times, first, (int) (end - first + 1), dense, 2 * targetCells, maxBytes);
+    }
+
+    /** The times still to be folded, as far as the next edge of a part. */
+    private TimeRange toPartEdge() {
+        return rest.intersect(
+                fold.order().descending()
+                        ? new TimeRange(
+                                Objects.requireNonNullElse(partEdges.floor(rest.last()), Long.MIN_VALUE),
+                                Long.MAX_VALUE)
+                        : new TimeRange(
+                                Long.MIN_VALUE,
+                                Objects.requireNonNullElse(partEdges.ceiling(rest.first()), Long.MAX_VALUE)));
     }
 
     /** Sizes the next slice by how full the last one was. */

@@ -1,5 +1,6 @@
 package dev.runfold.engine.exec.fragment;
 
+import com.google.common.collect.Iterables;
 import com.google.common.collect.Lists;
 import dev.runfold.engine.catalog.Measure;
 import dev.runfold.engine.catalog.TimeRange;
@@ -64,6 +65,14 @@ public record Fragment(
         return work instanceof FoldWork folding
                 ? folding.fold().partialTypes()
                 : Lists.transform(((RowsWork) work).outputs(), Expr::type);
+    }
+
+    /** Whether this is a fold on a shard of that stage, whose keys say which shard a group is on. */
+    boolean keysTellShardIn(PartialIdentity stage) {
+        return work instanceof FoldWork folding
+                && Iterables.all(measure.routingTags(), folding.fold()::groupsBy)
+                && identity.getGroup().equals(stage.getGroup())
+                && identity.getStage().equals(stage.getStage());
     }
 
     /** The same work on other times. */

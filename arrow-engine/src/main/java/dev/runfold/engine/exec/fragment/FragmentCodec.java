@@ -54,7 +54,8 @@ public final class FragmentCodec {
         FoldWork.Builder work = FoldWork.newBuilder()
                 .addAllKeys(encodeAll(fold.keys()))
                 .setDescending(fold.order().descending())
-                .setRows(fold.order().rows());
+                .setRows(fold.order().rows())
+                .setIgnoresRepeats(fold.ignoresRepeats());
         if (fold.bucket() != null) {
             work.setBucket(encode(fold.bucket()));
         }
@@ -113,7 +114,8 @@ public final class FragmentCodec {
                 work.hasBucket() ? (Expr.Call) decode(work.getBucket()) : null,
                 decodeAll(work.getKeysList()),
                 states,
-                new BucketOrder(work.getDescending(), work.getRows()));
+                new BucketOrder(work.getDescending(), work.getRows()),
+                work.getIgnoresRepeats());
     }
 
     private static List<SortKeyMessage> encodeOrder(List<SortKey> order) {

@@ -104,15 +104,11 @@ public final class FragmentRunner {
             return false;
         }
         for (int tag : seriesTags) {
-            if (tag != column.index() && !fragment.filter().pinned().containsKey(tag) && !isKey(tag, fold)) {
+            if (tag != column.index() && !fragment.filter().pinned().containsKey(tag) && !fold.groupsBy(tag)) {
                 return false;
             }
         }
         return true;
-    }
-
-    private static boolean isKey(int column, Fold fold) {
-        return fold.keys().stream().anyMatch(key -> key instanceof Expr.ColumnRef ref && ref.index() == column);
     }
 
     /**

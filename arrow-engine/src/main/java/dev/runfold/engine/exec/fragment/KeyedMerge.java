@@ -11,6 +11,7 @@ import dev.runfold.engine.expr.Buckets;
 import dev.runfold.engine.kernel.Kernels;
 import dev.runfold.memory.Account;
 import dev.runfold.memory.Batch;
+import dev.runfold.memory.DataType;
 import dev.runfold.memory.KeyTable;
 import java.util.Arrays;
 import java.util.List;
@@ -34,6 +35,9 @@ public final class KeyedMerge {
     private final int firstKey;
     private final int rowCountColumn;
     private final KeyTable groups;
+
+    /** Where inputs share no group, none is looked up: these are the keys by cell. */
+    private final @Nullable Batch ownKeys;
 
     private final CellStates states;
 
@@ -67,7 +71,9 @@ public final class KeyedMerge {
         wanted = order.rows();
         firstKey = fold.firstKeyColumn();
         rowCountColumn = fold.rowCountColumn();
-        groups = new KeyTable(fold.partialTypes().subList(firstKey, rowCountColumn), account);
+        List<DataType> keyTypes = fold.partialTypes().subList(firstKey, rowCountColumn);
+        groups = new KeyTable(keyTypes, account);
+        ownKeys = !keyTypes.isEmpty() && PartialInput.shareNoGroup(inputs) ? Batch.empty(keyTypes, account) : null;
 
         states = new CellStates(fold.states(), target -> Counting.VALUES, account, Kernels.create(false));
     }
@@ -110,7 +116,11 @@ public final class KeyedMerge {
             System.arraycopy(bucketOfCell, emitted, out.column(0).reset(count), 0, count);
         }
         for (int key = 0; key < groups.keys().length; key++) {
-            out.column(firstKey + key).gather(groups.keys()[key], groupOfCell, emitted, emitted + count);
+            if (ownKeys == null) {
+                out.column(firstKey + key).gather(groups.keys()[key], groupOfCell, emitted, emitted + count);
+            } else {
+                out.column(firstKey + key).gather(ownKeys.column(key), scratch, 0, count);
+            }
         }
         out.setRows(count);
         emitted += count;
@@ -126,6 +136,9 @@ public final class KeyedMerge {
             for (MergeInput input : inputs) {
                 input.forgetGroups();
             }
+        }
+        if (ownKeys != null) {
+            ownKeys.clear();
         }
         states.resize(0);
         visit = 0;
@@ -269,7 +282,9 @@ public final class KeyedMerge {
             for (long[] starts = frame.column(0).words(); to < frame.rows() && starts[to] == bucket; ) {
                 to++;
             }
-            if (to > from) {
+            if (to > from && ownKeys != null) {
+                cells = input.takeAsNew(to, ownKeys);
+            } else if (to > from) {
                 int first = input.take(to, groups);
                 findCells(input, first, first + to - from, firstVisit);
             }

@@ -25,7 +25,6 @@ final class MergeInput {
     private int[] cells = {};
     private int pending;
     private long[] starts = {};
-    private int row;
     private int lastRow;
 
     /** For each of the shard's own group numbers, the merge's plus one, or 0. */
@@ -72,26 +71,43 @@ final class MergeInput {
         return first;
     }
 
+    /** Takes the frame's rows up to {@code to}, each into a new cell. Returns the cells that there then are. */
+    int takeAsNew(int to, Batch keysByCell) {
+        Batch frame = partial.frame();
+        int from = partial.row();
+        for (int key = 0; key < keys.length; key++) {
+            keysByCell.column(key).append(frame.column(firstKey + key), from, to);
+        }
+        cells = account.grow(cells, frame.rows());
+        for (int i = 0; i < to - from; i++) {
+            cells[pending + i] = keysByCell.rows() + i;
+        }
+        pending += to - from;
+        partial.consumeTo(to);
+        keysByCell.setRows(keysByCell.rows() + to - from);
+        return keysByCell.rows();
+    }
+
     /** Gets ready to take the frame's rows one at a time, and counts those that are left. */
     int beginSteps() {
         Batch frame = partial.frame();
         cells = account.grow(cells, frame.rows());
         starts = frame.column(0).words();
-        row = partial.row();
         lastRow = frame.rows() - 1;
-        return frame.rows() - row;
+        return frame.rows() - partial.row();
     }
 
     /** Whether the frame has a row after the current one, and it is in a later bucket. */
     boolean canStep(boolean descending) {
+        int row = partial.row();
         return row < lastRow && (descending ? starts[row + 1] < head : starts[row + 1] > head);
     }
 
     /** Takes the current row into a cell. */
     void step(int cell) {
         cells[pending++] = cell;
-        head = starts[++row];
-        partial.consumeTo(row);
+        partial.consumeTo(partial.row() + 1);
+        head = starts[partial.row()];
     }
 
     /** Merges the rows that were taken, and counts them. Their states start at column {@code at}. */

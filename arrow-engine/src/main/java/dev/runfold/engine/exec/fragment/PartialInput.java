@@ -1,11 +1,13 @@
 package dev.runfold.engine.exec.fragment;
 
+import com.google.common.collect.Iterables;
 import dev.runfold.engine.catalog.TimeRange;
 import dev.runfold.engine.exec.QueryContext;
 import dev.runfold.engine.exec.fold.GroupNumbers;
 import dev.runfold.frame.Frames;
 import dev.runfold.frame.InvalidFrameException;
 import dev.runfold.memory.Batch;
+import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -30,6 +32,14 @@ public final class PartialInput implements AutoCloseable {
 
     public Fragment fragment() {
         return fragment;
+    }
+
+    /** Whether every row of these inputs is known to be the only one of its group and bucket. */
+    static boolean shareNoGroup(List<PartialInput> inputs) {
+        return Iterables.all(
+                inputs,
+                input -> input.source.isLocal()
+                        && input.whole.keysTellShardIn(inputs.get(0).whole.identity()));
     }
 
     /** Starts the fragment, unless it runs or has ended. */

@@ -69,7 +69,8 @@ final class ScanPlanner {
         keys.forEach(key -> positions.add(merged.indexOf(key)));
         StateLayout layout =
                 StateLayout.of(calls.stream().map(call -> call.within(keys)).toList(), this::columnNames);
-        Fold fold = new Fold(bucket, otherKeys, layout.states(), order);
+        Fold fold = new Fold(
+                bucket, otherKeys, layout.states(), order, calls.stream().allMatch(AggregateCall::ignoresRepeats));
         List<Fragment.Work> work = byMember(own -> new Fragment.FoldWork(fold.map(own)));
         List<DataType> types = Stream.concat(
                         merged.stream().map(Expr::type), calls.stream().map(AggregateCall::type))

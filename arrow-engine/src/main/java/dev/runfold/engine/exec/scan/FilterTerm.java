@@ -30,6 +30,7 @@ final class FilterTerm {
     private final long[] maxes;
 
     private final int[] passing;
+    private boolean listHasNan;
 
     FilterTerm(Expr term, boolean safe, int capacity, Account account, Kernels kernels) {
         this.safe = safe;
@@ -81,12 +82,13 @@ final class FilterTerm {
         if (range.isEmpty() || (floats && isBoundByNan(range))) {
             return selector.select(batch, rows);
         }
+        boolean asIntegers = !floats || (splitsAtAPositive(range) && !listHasNan);
         int found = 0;
         for (int from = 0; from < batch.rows(); from += Long.SIZE) {
             int count = Math.min(Long.SIZE, batch.rows() - from);
-            long passed = floats
-                    ? kernels.floatsWithin(words, from, count, range.first(), range.last())
-                    : kernels.within(words, from, count, range.first(), range.last());
+            long passed = asIntegers
+                    ? kernels.within(words, from, count, range.first(), range.last())
+                    : kernels.floatsWithin(words, from, count, range.first(), range.last());
             found = Kernels.listBits(passed, from, rows, found);
         }
         return found;
@@ -96,12 +98,19 @@ final class FilterTerm {
         return range.first() > INFINITY + 1 || (range.last() > INFINITY && range.last() < Long.MAX_VALUE);
     }
 
+    /** Whether the range takes all negative floats or none. Only those, and NaN, have bits that differ from their sortable form. */
+    private static boolean splitsAtAPositive(TimeRange range) {
+        return range.first() > 0 || (range.first() == Long.MIN_VALUE && range.last() >= 0);
+    }
+
     private int judgeByRange(BlockList list, TimeRange wanted, int[] places) {
         list.read(columns[0], Statistic.MIN, 0, list.count(), mins);
         list.read(columns[0], Statistic.MAX, 0, list.count(), maxes);
         long[] nulls = list.read(columns[0], Statistic.NULLS);
         int kept = 0;
+        listHasNan = false;
         for (int at = 0; at < list.count(); at++) {
+            listHasNan |= maxes[at] > INFINITY;
             decided[at] = mins[at] >= wanted.first() && maxes[at] <= wanted.last() && nulls[at] == 0;
             places[kept] = at;
             kept += maxes[at] >= wanted.first() && mins[at] <= wanted.last() && nulls[at] < list.rows(at) ? 1 : 0;

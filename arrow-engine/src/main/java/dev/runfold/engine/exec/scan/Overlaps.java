@@ -1,6 +1,6 @@
 package dev.runfold.engine.exec.scan;
 
-import com.google.common.primitives.Ints;
+import com.google.common.primitives.ImmutableIntArray;
 import dev.runfold.engine.catalog.Measure;
 import dev.runfold.engine.catalog.TimeRange;
 import dev.runfold.engine.kernel.Kernels;
@@ -22,7 +22,9 @@ import org.jspecify.annotations.Nullable;
  * times and versions are ever compared, and a block with no rival costs nothing.
  */
 final class Overlaps {
-    private static final int SEARCHED_ROWS = 48;
+    /** Where a rival has a point for one row in so many, stepping through the rows beats searching them. */
+    private static final int DENSE_RIVAL = 8;
+
     private final Account account;
     private final Kernels kernels;
     private final Vec rivalTimes;
@@ -42,6 +44,9 @@ final class Overlaps {
     /** A bit for each row of the run. */
     private long[] superseded = {};
 
+    /** For each point of a rival, the row that can have its time. */
+    private int[] places = {};
+
     /** Made on first use, as most scans meet no rival. */
     private @Nullable BlockReader reader;
 
@@ -57,17 +62,20 @@ final class Overlaps {
         positions = new int[opened.length];
         partTimes = new TimeRange[opened.length];
         Arrays.setAll(partTimes, part -> parts.get(part).times());
-        neighbours = new int[parts.size()][0];
+        ImmutableIntArray.Builder[] found = new ImmutableIntArray.Builder[opened.length];
+        Arrays.setAll(found, part -> ImmutableIntArray.builder(0));
         Integer[] byStart = new Integer[parts.size()];
         Arrays.setAll(byStart, part -> part);
         Arrays.sort(byStart, Comparator.comparingLong(part -> partTimes[part].first()));
         for (int i = 0; i < byStart.length; i++) {
 
             for (int j = i + 1; j < byStart.length && partTimes[byStart[j]].overlaps(partTimes[byStart[i]]); j++) {
-                neighbours[byStart[i]] = Ints.concat(neighbours[byStart[i]], new int[] {byStart[j]});
-                neighbours[byStart[j]] = Ints.concat(neighbours[byStart[j]], new int[] {byStart[i]});
+                found[byStart[i]].add(byStart[j]);
+                found[byStart[j]].add(byStart[i]);
             }
         }
+        neighbours = new int[opened.length][];
+        Arrays.setAll(neighbours, part -> found[part].build().toArray());
     }
 
     /** Finds the blocks that, going by headers, could hold a winning version of a listed block's points in the range. */
@@ -165,26 +173,43 @@ final class Overlaps {
             versions = run.load(Measure.VERSION).words();
             reader.read(Measure.VERSION, rivalVersions);
         }
-        for (int at = 0, row = from; at < found; at++) {
-            row = firstFrom(rivalTimes.word(at), times, row, to);
-            if (times[row] == rivalTimes.word(at)) {
-                if (versions == null || wins(rivalVersions.word(at), writtenLater, versions[row])) {
-                    superseded[row / Long.SIZE] |= 1L << row;
-                }
-                row++;
+        long[] wanted = rivalTimes.words();
+        places = account.grow(places, found);
+        if (found * DENSE_RIVAL > to - from) {
+            step(wanted, found, times, from);
+        } else {
+            search(wanted, found, times, from, to);
+        }
+        for (int at = 0; at < found; at++) {
+            int row = places[at];
+            if (times[row] == wanted[at]
+                    && (versions == null || wins(rivalVersions.word(at), writtenLater, versions[row]))) {
+                superseded[row >>> 6] |= 1L << row;
             }
         }
     }
 
-    /** The first of rows [from, to) that is not before {@code time}. There is one. */
-    private int firstFrom(long time, long[] times, int from, int to) {
-        int row = from;
-        while (times[row] < time) {
-            int count = Math.min(SEARCHED_ROWS, to - row);
-            long later = kernels.within(times, row, count, time, Long.MAX_VALUE);
-            row += Math.min(count, Long.numberOfTrailingZeros(later));
+    /** Places some ascending times, none of which is after the last row's. */
+    private void step(long[] wanted, int count, long[] times, int from) {
+        for (int at = 0, row = from; at < count; at++) {
+            while (times[row] < wanted[at]) {
+                row++;
+            }
+            places[at] = row;
         }
-        return row;
+    }
+
+    /** Binary searches, a level of all at a time, so that none waits for its own last step. */
+    private void search(long[] wanted, int count, long[] times, int from, int to) {
+        int[] lows = places;
+        Arrays.fill(lows, 0, count, from);
+        for (int size = to - from; size > 1; size -= size >>> 1) {
+            int half = size >>> 1;
+            for (int at = 0; at < count; at++) {
+                int low = lows[at];
+                lows[at] = times[low + half] <= wanted[at] ? low + half : low;
+            }
+        }
     }
 
     private static boolean wins(long version, boolean writtenLater, long otherVersion) {

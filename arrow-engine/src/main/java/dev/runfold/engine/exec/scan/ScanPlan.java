@@ -1,5 +1,6 @@
 package dev.runfold.engine.exec.scan;
 
+import com.google.common.collect.Iterables;
 import dev.runfold.engine.catalog.Measure;
 import dev.runfold.engine.catalog.TimeRange;
 import dev.runfold.engine.exec.QueryContext;
@@ -9,7 +10,13 @@ import dev.runfold.engine.storage.TableSnapshot;
 import dev.runfold.engine.storage.part.Part;
 import dev.runfold.memory.DataType;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.NavigableSet;
+import java.util.TreeMap;
+import java.util.TreeSet;
 import org.roaringbitmap.RoaringBitmap;
 
 /**
@@ -74,13 +81,52 @@ public record ScanPlan(
         return tag < 0 ? expr : new Expr.ColumnRef(measure.columns().size() + tag, DataType.INT);
     }
 
+    /** Whether an expression reads only the series and the time, and so is the same for all versions of a point. */
+    public boolean isOfPoint(Expr expr) {
+        BitSet columns = expr.columns();
+        for (int column = columns.nextSetBit(0); column >= 0; column = columns.nextSetBit(column + 1)) {
+            if (column != Measure.TIME && !measure.seriesTags().contains(column)) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    /** Whether the filter passes all versions of a point, or none. */
+    public boolean filtersByPoint() {
+        return Iterables.all(Iterables.concat(safeTerms, fallibleTerms), this::isOfPoint);
+    }
+
     /** A guess at the points in the range, as if they were spread evenly over series and time. */
     public long estimatedPoints() {
         double points = 0;
         for (Part part : parts) {
-            points += part.rows() * Math.max(0, length(part.times().intersect(range))) / length(part.times());
+            points += estimatedPoints(part);
         }
-        return (long) (points * series.getCardinality() / Math.max(1, index.count()));
+        return (long) points;
+    }
+
+    /** Times at which parts end, or begin if {@code descending}, with at least about so many points between two. */
+    public NavigableSet<Long> partEdges(long points, boolean descending) {
+        NavigableMap<Long, Double> byEdge = new TreeMap<>();
+        for (Part part : parts) {
+            byEdge.merge(descending ? part.times().first() : part.times().last(), estimatedPoints(part), Double::sum);
+        }
+        NavigableSet<Long> edges = new TreeSet<>();
+        double since = 0;
+        for (Map.Entry<Long, Double> edge : (descending ? byEdge.descendingMap() : byEdge).entrySet()) {
+            since += edge.getValue();
+            if (since >= points) {
+                edges.add(edge.getKey());
+                since = 0;
+            }
+        }
+        return edges;
+    }
+
+    private double estimatedPoints(Part part) {
+        double inRange = length(part.times().intersect(range)) / length(part.times());
+        return part.rows() * inRange * series.getCardinality() / Math.max(1, index.count());
     }
 
     /** Scans of disjoint series that together are this one. */

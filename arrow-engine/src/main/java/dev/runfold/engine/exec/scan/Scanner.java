@@ -25,6 +25,9 @@ import org.jspecify.annotations.Nullable;
 public final class Scanner {
     private static final int MOST_LISTED = 256;
 
+    /** A few series need no longer a list, however many parts they span. */
+    private static final int ENOUGH_LISTED = 32;
+
     /** A few columns of this many rows stay in the processor's nearest cache. */
     private static final int RUN_ROWS = 1024;
 
@@ -47,6 +50,7 @@ public final class Scanner {
     private @Nullable BlockWalk walk;
     private TimeRange range = TimeRange.NONE;
 
+    private boolean keepsSuperseded;
     private boolean ended;
     private int selections;
 
@@ -57,7 +61,8 @@ public final class Scanner {
         this.checkpoint = checkpoint;
         indexMode = plan.measure().indexMode();
         runRows = (int) Math.max(1, Math.min(RUN_ROWS, Batch.FULL_BYTES / Math.max(1, widestRow(plan))));
-        long likelyBlocks = plan.series().getLongCardinality() * plan.parts().size();
+        long series = plan.series().getLongCardinality();
+        long likelyBlocks = Math.min(series * plan.parts().size(), Math.max(series, ENOUGH_LISTED));
         int capacity = (int) Math.max(1, Math.min(likelyBlocks, Math.min(MOST_LISTED, runRows)));
         reader = new BlockReader(account, kernels);
         list = new BlockList(plan.measure(), capacity, account);
@@ -71,6 +76,11 @@ public final class Scanner {
                     : plan.fallibleTerms().get(term - safe);
             terms[term] = new FilterTerm(condition, term < safe, capacity, account, kernels);
         }
+    }
+
+    /** Lets superseded points pass as live, for a caller that cannot tell them from the points that replaced them. */
+    public void keepSuperseded() {
+        keepsSuperseded = true;
     }
 
     /** Starts over on a range within the plan's, a part at a time. */
@@ -122,7 +132,9 @@ public final class Scanner {
                 kept = account.grow(kept, list.count());
                 keep(terms[term].judge(run, kept));
             }
-            overlaps.findRivals(list, range);
+            if (!keepsSuperseded) {
+                overlaps.findRivals(list, range);
+            }
         }
         return list.count() > 0;
     }
