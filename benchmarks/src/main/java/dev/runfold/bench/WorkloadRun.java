@@ -1,5 +1,6 @@
 package dev.runfold.bench;
 
+import com.google.common.math.Quantiles;
 import dev.runfold.bench.contender.Answer;
 import dev.runfold.bench.contender.Contender;
 import dev.runfold.bench.contender.Contender.Asker;
@@ -23,6 +24,7 @@ import org.apache.arrow.memory.RootAllocator;
 /** Runs one workload on each engine in turn, so that none works in another's time. */
 final class WorkloadRun {
     private static final int CLIENTS = 8;
+    private static final int THROUGHPUT_TRIALS = 3;
 
     private final Workload workload;
     private final List<Query> queries;
@@ -84,11 +86,18 @@ final class WorkloadRun {
         List<Asker> mix = queries.stream()
                 .flatMap(query -> runfold.askers(query).stream())
                 .toList();
+        double[] alone = new double[THROUGHPUT_TRIALS];
+        double[] together = new double[THROUGHPUT_TRIALS];
+        // In turns, since the machine's own speed drifts by more than the two differ.
+        for (int trial = 0; trial < THROUGHPUT_TRIALS; trial++) {
+            alone[trial] = Timing.throughput(mix, 1, CLIENTS);
+            together[trial] = Timing.throughput(mix, CLIENTS, 1);
+        }
         results.note(String.format(
                 Locale.ROOT,
                 "Runfold answers %.1f of these queries a second for one client, and %.1f for %d",
-                Timing.throughput(mix, 1, CLIENTS),
-                Timing.throughput(mix, CLIENTS, 1),
+                Quantiles.median().compute(alone),
+                Quantiles.median().compute(together),
                 CLIENTS));
         for (Query query : queries) {
             results.peak(query.name(), runfold.peakMemory(query.runfold()));
