@@ -10,6 +10,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Predicate;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -23,7 +24,14 @@ record Dialect(char delimiter, boolean padded, long headerLine, List<String> hea
     private static final String DELIMITERS = "\t;,|";
     private static final int SAMPLE_RECORDS = 200;
 
+    /** A line of JSON, and then nothing or more JSON. Above a header, one such line is a title. */
+    private static final Pattern JSON =
+            Pattern.compile("\\s*+(?=(?:\\[\\s*+)?\\{).*+\\s*+(?:\\z|[{\\]}]|\"[^\"]*+\"\\s*+:)");
+
     static Dialect of(String file, String sample, ImportOptions options) {
+        if (options.skip == null && JSON.matcher(sample).lookingAt()) {
+            throw Refusal.of(file + " is JSON; convert it to CSV, Parquet or Arrow");
+        }
         int skip = Objects.requireNonNullElse(options.skip, 0);
         String candidates = options.delimiter == null ? DELIMITERS : delimiterNamed(options.delimiter);
         Sample best = candidates

@@ -11,7 +11,6 @@ import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.function.Consumer;
-import java.util.regex.Pattern;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.commons.compress.compressors.gzip.GzipCompressorInputStream;
 import org.apache.commons.io.input.ReadAheadInputStream;
@@ -24,7 +23,6 @@ record Sources(
         Progress progress,
         Consumer<String> notes) {
     private static final String STANDARD_INPUT = "-";
-    private static final Pattern JSON = Pattern.compile("\\{\\s*\"|\\[\\s*\\{");
     private static final int BUFFER_BYTES = 1 << 16;
     private static final int READ_AHEAD_BYTES = 1 << 20;
 
@@ -57,9 +55,6 @@ record Sources(
             }
             if (magic.startsWith("PK\u0003\u0004")) {
                 throw Refusal.of(name + " is a zip archive or a spreadsheet; unpack it, or save it as CSV");
-            }
-            if (JSON.matcher(magic).lookingAt()) {
-                throw Refusal.of(name + " is JSON; convert it to CSV, Parquet or Arrow");
             }
             return new CsvSource(name, in, options, notes);
         } catch (IOException | RuntimeException e) {

@@ -162,10 +162,12 @@ class TextFormsTest extends ImportFixture {
     }
 
     @Test
-    void jsonIsNamed() {
+    void jsonIsNamedUnlessItIsOnlyATitle() {
         for (String json :
                 List.of("[{\"time\": \"2026-01-01\", \"v\": 1}]", "{\"time\": \"2026-01-01\"}\n", "[\n  {\n")) {
             assertThat(refusal(json)).contains("in.csv is JSON");
         }
+        load("{\"exported\": true}\n" + CLEAN);
+        assertThat(stored("time, host, v")).isEqualTo(POINTS);
     }
 }
