@@ -14,6 +14,7 @@ final class Results {
     static final String RUNFOLD = "Runfold";
     static final String FLIGHT = "Over Flight";
     static final String UNSETTLED = "Just loaded";
+    static final String RELOADED = "Loaded again";
     static final String DUCKDB = "DuckDB";
     static final String QUESTDB = "QuestDB";
 
@@ -58,7 +59,7 @@ final class Results {
     }
 
     String report() {
-        List<String> columns = List.of(RUNFOLD, FLIGHT, UNSETTLED, DUCKDB, QUESTDB).stream()
+        List<String> columns = List.of(RUNFOLD, FLIGHT, UNSETTLED, RELOADED, DUCKDB, QUESTDB).stream()
                 .filter(millis::containsColumn)
                 .toList();
         boolean compared = millis.containsColumn(DUCKDB) || millis.containsColumn(QUESTDB);

@@ -1,5 +1,7 @@
 package dev.runfold.bench;
 
+import com.google.common.io.MoreFiles;
+import com.google.common.io.RecursiveDeleteOption;
 import com.google.common.math.Quantiles;
 import dev.runfold.bench.contender.Answer;
 import dev.runfold.bench.contender.Contender;
@@ -53,8 +55,12 @@ final class WorkloadRun {
                 runPeer(Results.DUCKDB, duckDb);
             }
         }
+        boolean kept = Files.exists(marker(Results.RUNFOLD));
         try (RunfoldContender runfold = new RunfoldContender(directory.resolve("runfold"), workload, threads)) {
             runRunfold(runfold);
+        }
+        if (!kept && !workload.overwrites()) {
+            loadAgain();
         }
         if (peers.contains("questdb")) {
             try (Contender questDb = new QuestDbContender(directory.resolve("questdb"), workload, threads)) {
@@ -107,6 +113,17 @@ final class WorkloadRun {
             }
         }
         noteSize(Results.RUNFOLD, runfold);
+    }
+
+    /** The first load and the queries after it wait for the compiler. This shows them in a JVM that has run for a while. */
+    private void loadAgain() throws Exception {
+        Path again = directory.resolve("runfold-again");
+        try (RunfoldContender runfold = new RunfoldContender(again, workload, threads)) {
+            load("Runfold, a second time,", runfold, false);
+            time(Results.RELOADED, runfold::askers);
+        } finally {
+            MoreFiles.deleteRecursively(again, RecursiveDeleteOption.ALLOW_INSECURE);
+        }
     }
 
     /** False if the data was kept from an earlier run. */
