@@ -71,16 +71,16 @@ final class FilterTerm {
         return false;
     }
 
-    /** Lists which of the selected rows pass, and counts them. */
-    int select(BlockRun run, int[] rows) {
+    /** Lists which of the selected rows pass, less any whose bit is set in {@code leftOut}, and counts them. */
+    int select(BlockRun run, long @Nullable [] leftOut, int[] rows) {
         Batch batch = run.load(columns);
         if (range == null || batch.column(columns[0]).hasNulls()) {
-            return selector.select(batch, rows);
+            return without(leftOut, rows, selector.select(batch, rows));
         }
         long[] words = batch.column(columns[0]).words();
         boolean floats = batch.column(columns[0]).type() == DataType.FLOAT;
         if (range.isEmpty() || (floats && isBoundByNan(range))) {
-            return selector.select(batch, rows);
+            return without(leftOut, rows, selector.select(batch, rows));
         }
         boolean asIntegers = !floats || (splitsAtAPositive(range) && !listHasNan);
         int found = 0;
@@ -89,9 +89,22 @@ final class FilterTerm {
             long passed = asIntegers
                     ? kernels.within(words, from, count, range.first(), range.last())
                     : kernels.floatsWithin(words, from, count, range.first(), range.last());
-            found = Kernels.listBits(passed, from, rows, found);
+            found = Kernels.listBits(leftOut == null ? passed : passed & ~leftOut[from / Long.SIZE], from, rows, found);
         }
         return found;
+    }
+
+    private static int without(long @Nullable [] leftOut, int[] rows, int count) {
+        if (leftOut == null) {
+            return count;
+        }
+        int kept = 0;
+        for (int i = 0; i < count; i++) {
+            int row = rows[i];
+            rows[kept] = row;
+            kept += (int) (~leftOut[row >>> 6] >>> row) & 1;
+        }
+        return kept;
     }
 
     private static boolean isBoundByNan(TimeRange range) {

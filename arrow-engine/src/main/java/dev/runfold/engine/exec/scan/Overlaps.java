@@ -117,8 +117,8 @@ final class Overlaps {
         }
     }
 
-    /** Finds which rows of a run, of which none has been filtered out yet, a rival supersedes. */
-    void findSuperseded(BlockRun run) {
+    /** A bit for each row of a run that a rival supersedes. No row may have been filtered out yet. */
+    long[] findSuperseded(BlockRun run) {
         BlockList list = run.list();
         int words = run.rows() / Long.SIZE + 1;
         superseded = account.grow(superseded, words);
@@ -129,6 +129,7 @@ final class Overlaps {
                 supersede(run, nth, parts[rivals[i]], rivals[i + 1], rivals[i] > list.part(at));
             }
         }
+        return superseded;
     }
 
     /** Lists those of the run's first {@code count} rows that are not superseded, and counts them. */
@@ -137,17 +138,6 @@ final class Overlaps {
         for (int from = 0; from < count; from += Long.SIZE) {
             long present = -1L >>> -Math.min(Long.SIZE, count - from);
             live = Kernels.listBits(~superseded[from / Long.SIZE] & present, from, rows, live);
-        }
-        return live;
-    }
-
-    /** Takes the superseded out of {@code rows[0..count)}, and counts the rest. */
-    int keepLive(int[] rows, int count) {
-        int live = 0;
-        for (int i = 0; i < count; i++) {
-            int row = rows[i];
-            rows[live] = row;
-            live += (int) (~superseded[row >>> 6] >>> row) & 1;
         }
         return live;
     }

@@ -182,11 +182,11 @@ public final class Scanner {
 
     /** Drops the superseded rows, in one step with a term that cannot fail on them if there is one. Returns the next term. */
     private int keepLive() {
-        overlaps.findSuperseded(run);
+        long[] superseded = overlaps.findSuperseded(run);
         kept = account.grow(kept, run.rows() + RunRows.SLACK);
         for (int term = 0; term < plan.safeTerms().size(); term++) {
             if (terms[term].isUndecided(run)) {
-                kept = run.narrow(kept, overlaps.keepLive(kept, terms[term].select(run, kept)));
+                kept = run.narrow(kept, terms[term].select(run, superseded, kept));
                 return term + 1;
             }
         }
@@ -198,7 +198,7 @@ public final class Scanner {
         for (int term = firstTerm; term < terms.length; term++) {
             if (terms[term].isUndecided(run)) {
                 kept = account.grow(kept, run.rows() + RunRows.SLACK);
-                kept = run.narrow(kept, terms[term].select(run, kept));
+                kept = run.narrow(kept, terms[term].select(run, null, kept));
             }
         }
     }

@@ -16,8 +16,11 @@ final class IntDecoder {
 
     private int breaks;
     private long[] positions = {};
-    /** Each break's value; for deltas, the whole sequence. */
+    /** Each break's value; for deltas, the whole sequence once it is {@link #summed}. */
     private long[] values = {};
+
+    private boolean summed;
+    private long[] deltas = {};
 
     IntDecoder(Account account, Kernels kernels) {
         this.account = account;
@@ -33,7 +36,8 @@ final class IntDecoder {
         }
         pattern = words[at + 1];
         if (kind == IntEncoder.DELTA) {
-            return sumDeltas(words, at + 2);
+            summed = false;
+            return packed.open(words, at + 2, count - 1);
         }
         breaks = (int) (words[at] >>> 32);
         if (breaks + Kernels.LANES > positions.length) {
@@ -52,7 +56,7 @@ final class IntDecoder {
         int shift = at - from;
         switch (kind) {
             case IntEncoder.PACKED -> packed.decode(from, to, out, at, kernels);
-            case IntEncoder.DELTA -> System.arraycopy(values, from, out, at, to - from);
+            case IntEncoder.DELTA -> sumDeltas(from, to, out, at);
             case IntEncoder.RUNS -> {
                 for (int run = from == 0 ? 0 : breakAtOrBefore(from), row = from; row < to; run++) {
                     int end = Math.min(to, runEnd(run));
@@ -72,7 +76,7 @@ final class IntDecoder {
     long get(int index) {
         return switch (kind) {
             case IntEncoder.PACKED -> packed.get(index);
-            case IntEncoder.DELTA -> values[index];
+            case IntEncoder.DELTA -> allSums()[index];
             case IntEncoder.RUNS -> values[breakAtOrBefore(index)] + index * pattern;
             default -> {
                 int at = breakAtOrBefore(index);
@@ -116,17 +120,28 @@ final class IntDecoder {
         return low;
     }
 
-    private int sumDeltas(long[] words, int at) {
-        values = account.grow(values, count + Kernels.LANES);
-        int next = packed.open(words, at, count - 1);
-        packed.decode(0, count - 1, values, 0, kernels);
-        long value = pattern;
-        for (int i = 0; i < count; i++) {
-            long delta = values[i];
-            values[i] = value;
-            value += delta;
+    /** The deltas before the range are only added up, which needs no value from the step before. */
+    private void sumDeltas(int from, int to, long[] out, int at) {
+        if (from == to) {
+            return;
         }
-        return next;
+        deltas = account.grow(deltas, count + Kernels.LANES);
+        long[] steps = deltas;
+        packed.decode(0, to - 1, steps, 0, kernels);
+        long value = pattern + kernels.sumInts(steps, 0, from);
+        for (int i = from, shift = at - from; i < to; i++) {
+            out[shift + i] = value;
+            value += steps[i];
+        }
+    }
+
+    private long[] allSums() {
+        if (!summed) {
+            values = account.grow(values, count);
+            sumDeltas(0, count, values, 0);
+            summed = true;
+        }
+        return values;
     }
 
     private int runEnd(int run) {

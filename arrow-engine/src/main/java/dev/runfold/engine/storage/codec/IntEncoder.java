@@ -171,7 +171,7 @@ final class IntEncoder {
             this.kind = kind;
         }
 
-        /** Starts over with the Boyer-Moore vote of the sample, if a third has that value. A wrong guess costs space. */
+        /** Takes the Boyer-Moore vote of the sample; false unless a third has that value. A wrong guess costs space. */
         boolean findPattern(int samples) {
             for (int i = 0, lead = 0; i < samples; i++) {
                 pattern = lead == 0 ? sample[i] : pattern;
