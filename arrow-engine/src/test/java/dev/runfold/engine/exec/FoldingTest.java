@@ -178,6 +178,17 @@ class FoldingTest {
     }
 
     @Test
+    void aLongKeyInManyBucketsNeedsLittleMemory() {
+        db.rows("CREATE MEASURE lengthy (k STRING TAG, n INT, ENTITY (k))");
+        db.write("public", "lengthy", 5000, i -> new Object[] {i * MINUTE, "k".repeat(2000), 1L});
+        assertThat(db.profile(
+                        "SELECT TIME_BUCKET('1m'), k, SUM(n) FROM lengthy GROUP BY 1, 2",
+                        DEFAULTS.withQueryMemory(4 << 20)))
+                .contains("rows: 5000")
+                .doesNotContain("memory was short");
+    }
+
+    @Test
     void anOrderedScanStreamsInFlatMemory() {
         assertThat(db.profile("SELECT * FROM one.m ORDER BY time", DEFAULTS.withQueryMemory(4 << 20)))
                 .contains("rows: " + SERIES * MINUTES);

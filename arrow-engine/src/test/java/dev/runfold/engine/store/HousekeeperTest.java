@@ -2,6 +2,7 @@ package dev.runfold.engine.store;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.common.base.Preconditions;
 import dev.runfold.engine.storage.MergePolicy;
 import dev.runfold.engine.storage.Shard;
 import dev.runfold.engine.storage.StorageMemory;
@@ -15,9 +16,12 @@ class HousekeeperTest {
     void aShardIsFlushedAndSettledOnceItHasBeenQuietForLong() {
         RecordingShard shard = new RecordingShard();
         Thread test = Thread.currentThread();
-        // The housekeeper's own timed rounds see no shard.
+        // The housekeeper's own timed rounds end before they touch anything.
         try (Housekeeper housekeeper = new Housekeeper(
-                () -> Thread.currentThread() == test ? List.of(shard) : List.of(),
+                () -> {
+                    Preconditions.checkState(Thread.currentThread() == test);
+                    return List.of(shard);
+                },
                 new StorageMemory(1 << 20, 1 << 20),
                 () -> 0)) {
             for (int write = 0; write < 2; write++) {

@@ -24,12 +24,16 @@ record Dialect(char delimiter, boolean padded, long headerLine, List<String> hea
     private static final String DELIMITERS = "\t;,|";
     private static final int SAMPLE_RECORDS = 200;
 
-    /** A line of JSON, and then nothing or more JSON. Above a header, one such line is a title. */
-    private static final Pattern JSON =
-            Pattern.compile("\\s*+(?=(?:\\[\\s*+)?\\{).*+\\s*+(?:\\z|[{\\]}]|\"[^\"]*+\"\\s*+:)");
+    private static final Pattern JSON_LINE =
+            Pattern.compile("\\s*+(?:$|[\\]}]|\\[\\s*+(?:\\{|$)|\\{\\s*+(?:\"|$)|\"[^\"]*+\"\\s*+:)");
 
     static Dialect of(String file, String sample, ImportOptions options) {
-        if (options.skip == null && JSON.matcher(sample).lookingAt()) {
+        // Only if every line is: some JSON above a header is a title.
+        if (options.skip == null
+                && !sample.isBlank()
+                && sample.lines()
+                        .limit(SAMPLE_RECORDS)
+                        .allMatch(line -> JSON_LINE.matcher(line).lookingAt())) {
             throw Refusal.of(file + " is JSON; convert it to CSV, Parquet or Arrow");
         }
         int skip = Objects.requireNonNullElse(options.skip, 0);

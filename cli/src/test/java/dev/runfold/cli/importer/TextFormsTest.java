@@ -167,7 +167,7 @@ class TextFormsTest extends ImportFixture {
                 List.of("[{\"time\": \"2026-01-01\", \"v\": 1}]", "{\"time\": \"2026-01-01\"}\n", "[\n  {\n")) {
             assertThat(refusal(json)).contains("in.csv is JSON");
         }
-        load("{\"exported\": true}\n" + CLEAN);
+        load("{\"exported\": true}\n{\"unit\": \"ms\"}\n" + CLEAN);
         assertThat(stored("time, host, v")).isEqualTo(POINTS);
     }
 }

@@ -35,7 +35,7 @@ import org.jspecify.annotations.Nullable;
 final class NodeQuery implements AutoCloseable {
 
     /** Only a bound on the wait for fragments that the liaison has already cancelled. */
-    private static final Duration MAKE_ROOM = Duration.ofSeconds(1);
+    private static final Duration MAKE_ROOM = Duration.ofSeconds(10);
 
     private final Replicas replicas;
     private final Cluster cluster;

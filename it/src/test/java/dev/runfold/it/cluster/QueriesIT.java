@@ -166,8 +166,8 @@ class QueriesIT {
         Sql.write(liaison, "g", 25_000, i -> i / 100 * SECOND / 50, i -> i % 100, i -> i / 100 % 50);
         String query =
                 "SELECT TIME_BUCKET('1s'), CONCAT(v, '" + "x".repeat(2000) + "'), COUNT(*) FROM g.m GROUP BY 1, 2";
-        // One at a time they need about 1 MiB, and together about 4.
-        Settings tight = liaison.settings().withQueryMemory(2 << 20);
+        // One at a time they need about 1 MiB. The liaison's 16 frames of 100 KB exceed this limit whatever the timing.
+        Settings tight = liaison.settings().withQueryMemory(3 << 19);
         assertThat(runsShort(query, tight)).isTrue();
         try (QueryResult result = liaison.run(query, Session.OWNER, List.of(), tight)) {
             assertThat(result.loadNextBatch()).isTrue();

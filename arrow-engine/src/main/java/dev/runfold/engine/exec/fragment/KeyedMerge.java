@@ -24,6 +24,9 @@ import org.jspecify.annotations.Nullable;
 public final class KeyedMerge {
     private static final int CELLS_PER_ROUND = 4096;
 
+    /** Keys that are copied for each cell end a round once they take this share of the budget. */
+    private static final int ROUND_KEY_SHARE = 64;
+
     private final MergeInput[] inputs;
     private final boolean frugal;
     private final int maxRows;
@@ -150,7 +153,10 @@ public final class KeyedMerge {
         }
         started = true;
         boolean more = true;
-        while (more && cells < Math.min(CELLS_PER_ROUND, wanted)) {
+        long mostKeyBytes = context.budget().limit() / ROUND_KEY_SHARE;
+        while (more
+                && cells < Math.min(CELLS_PER_ROUND, wanted)
+                && (ownKeys == null || ownKeys.heapBytes() <= mostKeyBytes)) {
             more = takeNextBucket();
             if (more && bucketed && firstKey == rowCountColumn && !frugal) {
                 takeKeylessBuckets((int) Math.min(CELLS_PER_ROUND, wanted));

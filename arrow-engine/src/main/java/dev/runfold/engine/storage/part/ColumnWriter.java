@@ -27,7 +27,6 @@ final class ColumnWriter {
     /** The words of the short blocks that will share the next chunk. */
     private final Vec pack;
 
-    private final Vec comparable;
     private boolean packVaries;
 
     private final Vec[] tuple = new Vec[1];
@@ -50,7 +49,7 @@ final class ColumnWriter {
         isTime = column.kind() == Column.Kind.TIME;
         block = new Vec(type.isBytes() ? DataType.INT : type, account);
         pack = new Vec(block.type(), account);
-        comparable = new Vec(DataType.INT, account);
+
         dictionary = new KeyTable(List.of(type), account);
         postings = column.indexed() ? new PostingsWriter() : null;
     }
@@ -175,35 +174,43 @@ final class ColumnWriter {
     /** Adds the nulls, minimum and maximum of the open block, which its first rows show, and returns the nulls. */
     private int addRange(int rows) {
         long[] words = block.words();
-        int count = rows;
-        if (block.hasNulls() || type == DataType.FLOAT) {
-            count = listComparable(rows);
-            words = comparable.words();
+        boolean floats = type == DataType.FLOAT;
+        if (floats || block.hasNulls()) {
+            return addRangeOfValues(rows, floats);
         }
-        long min = count == 0 ? 0 : words[0];
-        long max = count == 0 ? 0 : words[count - 1];
+        long min = words[0];
+        long max = words[rows - 1];
         // Times ascend.
-        for (int row = isTime ? count : 0; row < count; row++) {
+        for (int row = isTime ? rows : 0; row < rows; row++) {
             min = Math.min(min, words[row]);
             max = Math.max(max, words[row]);
         }
-        nulls.add(rows - count);
-        mins.add(min);
-        maxes.add(max);
-        return rows - count;
+        return addRange(0, min, max);
     }
 
-    /** Lists the values of the first rows that are not null, floats in sortable form, and counts them. */
-    private int listComparable(int rows) {
+    /** The same where words do not simply compare as integers. */
+    private int addRangeOfValues(int rows, boolean floats) {
         long[] words = block.words();
-        long[] out = comparable.reset(rows);
-        boolean floats = type == DataType.FLOAT;
-        int count = 0;
+        long min = Long.MAX_VALUE;
+        long max = Long.MIN_VALUE;
+        int nullRows = 0;
         for (int row = 0; row < rows; row++) {
-            out[count] = floats ? Floats.sortable(words[row]) : words[row];
-            count += block.isNull(row) ? 0 : 1;
+            if (block.isNull(row)) {
+                nullRows++;
+            } else {
+                long word = floats ? Floats.sortable(words[row]) : words[row];
+                min = Math.min(min, word);
+                max = Math.max(max, word);
+            }
         }
-        return count;
+        return nullRows == rows ? addRange(rows, 0, 0) : addRange(nullRows, min, max);
+    }
+
+    private int addRange(int nullRows, long min, long max) {
+        nulls.add(nullRows);
+        mins.add(min);
+        maxes.add(max);
+        return nullRows;
     }
 
     private boolean anyNull() {
