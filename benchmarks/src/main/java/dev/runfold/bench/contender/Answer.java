@@ -2,10 +2,11 @@ package dev.runfold.bench.contender;
 
 import com.google.common.hash.Hasher;
 import com.google.common.hash.Hashing;
-import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.Comparator;
-import java.util.List;
+import com.google.common.primitives.Doubles;
+import com.google.common.primitives.Ints;
+import com.google.common.primitives.Longs;
+import dev.runfold.memory.Account;
+import dev.runfold.memory.RowSorter;
 import java.util.stream.IntStream;
 import org.apache.arrow.vector.FieldVector;
 import org.apache.arrow.vector.TimeStampVector;
@@ -15,17 +16,21 @@ import org.apache.arrow.vector.types.pojo.ArrowType;
 
 /**
  * A result in a form that compares across engines, and is small enough to keep for millions of rows: each row's exact
- * values as a 64-bit fingerprint, and its floats.
+ * values as a 64-bit fingerprint, and its floats. They are plain arrays, since an object for each row would give the
+ * collector work that the engines in this JVM would pay for.
  */
 public final class Answer {
     private static final double TOLERANCE = 1e-9;
-    private static final double[] NO_FLOATS = {};
 
-    private final List<Row> rows = new ArrayList<>();
     private Hasher exact = Hashing.farmHashFingerprint64().newHasher();
-    private double[] floats = NO_FLOATS;
+    private long[] fingerprints = {};
+    private double[] floats = {};
 
-    private record Row(long exact, double[] floats) {}
+    /** Row n has the floats from {@code bounds[n]} to {@code bounds[n + 1]}. */
+    private int[] bounds = {0};
+
+    private int floatCount;
+    private int rows;
 
     /** Adds text, an integer, or a time in microseconds. */
     void addExact(Object value) {
@@ -33,14 +38,16 @@ public final class Answer {
     }
 
     void addFloat(double value) {
-        floats = Arrays.copyOf(floats, floats.length + 1);
-        floats[floats.length - 1] = value;
+        floats = Doubles.ensureCapacity(floats, floatCount + 1, floatCount / 4);
+        floats[floatCount++] = value;
     }
 
     void endRow() {
-        rows.add(new Row(exact.hash().asLong(), floats));
+        fingerprints = Longs.ensureCapacity(fingerprints, rows + 1, rows / 4);
+        bounds = Ints.ensureCapacity(bounds, rows + 2, rows / 4);
+        fingerprints[rows++] = exact.hash().asLong();
+        bounds[rows] = floatCount;
         exact = Hashing.farmHashFingerprint64().newHasher();
-        floats = NO_FLOATS;
     }
 
     void add(VectorSchemaRoot batch) {
@@ -61,23 +68,31 @@ public final class Answer {
     }
 
     public int size() {
-        return rows.size();
+        return rows;
     }
 
     /** Whether both have the same rows, floats within a relative 1e-9, and if {@code ranked} in the same order. */
     public boolean matches(Answer other, boolean ranked) {
-        if (!ranked) {
-            rows.sort(Comparator.comparingLong(Row::exact));
-            other.rows.sort(Comparator.comparingLong(Row::exact));
-        }
-        return size() == other.size()
-                && IntStream.range(0, size()).allMatch(row -> matches(rows.get(row), other.rows.get(row)));
+        int[] own = order(ranked);
+        int[] others = other.order(ranked);
+        return rows == other.rows && IntStream.range(0, rows).allMatch(nth -> matches(own[nth], other, others[nth]));
     }
 
-    private static boolean matches(Row a, Row b) {
-        return a.exact() == b.exact()
-                && a.floats().length == b.floats().length
-                && IntStream.range(0, a.floats().length)
-                        .allMatch(i -> Math.abs(a.floats()[i] - b.floats()[i]) <= TOLERANCE * Math.abs(b.floats()[i]));
+    private int[] order(boolean asGiven) {
+        int[] order = IntStream.range(0, rows).toArray();
+        if (!asGiven) {
+            new RowSorter(Account.unlimited())
+                    .sort(order, 0, rows, (a, b) -> Long.compare(fingerprints[a], fingerprints[b]));
+        }
+        return order;
+    }
+
+    private boolean matches(int row, Answer other, int otherRow) {
+        int shift = other.bounds[otherRow] - bounds[row];
+        return fingerprints[row] == other.fingerprints[otherRow]
+                && bounds[row + 1] + shift == other.bounds[otherRow + 1]
+                && IntStream.range(bounds[row], bounds[row + 1])
+                        .allMatch(at -> Math.abs(floats[at] - other.floats[at + shift])
+                                <= TOLERANCE * Math.abs(other.floats[at + shift]));
     }
 }

@@ -1,0 +1,34 @@
+package dev.runfold.bench.contender;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import org.junit.jupiter.api.Test;
+
+class AnswerTest {
+    @Test
+    void answersMatchOnlyInEveryRowAndValue() {
+        Answer expected = answer("a 1 2", "b", "c 3");
+        assertThat(answer("a 1 2.000000000001", "b", "c 3").matches(expected, true))
+                .isTrue();
+        assertThat(answer("c 3", "a 1 2", "b").matches(expected, false)).isTrue();
+        assertThat(answer("c 3", "a 1 2", "b").matches(expected, true)).isFalse();
+        assertThat(answer("c 3", "a 1 2.001", "b").matches(expected, false)).isFalse();
+        assertThat(answer("a 1", "b 2", "c 3").matches(expected, false)).isFalse();
+        assertThat(answer("a 1 2", "d", "c 3").matches(expected, false)).isFalse();
+        assertThat(answer("a 1 2", "b").matches(expected, false)).isFalse();
+    }
+
+    /** Each row is a key, and then floats. */
+    private static Answer answer(String... rows) {
+        Answer answer = new Answer();
+        for (String row : rows) {
+            String[] cells = row.split(" ", -1);
+            answer.addExact(cells[0]);
+            for (int cell = 1; cell < cells.length; cell++) {
+                answer.addFloat(Double.parseDouble(cells[cell]));
+            }
+            answer.endRow();
+        }
+        return answer;
+    }
+}
