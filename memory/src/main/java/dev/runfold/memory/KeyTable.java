@@ -61,7 +61,7 @@ public final class KeyTable {
     }
 
     /** Whether {@code id} is the tuple at {@code row}: cheaper than a look-up when the id can be guessed. */
-    public boolean matches(int id, Vec[] tuple, int row) {
+    private boolean matches(int id, Vec[] tuple, int row) {
         for (int column = 0; column < keys.length; column++) {
             if (!keys[column].same(id, tuple[column], row)) {
                 return false;

@@ -49,7 +49,6 @@ final class ColumnWriter {
         isTime = column.kind() == Column.Kind.TIME;
         block = new Vec(type.isBytes() ? DataType.INT : type, account);
         pack = new Vec(block.type(), account);
-
         dictionary = new KeyTable(List.of(type), account);
         postings = column.indexed() ? new PostingsWriter() : null;
     }
