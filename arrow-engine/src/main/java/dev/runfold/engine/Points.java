@@ -17,7 +17,7 @@ final class Points {
     /** The points, with a null version made 0. {@code firstRow} is the number that errors give the first. */
     static Batch validated(Group group, Measure measure, Batch points, long now, long firstRow) {
         Vec times = points.column(Measure.TIME);
-        long oldest = group.oldestLiveTime(now);
+        long oldest = group.oldestLiveTime(measure, now);
         for (int row = 0; row < points.rows(); row++) {
             if (times.isNull(row)) {
                 throw refused(ErrorCode.INVALID_DATA, firstRow + row, "the time is null");

@@ -1,5 +1,6 @@
 package dev.runfold.engine.arrow;
 
+import dev.runfold.engine.catalog.MeasureKind;
 import dev.runfold.engine.catalog.Column;
 import dev.runfold.engine.catalog.Lookup;
 import dev.runfold.engine.catalog.Measure;
@@ -84,7 +85,7 @@ final class ColumnMatcher {
             boolean isTag = type == DataType.STRING || type == DataType.TIMESTAMP || type.isArray();
             columns.add(isTag ? Column.tag(column, type) : Column.field(column, type));
         }
-        return new Measure(0, name, List.copyOf(columns), List.copyOf(entity), List.of(), 0, false);
+        return new Measure(0, name, List.copyOf(columns), List.copyOf(entity), List.of(), 0, MeasureKind.KEYED);
     }
 
     /** The field named time, else the one timestamp among those whose names are {@code free}, else pandas' index. */

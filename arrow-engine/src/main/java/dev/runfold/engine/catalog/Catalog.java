@@ -1,5 +1,7 @@
 package dev.runfold.engine.catalog;
 
+import com.google.common.collect.Iterables;
+import com.google.common.collect.Maps;
 import java.util.Map;
 import java.util.Objects;
 
@@ -7,15 +9,27 @@ import java.util.Objects;
  * Every group and measure at one moment. Immutable: a change makes a new catalog.
  *
  * @param revision rises with each change, and is the id of the group or measure that the change creates
+ * @param pending by load id, the measures that loads are filling. They have no name until their load publishes them.
+ * @param measuresById every measure that may have points stored, the pending ones included
  */
-public record Catalog(long revision, Map<String, Group> groups, Map<MeasureName, Measure> measures, Registry registry) {
-    /** What SQL clients call it. */
+public record Catalog(long revision, Map<String, Group> groups, Map<MeasureName, Measure> measures, Registry registry, Map<Long, Measure> pending, Map<Long, Measure> measuresById) {
+ /** What SQL clients call it. */
     public static final String NAME = "runfold";
+
+    public Catalog(long revision, Map<String, Group> groups, Map<MeasureName, Measure> measures, Registry registry, Map<Long, Measure> pending) {
+        this(revision, groups, measures, registry, pending, Maps.uniqueIndex(Iterables.concat(measures.values(), pending.values()), Measure::id));
+    }
 
     /** The catalog of a new database. */
     public static Catalog initial() {
         Group group = Group.withDefaults(Group.PUBLIC);
-        return new Catalog(0, Map.of(group.name(), group), Map.of(), Registry.EMPTY);
+        return new Catalog(0, Map.of(group.name(), group), Map.of(), Registry.EMPTY, Map.of());
+    }
+
+    
+
+    public Catalog withPending(Map<Long, Measure> pending) {
+        return new Catalog(revision, groups, measures, registry, Map.copyOf(pending));
     }
 
     /** The group that a measure of this catalog is in. */

@@ -38,6 +38,27 @@ public sealed interface CatalogChange {
         }
     }
 
+    record SetOnDuplicate(MeasureName measure, OnDuplicate onDuplicate) implements CatalogChange {
+        @Override
+        public String groupName() {
+            return measure.group();
+        }
+    }
+
+    /** Gives a measure an id, so that a load can fill it before anyone sees it. */
+    record BeginMeasure(long load, Measure measure) implements CatalogChange {
+        @Override
+        public String groupName() {
+            return measure.name().group();
+        }
+    }
+
+    /** Gives a load's pending measure its name. With {@code replace}, a measure that has the name is dropped. */
+    record PublishMeasure(String groupName, long load, boolean replace) implements CatalogChange {}
+
+    /** Drops a load's pending measure, if it is there. */
+    record DiscardMeasure(String groupName, long load) implements CatalogChange {}
+
     record DropMeasure(MeasureName measure, boolean ifExists) implements CatalogChange {
         @Override
         public String groupName() {

@@ -1,5 +1,7 @@
 package dev.runfold.engine.catalog;
 
+import dev.runfold.frame.generated.PendingMeasure;
+import java.util.TreeMap;
 import static com.google.common.collect.ImmutableMap.toImmutableMap;
 
 import com.google.protobuf.InvalidProtocolBufferException;
@@ -17,7 +19,7 @@ import java.util.Map;
 
 /** A catalog as the bytes of a {@code CatalogSnapshot}. Equal catalogs give equal bytes. */
 public final class CatalogCodec {
-    private static final int VERSION = 1;
+    private static final int VERSION = 2;
 
     private CatalogCodec() {}
 
@@ -30,6 +32,9 @@ public final class CatalogCodec {
         catalog.measures().values().stream()
                 .sorted(Comparator.comparingLong(Measure::id))
                 .forEach(measure -> snapshot.addMeasures(encodeMeasure(measure)));
+        new TreeMap<>(catalog.pending())
+                .forEach((load, measure) -> snapshot.addPending(
+                        PendingMeasure.newBuilder().setLoad(load).setMeasure(encodeMeasure(measure))));
         return snapshot.setRegistry(RegistryCodec.encode(catalog)).build().toByteArray();
     }
 
@@ -42,7 +47,7 @@ public final class CatalogCodec {
                         "the catalog has format version " + snapshot.getVersion() + ", and this release reads "
                                 + VERSION);
             }
-            if (snapshot.getVersion() != VERSION) {
+            if (snapshot.getVersion() < 1) {
                 throw new RunfoldException(
                         ErrorCode.DATA_CORRUPTED, "the catalog is damaged: it has no format version");
             }
@@ -55,7 +60,9 @@ public final class CatalogCodec {
                             .map(CatalogCodec::decodeGroup)
                             .collect(toImmutableMap(Group::name, group -> group)),
                     measures,
-                    RegistryCodec.decode(snapshot.getRegistry(), measures));
+                    RegistryCodec.decode(snapshot.getRegistry(), measures),
+                    snapshot.getPendingList().stream()
+                            .collect(toImmutableMap(PendingMeasure::getLoad, pending -> decodeMeasure(pending.getMeasure()))));
         } catch (InvalidProtocolBufferException | IllegalArgumentException e) {
             throw new RunfoldException(ErrorCode.DATA_CORRUPTED, "the catalog is damaged: " + e.getMessage(), e);
         }
@@ -92,7 +99,7 @@ public final class CatalogCodec {
     }
 
     private static MeasureSchema encodeMeasure(Measure measure) {
-        return MeasureSchema.newBuilder()
+        MeasureSchema.Builder schema = MeasureSchema.newBuilder()
                 .setId(measure.id())
                 .setGroup(measure.name().group())
                 .setName(measure.name().name())
@@ -100,8 +107,15 @@ public final class CatalogCodec {
                 .addAllEntity(measure.entity())
                 .addAllShardingKey(measure.shardingKey())
                 .setIntervalNanos(measure.intervalNanos())
-                .setIndexMode(measure.indexMode())
-                .build();
+                .setTimePlace(measure.timePlace());
+        if (measure.kind().equals(MeasureKind.INDEX)) {
+            schema.setIndexMode(true);
+        } else if (measure.kind().equals(MeasureKind.APPEND)) {
+            schema.setAppendMode(true);
+        } else if (!measure.kind().equals(MeasureKind.KEYED)) {
+            schema.setKeepsLastDuplicate(true);
+        }
+        return schema.build();
     }
 
     private static Measure decodeMeasure(MeasureSchema schema) {
@@ -112,7 +126,13 @@ public final class CatalogCodec {
                 List.copyOf(schema.getEntityList()),
                 List.copyOf(schema.getShardingKeyList()),
                 schema.getIntervalNanos(),
-                schema.getIndexMode());
+                switch (schema.getKindCase()) {
+                    case INDEX_MODE -> MeasureKind.INDEX;
+                    case APPEND_MODE -> MeasureKind.APPEND;
+                    case KEEPS_LAST_DUPLICATE -> new KeyedKind(OnDuplicate.LAST);
+                    case KIND_NOT_SET -> MeasureKind.KEYED;
+                },
+                schema.getTimePlace());
     }
 
     static List<ColumnSchema> encodeColumns(List<Column> columns) {

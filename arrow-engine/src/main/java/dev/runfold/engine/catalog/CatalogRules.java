@@ -1,5 +1,6 @@
 package dev.runfold.engine.catalog;
 
+import com.google.common.collect.Maps;
 import com.google.common.collect.ImmutableList;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
@@ -37,6 +38,14 @@ public final class CatalogRules {
             return createMeasure(catalog, create);
         } else if (change instanceof CatalogChange.AddColumn add) {
             return addColumn(catalog, add);
+        } else if (change instanceof CatalogChange.SetOnDuplicate set) {
+            return setOnDuplicate(catalog, set);
+        } else if (change instanceof CatalogChange.BeginMeasure begin) {
+            return PendingMeasures.begin(catalog, begin);
+        } else if (change instanceof CatalogChange.PublishMeasure publish) {
+            return PendingMeasures.publish(catalog, publish);
+        } else if (change instanceof CatalogChange.DiscardMeasure discard) {
+            return PendingMeasures.discard(catalog, discard.load());
         } else if (change instanceof CatalogChange.RedeclareMeasure redeclare) {
             return RegistryRules.redeclare(catalog, redeclare.measure());
         } else if (change instanceof CatalogChange.EmptyGroup empty) {
@@ -93,20 +102,35 @@ public final class CatalogRules {
                     "group " + name + " still has measures; DROP GROUP " + SqlText.name(name)
                             + " CASCADE drops them and their data too");
         }
-        return next(catalog, groups, measures);
+        return next(catalog, groups, measures)
+                .withPending(Maps.filterValues(catalog.pending(), measure -> !measure.name().group().equals(name)));
     }
 
     private static Catalog createMeasure(Catalog catalog, CatalogChange.CreateMeasure create) {
         Measure measure = create.measure();
         Lookup.group(catalog, measure.name().group());
         SchemaRules.checkMeasure(measure);
-        if (!catalog.measures().containsKey(measure.name())) {
-            return withMeasure(catalog, measure.with(catalog.revision() + 1, measure.columns()));
-        }
-        if (create.ifNotExists()) {
+        if (create.ifNotExists() && catalog.measures().containsKey(measure.name())) {
             return catalog;
         }
-        throw new RunfoldException(ErrorCode.ALREADY_EXISTS, "measure " + measure.name() + " already exists");
+        requireFree(catalog, measure.name());
+        return withMeasure(catalog, measure.with(catalog.revision() + 1, measure.columns()));
+    }
+
+    public static void requireFree(Catalog catalog, MeasureName name) {
+        if (catalog.measures().containsKey(name)) {
+            throw new RunfoldException(ErrorCode.ALREADY_EXISTS, "measure " + name + " already exists");
+        }
+    }
+
+    private static Catalog setOnDuplicate(Catalog catalog, CatalogChange.SetOnDuplicate set) {
+        Measure before = Lookup.measure(catalog, set.measure());
+        SchemaRules.require(
+                before.kind() instanceof KeyedKind,
+                "on_duplicate is for keyed measures, and " + before.name() + " has "
+                        + String.join(", ", before.kind().settings()));
+        Measure after = before.with(new KeyedKind(set.onDuplicate()));
+        return after.equals(before) ? catalog : withMeasure(catalog, after);
     }
 
     private static Catalog addColumn(Catalog catalog, CatalogChange.AddColumn add) {
@@ -140,10 +164,10 @@ public final class CatalogRules {
         for (Measure measure : emptied) {
             measures.put(measure.name(), measure.with(++revision, measure.columns()));
         }
-        return new Catalog(revision, catalog.groups(), measures, catalog.registry());
-    }
+        return new Catalog(revision, catalog.groups(), measures, catalog.registry(), catalog.pending());
+ }
 
-    private static Catalog withGroup(Catalog catalog, long id, Group group) {
+ private static Catalog withGroup(Catalog catalog, long id, Group group) {
         Map<String, Group> groups = new HashMap<>(catalog.groups());
         groups.put(
                 group.name(),
@@ -157,13 +181,13 @@ public final class CatalogRules {
         return next(catalog, groups, catalog.measures());
     }
 
-    private static Catalog withMeasure(Catalog catalog, Measure measure) {
+    static Catalog withMeasure(Catalog catalog, Measure measure) {
         Map<MeasureName, Measure> measures = new HashMap<>(catalog.measures());
         measures.put(measure.name(), measure);
         return next(catalog, catalog.groups(), measures);
     }
 
-    private static Catalog next(Catalog catalog, Map<String, Group> groups, Map<MeasureName, Measure> measures) {
-        return new Catalog(catalog.revision() + 1, Map.copyOf(groups), Map.copyOf(measures), catalog.registry());
+    static Catalog next(Catalog catalog, Map<String, Group> groups, Map<MeasureName, Measure> measures) {
+        return new Catalog(catalog.revision() + 1, Map.copyOf(groups), Map.copyOf(measures), catalog.registry(), catalog.pending());
     }
 }

@@ -18,6 +18,12 @@ public record Column(Kind kind, String family, String name, DataType type, boole
     public static final Column TIME = new Column(Kind.TIME, "", "time", DataType.TIMESTAMP, false, "");
     public static final Column VERSION = new Column(Kind.VERSION, "", "_version", DataType.INT, false, "");
 
+    /** The time of a plain table, which only keeps its rows in the order of writing. */
+    public static final Column HIDDEN_TIME = time("");
+
+    /** The version in append mode, which is always 0. */
+    public static final Column HIDDEN_VERSION = new Column(Kind.VERSION, "", "", DataType.INT, false, "");
+
     public enum Kind {
         TIME,
         VERSION,
@@ -27,6 +33,10 @@ public record Column(Kind kind, String family, String name, DataType type, boole
 
     /** What tells a measure's columns apart. */
     public record Identity(Kind kind, String family, String name) {}
+
+    public static Column time(String name) {
+        return new Column(Kind.TIME, "", name, DataType.TIMESTAMP, false, "");
+    }
 
     public static Column tag(String name, DataType type) {
         return new Column(Kind.TAG, DEFAULT_FAMILY, name, type, false, "");
@@ -52,6 +62,11 @@ public record Column(Kind kind, String family, String name, DataType type, boole
         return Stream.concat(tagsByFamily(columns).values().stream().flatMap(List::stream), fields(columns).stream())
                 .map(Column::identity)
                 .toList();
+    }
+
+    /** Whether only storage knows the column. It has no name, so no statement or batch can reach it. */
+    public boolean isHidden() {
+        return name.isEmpty();
     }
 
     public Identity identity() {

@@ -29,13 +29,22 @@ public record Group(
         return ageLimit(stages.size() - 1, now);
     }
 
-    /** The times that a stage owns at {@code now}. A segment moves on once all of it is past the stage's ttl. */
-    public TimeRange timesOf(String stage, boolean indexMode, long now) {
-        int index = Lists.transform(stages, Stage::name).indexOf(stage);
-        if (indexMode) {
-            // Such a row is updated in place, so it stays in the first stage until it expires.
-            return index == 0 ? new TimeRange(oldestLiveTime(now), Long.MAX_VALUE) : TimeRange.NONE;
+    /** The same for one of the group's measures. */
+    public long oldestLiveTime(Measure measure, long now) {
+        return measure.hasTime() ? oldestLiveTime(now) : Long.MIN_VALUE;
+    }
+
+    /** The times of a measure that a stage owns at {@code now}. */
+    public TimeRange timesOf(String stage, Measure measure, long now) {
+        if (measure.changesStage()) {
+            return timesOf(stage, now);
         }
+        return stage.equals(Stage.HOT) ? new TimeRange(oldestLiveTime(measure, now), Long.MAX_VALUE) : TimeRange.NONE;
+    }
+
+    /** The times that a stage owns at {@code now}. A segment moves on once all of it is past the stage's ttl. */
+    public TimeRange timesOf(String stage, long now) {
+        int index = Lists.transform(stages, Stage::name).indexOf(stage);
         long end = index == 0 ? Long.MAX_VALUE : segmentStart(ageLimit(index - 1, now));
         if (end == Long.MIN_VALUE) {
             return TimeRange.NONE;

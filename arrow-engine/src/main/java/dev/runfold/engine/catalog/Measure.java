@@ -1,5 +1,6 @@
 package dev.runfold.engine.catalog;
 
+import java.util.ArrayList;
 import dev.runfold.memory.DataType;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -11,6 +12,7 @@ import java.util.stream.Stream;
  * @param id never used again, not even by a later measure of the same name
  * @param shardingKey empty if the measure has none
  * @param intervalNanos 0 if the measure has none
+ * @param timePlace how many declared columns come before the time in {@code *}
  */
 public record Measure(
         long id,
@@ -19,11 +21,18 @@ public record Measure(
         List<Integer> entity,
         List<Integer> shardingKey,
         long intervalNanos,
-        boolean indexMode) {
+        MeasureKind kind,
+ int timePlace) {
     public static final int TIME = 0;
     public static final int VERSION = 1;
     public static final int MAX_COLUMNS = 1024;
     public static final int MAX_VALUE_BYTES = 1 << 20;
+
+    /** A measure whose time comes first. */
+    public Measure(long id, MeasureName name, List<Column> columns, List<Integer> entity, List<Integer> shardingKey,
+            long intervalNanos, MeasureKind kind) {
+        this(id, name, columns, entity, shardingKey, intervalNanos, kind, 0);
+    }
 
     public List<DataType> types() {
         return columns.stream().map(Column::type).toList();
@@ -41,8 +50,30 @@ public record Measure(
                 List.copyOf(columns),
                 List.copyOf(entity),
                 List.copyOf(shardingKey),
-                intervalNanos,
-                indexMode);
+                intervalNanos, kind, timePlace);
+    }
+
+    Measure with(MeasureKind kind) {
+        return new Measure(id, name, columns, entity, shardingKey, intervalNanos, kind, timePlace);
+    }
+
+    /** False for a plain table, whose rows never expire. */
+    public boolean hasTime() {
+        return !columns.get(TIME).isHidden();
+    }
+
+    /** Whether rows move on with their segment. Those that are updated in place, or have no time, stay in the first stage. */
+    public boolean changesStage() {
+        return hasTime() && !kind.keepsOnlyLatest();
+    }
+
+    /** The columns that {@code *} stands for, in its order. */
+    public List<Integer> visibleColumns() {
+        List<Integer> visible = new ArrayList<>(IntStream.range(VERSION + 1, columns.size()).boxed().toList());
+        if (hasTime()) {
+            visible.add(timePlace, TIME);
+        }
+        return visible;
     }
 
     /** The tags whose values pick the shard. */
@@ -50,13 +81,9 @@ public record Measure(
         return shardingKey.isEmpty() ? entity : shardingKey;
     }
 
-    /** The tags whose values make a series: the entity, then the rest of the sharding key. */
+    /** The tags whose values make a series: the entity and, unless in append mode, the rest of the sharding key. */
     public List<Integer> seriesTags() {
-        return entity.containsAll(shardingKey)
-                ? entity
-                : Stream.concat(entity.stream(), shardingKey.stream())
-                        .distinct()
-                        .toList();
+        return kind.seriesTags(entity, shardingKey);
     }
 
     /** The columns that are stored with each point: all but the series tags. */

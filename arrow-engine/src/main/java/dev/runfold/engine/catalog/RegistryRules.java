@@ -56,7 +56,7 @@ final class RegistryRules {
         requireSame("entity", tags(before, before.entity()), tags(wanted, wanted.entity()));
         requireSame("sharding key", tags(before, before.routingTags()), tags(wanted, wanted.routingTags()));
         requireSame("interval", before.intervalNanos(), wanted.intervalNanos());
-        requireSame("index mode", before.indexMode(), wanted.indexMode());
+        requireSame("index mode", before.kind().keepsOnlyLatest(), wanted.kind().keepsOnlyLatest());
         Registry was = catalog.registry();
         Map<Column.Identity, Column> unmatched = new LinkedHashMap<>();
         was.declaredOf(before).forEach(column -> unmatched.put(column.identity(), column));
@@ -129,6 +129,6 @@ final class RegistryRules {
         Registry registry = new Registry(was.lastChange(), was.stamps(), declared, rules, bindings);
         return registry.equals(was)
                 ? catalog
-                : new Catalog(catalog.revision() + 1, catalog.groups(), measures, registry);
+                : new Catalog(catalog.revision() + 1, catalog.groups(), measures, registry, catalog.pending());
     }
 }

@@ -68,9 +68,9 @@ public final class SchemaRules {
         checkName("measure", measure.name().name());
         List<Column> columns = measure.columns();
         int first = Measure.VERSION + 1;
-        require(
-                columns.size() >= first && columns.subList(0, first).equals(List.of(Column.TIME, Column.VERSION)),
-                "a measure starts with the columns time and _version");
+        if (measure.hasTime()) {
+            checkName("column", columns.get(Measure.TIME).name());
+        }
         if (columns.size() - first > Measure.MAX_COLUMNS) {
             throw new RunfoldException(
                     ErrorCode.LIMIT_EXCEEDED,
@@ -82,8 +82,9 @@ public final class SchemaRules {
             Column column = columns.get(position);
             checkColumn(column);
             require(
-                    !measure.indexMode() || column.kind() == Column.Kind.TAG,
-                    "an index-mode measure has tags only, and " + column.name() + " is a field");
+                    columns.subList(0, first).stream().noneMatch(own -> own.name().equals(column.name())),
+                    "the measure has the column " + column.name()
+                            + " without declaring it; leave it out or choose another name");
             if (!names.add(measure.columnName(position))) {
                 throw new RunfoldException(
                         ErrorCode.ALREADY_EXISTS,
@@ -93,9 +94,13 @@ public final class SchemaRules {
         checkKey(measure, "the entity", measure.entity());
         checkKey(measure, "the sharding key", measure.shardingKey());
         require(measure.intervalNanos() >= 0, "interval must be positive");
+        measure.kind().check(measure);
+    }
+
+    static void requireTimeAndVersion(Measure measure) {
         require(
-                !measure.indexMode() || measure.entity().containsAll(measure.shardingKey()),
-                "the sharding key of an index-mode measure must lie within its entity");
+                measure.hasTime() && measure.columns().get(Measure.VERSION).equals(Column.VERSION),
+                "a measure that is not in append mode needs a time");
     }
 
     /** Checks a declared column. */
@@ -103,9 +108,7 @@ public final class SchemaRules {
         String name = column.name();
         DataType type = column.type();
         checkName("column", name);
-        require(
-                !name.equals(Column.TIME.name()) && !name.equals(Column.VERSION.name()),
-                "every measure has the column " + name + " without declaring it; leave it out or choose another name");
+        
         if (column.kind() == Column.Kind.TAG) {
             checkName("family", column.family());
             requireType(type != DataType.FLOAT, "tag " + name + " is FLOAT, which only a field can be");

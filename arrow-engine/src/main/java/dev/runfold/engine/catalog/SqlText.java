@@ -73,9 +73,7 @@ public final class SqlText {
         if (measure.intervalNanos() != 0) {
             options.add("interval = " + string(Durations.format(measure.intervalNanos())));
         }
-        if (measure.indexMode()) {
-            options.add("index_mode = true");
-        }
+        options.addAll(measure.kind().settings());
         return "CREATE MEASURE " + measure(measure.name()) + " (\n  " + String.join(",\n  ", elements) + "\n)"
                 + (options.isEmpty() ? "" : " WITH (" + String.join(", ", options) + ")");
     }

@@ -66,7 +66,7 @@ public final class Listings {
                 names(measure, measure.entity()),
                 names(measure, measure.shardingKey()),
                 measure.intervalNanos() == 0 ? null : Durations.format(measure.intervalNanos()),
-                measure.indexMode());
+                measure.kind().keepsOnlyLatest());
     }
 
     private static Stream<List<Expr>> columnRows(Measure measure) {

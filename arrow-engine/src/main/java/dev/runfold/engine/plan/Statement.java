@@ -1,5 +1,6 @@
 package dev.runfold.engine.plan;
 
+import java.util.BitSet;
 import dev.runfold.engine.access.Right;
 import dev.runfold.engine.catalog.CatalogChange;
 import dev.runfold.engine.catalog.Measure;
@@ -28,8 +29,16 @@ public record Statement(Action action, List<DataType> parameterTypes, List<Need>
     /** Returns one STRING column, {@code plan}, a line in each row. */
     public record Explain(Query query, boolean analyze) implements Action {}
 
-    /** Stores the plan's rows, which have every column of the measure, in its order and types. */
-    public record Insert(Measure measure, Plan rows) implements Action {}
+    /**
+     * Stores the plan's rows, which have every column of the measure, in its order and types.
+     *
+     * @param named the columns that the statement gives values for; the plan has nulls for the rest
+     * @param fromQuery whether the rows are a query's, and so are stored all or not at all
+     */
+    public record Insert(Measure measure, Plan rows, BitSet named, boolean fromQuery) implements Action {}
+
+    /** Creates the insert's measure together with its rows. */
+    public record CreateAs(Insert insert, boolean ifNotExists, boolean replace) implements Action {}
 
     public record ChangeCatalog(CatalogChange change) implements Action {}
 

@@ -1,5 +1,6 @@
 package dev.runfold.engine.sql;
 
+import java.util.BitSet;
 import static java.util.stream.Collectors.joining;
 
 import dev.runfold.engine.access.Right;
@@ -53,7 +54,9 @@ final class Inserts {
         }
         columns.set(
                 Measure.VERSION, Exprs.call(Op.COALESCE, DataType.INT, columns.get(Measure.VERSION), Exprs.integer(0)));
-        return new Statement.Insert(measure, new Plan.Project(rows, columns));
+        BitSet named = new BitSet();
+        positions.forEach(named::set);
+        return new Statement.Insert(measure, new Plan.Project(rows, columns), named, insert.query() != null);
     }
 
     /** Columns are stored by position, which a star hides: one that would go past its namesake is refused. */

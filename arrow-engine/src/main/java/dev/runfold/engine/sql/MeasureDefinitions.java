@@ -1,5 +1,6 @@
 package dev.runfold.engine.sql;
 
+import dev.runfold.engine.catalog.MeasureKind;
 import dev.runfold.engine.access.Right;
 import dev.runfold.engine.catalog.CatalogChange;
 import dev.runfold.engine.catalog.Column;
@@ -48,8 +49,7 @@ final class MeasureDefinitions {
             refuseForgottenTags(columns, at);
         }
         SettingList settings = new SettingList(create.settings(), List.of("interval", "index_mode"));
-        Measure keyless = new Measure(0, name, columns, List.of(), List.of(), 0, false);
-        at.check(() -> SchemaRules.checkMeasure(keyless));
+        Measure keyless = new Measure(0, name, columns, List.of(), List.of(), 0, MeasureKind.KEYED); at.check(() -> SchemaRules.checkMeasure(keyless));
         Scope scope = Sources.scan(List.of(keyless), List.of(), List.of(), false, analysis.catalog());
         // With no ENTITY, every tag tells points apart, so that none replaces another by surprise.
         List<Integer> entity = create.entity() != null
@@ -66,7 +66,7 @@ final class MeasureDefinitions {
                 entity,
                 tags(create.shardingKey(), scope),
                 settings.duration("interval", 0),
-                settings.flag("index_mode", false));
+                settings.flag("index_mode", false) ? MeasureKind.INDEX : MeasureKind.KEYED);
         return analysis.change(new CatalogChange.CreateMeasure(measure, create.ifNotExists()), at);
     }
 

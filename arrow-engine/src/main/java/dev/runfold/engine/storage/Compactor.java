@@ -55,7 +55,7 @@ final class Compactor {
             List<Part> parts = parts(measure).stream()
                     .filter(part -> part.sequence() <= newest)
                     .toList();
-            List<Part> inputs = policy.choose(parts, segmentNanos, measure.indexMode(), oldestLiveTime).stream()
+            List<Part> inputs = policy.choose(parts, segmentNanos, measure.changesStage(), oldestLiveTime).stream()
                     .filter(merge -> Collections.disjoint(spoiled, merge))
                     .filter(merge -> knowsEveryColumn(measure, merge))
                     .findFirst()

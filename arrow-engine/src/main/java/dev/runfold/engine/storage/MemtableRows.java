@@ -34,7 +34,7 @@ record MemtableRows(Measure measure, List<Write> writes, Vec[] dictionaries) {
 
     /** Writes all points, cut into windows. */
     void write(PartWindows cuts, PartSink sink) throws IOException {
-        if (measure.indexMode()) {
+        if (!measure.changesStage()) {
             writeWhole(sink);
             return;
         }

@@ -32,8 +32,8 @@ public enum MergePolicy {
     private static final long CLOSING_ROWS = 1 << 20;
 
     /** Sets of parts that may each be merged, in order of sequence, as {@code parts} is. */
-    List<List<Part>> choose(List<Part> parts, long segmentNanos, boolean indexMode, long oldestLiveTime) {
-        Set<Long> busy = indexMode ? Set.of() : PartWindows.busySegments(segmentNanos, parts);
+    List<List<Part>> choose(List<Part> parts, long segmentNanos, boolean bySegment, long oldestLiveTime) {
+        Set<Long> busy = bySegment ? PartWindows.busySegments(segmentNanos, parts) : Set.of();
         Map<Optional<Long>, TreeMap<Long, List<Part>>> cells = new LinkedHashMap<>();
         for (Part part : parts) {
             long segment = Math.floorDiv(part.times().first(), segmentNanos);

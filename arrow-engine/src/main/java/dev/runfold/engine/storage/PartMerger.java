@@ -41,14 +41,14 @@ final class PartMerger {
     }
 
     void merge(TimeRange live, PartWindows cuts, PartSink sink) throws IOException {
-        for (TimeRange window : measure.indexMode() ? List.of(live) : windows(cuts)) {
+        for (TimeRange window : measure.changesStage() ? windows(cuts) : List.of(live)) {
             TimeRange range = window.intersect(live);
             List<Part> parts =
                     inputs.stream().filter(part -> part.times().overlaps(range)).toList();
             SeriesCursor cursor = new SeriesCursor(parts, RoaringBitmap.bitmapOfRange(0, maxSeries() + 1L), range);
             while (cursor.next()) {
                 checkStillWanted.run();
-                mergeSeries(cursor, measure.indexMode() ? cursor.lastTime() : range.first(), range.last(), sink);
+                mergeSeries(cursor, measure.kind().keepsOnlyLatest() ? cursor.lastTime() : range.first(), range.last(), sink);
             }
             sink.cut();
         }

@@ -27,7 +27,7 @@ final class SeriesWriter {
         this.sink = sink;
         writes = rows.writes().toArray(Write[]::new);
         dictionaries = rows.dictionaries();
-        keepsOnlyLatest = rows.measure().indexMode();
+        keepsOnlyLatest = rows.measure().kind().keepsOnlyLatest();
         stored = rows.measure().pointColumns();
         columns = Batch.empty(rows.measure().types(), account).columns();
         resolver = new VersionResolver(columns);

@@ -39,7 +39,7 @@ final class LocalShard implements KeptShard {
         LoggedShard shard = opened;
         if (shard == null) {
             try {
-                shard = new LoggedShard(directory, memory, Upkeep.measuresById(catalog.get())::get);
+                shard = new LoggedShard(directory, memory, catalog.get().measuresById()::get);
             } catch (IOException e) {
                 throw DurableFiles.unreadable(directory, e);
             }
@@ -66,7 +66,7 @@ final class LocalShard implements KeptShard {
 
     @Override
     public void merge(MergePolicy policy, long now) {
-        new Upkeep(open().shard(), catalog).merge(policy, (group, measure) -> group.oldestLiveTime(now));
+        new Upkeep(open().shard(), catalog).merge(policy, (group, measure) -> group.oldestLiveTime(measure, now));
     }
 
     synchronized void close() {

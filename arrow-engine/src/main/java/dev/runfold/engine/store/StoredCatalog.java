@@ -1,5 +1,6 @@
 package dev.runfold.engine.store;
 
+import java.util.Map;
 import dev.runfold.engine.catalog.Catalog;
 import dev.runfold.engine.catalog.Group;
 import dev.runfold.engine.catalog.Measure;
@@ -18,7 +19,8 @@ final class StoredCatalog implements Supplier<Catalog> {
 
     StoredCatalog(DataDirectory directory) throws IOException {
         this.directory = directory;
-        current = directory.openCatalog();
+        // No load outlives its process.
+        current = directory.openCatalog().withPending(Map.of());
     }
 
     @Override
@@ -51,10 +53,9 @@ final class StoredCatalog implements Supplier<Catalog> {
     /** The group of a measure that must still be there. */
     Group groupOf(Measure measure) {
         Catalog catalog = current;
-        Measure stored = catalog.measures().get(measure.name());
-        if (stored == null || stored.id() != measure.id()) {
+        if (!catalog.measuresById().containsKey(measure.id())) {
             throw new RunfoldException(ErrorCode.NOT_FOUND, "measure " + measure.name() + " was dropped");
         }
-        return catalog.groupOf(stored);
+        return catalog.groupOf(measure);
     }
 }

@@ -21,7 +21,7 @@ public record Upkeep(Shard shard, Supplier<Catalog> catalog) {
         // Listed before the catalog is read, so that a measure made meanwhile is not taken for a dropped one.
         List<Long> stored = shard.measureIds();
         Catalog current = catalog.get();
-        Map<Long, Measure> live = measuresById(current);
+        Map<Long, Measure> live = current.measuresById();
         try {
             for (long id : stored) {
                 if (id <= current.revision() && !live.containsKey(id)) {
@@ -36,7 +36,7 @@ public record Upkeep(Shard shard, Supplier<Catalog> catalog) {
     /** Merges every measure, and raises the first failure once all were tried. */
     public void merge(MergePolicy policy, ToLongBiFunction<Group, Measure> oldestWanted) {
         Catalog current = catalog.get();
-        Map<Long, Measure> live = measuresById(current);
+        Map<Long, Measure> live = current.measuresById();
         RunfoldException failure = null;
         for (long id : shard.measureIds()) {
             Measure measure = live.get(id);
@@ -48,7 +48,7 @@ public record Upkeep(Shard shard, Supplier<Catalog> catalog) {
             } catch (IOException e) {
                 throw DurableFiles.unwritable(shard.directory(), e);
             } catch (RunfoldException e) {
-                failure = failure == null && measuresById(catalog.get()).containsKey(id) ? e : failure;
+                failure = failure == null && catalog.get().measuresById().containsKey(id) ? e : failure;
             }
         }
         if (failure != null) {
@@ -56,7 +56,4 @@ public record Upkeep(Shard shard, Supplier<Catalog> catalog) {
         }
     }
 
-    static Map<Long, Measure> measuresById(Catalog catalog) {
-        return Maps.uniqueIndex(catalog.measures().values(), Measure::id);
-    }
 }

@@ -1,5 +1,6 @@
 package dev.runfold.engine.arrow;
 
+import dev.runfold.engine.catalog.MeasureKind;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -54,8 +55,7 @@ class ArrowInputTest {
                     new Column(Column.Kind.TAG, "geo", "zone", DataType.STRING, false, "")),
             List.of(2),
             List.of(),
-            0,
-            false);
+            0, MeasureKind.KEYED);
 
     private final BufferAllocator allocator = new RootAllocator();
     /** Appends reuse a batch too, so what one read leaves must not show in the next. */

@@ -1,5 +1,6 @@
 package dev.runfold.bench.micro;
 
+import dev.runfold.engine.catalog.MeasureKind;
 import com.google.common.collect.Lists;
 import dev.runfold.engine.QueryRuntime;
 import dev.runfold.engine.Settings;
@@ -54,8 +55,7 @@ public class MergeBenchmark extends Micro {
             List.of(Column.TIME, Column.VERSION, Column.tag("k", DataType.STRING), Column.field("v", DataType.INT)),
             List.of(2),
             List.of(),
-            0,
-            false);
+            0, MeasureKind.KEYED);
     private static final Fragment FRAGMENT = new Fragment(
             PartialIdentity.getDefaultInstance(),
             1,

@@ -1,5 +1,6 @@
 package dev.runfold.cli.importer;
 
+import dev.runfold.engine.catalog.MeasureKind;
 import static dev.runfold.cli.importer.Refusal.option;
 
 import dev.runfold.cli.importer.Layout.Binding;
@@ -91,8 +92,7 @@ final class Designer {
                 columns,
                 entity.stream().map(positions::get).toList(),
                 key.stream().map(positions::get).toList(),
-                0,
-                false);
+                0, MeasureKind.KEYED);
     }
 
     private boolean isToldTag(Survey column) {

@@ -1,5 +1,6 @@
 package dev.runfold.banyandb.registry;
 
+import dev.runfold.engine.catalog.MeasureKind;
 import com.google.common.collect.ImmutableBiMap;
 import dev.runfold.banyandb.generated.DatabaseWire;
 import dev.runfold.banyandb.wire.Refusals;
@@ -45,7 +46,7 @@ final class WireMeasures {
                 .setMetadata(CatalogAccess.metadata(measure.name(), stamp))
                 .setEntity(DatabaseWire.Entity.newBuilder().addAllTagNames(names(measure, measure.entity())))
                 .setInterval(measure.intervalNanos() == 0 ? "" : Durations.format(measure.intervalNanos()))
-                .setIndexMode(measure.indexMode())
+                .setIndexMode(measure.kind().keepsOnlyLatest())
                 .setCreatedAt(WireTimes.of(stamp.createdAt()))
                 .setUpdatedAt(WireTimes.of(stamp.modifiedAt()));
         if (!measure.shardingKey().isEmpty()) {
@@ -86,7 +87,7 @@ final class WireMeasures {
             Column.Identity identity = new Column.Identity(Column.Kind.FIELD, "", field.getName());
             columns.add(column(identity, FIELD_TYPES.get(field.getFieldType()), flags));
         }
-        SchemaRules.checkMeasure(new Measure(0, name, columns, List.of(), List.of(), 0, false));
+        SchemaRules.checkMeasure(new Measure(0, name, columns, List.of(), List.of(), 0, MeasureKind.KEYED));
         return new Measure(
                 0,
                 name,
@@ -94,7 +95,7 @@ final class WireMeasures {
                 positions(columns, sent.getEntity().getTagNamesList(), "the entity"),
                 positions(columns, sent.getShardingKey().getTagNamesList(), "the sharding key"),
                 sent.getInterval().isEmpty() ? 0 : Durations.parse(sent.getInterval()),
-                sent.getIndexMode());
+                sent.getIndexMode() ? MeasureKind.INDEX : MeasureKind.KEYED);
     }
 
     private static <T> T wireType(ImmutableBiMap<T, DataType> types, Column column) {

@@ -34,7 +34,7 @@ final class Share {
     Share(Catalog catalog, Measure measure, long now) {
         this.measure = measure;
         declared = catalog.registry().declaredOf(measure);
-        oldestLiveTime = catalog.groupOf(measure).oldestLiveTime(now);
+        oldestLiveTime = catalog.groupOf(measure).oldestLiveTime(measure, now);
     }
 
     /** Takes the point or refuses it, and returns how many values it keeps. */

@@ -102,7 +102,7 @@ final class Writes implements AutoCloseable {
             Group group = topology.groupOf(measure);
             Layout layout = topology.layout(group.id());
             boolean held = layout.hasMove()
-                    && !measure.indexMode()
+                    && measure.changesStage()
                     && rowsIn(points, Layouts.times(layout.getMove()).intersect(times)).length > 0;
             if (!held && layout.getEpoch() >= leastEpoch) {
                 return split(topology, measure, points, times);

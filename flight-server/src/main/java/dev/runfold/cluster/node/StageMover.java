@@ -103,7 +103,7 @@ final class StageMover {
         if (!move.getFlipped()) {
             fence(begun, group, move.getSource());
             for (Measure measure : begun.catalog().measures().values()) {
-                if (!measure.indexMode() && measure.name().group().equals(group.name())) {
+                if (measure.changesStage() && measure.name().group().equals(group.name())) {
                     IntStream.range(0, group.shards()).forEach(shard -> copy(begun, measure, shard, move));
                 }
             }

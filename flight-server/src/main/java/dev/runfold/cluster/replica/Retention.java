@@ -46,9 +46,7 @@ public final class Retention {
         Confirmed known = confirmed;
         long live = known == null || !group.equals(known.topology().group(group.id()))
                 ? Long.MIN_VALUE
-                : group.oldestLiveTime(known.time() - (policy == MergePolicy.COMPACT ? 0 : SKEW_NANOS));
-        return measure.indexMode()
-                ? live
-                : Math.max(live, Layouts.keepFrom(topology.layout(group.id()), placement.getStage()));
+                : group.oldestLiveTime(measure, known.time() - (policy == MergePolicy.COMPACT ? 0 : SKEW_NANOS));
+        return measure.changesStage() ? Math.max(live, Layouts.keepFrom(topology.layout(group.id()), placement.getStage())) : live;
     }
 }

@@ -27,7 +27,7 @@ public final class Layouts {
     public static Layout wanted(Group group, long now) {
         Layout.Builder layout = Layout.newBuilder();
         for (Stage stage : Lists.reverse(group.stages())) {
-            TimeRange times = group.timesOf(stage.name(), false, now);
+            TimeRange times = group.timesOf(stage.name(), now);
             if (!times.isEmpty()) {
                 layout.addSpans(span(layout.getSpansCount() == 0 ? Long.MIN_VALUE : times.first(), stage.name()));
             }
@@ -37,7 +37,7 @@ public final class Layouts {
 
     /** Where a measure's points in a range are, oldest first. */
     public static List<Piece> pieces(Layout layout, Measure measure, TimeRange range) {
-        return measure.indexMode() && !range.isEmpty() ? List.of(new Piece(Stage.HOT, range)) : pieces(layout, range);
+        return !measure.changesStage() && !range.isEmpty() ? List.of(new Piece(Stage.HOT, range)) : pieces(layout, range);
     }
 
     /** The next times that have to change their stage, if any. */

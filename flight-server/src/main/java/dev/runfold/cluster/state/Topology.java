@@ -34,7 +34,7 @@ public final class Topology {
     private final Map<Long, Placement> placements;
     private final Map<Home, Placement> homes = new HashMap<>();
     private final Map<Long, Group> groups;
-    private final Map<Long, Measure> measures;
+    
 
     private record Home(long group, String stage, int shard) {}
 
@@ -48,7 +48,7 @@ public final class Topology {
         nodes = Maps.uniqueIndex(state.getNodesList(), NodeEntry::getId);
         placements = Maps.uniqueIndex(state.getPlacementsList(), Placement::getId);
         groups = Maps.uniqueIndex(catalog.groups().values(), Group::id);
-        measures = Maps.uniqueIndex(catalog.measures().values(), Measure::id);
+        
         state.getPlacementsList()
                 .forEach(place -> homes.put(new Home(place.getGroup(), place.getStage(), place.getShard()), place));
     }
@@ -107,12 +107,12 @@ public final class Topology {
     }
 
     public @Nullable Measure measure(long id) {
-        return measures.get(id);
+        return catalog.measuresById().get(id);
     }
 
     /** The group of a measure that must still be there. */
     public Group groupOf(Measure measure) {
-        if (!measures.containsKey(measure.id())) {
+        if (measure(measure.id()) == null) {
             throw dropped("measure " + measure.name());
         }
         return catalog.groupOf(measure);

@@ -129,12 +129,9 @@ final class CatalogListings {
                         .flatMap(CatalogListings::keyRows));
     }
 
-    /** What identifies a row: the series and, unless only the latest is kept, the time. */
+    
     private static Stream<List<?>> keyRows(Measure measure) {
-        List<Integer> key = new ArrayList<>(measure.seriesTags());
-        if (!measure.indexMode()) {
-            key.add(Measure.TIME);
-        }
+        List<Integer> key = measure.kind().key(measure);
         String name = measure.name().name();
         return IntStream.range(0, key.size())
                 .mapToObj(place -> Listing.row(

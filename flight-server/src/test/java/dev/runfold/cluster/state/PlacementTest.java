@@ -1,5 +1,7 @@
 package dev.runfold.cluster.state;
 
+import dev.runfold.engine.catalog.Column;
+import dev.runfold.engine.catalog.MeasureKind;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.runfold.cluster.generated.ClusterState;
@@ -74,7 +76,7 @@ class PlacementTest {
     @Test
     void movesBringEveryTimeToTheStageThatTheClockGivesIt() {
         Random random = new Random(1);
-        Measure measure = new Measure(1, new MeasureName("g", "m"), List.of(), List.of(), List.of(), 0, false);
+        Measure measure = new Measure(1, new MeasureName("g", "m"), List.of(Column.TIME), List.of(), List.of(), 0, MeasureKind.KEYED);
         long now = 0;
         Layout layout = Layouts.wanted(group(random), now);
         for (int round = 0; round < 500; round++) {
@@ -91,7 +93,7 @@ class PlacementTest {
                 layout = Layouts.flipped(begun).toBuilder().clearMove().build();
             }
             for (Stage stage : group.stages()) {
-                TimeRange times = group.timesOf(stage.name(), false, now);
+                TimeRange times = group.timesOf(stage.name(), now);
                 assertThat(Layouts.pieces(layout, measure, times))
                         .isEqualTo(times.isEmpty() ? List.of() : List.of(new Layouts.Piece(stage.name(), times)));
             }

@@ -119,7 +119,7 @@ final class BoundScan {
     private TimeRange times(Source source, long now) {
         Plan.Member member = scan.members().get(source.member());
         return member.group()
-                .timesOf(source.stage(), member.measure().indexMode(), now)
+                .timesOf(source.stage(), member.measure(), now)
                 .intersect(range);
     }
 

@@ -12,7 +12,7 @@ final class BlockWalk {
     private final RoaringBitmap series;
     private final TimeRange range;
     private final TimeRange reach;
-    private final boolean indexMode;
+    private final boolean onlyLatest;
     private final int partsAtOnce;
 
     /** The cursor is over the parts from this one on. */
@@ -31,8 +31,8 @@ final class BlockWalk {
         this.range = range;
         series = plan.series();
         reach = ScanPlan.reach(plan.measure(), range);
-        indexMode = plan.measure().indexMode();
-        partsAtOnce = bySeries || indexMode ? parts.size() : Math.min(1, parts.size());
+        onlyLatest = plan.measure().kind().keepsOnlyLatest();
+        partsAtOnce = bySeries || onlyLatest ? parts.size() : Math.min(1, parts.size());
         cursor = new SeriesCursor(parts.subList(0, partsAtOnce), series, reach);
         for (Part part : plan.parts()) {
             noteOutside(part.times().first(), part.times().last());
@@ -82,13 +82,13 @@ final class BlockWalk {
         }
         int part = cursor.part(nthPart);
         // In index mode only a series' latest time is live.
-        block = indexMode ? cursor.firstBlockFrom(part, cursor.lastTime()) : cursor.firstBlock(part);
+        block = onlyLatest ? cursor.firstBlockFrom(part, cursor.lastTime()) : cursor.firstBlock(part);
         endBlock = cursor.endBlock(part);
         return true;
     }
 
     private boolean nextSeries() {
-        if (!indexMode) {
+        if (!onlyLatest) {
             return cursor.nextMany() || cursor.next();
         }
         while (cursor.next()) {

@@ -63,7 +63,7 @@ public record ScanPlan(
     }
 
     static TimeRange reach(Measure measure, TimeRange range) {
-        return measure.indexMode() ? new TimeRange(range.first(), Long.MAX_VALUE) : range;
+        return measure.kind().keepsOnlyLatest() ? new TimeRange(range.first(), Long.MAX_VALUE) : range;
     }
 
     public boolean isEmpty() {

@@ -35,7 +35,7 @@ public final class Scanner {
     private static final Counter[] COUNTERS = Counter.values();
 
     private final ScanPlan plan;
-    private final boolean indexMode;
+    private final boolean onlyLatest;
     private final Account account;
     private final Runnable checkpoint;
     private final int runRows;
@@ -59,7 +59,8 @@ public final class Scanner {
         this.plan = plan;
         this.account = account;
         this.checkpoint = checkpoint;
-        indexMode = plan.measure().indexMode();
+        onlyLatest = plan.measure().kind().keepsOnlyLatest();
+        keepsSuperseded = !plan.measure().kind().replacesRows();
         runRows = (int) Math.max(1, Math.min(RUN_ROWS, Batch.FULL_BYTES / Math.max(1, widestRow(plan))));
         long series = plan.series().getLongCardinality();
         long likelyBlocks = Math.min(series * plan.parts().size(), Math.max(series, ENOUGH_LISTED));
@@ -107,7 +108,9 @@ public final class Scanner {
         Arrays.setAll(opened, part -> parts.get(part).blocks());
         walk = new BlockWalk(plan, parts, times, bySeries);
         list.begin(opened);
-        overlaps.begin(parts, opened);
+        if (!keepsSuperseded) {
+            overlaps.begin(parts, opened);
+        }
         ended = false;
         list.clear();
     }
@@ -123,7 +126,7 @@ public final class Scanner {
             checkpoint.run();
             ended = !walk().fill(list);
             list.describe(range);
-            for (int at = 0; indexMode && at < list.count(); at++) {
+            for (int at = 0; onlyLatest && at < list.count(); at++) {
                 if (list.rows(at) > 1) {
                     list.setCut(at);
                 }
@@ -163,7 +166,7 @@ public final class Scanner {
         int rivals = 0;
         for (int at = from; at < to; at++) {
             // In index mode only blocks that end with their series' latest time are listed, and only that is live.
-            long first = indexMode ? list.lastTime(at) : range.first();
+            long first = onlyLatest ? list.lastTime(at) : range.first();
             if (list.firstTime(at) < first || list.lastTime(at) > range.last()) {
                 addRange(rows, at, first);
             } else {

@@ -13,23 +13,26 @@ import java.util.Locale;
  * the catalog's and the node's version with any other, so that another release stops before it changes anything.
  */
 public enum FileKind {
-    CATALOG("RFCA", 2),
-    MANIFEST("RFMA", 1),
-    SERIES("RFSE", 1),
-    PART("RFPA", 2),
-    LOG("RFLO", 2),
-    RECEIPT("RFRE", 1),
-    HELD("RFHE", 2),
-    NODE("RFNO", 2),
-    CLUSTER("RFCL", 1);
+    CATALOG("RFCA", 2, 3),
+    MANIFEST("RFMA", 1, 2),
+    SERIES("RFSE", 1, 1),
+    PART("RFPA", 2, 2),
+    LOG("RFLO", 2, 3),
+    RECEIPT("RFRE", 1, 1),
+    HELD("RFHE", 2, 3),
+    NODE("RFNO", 2, 3),
+    CLUSTER("RFCL", 1, 2);
 
     public static final int HEADER_BYTES = 8;
 
     private final String magic;
+    private final int oldest;
     private final int version;
 
-    FileKind(String magic, int version) {
+    /** {@code oldest} is the first version that was released. All from there to {@code version} can be read. */
+    FileKind(String magic, int oldest, int version) {
         this.magic = magic;
+        this.oldest = oldest;
         this.version = version;
     }
 
@@ -53,14 +56,13 @@ public enum FileKind {
                     file + " has format version " + found + ", and this release reads up to " + version
                             + "; open it with a newer Runfold");
         }
-        if (found > 0 && found < version && (this == CATALOG || this == NODE)) {
+        if (found > 0 && found < oldest && (this == CATALOG || this == NODE)) {
             throw new RunfoldException(
                     ErrorCode.FAILED_PRECONDITION,
                     file + " has format version " + found
                             + ", from before the first release; export its data with the build that wrote it, and import that");
         }
-        if (found < version) {
-            throw damaged(file, "it has no valid format version");
+        if (found < oldest) { throw damaged(file, "it has no valid format version");
         }
     }
 
