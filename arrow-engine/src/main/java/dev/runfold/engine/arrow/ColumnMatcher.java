@@ -1,9 +1,9 @@
 package dev.runfold.engine.arrow;
 
-import dev.runfold.engine.catalog.MeasureKind;
 import dev.runfold.engine.catalog.Column;
 import dev.runfold.engine.catalog.Lookup;
 import dev.runfold.engine.catalog.Measure;
+import dev.runfold.engine.catalog.MeasureKind;
 import dev.runfold.engine.catalog.MeasureName;
 import dev.runfold.engine.catalog.SqlText;
 import dev.runfold.error.ErrorCode;

@@ -1,6 +1,7 @@
 package dev.runfold.engine.catalog;
 
 import java.util.List;
+
 /** The kind of measure for events and tables: every row is kept, even beside an equal one. */
 public record AppendKind() implements MeasureKind {
     @Override

@@ -12,12 +12,29 @@ import java.util.Objects;
  * @param pending by load id, the measures that loads are filling. They have no name until their load publishes them.
  * @param measuresById every measure that may have points stored, the pending ones included
  */
-public record Catalog(long revision, Map<String, Group> groups, Map<MeasureName, Measure> measures, Registry registry, Map<Long, Measure> pending, Map<Long, Measure> measuresById) {
- /** What SQL clients call it. */
+public record Catalog(
+        long revision,
+        Map<String, Group> groups,
+        Map<MeasureName, Measure> measures,
+        Registry registry,
+        Map<Long, Measure> pending,
+        Map<Long, Measure> measuresById) {
+    /** What SQL clients call it. */
     public static final String NAME = "runfold";
 
-    public Catalog(long revision, Map<String, Group> groups, Map<MeasureName, Measure> measures, Registry registry, Map<Long, Measure> pending) {
-        this(revision, groups, measures, registry, pending, Maps.uniqueIndex(Iterables.concat(measures.values(), pending.values()), Measure::id));
+    public Catalog(
+            long revision,
+            Map<String, Group> groups,
+            Map<MeasureName, Measure> measures,
+            Registry registry,
+            Map<Long, Measure> pending) {
+        this(
+                revision,
+                groups,
+                measures,
+                registry,
+                pending,
+                Maps.uniqueIndex(Iterables.concat(measures.values(), pending.values()), Measure::id));
     }
 
     /** The catalog of a new database. */
@@ -25,8 +42,6 @@ public record Catalog(long revision, Map<String, Group> groups, Map<MeasureName,
         Group group = Group.withDefaults(Group.PUBLIC);
         return new Catalog(0, Map.of(group.name(), group), Map.of(), Registry.EMPTY, Map.of());
     }
-
-    
 
     public Catalog withPending(Map<Long, Measure> pending) {
         return new Catalog(revision, groups, measures, registry, Map.copyOf(pending));

@@ -1,7 +1,5 @@
 package dev.runfold.engine.catalog;
 
-import dev.runfold.frame.generated.PendingMeasure;
-import java.util.TreeMap;
 import static com.google.common.collect.ImmutableMap.toImmutableMap;
 
 import com.google.protobuf.InvalidProtocolBufferException;
@@ -11,11 +9,13 @@ import dev.runfold.frame.generated.CatalogSnapshot;
 import dev.runfold.frame.generated.ColumnSchema;
 import dev.runfold.frame.generated.GroupSchema;
 import dev.runfold.frame.generated.MeasureSchema;
+import dev.runfold.frame.generated.PendingMeasure;
 import dev.runfold.frame.generated.StageSchema;
 import dev.runfold.memory.DataType;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 
 /** A catalog as the bytes of a {@code CatalogSnapshot}. Equal catalogs give equal bytes. */
 public final class CatalogCodec {
@@ -62,7 +62,8 @@ public final class CatalogCodec {
                     measures,
                     RegistryCodec.decode(snapshot.getRegistry(), measures),
                     snapshot.getPendingList().stream()
-                            .collect(toImmutableMap(PendingMeasure::getLoad, pending -> decodeMeasure(pending.getMeasure()))));
+                            .collect(toImmutableMap(
+                                    PendingMeasure::getLoad, pending -> decodeMeasure(pending.getMeasure()))));
         } catch (InvalidProtocolBufferException | IllegalArgumentException e) {
             throw new RunfoldException(ErrorCode.DATA_CORRUPTED, "the catalog is damaged: " + e.getMessage(), e);
         }

@@ -1,7 +1,7 @@
 package dev.runfold.engine.catalog;
 
-import com.google.common.collect.Maps;
 import com.google.common.collect.ImmutableList;
+import com.google.common.collect.Maps;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
 import java.util.Comparator;
@@ -103,7 +103,8 @@ public final class CatalogRules {
                             + " CASCADE drops them and their data too");
         }
         return next(catalog, groups, measures)
-                .withPending(Maps.filterValues(catalog.pending(), measure -> !measure.name().group().equals(name)));
+                .withPending(Maps.filterValues(
+                        catalog.pending(), measure -> !measure.name().group().equals(name)));
     }
 
     private static Catalog createMeasure(Catalog catalog, CatalogChange.CreateMeasure create) {
@@ -165,9 +166,9 @@ public final class CatalogRules {
             measures.put(measure.name(), measure.with(++revision, measure.columns()));
         }
         return new Catalog(revision, catalog.groups(), measures, catalog.registry(), catalog.pending());
- }
+    }
 
- private static Catalog withGroup(Catalog catalog, long id, Group group) {
+    private static Catalog withGroup(Catalog catalog, long id, Group group) {
         Map<String, Group> groups = new HashMap<>(catalog.groups());
         groups.put(
                 group.name(),
@@ -188,6 +189,11 @@ public final class CatalogRules {
     }
 
     static Catalog next(Catalog catalog, Map<String, Group> groups, Map<MeasureName, Measure> measures) {
-        return new Catalog(catalog.revision() + 1, Map.copyOf(groups), Map.copyOf(measures), catalog.registry(), catalog.pending());
+        return new Catalog(
+                catalog.revision() + 1,
+                Map.copyOf(groups),
+                Map.copyOf(measures),
+                catalog.registry(),
+                catalog.pending());
     }
 }

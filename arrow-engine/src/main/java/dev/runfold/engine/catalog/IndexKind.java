@@ -1,6 +1,7 @@
 package dev.runfold.engine.catalog;
 
 import java.util.List;
+
 /** The kind of measure for current state: it has tags only, and keeps the latest row of each entity. */
 public record IndexKind() implements MeasureKind {
     @Override

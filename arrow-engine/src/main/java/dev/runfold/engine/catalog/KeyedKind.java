@@ -2,6 +2,7 @@ package dev.runfold.engine.catalog;
 
 import java.util.List;
 import java.util.stream.Stream;
+
 /** The default kind of measure: a series has one point at each time, which later writes update. */
 public record KeyedKind(OnDuplicate onDuplicate) implements MeasureKind {
     @Override
@@ -16,7 +17,8 @@ public record KeyedKind(OnDuplicate onDuplicate) implements MeasureKind {
 
     @Override
     public List<Integer> key(Measure measure) {
-        return Stream.concat(measure.seriesTags().stream(), Stream.of(Measure.TIME)).toList();
+        return Stream.concat(measure.seriesTags().stream(), Stream.of(Measure.TIME))
+                .toList();
     }
 
     @Override

@@ -2,6 +2,7 @@ package dev.runfold.engine.catalog;
 
 import java.time.Duration;
 import java.util.concurrent.ThreadLocalRandom;
+
 /** The ids of staged loads. Each tells when its load began, so that any process can tell an abandoned one. */
 public final class LoadIds {
     /** Stands for a write that belongs to no load. */
@@ -17,7 +18,8 @@ public final class LoadIds {
 
     /** A new id: the system clock's milliseconds, then random bits. */
     public static long next() {
-        return (System.currentTimeMillis() << RANDOM_BITS) | ThreadLocalRandom.current().nextInt(1 << RANDOM_BITS);
+        return (System.currentTimeMillis() << RANDOM_BITS)
+                | ThreadLocalRandom.current().nextInt(1 << RANDOM_BITS);
     }
 
     /** Whether the load may no longer commit. */

@@ -1,10 +1,9 @@
 package dev.runfold.engine.catalog;
 
-import java.util.ArrayList;
 import dev.runfold.memory.DataType;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 
 /**
  * A measure's schema. Columns are known by position, which never changes: time, version, then the declared ones.
@@ -22,15 +21,21 @@ public record Measure(
         List<Integer> shardingKey,
         long intervalNanos,
         MeasureKind kind,
- int timePlace) {
+        int timePlace) {
     public static final int TIME = 0;
     public static final int VERSION = 1;
     public static final int MAX_COLUMNS = 1024;
     public static final int MAX_VALUE_BYTES = 1 << 20;
 
     /** A measure whose time comes first. */
-    public Measure(long id, MeasureName name, List<Column> columns, List<Integer> entity, List<Integer> shardingKey,
-            long intervalNanos, MeasureKind kind) {
+    public Measure(
+            long id,
+            MeasureName name,
+            List<Column> columns,
+            List<Integer> entity,
+            List<Integer> shardingKey,
+            long intervalNanos,
+            MeasureKind kind) {
         this(id, name, columns, entity, shardingKey, intervalNanos, kind, 0);
     }
 
@@ -50,7 +55,9 @@ public record Measure(
                 List.copyOf(columns),
                 List.copyOf(entity),
                 List.copyOf(shardingKey),
-                intervalNanos, kind, timePlace);
+                intervalNanos,
+                kind,
+                timePlace);
     }
 
     Measure with(MeasureKind kind) {
@@ -69,7 +76,8 @@ public record Measure(
 
     /** The columns that {@code *} stands for, in its order. */
     public List<Integer> visibleColumns() {
-        List<Integer> visible = new ArrayList<>(IntStream.range(VERSION + 1, columns.size()).boxed().toList());
+        List<Integer> visible = new ArrayList<>(
+                IntStream.range(VERSION + 1, columns.size()).boxed().toList());
         if (hasTime()) {
             visible.add(timePlace, TIME);
         }

@@ -2,6 +2,7 @@ package dev.runfold.engine.catalog;
 
 import java.util.List;
 import java.util.stream.Stream;
+
 /** A measure's rule for rows that share a series. The engine asks a kind what to do, and never which kind it is. */
 public sealed interface MeasureKind permits KeyedKind, AppendKind, IndexKind {
     MeasureKind KEYED = new KeyedKind(OnDuplicate.ERROR);
@@ -30,7 +31,9 @@ public sealed interface MeasureKind permits KeyedKind, AppendKind, IndexKind {
     default List<Integer> seriesTags(List<Integer> entity, List<Integer> shardingKey) {
         return !replacesRows() || entity.containsAll(shardingKey)
                 ? entity
-                : Stream.concat(entity.stream(), shardingKey.stream()).distinct().toList();
+                : Stream.concat(entity.stream(), shardingKey.stream())
+                        .distinct()
+                        .toList();
     }
 
     /** The columns whose values identify a row; none if equal rows can stand side by side. */

@@ -1,6 +1,7 @@
 package dev.runfold.engine.catalog;
 
 import java.util.Locale;
+
 /** What becomes of rival rows within one write: rows with one series, time and version, but different values. */
 public enum OnDuplicate {
     /** The write is refused. */

@@ -1,10 +1,11 @@
 package dev.runfold.engine.catalog;
 
+import com.google.common.collect.Maps;
 import dev.runfold.error.ErrorCode;
+import dev.runfold.error.RunfoldException;
 import java.util.HashMap;
 import java.util.Map;
-import com.google.common.collect.Maps;
-import dev.runfold.error.RunfoldException;
+
 /** The changes that begin and end the measures that loads fill out of sight. */
 final class PendingMeasures {
     private PendingMeasures() {}

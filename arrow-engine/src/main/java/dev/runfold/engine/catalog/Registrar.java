@@ -56,7 +56,8 @@ final class Registrar {
                 after.revision(),
                 after.groups(),
                 Map.copyOf(measures),
-                new Registry(time, Map.copyOf(stamps), unstamped.declared(), unstamped.rules(), unstamped.bindings()), after.pending());
+                new Registry(time, Map.copyOf(stamps), unstamped.declared(), unstamped.rules(), unstamped.bindings()),
+                after.pending());
     }
 
     /** A measure's definition is its declared columns, so that binding a rule does not make its writers stale. */

@@ -82,7 +82,8 @@ public final class SchemaRules {
             Column column = columns.get(position);
             checkColumn(column);
             require(
-                    columns.subList(0, first).stream().noneMatch(own -> own.name().equals(column.name())),
+                    columns.subList(0, first).stream()
+                            .noneMatch(own -> own.name().equals(column.name())),
                     "the measure has the column " + column.name()
                             + " without declaring it; leave it out or choose another name");
             if (!names.add(measure.columnName(position))) {
@@ -108,7 +109,7 @@ public final class SchemaRules {
         String name = column.name();
         DataType type = column.type();
         checkName("column", name);
-        
+
         if (column.kind() == Column.Kind.TAG) {
             checkName("family", column.family());
             requireType(type != DataType.FLOAT, "tag " + name + " is FLOAT, which only a field can be");

@@ -1,9 +1,10 @@
 package dev.runfold.engine.catalog;
 
-import java.util.ArrayList;
 import dev.runfold.memory.DataType;
-import java.util.stream.IntStream;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.IntStream;
+
 /** Designs the append-mode measure for a table's columns. It has one series, so that no value is ever costly. */
 public final class TableDesign {
     private TableDesign() {}
@@ -21,8 +22,8 @@ public final class TableDesign {
     /** The measure whose {@link Measure#visibleColumns()} are these. */
     public static Measure of(MeasureName name, List<String> names, List<DataType> types) {
         int time = timeOf(names, types);
-        List<Column> columns =
-                new ArrayList<>(List.of(time < 0 ? Column.HIDDEN_TIME : Column.time(names.get(time)), Column.HIDDEN_VERSION));
+        List<Column> columns = new ArrayList<>(
+                List.of(time < 0 ? Column.HIDDEN_TIME : Column.time(names.get(time)), Column.HIDDEN_VERSION));
         for (int column = 0; column < names.size(); column++) {
             if (column != time) {
                 columns.add(column(names.get(column), types.get(column)));

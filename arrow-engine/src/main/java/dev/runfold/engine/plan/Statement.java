@@ -1,10 +1,10 @@
 package dev.runfold.engine.plan;
 
-import java.util.BitSet;
 import dev.runfold.engine.access.Right;
 import dev.runfold.engine.catalog.CatalogChange;
 import dev.runfold.engine.catalog.Measure;
 import dev.runfold.memory.DataType;
+import java.util.BitSet;
 import java.util.List;
 
 /**

@@ -1,6 +1,5 @@
 package dev.runfold.engine.sql;
 
-import java.util.BitSet;
 import static java.util.stream.Collectors.joining;
 
 import dev.runfold.engine.access.Right;
@@ -19,6 +18,7 @@ import dev.runfold.engine.sql.ast.Term;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.memory.DataType;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;

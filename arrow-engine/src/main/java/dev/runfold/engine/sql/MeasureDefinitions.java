@@ -1,10 +1,10 @@
 package dev.runfold.engine.sql;
 
-import dev.runfold.engine.catalog.MeasureKind;
 import dev.runfold.engine.access.Right;
 import dev.runfold.engine.catalog.CatalogChange;
 import dev.runfold.engine.catalog.Column;
 import dev.runfold.engine.catalog.Measure;
+import dev.runfold.engine.catalog.MeasureKind;
 import dev.runfold.engine.catalog.MeasureName;
 import dev.runfold.engine.catalog.SchemaRules;
 import dev.runfold.engine.catalog.SqlText;
@@ -49,7 +49,8 @@ final class MeasureDefinitions {
             refuseForgottenTags(columns, at);
         }
         SettingList settings = new SettingList(create.settings(), List.of("interval", "index_mode"));
-        Measure keyless = new Measure(0, name, columns, List.of(), List.of(), 0, MeasureKind.KEYED); at.check(() -> SchemaRules.checkMeasure(keyless));
+        Measure keyless = new Measure(0, name, columns, List.of(), List.of(), 0, MeasureKind.KEYED);
+        at.check(() -> SchemaRules.checkMeasure(keyless));
         Scope scope = Sources.scan(List.of(keyless), List.of(), List.of(), false, analysis.catalog());
         // With no ENTITY, every tag tells points apart, so that none replaces another by surprise.
         List<Integer> entity = create.entity() != null

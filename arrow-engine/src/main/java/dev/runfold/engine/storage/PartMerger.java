@@ -48,7 +48,11 @@ final class PartMerger {
             SeriesCursor cursor = new SeriesCursor(parts, RoaringBitmap.bitmapOfRange(0, maxSeries() + 1L), range);
             while (cursor.next()) {
                 checkStillWanted.run();
-                mergeSeries(cursor, measure.kind().keepsOnlyLatest() ? cursor.lastTime() : range.first(), range.last(), sink);
+                mergeSeries(
+                        cursor,
+                        measure.kind().keepsOnlyLatest() ? cursor.lastTime() : range.first(),
+                        range.last(),
+                        sink);
             }
             sink.cut();
         }

@@ -1,6 +1,5 @@
 package dev.runfold.engine.store;
 
-import java.util.Map;
 import dev.runfold.engine.catalog.Catalog;
 import dev.runfold.engine.catalog.Group;
 import dev.runfold.engine.catalog.Measure;
@@ -8,6 +7,7 @@ import dev.runfold.engine.storage.file.DurableFiles;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
 import java.io.IOException;
+import java.util.Map;
 import java.util.function.Supplier;
 
 /** A database's catalog, in step with its file. Thread-safe. */

@@ -1,6 +1,5 @@
 package dev.runfold.engine.store;
 
-import com.google.common.collect.Maps;
 import dev.runfold.engine.catalog.Catalog;
 import dev.runfold.engine.catalog.Group;
 import dev.runfold.engine.catalog.Measure;
@@ -55,5 +54,4 @@ public record Upkeep(Shard shard, Supplier<Catalog> catalog) {
             throw failure;
         }
     }
-
 }

@@ -1,11 +1,11 @@
 package dev.runfold.engine.arrow;
 
-import dev.runfold.engine.catalog.MeasureKind;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.runfold.engine.catalog.Column;
 import dev.runfold.engine.catalog.Measure;
+import dev.runfold.engine.catalog.MeasureKind;
 import dev.runfold.engine.catalog.MeasureName;
 import dev.runfold.engine.catalog.SqlText;
 import dev.runfold.engine.expr.Expr;
@@ -55,7 +55,8 @@ class ArrowInputTest {
                     new Column(Column.Kind.TAG, "geo", "zone", DataType.STRING, false, "")),
             List.of(2),
             List.of(),
-            0, MeasureKind.KEYED);
+            0,
+            MeasureKind.KEYED);
 
     private final BufferAllocator allocator = new RootAllocator();
     /** Appends reuse a batch too, so what one read leaves must not show in the next. */

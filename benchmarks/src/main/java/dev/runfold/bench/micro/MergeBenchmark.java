@@ -1,11 +1,11 @@
 package dev.runfold.bench.micro;
 
-import dev.runfold.engine.catalog.MeasureKind;
 import com.google.common.collect.Lists;
 import dev.runfold.engine.QueryRuntime;
 import dev.runfold.engine.Settings;
 import dev.runfold.engine.catalog.Column;
 import dev.runfold.engine.catalog.Measure;
+import dev.runfold.engine.catalog.MeasureKind;
 import dev.runfold.engine.catalog.MeasureName;
 import dev.runfold.engine.catalog.TimeRange;
 import dev.runfold.engine.exec.QueryContext;
@@ -55,7 +55,8 @@ public class MergeBenchmark extends Micro {
             List.of(Column.TIME, Column.VERSION, Column.tag("k", DataType.STRING), Column.field("v", DataType.INT)),
             List.of(2),
             List.of(),
-            0, MeasureKind.KEYED);
+            0,
+            MeasureKind.KEYED);
     private static final Fragment FRAGMENT = new Fragment(
             PartialIdentity.getDefaultInstance(),
             1,

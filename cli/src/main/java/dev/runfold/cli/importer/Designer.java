@@ -1,11 +1,11 @@
 package dev.runfold.cli.importer;
 
-import dev.runfold.engine.catalog.MeasureKind;
 import static dev.runfold.cli.importer.Refusal.option;
 
 import dev.runfold.cli.importer.Layout.Binding;
 import dev.runfold.engine.catalog.Column;
 import dev.runfold.engine.catalog.Measure;
+import dev.runfold.engine.catalog.MeasureKind;
 import dev.runfold.engine.catalog.MeasureName;
 import dev.runfold.memory.DataType;
 import java.util.ArrayList;
@@ -92,7 +92,8 @@ final class Designer {
                 columns,
                 entity.stream().map(positions::get).toList(),
                 key.stream().map(positions::get).toList(),
-                0, MeasureKind.KEYED);
+                0,
+                MeasureKind.KEYED);
     }
 
     private boolean isToldTag(Survey column) {

@@ -1,6 +1,5 @@
 package dev.runfold.banyandb.registry;
 
-import dev.runfold.engine.catalog.MeasureKind;
 import com.google.common.collect.ImmutableBiMap;
 import dev.runfold.banyandb.generated.DatabaseWire;
 import dev.runfold.banyandb.wire.Refusals;
@@ -9,6 +8,7 @@ import dev.runfold.engine.catalog.Catalog;
 import dev.runfold.engine.catalog.Column;
 import dev.runfold.engine.catalog.Durations;
 import dev.runfold.engine.catalog.Measure;
+import dev.runfold.engine.catalog.MeasureKind;
 import dev.runfold.engine.catalog.MeasureName;
 import dev.runfold.engine.catalog.Registry;
 import dev.runfold.engine.catalog.SchemaRules;

@@ -137,7 +137,12 @@ public final class Reform {
     private static ClusterState leap(Topology planned) {
         Catalog catalog = planned.catalog();
         ClusterState.Builder next = planned
-                .with(new Catalog(catalog.revision() + LEAP, catalog.groups(), catalog.measures(), catalog.registry(), catalog.pending()))
+                .with(new Catalog(
+                        catalog.revision() + LEAP,
+                        catalog.groups(),
+                        catalog.measures(),
+                        catalog.registry(),
+                        catalog.pending()))
                 .state()
                 .toBuilder();
         planned.state()

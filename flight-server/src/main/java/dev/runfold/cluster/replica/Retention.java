@@ -47,6 +47,8 @@ public final class Retention {
         long live = known == null || !group.equals(known.topology().group(group.id()))
                 ? Long.MIN_VALUE
                 : group.oldestLiveTime(measure, known.time() - (policy == MergePolicy.COMPACT ? 0 : SKEW_NANOS));
-        return measure.changesStage() ? Math.max(live, Layouts.keepFrom(topology.layout(group.id()), placement.getStage())) : live;
+        return measure.changesStage()
+                ? Math.max(live, Layouts.keepFrom(topology.layout(group.id()), placement.getStage()))
+                : live;
     }
 }

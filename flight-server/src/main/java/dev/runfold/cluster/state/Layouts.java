@@ -37,7 +37,9 @@ public final class Layouts {
 
     /** Where a measure's points in a range are, oldest first. */
     public static List<Piece> pieces(Layout layout, Measure measure, TimeRange range) {
-        return !measure.changesStage() && !range.isEmpty() ? List.of(new Piece(Stage.HOT, range)) : pieces(layout, range);
+        return !measure.changesStage() && !range.isEmpty()
+                ? List.of(new Piece(Stage.HOT, range))
+                : pieces(layout, range);
     }
 
     /** The next times that have to change their stage, if any. */

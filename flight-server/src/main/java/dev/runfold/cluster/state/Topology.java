@@ -34,7 +34,6 @@ public final class Topology {
     private final Map<Long, Placement> placements;
     private final Map<Home, Placement> homes = new HashMap<>();
     private final Map<Long, Group> groups;
-    
 
     private record Home(long group, String stage, int shard) {}
 
@@ -48,7 +47,7 @@ public final class Topology {
         nodes = Maps.uniqueIndex(state.getNodesList(), NodeEntry::getId);
         placements = Maps.uniqueIndex(state.getPlacementsList(), Placement::getId);
         groups = Maps.uniqueIndex(catalog.groups().values(), Group::id);
-        
+
         state.getPlacementsList()
                 .forEach(place -> homes.put(new Home(place.getGroup(), place.getStage(), place.getShard()), place));
     }

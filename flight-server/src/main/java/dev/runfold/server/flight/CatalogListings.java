@@ -129,7 +129,6 @@ final class CatalogListings {
                         .flatMap(CatalogListings::keyRows));
     }
 
-    
     private static Stream<List<?>> keyRows(Measure measure) {
         List<Integer> key = measure.kind().key(measure);
         String name = measure.name().name();

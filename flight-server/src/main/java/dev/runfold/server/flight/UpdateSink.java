@@ -66,7 +66,8 @@ final class UpdateSink implements Sink {
                 && columns.input() instanceof Plan.Rows values
                 && columns.outputs().stream().noneMatch(UpdateSink::hasParameter)) {
             Plan rows = new Plan.Rows(values.types(), new BoundRows(values, statement, batch, dictionaries));
-            Statement.Insert all = new Statement.Insert(insert.measure(), new Plan.Project(rows, columns.outputs()), insert.named(), false);
+            Statement.Insert all = new Statement.Insert(
+                    insert.measure(), new Plan.Project(rows, columns.outputs()), insert.named(), false);
             run(new Prepared(new Statement(all, List.of(), statement.needs())), List.of());
             return true;
         }

@@ -1,7 +1,5 @@
 package dev.runfold.cluster.state;
 
-import dev.runfold.engine.catalog.Column;
-import dev.runfold.engine.catalog.MeasureKind;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.runfold.cluster.generated.ClusterState;
@@ -12,8 +10,10 @@ import dev.runfold.cluster.generated.Placement;
 import dev.runfold.cluster.generated.Standing;
 import dev.runfold.engine.catalog.CatalogChange;
 import dev.runfold.engine.catalog.CatalogRules;
+import dev.runfold.engine.catalog.Column;
 import dev.runfold.engine.catalog.Group;
 import dev.runfold.engine.catalog.Measure;
+import dev.runfold.engine.catalog.MeasureKind;
 import dev.runfold.engine.catalog.MeasureName;
 import dev.runfold.engine.catalog.Stage;
 import dev.runfold.engine.catalog.TimeRange;
@@ -76,7 +76,8 @@ class PlacementTest {
     @Test
     void movesBringEveryTimeToTheStageThatTheClockGivesIt() {
         Random random = new Random(1);
-        Measure measure = new Measure(1, new MeasureName("g", "m"), List.of(Column.TIME), List.of(), List.of(), 0, MeasureKind.KEYED);
+        Measure measure = new Measure(
+                1, new MeasureName("g", "m"), List.of(Column.TIME), List.of(), List.of(), 0, MeasureKind.KEYED);
         long now = 0;
         Layout layout = Layouts.wanted(group(random), now);
         for (int round = 0; round < 500; round++) {

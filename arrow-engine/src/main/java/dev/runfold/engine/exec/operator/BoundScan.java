@@ -118,9 +118,7 @@ final class BoundScan {
 
     private TimeRange times(Source source, long now) {
         Plan.Member member = scan.members().get(source.member());
-        return member.group()
-                .timesOf(source.stage(), member.measure(), now)
-                .intersect(range);
+        return member.group().timesOf(source.stage(), member.measure(), now).intersect(range);
     }
 
     /** Each shard is asked once, however often a query names its group or stage. */

@@ -62,7 +62,8 @@ public enum FileKind {
                     file + " has format version " + found
                             + ", from before the first release; export its data with the build that wrote it, and import that");
         }
-        if (found < oldest) { throw damaged(file, "it has no valid format version");
+        if (found < oldest) {
+            throw damaged(file, "it has no valid format version");
         }
     }
 
