@@ -38,6 +38,8 @@
     <nullaway>-Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=dev.runfold -XepOpt:NullAway:UnannotatedSubPackages=dev.runfold.*.generated</nullaway>
     <test.jvm.flags>-Xmx1g --add-opens=java.base/java.nio=ALL-UNNAMED --add-modules=jdk.incubator.vector</test.jvm.flags>
     <test.jvm.newerFlags/>
+    <!-- The JUnit tags that Surefire and Failsafe leave out. -->
+    <excludedGroups>slow</excludedGroups>
   </properties>
 
   <dependencyManagement>
@@ -277,6 +279,17 @@
           </plugin>
         </plugins>
       </build>
+    </profile>
+    <profile>
+      <!-- Only the tests that are tagged slow, and none of the checks. -->
+      <id>slow</id>
+      <properties>
+        <groups>slow</groups>
+        <excludedGroups/>
+        <spotless.check.skip>true</spotless.check.skip>
+        <errorprone>-Xplugin:ErrorProne -XepDisableAllChecks</errorprone>
+        <nullaway>-Xep:NullAway:OFF</nullaway>
+      </properties>
     </profile>
     <profile>
       <id>newer-jdk</id>

@@ -25,6 +25,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.CleanupMode;
@@ -34,6 +35,7 @@ import org.junit.jupiter.api.io.TempDir;
  * Real node processes suffer seeded faults, one after another, under writes and queries. {@code -Dfaults=N} and
  * {@code -Dfaults.seed=S} choose the run; a failed one leaves its directory and logs.
  */
+@Tag("slow")
 class FaultsIT {
 
     private enum Fault {

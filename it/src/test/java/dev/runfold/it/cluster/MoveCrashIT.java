@@ -27,12 +27,14 @@ import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.CleanupMode;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Group gN stops its stage move after N steps, so that one SIGKILL of every node meets a move at each of its steps. */
+@Tag("slow")
 class MoveCrashIT {
     private static final long HOUR = Duration.ofHours(1).toNanos();
     private static final long NOW = StallingNode.SETTINGS.now();
