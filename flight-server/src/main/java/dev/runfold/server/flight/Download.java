@@ -47,6 +47,13 @@ final class Download implements Runnable, Context.CancellationListener {
         return stream;
     }
 
+    /** The trailers of a statement that returns no rows. */
+    static Metadata rowsWritten(long rows) {
+        Metadata trailers = new Metadata();
+        trailers.put(ROWS_WRITTEN, Long.toString(rows));
+        return trailers;
+    }
+
     private synchronized void open() {
         context.addListener(this, backend.executor());
         List<Expr.Literal> parameters = Handles.parameters(handle);
@@ -96,7 +103,7 @@ final class Download implements Runnable, Context.CancellationListener {
         if (schema.getFields().isEmpty()) {
             rows = open.rowsWritten();
             backend.log().rowsWritten(rows);
-            trailers.put(ROWS_WRITTEN, Long.toString(rows));
+            trailers = rowsWritten(rows);
         }
         context.removeListener(this);
         release(null);

@@ -2,7 +2,9 @@ package dev.runfold.server.flight;
 
 import dev.runfold.banyandb.query.MeasureQuery;
 import dev.runfold.engine.Engine;
+import dev.runfold.engine.Prepared;
 import dev.runfold.server.auth.RequestHeaders;
+import dev.runfold.server.generated.FinishedUpdate;
 import dev.runfold.server.generated.Handle;
 import dev.runfold.server.ops.QueryLog;
 import dev.runfold.server.rpc.GuardedCall;
@@ -12,6 +14,7 @@ import io.grpc.Metadata;
 import io.grpc.ServerCall;
 import io.grpc.ServerServiceDefinition;
 import io.grpc.Status;
+import java.util.List;
 import java.util.concurrent.Executor;
 import org.apache.arrow.flight.impl.Flight;
 import org.apache.arrow.flight.impl.FlightServiceGrpc;
@@ -96,7 +99,30 @@ public final class FlightService implements BindableService {
         });
     }
 
+    /**
+     * Runs a Flight SQL statement that returns no rows, because drivers need not fetch its ticket, and may fetch it
+     * twice. The answer still has an endpoint, without which ADBC's Java driver fails.
+     */
     private Flight.FlightInfo getFlightInfo(Flight.FlightDescriptor descriptor) {
+        Handle statement = flightSqlStatementOf(descriptor);
+        if (statement == null) {
+            return describe(descriptor);
+        }
+        Prepared prepared = backend.prepare(statement);
+        if (prepared.returnsRows()) {
+            return info(descriptor, prepared.schema(), Handles.ticket(statement));
+        }
+        long written = new UpdateSink(backend, statement).runOnce();
+        FinishedUpdate finished =
+                FinishedUpdate.newBuilder().setRowsWritten(written).build();
+        // ADBC gives this number as the cursor's row count.
+        return info(descriptor, prepared.schema(), Handles.ticket(finished)).toBuilder()
+                .setTotalRecords(written)
+                .build();
+    }
+
+    /** Analyzes what the descriptor asks for, and runs nothing. */
+    private Flight.FlightInfo describe(Flight.FlightDescriptor descriptor) {
         Handle statement = statementOf(descriptor);
         if (statement != null) {
             return info(descriptor, backend.prepare(statement).schema(), Handles.ticket(statement));
@@ -120,7 +146,7 @@ public final class FlightService implements BindableService {
                 .setSchema(
                         Command.isPath(descriptor)
                                 ? Schemas.toBytes(Schemas.of(backend.visibleMeasure(Command.measureOf(descriptor))))
-                                : getFlightInfo(descriptor).getSchema())
+                                : describe(descriptor).getSchema())
                 .build();
     }
 
@@ -136,10 +162,14 @@ public final class FlightService implements BindableService {
             Handle handle = Handles.parse(command.as(TicketStatementQuery.class).getStatementHandle());
             return Download.start(backend, handle, call);
         }
-        Listing listing = CatalogListings.of(backend, command);
         BatchSender sender = new BatchSender(call);
-        listing.sender().accept(sender);
-        sender.finish(new Metadata());
+        if (command.is(FinishedUpdate.class)) {
+            sender.start(new Schema(List.of()));
+            sender.finish(Download.rowsWritten(command.as(FinishedUpdate.class).getRowsWritten()));
+        } else {
+            CatalogListings.of(backend, command).sender().accept(sender);
+            sender.finish(new Metadata());
+        }
         return () -> {};
     }
 
@@ -155,6 +185,15 @@ public final class FlightService implements BindableService {
         if (MeasureQuery.isPackedIn(command.message())) {
             return Handles.ofMeasureQuery(command.message());
         }
+        return flightSqlStatementOf(descriptor);
+    }
+
+    /** Null unless the descriptor is one of Flight SQL's two commands that execute a statement. */
+    private static @Nullable Handle flightSqlStatementOf(Flight.FlightDescriptor descriptor) {
+        if (Command.isPath(descriptor)) {
+            return null;
+        }
+        Command command = Command.decode(descriptor.getCmd(), "command");
         if (command.is(CommandStatementQuery.class)) {
             CommandStatementQuery query = command.as(CommandStatementQuery.class);
             Command.refuseTransaction(query.getTransactionId());

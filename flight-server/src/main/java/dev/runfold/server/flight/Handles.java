@@ -2,10 +2,12 @@ package dev.runfold.server.flight;
 
 import com.google.protobuf.Any;
 import com.google.protobuf.ByteString;
+import com.google.protobuf.Message;
 import dev.runfold.engine.catalog.MeasureName;
 import dev.runfold.engine.catalog.SqlText;
 import dev.runfold.engine.expr.Expr;
 import dev.runfold.memory.DataType;
+import dev.runfold.server.generated.FinishedUpdate;
 import dev.runfold.server.generated.Handle;
 import dev.runfold.server.generated.Parameter;
 import java.util.List;
@@ -45,8 +47,16 @@ final class Handles {
         TicketStatementQuery query = TicketStatementQuery.newBuilder()
                 .setStatementHandle(run.toByteString())
                 .build();
+        return packed(query);
+    }
+
+    static Flight.Ticket ticket(FinishedUpdate update) {
+        return packed(update);
+    }
+
+    private static Flight.Ticket packed(Message message) {
         return Flight.Ticket.newBuilder()
-                .setTicket(Any.pack(query).toByteString())
+                .setTicket(Any.pack(message).toByteString())
                 .build();
     }
 

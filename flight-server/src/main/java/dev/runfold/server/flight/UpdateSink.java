@@ -28,15 +28,16 @@ final class UpdateSink implements Sink {
         this.handle = handle;
     }
 
-    /** Runs it with the parameters that its handle holds, if any. */
-    ByteString runOnce() {
+    /** Runs it with the parameters that its handle holds, if any, and returns the rows that it wrote. */
+    long runOnce() {
         run(Handles.parameters(handle));
-        return Sink.updateResult(written);
+        return written;
     }
 
     @Override
     public @Nullable ByteString accept(VectorSchemaRoot batch, DictionaryProvider dictionaries) {
-        if (batch.getFieldVectors().isEmpty()) {
+        // Clients send an empty batch when they have no parameters. One with rows asks for a run for each.
+        if (batch.getFieldVectors().isEmpty() && batch.getRowCount() <= 1) {
             return null;
         }
         parametersSent = true;
@@ -51,7 +52,7 @@ final class UpdateSink implements Sink {
 
     @Override
     public ByteString finish() {
-        return parametersSent ? Sink.updateResult(written) : runOnce();
+        return Sink.updateResult(parametersSent ? written : runOnce());
     }
 
     private void run(List<Expr.Literal> parameters) {

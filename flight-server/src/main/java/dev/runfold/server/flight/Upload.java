@@ -105,7 +105,7 @@ final class Upload extends ServerCall.Listener<FlightData> {
             CommandStatementUpdate update = command.as(CommandStatementUpdate.class);
             Command.refuseTransaction(update.getTransactionId());
             // Clients wait for this answer before they close their side.
-            finish(new UpdateSink(backend, Handles.of(update.getQuery())).runOnce());
+            finish(Sink.updateResult(new UpdateSink(backend, Handles.of(update.getQuery())).runOnce()));
             return null;
         }
         throw command.text() == null ? command.unexpected() : noDescriptor();

@@ -3,14 +3,11 @@ package dev.runfold.it.server;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.runfold.it.Jdbc;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
-import java.net.URL;
-import java.net.URLClassLoader;
-import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.DatabaseMetaData;
-import java.sql.Driver;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -21,11 +18,8 @@ import java.time.Instant;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
-import java.util.Calendar;
 import java.util.List;
 import java.util.Properties;
-import java.util.TimeZone;
-import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -33,20 +27,6 @@ import org.junit.jupiter.params.provider.EnumSource;
 /** Arrow's JDBC driver, in a JVM whose zone is not UTC. */
 class JdbcIT {
     private static final Instant NINE = Instant.parse("2026-01-01T09:00:00.123Z");
-
-    private static Driver driver;
-
-    @BeforeAll
-    static void loadDriver() throws Exception {
-        URL[] jar = {
-            Path.of("target/dependency/flight-sql-jdbc-driver.jar").toUri().toURL()
-        };
-        driver = new URLClassLoader(jar, ClassLoader.getPlatformClassLoader())
-                .loadClass("org.apache.arrow.driver.jdbc.ArrowFlightJdbcDriver")
-                .asSubclass(Driver.class)
-                .getConstructor()
-                .newInstance();
-    }
 
     @ParameterizedTest
     @EnumSource
@@ -81,7 +61,7 @@ class JdbcIT {
         try (PreparedStatement insert = connection.prepareStatement(
                 "INSERT INTO calls (time, host, n, ms, ok, raw) VALUES (?, ?, ?, ?, ?, ?)")) {
             for (int row = 0; row < 4; row++) {
-                insert.setTimestamp(1, Timestamp.from(NINE.plusSeconds(row)), utc());
+                insert.setTimestamp(1, Timestamp.from(NINE.plusSeconds(row)), Jdbc.utc());
                 insert.setString(2, "it's ünï");
                 insert.setLong(3, 10 + row);
                 insert.setNull(4, Types.DOUBLE);
@@ -95,7 +75,7 @@ class JdbcIT {
         }
         try (PreparedStatement insert =
                 connection.prepareStatement("INSERT INTO calls (time, host, ms) VALUES (?, 'single', ?)")) {
-            insert.setTimestamp(1, Timestamp.from(NINE), utc());
+            insert.setTimestamp(1, Timestamp.from(NINE), Jdbc.utc());
             insert.setDouble(2, 0.5);
             insert.executeUpdate();
         }
@@ -106,7 +86,7 @@ class JdbcIT {
                 "SELECT MIN(time) AS first, COUNT(*) AS n, SUM(ms) AS ms FROM calls WHERE time >= ? AND host = ?")) {
             assertThat(query.getParameterMetaData().getParameterType(1)).isEqualTo(Types.TIMESTAMP_WITH_TIMEZONE);
             assertThat(query.getMetaData().getColumnLabel(2)).isEqualTo("n");
-            query.setTimestamp(1, Timestamp.from(NINE.plusSeconds(1)), utc());
+            query.setTimestamp(1, Timestamp.from(NINE.plusSeconds(1)), Jdbc.utc());
             query.setString(2, "it's ünï");
             try (ResultSet rows = query.executeQuery()) {
                 assertThat(rows.next()).isTrue();
@@ -114,7 +94,7 @@ class JdbcIT {
                 assertThat(rows.getLong("n")).isEqualTo(2);
                 assertThat(rows.getObject("ms")).isNull();
             }
-            query.setTimestamp(1, Timestamp.from(NINE), utc());
+            query.setTimestamp(1, Timestamp.from(NINE), Jdbc.utc());
             query.setString(2, "single");
             assertThat(column(query.executeQuery(), "ms")).containsExactly("0.5");
         }
@@ -179,12 +159,7 @@ class JdbcIT {
             properties.put("user", Setup.USER);
             properties.put("password", password);
         }
-        return driver.connect(
-                "jdbc:arrow-flight-sql://127.0.0.1:" + setup.server().port(), properties);
-    }
-
-    private static Calendar utc() {
-        return Calendar.getInstance(TimeZone.getTimeZone(ZoneOffset.UTC));
+        return Jdbc.connect(setup.server().port(), properties);
     }
 
     private static List<String> column(ResultSet rows, String name) throws SQLException {
