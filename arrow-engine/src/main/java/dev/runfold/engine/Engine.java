@@ -237,6 +237,7 @@ public final class Engine implements AutoCloseable {
                 written = Inserter.insert(
                         store, group, insert.measure(), plan(prepared.program()).start(), now);
             } else if (action instanceof Statement.ChangeCatalog change) {
+                TtlGuard.check(change, catalog, now, this::plan);
                 store.change(new CatalogChange.Timed(change.change(), now));
             } else if (action instanceof Statement.Maintain maintain) {
                 catalog.groups().values().stream()

@@ -15,15 +15,17 @@ statement
     | EXPLAIN ANALYZE? query                                                       # explain
     | INSERT INTO path ('(' paths ')')? (VALUES row (',' row)* | query)            # insert
     | CREATE GROUP (IF NOT EXISTS)? name (WITH settings)? stage*                   # createGroup
-    | ALTER GROUP name (SET settings stage* | stage+)                              # alterGroup
+    | ALTER GROUP name (SET settings stage* | stage+) FORCE?                       # alterGroup
     | DROP GROUP (IF EXISTS)? name CASCADE?                                        # dropGroup
-    | CREATE MEASURE (IF NOT EXISTS)? path
+    | CREATE (OR REPLACE)? (MEASURE | TABLE) (IF NOT EXISTS)? path
         '(' element (',' element)* ','? ')' (WITH settings)?                       # createMeasure
-    | ALTER MEASURE path ADD COLUMN? column                                        # addColumn
-    | DROP MEASURE (IF EXISTS)? path                                               # dropMeasure
+    | CREATE (OR REPLACE)? TABLE (IF NOT EXISTS)? path AS (query | '(' query ')')  # createAs
+    | ALTER (MEASURE | TABLE) path ADD COLUMN? column                              # addColumn
+    | ALTER (MEASURE | TABLE) path SET settings                                    # alterMeasure
+    | DROP (MEASURE | TABLE) (IF EXISTS)? path                                     # dropMeasure
     | SHOW what=(GROUPS | MEASURES | TABLES | NODES | SHARDS) ((IN | FROM) name)?  # show
-    | SHOW CREATE MEASURE path                                                     # showCreate
-    | (DESCRIBE | DESC) MEASURE? path                                              # describe
+    | SHOW CREATE (MEASURE | TABLE) path                                           # showCreate
+    | (DESCRIBE | DESC) (MEASURE | TABLE)? path                                    # describe
     | (FLUSH | COMPACT) (GROUP? names)?                                            # maintain
     ;
 
@@ -38,10 +40,25 @@ stage : STAGE name (WITH settings)? ;
 element
     : ENTITY '(' paths? ')'
     | SHARD BY '(' paths ')'
+    | CONSTRAINT name constraint
     | column
+    | constraint
     ;
 
-column : path type (TAG | FIELD)? INDEXED? (ANALYZER STRING)? ;
+column : path columnType (TAG | FIELD)? INDEXED? (ANALYZER STRING)? ((CONSTRAINT name)? constraint)* ;
+
+columnType
+    : name (PRECISION | VARYING)? ('(' INTEGER (',' INTEGER)? ')')? ((WITH | WITHOUT) TIME ZONE)? (array='[' ']')?
+    ;
+
+// Most of these are parsed only to be refused by name.
+constraint
+    : NOT? what=NULL
+    | (what=PRIMARY KEY | what=UNIQUE) ('(' paths ')')?
+    | (FOREIGN KEY '(' paths ')')? what=REFERENCES path ('(' paths ')')?
+    | what=CHECK '(' expr ')'
+    | what=DEFAULT value
+    ;
 
 type : name (PRECISION | (WITH | WITHOUT) TIME ZONE)? (array='[' ']')? ;
 
@@ -145,25 +162,29 @@ names : name (',' name)* ;
 
 // Every keyword that SqlText.RESERVED does not list.
 name
-    : IDENTIFIER | QUOTED | BACKQUOTED | UNIT | ADD | ALL | ALTER | ANALYZE | ANALYZER | ARRAY | CASCADE |  COLUMN | COMPACT | CREATE | DESCRIBE | DROP | END | ENTITY | ESCAPE | EXISTS | EXPLAIN | EXTRACT | FETCH | FIELD
-    | FILTER | FIRST | FLUSH | FOR | GROUPS | IF | ILIKE | INDEXED | INSERT | INTERVAL | INTO | LAST | MATCH
-    | MEASURE | MEASURES | NEXT | NODES | NULLS | OFFSET | ONLY | PRECISION | QUERY_TRACE | ROW | ROWS | SET | SHARD
-    | SHARDS | SHOW | STAGE | STAGES | SUBSTRING | TABLES | TAG | TIME | TOP | VALUES | WITHOUT | ZONE
+    : IDENTIFIER | QUOTED | BACKQUOTED | UNIT | ADD | ALL | ALTER | ANALYZE | ANALYZER | ARRAY | CASCADE | CHECK
+    | COLUMN | COMPACT | CONSTRAINT | CREATE | DEFAULT | DESCRIBE | DROP | END | ENTITY | ESCAPE | EXISTS | EXPLAIN
+    | EXTRACT | FETCH | FIELD | FILTER | FIRST | FLUSH | FOR | FORCE | FOREIGN | GROUPS | IF | ILIKE | INDEXED
+    | INSERT | INTERVAL | INTO | KEY | LAST | MATCH | MEASURE | MEASURES | NEXT | NODES | NULLS | OFFSET | ONLY
+    | PRECISION | PRIMARY | QUERY_TRACE | REFERENCES | REPLACE | ROW | ROWS | SET | SHARD | SHARDS | SHOW | STAGE
+    | STAGES | SUBSTRING | TABLE | TABLES | TAG | TIME | TOP | UNIQUE | VALUES | VARYING | WITHOUT | ZONE
     ;
 
 ADD: 'add'; ALL: 'all'; ALTER: 'alter'; ANALYZE: 'analyze'; ANALYZER: 'analyzer'; AND: 'and'; ARRAY: 'array';
-AS: 'as'; ASC: 'asc'; BETWEEN: 'between'; BY: 'by'; CASCADE: 'cascade'; CASE: 'case'; 
-COLUMN: 'column'; COMPACT: 'compact'; CREATE: 'create'; DESC: 'desc'; DESCRIBE: 'describe'; DISTINCT: 'distinct';
-DROP: 'drop'; ELSE: 'else'; END: 'end'; ENTITY: 'entity'; ESCAPE: 'escape'; EXISTS: 'exists'; EXPLAIN: 'explain';
-EXTRACT: 'extract'; FALSE: 'false'; FETCH: 'fetch'; FIELD: 'field'; FILTER: 'filter'; FIRST: 'first';
-FLUSH: 'flush'; FOR: 'for'; FROM: 'from'; GROUP: 'group'; GROUPS: 'groups'; HAVING: 'having'; IF: 'if';
-ILIKE: 'ilike'; IN: 'in'; INDEXED: 'indexed'; INSERT: 'insert'; INTERVAL: 'interval'; INTO: 'into'; IS: 'is';
-JOIN: 'join'; LAST: 'last'; LIKE: 'like'; LIMIT: 'limit'; MATCH: 'match'; MEASURE: 'measure'; MEASURES: 'measures';
-NEXT: 'next'; NODES: 'nodes'; NOT: 'not'; NULL: 'null'; NULLS: 'nulls'; OFFSET: 'offset'; ON: 'on'; ONLY: 'only';
-OR: 'or'; ORDER: 'order'; PRECISION: 'precision'; QUERY_TRACE: 'query_trace'; ROW: 'row'; ROWS: 'rows';
-SELECT: 'select'; SET: 'set'; SHARD: 'shard'; SHARDS: 'shards'; SHOW: 'show'; STAGE: 'stage'; STAGES: 'stages';
-SUBSTRING: 'substring'; TABLES: 'tables'; TAG: 'tag'; THEN: 'then'; TIME: 'time'; TOP: 'top'; TRUE: 'true';
-UNION: 'union'; VALUES: 'values'; WHEN: 'when'; WHERE: 'where'; WITH: 'with'; WITHOUT: 'without'; ZONE: 'zone';
+AS: 'as'; ASC: 'asc'; BETWEEN: 'between'; BY: 'by'; CASCADE: 'cascade'; CASE: 'case'; CHECK: 'check';
+COLUMN: 'column'; COMPACT: 'compact'; CONSTRAINT: 'constraint'; CREATE: 'create'; DEFAULT: 'default'; DESC: 'desc';
+DESCRIBE: 'describe'; DISTINCT: 'distinct'; DROP: 'drop'; ELSE: 'else'; END: 'end'; ENTITY: 'entity';
+ESCAPE: 'escape'; EXISTS: 'exists'; EXPLAIN: 'explain'; EXTRACT: 'extract'; FALSE: 'false'; FETCH: 'fetch';
+FIELD: 'field'; FILTER: 'filter'; FIRST: 'first'; FLUSH: 'flush'; FOR: 'for'; FORCE: 'force'; FOREIGN: 'foreign';
+FROM: 'from'; GROUP: 'group'; GROUPS: 'groups'; HAVING: 'having'; IF: 'if'; ILIKE: 'ilike'; IN: 'in';
+INDEXED: 'indexed'; INSERT: 'insert'; INTERVAL: 'interval'; INTO: 'into'; IS: 'is'; JOIN: 'join'; KEY: 'key';
+LAST: 'last'; LIKE: 'like'; LIMIT: 'limit'; MATCH: 'match'; MEASURE: 'measure'; MEASURES: 'measures'; NEXT: 'next';
+NODES: 'nodes'; NOT: 'not'; NULL: 'null'; NULLS: 'nulls'; OFFSET: 'offset'; ON: 'on'; ONLY: 'only'; OR: 'or';
+ORDER: 'order'; PRECISION: 'precision'; PRIMARY: 'primary'; QUERY_TRACE: 'query_trace'; REFERENCES: 'references';
+REPLACE: 'replace'; ROW: 'row'; ROWS: 'rows'; SELECT: 'select'; SET: 'set'; SHARD: 'shard'; SHARDS: 'shards';
+SHOW: 'show'; STAGE: 'stage'; STAGES: 'stages'; SUBSTRING: 'substring'; TABLE: 'table'; TABLES: 'tables'; TAG: 'tag';
+THEN: 'then'; TIME: 'time'; TOP: 'top'; TRUE: 'true'; UNION: 'union'; UNIQUE: 'unique'; VALUES: 'values';
+VARYING: 'varying'; WHEN: 'when'; WHERE: 'where'; WITH: 'with'; WITHOUT: 'without'; ZONE: 'zone';
 
 UNIT
     : (('nano' | 'micro' | 'milli')? 'second' | 'minute' | 'hour' | 'day' | 'week' | 'month' | 'quarter' | 'year') 's'?

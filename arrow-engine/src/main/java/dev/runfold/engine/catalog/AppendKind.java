@@ -21,6 +21,11 @@ public record AppendKind() implements MeasureKind {
     }
 
     @Override
+    public String label() {
+        return "append";
+    }
+
+    @Override
     public List<String> settings() {
         return List.of("append_mode = true");
     }

@@ -5,6 +5,8 @@ import dev.runfold.error.RunfoldException;
 import java.math.BigDecimal;
 import java.util.List;
 import java.util.Locale;
+import java.util.StringJoiner;
+import java.util.function.BiFunction;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -16,16 +18,16 @@ public final class Durations {
     private static final long HOUR = 60 * MINUTE;
     private static final long DAY = 24 * HOUR;
 
-    private record Unit(String symbol, long nanos) {}
+    private record Unit(String symbol, String word, long nanos) {}
 
     private static final List<Unit> PRINTED_UNITS = List.of(
-            new Unit("d", DAY),
-            new Unit("h", HOUR),
-            new Unit("m", MINUTE),
-            new Unit("s", SECOND),
-            new Unit("ms", 1_000_000),
-            new Unit("us", 1_000),
-            new Unit("ns", 1));
+            new Unit("d", "day", DAY),
+            new Unit("h", "hour", HOUR),
+            new Unit("m", "minute", MINUTE),
+            new Unit("s", "second", SECOND),
+            new Unit("ms", "millisecond", 1_000_000),
+            new Unit("us", "microsecond", 1_000),
+            new Unit("ns", "nanosecond", 1));
 
     private static final Pattern TERM = Pattern.compile("(?<gap>\\s*)(?<sign>[+-]?)(?:"
             + "(?<hours>\\d+):(?<minutes>[0-5]\\d)(?::(?<seconds>[0-5]\\d(?:\\.\\d+)?))?(?![\\d.])"
@@ -69,14 +71,20 @@ public final class Durations {
 
     /** The combined spelling, such as {@code 1d12h}, which {@link #parse} reads back. */
     public static String format(long nanos) {
-        if (nanos == 0) {
-            return "0s";
-        }
-        StringBuilder text = new StringBuilder(nanos < 0 ? "-" : "");
+        return nanos == 0 ? "0s" : (nanos < 0 ? "-" : "") + terms(nanos, "", (count, unit) -> count + unit.symbol());
+    }
+
+    /** A positive duration in words, such as {@code 1 day 12 hours}, which nobody can misread. */
+    public static String spell(long nanos) {
+        return terms(nanos, " ", (count, unit) -> count + " " + unit.word() + (count == 1 ? "" : "s"));
+    }
+
+    private static String terms(long nanos, String separator, BiFunction<Long, Unit, String> term) {
+        StringJoiner text = new StringJoiner(separator);
         long rest = nanos;
         for (Unit unit : PRINTED_UNITS) {
             if (rest / unit.nanos() != 0) {
-                text.append(Math.abs(rest / unit.nanos())).append(unit.symbol());
+                text.add(term.apply(Math.abs(rest / unit.nanos()), unit));
             }
             rest %= unit.nanos();
         }

@@ -33,6 +33,11 @@ public record IndexKind() implements MeasureKind {
     }
 
     @Override
+    public String label() {
+        return "index";
+    }
+
+    @Override
     public List<String> settings() {
         return List.of("index_mode = true");
     }

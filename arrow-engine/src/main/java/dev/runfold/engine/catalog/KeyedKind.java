@@ -27,6 +27,11 @@ public record KeyedKind(OnDuplicate onDuplicate) implements MeasureKind {
     }
 
     @Override
+    public String label() {
+        return "keyed";
+    }
+
+    @Override
     public List<String> settings() {
         return onDuplicate == OnDuplicate.ERROR
                 ? List.of()

@@ -42,6 +42,9 @@ public sealed interface MeasureKind permits KeyedKind, AppendKind, IndexKind {
     /** Refuses a measure that breaks the rules of this kind. */
     void check(Measure measure);
 
+    /** What listings call the kind. */
+    String label();
+
     /** The settings that ask for this kind in {@code CREATE MEASURE}. */
     List<String> settings();
 }

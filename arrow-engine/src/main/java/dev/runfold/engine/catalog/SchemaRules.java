@@ -95,6 +95,8 @@ public final class SchemaRules {
         checkKey(measure, "the entity", measure.entity());
         checkKey(measure, "the sharding key", measure.shardingKey());
         require(measure.intervalNanos() >= 0, "interval must be positive");
+        require(!measure.visibleColumns().isEmpty(), "a table needs a column");
+        require(measure.hasTime() || measure.intervalNanos() == 0, "a table with no time cannot have an interval");
         measure.kind().check(measure);
     }
 

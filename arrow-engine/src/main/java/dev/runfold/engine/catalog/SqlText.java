@@ -60,12 +60,20 @@ public final class SqlText {
         return name(name.group()) + "." + name(name.name());
     }
 
+    /** Only CREATE TABLE can give the time another name or place, or leave it out. */
     public static String createMeasure(Measure measure) {
+        boolean table = !measure.columns().get(Measure.TIME).equals(Column.TIME) || measure.timePlace() > 0;
+        boolean appends = measure.kind().equals(MeasureKind.APPEND);
         List<String> elements = new ArrayList<>();
-        for (Column column : measure.tagsAndFields()) {
-            elements.add(declaration(column));
+        for (int position : measure.visibleColumns()) {
+            Column column = measure.columns().get(position);
+            if (table || position != Measure.TIME) {
+                elements.add(declaration(column) + (table && needsMark(column) ? " FIELD" : ""));
+            }
         }
-        elements.add("ENTITY (" + tags(measure, measure.entity()) + ")");
+        if (!table || !appends || !measure.entity().isEmpty()) {
+            elements.add("ENTITY (" + tags(measure, measure.entity()) + ")");
+        }
         if (!measure.shardingKey().isEmpty()) {
             elements.add("SHARD BY (" + tags(measure, measure.shardingKey()) + ")");
         }
@@ -73,9 +81,21 @@ public final class SqlText {
         if (measure.intervalNanos() != 0) {
             options.add("interval = " + string(Durations.format(measure.intervalNanos())));
         }
-        options.addAll(measure.kind().settings());
-        return "CREATE MEASURE " + measure(measure.name()) + " (\n  " + String.join(",\n  ", elements) + "\n)"
+        if (table && !appends) {
+            options.add("append_mode = false");
+        }
+        if (!table || !appends) {
+            options.addAll(measure.kind().settings());
+        }
+        return (table ? "CREATE TABLE " : "CREATE MEASURE ") + measure(measure.name()) + " (\n  "
+                + String.join(",\n  ", elements) + "\n)"
                 + (options.isEmpty() ? "" : " WITH (" + String.join(", ", options) + ")");
+    }
+
+    /** Whether CREATE TABLE would take a field for a tag. */
+    private static boolean needsMark(Column column) {
+        return column.kind() == Column.Kind.FIELD
+                && !TableDesign.column(column.name(), column.type()).equals(column);
     }
 
     private static String declaration(Column column) {

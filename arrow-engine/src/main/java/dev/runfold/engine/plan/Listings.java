@@ -66,19 +66,21 @@ public final class Listings {
                 names(measure, measure.entity()),
                 names(measure, measure.shardingKey()),
                 measure.intervalNanos() == 0 ? null : Durations.format(measure.intervalNanos()),
-                measure.kind().keepsOnlyLatest());
+                measure.kind().keepsOnlyLatest(),
+                measure.kind().label(),
+                measure.hasTime() ? measure.columnName(Measure.TIME) : null);
     }
 
     private static Stream<List<Expr>> columnRows(Measure measure) {
-        return IntStream.range(0, measure.columns().size())
-                .filter(column -> column != Measure.VERSION)
-                .mapToObj(column -> row(
+        List<Integer> visible = measure.visibleColumns();
+        return visible.stream()
+                .map(column -> row(
                         SystemTable.COLUMNS,
                         Catalog.NAME,
                         measure.name().group(),
                         measure.name().name(),
                         measure.columnName(column),
-                        column == Measure.TIME ? 1L : (long) column,
+                        visible.indexOf(column) + 1L,
                         null,
                         column == Measure.TIME ? "NO" : "YES",
                         measure.columns().get(column).type().toString()));

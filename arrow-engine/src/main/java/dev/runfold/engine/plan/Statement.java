@@ -40,7 +40,16 @@ public record Statement(Action action, List<DataType> parameterTypes, List<Need>
     /** Creates the insert's measure together with its rows. */
     public record CreateAs(Insert insert, boolean ifNotExists, boolean replace) implements Action {}
 
-    public record ChangeCatalog(CatalogChange change) implements Action {}
+    /**
+     * Changes the catalog.
+     *
+     * @param guardsTtl whether the change is refused if it would expire stored points
+     */
+    public record ChangeCatalog(CatalogChange change, boolean guardsTtl) implements Action {
+        public ChangeCatalog(CatalogChange change) {
+            this(change, false);
+        }
+    }
 
     /** Flushes these groups, and with {@code compact} also merges their parts. */
     public record Maintain(List<String> groups, boolean compact) implements Action {}

@@ -40,7 +40,11 @@ public enum SystemTable {
             "interval",
             STRING,
             "index_mode",
-            BOOL)),
+            BOOL,
+            "kind",
+            STRING,
+            "time_column",
+            STRING)),
     SCHEMATA(ImmutableMap.of("catalog_name", STRING, "schema_name", STRING)),
     TABLES(ImmutableMap.of(
             "table_catalog", STRING, "table_schema", STRING, "table_name", STRING, "table_type", STRING)),

@@ -60,7 +60,9 @@ final class Aggregates {
         Expr target = binder.settle(
                 operand, term instanceof Term.Literal && !operand.isNull() ? DataType.STRING : DataType.INT);
         DataType type = target.type();
-        boolean timeTag = type == DataType.TIMESTAMP && binder.scope().is(term, Column.Kind.TAG);
+        boolean timeTag = type == DataType.TIMESTAMP
+                && binder.scope().isBydbql()
+                && binder.scope().is(term, Column.Kind.TAG);
         boolean accepted = switch (function) {
             case SUM, AVG -> type.isNumeric();
             case MIN, MAX -> type.isNumeric() || (type == DataType.TIMESTAMP && !timeTag);
@@ -91,10 +93,11 @@ final class Aggregates {
                 throw call.at()
                         .error(
                                 ErrorCode.INVALID_STATEMENT,
-                                TermBinder.shown(call)
-                                        + " goes by time, and there is no such column; select it in the subquery, or write FIRST(x ORDER BY y)");
+                                TermBinder.shown(call) + " goes by time, and there is no such column; "
+                                        + (scope.members().isEmpty() ? "select it in the subquery, or " : "")
+                                        + "write FIRST(x ORDER BY y)");
             }
-            written = List.of(Order.ascending(Term.Name.time(call.at())));
+            written = List.of(Order.ascending(scope.timeName(call.at())));
         }
         List<Order> order = scope.totalOrder(written, call.at());
         return call.function().equals("last")

@@ -89,7 +89,7 @@ final class Analysis {
     }
 
     /** Tries the change, so that what is wrong with it is reported now, and with a position. */
-    Statement.Action change(CatalogChange change, Position at) {
+    Statement.ChangeCatalog change(CatalogChange change, Position at) {
         at.check(() -> CatalogRules.apply(catalog, change));
         return new Statement.ChangeCatalog(change);
     }

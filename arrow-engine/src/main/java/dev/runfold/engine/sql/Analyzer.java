@@ -77,6 +77,10 @@ public final class Analyzer {
             return GroupDefinitions.drop(drop, analysis);
         } else if (command instanceof Command.CreateMeasure create) {
             return MeasureDefinitions.create(create, analysis);
+        } else if (command instanceof Command.CreateAs create) {
+            return MeasureDefinitions.createAs(create, analysis);
+        } else if (command instanceof Command.AlterMeasure alter) {
+            return MeasureDefinitions.alter(alter, analysis);
         } else if (command instanceof Command.AddColumn add) {
             return MeasureDefinitions.addColumn(add, analysis);
         }

@@ -144,9 +144,10 @@ final class Bydbql {
             outputs.add(0, list.unaliased(rank.term()));
         }
         if (!nested && !select.distinct() && (grouping == null || grouping.bucket() != null)) {
-            outputs.removeIf(output -> output.name().equals(Column.TIME.name()) && isTime(output.term()));
-            if (outputs.stream().noneMatch(output -> output.name().equals(Column.TIME.name()))) {
-                outputs.add(0, list.unaliased(Term.Name.time(select.at())));
+            Term.Name time = scope.timeName(select.at());
+            outputs.removeIf(output -> output.name().equals(time.text()) && isTime(output.term()));
+            if (outputs.stream().noneMatch(output -> output.name().equals(time.text()))) {
+                outputs.add(0, list.unaliased(time));
             }
         }
         Set<String> names =

@@ -5,12 +5,12 @@ import static dev.runfold.engine.sql.SelectBuilder.repeated;
 import static dev.runfold.engine.sql.TermBuilder.at;
 import static dev.runfold.engine.sql.TermBuilder.name;
 
-import dev.runfold.engine.catalog.Column;
 import dev.runfold.engine.generated.SqlBaseVisitor;
 import dev.runfold.engine.generated.SqlLexer;
 import dev.runfold.engine.generated.SqlParser.AddColumnContext;
 import dev.runfold.engine.generated.SqlParser.AlterGroupContext;
-import dev.runfold.engine.generated.SqlParser.ColumnContext;
+import dev.runfold.engine.generated.SqlParser.AlterMeasureContext;
+import dev.runfold.engine.generated.SqlParser.CreateAsContext;
 import dev.runfold.engine.generated.SqlParser.CreateGroupContext;
 import dev.runfold.engine.generated.SqlParser.CreateMeasureContext;
 import dev.runfold.engine.generated.SqlParser.DescribeContext;
@@ -20,6 +20,7 @@ import dev.runfold.engine.generated.SqlParser.ElementContext;
 import dev.runfold.engine.generated.SqlParser.ExplainContext;
 import dev.runfold.engine.generated.SqlParser.InsertContext;
 import dev.runfold.engine.generated.SqlParser.MaintainContext;
+import dev.runfold.engine.generated.SqlParser.PathContext;
 import dev.runfold.engine.generated.SqlParser.PathsContext;
 import dev.runfold.engine.generated.SqlParser.QueryStatementContext;
 import dev.runfold.engine.generated.SqlParser.RowContext;
@@ -30,11 +31,12 @@ import dev.runfold.engine.generated.SqlParser.StageContext;
 import dev.runfold.engine.plan.SystemTable;
 import dev.runfold.engine.sql.ast.Command;
 import dev.runfold.engine.sql.ast.Term;
+import dev.runfold.error.ErrorCode;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
+import org.antlr.v4.runtime.tree.TerminalNode;
 import org.jspecify.annotations.Nullable;
 
 /** Turns the parse tree of a statement into a {@link Command}. */
@@ -79,13 +81,19 @@ final class CommandBuilder extends SqlBaseVisitor<Command> {
                 false,
                 create.EXISTS() != null,
                 settings(create.settings()),
-                stages(create.stage()));
+                stages(create.stage()),
+                false);
     }
 
     @Override
     public Command visitAlterGroup(AlterGroupContext alter) {
         return new Command.DefineGroup(
-                name(alter.name()), true, false, settings(alter.settings()), stages(alter.stage()));
+                name(alter.name()),
+                true,
+                false,
+                settings(alter.settings()),
+                stages(alter.stage()),
+                alter.FORCE() != null);
     }
 
     @Override
@@ -99,14 +107,16 @@ final class CommandBuilder extends SqlBaseVisitor<Command> {
         Map<Integer, List<Term.Name>> keys = new HashMap<>();
         for (ElementContext element : create.element()) {
             if (element.column() != null) {
-                columns.add(declaration(element.column()));
+                columns.add(Declarations.of(element.column(), create.TABLE() != null));
+            } else if (element.constraint() != null) {
+                throw Declarations.unsupported(element.constraint());
             } else if (keys.put(element.getStart().getType(), paths(element.paths())) != null) {
                 throw repeated(element);
             }
         }
         return new Command.CreateMeasure(
-                name(create.path()),
-                create.EXISTS() != null,
+                target(create.path(), create.EXISTS(), create.REPLACE()),
+                create.TABLE() != null,
                 columns,
                 keys.get(SqlLexer.ENTITY),
                 keys.getOrDefault(SqlLexer.SHARD, List.of()),
@@ -114,8 +124,20 @@ final class CommandBuilder extends SqlBaseVisitor<Command> {
     }
 
     @Override
+    public Command visitCreateAs(CreateAsContext create) {
+        return new Command.CreateAs(
+                target(create.path(), create.EXISTS(), create.REPLACE()), selects.select(create.query()));
+    }
+
+    @Override
+    public Command visitAlterMeasure(AlterMeasureContext alter) {
+        return new Command.AlterMeasure(name(alter.path()), settings(alter.settings()));
+    }
+
+    @Override
     public Command visitAddColumn(AddColumnContext add) {
-        return new Command.AddColumn(name(add.path()), declaration(add.column()));
+        return new Command.AddColumn(
+                name(add.path()), add.TABLE() != null, Declarations.of(add.column(), add.TABLE() != null));
     }
 
     @Override
@@ -149,22 +171,12 @@ final class CommandBuilder extends SqlBaseVisitor<Command> {
         return new Command.Maintain(names(maintain.names()), maintain.COMPACT() != null);
     }
 
-    /** An unquoted dot parts a tag's family from its name. A field has no family, so its name keeps the dot. */
-    private static Command.Declaration declaration(ColumnContext column) {
-        List<String> parts = name(column.path()).parts();
-        boolean tag = column.TAG() != null;
-        boolean inFamily = tag && parts.size() > 1;
-        return new Command.Declaration(
-                at(column),
-                new Column(
-                        tag ? Column.Kind.TAG : Column.Kind.FIELD,
-                        inFamily ? parts.get(0) : tag ? Column.DEFAULT_FAMILY : "",
-                        String.join(".", parts.subList(inFamily ? 1 : 0, parts.size())),
-                        TypeNames.parse(TermBuilder.type(column.type()), at(column.type())),
-                        column.INDEXED() != null,
-                        column.STRING() == null
-                                ? ""
-                                : Tokens.unquote(column.STRING().getSymbol()).toLowerCase(Locale.ROOT)));
+    private static Command.Target target(
+            PathContext path, @Nullable TerminalNode exists, @Nullable TerminalNode replace) {
+        if (exists != null && replace != null) {
+            throw at(path).error(ErrorCode.INVALID_STATEMENT, "write OR REPLACE or IF NOT EXISTS, not both");
+        }
+        return new Command.Target(name(path), exists != null, replace != null);
     }
 
     private List<Command.Setting> settings(@Nullable SettingsContext settings) {

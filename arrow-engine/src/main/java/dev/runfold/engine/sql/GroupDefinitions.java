@@ -62,11 +62,11 @@ final class GroupDefinitions {
                 settings.duration("segment", before.segmentNanos()),
                 List.copyOf(stages.values()),
                 defaultStages);
-        return analysis.change(
-                define.alter()
-                        ? new CatalogChange.AlterGroup(before, after)
-                        : new CatalogChange.CreateGroup(after, define.ifNotExists()),
-                at);
+        if (!define.alter()) {
+            return analysis.change(new CatalogChange.CreateGroup(after, define.ifNotExists()), at);
+        }
+        return new Statement.ChangeCatalog(
+                analysis.change(new CatalogChange.AlterGroup(before, after), at).change(), !define.force());
     }
 
     static Statement.Action drop(Command.DropGroup drop, Analysis analysis) {

@@ -151,7 +151,11 @@ final class GroupTwice {
             outerOrder.add(new Order(
                     part("t", call(order.descending() ? "max" : "min", time)), order.descending(), false));
         }
-        return new Term.Call(at, function, List.of(requireNonNull(value)), false, outerOrder);
+        if (value == null) {
+            // There is no time, so the rows of an inner group all tie.
+            value = part("v", new Term.Call(at, function, List.of(target), false, aggregate.order()));
+        }
+        return new Term.Call(at, function, List.of(value), false, outerOrder);
     }
 
     /** An aggregate of the subquery, by the name that it has there. */
@@ -179,7 +183,8 @@ final class GroupTwice {
     }
 
     private Select outer(Shape shape, boolean nested) {
-        Select inner = Select.of(at, false, innerItems, select.from(), select.where(), innerGroupBy, null);
+        Term where = select.where() == null ? null : withTimeName(select.where());
+        Select inner = Select.of(at, false, innerItems, select.from(), where, innerGroupBy, null);
         List<Select.Item> items = new ArrayList<>();
         for (SelectList.Output output : shape.outputs()) {
             Term term = fill(output.term());
@@ -216,6 +221,13 @@ final class GroupTwice {
                 .toList();
         return Select.of(at, false, columns, new Source.Nested(ranked, null), null, List.of(), null)
                 .paged(byBucket, select.limit(), select.offset());
+    }
+
+    /** A TIME clause is printed as a term of WHERE, where {@code time} may be another column. */
+    private Term withTimeName(Term term) {
+        return term instanceof Term.Name name && name.kind() == Column.Kind.TIME
+                ? scope.timeName(name.at())
+                : term.mapArgs(this::withTimeName);
     }
 
     private Term fill(Term term) {

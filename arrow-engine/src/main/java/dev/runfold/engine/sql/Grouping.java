@@ -151,8 +151,12 @@ final class Grouping {
         List<SortKey> sortKeys = new ArrayList<>();
         for (Order term : Aggregates.isOrdered(function) ? Aggregates.order(written, scope) : List.<Order>of()) {
             SortKey key = Aggregates.sortKey(term, binder);
-            // A key is the same throughout its group, so it decides nothing.
-            if (scope.members().isEmpty() || !keys.containsKey(key.expr()) || scope.is(term.term(), Column.Kind.TIME)) {
+            // A key is the same throughout its group, so it decides nothing. Without a time it may be all the order
+            // has.
+            if (scope.members().isEmpty()
+                    || scope.time() < 0
+                    || !keys.containsKey(key.expr())
+                    || scope.is(term.term(), Column.Kind.TIME)) {
                 order.add(term);
                 sortKeys.add(key);
             }

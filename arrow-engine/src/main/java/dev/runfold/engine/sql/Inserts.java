@@ -23,7 +23,6 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Predicate;
-import java.util.stream.IntStream;
 
 /** Plans INSERT. */
 final class Inserts {
@@ -46,7 +45,12 @@ final class Inserts {
                             .map(row -> values(row, targets, binder, row.get(0).at()))
                             .toList());
         }
-        List<Expr> given = Exprs.columnsOf(types);
+        return of(measure, positions, rows, insert.query() != null);
+    }
+
+    /** Stores {@code rows}, whose columns are those of the measure at {@code positions}. */
+    static Statement.Insert of(Measure measure, List<Integer> positions, Plan rows, boolean fromQuery) {
+        List<Expr> given = Exprs.columnsOf(rows.types());
         List<Expr> columns = new ArrayList<>();
         measure.columns().forEach(column -> columns.add(new Expr.Literal(column.type(), null)));
         for (int index = 0; index < positions.size(); index++) {
@@ -56,7 +60,7 @@ final class Inserts {
                 Measure.VERSION, Exprs.call(Op.COALESCE, DataType.INT, columns.get(Measure.VERSION), Exprs.integer(0)));
         BitSet named = new BitSet();
         positions.forEach(named::set);
-        return new Statement.Insert(measure, new Plan.Project(rows, columns), named, insert.query() != null);
+        return new Statement.Insert(measure, new Plan.Project(rows, columns), named, fromQuery);
     }
 
     /** Columns are stored by position, which a star hides: one that would go past its namesake is refused. */
@@ -100,10 +104,7 @@ final class Inserts {
 
     private static List<Integer> positions(Command.Insert insert, Measure measure, Catalog catalog) {
         if (insert.columns().isEmpty()) {
-            return IntStream.range(0, measure.columns().size())
-                    .filter(column -> column != Measure.VERSION)
-                    .boxed()
-                    .toList();
+            return measure.visibleColumns();
         }
         Set<Integer> positions = new LinkedHashSet<>();
         Scope scope = Sources.scan(List.of(measure), List.of(), List.of(), false, catalog);
@@ -114,13 +115,15 @@ final class Inserts {
                 throw name.at().error(ErrorCode.INVALID_STATEMENT, "the column " + name.text() + " is listed twice");
             }
         }
-        if (!positions.contains(Measure.TIME)) {
+        if (measure.hasTime() && !positions.contains(Measure.TIME)) {
             throw insert.columns()
                     .get(0)
                     .at()
                     .error(
                             ErrorCode.INVALID_STATEMENT,
-                            "every point needs a time; list the column time, and give it a literal or now()");
+                            "every point needs a time; list the column "
+                                    + SqlText.name(measure.columnName(Measure.TIME))
+                                    + ", and give it a literal or now()");
         }
         return List.copyOf(positions);
     }

@@ -15,12 +15,11 @@ import dev.runfold.error.ErrorCode;
 import dev.runfold.memory.DataType;
 import java.util.List;
 import java.util.Locale;
-import java.util.stream.IntStream;
 
 /** Plans SHOW and DESCRIBE. */
 final class Inspection {
     private static final List<String> DESCRIBED =
-            List.of("column", "type", "kind", "family", "entity", "shard_by", "indexed", "analyzer");
+            List.of("column", "type", "kind", "family", "entity", "shard_by", "indexed", "analyzer", "measure_kind");
 
     private Inspection() {}
 
@@ -50,9 +49,8 @@ final class Inspection {
         }
         return rows(
                 DESCRIBED,
-                IntStream.range(0, measure.columns().size())
-                        .filter(position -> position != Measure.VERSION)
-                        .mapToObj(position -> describe(measure, position))
+                measure.visibleColumns().stream()
+                        .map(position -> describe(measure, position))
                         .toList());
     }
 
@@ -66,7 +64,8 @@ final class Inspection {
                 flag(measure.entity().contains(position)),
                 flag(measure.routingTags().contains(position)),
                 flag(column.indexed()),
-                text(column.analyzer()));
+                text(column.analyzer()),
+                text(measure.kind().label()));
     }
 
     private static Statement.Action rows(List<String> names, List<List<Expr>> rows) {

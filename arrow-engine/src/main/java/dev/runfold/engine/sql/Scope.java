@@ -17,6 +17,7 @@ import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
 import dev.runfold.memory.DataType;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -43,6 +44,10 @@ final class Scope {
             @Nullable String conflict) {
         Column.@Nullable Kind kind() {
             return declared.isEmpty() ? null : declared.get(0).kind();
+        }
+
+        boolean isHidden() {
+            return !declared.isEmpty() && declared.get(0).isHidden();
         }
     }
 
@@ -72,6 +77,9 @@ final class Scope {
         this.depth = depth;
         for (int index = 0; index < entries.size(); index++) {
             Entry entry = entries.get(index);
+            if (entry.isHidden()) {
+                continue;
+            }
             String bare = entry.declared().isEmpty()
                     ? entry.name()
                     : entry.declared().get(0).name();
@@ -175,26 +183,43 @@ final class Scope {
         if (entries.isEmpty()) {
             throw star.at().error(ErrorCode.INVALID_STATEMENT, "SELECT * needs a FROM");
         }
-        return IntStream.range(0, entries.size())
-                .filter(index -> entries.get(index).kind() != Column.Kind.VERSION)
-                .mapToObj(index -> nameOf(index, star.at()))
-                .toList();
+        return visible().stream().map(index -> nameOf(index, star.at())).toList();
     }
 
-    /** The position of the column {@code time}, or -1. */
+    /** The columns of {@code *}, in its order. */
+    private List<Integer> visible() {
+        List<Integer> visible = new ArrayList<>(IntStream.range(0, entries.size())
+                .filter(index ->
+                        !entries.get(index).isHidden() && entries.get(index).kind() != Column.Kind.VERSION)
+                .boxed()
+                .toList());
+        if (!members().isEmpty()) {
+            Collections.rotate(visible.subList(0, members().get(0).measure().timePlace() + 1), -1);
+        }
+        return visible;
+    }
+
+    /** The position of a measure's time, or of a subquery's TIMESTAMP column {@code time}, or -1. */
     int time() {
         int index = indexOf(Term.Name.time(Position.NONE));
         return index >= 0 && entries.get(index).type() == DataType.TIMESTAMP ? index : -1;
     }
 
-    /** {@code first}, then the time and the series tags, which together leave no two points of a measure tied. */
+    /** The time by its own name, so that it can be printed. There must be one. */
+    Term.Name timeName(Position at) {
+        return new Term.Name(at, List.of(entries.get(time()).name()), Column.Kind.TIME);
+    }
+
+    /** {@code first}, then the time and the series tags. They leave no two rows tied, except in append mode. */
     List<Order> totalOrder(List<Order> first, Position at) {
         List<Order> order = new ArrayList<>(first);
         Set<Integer> used = new HashSet<>();
         first.forEach(term -> used.add(indexOf(term.term())));
         for (int index :
                 members().isEmpty() ? List.<Integer>of() : Iterables.concat(List.of(Measure.TIME), seriesTags)) {
-            if (used.add(index) && entries.get(index).conflict() == null) {
+            if (used.add(index)
+                    && !entries.get(index).isHidden()
+                    && entries.get(index).conflict() == null) {
                 order.add(Order.ascending(nameOf(index, at)));
             }
         }
@@ -202,6 +227,9 @@ final class Scope {
     }
 
     private List<Integer> candidates(Term.Name name, Column.@Nullable Kind kind) {
+        if (kind == Column.Kind.TIME && !members().isEmpty()) {
+            return entries.get(Measure.TIME).isHidden() ? List.of() : List.of(Measure.TIME);
+        }
         String text = name.text();
         List<Integer> found = unqualified(text, kind);
         for (String qualifier : qualifiers) {
@@ -209,7 +237,7 @@ final class Scope {
                 found = unqualified(text.substring(qualifier.length() + 1), kind);
             }
         }
-        return found.isEmpty() && bydbql && text.equalsIgnoreCase("time") ? unqualified("time", kind) : found;
+        return found.isEmpty() && bydbql && text.equalsIgnoreCase("time") ? ofKind(Set.of(Measure.TIME), kind) : found;
     }
 
     private List<Integer> unqualified(String text, Column.@Nullable Kind kind) {
@@ -244,15 +272,18 @@ final class Scope {
                                 .map(member -> member.measure().name().toString())
                                 .collect(joining(" or "));
         List<String> known = new ArrayList<>(byFamily.keySet());
-        entries.forEach(entry -> known.add(entry.name()));
-        qualifiers.forEach(qualifier -> entries.forEach(entry -> known.add(qualifier + "." + entry.name())));
+        List<String> names = entries.stream()
+                .filter(entry -> !entry.isHidden())
+                .map(Entry::name)
+                .toList();
+        known.addAll(names);
+        qualifiers.forEach(qualifier -> names.forEach(other -> known.add(qualifier + "." + other)));
         known.removeIf(other -> name.parts().size() == 1 && other.startsWith(Column.DEFAULT_FAMILY + "."));
         String hint = Lookup.suggestion(name.text(), known);
         if (hint.isEmpty() && !entries.isEmpty()) {
             hint = "; the columns are "
-                    + Limits.brief(entries.stream()
-                            .filter(entry -> entry.kind() != Column.Kind.VERSION)
-                            .map(entry -> SqlText.name(entry.name()))
+                    + Limits.brief(visible().stream()
+                            .map(index -> SqlText.name(entries.get(index).name()))
                             .collect(joining(", ")));
         }
         return name.at().error(ErrorCode.UNKNOWN_NAME, "there is no column " + text + where + hint);

@@ -14,6 +14,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.stream.Collectors;
 
 /** The settings of one {@code WITH (...)} or {@code SET (...)}. Their names ignore case. */
 final class SettingList {
@@ -45,6 +46,23 @@ final class SettingList {
 
     String text(String name, String otherwise) {
         return get(name, String.class, "a string", otherwise);
+    }
+
+    /** The constant whose name, in any case, is the setting's text. */
+    <E extends Enum<E>> E choice(String name, E otherwise) {
+        List<E> choices = List.of(otherwise.getDeclaringClass().getEnumConstants());
+        String expected = choices.stream()
+                .map(choice -> SqlText.string(choice.name().toLowerCase(Locale.ROOT)))
+                .collect(Collectors.joining(" or "));
+        String text = get(name, String.class, expected, otherwise.name());
+        return choices.stream()
+                .filter(choice -> choice.name().equalsIgnoreCase(text))
+                .findFirst()
+                .orElseThrow(() -> requireNonNull(values.get(name))
+                        .at()
+                        .error(
+                                ErrorCode.INVALID_STATEMENT,
+                                name + " is " + expected + ", not " + SqlText.string(Limits.brief(text))));
     }
 
     boolean has(String name) {

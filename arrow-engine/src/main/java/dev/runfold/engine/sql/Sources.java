@@ -12,6 +12,7 @@ import dev.runfold.engine.catalog.Lookup;
 import dev.runfold.engine.catalog.Measure;
 import dev.runfold.engine.catalog.MeasureName;
 import dev.runfold.engine.catalog.SchemaRules;
+import dev.runfold.engine.catalog.SqlText;
 import dev.runfold.engine.catalog.Stage;
 import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.plan.Plan;
@@ -79,7 +80,26 @@ final class Sources {
                         Right.READ,
                         source.measure().at()))
                 .toList();
+        measures.forEach(measure ->
+                requireTime(measure, measures.get(0), source.measure().at()));
         return scan(measures, source.stages(), List.of(name), true, analysis.catalog());
+    }
+
+    /** BydbQL's conventions rest on the time, and all groups share the column. */
+    private static void requireTime(Measure measure, Measure first, Position at) {
+        if (!measure.hasTime()) {
+            throw at.error(
+                    ErrorCode.INVALID_STATEMENT,
+                    measure.name() + " has no time, which the BydbQL form needs; write FROM "
+                            + SqlText.measure(measure.name()));
+        }
+        String time = measure.columnName(Measure.TIME);
+        if (!time.equals(first.columnName(Measure.TIME))) {
+            throw at.error(
+                    ErrorCode.TYPE_MISMATCH,
+                    "the time is called " + first.columnName(Measure.TIME) + " in " + first.name() + " and " + time
+                            + " in " + measure.name() + ", so they cannot be read as one");
+        }
     }
 
     static void requireNoStages(Source.ByName source) {
@@ -122,7 +142,13 @@ final class Sources {
                     .toList();
             measure.seriesTags().forEach(tag -> seriesTags.add(targets.get(tag)));
             Group group = catalog.groupOf(measure);
-            members.add(new Plan.Member(group, measure, stages(group, stages), columns(measure, targets, entries)));
+            List<String> chosen = stages(group, stages);
+            // A plain table's rows have no age, so whichever stages are asked for, all of them are.
+            members.add(new Plan.Member(
+                    group,
+                    measure,
+                    measure.hasTime() ? chosen : List.of(Stage.HOT),
+                    columns(measure, targets, entries)));
         }
         Plan scan =
                 new Plan.Scan(members, entries.stream().map(Scope.Entry::type).toList(), Expr.Literal.TRUE);

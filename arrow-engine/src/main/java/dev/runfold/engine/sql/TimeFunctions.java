@@ -103,12 +103,15 @@ final class TimeFunctions {
         if (scope.time() < 0) {
             throw at.error(
                     ErrorCode.UNKNOWN_NAME,
-                    "TIME_BUCKET needs a TIMESTAMP column called time, or another as its second argument");
+                    scope.members().isEmpty()
+                            ? "TIME_BUCKET needs a TIMESTAMP column called time, or another as its second argument"
+                            : scope.members().get(0).measure().name()
+                                    + " has no time; give TIME_BUCKET a TIMESTAMP column as its second argument");
         }
         Term width = call.args().isEmpty()
                 ? new Term.Literal(at, Durations.format(interval(scope, at)))
                 : call.args().get(0);
-        return new Term.Call(at, call.function(), List.of(width, Term.Name.time(at)), call.distinct(), call.order());
+        return new Term.Call(at, call.function(), List.of(width, scope.timeName(at)), call.distinct(), call.order());
     }
 
     /** Whether a bound expression is the start of the bucket that a row's time falls in. */

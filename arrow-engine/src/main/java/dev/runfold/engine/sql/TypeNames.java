@@ -16,20 +16,29 @@ final class TypeNames {
     private TypeNames() {}
 
     static DataType parse(String name, Position at) {
+        boolean array = name.endsWith("[]");
+        DataType scalar = scalar(array ? name.substring(0, name.length() - 2) : name);
+        DataType type = array && scalar != null ? arrayOf(scalar) : scalar;
+        if (type == null) {
+            throw at.error(
+                    ErrorCode.UNKNOWN_NAME,
+                    "there is no type " + Limits.brief(name) + "; expected one of " + String.join(", ", OWN)
+                            + Lookup.suggestion(name, OWN));
+        }
+        return type;
+    }
+
+    private static @Nullable DataType scalar(String name) {
         return switch (name) {
-            case "int", "integer", "bigint", "int8", "int64", "long" -> DataType.INT;
-            case "float", "double", "float8", "float64", "real" -> DataType.FLOAT;
+            case "int", "integer", "bigint", "smallint", "tinyint", "long" -> DataType.INT;
+            case "int2", "int4", "int8", "int16", "int32", "int64", "utinyint", "usmallint", "uinteger" -> DataType.INT;
+            case "float", "double", "float4", "float8", "float64", "real" -> DataType.FLOAT;
             case "bool", "boolean" -> DataType.BOOL;
-            case "string", "text", "varchar" -> DataType.STRING;
+            case "string", "text", "varchar", "char", "character", "nvarchar" -> DataType.STRING;
             case "binary", "varbinary", "blob", "bytea" -> DataType.BINARY;
-            case "timestamp", "timestamptz", "datetime" -> DataType.TIMESTAMP;
-            case "string[]", "text[]", "varchar[]" -> DataType.STRING_ARRAY;
-            case "int[]", "integer[]", "bigint[]" -> DataType.INT_ARRAY;
-            default ->
-                throw at.error(
-                        ErrorCode.UNKNOWN_NAME,
-                        "there is no type " + Limits.brief(name) + "; expected one of " + String.join(", ", OWN)
-                                + Lookup.suggestion(name, OWN));
+            case "timestamp", "timestamptz", "timestamp_s", "timestamp_ms", "timestamp_ns", "datetime" ->
+                DataType.TIMESTAMP;
+            default -> null;
         };
     }
 

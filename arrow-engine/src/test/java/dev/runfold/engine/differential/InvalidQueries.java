@@ -1,5 +1,6 @@
 package dev.runfold.engine.differential;
 
+import dev.runfold.memory.DataType;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -12,13 +13,14 @@ final class InvalidQueries {
         List<Query> choices = new ArrayList<>();
         for (Attribute column : source.table().columns) {
             String type = column.type().toString();
-            if (!column.type().isNumeric()) {
+            boolean ordered = column.type() == DataType.TIMESTAMP && !source.isBydbql();
+            if (!column.type().isNumeric() && !ordered) {
                 choices.add(Query.invalid(
                         "SELECT " + dice.oneOf("SUM", "MIN", "MAX", "AVG") + "(" + column.path() + ")" + from,
                         column.name(),
                         type));
             }
-            if (!Term.of(column).isCountable()) {
+            if (!Term.of(column).isCountable() && !ordered) {
                 choices.add(Query.invalid(
                         "SELECT " + dice.oneOf("COUNT(", "COUNT(DISTINCT ", "FIRST(", "LAST(") + column.path() + ")"
                                 + from,

@@ -9,6 +9,7 @@ import dev.runfold.engine.access.Session;
 import dev.runfold.engine.catalog.Catalog;
 import dev.runfold.engine.catalog.CatalogCodec;
 import dev.runfold.engine.catalog.Lookup;
+import dev.runfold.engine.catalog.Measure;
 import dev.runfold.engine.catalog.MeasureName;
 import dev.runfold.engine.catalog.SqlText;
 import dev.runfold.engine.expr.Expr;
@@ -204,6 +205,29 @@ class AnalyzerTest {
                 .isEqualTo(catalog);
         assertThatThrownBy(() -> CatalogCodec.decode(new byte[] {8, 2})).hasMessageContaining("format version 2");
         assertThatThrownBy(() -> CatalogCodec.decode(new byte[] {8})).hasMessageContaining("damaged");
+    }
+
+    @Test
+    void showCreateGivesBackEveryKindOfMeasure() {
+        for (String script : List.of(
+                "CREATE MEASURE m (k STRING TAG, v INT) WITH (on_duplicate = 'last', interval = '1m')",
+                "CREATE MEASURE m (k STRING TAG) WITH (index_mode = true)",
+                "CREATE MEASURE m (k STRING TAG, id INT TAG, note STRING, SHARD BY (id)) WITH (append_mode = true)",
+                "CREATE TABLE m (time TIMESTAMP)",
+                "CREATE TABLE m (k TEXT, time TIMESTAMP, seen TIMESTAMP, note STRING FIELD, \"a.b\" TEXT, v INT)",
+                "CREATE TABLE m (id INT, \"at time\" TIMESTAMP, time TEXT, ENTITY (id)) WITH (interval = '1h')",
+                "CREATE TABLE m (ts TIMESTAMP, v INT); ALTER TABLE m ADD time TIMESTAMP",
+                "CREATE TABLE m (key INT, primary TEXT, \"default\" INT, constraint TEXT, check INT, born DATE)",
+                "CREATE TABLE m (k STRING TAG, k INT, f.k INT TAG, ENTITY (default.k))",
+                "CREATE TABLE m (id INT); ALTER TABLE m ADD ts TIMESTAMP",
+                "CREATE TABLE m (k TEXT, ts TIMESTAMP, v INT) WITH (append_mode = false, on_duplicate = 'last')",
+                "CREATE TABLE m (k TEXT, ts TIMESTAMP) WITH (index_mode = true)")) {
+            MeasureName name = new MeasureName("public", "m");
+            Measure measure = Lookup.measure(Catalogs.of(script), name);
+            assertThat(Lookup.measure(Catalogs.of(SqlText.createMeasure(measure)), name))
+                    .as(script)
+                    .isEqualTo(measure);
+        }
     }
 
     @Test

@@ -102,7 +102,10 @@ final class BoundScan {
         for (Plan.Member member : scan.members()) {
             int own = member.columns().get(column).columns().nextSetBit(0);
             if (own >= 0) {
-                return member.measure().columnName(own);
+                // A hidden column is read only to give rows to a query that needs no values.
+                return member.measure().columns().get(own).isHidden()
+                        ? "no column"
+                        : member.measure().columnName(own);
             }
         }
         return "NULL";

@@ -18,24 +18,36 @@ public sealed interface Command {
             List<List<Term>> rows,
             @Nullable Select query) implements Command {}
 
-    /** Creates or alters a group. */
+    /** Creates or alters a group. With {@code force}, a shorter ttl may expire stored points. */
     record DefineGroup(
-            Term.Name group, boolean alter, boolean ifNotExists, List<Setting> settings, List<StageClause> stages)
+            Term.Name group,
+            boolean alter,
+            boolean ifNotExists,
+            List<Setting> settings,
+            List<StageClause> stages,
+            boolean force)
             implements Command {}
 
     record DropGroup(Term.Name group, boolean ifExists, boolean cascade) implements Command {}
 
-    /** The entity is null if the statement has no such clause. */
+    /** The measure that a statement creates, and what becomes of one that has its name. */
+    record Target(Term.Name name, boolean ifNotExists, boolean replace) {}
+
+    /** {@code CREATE MEASURE} or {@code CREATE TABLE}. The entity is null if the statement has no such clause. */
     record CreateMeasure(
-            Term.Name measure,
-            boolean ifNotExists,
+            Target target,
+            boolean table,
             List<Declaration> columns,
             @Nullable List<Term.Name> entity,
             List<Term.Name> shardingKey,
             List<Setting> settings)
             implements Command {}
 
-    record AddColumn(Term.Name measure, Declaration column) implements Command {}
+    record CreateAs(Target target, Select query) implements Command {}
+
+    record AddColumn(Term.Name measure, boolean table, Declaration column) implements Command {}
+
+    record AlterMeasure(Term.Name measure, List<Setting> settings) implements Command {}
 
     record DropMeasure(Term.Name measure, boolean ifExists) implements Command {}
 
@@ -51,5 +63,15 @@ public sealed interface Command {
 
     record StageClause(Term.Name name, List<Setting> settings) {}
 
-    record Declaration(Position at, Column column) {}
+    /**
+     * A column of a statement.
+     *
+     * @param marked whether the statement settles that it is a tag, or that it is a field
+     * @param nullable false for {@code NOT NULL}, true for {@code NULL}, and null if it has neither
+     */
+    record Declaration(
+            Position at,
+            Column column,
+            boolean marked,
+            @Nullable Boolean nullable) {}
 }

@@ -43,7 +43,7 @@ public final class Printer {
     }
 
     /**
-     * A query, EXPLAIN or INSERT ... SELECT with each of its queries passed through {@code substitute}. If that moves
+     * A statement that holds a query, with each of its queries passed through {@code substitute}. If that moves
      * or repeats a parameter, all are numbered, so the text takes the values that the statement took.
      */
     public static String statement(Command command, UnaryOperator<Select> substitute) {
@@ -58,6 +58,11 @@ public final class Printer {
         } else if (command instanceof Command.Insert insert) {
             add("INSERT INTO ").term(insert.measure(), 0).terms(" (", insert.columns(), ")");
             return add(" ").select(requireNonNull(insert.query()));
+        } else if (command instanceof Command.CreateAs create) {
+            Command.Target target = create.target();
+            add(target.replace() ? "CREATE OR REPLACE TABLE " : "CREATE TABLE ")
+                    .add(target.ifNotExists() ? "IF NOT EXISTS " : "");
+            return term(target.name(), 0).add(" AS ").select(create.query());
         }
         return select(((Command.Query) command).select());
     }
