@@ -70,7 +70,8 @@ public final class Runfold implements AutoCloseable {
 
     /**
      * Stores a batch in {@code [group.]measure}, matching columns by name, and returns its number of rows once they are
-     * on disk. A batch with any bad value is refused whole. The caller keeps the batch.
+     * on disk. A batch with any bad value is refused whole. A missing measure is created, in append mode.
+     * The caller keeps the batch.
      */
     public long append(String measure, VectorSchemaRoot rows) {
         return append(measure, rows, null);

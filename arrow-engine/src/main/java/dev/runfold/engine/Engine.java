@@ -1,12 +1,12 @@
 package dev.runfold.engine;
 
+import com.google.common.base.Preconditions;
 import dev.runfold.QueryResult;
 import dev.runfold.engine.access.Right;
 import dev.runfold.engine.access.Session;
 import dev.runfold.engine.arrow.ArrowInput;
 import dev.runfold.engine.catalog.Catalog;
 import dev.runfold.engine.catalog.CatalogChange;
-import dev.runfold.engine.catalog.Group;
 import dev.runfold.engine.catalog.Lookup;
 import dev.runfold.engine.catalog.Measure;
 import dev.runfold.engine.catalog.MeasureName;
@@ -20,6 +20,7 @@ import dev.runfold.engine.plan.Listings;
 import dev.runfold.engine.plan.Plan;
 import dev.runfold.engine.plan.Statement;
 import dev.runfold.engine.plan.SystemTable;
+import dev.runfold.engine.storage.WriteRequest;
 import dev.runfold.engine.store.Backup;
 import dev.runfold.engine.store.LocalStore;
 import dev.runfold.engine.store.Store;
@@ -42,7 +43,7 @@ public final class Engine implements AutoCloseable {
     private final Settings settings;
     private final QueryRuntime runtime;
     private final Store store;
-    private final SpareBatch spareBatch = new SpareBatch();
+    private final Writer writer;
     private final PlanCache plans = new PlanCache();
     private final OpenWork open = new OpenWork();
 
@@ -56,6 +57,7 @@ public final class Engine implements AutoCloseable {
             runtime.close();
             throw e;
         }
+        writer = new Writer(store, settings, open);
     }
 
     /** Opens or creates a database in one directory. */
@@ -118,27 +120,40 @@ public final class Engine implements AutoCloseable {
         return open.call(() -> new Run(store.catalog(), session, parameters, settings, onStart).start(prepared));
     }
 
-    /** Stores an Arrow batch, durably, and counts its rows. Errors give the first row the number {@code firstRow}. */
+    /**
+     * Stores an Arrow batch, durably, and counts its rows. A missing measure is created, if the caller may do that.
+     * Errors give the first row the number {@code firstRow}.
+     */
     public long append(
             MeasureName name,
             VectorSchemaRoot rows,
             @Nullable DictionaryProvider dictionaries,
             Session session,
             long firstRow) {
-        session.require(Right.WRITE, name.group());
-        Catalog catalog = store.catalog();
-        Measure measure = measureFor(catalog, name, rows.getSchema(), dictionaries);
-        Batch points = spareBatch.take(measure.types());
-        ArrowInput.read(measure, rows, dictionaries, points, firstRow);
-        long written = write(catalog, measure, points, firstRow);
-        spareBatch.giveBack(points);
-        return written;
+        Measure wanted = measureFor(name, rows.getSchema(), dictionaries, session);
+        Measure measure = wanted.isCreated() ? wanted : create(wanted, rows, dictionaries, firstRow);
+        writer.read(
+                measure,
+                rows,
+                dictionaries,
+                firstRow,
+                (points, named) -> writer.write(WriteRequest.of(measure, points, named), firstRow));
+        return rows.getRowCount();
     }
 
-    /** Stores a batch that has every column of the measure, durably. */
+    /** Stores a batch that has every column of the measure, durably, under BanyanDB's rules. */
     public void write(Measure measure, Batch points, Session session) {
         session.require(Right.WRITE, measure.name().group());
-        write(store.catalog(), measure, points, 1);
+        writer.write(WriteRequest.replacing(measure, points), 1);
+    }
+
+    /** Begins a load, which the caller closes. */
+    public Load load(MeasureName name, Load.Options options, Session session) {
+        Measure definition = options.definition();
+        session.require(definition == null ? Right.WRITE : Right.ADMIN, name.group());
+        Preconditions.checkArgument(
+                definition == null || definition.name().equals(name), "the definition has another name");
+        return writer.load(definition == null ? Lookup.measure(store.catalog(), name) : definition, options);
     }
 
     /** Starts a backup of all that is acknowledged. It needs the admin right on every group, which "*" stands for. */
@@ -147,27 +162,31 @@ public final class Engine implements AutoCloseable {
         return open.call(store::backup);
     }
 
-    /** The measure to append to; if there is none, the error gives the statement that would make one for the batch. */
-    public static Measure measureFor(
-            Catalog catalog, MeasureName name, Schema schema, @Nullable DictionaryProvider dictionaries) {
+    /**
+     * The measure that {@link #append} writes such batches to, which may be one that it has yet to create. If it may
+     * not, the error gives the statement that would.
+     */
+    public Measure measureFor(
+            MeasureName name, Schema schema, @Nullable DictionaryProvider dictionaries, Session session) {
+        session.require(Right.WRITE, name.group());
+        Catalog catalog = store.catalog();
         try {
             return Lookup.measure(catalog, name);
         } catch (RunfoldException missing) {
-            String create;
-            try {
-                create = SqlText.createMeasure(ArrowInput.fittingMeasure(name, schema, dictionaries));
-            } catch (RunfoldException unfit) {
-                throw missing;
+            boolean hasGroup = catalog.groups().containsKey(name.group());
+            // A path of one part, "group.measure", is a slip far more often than it is a new measure's name.
+            boolean dotted = name.name().contains(".");
+            Measure design = ArrowInput.design(name, schema, dictionaries);
+            if (hasGroup && !dotted && session.rights().test(Right.ADMIN, name.group())) {
+                return design;
             }
-            String group = catalog.groups().containsKey(name.group())
-                    ? ""
-                    : "CREATE GROUP " + SqlText.name(name.group()) + ";\n";
-            String dot = name.name().contains(".")
-                    ? "\nIn a Flight path the group is a part of its own: [group, measure]."
-                    : "";
             throw new RunfoldException(
                     missing.code(),
-                    missing.getMessage() + dot + "\nThis would fit the batch:\n" + group + create,
+                    missing.getMessage()
+                            + (dotted ? "\nIn a Flight path the group is a part of its own: [group, measure]." : "")
+                            + "\nThis would fit the batch:\n"
+                            + (hasGroup ? "" : "CREATE GROUP " + SqlText.name(name.group()) + ";\n")
+                            + SqlText.createMeasure(design),
                     missing);
         }
     }
@@ -182,11 +201,14 @@ public final class Engine implements AutoCloseable {
         }
     }
 
-    private long write(Catalog catalog, Measure measure, Batch points, long firstRow) {
+    /** The batch is checked first, so that a bad one creates nothing. Another writer may create the measure meanwhile. */
+    private Measure create(
+            Measure design, VectorSchemaRoot rows, @Nullable DictionaryProvider dictionaries, long firstRow) {
+        writer.read(
+                design, rows, dictionaries, firstRow, (points, named) -> writer.validated(design, points, firstRow));
         return open.call(() -> {
-            Group group = catalog.groupOf(Lookup.measure(catalog, measure.name()));
-            store.write(group, measure, Points.validated(group, measure, points, settings.now(), firstRow));
-            return (long) points.rows();
+            writer.change(new CatalogChange.CreateMeasure(design, true));
+            return Lookup.measure(store.catalog(), design.name());
         });
     }
 
@@ -232,10 +254,15 @@ public final class Engine implements AutoCloseable {
                         false,
                         allocator());
             } else if (action instanceof Statement.Insert insert) {
-                Group group =
-                        catalog.groupOf(Lookup.measure(catalog, insert.measure().name()));
-                written = Inserter.insert(
-                        store, group, insert.measure(), plan(prepared.program()).start(), now);
+                written = writer.insert(insert, plan(prepared.program()).start(), Load.Options.DEFAULTS);
+            } else if (action instanceof Statement.CreateAs create) {
+                Measure definition = create.insert().measure();
+                if (!create.ifNotExists() || !catalog.measures().containsKey(definition.name())) {
+                    written = writer.insert(
+                            create.insert(),
+                            plan(prepared.program()).start(),
+                            new Load.Options(definition, create.replace(), null));
+                }
             } else if (action instanceof Statement.ChangeCatalog change) {
                 TtlGuard.check(change, catalog, now, this::plan);
                 store.change(new CatalogChange.Timed(change.change(), now));

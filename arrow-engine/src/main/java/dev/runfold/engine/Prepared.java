@@ -31,7 +31,9 @@ public final class Prepared {
             program = new Program(explain.query().plan());
         } else {
             schema = new Schema(List.of());
-            program = statement.action() instanceof Statement.Insert insert ? new Program(insert.rows()) : null;
+            Statement.Action action =
+                    statement.action() instanceof Statement.CreateAs create ? create.insert() : statement.action();
+            program = action instanceof Statement.Insert insert ? new Program(insert.rows()) : null;
         }
     }
 

@@ -36,7 +36,7 @@ public enum ErrorCode {
     PERMISSION_DENIED("PERMISSION_DENIED"),
     /** A file or peer cannot be reached, or the database is closed. */
     UNAVAILABLE("UNAVAILABLE"),
-    /** A write failed part-way. Some shards may hold their share of it; writing it again is safe. */
+    /** A write failed part-way. Some shards may hold their share of it. Writing it again is safe, except in append mode. */
     OUTCOME_UNKNOWN("UNKNOWN"),
     /** A stored file is damaged. */
     DATA_CORRUPTED("DATA_LOSS"),

@@ -13,6 +13,7 @@ import dev.runfold.memory.DataType;
 import dev.runfold.memory.KeyTable;
 import dev.runfold.memory.Vec;
 import java.math.BigDecimal;
+import java.util.BitSet;
 import java.util.Objects;
 import java.util.stream.Stream;
 import org.apache.arrow.vector.DecimalVector;
@@ -27,11 +28,11 @@ public final class ArrowInput {
     private ArrowInput() {}
 
     /**
-     * Fills a batch that has every column of the measure, or refuses all of it.
+     * Fills a batch that has every column of the measure, or refuses all of it. Returns the columns that it names.
      *
      * @param firstRow the number that errors give the first row
      */
-    public static void read(
+    public static BitSet read(
             Measure measure,
             VectorSchemaRoot root,
             @Nullable DictionaryProvider dictionaries,
@@ -60,12 +61,15 @@ public final class ArrowInput {
         }
         // A null's word is 0, which is the version of a point that has none.
         batch.column(Measure.VERSION).reset(rows);
-        for (int tag : measure.seriesTags()) {
-            if (sources[tag] == ColumnMatcher.MISSING) {
-                requireDistinctPoints(measure, batch, tag, firstRow);
-                return;
-            }
+        BitSet named = new BitSet();
+        for (int column = 0; column < sources.length; column++) {
+            named.set(column, sources[column] != ColumnMatcher.MISSING);
         }
+        measure.seriesTags().stream()
+                .filter(tag -> !named.get(tag) && measure.kind().replacesRows())
+                .findFirst()
+                .ifPresent(tag -> requireDistinctPoints(measure, batch, tag, firstRow));
+        return named;
     }
 
     /** Refuses a schema whose batches {@link #read} would refuse whatever their values. */
@@ -73,9 +77,9 @@ public final class ArrowInput {
         ColumnMatcher.match(measure, schema, dictionaries);
     }
 
-    /** A measure that takes such batches: text columns are its entity, and numbers its fields. */
-    public static Measure fittingMeasure(MeasureName name, Schema schema, @Nullable DictionaryProvider dictionaries) {
-        return ColumnMatcher.fit(name, schema, dictionaries);
+    /** An append-mode measure that keeps every row of such batches. */
+    public static Measure design(MeasureName name, Schema schema, @Nullable DictionaryProvider dictionaries) {
+        return ColumnMatcher.design(name, schema, dictionaries);
     }
 
     /** One value, in the type nearest its own. */

@@ -3,21 +3,20 @@ package dev.runfold.engine.arrow;
 import dev.runfold.engine.catalog.Column;
 import dev.runfold.engine.catalog.Lookup;
 import dev.runfold.engine.catalog.Measure;
-import dev.runfold.engine.catalog.MeasureKind;
 import dev.runfold.engine.catalog.MeasureName;
+import dev.runfold.engine.catalog.SchemaRules;
 import dev.runfold.engine.catalog.SqlText;
+import dev.runfold.engine.catalog.TableDesign;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
 import dev.runfold.memory.DataType;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.apache.arrow.vector.dictionary.DictionaryProvider;
@@ -37,7 +36,9 @@ final class ColumnMatcher {
     static int[] match(Measure measure, Schema schema, @Nullable DictionaryProvider dictionaries) {
         List<Field> fields = schema.getFields();
         Map<String, List<Integer>> columns = columnsByName(measure);
-        int time = timeField(fields, name -> !columns.containsKey(name), dictionaries);
+        int time = measure.hasTime()
+                ? timeField(fields, measure.columnName(Measure.TIME), columns.keySet(), dictionaries)
+                : MISSING;
         int[] sources = new int[measure.columns().size()];
         Arrays.fill(sources, MISSING);
         for (int source = 0; source < fields.size(); source++) {
@@ -56,49 +57,54 @@ final class ColumnMatcher {
                     measure.columns().get(column).type(),
                     "column " + SqlText.name(name));
         }
-        if (time == MISSING) {
+        if (time == MISSING && measure.hasTime()) {
             throw new RunfoldException(
                     ErrorCode.INVALID_DATA,
-                    "the batch has no time: it needs a column named time, or a single timestamp column");
+                    "the batch has no time: it needs a column named " + SqlText.name(measure.columnName(Measure.TIME))
+                            + ", or a single timestamp column");
         }
         return sources;
     }
 
-    static Measure fit(MeasureName name, Schema schema, @Nullable DictionaryProvider dictionaries) {
-        List<Field> fields = schema.getFields();
-        int time = timeField(fields, any -> true, dictionaries);
-        List<Column> columns = new ArrayList<>(List.of(Column.TIME, Column.VERSION));
-        List<Integer> entity = new ArrayList<>();
-        Set<String> seen = new HashSet<>();
-        for (int source = 0; source < fields.size(); source++) {
-            String column = nameOf(fields.get(source));
-            if (!seen.add(column)) {
+    static Measure design(MeasureName name, Schema schema, @Nullable DictionaryProvider dictionaries) {
+        List<String> names = new ArrayList<>();
+        List<DataType> types = new ArrayList<>();
+        boolean hasTime =
+                schema.getFields().stream().anyMatch(field -> nameOf(field).equals(Column.TIME.name()));
+        for (Field field : schema.getFields()) {
+            String column = nameOf(field);
+            if (isRowIndex(column)) {
+                if (hasTime || !InputTypes.isTime(field, dictionaries)) {
+                    continue;
+                }
+                hasTime = true;
+                column = Column.TIME.name();
+            }
+            if (names.contains(column)) {
                 throw repeated(column);
             }
-            if (source == time || isRowIndex(column) || column.equals(Column.VERSION.name())) {
-                continue;
-            }
-            DataType type = InputTypes.natural(fields.get(source), dictionaries, "column " + SqlText.name(column));
-            if (type == DataType.STRING) {
-                entity.add(columns.size());
-            }
-            boolean isTag = type == DataType.STRING || type == DataType.TIMESTAMP || type.isArray();
-            columns.add(isTag ? Column.tag(column, type) : Column.field(column, type));
+            names.add(column);
+            types.add(InputTypes.natural(field, dictionaries, "column " + SqlText.name(column)));
         }
-        return new Measure(0, name, List.copyOf(columns), List.copyOf(entity), List.of(), 0, MeasureKind.KEYED);
+        if (names.isEmpty()) {
+            throw new RunfoldException(ErrorCode.INVALID_DATA, "the batch has no columns");
+        }
+        Measure design = TableDesign.of(name, names, types);
+        SchemaRules.checkMeasure(design);
+        return design;
     }
 
-    /** The field named time, else the one timestamp among those whose names are {@code free}, else pandas' index. */
+    /** The field with the time's name, else the one timestamp that is no other column, else pandas' index. */
     private static int timeField(
-            List<Field> fields, Predicate<String> free, @Nullable DictionaryProvider dictionaries) {
+            List<Field> fields, String timeName, Set<String> columns, @Nullable DictionaryProvider dictionaries) {
         List<Integer> named = new ArrayList<>();
         List<Integer> indexes = new ArrayList<>();
         for (int source = 0; source < fields.size(); source++) {
             String name = nameOf(fields.get(source));
-            if (name.equals(Column.TIME.name())) {
+            if (name.equals(timeName)) {
                 return source;
             }
-            if (free.test(name) && InputTypes.isTime(fields.get(source), dictionaries)) {
+            if (!columns.contains(name) && InputTypes.isTime(fields.get(source), dictionaries)) {
                 (isRowIndex(name) ? indexes : named).add(source);
             }
         }
@@ -110,7 +116,7 @@ final class ColumnMatcher {
                             + candidates.stream()
                                     .map(source -> SqlText.name(nameOf(fields.get(source))))
                                     .collect(Collectors.joining(", "))
-                            + "; name one of them time");
+                            + "; name one of them " + SqlText.name(timeName));
         }
         return candidates.isEmpty() ? MISSING : candidates.get(0);
     }
@@ -131,6 +137,7 @@ final class ColumnMatcher {
                 byName.put(column.name(), List.of(index));
             }
         }
+        byName.remove(Column.HIDDEN_TIME.name());
         return byName;
     }
 

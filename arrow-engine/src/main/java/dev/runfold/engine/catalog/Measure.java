@@ -2,8 +2,10 @@ package dev.runfold.engine.catalog;
 
 import dev.runfold.memory.DataType;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.List;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A measure's schema. Columns are known by position, which never changes: time, version, then the declared ones.
@@ -64,6 +66,11 @@ public record Measure(
         return new Measure(id, name, columns, entity, shardingKey, intervalNanos, kind, timePlace);
     }
 
+    /** False for a definition, which gets its id when it is created. */
+    public boolean isCreated() {
+        return id != 0;
+    }
+
     /** False for a plain table, whose rows never expire. */
     public boolean hasTime() {
         return !columns.get(TIME).isHidden();
@@ -100,6 +107,15 @@ public record Measure(
         return IntStream.range(0, columns.size())
                 .filter(column -> !seriesTags.contains(column))
                 .toArray();
+    }
+
+    /** The declared point columns that are not among those that a write {@code named}; none if that is null. */
+    public int[] omitted(@Nullable BitSet named) {
+        return named == null || named.nextClearBit(VERSION + 1) >= columns.size()
+                ? new int[0]
+                : IntStream.of(pointColumns())
+                        .filter(column -> column > VERSION && !named.get(column))
+                        .toArray();
     }
 
     /** The name of a column in results and batches: {@code family.tag} where the bare name is shared. */

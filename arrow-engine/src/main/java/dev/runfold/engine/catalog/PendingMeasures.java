@@ -7,7 +7,7 @@ import java.util.HashMap;
 import java.util.Map;
 
 /** The changes that begin and end the measures that loads fill out of sight. */
-final class PendingMeasures {
+public final class PendingMeasures {
     private PendingMeasures() {}
 
     static Catalog begin(Catalog catalog, CatalogChange.BeginMeasure begin) {
@@ -19,12 +19,17 @@ final class PendingMeasures {
         return CatalogRules.next(catalog, catalog.groups(), catalog.measures()).withPending(pending);
     }
 
-    static Catalog publish(Catalog catalog, CatalogChange.PublishMeasure publish) {
-        Measure measure = catalog.pending().get(publish.load());
+    /** The measure that a load has begun in a group. */
+    public static Measure of(Catalog catalog, String group, long load) {
+        Measure measure = catalog.pending().get(load);
         if (measure == null) {
-            throw new RunfoldException(
-                    ErrorCode.NOT_FOUND, "group " + publish.groupName() + " was dropped during the load");
+            throw new RunfoldException(ErrorCode.NOT_FOUND, "group " + group + " was dropped during the load");
         }
+        return measure;
+    }
+
+    static Catalog publish(Catalog catalog, CatalogChange.PublishMeasure publish) {
+        Measure measure = of(catalog, publish.groupName(), publish.load());
         // A step of its own, so that the registry forgets the old measure.
         Catalog free = publish.replace()
                 ? CatalogRules.apply(catalog, new CatalogChange.DropMeasure(measure.name(), true))

@@ -1,5 +1,7 @@
 package dev.runfold.engine.catalog;
 
+import java.util.List;
+
 /** The times from {@code first} to {@code last}, both included. */
 public record TimeRange(long first, long last) {
     public static final TimeRange ALL = new TimeRange(Long.MIN_VALUE, Long.MAX_VALUE);
@@ -15,6 +17,13 @@ public record TimeRange(long first, long last) {
 
     public boolean overlaps(TimeRange other) {
         return Math.max(first, other.first) <= Math.min(last, other.last);
+    }
+
+    /** The times before a range that is not empty, and those after it. */
+    public List<TimeRange> complement() {
+        return List.of(
+                first == Long.MIN_VALUE ? NONE : new TimeRange(Long.MIN_VALUE, first - 1),
+                last == Long.MAX_VALUE ? NONE : new TimeRange(last + 1, Long.MAX_VALUE));
     }
 
     /** The smallest range that holds both. */

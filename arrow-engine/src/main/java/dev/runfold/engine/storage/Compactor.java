@@ -78,6 +78,28 @@ final class Compactor {
         }
     }
 
+    /** Deletes the flushed points in a range. It waits for a running merge only if there may be any. */
+    void remove(Measure measure, TimeRange range) throws IOException {
+        if (parts(measure).stream().noneMatch(part -> part.times().overlaps(range))) {
+            return;
+        }
+        synchronized (this) {
+            for (Part part : closed ? List.<Part>of() : parts(measure)) {
+                if (part.times().overlaps(range)) {
+                    try (PartSink sink =
+                            new PartSink(measure, part.sequence(), files.directory(), files::nextFileNumber)) {
+                        PartMerger merger = new PartMerger(measure, List.of(part), measure.pointColumns(), () -> {});
+                        for (TimeRange kept : range.complement()) {
+                            merger.merge(kept, sink::append);
+                            sink.cut();
+                        }
+                        replace(measure, List.of(part), sink.finish());
+                    }
+                }
+            }
+        }
+    }
+
     void interrupt() {
         interrupts.incrementAndGet();
     }
@@ -111,8 +133,8 @@ final class Compactor {
         };
         long sequence = inputs.get(inputs.size() - 1).sequence();
         try (PartSink sink = new PartSink(measure, sequence, files.directory(), files::nextFileNumber)) {
-            new PartMerger(measure, inputs, checkStillWanted)
-                    .merge(new TimeRange(oldestLiveTime, Long.MAX_VALUE), windows, sink);
+            new PartMerger(measure, inputs, measure.pointColumns(), checkStillWanted)
+                    .write(new TimeRange(oldestLiveTime, Long.MAX_VALUE), windows, sink::append, sink);
             replace(measure, inputs, sink.finish());
         }
     }

@@ -37,14 +37,15 @@ record HeldWrites(ShardFiles files) {
         return List.copyOf(Maps.filterValues(files.tables(), TableFiles::held).keySet());
     }
 
-    /** A file that is listed already has these entries: the measure has taken no write since it was made. */
+    /** Whether the measure has such a file. It then has all the measure's entries that are still in the log. */
+    boolean holds(long measureId) {
+        return files.of(measureId).held();
+    }
+
     void hold(long measureId, List<ByteString> entries) throws IOException {
-        if (!files.of(measureId).held()) {
-            byte[] payload =
-                    HeldEntries.newBuilder().addAllEntries(entries).build().toByteArray();
-            DurableFiles.write(path(files.directory(), measureId), FileKind.HELD, payload);
-            list(measureId, true);
-        }
+        byte[] payload = HeldEntries.newBuilder().addAllEntries(entries).build().toByteArray();
+        DurableFiles.write(path(files.directory(), measureId), FileKind.HELD, payload);
+        list(measureId, true);
     }
 
     void release(long measureId) throws IOException {

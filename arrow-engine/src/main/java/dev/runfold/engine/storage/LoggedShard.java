@@ -1,7 +1,10 @@
 package dev.runfold.engine.storage;
 
+import com.google.common.collect.Iterables;
 import com.google.protobuf.ByteString;
+import dev.runfold.engine.catalog.Catalog;
 import dev.runfold.engine.catalog.Measure;
+import dev.runfold.engine.catalog.TimeRange;
 import dev.runfold.engine.storage.file.DurableFiles;
 import dev.runfold.engine.storage.file.WriteAheadLog;
 import dev.runfold.error.ErrorCode;
@@ -10,40 +13,44 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.function.LongFunction;
+import java.util.function.LongPredicate;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** A shard with a local write-ahead log. Writers that wait together share one fsync. Thread-safe. */
+/**
+ * A shard with a local write-ahead log, whose entries are whole points, or empty. Writers that wait together share one
+ * fsync. Thread-safe.
+ */
 public final class LoggedShard implements AutoCloseable {
     private static final long FRAME_BYTES = 32L << 20;
 
     private final Path directory;
+    private final Supplier<Catalog> catalog;
     private final Shard shard;
+    private final ShardApplier applier;
     private final WriteAheadLog log;
     private final Queue<Pending> waiting = new ConcurrentLinkedQueue<>();
 
     /** The outcome is the failure, or null once the write is durable and visible. */
-    private record Pending(
-            Measure measure,
-            WriteBatch batch,
-            ByteString entry,
-            CompletableFuture<@Nullable RunfoldException> outcome) {}
+    private record Pending(Measure measure, WriteBatch batch, CompletableFuture<@Nullable RunfoldException> outcome) {}
 
-    /** Opens the shard and replays its log. {@code measures} gives null for the id of a dropped one. */
-    public LoggedShard(Path directory, StorageMemory memory, LongFunction<@Nullable Measure> measures)
+    /** Opens the shard and replays its log. Of the loads that a crash left, only the {@code committed} ones are kept. */
+    public LoggedShard(Path directory, StorageMemory memory, Supplier<Catalog> catalog, LongPredicate committed)
             throws IOException {
         this.directory = directory;
+        this.catalog = catalog;
         shard = new Shard(directory, memory);
+        applier = new ShardApplier(shard, catalog);
         try {
             Map<Long, List<ByteString>> held = new HashMap<>();
-            log = new WriteAheadLog(
-                    directory, shard.flushedIndex(), (index, bytes) -> replay(index, bytes, measures, held));
+            log = new WriteAheadLog(directory, shard.flushedIndex(), (index, bytes) -> replay(index, bytes, held));
             for (Map.Entry<Long, List<ByteString>> entries : held.entrySet()) {
                 shard.heldWrites().hold(entries.getKey(), entries.getValue());
             }
@@ -52,7 +59,10 @@ public final class LoggedShard implements AutoCloseable {
             throw e;
         }
         try {
-            takeBackHeld(measures);
+            takeBackHeld();
+            for (StagedLoad load : shard.loads()) {
+                end(load, committed.test(load.id()));
+            }
         } catch (IOException | RuntimeException e) {
             close();
             throw e;
@@ -66,7 +76,7 @@ public final class LoggedShard implements AutoCloseable {
     /** Returns once the batch is durable and visible. After any failure but OUTCOME_UNKNOWN it is not stored. */
     public void write(Measure measure, WriteBatch batch) {
         shard.load(measure);
-        Pending write = new Pending(measure, batch, batch.encode(), new CompletableFuture<>());
+        Pending write = new Pending(measure, batch, new CompletableFuture<>());
         waiting.add(write);
         synchronized (this) {
             while (!write.outcome().isDone()) {
@@ -77,6 +87,25 @@ public final class LoggedShard implements AutoCloseable {
         if (failure != null) {
             throw failure;
         }
+    }
+
+    /** As {@link ShardApplier#check}. */
+    public LoadCounts check(Measure measure, long load, LoadRules rules) {
+        return applier.check(measure, load, rules);
+    }
+
+    /** The first step of a commit. An empty log entry gives its parts a sequence after every earlier write's. */
+    public synchronized void prepare(StagedLoad load, @Nullable BitSet named) {
+        try {
+            apply(log.append(List.of(ByteString.EMPTY)), new ShardCommand.Prepare(load, named, TimeRange.NONE));
+        } catch (IOException e) {
+            throw DurableFiles.unwritable(directory, e);
+        }
+    }
+
+    /** Commits a prepared load, or aborts one. It is not logged: the owner remembers which loads have committed. */
+    public synchronized void end(StagedLoad load, boolean commit) {
+        apply(shard.appliedIndex(), commit ? new ShardCommand.Commit(load) : new ShardCommand.Abort(load));
     }
 
     /** Flushes if the memtables hold at least {@code minBytes}, and deletes the log files that are then covered. */
@@ -99,28 +128,39 @@ public final class LoggedShard implements AutoCloseable {
         }
     }
 
-    private void replay(
-            long index, ByteBuffer bytes, LongFunction<@Nullable Measure> measures, Map<Long, List<ByteString>> held) {
-        WriteBatch batch = WriteBatch.decode(bytes);
-        Measure measure = measures.apply(batch.measureId());
-        if (measure != null && isUndamaged(measure, () -> shard.load(measure))) {
-            shard.apply(index, measure, batch);
-            return;
-        }
-        if (measure != null) {
-            held.computeIfAbsent(measure.id(), id -> new ArrayList<>()).add(ByteString.copyFrom(bytes));
-        }
-        shard.skip(index);
+    private void apply(long index, ShardCommand command) {
+        applier.apply(index, ByteString.EMPTY, List.of(command));
     }
 
-    /** Doing this twice is harmless, since the file is gone for good before the measure takes any other write. */
-    private void takeBackHeld(LongFunction<@Nullable Measure> measures) throws IOException {
+    private void replay(long index, ByteBuffer bytes, Map<Long, List<ByteString>> held) {
+        if (bytes.hasRemaining()) {
+            WriteBatch batch = WriteBatch.decode(bytes);
+            Measure measure = catalog.get().measuresById().get(batch.measureId());
+            if (measure != null && !shard.heldWrites().holds(measure.id())) {
+                if (isUndamaged(measure, () -> shard.load(measure))) {
+                    apply(index, new ShardCommand.Write(batch));
+                } else {
+                    held.computeIfAbsent(measure.id(), id -> new ArrayList<>()).add(ByteString.copyFrom(bytes));
+                }
+            }
+        }
+        shard.skip(index, ByteString.EMPTY);
+    }
+
+    /** One manifest lists the points and drops the file, so that no crash can add a row twice. */
+    private void takeBackHeld() throws IOException {
         for (long id : shard.heldWrites().measureIds()) {
-            Measure measure = measures.apply(id);
-            if (measure == null
-                    || isUndamaged(
-                            measure, () -> HeldWrites.read(directory, id).forEach(batch -> write(measure, batch)))) {
+            Measure measure = catalog.get().measuresById().get(id);
+            List<WriteBatch> batches = new ArrayList<>();
+            if (measure == null) {
                 shard.heldWrites().release(id);
+            } else if (isUndamaged(measure, () -> {
+                shard.load(measure);
+                batches.addAll(HeldWrites.read(directory, id));
+            })) {
+                long index = log.append(List.of(ByteString.EMPTY));
+                batches.forEach(batch -> apply(index, new ShardCommand.Write(batch)));
+                flush(catalog.get().groupOf(measure).segmentNanos(), 0);
             }
         }
     }
@@ -144,14 +184,44 @@ public final class LoggedShard implements AutoCloseable {
 
     private void commitWaiting() {
         List<Pending> group = new ArrayList<>();
-        for (long bytes = 0; bytes < FRAME_BYTES && !waiting.isEmpty(); ) {
-            group.add(waiting.remove());
-            bytes += group.get(group.size() - 1).entry().size();
+        List<ByteString> entries = new ArrayList<>();
+        for (long bytes = 0; bytes < FRAME_BYTES && !waiting.isEmpty() && !mayRead(waiting.element(), group); ) {
+            Pending write = waiting.remove();
+            try {
+                WriteBatch whole = applier.complete(write.measure(), write.batch());
+                entries.add(whole.encode());
+                group.add(new Pending(write.measure(), whole, write.outcome()));
+                bytes += Iterables.getLast(entries).size();
+            } catch (RuntimeException | OutOfMemoryError e) {
+                write.outcome()
+                        .complete(
+                                e instanceof RunfoldException known
+                                        ? known
+                                        : new RunfoldException(
+                                                ErrorCode.INTERNAL, "the write failed inside Runfold: " + e, e));
+            }
         }
+        if (!group.isEmpty()) {
+            commit(group, entries);
+        }
+    }
+
+    /** Whether a write that leaves columns out may need points of the group, which have to be applied first. */
+    private boolean mayRead(Pending write, List<Pending> group) {
+        if (group.isEmpty() || write.batch().omitted(applier.newest(write.measure())).length == 0) {
+            return false;
+        }
+        TimeRange times = write.batch().times();
+        return group.stream()
+                .anyMatch(earlier -> earlier.measure().id() == write.measure().id()
+                        && earlier.batch().times().overlaps(times));
+    }
+
+    private void commit(List<Pending> group, List<ByteString> entries) {
         try {
-            long index = log.append(group.stream().map(Pending::entry).toList());
+            long index = log.append(entries);
             for (Pending write : group) {
-                shard.apply(index++, write.measure(), write.batch());
+                apply(index++, new ShardCommand.Write(write.batch()));
                 write.outcome().complete(null);
             }
         } catch (IOException e) {

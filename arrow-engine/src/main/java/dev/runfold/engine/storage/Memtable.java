@@ -1,6 +1,7 @@
 package dev.runfold.engine.storage;
 
 import dev.runfold.engine.catalog.Measure;
+import dev.runfold.engine.catalog.MeasureKind;
 import dev.runfold.engine.storage.part.Part;
 import dev.runfold.engine.storage.part.PartSink;
 import dev.runfold.memory.Account;
@@ -22,7 +23,9 @@ final class Memtable {
     private static final long WRITE_OBJECT_BYTES = 128;
 
     private final Account account = Account.unlimited();
+    private final MeasureKind kind;
     private Measure measure;
+
     /** For each point column of a byte type, the dictionaries of all writes, end to end. */
     private Vec[] dictionaries = {};
 
@@ -47,7 +50,9 @@ final class Memtable {
     /** The parts of writes [from, to). */
     private record Sealed(int from, int to, long points, List<Part> parts) {}
 
-    Memtable(Measure measure) {
+    /** {@code kind} says which rows reach its parts. */
+    Memtable(Measure measure, MeasureKind kind) {
+        this.kind = kind;
         this.measure = measure;
     }
 
@@ -74,6 +79,7 @@ final class Memtable {
     synchronized MemtableRows rows() {
         return new MemtableRows(
                 measure,
+                kind,
                 Arrays.asList(writes).subList(0, writeCount),
                 Arrays.stream(dictionaries).map(Vec::snapshot).toArray(Vec[]::new));
     }

@@ -2,6 +2,7 @@ package dev.runfold.engine.storage;
 
 import com.google.common.primitives.Ints;
 import dev.runfold.engine.catalog.Measure;
+import dev.runfold.engine.catalog.MeasureKind;
 import dev.runfold.engine.catalog.TimeRange;
 import dev.runfold.engine.storage.Memtable.Write;
 import dev.runfold.engine.storage.part.PartSink;
@@ -15,12 +16,12 @@ import java.util.List;
 import org.roaringbitmap.RoaringBitmap;
 
 /** Some writes of a memtable, and how they become parts. It is runs of points that are sorted, not the points. */
-record MemtableRows(Measure measure, List<Write> writes, Vec[] dictionaries) {
+record MemtableRows(Measure measure, MeasureKind kind, List<Write> writes, Vec[] dictionaries) {
     /** With this many times more series than runs, counting them costs more than comparing. */
     private static final int SPARSE_SERIES = 16;
 
     MemtableRows from(int firstWrite) {
-        return new MemtableRows(measure, writes.subList(firstWrite, writes.size()), dictionaries);
+        return new MemtableRows(measure, kind, writes.subList(firstWrite, writes.size()), dictionaries);
     }
 
     long points() {

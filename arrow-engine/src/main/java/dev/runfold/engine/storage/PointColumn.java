@@ -3,6 +3,7 @@ package dev.runfold.engine.storage;
 import dev.runfold.engine.storage.codec.FixedWidthArray;
 import dev.runfold.memory.Vec;
 import java.util.BitSet;
+import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,6 +27,12 @@ record PointColumn(byte[] words, @Nullable BitSet nulls) {
 
     static PointColumn repeating(long word, int points) {
         return new PointColumn(FixedWidthArray.repeat(word, points), null);
+    }
+
+    /** The codes of a dictionary that has a value for each point. */
+    static PointColumn counting(int points) {
+        return new PointColumn(
+                FixedWidthArray.encode(LongStream.range(0, points).toArray(), points), null);
     }
 
     /** Sets the rows of {@code out} from {@code at} on, which are not null, to points [from, to). */

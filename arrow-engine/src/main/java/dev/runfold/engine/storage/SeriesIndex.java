@@ -90,18 +90,18 @@ public final class SeriesIndex {
         return ids;
     }
 
-    synchronized boolean containsAll(Batch keys) {
+    /** The id of each row of series tags, or -1 for a new one. */
+    synchronized int[] find(Batch keys) {
         Vec[][] columns =
                 Arrays.stream(keys.columns()).map(column -> new Vec[] {column}).toArray(Vec[][]::new);
-        for (int row = 0; row < keys.rows(); row++) {
+        int[] ids = new int[keys.rows()];
+        for (int row = 0; row < ids.length; row++) {
             for (int tag = 0; tag < tags.length; tag++) {
                 codes[tag].reset(1)[0] = tags[tag].values.find(columns[tag], row);
             }
-            if (series.find(codes, 0) < 0) {
-                return false;
-            }
+            ids[row] = series.find(codes, 0);
         }
-        return true;
+        return ids;
     }
 
     synchronized long bytes() {

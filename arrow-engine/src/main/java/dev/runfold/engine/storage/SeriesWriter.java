@@ -9,7 +9,7 @@ import dev.runfold.memory.Batch;
 import dev.runfold.memory.Vec;
 import java.io.IOException;
 
-/** Unpacks a memtable's points a series at a time, and passes on those that no other supersedes, in time order. */
+/** Unpacks a memtable's points a series at a time, and passes on those that their kind keeps, in time order. */
 final class SeriesWriter {
     private final Write[] writes;
     private final Vec[] dictionaries;
@@ -18,7 +18,7 @@ final class SeriesWriter {
     private final int[] stored;
     private final Account account = Account.unlimited();
     private final Vec[] columns;
-    private final VersionResolver resolver;
+    private final RowResolver resolver;
     private final Runs runs = new Runs();
     private int[] writeOfRow = {};
     private int[] pointOfRow = {};
@@ -27,10 +27,10 @@ final class SeriesWriter {
         this.sink = sink;
         writes = rows.writes().toArray(Write[]::new);
         dictionaries = rows.dictionaries();
-        keepsOnlyLatest = rows.measure().kind().keepsOnlyLatest();
+        keepsOnlyLatest = rows.kind().keepsOnlyLatest();
         stored = rows.measure().pointColumns();
         columns = Batch.empty(rows.measure().types(), account).columns();
-        resolver = new VersionResolver(columns);
+        resolver = new RowResolver(columns, rows.kind(), RowResolver.Listener.NONE);
     }
 
     /** Takes the runs that {@code selected[from..to)} name: all of one series, in write order. */

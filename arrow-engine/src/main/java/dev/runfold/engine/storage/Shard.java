@@ -1,26 +1,35 @@
 package dev.runfold.engine.storage;
 
+import com.google.common.collect.Maps;
+import com.google.common.collect.Sets;
+import com.google.common.primitives.Ints;
 import com.google.protobuf.ByteString;
 import dev.runfold.engine.catalog.Group;
+import dev.runfold.engine.catalog.LoadIds;
 import dev.runfold.engine.catalog.Measure;
+import dev.runfold.engine.catalog.MeasureKind;
+import dev.runfold.engine.catalog.TimeRange;
 import dev.runfold.engine.generated.SeriesFileEntry;
 import dev.runfold.engine.storage.file.DurableFiles;
 import dev.runfold.engine.storage.file.FileKind;
 import dev.runfold.engine.storage.part.Part;
+import dev.runfold.engine.storage.part.PartSink;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.function.LongSupplier;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /**
  * One shard of a group: the state that its log builds. The log is kept by the owner, who applies each entry once, in
@@ -31,13 +40,13 @@ public final class Shard implements AutoCloseable {
     private final StorageMemory memory;
     private final Compactor compactor;
     private final Object flushLock = new Object();
-    /** By measure id, as are the memtables. */
+    /** By measure id. */
     private final Map<Long, SeriesIndex> indexes = new HashMap<>();
 
     private final Map<Long, RunfoldException> refused = new HashMap<>();
 
-    private Map<Long, Memtable> active = new HashMap<>();
-    private Map<Long, Memtable> frozen = new HashMap<>();
+    private Map<StagedLoad, Memtable> active = new HashMap<>();
+    private Map<StagedLoad, Memtable> frozen = new HashMap<>();
     private long appliedIndex;
     private long frozenIndex;
     private ByteString note = ByteString.EMPTY;
@@ -75,10 +84,8 @@ public final class Shard implements AutoCloseable {
     /** Makes an empty directory a copy of what is flushed, which later changes leave alone. It shares the files. */
     public void linkInto(Path directory) throws IOException {
         // A closed shard no longer flushes, so its files may lack what was applied.
-        synchronized (this) {
-            if (closed) {
-                throw new RunfoldException(ErrorCode.UNAVAILABLE, files.directory() + " was closed");
-            }
+        if (isClosed()) {
+            throw closed();
         }
         files.linkInto(directory);
     }
@@ -89,7 +96,8 @@ public final class Shard implements AutoCloseable {
 
     /** Refuses a batch that adds a series while the series indexes are full. */
     public void requireRoom(Measure measure, Supplier<WriteBatch> batch) {
-        if (memory.seriesAreFull() && !index(measure).containsAll(batch.get().series())) {
+        if (memory.seriesAreFull()
+                && Ints.contains(index(measure).find(batch.get().series()), -1)) {
             throw memory.noRoomForSeries(measure);
         }
     }
@@ -98,7 +106,7 @@ public final class Shard implements AutoCloseable {
         return new HeldWrites(files);
     }
 
-    /** Loads what {@link #apply} needs, so that it cannot fail. */
+    /** Loads what {@link #write} needs, so that it cannot fail. */
     public void load(Measure measure) {
         index(measure);
     }
@@ -112,33 +120,79 @@ public final class Shard implements AutoCloseable {
         return refused.containsKey(measureId);
     }
 
-    /** Applies a log entry. {@code measure} has at least the batch's columns. */
-    public synchronized void apply(long logIndex, Measure measure, WriteBatch batch) {
+    /** Applies a log entry of whole points, and returns the ids of its series. {@code measure} has all its columns. */
+    synchronized int[] write(long logIndex, ByteString note, Measure measure, WriteBatch batch) {
         SeriesIndex index = index(measure);
-        Memtable memtable = active.computeIfAbsent(measure.id(), id -> new Memtable(measure));
+        // A load keeps all its rows until it commits, so that none is replaced unseen.
+        MeasureKind kind = batch.load() == LoadIds.NONE ? measure.kind() : MeasureKind.APPEND;
+        Memtable memtable =
+                active.computeIfAbsent(new StagedLoad(measure.id(), batch.load()), key -> new Memtable(measure, kind));
         long memtableBefore = memtable.bytes();
         long seriesBefore = index.bytes();
-        memtable.append(measure, batch, index.intern(batch.series()));
+        int[] ids = index.intern(batch.series());
+        memtable.append(measure, batch, ids);
         activeBytes += memtable.bytes() - memtableBefore;
         charge(memtable.bytes() - memtableBefore, index.bytes() - seriesBefore);
-        appliedIndex = logIndex;
+        skip(logIndex, note);
+        return ids;
     }
 
-    /** Applies a log entry with a note: the owner's own state after it, which is flushed together with the points. */
-    public synchronized void apply(long logIndex, Measure measure, WriteBatch batch, ByteString note) {
-        apply(logIndex, measure, batch);
-        this.note = note;
-    }
-
-    /** Passes over a log entry that changes only the note. */
+    /** Passes over a log entry that adds nothing to the memtables. */
     public synchronized void skip(long logIndex, ByteString note) {
-        skip(logIndex);
+        appliedIndex = logIndex;
         this.note = note;
     }
 
-    /** Passes over a log entry that stores nothing. */
-    public synchronized void skip(long logIndex) {
-        appliedIndex = logIndex;
+    synchronized long appliedIndex() {
+        return appliedIndex;
+    }
+
+    /** The loads that have staged rows here. */
+    public synchronized Set<StagedLoad> loads() {
+        Set<StagedLoad> loads = new HashSet<>(Sets.union(active.keySet(), frozen.keySet()));
+        loads.removeIf(load -> load.id() == LoadIds.NONE);
+        files.tables()
+                .forEach((id, table) -> table.staged().keySet().forEach(load -> loads.add(new StagedLoad(id, load))));
+        return loads;
+    }
+
+    PartSink newSink(Measure measure, long sequence) {
+        return new PartSink(measure, sequence, files.directory(), files::nextFileNumber);
+    }
+
+    /** Replaces the parts of a load that is all flushed. */
+    void restage(StagedLoad load, List<Part> parts) throws IOException {
+        synchronized (flushLock) {
+            if (isClosed()) {
+                parts.forEach(Part::retire);
+                throw closed();
+            }
+            files.publish(Map.of(load.measureId(), stored -> stored.restage(load.id(), parts)), this::install);
+        }
+    }
+
+    /** Shows a load that is all flushed. */
+    void commit(StagedLoad load) {
+        endLoad(load, stored -> stored.restage(load.id(), List.of()).replace(List.of(), stored.partsOf(load.id())));
+    }
+
+    void abort(StagedLoad load) {
+        endLoad(load, stored -> stored.restage(load.id(), List.of()));
+    }
+
+    /** Makes the commits and aborts so far durable. */
+    public void saveManifest() throws IOException {
+        synchronized (flushLock) {
+            if (isClosed()) {
+                throw closed();
+            }
+            files.publish(Map.of(), this::install);
+        }
+    }
+
+    /** Deletes the flushed points of a measure in a range. */
+    void remove(Measure measure, TimeRange range) throws IOException {
+        compactor.remove(measure, range);
     }
 
     /** The size of the memtables that no flush has taken yet. */
@@ -162,15 +216,19 @@ public final class Shard implements AutoCloseable {
     }
 
     public TableSnapshot snapshot(Measure measure) {
+        return snapshot(measure, LoadIds.NONE);
+    }
+
+    TableSnapshot snapshot(Measure measure, long load) {
         SeriesIndex index;
         List<Part> parts;
         List<Memtable> memtables;
         synchronized (this) {
             index = index(measure);
-            parts = new ArrayList<>(files.of(measure.id()).parts());
+            parts = new ArrayList<>(files.of(measure.id()).partsOf(load));
             parts.forEach(Part::retain);
             memtables = Stream.of(frozen, active)
-                    .map(tables -> tables.get(measure.id()))
+                    .map(tables -> tables.get(new StagedLoad(measure.id(), load)))
                     .filter(Objects::nonNull)
                     .toList();
         }
@@ -255,20 +313,20 @@ public final class Shard implements AutoCloseable {
         if (sequence <= files.flushedIndex()) {
             return;
         }
-        List<TableFlush> flushes = new ArrayList<>();
-        Map<Long, UnaryOperator<TableFiles>> edits = new HashMap<>();
+        Map<Long, TableFlush> flushes = new HashMap<>();
         try {
-            for (Memtable memtable : frozen.values()) {
-                MemtableRows rows = memtable.rows();
-                TableFlush flush = new TableFlush(files);
-                flushes.add(flush);
-                flush.write(rows, loadedIndex(rows.measure()), sequence, segmentNanos);
-                edits.put(rows.measure().id(), flush::addTo);
+            for (Map.Entry<StagedLoad, Memtable> memtable : frozen.entrySet()) {
+                flushes.computeIfAbsent(memtable.getKey().measureId(), id -> new TableFlush(files))
+                        .write(memtable.getKey().id(), memtable.getValue().rows(), sequence, segmentNanos);
+            }
+            for (Map.Entry<Long, TableFlush> flush : flushes.entrySet()) {
+                flush.getValue().writeNewSeries(loadedIndex(flush.getKey()), files.of(flush.getKey()));
             }
         } catch (IOException | RuntimeException e) {
-            flushes.forEach(TableFlush::abandon);
+            flushes.values().forEach(TableFlush::abandon);
             throw e;
         }
+        Map<Long, UnaryOperator<TableFiles>> edits = Maps.transformValues(flushes, flush -> flush::addTo);
         files.publish(
                 edits,
                 sequence,
@@ -280,17 +338,40 @@ public final class Shard implements AutoCloseable {
                 }));
     }
 
+    private void endLoad(StagedLoad load, UnaryOperator<TableFiles> edit) {
+        synchronized (flushLock) {
+            if (isClosed()) {
+                throw closed();
+            }
+            files.amend(
+                    load.measureId(),
+                    edit,
+                    swap -> install(() -> {
+                        swap.run();
+                        forgetMemtables(load::equals);
+                    }));
+        }
+    }
+
+    private synchronized boolean isClosed() {
+        return closed;
+    }
+
+    private RunfoldException closed() {
+        return new RunfoldException(ErrorCode.UNAVAILABLE, files.directory() + " was closed");
+    }
+
     private synchronized void install(Runnable swap) {
         swap.run();
     }
 
     /** Also for a refused measure, which must not hold up the flush of others. */
-    private synchronized SeriesIndex loadedIndex(Measure measure) {
-        return Objects.requireNonNull(indexes.get(measure.id()));
+    private synchronized SeriesIndex loadedIndex(long measureId) {
+        return Objects.requireNonNull(indexes.get(measureId));
     }
 
     /** Loaded on first use, so that a damaged series file fails only its own measure. */
-    private synchronized SeriesIndex index(Measure measure) {
+    synchronized SeriesIndex index(Measure measure) {
         if (closed) {
             throw new RunfoldException(
                     ErrorCode.UNAVAILABLE, "the group of " + measure.name() + " was closed or dropped");
@@ -316,13 +397,22 @@ public final class Shard implements AutoCloseable {
 
     private synchronized void forget(long measureId) {
         SeriesIndex index = indexes.remove(measureId);
-        long wasActive = bytes(active.remove(measureId));
-        activeBytes -= wasActive;
-        charge(-wasActive - bytes(frozen.remove(measureId)), index == null ? 0 : -index.bytes());
+        charge(0, index == null ? 0 : -index.bytes());
+        forgetMemtables(key -> key.measureId() == measureId);
     }
 
-    private static long bytes(@Nullable Memtable memtable) {
-        return memtable == null ? 0 : memtable.bytes();
+    private synchronized void forgetMemtables(Predicate<StagedLoad> doomed) {
+        long wasActive = remove(active, doomed);
+        activeBytes -= wasActive;
+        charge(-wasActive - remove(frozen, doomed), 0);
+    }
+
+    /** Returns the bytes that were removed. */
+    private static long remove(Map<StagedLoad, Memtable> memtables, Predicate<StagedLoad> doomed) {
+        Map<StagedLoad, Memtable> removed = Maps.filterKeys(memtables, doomed::test);
+        long bytes = removed.values().stream().mapToLong(Memtable::bytes).sum();
+        removed.clear();
+        return bytes;
     }
 
     private synchronized void charge(long memtables, long series) {

@@ -1,5 +1,7 @@
 package dev.runfold.engine.storage;
 
+import com.google.common.collect.Iterables;
+import com.google.common.collect.Maps;
 import dev.runfold.engine.generated.Manifest;
 import dev.runfold.engine.generated.MeasureFiles;
 import dev.runfold.engine.generated.SeriesFileEntry;
@@ -13,6 +15,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.function.LongPredicate;
 
 /** Checks every byte that a closed shard relies on, and changes nothing. */
 public final class ShardCheck {
@@ -20,14 +23,14 @@ public final class ShardCheck {
     private final List<String> notes = new ArrayList<>();
     private int files = 1;
 
-    /** {@code measures} names the live measures by id; the files of others are about to be deleted. */
-    public ShardCheck(Path directory, Map<Long, String> measures) {
+    /** {@code measures} names the live measures by id; the files of others are about to be deleted, as are those of loads that have not {@code committed}. */
+    public ShardCheck(Path directory, Map<Long, String> measures, LongPredicate committed) {
         try {
             Manifest manifest = ShardFiles.readManifest(directory);
             for (MeasureFiles listed : manifest.getMeasuresList()) {
                 String measure = measures.get(listed.getMeasureId());
                 if (measure != null) {
-                    checkTable(directory, measure, TableFiles.of(listed, directory));
+                    checkTable(directory, measure, TableFiles.of(listed, directory), committed);
                     if (listed.getHeld()) {
                         check(measure, () -> HeldWrites.read(directory, listed.getMeasureId()));
                     }
@@ -55,11 +58,14 @@ public final class ShardCheck {
         return notes;
     }
 
-    private void checkTable(Path directory, String measure, TableFiles table) {
+    private void checkTable(Path directory, String measure, TableFiles table, LongPredicate committed) {
         for (SeriesFileEntry entry : table.series()) {
             check(measure, () -> DurableFiles.read(TableFiles.seriesPath(directory, entry.getFile()), FileKind.SERIES));
         }
-        for (Part part : table.parts()) {
+        for (Part part : Iterables.concat(
+                table.parts(),
+                Iterables.concat(
+                        Maps.filterKeys(table.staged(), committed::test).values()))) {
             check(measure, () -> part.blocks().checkAll());
             part.release();
         }

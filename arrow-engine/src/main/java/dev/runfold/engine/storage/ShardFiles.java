@@ -116,9 +116,7 @@ final class ShardFiles {
             Map<Long, UnaryOperator<TableFiles>> edits, long index, ByteString noted, Consumer<Runnable> install)
             throws IOException {
         Map<Long, TableFiles> before = tables;
-        Map<Long, TableFiles> after = new HashMap<>(before);
-        edits.forEach((id, edit) -> after.put(id, edit.apply(of(id))));
-        after.values().removeIf(TableFiles.NONE::equals);
+        Map<Long, TableFiles> after = edited(edits);
         Path staged;
         try {
             DurableFiles.syncDirectory(directory);
@@ -143,8 +141,23 @@ final class ShardFiles {
         inDoubt.clear();
     }
 
+    /** Ends a load, in memory alone. The next manifest has the change; until then, a restart has to make it again. */
+    synchronized void amend(long measureId, UnaryOperator<TableFiles> edit, Consumer<Runnable> install) {
+        Map<Long, TableFiles> before = tables;
+        Map<Long, TableFiles> after = edited(Map.of(measureId, edit));
+        install.accept(() -> tables = after);
+        discard(before, after);
+    }
+
     void close() {
         parts(tables).forEach(Part::release);
+    }
+
+    private Map<Long, TableFiles> edited(Map<Long, UnaryOperator<TableFiles>> edits) {
+        Map<Long, TableFiles> after = new HashMap<>(tables);
+        edits.forEach((id, edit) -> after.put(id, edit.apply(of(id))));
+        after.values().removeIf(TableFiles.NONE::equals);
+        return after;
     }
 
     private void discard(Map<Long, TableFiles> dropped, Map<Long, TableFiles> kept) {
@@ -190,6 +203,6 @@ final class ShardFiles {
     }
 
     private static Stream<Part> parts(Map<Long, TableFiles> listed) {
-        return listed.values().stream().flatMap(files -> files.parts().stream());
+        return listed.values().stream().flatMap(TableFiles::allParts);
     }
 }

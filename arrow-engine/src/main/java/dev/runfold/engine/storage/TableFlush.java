@@ -8,13 +8,15 @@ import dev.runfold.engine.storage.part.PartSink;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** The files that one frozen memtable becomes. */
+/** The files that the frozen memtables of one measure become. */
 final class TableFlush {
     private final ShardFiles files;
-    private List<Part> parts = List.of();
+    private final Map<Long, List<Part>> partsByLoad = new HashMap<>();
     private List<SeriesFileEntry> seriesFiles = List.of();
     private @Nullable Path newSeriesFile;
 
@@ -22,28 +24,32 @@ final class TableFlush {
         this.files = files;
     }
 
-    void write(MemtableRows rows, SeriesIndex index, long sequence, long segmentNanos) throws IOException {
-        TableFiles stored = files.of(rows.measure().id());
+    void write(long load, MemtableRows rows, long sequence, long segmentNanos) throws IOException {
+        List<Part> neighbours = files.of(rows.measure().id()).allParts().toList();
         try (PartSink sink = new PartSink(rows.measure(), sequence, files.directory(), files::nextFileNumber)) {
-            rows.write(new PartWindows(segmentNanos, stored.parts()), sink);
-            parts = sink.finish();
+            rows.write(new PartWindows(segmentNanos, neighbours), sink);
+            partsByLoad.put(load, sink.finish());
         }
-        writeNewSeries(index, stored);
     }
 
+    /** A measure with held writes has a memtable only once those are in it, so the flush releases them. */
     TableFiles addTo(TableFiles stored) {
-        return stored.replace(List.of(), parts).withSeries(seriesFiles);
+        TableFiles next = stored.withSeries(seriesFiles).withHeld(false);
+        for (Map.Entry<Long, List<Part>> parts : partsByLoad.entrySet()) {
+            next = next.replace(parts.getKey(), List.of(), parts.getValue());
+        }
+        return next;
     }
 
     /** Deletes what was written. */
     void abandon() {
-        parts.forEach(Part::retire);
+        partsByLoad.values().forEach(parts -> parts.forEach(Part::retire));
         if (newSeriesFile != null) {
             DurableFiles.discard(newSeriesFile);
         }
     }
 
-    private void writeNewSeries(SeriesIndex index, TableFiles stored) throws IOException {
+    void writeNewSeries(SeriesIndex index, TableFiles stored) throws IOException {
         seriesFiles = new ArrayList<>(stored.series());
         int from = stored.seriesCount();
         int to = index.view().count();

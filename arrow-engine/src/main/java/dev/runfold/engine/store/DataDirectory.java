@@ -25,6 +25,7 @@ import java.util.stream.Stream;
  *
  * <pre>
  * lock, catalog, reserve, group-ID/shard-N/{manifest, log-*, receipt, part-*, series-*, held-*}
+ * commit-GROUP-LOAD   see {@link CommitRecords}
  * backup-UUID/   links to the files of a backup that is being sent
  * </pre>
  */
@@ -34,8 +35,8 @@ final class DataDirectory {
 
     private static final String GROUP_NAME = "group-\\d{1,18}";
     private static final String BACKUP_NAME = "backup-\\p{XDigit}{8}(-\\p{XDigit}{4}){4}\\p{XDigit}{8}";
-    private static final Pattern STORED_FILE = Pattern.compile(
-            "catalog|" + GROUP_NAME + "/shard-\\d{1,9}/(manifest|receipt|(log|part|series|held)-\\d{1,18})");
+    private static final Pattern STORED_FILE = Pattern.compile("catalog|" + CommitRecords.NAME + "|" + GROUP_NAME
+            + "/shard-\\d{1,9}/(manifest|receipt|(log|part|series|held)-\\d{1,18})");
 
     private final Path root;
     private final Path catalogFile;
@@ -52,6 +53,10 @@ final class DataDirectory {
     /** Whether a relative path, with "/" between its names, is one that a database keeps data in. */
     static boolean isStoredFile(String path) {
         return STORED_FILE.matcher(path).matches();
+    }
+
+    CommitRecords commits() {
+        return new CommitRecords(root);
     }
 
     SpaceReserve reserve() {

@@ -2,9 +2,11 @@ package dev.runfold.engine.store;
 
 import com.google.common.util.concurrent.ThreadFactoryBuilder;
 import com.google.common.util.concurrent.Uninterruptibles;
+import dev.runfold.engine.catalog.Measure;
 import dev.runfold.engine.storage.MergePolicy;
 import dev.runfold.engine.storage.Shard;
 import dev.runfold.engine.storage.StorageMemory;
+import dev.runfold.engine.storage.WriteBatch;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
 import java.util.Collection;
@@ -63,6 +65,13 @@ public final class Housekeeper implements AutoCloseable {
                 .build();
     }
 
+    /** Raises whatever should keep a write out of a shard's log, and makes room for it. */
+    public void admit(KeptShard shard, Shard open, Measure measure, Supplier<WriteBatch> batch) {
+        open.load(measure);
+        open.requireRoom(measure, batch);
+        beforeWrite(shard);
+    }
+
     /** Makes room for a write to this shard, flushing on the writer's thread if the background has not kept up. */
     public void beforeWrite(KeptShard shard) {
         Shard open = shard.ifOpen();
@@ -90,10 +99,11 @@ public final class Housekeeper implements AutoCloseable {
         inBackground(merger, mergeQueued, shard, () -> shard.merge(MergePolicy.WRITING, clock.getAsLong()));
     }
 
-    /** Runs work whose failure loses nothing, and so is only logged. */
-    public void attempt(KeptShard shard, Runnable work) {
+    /** Runs work whose failure loses nothing, and so is only logged. Returns whether it succeeded. */
+    public boolean attempt(KeptShard shard, Runnable work) {
         try {
             work.run();
+            return true;
         } catch (RuntimeException e) {
             boolean stopped = e instanceof RunfoldException known
                     && (known.code() == ErrorCode.CANCELLED || known.code() == ErrorCode.NOT_FOUND);
@@ -101,6 +111,7 @@ public final class Housekeeper implements AutoCloseable {
             if (!stopped && !message.equals(lastFailure.put(shard, message))) {
                 LOG.warn("upkeep of {} failed: {}", shard, message);
             }
+            return false;
         }
     }
 

@@ -2,15 +2,19 @@ package dev.runfold.engine.store;
 
 import dev.runfold.engine.catalog.Catalog;
 import dev.runfold.engine.catalog.Group;
+import dev.runfold.engine.catalog.Measure;
 import dev.runfold.engine.storage.LoggedShard;
 import dev.runfold.engine.storage.MergePolicy;
 import dev.runfold.engine.storage.Shard;
 import dev.runfold.engine.storage.StorageMemory;
+import dev.runfold.engine.storage.Upkeep;
+import dev.runfold.engine.storage.WriteBatch;
 import dev.runfold.engine.storage.file.DurableFiles;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.function.LongPredicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -21,10 +25,14 @@ final class LocalShard implements KeptShard {
     private final long groupId;
     private final Supplier<Catalog> catalog;
     private final StorageMemory memory;
+    private final LongPredicate committed;
     private volatile @Nullable LoggedShard opened;
+    private volatile boolean written;
     private boolean closed;
 
-    LocalShard(Path directory, Group group, Supplier<Catalog> catalog, StorageMemory memory) {
+    /** {@code committed} tells the loads that an earlier process committed. */
+    LocalShard(Path directory, Group group, Supplier<Catalog> catalog, StorageMemory memory, LongPredicate committed) {
+        this.committed = committed;
         this.directory = directory;
         this.catalog = catalog;
         this.memory = memory;
@@ -39,13 +47,31 @@ final class LocalShard implements KeptShard {
         LoggedShard shard = opened;
         if (shard == null) {
             try {
-                shard = new LoggedShard(directory, memory, catalog.get().measuresById()::get);
+                shard = new LoggedShard(directory, memory, catalog, committed);
             } catch (IOException e) {
                 throw DurableFiles.unreadable(directory, e);
             }
             opened = shard;
         }
         return shard;
+    }
+
+    void write(Measure measure, WriteBatch batch) {
+        written = true;
+        open().write(measure, batch);
+    }
+
+    /** Whether this process has added points, by a write or from the log. */
+    boolean wasWritten() {
+        return written || unflushedBytes() > 0;
+    }
+
+    void saveManifest() {
+        try {
+            open().shard().saveManifest();
+        } catch (IOException e) {
+            throw DurableFiles.unwritable(directory, e);
+        }
     }
 
     @Override

@@ -1,5 +1,6 @@
 package dev.runfold.engine.store;
 
+import com.google.common.collect.SetMultimap;
 import dev.runfold.engine.catalog.Catalog;
 import dev.runfold.engine.catalog.Group;
 import dev.runfold.engine.catalog.Stage;
@@ -8,6 +9,7 @@ import dev.runfold.engine.plan.Listings;
 import dev.runfold.engine.plan.SystemTable;
 import dev.runfold.engine.storage.MergePolicy;
 import dev.runfold.engine.storage.Shard;
+import dev.runfold.engine.storage.StagedLoad;
 import dev.runfold.engine.storage.StorageMemory;
 import dev.runfold.engine.storage.file.DurableFiles;
 import dev.runfold.error.ErrorCode;
@@ -32,14 +34,18 @@ final class LocalShards {
     private final LongSupplier clock;
     private final Map<Long, List<LocalShard>> byGroup = new ConcurrentHashMap<>();
     private final Housekeeper housekeeper;
+    private final SetMultimap<Long, Long> committedAtStart;
 
-    LocalShards(DataDirectory directory, Supplier<Catalog> catalog, StorageMemory memory, LongSupplier clock) {
+    LocalShards(DataDirectory directory, Supplier<Catalog> catalog, StorageMemory memory, LongSupplier clock)
+            throws IOException {
+        committedAtStart = directory.commits().list();
         this.directory = directory;
         this.catalog = catalog;
         this.memory = memory;
         this.clock = clock;
         catalog.get().groups().values().forEach(this::add);
         housekeeper = new Housekeeper(this::all, memory, clock);
+        committedAtStart.forEach((group, load) -> settle(group, load, byGroup.getOrDefault(group, List.of())));
     }
 
     Housekeeper housekeeper() {
@@ -59,7 +65,12 @@ final class LocalShards {
         byGroup.put(
                 group.id(),
                 IntStream.range(0, group.shards())
-                        .mapToObj(number -> new LocalShard(directory.shard(group.id(), number), group, catalog, memory))
+                        .mapToObj(number -> new LocalShard(
+                                directory.shard(group.id(), number),
+                                group,
+                                catalog,
+                                memory,
+                                committedAtStart::containsValue))
                         .toList());
     }
 
@@ -93,8 +104,24 @@ final class LocalShards {
         return rows;
     }
 
+    /** Commits a load that these shards have prepared, in all of them or none. No backup runs meanwhile. */
+    synchronized void commit(Group group, StagedLoad load, List<LocalShard> prepared) {
+        try {
+            directory.commits().add(group.id(), load.id());
+        } catch (RunfoldException e) {
+            if (e.code() == ErrorCode.OUTCOME_UNKNOWN) {
+                // Only a restart can tell, and until then no write may come between the load and its commit.
+                prepared.forEach(shard -> shard.open().shard().close());
+            }
+            throw e;
+        }
+        // A shard that has failed meanwhile serves nothing, and commits when it is next opened.
+        prepared.forEach(shard -> housekeeper.attempt(shard, () -> shard.open().end(load, true)));
+        settle(group.id(), load.id(), prepared);
+    }
+
     /** Flushes, and pins the files with links. The catalog may not change meanwhile. */
-    Backup backup() {
+    synchronized Backup backup() {
         Path links = directory.newBackup();
         DataDirectory copy = new DataDirectory(links);
         try {
@@ -122,7 +149,7 @@ final class LocalShards {
     void close() {
         housekeeper.close();
         for (LocalShard shard : all()) {
-            boolean written = shard.unflushedBytes() > 0;
+            boolean written = shard.wasWritten();
             // Also with no points to flush: the log may hold those of a dropped measure.
             if (shard.ifOpen() != null) {
                 housekeeper.attempt(shard, () -> {
@@ -133,6 +160,13 @@ final class LocalShards {
                 });
             }
             housekeeper.attempt(shard, shard::close);
+        }
+    }
+
+    /** Drops a load's commit record once every manifest has the commit. Failing that, the next start tries again. */
+    private void settle(long group, long load, List<LocalShard> shards) {
+        if (shards.stream().allMatch(shard -> housekeeper.attempt(shard, shard::saveManifest))) {
+            directory.commits().remove(group, load);
         }
     }
 

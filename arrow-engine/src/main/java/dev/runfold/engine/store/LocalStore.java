@@ -13,22 +13,16 @@ import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.plan.Listings;
 import dev.runfold.engine.plan.SystemTable;
 import dev.runfold.engine.storage.MergePolicy;
-import dev.runfold.engine.storage.Router;
-import dev.runfold.engine.storage.Shard;
 import dev.runfold.engine.storage.StorageMemory;
 import dev.runfold.engine.storage.TableSnapshot;
+import dev.runfold.engine.storage.WriteRequest;
 import dev.runfold.engine.storage.file.DurableFiles;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
-import dev.runfold.memory.Batch;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
 import java.util.concurrent.locks.ReadWriteLock;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
 import java.util.function.LongSupplier;
@@ -43,7 +37,6 @@ import org.slf4j.LoggerFactory;
  */
 public final class LocalStore implements Store {
     private static final Logger LOG = LoggerFactory.getLogger(LocalStore.class);
-    private static final int WRITER_THREADS = 8;
 
     private final DirectoryLock lock;
     private final DataDirectory directory;
@@ -55,8 +48,7 @@ public final class LocalStore implements Store {
     /** Shared by writes and exclusive for a new catalog, so that no write lands in what was dropped. */
     private final ReadWriteLock schemaLock = new ReentrantReadWriteLock();
 
-    private final ExecutorService writers =
-            Executors.newFixedThreadPool(WRITER_THREADS, Housekeeper.daemons("runfold-write-%d"));
+    private final LocalWriter writer;
     private final Housekeeper housekeeper;
 
     private boolean closed;
@@ -70,6 +62,7 @@ public final class LocalStore implements Store {
         reserve.fill();
         shards = new LocalShards(directory, catalog, memory, clock);
         housekeeper = shards.housekeeper();
+        writer = new LocalWriter(catalog, shards, schemaLock.readLock());
     }
 
     /** Opens or creates the database. {@code clock} gives nanoseconds since the epoch. */
@@ -125,26 +118,13 @@ public final class LocalStore implements Store {
     }
 
     @Override
-    public void write(Group group, Measure measure, Batch points) {
-        Router router = new Router(measure, group.shards(), points);
-        List<CompletableFuture<Void>> writes = new ArrayList<>();
-        schemaLock.readLock().lock();
-        try {
-            List<LocalShard> targets = admit(group, measure, router);
-            router.shards().forEach(number -> {
-                LocalShard shard = targets.get(number);
-                Runnable write = () -> {
-                    shard.open().write(measure, router.share(number));
-                    housekeeper.afterWrite(shard);
-                };
-                // The shards' fsyncs overlap; the last share keeps this thread busy meanwhile.
-                writes.add(CompletableFuture.runAsync(
-                        write, writes.size() + 1 < router.shards().size() ? writers : Runnable::run));
-            });
-            ShardWrites.await(writes);
-        } finally {
-            schemaLock.readLock().unlock();
-        }
+    public void write(WriteRequest request) {
+        writer.write(request);
+    }
+
+    @Override
+    public LoadWriter load(Measure measure, long id) {
+        return writer.load(measure, id);
     }
 
     @Override
@@ -207,7 +187,7 @@ public final class LocalStore implements Store {
                 return;
             }
             closed = true;
-            writers.shutdown();
+            writer.close();
             shards.close();
             lock.close();
         } catch (IOException e) {
@@ -218,10 +198,7 @@ public final class LocalStore implements Store {
     }
 
     private static boolean dropsMeasure(Catalog before, Catalog after) {
-        return before.measures().values().stream().anyMatch(measure -> {
-            Measure kept = after.measures().get(measure.name());
-            return kept == null || kept.id() != measure.id();
-        });
+        return !after.measuresById().keySet().containsAll(before.measuresById().keySet());
     }
 
     private void publish(Catalog next, @Nullable Group created) {
@@ -257,25 +234,6 @@ public final class LocalStore implements Store {
                 reserve.fill();
                 schemaLock.writeLock().unlock();
             }
-        }
-    }
-
-    /** Raises whatever can refuse a write before any shard has stored its share. */
-    private List<LocalShard> admit(Group group, Measure measure, Router router) {
-        try {
-            checkOpen();
-            catalog.settle();
-            catalog.groupOf(measure);
-            List<LocalShard> targets = shards.of(group);
-            router.shards().forEach(number -> {
-                Shard shard = targets.get(number).open().shard();
-                shard.load(measure);
-                shard.requireRoom(measure, () -> router.share(number));
-                housekeeper.beforeWrite(targets.get(number));
-            });
-            return targets;
-        } catch (RunfoldException e) {
-            throw ShardWrites.nothingStored(e);
         }
     }
 

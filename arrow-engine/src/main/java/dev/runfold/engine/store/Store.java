@@ -7,9 +7,9 @@ import dev.runfold.engine.catalog.Measure;
 import dev.runfold.engine.exec.fragment.PartialSource;
 import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.plan.SystemTable;
+import dev.runfold.engine.storage.WriteRequest;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
-import dev.runfold.memory.Batch;
 import java.util.List;
 import java.util.function.Predicate;
 
@@ -18,11 +18,19 @@ public interface Store extends PartialSource, AutoCloseable {
     /** The catalog, with every change that was acknowledged before the call. */
     Catalog catalog();
 
+    /** The catalog as it was when last asked for, or a later one. It costs nothing. */
+    default Catalog knownCatalog() {
+        return catalog();
+    }
+
     /** Returns once the change is durable. */
     void change(CatalogChange change);
 
-    /** Stores valid points with every column of {@code measure}, and returns once they are durable and visible. */
-    void write(Group group, Measure measure, Batch points);
+    /** Returns once the points are durable and visible. */
+    void write(WriteRequest request);
+
+    /** Begins a load into a measure, which may be a pending one. */
+    LoadWriter load(Measure measure, long id);
 
     /** Flushes a group, and with {@code compact} also merges its parts. */
     void maintain(Group group, boolean compact);

@@ -1,5 +1,6 @@
 package dev.runfold.engine.store;
 
+import com.google.common.collect.SetMultimap;
 import dev.runfold.engine.catalog.Catalog;
 import dev.runfold.engine.catalog.Group;
 import dev.runfold.engine.storage.ShardCheck;
@@ -38,8 +39,12 @@ public record Verification(int files, List<String> problems, List<String> notes)
     static Verification ofLocked(Path root) {
         DataDirectory directory = new DataDirectory(root);
         Catalog catalog;
+        SetMultimap<Long, Long> committed;
         try {
             catalog = directory.readCatalog();
+            committed = directory.commits().list();
+        } catch (IOException e) {
+            throw DurableFiles.unreadable(root, e);
         } catch (RunfoldException e) {
             return new Verification(1, List.of(String.valueOf(e.getMessage())), List.of());
         }
@@ -50,7 +55,8 @@ public record Verification(int files, List<String> problems, List<String> notes)
         List<String> notes = new ArrayList<>();
         for (Group group : catalog.groups().values()) {
             for (int shard = 0; shard < group.shards(); shard++) {
-                ShardCheck check = new ShardCheck(directory.shard(group.id(), shard), measures);
+                ShardCheck check =
+                        new ShardCheck(directory.shard(group.id(), shard), measures, committed::containsValue);
                 files += check.files();
                 problems.addAll(check.problems());
                 notes.addAll(check.notes());

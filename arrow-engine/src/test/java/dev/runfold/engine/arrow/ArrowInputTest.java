@@ -7,7 +7,6 @@ import dev.runfold.engine.catalog.Column;
 import dev.runfold.engine.catalog.Measure;
 import dev.runfold.engine.catalog.MeasureKind;
 import dev.runfold.engine.catalog.MeasureName;
-import dev.runfold.engine.catalog.SqlText;
 import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.expr.Values;
 import dev.runfold.error.ErrorCode;
@@ -204,11 +203,13 @@ class ArrowInputTest {
     }
 
     @Test
-    void proposesAMeasureThatFits() {
+    void designsAMeasureThatKeepsEveryRow() {
         Schema schema = ArrowTypes.schema(
                 List.of("at", "host", "load"), List.of(DataType.TIMESTAMP, DataType.STRING, DataType.FLOAT));
-        assertThat(SqlText.createMeasure(ArrowInput.fittingMeasure(MEASURE.name(), schema, null)))
-                .isEqualToIgnoringWhitespace("CREATE MEASURE g.m (host STRING TAG, load FLOAT, ENTITY (host))");
+        Measure design = ArrowInput.design(MEASURE.name(), schema, null);
+        assertThat(design.kind()).isEqualTo(MeasureKind.APPEND);
+        assertThat(design.seriesTags()).isEmpty();
+        assertThat(design.visibleColumns().stream().map(design::columnName)).containsExactly("at", "host", "load");
     }
 
     private List<Object> column(String name, ArrowType type, Object... values) {

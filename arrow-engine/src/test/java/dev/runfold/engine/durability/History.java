@@ -8,6 +8,7 @@ import dev.runfold.engine.catalog.Measure;
 import dev.runfold.engine.catalog.MeasureName;
 import dev.runfold.engine.expr.Values;
 import dev.runfold.engine.storage.Router;
+import dev.runfold.engine.storage.WriteRequest;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
 import dev.runfold.memory.Account;
@@ -103,7 +104,7 @@ final class History {
             List<List<Object>> rows = List.of(
                     List.of(id, series, id, "x".repeat(random.nextInt(40))),
                     List.of((long) random.nextInt(SHARED_TIMES), series, id, "w" + id));
-            int shard = new Router(measure, schema.get(group), batch(measure, rows))
+            int shard = new Router(WriteRequest.replacing(measure, batch(measure, rows)), schema.get(group))
                     .shards()
                     .iterator()
                     .next();

@@ -18,6 +18,8 @@ import dev.runfold.engine.exec.fragment.Partial;
 import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.expr.Values;
 import dev.runfold.engine.plan.SystemTable;
+import dev.runfold.engine.storage.WriteRequest;
+import dev.runfold.engine.store.LoadWriter;
 import dev.runfold.engine.store.Store;
 import dev.runfold.memory.Account;
 import dev.runfold.memory.Batch;
@@ -184,7 +186,12 @@ class KeyedMergeTest {
         }
 
         @Override
-        public void write(Group group, Measure measure, Batch points) {
+        public LoadWriter load(Measure measure, long id) {
+            throw new UnsupportedOperationException();
+        }
+
+        @Override
+        public void write(WriteRequest request) {
             throw new UnsupportedOperationException();
         }
 

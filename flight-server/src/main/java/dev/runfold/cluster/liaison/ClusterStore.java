@@ -11,6 +11,7 @@ import dev.runfold.cluster.net.Patience;
 import dev.runfold.cluster.net.Peer;
 import dev.runfold.cluster.net.Seeds;
 import dev.runfold.cluster.net.Submitter;
+import dev.runfold.cluster.state.Layouts;
 import dev.runfold.cluster.state.Placer;
 import dev.runfold.cluster.state.Topology;
 import dev.runfold.engine.Engine;
@@ -25,10 +26,11 @@ import dev.runfold.engine.exec.fragment.Fragment;
 import dev.runfold.engine.exec.fragment.Partial;
 import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.plan.SystemTable;
+import dev.runfold.engine.storage.WriteRequest;
+import dev.runfold.engine.store.LoadWriter;
 import dev.runfold.engine.store.Store;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
-import dev.runfold.memory.Batch;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -70,6 +72,11 @@ public final class ClusterStore implements Store {
     }
 
     @Override
+    public Catalog knownCatalog() {
+        return cluster.current().catalog();
+    }
+
+    @Override
     public void change(CatalogChange change) {
         long firstNew = cluster.current().state().getNextPlacement();
         Topology changed = submitter.update(before -> {
@@ -94,8 +101,23 @@ public final class ClusterStore implements Store {
     }
 
     @Override
-    public void write(Group group, Measure measure, Batch points) {
-        writes.write(measure, points);
+    public void write(WriteRequest request) {
+        writes.write(request, share -> {});
+    }
+
+    /** Waits a little for moves that are due, since one that takes the load's times along would fail it. */
+    @Override
+    public LoadWriter load(Measure measure, long id) {
+        Patience patience = new Patience(Patience.USUAL);
+        boolean waits = measure.changesStage();
+        while (waits) {
+            Topology topology = cluster.current();
+            Group group = topology.groupOf(measure);
+            waits = Layouts.nextMove(topology.layout(group.id()), group, clock.getAsLong())
+                            .isPresent()
+                    && patience.again();
+        }
+        return new ClusterLoad(cluster, submitter, writes, measure, id);
     }
 
     @Override

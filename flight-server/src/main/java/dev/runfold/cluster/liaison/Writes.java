@@ -1,19 +1,20 @@
 package dev.runfold.cluster.liaison;
 
 import dev.runfold.cluster.generated.Layout;
-import dev.runfold.cluster.generated.LogCommand;
 import dev.runfold.cluster.generated.Placement;
 import dev.runfold.cluster.generated.Verdict;
 import dev.runfold.cluster.net.Cluster;
 import dev.runfold.cluster.net.Patience;
 import dev.runfold.cluster.net.Submitter;
 import dev.runfold.cluster.state.Layouts;
+import dev.runfold.cluster.state.ShardCommands;
 import dev.runfold.cluster.state.Topology;
 import dev.runfold.engine.catalog.Group;
 import dev.runfold.engine.catalog.Measure;
 import dev.runfold.engine.catalog.TimeRange;
 import dev.runfold.engine.storage.Router;
 import dev.runfold.engine.storage.WriteBatch;
+import dev.runfold.engine.storage.WriteRequest;
 import dev.runfold.engine.store.Housekeeper;
 import dev.runfold.engine.store.ShardWrites;
 import dev.runfold.error.ErrorCode;
@@ -23,8 +24,10 @@ import dev.runfold.memory.Batch;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.function.Consumer;
 import java.util.stream.IntStream;
 
 /** Splits writes by stage and shard, and routes a share again if its times have moved meanwhile. Thread-safe. */
@@ -34,17 +37,18 @@ final class Writes implements AutoCloseable {
     private final Submitter submitter;
     private final ExecutorService senders = Executors.newCachedThreadPool(Housekeeper.daemons("runfold-write-%d"));
 
-    private record Share(Topology routedBy, Placement placement, TimeRange times, WriteBatch batch) {}
+    record Share(Topology routedBy, Placement placement, TimeRange times, WriteBatch batch) {}
 
     Writes(Cluster cluster, Submitter submitter) {
         this.cluster = cluster;
         this.submitter = submitter;
     }
 
-    void write(Measure measure, Batch points) {
+    /** {@code sending} hears of each share before it is sent. */
+    void write(WriteRequest request, Consumer<Share> sending) {
         List<Share> shares;
         try {
-            shares = route(measure, points, TimeRange.ALL, 0);
+            shares = route(request, TimeRange.ALL, 0);
             // What is sure to fail is refused before any shard has stored its share.
             for (Share share : shares) {
                 if (cluster.lacksQuorum(share.placement())) {
@@ -56,8 +60,9 @@ final class Writes implements AutoCloseable {
         }
         List<CompletableFuture<Void>> outcomes = new ArrayList<>();
         while (!shares.isEmpty()) {
+            shares.forEach(sending);
             List<CompletableFuture<List<Share>>> sent = shares.stream()
-                    .map(share -> CompletableFuture.supplyAsync(() -> send(measure, points, share), senders))
+                    .map(share -> CompletableFuture.supplyAsync(() -> send(request, share), senders))
                     .toList();
             shares = new ArrayList<>();
             for (CompletableFuture<List<Share>> share : sent) {
@@ -68,7 +73,11 @@ final class Writes implements AutoCloseable {
                 shares.addAll(again);
             }
         }
-        ShardWrites.await(outcomes);
+        ShardWrites.await(request, outcomes);
+    }
+
+    Executor senders() {
+        return senders;
     }
 
     @Override
@@ -77,35 +86,33 @@ final class Writes implements AutoCloseable {
     }
 
     /** Returns what has to be sent in the share's place, which is nothing once it is stored. */
-    private List<Share> send(Measure measure, Batch points, Share share) {
+    private List<Share> send(WriteRequest request, Share share) {
         Placement placement = share.placement();
-        Verdict verdict = submitter.submit(
-                share.routedBy(),
-                placement,
-                LogCommand.newBuilder().setBatch(share.batch().encode()));
+        Verdict verdict = submitter.submit(share.routedBy(), placement, ShardCommands.write(share.batch()));
         if (verdict == Verdict.DROPPED) {
-            throw Topology.dropped("measure " + measure.name());
+            throw Topology.dropped("measure " + request.measure().name());
         }
         if (verdict == Verdict.APPLIED) {
             return List.of();
         }
         long pastEpoch = share.routedBy().layout(placement.getGroup()).getEpoch();
-        return route(measure, points, share.times(), pastEpoch + 1).stream()
+        return route(request, share.times(), pastEpoch + 1).stream()
                 .filter(next -> next.placement().getShard() == placement.getShard())
                 .toList();
     }
 
     /** Routes the points that lie in {@code times}, once no move holds them back. */
-    private List<Share> route(Measure measure, Batch points, TimeRange times, long leastEpoch) {
+    private List<Share> route(WriteRequest request, TimeRange times, long leastEpoch) {
+        Measure measure = request.measure();
         Patience patience = new Patience(Patience.USUAL);
         for (Topology topology = cluster.current(); ; topology = cluster.latest()) {
             Group group = topology.groupOf(measure);
             Layout layout = topology.layout(group.id());
             boolean held = layout.hasMove()
                     && measure.changesStage()
-                    && rowsIn(points, Layouts.times(layout.getMove()).intersect(times)).length > 0;
+                    && rowsIn(request.points(), Layouts.times(layout.getMove()).intersect(times)).length > 0;
             if (!held && layout.getEpoch() >= leastEpoch) {
-                return split(topology, measure, points, times);
+                return split(topology, request, times);
             }
             if (!patience.again()) {
                 throw new RunfoldException(
@@ -116,14 +123,16 @@ final class Writes implements AutoCloseable {
         }
     }
 
-    private static List<Share> split(Topology topology, Measure measure, Batch points, TimeRange times) {
+    private static List<Share> split(Topology topology, WriteRequest request, TimeRange times) {
+        Measure measure = request.measure();
+        Batch points = request.points();
         Group group = topology.groupOf(measure);
         List<Share> shares = new ArrayList<>();
         for (Layouts.Piece piece : Layouts.pieces(topology.layout(group.id()), measure, times)) {
             Batch own = piece.times().equals(TimeRange.ALL)
                     ? points
                     : select(measure, points, rowsIn(points, piece.times()));
-            Router.split(measure, group.shards(), own)
+            Router.split(request.with(own), group.shards())
                     .forEach((shard, batch) -> shares.add(new Share(
                             topology, topology.placement(group, piece.stage(), shard), piece.times(), batch)));
         }

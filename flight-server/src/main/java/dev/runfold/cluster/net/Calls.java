@@ -5,6 +5,8 @@ import com.google.common.base.Enums;
 import com.google.common.base.Throwables;
 import com.google.protobuf.Empty;
 import com.google.protobuf.Message;
+import dev.runfold.cluster.generated.CheckLoadReply;
+import dev.runfold.cluster.generated.CheckLoadRequest;
 import dev.runfold.cluster.generated.FileChunk;
 import dev.runfold.cluster.generated.MaintainRequest;
 import dev.runfold.cluster.generated.NodeReport;
@@ -46,6 +48,8 @@ public final class Calls {
             method("Submit", MethodType.UNARY, SubmitRequest.getDefaultInstance(), SubmitReply.getDefaultInstance());
     public static final MethodDescriptor<MaintainRequest, Empty> MAINTAIN =
             method("Maintain", MethodType.UNARY, MaintainRequest.getDefaultInstance(), Empty.getDefaultInstance());
+    public static final MethodDescriptor<CheckLoadRequest, CheckLoadReply> CHECK_LOAD = method(
+            "CheckLoad", MethodType.UNARY, CheckLoadRequest.getDefaultInstance(), CheckLoadReply.getDefaultInstance());
     public static final MethodDescriptor<Empty, NodeReport> REPORT =
             method("Report", MethodType.UNARY, Empty.getDefaultInstance(), NodeReport.getDefaultInstance());
 

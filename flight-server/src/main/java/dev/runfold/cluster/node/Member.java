@@ -99,6 +99,8 @@ final class Member implements AutoCloseable {
             }
         }));
         duties.add(new Duty("flushing", SLOW_ROUND, () -> replicas.shards().forEach(ShardContent::flushIfIdle)));
+        duties.add(new Duty(
+                "freeing abandoned loads", SLOW_ROUND, new AbandonedLoads(cluster, submitter, replicas)::free));
         duties.add(new Duty("expiring points", SLOW_ROUND, retention::confirm));
     }
 

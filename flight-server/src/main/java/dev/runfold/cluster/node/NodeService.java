@@ -54,6 +54,12 @@ final class NodeService implements ServerInterceptor {
                                 request -> member().replicas()
                                         .get(request.getReplica())
                                         .submit(request.getCommand())))
+                        .addMethod(unary(
+                                Calls.CHECK_LOAD,
+                                request -> member().replicas()
+                                        .get(request.getReplica())
+                                        .readable()
+                                        .check(request)))
                         .addMethod(unary(Calls.MAINTAIN, request -> member().maintain(request)))
                         .addMethod(streaming(
                                 Calls.EXPORT,

@@ -10,10 +10,12 @@ import dev.runfold.cluster.liaison.RemoteQuery;
 import dev.runfold.cluster.net.Cluster;
 import dev.runfold.cluster.net.Submitter;
 import dev.runfold.cluster.state.Layouts;
+import dev.runfold.cluster.state.ShardCommands;
 import dev.runfold.cluster.state.Topology;
 import dev.runfold.engine.QueryRuntime;
 import dev.runfold.engine.Settings;
 import dev.runfold.engine.catalog.Group;
+import dev.runfold.engine.catalog.LoadIds;
 import dev.runfold.engine.catalog.Measure;
 import dev.runfold.engine.catalog.TimeRange;
 import dev.runfold.engine.exec.QueryContext;
@@ -22,6 +24,9 @@ import dev.runfold.engine.exec.fragment.Partial;
 import dev.runfold.engine.exec.scan.ScanFilter;
 import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.storage.Router;
+import dev.runfold.engine.storage.StagedLoad;
+import dev.runfold.engine.storage.WriteBatch;
+import dev.runfold.engine.storage.WriteRequest;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
 import dev.runfold.frame.generated.PartialIdentity;
@@ -102,7 +107,7 @@ final class StageMover {
         Topology flipped = begun;
         if (!move.getFlipped()) {
             fence(begun, group, move.getSource());
-            for (Measure measure : begun.catalog().measures().values()) {
+            for (Measure measure : begun.catalog().measuresById().values()) {
                 if (measure.changesStage() && measure.name().group().equals(group.name())) {
                     IntStream.range(0, group.shards()).forEach(shard -> copy(begun, measure, shard, move));
                 }
@@ -135,7 +140,27 @@ final class StageMover {
         }
     }
 
+    /** The copy is a load that replaces the moved times, so that repeating it adds no row twice. */
     private void copy(Topology topology, Measure measure, int shard, Move move) {
+        StagedLoad load = new StagedLoad(measure.id(), LoadIds.next());
+        Placement target = topology.placement(topology.groupOf(measure), move.getTarget(), shard);
+        try {
+            if (stage(topology, measure, move, target, load)) {
+                submit(topology, target, ShardCommands.commit(load, null, Layouts.times(move)));
+            }
+        } catch (RunfoldException e) {
+            // Each round would otherwise leave another copy behind.
+            try {
+                submitter.submit(cluster.current(), target, ShardCommands.abort(load));
+            } catch (RunfoldException again) {
+                e.addSuppressed(again);
+            }
+            throw e;
+        }
+    }
+
+    /** Sends the target the moved rows of its namesake in the source stage; false if there are none. */
+    private boolean stage(Topology topology, Measure measure, Move move, Placement target, StagedLoad load) {
         Group group = topology.groupOf(measure);
         List<Expr> columns = IntStream.range(0, measure.columns().size())
                 .<Expr>mapToObj(
@@ -145,7 +170,7 @@ final class StageMover {
                 PartialIdentity.newBuilder()
                         .setGroup(group.name())
                         .setStage(move.getSource())
-                        .setShard(shard)
+                        .setShard(target.getShard())
                         .build(),
                 topology.catalog().revision(),
                 measure,
@@ -154,6 +179,8 @@ final class StageMover {
                 new Fragment.RowsWork(columns, List.of(), Long.MAX_VALUE),
                 1,
                 false);
+
+        boolean anyStaged = false;
         Batch pending = Batch.empty(measure.types(), Account.unlimited());
         try (QueryContext context = runtime.admit(settings.withQueryTimeout(COPY_LIMIT));
                 Partial points = new RemoteQuery(cluster, context).open(everything, context)) {
@@ -164,15 +191,17 @@ final class StageMover {
                     pending.append(frame, 0, frame.rows());
                 }
                 if (!more || pending.heapBytes() + (long) pending.rows() * columns.size() * Long.BYTES >= BATCH_BYTES) {
-                    Router.split(measure, group.shards(), pending)
-                            .forEach((to, batch) -> submit(
-                                    topology,
-                                    topology.placement(group, move.getTarget(), to),
-                                    LogCommand.newBuilder().setBatch(batch.encode())));
+
+                    for (WriteBatch batch : Router.split(WriteRequest.staged(measure, pending, load.id()), 1)
+                            .values()) {
+                        submit(topology, target, ShardCommands.write(batch));
+                        anyStaged = true;
+                    }
                     pending.clear();
                 }
             }
         }
+        return anyStaged;
     }
 
     private void submit(Topology topology, Placement placement, LogCommand.Builder command) {

@@ -2,23 +2,33 @@ package dev.runfold.cluster.replica;
 
 import com.google.protobuf.ByteString;
 import com.google.protobuf.InvalidProtocolBufferException;
+import dev.runfold.cluster.generated.CheckLoadReply;
+import dev.runfold.cluster.generated.CheckLoadRequest;
 import dev.runfold.cluster.generated.LogCommand;
 import dev.runfold.cluster.generated.Placement;
 import dev.runfold.cluster.generated.ReplicaNote;
 import dev.runfold.cluster.generated.Verdict;
+import dev.runfold.cluster.state.ShardCommands;
 import dev.runfold.cluster.state.Topology;
 import dev.runfold.engine.catalog.Group;
 import dev.runfold.engine.catalog.Measure;
+import dev.runfold.engine.storage.LoadCounts;
+import dev.runfold.engine.storage.LoadRules;
 import dev.runfold.engine.storage.MergePolicy;
+import dev.runfold.engine.storage.RivalRowsException;
 import dev.runfold.engine.storage.Shard;
+import dev.runfold.engine.storage.ShardApplier;
+import dev.runfold.engine.storage.ShardCommand;
 import dev.runfold.engine.storage.TableSnapshot;
+import dev.runfold.engine.storage.Upkeep;
 import dev.runfold.engine.storage.WriteBatch;
 import dev.runfold.engine.storage.file.DurableFiles;
 import dev.runfold.engine.store.KeptShard;
-import dev.runfold.engine.store.Upkeep;
+import dev.runfold.engine.store.RivalErrors;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The points of one copy of a shard. */
@@ -29,6 +39,7 @@ public final class ShardContent implements Content, KeptShard {
     private final Placement placement;
     private final Surroundings node;
     private final Shard shard;
+    private final ShardApplier applier;
     private final Upkeep upkeep;
     private volatile ReplicaNote note;
     private volatile Parsed stored;
@@ -44,9 +55,14 @@ public final class ShardContent implements Content, KeptShard {
         this.placement = placement;
         this.node = node;
         shard = new Shard(directory, node.memory());
+        applier = new ShardApplier(shard, () -> node.cluster().current().catalog());
         upkeep = new Upkeep(shard, () -> node.cluster().current().catalog());
         note = ReplicaNote.parseFrom(shard.flushedNote());
         stored = new Parsed(shard.flushedNote(), note);
+    }
+
+    public Placement placement() {
+        return placement;
     }
 
     /** Null if the layout of that epoch is past, so that the points that the caller expects may be gone. */
@@ -80,14 +96,33 @@ public final class ShardContent implements Content, KeptShard {
 
     /** Raises whatever should keep a command out of the log. */
     void admit(LogCommand command) {
-        if (command.hasBatch() && node.memory().seriesAreFull()) {
-            WriteBatch batch = WriteBatch.decode(command.getBatch().asReadOnlyByteBuffer());
-            Measure measure = node.cluster().current().measure(batch.measureId());
-            if (measure != null) {
-                shard.requireRoom(measure, () -> batch);
-            }
+        Measure measure =
+                command.hasBatch() ? node.cluster().current().measure(WriteBatch.measureId(command.getBatch())) : null;
+        if (measure != null) {
+            node.housekeeper().admit(this, shard, measure, () -> ShardCommands.batch(command));
         }
-        node.housekeeper().beforeWrite(this);
+    }
+
+    /** Counts a load's duplicates, or refuses them. */
+    public CheckLoadReply check(CheckLoadRequest request) {
+        ShardCommand.Prepare load = ShardCommands.decode(request.getCommit());
+        Measure measure = node.cluster().current().measure(load.load().measureId());
+        if (measure == null) {
+            throw Topology.dropped("the measure");
+        }
+        try {
+            LoadCounts counts = applier.check(
+                    measure,
+                    load.load().id(),
+                    new LoadRules(load.named(), request.getRefusesRivals(), request.getRefusesChanges()));
+            return CheckLoadReply.newBuilder()
+                    .setRows(counts.rows())
+                    .setDuplicates(counts.duplicates())
+                    .setChanged(counts.changed())
+                    .build();
+        } catch (RivalRowsException e) {
+            throw RivalErrors.explain(e);
+        }
     }
 
     @Override
@@ -125,14 +160,19 @@ public final class ShardContent implements Content, KeptShard {
         next.setEpoch(command.getEpoch())
                 .setStateVersion(Math.max(note.getStateVersion(), command.getStateVersion()))
                 .setChanges(note.getChanges() + 1);
+        List<ShardCommand> commands = ShardCommands.decode(command);
         if (command.hasBatch()) {
-            return write(WriteBatch.decode(command.getBatch().asReadOnlyByteBuffer()), next.build());
+            node.housekeeper().attempt(this, () -> node.housekeeper().beforeWrite(this));
         }
-        if (command.hasExpireBefore()) {
-            expire(command.getExpireBefore());
+        boolean applied;
+        synchronized (this) {
+            note = next.build();
+            applied = applier.apply(position(note), note.toByteString(), commands);
         }
-        pass(next.build());
-        return Verdict.APPLIED;
+        if (command.hasBatch()) {
+            node.housekeeper().afterWrite(this);
+        }
+        return applied ? Verdict.APPLIED : Verdict.DROPPED;
     }
 
     @Override
@@ -194,25 +234,5 @@ public final class ShardContent implements Content, KeptShard {
     /** The shard's own number for a log entry. It starts at 1, and goes on rising when a new generation's log starts again. */
     static long position(ReplicaNote note) {
         return note.getBase() + note.getIndex() + 1;
-    }
-
-    private Verdict write(WriteBatch batch, ReplicaNote next) {
-        Measure measure = node.cluster().current().measure(batch.measureId());
-        if (measure == null) {
-            pass(next);
-            return Verdict.DROPPED;
-        }
-        node.housekeeper().attempt(this, () -> node.housekeeper().beforeWrite(this));
-        synchronized (this) {
-            note = next;
-            shard.apply(position(next), measure, batch, next.toByteString());
-        }
-        node.housekeeper().afterWrite(this);
-        return Verdict.APPLIED;
-    }
-
-    private void expire(long before) {
-        flush();
-        upkeep.merge(MergePolicy.COMPACT, (group, measure) -> before);
     }
 }

@@ -1,7 +1,6 @@
 package dev.runfold.server.flight;
 
 import com.google.protobuf.ByteString;
-import dev.runfold.engine.Engine;
 import dev.runfold.engine.access.Right;
 import dev.runfold.engine.catalog.MeasureName;
 import dev.runfold.server.rpc.GuardedCall;
@@ -27,7 +26,8 @@ final class AppendSink implements Sink {
     @Override
     public ByteString accept(VectorSchemaRoot batch, DictionaryProvider dictionaries) {
         GuardedCall<?, ?> call = GuardedCall.current();
-        int columns = Engine.measureFor(backend.engine().catalog(), measure, batch.getSchema(), dictionaries)
+        int columns = backend.engine()
+                .measureFor(measure, batch.getSchema(), dictionaries, Backend.session())
                 .columns()
                 .size();
         backend.uploads()

@@ -84,7 +84,7 @@ final class IngestSink implements Sink {
         }
         Session session = Backend.session();
         session.require(Right.ADMIN, name.group());
-        Measure measure = ArrowInput.fittingMeasure(name, first.getSchema(), dictionaries);
+        Measure measure = ArrowInput.design(name, first.getSchema(), dictionaries);
         List<CatalogChange> changes = new ArrayList<>();
         if (exists) {
             changes.add(new CatalogChange.DropMeasure(name, true));

@@ -138,7 +138,7 @@ public final class FrameFuzzTarget {
     private static Measure measure() {
         Schema columns = ArrowTypes.schema(
                 List.of("time", "k", "v"), List.of(DataType.TIMESTAMP, DataType.STRING, DataType.FLOAT));
-        return ArrowInput.fittingMeasure(new MeasureName("public", "m"), columns, null);
+        return ArrowInput.design(new MeasureName("public", "m"), columns, null);
     }
 
     private static Fragment rows() {

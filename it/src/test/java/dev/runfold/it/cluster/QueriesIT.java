@@ -20,6 +20,7 @@ import dev.runfold.engine.catalog.Stage;
 import dev.runfold.engine.script.EmbeddedDatabase;
 import dev.runfold.engine.script.Table;
 import dev.runfold.engine.storage.Router;
+import dev.runfold.engine.storage.WriteRequest;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
 import dev.runfold.memory.Account;
@@ -193,7 +194,9 @@ class QueriesIT {
                         .setWriter("a liaison")
                         .setSequence(1)
                         .setStateVersion(topology.version())
-                        .setBatch(Router.split(measure, 1, point).get(0).encode()))
+                        .setBatch(Router.split(WriteRequest.replacing(measure, point), 1)
+                                .get(0)
+                                .encode()))
                 .build();
         String holder =
                 topology.placement(topology.groupOf(measure), Stage.HOT, 0).getMembers(0);

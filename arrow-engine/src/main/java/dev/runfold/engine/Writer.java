@@ -1,0 +1,124 @@
+package dev.runfold.engine;
+
+import dev.runfold.engine.arrow.ArrowInput;
+import dev.runfold.engine.catalog.CatalogChange;
+import dev.runfold.engine.catalog.Group;
+import dev.runfold.engine.catalog.Lookup;
+import dev.runfold.engine.catalog.Measure;
+import dev.runfold.engine.exec.operator.Execution;
+import dev.runfold.engine.plan.Statement;
+import dev.runfold.engine.storage.RivalRowsException;
+import dev.runfold.engine.storage.WriteRequest;
+import dev.runfold.engine.store.RivalErrors;
+import dev.runfold.engine.store.ShardWrites;
+import dev.runfold.engine.store.Store;
+import dev.runfold.memory.Account;
+import dev.runfold.memory.Batch;
+import java.util.BitSet;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.BiConsumer;
+import java.util.function.Supplier;
+import org.apache.arrow.vector.VectorSchemaRoot;
+import org.apache.arrow.vector.dictionary.DictionaryProvider;
+import org.jspecify.annotations.Nullable;
+
+/** Takes rows from batches and statements to a store. The caller checks rights. Thread-safe. */
+final class Writer {
+    /** A statement's rows go to the store in batches of about this size. */
+    private static final long WRITE_BYTES = 32L << 20;
+
+    private final Store store;
+    private final Settings settings;
+    private final OpenWork open;
+    private final SpareBatch spareBatch = new SpareBatch();
+
+    /** The hidden time after the last that a row of a plain table was given. */
+    private final AtomicLong nextRowTime = new AtomicLong();
+
+    Writer(Store store, Settings settings, OpenWork open) {
+        this.store = store;
+        this.settings = settings;
+        this.open = open;
+    }
+
+    /** Runs work on the store, which stays open meanwhile. */
+    <T> T call(Supplier<T> work) {
+        try {
+            return open.call(work);
+        } catch (RivalRowsException e) {
+            throw ShardWrites.nothingStored(RivalErrors.explain(e));
+        }
+    }
+
+    void change(CatalogChange change) {
+        store.change(new CatalogChange.Timed(change, settings.now()));
+    }
+
+    /** Reads an Arrow batch, and lends its points and the columns that it names to {@code use}. */
+    void read(
+            Measure measure,
+            VectorSchemaRoot rows,
+            @Nullable DictionaryProvider dictionaries,
+            long firstRow,
+            BiConsumer<Batch, BitSet> use) {
+        Batch points = spareBatch.take(measure.types());
+        use.accept(points, ArrowInput.read(measure, rows, dictionaries, points, firstRow));
+        spareBatch.giveBack(points);
+    }
+
+    /** Stores one batch. Errors give its first row the number {@code firstRow}. */
+    long write(WriteRequest request, long firstRow) {
+        return call(() -> {
+            store.write(request.with(validated(request.measure(), request.points(), firstRow)));
+            return (long) request.points().rows();
+        });
+    }
+
+    /** Runs and closes {@code rows}, stores them as one write, and counts them. */
+    long insert(Statement.Insert insert, Execution rows, Load.Options options) {
+        Batch pending = Batch.empty(insert.measure().types(), Account.unlimited());
+        Load load = null;
+        try {
+            try (rows) {
+                for (Batch batch = rows.next(); batch != null; batch = rows.next()) {
+                    if (pending.heapBytes() + (long) pending.rows() * pending.columns().length * Long.BYTES
+                            >= WRITE_BYTES) {
+                        load = load == null ? load(insert.measure(), options) : load;
+                        load.add(pending, insert.named());
+                        pending.clear();
+                    }
+                    pending.append(batch, 0, batch.rows());
+                }
+            }
+            if (load == null && !insert.fromQuery()) {
+                return write(WriteRequest.of(insert.measure(), pending, insert.named()), 1);
+            }
+            load = load == null ? load(insert.measure(), options) : load;
+            load.add(pending, insert.named());
+            return load.commit().rows();
+        } finally {
+            if (load != null) {
+                load.close();
+            }
+        }
+    }
+
+    Load load(Measure target, Load.Options options) {
+        return call(() -> new Load(this, store, target, options));
+    }
+
+    /** The points as they are stored, or an error that gives the first row the number {@code firstRow}. */
+    Batch validated(Measure measure, Batch points, long firstRow) {
+        long now = settings.now();
+        if (!measure.hasTime()) {
+            int rows = points.rows();
+            long first = nextRowTime.updateAndGet(next -> Math.max(next, now) + rows) - rows;
+            long[] times = points.column(Measure.TIME).reset(rows);
+            for (int row = 0; row < rows; row++) {
+                times[row] = first + row;
+            }
+        }
+        Group group = Lookup.group(store.knownCatalog(), measure.name().group(), other -> false);
+        return Points.validated(group, measure, points, now, firstRow);
+    }
+}

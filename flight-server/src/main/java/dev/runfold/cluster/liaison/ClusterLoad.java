@@ -1,0 +1,222 @@
+package dev.runfold.cluster.liaison;
+
+import com.google.common.collect.Iterables;
+import com.google.common.collect.Maps;
+import dev.runfold.cluster.generated.CheckLoadReply;
+import dev.runfold.cluster.generated.CheckLoadRequest;
+import dev.runfold.cluster.generated.Layout;
+import dev.runfold.cluster.generated.LogCommand;
+import dev.runfold.cluster.generated.Placement;
+import dev.runfold.cluster.generated.Verdict;
+import dev.runfold.cluster.net.Calls;
+import dev.runfold.cluster.net.Cluster;
+import dev.runfold.cluster.net.Patience;
+import dev.runfold.cluster.net.Peer;
+import dev.runfold.cluster.net.Submitter;
+import dev.runfold.cluster.state.Layouts;
+import dev.runfold.cluster.state.ShardCommands;
+import dev.runfold.cluster.state.Topology;
+import dev.runfold.engine.catalog.Group;
+import dev.runfold.engine.catalog.LoadIds;
+import dev.runfold.engine.catalog.Measure;
+import dev.runfold.engine.catalog.TimeRange;
+import dev.runfold.engine.expr.Times;
+import dev.runfold.engine.storage.LoadCounts;
+import dev.runfold.engine.storage.LoadRules;
+import dev.runfold.engine.storage.StagedLoad;
+import dev.runfold.engine.storage.WriteRequest;
+import dev.runfold.engine.store.LoadWriter;
+import dev.runfold.engine.store.ShardWrites;
+import dev.runfold.error.ErrorCode;
+import dev.runfold.error.RunfoldException;
+import dev.runfold.memory.Batch;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.function.Function;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A load through a liaison. Every shard checks its rows before any commits; each then commits all of its own or none. */
+final class ClusterLoad implements LoadWriter {
+    private static final Logger LOG = LoggerFactory.getLogger(ClusterLoad.class);
+
+    private final Cluster cluster;
+    private final Submitter submitter;
+    private final Writes writes;
+    private final Measure measure;
+    private final StagedLoad load;
+    private final Map<Long, Target> targets = new TreeMap<>();
+    private long rows;
+
+    /** A shard that was sent rows, and the range of their times. */
+    private record Target(Placement placement, TimeRange times) {}
+
+    ClusterLoad(Cluster cluster, Submitter submitter, Writes writes, Measure measure, long id) {
+        this.cluster = cluster;
+        this.submitter = submitter;
+        this.writes = writes;
+        this.measure = measure;
+        load = new StagedLoad(measure.id(), id);
+    }
+
+    @Override
+    public void add(Batch points) {
+        writes.write(
+                WriteRequest.staged(measure, points, load.id()),
+                share -> targets.merge(
+                        share.placement().getId(),
+                        new Target(share.placement(), share.batch().times()),
+                        (known, added) ->
+                                new Target(added.placement(), known.times().hull(added.times()))));
+        rows += points.rows();
+    }
+
+    @Override
+    public LoadCounts commit(LoadRules rules) {
+        LogCommand commit =
+                ShardCommands.commit(load, rules.named(), TimeRange.NONE).build();
+        Map<Target, CompletableFuture<LoadCounts>> checks = onEach(target -> check(target, commit, rules));
+        ShardWrites.awaitStaged(List.copyOf(checks.values()));
+        LoadCounts counts =
+                checks.values().stream().map(CompletableFuture::join).reduce(LoadCounts.NONE, LoadCounts::plus);
+        if (counts.rows() != rows || LoadIds.isOverdue(load.id())) {
+            throw ShardWrites.nothingStored(new RunfoldException(
+                    ErrorCode.UNAVAILABLE,
+                    counts.rows() != rows
+                            ? "the shards have " + counts.rows() + " of the load's " + rows + " rows"
+                            : "a load may take " + LoadIds.LIMIT.toHours() + " hours, and this one took longer"));
+        }
+        Map<Target, CompletableFuture<Verdict>> commits = onEach(target -> commit(target, commit));
+        Map<String, List<String>> outcomes = new TreeMap<>();
+        RunfoldException failure = null;
+        for (Map.Entry<Target, CompletableFuture<Verdict>> sent : commits.entrySet()) {
+            String outcome = "are stored";
+            try {
+                sent.getValue().join();
+                targets.remove(sent.getKey().placement().getId());
+            } catch (CompletionException e) {
+                failure = e.getCause() instanceof RunfoldException known
+                        ? known
+                        : new RunfoldException(ErrorCode.OUTCOME_UNKNOWN, String.valueOf(e.getCause()), e);
+                outcome = failure.code() == ErrorCode.OUTCOME_UNKNOWN ? "may be stored" : "are not stored";
+            }
+            outcomes.computeIfAbsent(outcome, key -> new ArrayList<>())
+                    .add(describe(
+                            sent.getKey(),
+                            Objects.requireNonNull(checks.get(sent.getKey())).join()));
+        }
+        if (failure != null) {
+            throw outcomes.keySet().equals(Set.of("are not stored"))
+                    ? ShardWrites.nothingStored(failure)
+                    : partly(failure, outcomes);
+        }
+        return counts;
+    }
+
+    @Override
+    public void close() {
+        try {
+            ShardWrites.awaitStaged(List.copyOf(onEach(this::abort).values()));
+        } catch (RunfoldException e) {
+            LOG.debug("the nodes free what is left of a load into {} once it is overdue", measure.name(), e);
+        }
+        targets.clear();
+    }
+
+    private <T> Map<Target, CompletableFuture<T>> onEach(Function<Target, T> work) {
+        return Maps.toMap(
+                targets.values(), target -> CompletableFuture.supplyAsync(() -> work.apply(target), writes.senders()));
+    }
+
+    /** Any copy that is up to date can answer. */
+    private LoadCounts check(Target target, LogCommand commit, LoadRules rules) {
+        String trouble = "";
+        for (Patience patience = new Patience(Patience.USUAL); ; ) {
+            Topology topology = cluster.current();
+            Placement placement = requireUnmoved(topology, target);
+            CheckLoadRequest request = CheckLoadRequest.newBuilder()
+                    .setReplica(topology.ref(placement))
+                    .setCommit(commit.getCommit())
+                    .setRefusesRivals(rules.refusesRivals())
+                    .setRefusesChanges(rules.refusesChanges())
+                    .build();
+            for (Peer peer : Iterables.filter(cluster.peers(Topology.hosts(placement)), peer -> !peer.isDown())) {
+                try {
+                    CheckLoadReply reply =
+                            peer.call(Calls.CHECK_LOAD, request, LoadIds.LIMIT).join();
+                    return new LoadCounts(reply.getRows(), reply.getDuplicates(), reply.getChanged());
+                } catch (CompletionException e) {
+                    RunfoldException failure = Calls.failure(peer.name(), e);
+                    if (failure.code() != ErrorCode.UNAVAILABLE) {
+                        throw failure;
+                    }
+                    trouble = String.valueOf(failure.getMessage());
+                }
+            }
+            if (cluster.lacksQuorum(placement) || !patience.again()) {
+                throw topology.unavailable(placement, "no quorum", trouble);
+            }
+        }
+    }
+
+    /** A shard finds a commit stale once any move has begun, so it is sent again if that move is of other times. */
+    private Verdict commit(Target target, LogCommand commit) {
+        Patience patience = new Patience(Patience.USUAL);
+        for (Topology topology = cluster.current(); ; topology = cluster.latest()) {
+            Verdict verdict = submitter.submit(topology, requireUnmoved(topology, target), commit.toBuilder());
+            if (verdict == Verdict.APPLIED) {
+                return verdict;
+            } else if (verdict == Verdict.DROPPED) {
+                throw Topology.dropped("measure " + measure.name());
+            } else if (!patience.again()) {
+                throw moved();
+            }
+        }
+    }
+
+    private Verdict abort(Target target) {
+        return submitter.submit(cluster.latest(), target.placement(), ShardCommands.abort(load));
+    }
+
+    /** The target's placement, which must still be where its times belong. */
+    private Placement requireUnmoved(Topology topology, Target target) {
+        Group group = topology.groupOf(measure);
+        Layout layout = topology.layout(group.id());
+        String stage = target.placement().getStage();
+        if ((layout.hasMove()
+                        && measure.changesStage()
+                        && Layouts.times(layout.getMove()).overlaps(target.times()))
+                || !Layouts.pieces(layout, measure, target.times()).stream()
+                        .allMatch(piece -> piece.stage().equals(stage))) {
+            throw moved();
+        }
+        return topology.placement(group, stage, target.placement().getShard());
+    }
+
+    private RunfoldException moved() {
+        return new RunfoldException(
+                ErrorCode.UNAVAILABLE,
+                "some rows belong to a segment of group " + measure.name().group()
+                        + " that changed its stage during the load; run the load again");
+    }
+
+    private static String describe(Target target, LoadCounts counts) {
+        return counts.rows() + " rows of shard " + target.placement().getShard() + " in stage "
+                + target.placement().getStage() + " ("
+                + Times.format(target.times().first()) + " to "
+                + Times.format(target.times().last()) + ")";
+    }
+
+    private RunfoldException partly(RunfoldException failure, Map<String, List<String>> outcomes) {
+        StringBuilder message = new StringBuilder(String.valueOf(failure.getMessage()));
+        outcomes.forEach((outcome, shards) -> message.append("; " + String.join(", ", shards) + " " + outcome));
+        return new RunfoldException(
+                ErrorCode.OUTCOME_UNKNOWN, message + "; " + ShardWrites.retryAdvice(measure), failure);
+    }
+}

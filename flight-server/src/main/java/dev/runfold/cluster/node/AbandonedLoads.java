@@ -1,0 +1,40 @@
+package dev.runfold.cluster.node;
+
+import dev.runfold.cluster.net.Cluster;
+import dev.runfold.cluster.net.Submitter;
+import dev.runfold.cluster.replica.Replicas;
+import dev.runfold.cluster.replica.ShardContent;
+import dev.runfold.cluster.state.ShardCommands;
+import dev.runfold.engine.catalog.CatalogChange;
+import dev.runfold.engine.catalog.CatalogRules;
+import dev.runfold.engine.catalog.LoadIds;
+import dev.runfold.engine.storage.StagedLoad;
+
+/** Frees what was staged by loads whose liaison, or whose stage move, ended without a word. */
+record AbandonedLoads(Cluster cluster, Submitter submitter, Replicas replicas) {
+    void free() {
+        abortInShards();
+        discardMeasures();
+    }
+
+    private void abortInShards() {
+        for (ShardContent shard : replicas.shards()) {
+            for (StagedLoad load : shard.ifOpen().loads()) {
+                if (LoadIds.isAbandoned(load.id())) {
+                    submitter.submit(cluster.current(), shard.placement(), ShardCommands.abort(load));
+                }
+            }
+        }
+    }
+
+    private void discardMeasures() {
+        cluster.current().catalog().pending().forEach((load, measure) -> {
+            if (LoadIds.isAbandoned(load)) {
+                CatalogChange discard =
+                        new CatalogChange.DiscardMeasure(measure.name().group(), load);
+                submitter.update(topology -> topology.with(CatalogRules.apply(topology.catalog(), discard))
+                        .state());
+            }
+        });
+    }
+}

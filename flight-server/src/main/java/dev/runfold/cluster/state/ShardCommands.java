@@ -1,0 +1,74 @@
+package dev.runfold.cluster.state;
+
+import com.google.protobuf.ByteString;
+import dev.runfold.cluster.generated.LoadCommit;
+import dev.runfold.cluster.generated.LoadRef;
+import dev.runfold.cluster.generated.LogCommand;
+import dev.runfold.engine.catalog.TimeRange;
+import dev.runfold.engine.storage.ShardCommand;
+import dev.runfold.engine.storage.StagedLoad;
+import dev.runfold.engine.storage.WriteBatch;
+import java.util.BitSet;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Commands for a shard, as Raft's log holds them. */
+public final class ShardCommands {
+    private ShardCommands() {}
+
+    public static LogCommand.Builder write(WriteBatch batch) {
+        return LogCommand.newBuilder().setBatch(batch.encode());
+    }
+
+    /** Prepares and commits a load in one entry, so that no write comes between the two. */
+    public static LogCommand.Builder commit(StagedLoad load, @Nullable BitSet named, TimeRange replaced) {
+        return LogCommand.newBuilder()
+                .setCommit(LoadCommit.newBuilder()
+                        .setLoad(encode(load))
+                        .setNamed(named == null ? ByteString.EMPTY : ByteString.copyFrom(named.toByteArray()))
+                        .setFirstReplaced(replaced.first())
+                        .setLastReplaced(replaced.last()));
+    }
+
+    public static LogCommand.Builder abort(StagedLoad load) {
+        return LogCommand.newBuilder().setAbort(encode(load));
+    }
+
+    /** What an entry does to its shard; nothing if it only raises the epoch. */
+    public static List<ShardCommand> decode(LogCommand command) {
+        return switch (command.getActionCase()) {
+            case BATCH -> List.of(new ShardCommand.Write(batch(command)));
+            case COMMIT -> {
+                ShardCommand.Prepare prepare = decode(command.getCommit());
+                yield List.of(prepare, new ShardCommand.Commit(prepare.load()));
+            }
+            case ABORT -> List.of(new ShardCommand.Abort(decode(command.getAbort())));
+            case EXPIRE_BEFORE -> List.of(new ShardCommand.Expire(command.getExpireBefore()));
+            case NEXT_STATE, ACTION_NOT_SET -> List.of();
+        };
+    }
+
+    public static WriteBatch batch(LogCommand command) {
+        return WriteBatch.decode(command.getBatch().asReadOnlyByteBuffer());
+    }
+
+    public static ShardCommand.Prepare decode(LoadCommit commit) {
+        return new ShardCommand.Prepare(
+                decode(commit.getLoad()),
+                commit.getNamed().isEmpty()
+                        ? null
+                        : BitSet.valueOf(commit.getNamed().toByteArray()),
+                new TimeRange(commit.getFirstReplaced(), commit.getLastReplaced()));
+    }
+
+    private static StagedLoad decode(LoadRef load) {
+        return new StagedLoad(load.getMeasure(), load.getId());
+    }
+
+    private static LoadRef encode(StagedLoad load) {
+        return LoadRef.newBuilder()
+                .setMeasure(load.measureId())
+                .setId(load.id())
+                .build();
+    }
+}
