@@ -84,7 +84,7 @@ public final class Load implements AutoCloseable {
     /** Stages a batch, matched by column name. All batches must have the same columns. After a failure, only close. */
     public void add(VectorSchemaRoot batch, @Nullable DictionaryProvider dictionaries) {
         step(() -> {
-            writer.read(measure, batch, dictionaries, rows + 1, this::stage);
+            writer.readInParts(measure, batch, dictionaries, rows + 1, this::stage);
             return rows;
         });
     }

@@ -66,6 +66,23 @@ final class Writer {
         spareBatch.giveBack(points);
     }
 
+    /** As {@link #read}, but a part at a time, so that a small heap takes any number of rows. */
+    void readInParts(
+            Measure measure,
+            VectorSchemaRoot rows,
+            @Nullable DictionaryProvider dictionaries,
+            long firstRow,
+            BiConsumer<Batch, BitSet> use) {
+        int start = 0;
+        do {
+            int count = Math.min(ArrowInput.rowsPerPart(measure), rows.getRowCount() - start);
+            Batch points = spareBatch.take(measure.types());
+            use.accept(points, ArrowInput.read(measure, rows, start, count, dictionaries, points, firstRow + start));
+            spareBatch.giveBack(points);
+            start += count;
+        } while (start < rows.getRowCount());
+    }
+
     /** Stores one batch. Errors give its first row the number {@code firstRow}. */
     long write(WriteRequest request, long firstRow) {
         return call(() -> {

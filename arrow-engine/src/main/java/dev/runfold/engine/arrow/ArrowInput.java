@@ -25,6 +25,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads the Arrow data that callers send. Nothing in it is trusted, and no value is changed by being read. */
 public final class ArrowInput {
+    private static final int MAX_PART_VALUES = 1 << 22;
+
     private ArrowInput() {}
 
     /**
@@ -38,8 +40,25 @@ public final class ArrowInput {
             @Nullable DictionaryProvider dictionaries,
             Batch batch,
             long firstRow) {
+        return read(measure, root, 0, root.getRowCount(), dictionaries, batch, firstRow);
+    }
+
+    /** How many of the measure's rows to read at a time where a batch may be split: a multiple of 8. */
+    public static int rowsPerPart(Measure measure) {
+        long values = Math.min(MAX_PART_VALUES, Room.LIMIT / 8 / Long.BYTES);
+        return (int) Math.max(1, values / measure.columns().size() / Byte.SIZE) * Byte.SIZE;
+    }
+
+    /** Reads only {@code rows} rows from {@code start} on, which is a multiple of 8. */
+    public static BitSet read(
+            Measure measure,
+            VectorSchemaRoot root,
+            int start,
+            int rows,
+            @Nullable DictionaryProvider dictionaries,
+            Batch batch,
+            long firstRow) {
         int[] sources = ColumnMatcher.match(measure, root.getSchema(), dictionaries);
-        int rows = root.getRowCount();
         Room room = new Room();
         room.take((long) rows * sources.length * Long.BYTES);
         batch.setRows(rows);
@@ -50,7 +69,7 @@ public final class ArrowInput {
             } else {
                 FieldVector vector = root.getVector(sources[column]);
                 try {
-                    ColumnReader.read(vector, rows, dictionaries, out, Account.unlimited(), room);
+                    ColumnReader.read(vector, start, rows, dictionaries, out, Account.unlimited(), room);
                     if (column == Measure.TIME) {
                         requireTimes(out);
                     }
@@ -107,7 +126,7 @@ public final class ArrowInput {
         Account account = Account.unlimited();
         Vec out = new Vec(InputTypes.natural(vector.getField(), dictionaries, place), account);
         try {
-            ColumnReader.read(vector, vector.getValueCount(), dictionaries, out, account, new Room());
+            ColumnReader.read(vector, 0, vector.getValueCount(), dictionaries, out, account, new Room());
         } catch (BadValue e) {
             throw e.at(place, firstRow, "");
         }
@@ -119,7 +138,7 @@ public final class ArrowInput {
         String place = "column " + SqlText.name(vector.getName());
         InputTypes.require(vector.getField(), null, out.type(), place);
         try {
-            ColumnReader.read(vector, vector.getValueCount(), null, out, Account.unlimited(), new Room());
+            ColumnReader.read(vector, 0, vector.getValueCount(), null, out, Account.unlimited(), new Room());
         } catch (BadValue e) {
             throw e.at(place, 1, "");
         }

@@ -22,26 +22,30 @@ import org.jspecify.annotations.Nullable;
 final class ColumnReader {
     private ColumnReader() {}
 
-    /** The vector's type converts to that of {@code out}. Throws {@link BadValue}. */
+    /**
+     * Reads {@code rows} values from {@code start} on, which is a multiple of 8. The vector's type converts to that of
+     * {@code out}. Throws {@link BadValue}.
+     */
     static void read(
             FieldVector vector,
+            int start,
             int rows,
             @Nullable DictionaryProvider dictionaries,
             Vec out,
             Account account,
             Room room) {
-        if (vector.getValueCount() < rows) {
-            throw new BadValue("the column ends before the batch does").inRow(vector.getValueCount());
+        if (vector.getValueCount() < start + rows) {
+            throw new BadValue("the column ends before the batch does").inRow(vector.getValueCount() - start);
         }
         if (rows == 0) {
             out.clear();
         } else if (holdsWords(vector, out.type())) {
-            copyWords(vector, rows, out);
+            copyWords(vector, start, rows, out);
         } else if (vector instanceof BaseVariableWidthVector && out.type().isBytes()) {
-            copyBytes(vector, rows, out, room);
+            copyBytes(vector, start, rows, out, room);
         } else {
             out.reset(rows);
-            readRows(ValueReaders.of(vector, out.type(), dictionaries, rows, account), 0, rows, out, room);
+            readRows(ValueReaders.of(vector, out.type(), dictionaries, rows, account), start, rows, out, room);
         }
     }
 
@@ -77,19 +81,19 @@ final class ColumnReader {
         };
     }
 
-    private static void copyWords(FieldVector vector, int rows, Vec out) {
-        bytes(vector.getDataBuffer(), 0, (long) rows * Long.BYTES)
+    private static void copyWords(FieldVector vector, int start, int rows, Vec out) {
+        bytes(vector.getDataBuffer(), (long) start * Long.BYTES, (long) rows * Long.BYTES)
                 .asLongBuffer()
                 .get(out.reset(rows), 0, rows);
-        copyNulls(vector, rows, out);
+        copyNulls(vector, start, rows, out);
         if (vector.getField().getType() instanceof ArrowType.Timestamp type) {
             NumberReaders.toNanos(out, type);
         }
     }
 
-    private static void copyBytes(FieldVector vector, int rows, Vec out, Room room) {
-        IntBuffer offsets =
-                bytes(vector.getOffsetBuffer(), 0, (rows + 1L) * Integer.BYTES).asIntBuffer();
+    private static void copyBytes(FieldVector vector, int start, int rows, Vec out, Room room) {
+        IntBuffer offsets = bytes(vector.getOffsetBuffer(), (long) start * Integer.BYTES, (rows + 1L) * Integer.BYTES)
+                .asIntBuffer();
         long capacity = vector.getDataBuffer().capacity();
         long[] words = out.reset(rows);
         int first = offsets.get(0);
@@ -108,7 +112,7 @@ final class ColumnReader {
         room.take(from - first);
         out.allocateBytes(from - first);
         bytes(vector.getDataBuffer(), first, from - first).get(out.heap(), 0, from - first);
-        copyNulls(vector, rows, out);
+        copyNulls(vector, start, rows, out);
         if (out.type() == DataType.STRING) {
             requireUtf8(out);
         }
@@ -149,8 +153,8 @@ final class ColumnReader {
         return at == strings.heapSize() || (strings.heap()[at] & 0xc0) != 0x80;
     }
 
-    private static void copyNulls(FieldVector vector, int rows, Vec out) {
-        ByteBuffer validity = bytes(vector.getValidityBuffer(), 0, (rows + 7L) / Byte.SIZE);
+    private static void copyNulls(FieldVector vector, int start, int rows, Vec out) {
+        ByteBuffer validity = bytes(vector.getValidityBuffer(), start / Byte.SIZE, (rows + 7L) / Byte.SIZE);
         for (int at = 0; at < validity.limit(); at++) {
             for (int nulls = ~validity.get(at) & 0xff; nulls != 0; nulls &= nulls - 1) {
                 int row = at * Byte.SIZE + Integer.numberOfTrailingZeros(nulls);

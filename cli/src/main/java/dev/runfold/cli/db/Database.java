@@ -1,6 +1,9 @@
 package dev.runfold.cli.db;
 
+import dev.runfold.engine.Load;
+import dev.runfold.engine.catalog.Measure;
 import dev.runfold.engine.catalog.MeasureName;
+import dev.runfold.engine.catalog.OnDuplicate;
 import dev.runfold.engine.generated.BackupChunk;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -9,6 +12,7 @@ import java.util.Map;
 import java.util.function.Consumer;
 import org.apache.arrow.vector.FieldVector;
 import org.apache.arrow.vector.VectorSchemaRoot;
+import org.jspecify.annotations.Nullable;
 
 /** A database in this process or behind a server. Either way, a failure is a RunfoldException. */
 public interface Database extends AutoCloseable {
@@ -20,6 +24,14 @@ public interface Database extends AutoCloseable {
 
     /** Stores a batch, matched by column name. It is on disk when this returns. */
     void append(MeasureName measure, VectorSchemaRoot batch);
+
+    /**
+     * Begins a load, which the caller closes. Nothing else may use this database meanwhile.
+     *
+     * @param definition the measure to create together with its rows, or null to add to one that exists
+     * @param onDuplicate as in {@link Load.Options}
+     */
+    Loading load(MeasureName measure, @Nullable Measure definition, @Nullable OnDuplicate onDuplicate);
 
     /** Passes on the files that hold all that was acknowledged before the call. */
     void backUp(Consumer<BackupChunk> receiver);

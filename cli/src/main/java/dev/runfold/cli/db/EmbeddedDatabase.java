@@ -2,10 +2,14 @@ package dev.runfold.cli.db;
 
 import dev.runfold.QueryResult;
 import dev.runfold.engine.Engine;
+import dev.runfold.engine.Load;
 import dev.runfold.engine.Prepared;
 import dev.runfold.engine.access.Session;
+import dev.runfold.engine.catalog.Measure;
 import dev.runfold.engine.catalog.MeasureName;
+import dev.runfold.engine.catalog.OnDuplicate;
 import dev.runfold.engine.generated.BackupChunk;
+import dev.runfold.engine.storage.LoadCounts;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.List;
@@ -32,6 +36,11 @@ record EmbeddedDatabase(Engine engine, Session session) implements Database {
     }
 
     @Override
+    public Loading load(MeasureName measure, @Nullable Measure definition, @Nullable OnDuplicate onDuplicate) {
+        return new EmbeddedLoading(engine.load(measure, new Load.Options(definition, false, onDuplicate), session));
+    }
+
+    @Override
     public void backUp(Consumer<BackupChunk> receiver) {
         engine.backup(session).sendTo(receiver);
     }
@@ -39,6 +48,23 @@ record EmbeddedDatabase(Engine engine, Session session) implements Database {
     @Override
     public void close() {
         engine.close();
+    }
+
+    private record EmbeddedLoading(Load load) implements Loading {
+        @Override
+        public void add(VectorSchemaRoot batch) {
+            load.add(batch, null);
+        }
+
+        @Override
+        public LoadCounts commit() {
+            return load.commit();
+        }
+
+        @Override
+        public void close() {
+            load.close();
+        }
     }
 
     /** Starts on first use, so that it can be cancelled while an INSERT or EXPLAIN ANALYZE runs. */

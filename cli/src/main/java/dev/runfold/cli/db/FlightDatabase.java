@@ -7,10 +7,14 @@ import com.google.common.base.Enums;
 import com.google.common.base.Throwables;
 import com.google.common.primitives.Longs;
 import com.google.protobuf.InvalidProtocolBufferException;
+import dev.runfold.engine.catalog.Measure;
 import dev.runfold.engine.catalog.MeasureName;
+import dev.runfold.engine.catalog.OnDuplicate;
+import dev.runfold.engine.catalog.SqlText;
 import dev.runfold.engine.generated.BackupChunk;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
+import dev.runfold.server.generated.LoadCommand;
 import io.grpc.Context;
 import java.io.ByteArrayInputStream;
 import java.net.URLEncoder;
@@ -42,8 +46,10 @@ import org.apache.arrow.vector.VectorSchemaRoot;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
-/** A server, over plain Flight: a ticket is a statement, and a put appends to a measure. One call at a time. */
+/** A server, over plain Flight: a ticket is a statement, and a put loads a measure. One call at a time. */
 final class FlightDatabase implements Database {
+    private static final String CODE = "runfold-code";
+
     private final BufferAllocator allocator = new RootAllocator();
     private final Location location;
     private final String group;
@@ -109,6 +115,17 @@ final class FlightDatabase implements Database {
     }
 
     @Override
+    public Loading load(MeasureName measure, @Nullable Measure definition, @Nullable OnDuplicate onDuplicate) {
+        LoadCommand command = LoadCommand.newBuilder()
+                .setGroup(measure.group())
+                .setMeasure(measure.name())
+                .setDefinition(definition == null ? "" : SqlText.createMeasure(definition))
+                .setOnDuplicate(onDuplicate == null ? "" : onDuplicate.text())
+                .build();
+        return new FlightLoading(client, headers, command, this::explain);
+    }
+
+    @Override
     public void backUp(Consumer<BackupChunk> receiver) {
         // Flight has no other way to end an action whose results are no longer wanted.
         Context.CancellableContext call = Context.current().withCancellation();
@@ -135,9 +152,14 @@ final class FlightDatabase implements Database {
         }
     }
 
+    /** Whether the server raised the failure, rather than the connection to it. */
+    static boolean isFromServer(RunfoldException failure) {
+        return failure.getCause() instanceof FlightRuntimeException cause && trailer(cause.status(), CODE) != null;
+    }
+
     private RunfoldException explain(FlightRuntimeException failure) {
         CallStatus status = failure.status();
-        String sent = trailer(status, "runfold-code");
+        String sent = trailer(status, CODE);
         if (sent != null) {
             return new RunfoldException(
                     Enums.getIfPresent(ErrorCode.class, sent).or(ErrorCode.INTERNAL), status.description(), failure);

@@ -57,7 +57,7 @@ final class Schemas {
     }
 
     private static IntStream declared(Measure measure) {
-        return IntStream.range(0, measure.columns().size()).filter(column -> column != Measure.VERSION);
+        return measure.visibleColumns().stream().mapToInt(Integer::intValue);
     }
 
     private static Field field(Measure measure, int column) {

@@ -15,6 +15,9 @@ interface Sink {
     @Nullable
     ByteString finish();
 
+    /** Called once, however the upload ends. */
+    default void close() {}
+
     static ByteString updateResult(long rows) {
         return DoPutUpdateResult.newBuilder().setRecordCount(rows).build().toByteString();
     }

@@ -3,7 +3,9 @@ package dev.runfold.server.flight;
 import com.google.protobuf.ByteString;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
+import dev.runfold.server.generated.LoadCommand;
 import dev.runfold.server.rpc.CallGuard;
+import dev.runfold.server.rpc.GuardedCall;
 import io.grpc.Context;
 import io.grpc.Metadata;
 import io.grpc.ServerCall;
@@ -81,17 +83,22 @@ final class Upload extends ServerCall.Listener<FlightData> {
         if (!sawBatch && batches.hasSchema()) {
             reply(sink.accept(batches.root(), batches));
         }
-        finish(sink.finish());
+        // The answer is part of the write: a client that gets an error in its place must not take the write for undone.
+        Sink ending = sink;
+        GuardedCall.current().write(() -> finish(ending.finish()));
     }
 
     /** Null if the descriptor was the whole request, and has been answered. */
     private @Nullable Sink open(FlightDescriptor descriptor) {
         if (Command.isPath(descriptor)) {
-            return new AppendSink(backend, Command.measureOf(descriptor));
+            return new AppendSink(backend, Command.measureOf(descriptor), true);
         }
         Command command = Command.decode(descriptor.getCmd(), "command");
         if (command.is(CommandStatementIngest.class)) {
             return new IngestSink(backend, command.as(CommandStatementIngest.class));
+        }
+        if (command.is(LoadCommand.class)) {
+            return LoadSink.of(backend, command.as(LoadCommand.class));
         }
         if (command.is(CommandPreparedStatementQuery.class)) {
             ByteString handle = command.as(CommandPreparedStatementQuery.class).getPreparedStatementHandle();
@@ -128,8 +135,11 @@ final class Upload extends ServerCall.Listener<FlightData> {
             return;
         }
         released = true;
-        try (allocator) {
-            batches.close();
+        try (allocator;
+                batches) {
+            if (sink != null) {
+                sink.close();
+            }
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

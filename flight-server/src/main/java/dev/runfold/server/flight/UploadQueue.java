@@ -31,11 +31,7 @@ final class UploadQueue {
 
     /** Waits for other batches to make room, and refuses one that cannot fit alone. */
     void run(VectorSchemaRoot batch, DictionaryProvider dictionaries, int measureColumns, Runnable work) {
-        long bytes = (long) batch.getRowCount() * measureColumns * BYTES_PER_VALUE;
-        if (!batch.getFieldVectors().isEmpty()) {
-            // The upload's message and dictionaries. A vector's own size comes from offsets that are not checked yet.
-            bytes += batch.getVector(0).getAllocator().getAllocatedMemory();
-        }
+        long bytes = unpackedBytes(batch, measureColumns);
         if (bytes > Room.LIMIT) {
             throw new RunfoldException(
                     ErrorCode.RESOURCE_EXHAUSTED,
@@ -43,14 +39,27 @@ final class UploadQueue {
                             + " and was not stored; send batches of at most "
                             + (long) batch.getRowCount() * kib(Room.LIMIT) / (bytes / KIB + 1) + " rows");
         }
+        runInParts(batch, dictionaries, measureColumns, work);
+    }
+
+    /** For work that unpacks a batch a part at a time, so that one of any size only has to wait. */
+    void runInParts(VectorSchemaRoot batch, DictionaryProvider dictionaries, int measureColumns, Runnable work) {
         // Only a bound, so it refuses nothing: the engine does that once the batch has outgrown its room.
-        int kib = kib(bytes + referencedBytes(batch.getFieldVectors(), dictionaries));
+        int kib = kib(unpackedBytes(batch, measureColumns) + referencedBytes(batch.getFieldVectors(), dictionaries));
         freeKib.acquireUninterruptibly(kib);
         try {
             work.run();
         } finally {
             freeKib.release(kib);
         }
+    }
+
+    private static long unpackedBytes(VectorSchemaRoot batch, int measureColumns) {
+        long bytes = (long) batch.getRowCount() * measureColumns * BYTES_PER_VALUE;
+        // The upload's message and dictionaries. A vector's own size comes from offsets that are not checked yet.
+        return batch.getFieldVectors().isEmpty()
+                ? bytes
+                : bytes + batch.getVector(0).getAllocator().getAllocatedMemory();
     }
 
     /** At most how many bytes a column's rows refer to without holding them, up to the whole room. */

@@ -48,6 +48,7 @@ public final class GuardedCall<Q, R> extends SimpleForwardingServerCall<Q, R> {
 
     /** Runs something that changes stored data, unless the call has ended. A failure meanwhile says that it may have. */
     public void write(Runnable change) {
+        boolean nested = writing;
         writing = true;
         try {
             if (hasEnded()) {
@@ -55,7 +56,7 @@ public final class GuardedCall<Q, R> extends SimpleForwardingServerCall<Q, R> {
             }
             change.run();
         } finally {
-            writing = false;
+            writing = nested;
         }
     }
 
@@ -71,7 +72,7 @@ public final class GuardedCall<Q, R> extends SimpleForwardingServerCall<Q, R> {
 
     /** Sets what a later failure says of the writes before it. */
     public void noteWritten(String note) {
-        written = "; " + note;
+        written = note.isEmpty() ? "" : "; " + note;
     }
 
     /**
@@ -86,8 +87,15 @@ public final class GuardedCall<Q, R> extends SimpleForwardingServerCall<Q, R> {
     public void fail(RunfoldException failure) {
         // Set before "writing" is read, as write() does the reverse: one of the two sees the other.
         failing = true;
-        String underWay = writing ? "; the outcome of the write that was under way is unknown" : "";
-        Failures.close(this, new RunfoldException(failure.code(), failure.getMessage() + written + underWay));
+        String message = failure.getMessage() + written;
+        // Not the failure's own code: clients and proxies take UNAVAILABLE, for one, as leave to send it all again.
+        Failures.close(
+                this,
+                writing
+                        ? new RunfoldException(
+                                ErrorCode.OUTCOME_UNKNOWN,
+                                message + "; the outcome of the write that was under way is unknown")
+                        : new RunfoldException(failure.code(), message));
         context.cancel(failure);
     }
 

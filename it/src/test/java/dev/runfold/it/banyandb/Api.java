@@ -48,12 +48,12 @@ import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.memory.RootAllocator;
 
 /** A plain gRPC client of BanyanDB's API. Requests are written as protobuf JSON, whose quotes may be left out. */
-final class Api implements AutoCloseable {
+public final class Api implements AutoCloseable {
     static final String ALL_TIME = "timeRange: {begin: '0001-01-01T00:00:00Z', end: '9999-01-01T00:00:00Z'}";
 
     final ManagedChannel channel;
 
-    Api(int port, Metadata headers) {
+    public Api(int port, Metadata headers) {
         channel = NettyChannelBuilder.forAddress("127.0.0.1", port)
                 .usePlaintext()
                 .maxInboundMessageSize(16 << 20)
@@ -62,7 +62,7 @@ final class Api implements AutoCloseable {
     }
 
     @SuppressWarnings("unchecked")
-    static <M extends Message> M parse(M type, String json) {
+    public static <M extends Message> M parse(M type, String json) {
         try {
             Message.Builder builder = type.newBuilderForType();
             JsonFormat.parser().merge(json, builder);
@@ -154,7 +154,7 @@ final class Api implements AutoCloseable {
     }
 
     /** Sends all on one stream, and only then reads, as BanyanDB lets its clients do. */
-    List<WriteResponse> write(List<? extends Message> requests) {
+    public List<WriteResponse> write(List<? extends Message> requests) {
         Writer writer = new Writer();
         requests.forEach(writer::send);
         return writer.finish();

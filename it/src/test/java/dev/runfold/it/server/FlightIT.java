@@ -135,8 +135,8 @@ class FlightIT {
         assertThat(refusal("INVALID_DATA", () -> put(schema, cut))).contains("message 2");
         assertThat(refusal("INVALID_DATA", () -> put(Points.schemaMessage(Points.path("a", "b", "c")))))
                 .contains("3");
-        assertThat(refusal("NOT_FOUND", () -> put(Points.schemaMessage(Points.path("absent")))))
-                .contains("CREATE MEASURE plain.absent")
+        assertThat(refusal("NOT_FOUND", () -> put(Points.schemaMessage(Points.path("nowhere", "absent")))))
+                .contains("CREATE GROUP nowhere;", " nowhere.absent (")
                 .doesNotContain("[group, measure]");
         assertThat(refusal("NOT_FOUND", () -> put(Points.schemaMessage(Points.path("plain.m")))))
                 .contains("[group, measure]");
