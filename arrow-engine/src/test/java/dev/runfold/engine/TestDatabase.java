@@ -2,17 +2,21 @@ package dev.runfold.engine;
 
 import dev.runfold.QueryResult;
 import dev.runfold.engine.access.Session;
+import dev.runfold.engine.arrow.ArrowTypes;
+import dev.runfold.engine.arrow.TestVectors;
 import dev.runfold.engine.catalog.Measure;
 import dev.runfold.engine.catalog.MeasureName;
 import dev.runfold.engine.expr.Values;
 import dev.runfold.memory.Account;
 import dev.runfold.memory.Batch;
+import dev.runfold.memory.DataType;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Consumer;
 import java.util.function.IntFunction;
 import java.util.stream.Stream;
 import org.apache.arrow.vector.VectorSchemaRoot;
@@ -48,6 +52,21 @@ public final class TestDatabase implements AutoCloseable {
         }
         batch.setRows(rows);
         engine.write(measure, batch, Session.OWNER);
+    }
+
+    /** Lends some rows of these columns as an Arrow batch. */
+    public void withBatch(
+            List<String> names, List<DataType> types, List<List<Object>> rows, Consumer<VectorSchemaRoot> use) {
+        try (VectorSchemaRoot root = VectorSchemaRoot.create(ArrowTypes.schema(names, types), engine.allocator())) {
+            for (int column = 0; column < names.size(); column++) {
+                int at = column;
+                TestVectors.fill(
+                        root.getVector(column),
+                        rows.stream().map(row -> row.get(at)).toList());
+            }
+            root.setRowCount(rows.size());
+            use.accept(root);
+        }
     }
 
     public List<List<Object>> rows(String sql) {

@@ -177,7 +177,10 @@ public final class LoggedShard implements AutoCloseable {
             if (e.code() != ErrorCode.DATA_CORRUPTED && e.code() != ErrorCode.FORMAT_TOO_NEW) {
                 throw e;
             }
-            shard.refuse(measure.id(), e);
+            shard.refuse(
+                    measure.id(),
+                    new RunfoldException(
+                            e.code(), e.getMessage() + "; put the file back and restart, or drop the measure", e));
             return false;
         }
     }

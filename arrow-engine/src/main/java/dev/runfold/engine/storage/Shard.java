@@ -111,8 +111,8 @@ public final class Shard implements AutoCloseable {
         index(measure);
     }
 
-    /** Fails every later use of a measure, some of whose entries were passed over. */
-    synchronized void refuse(long measureId, RunfoldException why) {
+    /** Fails every later use of a measure, whose points only a restart can get right. */
+    public synchronized void refuse(long measureId, RunfoldException why) {
         refused.put(measureId, why);
     }
 
@@ -378,8 +378,7 @@ public final class Shard implements AutoCloseable {
         }
         RunfoldException why = refused.get(measure.id());
         if (why != null) {
-            throw new RunfoldException(
-                    why.code(), why.getMessage() + "; put the file back and restart, or drop the measure", why);
+            throw new RunfoldException(why.code(), String.valueOf(why.getMessage()), why);
         }
         SeriesIndex index = indexes.get(measure.id());
         if (index == null) {

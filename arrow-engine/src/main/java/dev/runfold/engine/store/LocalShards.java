@@ -111,7 +111,9 @@ final class LocalShards {
         } catch (RunfoldException e) {
             if (e.code() == ErrorCode.OUTCOME_UNKNOWN) {
                 // Only a restart can tell, and until then no write may come between the load and its commit.
-                prepared.forEach(shard -> shard.open().shard().close());
+                RunfoldException inDoubt =
+                        new RunfoldException(ErrorCode.UNAVAILABLE, String.valueOf(e.getMessage()), e);
+                prepared.forEach(shard -> shard.open().shard().refuse(load.measureId(), inDoubt));
             }
             throw e;
         }

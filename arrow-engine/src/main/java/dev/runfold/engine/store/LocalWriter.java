@@ -124,6 +124,9 @@ final class LocalWriter {
         private final Measure measure;
         private final StagedLoad load;
 
+        /** Whether a restart may find the load committed, so that its parts have to stay. */
+        private boolean inDoubt;
+
         LocalLoad(Measure measure, StagedLoad load) {
             this.measure = measure;
             this.load = load;
@@ -149,7 +152,8 @@ final class LocalWriter {
                 try {
                     shards.commit(group, load, involved);
                 } catch (RunfoldException e) {
-                    throw e.code() == ErrorCode.OUTCOME_UNKNOWN ? e : ShardWrites.nothingStored(e);
+                    inDoubt = e.code() == ErrorCode.OUTCOME_UNKNOWN;
+                    throw inDoubt ? e : ShardWrites.nothingStored(e);
                 }
                 return counts.get();
             });
@@ -159,8 +163,10 @@ final class LocalWriter {
         public void close() {
             locked(measureLocks.get(measure.id()).readLock(), () -> {
                 Catalog current = catalog.get();
-                boolean gone = threads.isShutdown() || !current.measuresById().containsKey(measure.id());
-                List<LocalShard> involved = gone ? List.of() : involved(current.groupOf(measure));
+                boolean leave = inDoubt
+                        || threads.isShutdown()
+                        || !current.measuresById().containsKey(measure.id());
+                List<LocalShard> involved = leave ? List.of() : involved(current.groupOf(measure));
                 involved.forEach(shard ->
                         shards.housekeeper().attempt(shard, () -> shard.open().end(load, false)));
                 return involved;

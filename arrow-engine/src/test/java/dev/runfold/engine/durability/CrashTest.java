@@ -17,7 +17,7 @@ class CrashTest {
     private static final int STEPS = 40;
 
     @Test
-    void nothingAcknowledgedIsLostAndNoShareIsHalfApplied() {
+    void nothingAcknowledgedIsLostAndNoShareOrLoadIsHalfApplied() {
         int seeds = Integer.getInteger("crashes", 300) / CRASHES_PER_SEED;
         long first = Long.getLong("crashes.seed", 1);
         long points = 0;

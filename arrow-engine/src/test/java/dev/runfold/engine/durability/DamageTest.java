@@ -2,6 +2,7 @@ package dev.runfold.engine.durability;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import com.google.common.collect.Iterables;
 import dev.runfold.engine.Settings;
@@ -95,6 +96,41 @@ class DamageTest {
         }
         System.out.println("changes that a query refused: " + refused);
         assertThat(refused.values()).hasSize(KINDS.size()).doesNotContain(0);
+    }
+
+    @Test
+    void heldRowsOfAppendModeComeBackOnceWhereverTheirReturnIsCutShort() throws IOException {
+        SimulatedDisk held = new SimulatedDisk(3);
+        try (TestDatabase db = open(held)) {
+            db.rows("CREATE TABLE t (time TIMESTAMP, v INT)");
+            db.rows("INSERT INTO t VALUES (now(), 1)");
+            db.rows("FLUSH");
+            db.rows("INSERT INTO t VALUES (now(), 10)");
+            held.stopAfter(0);
+        }
+        held.restart(false);
+        Path series = Iterables.getOnlyElement(files(held, "series"));
+        byte[] repaired = Files.readAllBytes(series);
+        Files.write(series, new byte[] {0});
+        try (TestDatabase db = open(held)) {
+            assertThatThrownBy(() -> db.rows("SELECT * FROM t")).hasMessageContaining(series.toString());
+            held.stopAfter(0);
+        }
+        held.restart(false);
+        Files.write(series, repaired);
+        boolean cutShort = true;
+        for (int steps = 0; cutShort; steps++) {
+            SimulatedDisk disk = held.copy();
+            try (TestDatabase db = open(disk)) {
+                disk.stopAfter(steps);
+                cutShort = catchThrowable(() -> db.rows("SELECT * FROM t")) != null || disk.isStopped();
+                disk.stopAfter(0);
+            }
+            disk.restart(false);
+            try (TestDatabase db = open(disk)) {
+                assertThat(db.rows("SELECT SUM(v) FROM t")).containsExactly(List.of(11L));
+            }
+        }
     }
 
     @Test

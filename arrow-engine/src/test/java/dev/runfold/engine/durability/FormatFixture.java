@@ -2,9 +2,13 @@ package dev.runfold.engine.durability;
 
 import com.google.common.collect.Iterables;
 import com.google.protobuf.ByteString;
+import dev.runfold.engine.Load;
 import dev.runfold.engine.Settings;
 import dev.runfold.engine.TestDatabase;
+import dev.runfold.engine.access.Session;
+import dev.runfold.engine.catalog.MeasureName;
 import dev.runfold.engine.store.Backup;
+import dev.runfold.memory.DataType;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -31,7 +35,11 @@ final class FormatFixture {
             "CREATE MEASURE g.encodings (k INT TAG, constant INT, absent INT, packed INT, stepped INT, repeats INT, sparse INT,"
                     + " counter INT, gaps INT, tenths FLOAT, odd FLOAT, noise FLOAT, ENTITY (k))",
             "CREATE MEASURE g.latest (k STRING TAG, v STRING TAG, ENTITY (k)) WITH (index_mode = true)",
-            "CREATE MEASURE g.waiting (k INT TAG, v INT, ENTITY (k))");
+            "CREATE MEASURE g.waiting (k INT TAG, v INT, ENTITY (k))",
+            "CREATE MEASURE g.events (k INT TAG, v INT TAG, ENTITY (k), SHARD BY (v)) WITH (append_mode = true)",
+            "CREATE MEASURE g.lenient (v INT) WITH (on_duplicate = 'last')",
+            "CREATE TABLE g.trades (price FLOAT, at TIMESTAMP)",
+            "CREATE TABLE g.plain (name STRING)");
 
     private static final long START = SETTINGS.now() - Duration.ofHours(1).toNanos();
     private static final long SECOND = 1_000_000_000;
@@ -45,7 +53,8 @@ final class FormatFixture {
             new Points("types", 120, 160, FormatFixture::types),
             new Points("encodings", 605, 605, FormatFixture::encodings),
             new Points("latest", 3, 5, i -> new Object[] {START + i, "k" + i, "v" + i}),
-            new Points("waiting", 1, 3, i -> new Object[] {START + i, 0L, (long) i}));
+            new Points("waiting", 1, 3, i -> new Object[] {START + i, 0L, (long) i}),
+            new Points("events", 6, 9, i -> new Object[] {START + i / 3, 0L, i / 3L}));
 
     private FormatFixture() {}
 
@@ -71,7 +80,16 @@ final class FormatFixture {
             List<Points> others =
                     POINTS.stream().filter(points -> !points.equals(waiting)).toList();
             others.forEach(points -> db.write("g", points.measure(), points.flushed(), points.row()));
+            // A load that never commits, with rows both in parts and in the log.
+            Load load = db.engine.load(new MeasureName("g", "events"), Load.Options.DEFAULTS, Session.OWNER);
+            Runnable stage = () -> db.withBatch(
+                    List.of("time"),
+                    List.of(DataType.TIMESTAMP),
+                    List.of(List.of(START)),
+                    batch -> load.add(batch, null));
+            stage.run();
             db.rows("FLUSH");
+            stage.run();
             others.forEach(points -> writeRest(db, points));
             disk.stopAfter(0);
         }

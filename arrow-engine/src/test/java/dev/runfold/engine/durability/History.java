@@ -2,42 +2,54 @@ package dev.runfold.engine.durability;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.common.collect.HashMultiset;
+import dev.runfold.engine.Load;
 import dev.runfold.engine.TestDatabase;
 import dev.runfold.engine.access.Session;
 import dev.runfold.engine.catalog.Measure;
 import dev.runfold.engine.catalog.MeasureName;
-import dev.runfold.engine.expr.Values;
-import dev.runfold.engine.storage.Router;
-import dev.runfold.engine.storage.WriteRequest;
+import dev.runfold.engine.catalog.OnDuplicate;
+import dev.runfold.engine.storage.codec.StableHash;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
 import dev.runfold.memory.Account;
-import dev.runfold.memory.Batch;
+import dev.runfold.memory.DataType;
+import dev.runfold.memory.Vec;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.arrow.vector.VectorSchemaRoot;
 
 /** Random work on a database, what the database said of each step, and so what it must hold. */
 final class History {
     private static final int SHARED_TIMES = 6;
     private static final int FIRST_COLUMNS = 5;
 
+    private static final List<String> NAMES = List.of("time", "k", "v", "s");
+    private static final List<DataType> TYPES =
+            List.of(DataType.TIMESTAMP, DataType.INT, DataType.INT, DataType.STRING);
+
     private final Random random;
-    /** A group's shards or a measure's columns, by name. No name is used twice. */
+    /** A group's shards or a measure's columns, by name. Only a load uses a name twice. Those with "append" are in that mode. */
     private Map<String, Integer> schema = new TreeMap<>(Map.of("public", 4));
 
     private final List<Map<String, Integer>> schemasInDoubt = new ArrayList<>();
     private final Map<String, List<Share>> shares = new HashMap<>();
     private long counter = SHARED_TIMES;
 
-    /** One shard's rows of a write: time, series, value, text. The first has a time that no other write has. */
-    private record Share(List<List<Object>> rows, boolean certain) {}
+    /**
+     * Rows that are stored together or not at all: one shard's of a write, or all of a load. Each has a time, a series,
+     * a value and, unless it leaves that out, a text. The first has a time that no other write has.
+     */
+    private record Share(List<List<Object>> rows, boolean certain, boolean replaces) {}
 
     History(Random random) {
         this.random = random;
@@ -49,6 +61,8 @@ final class History {
         int dice = random.nextInt(100);
         if (measures.isEmpty() || dice < 14) {
             changeSchema(db, measures);
+        } else if (dice < 28) {
+            load(db, pick(measures));
         } else if (dice < 80) {
             write(db, pick(measures));
         } else {
@@ -76,60 +90,138 @@ final class History {
         int points = 0;
         for (String measure : names(true)) {
             List<List<Object>> rows = db.rows("SELECT time, k, v, s FROM " + measure);
-            Set<List<Object>> found = new HashSet<>(rows);
-            Map<List<Object>, List<Object>> expected = new HashMap<>();
+            Set<List<Object>> found =
+                    rows.stream().map(row -> row.subList(0, 2)).collect(Collectors.toSet());
+            Map<Object, List<Object>> expected = new HashMap<>();
             for (Share share : shares.getOrDefault(measure, List.of())) {
-                if (share.certain() || found.contains(share.rows().get(0))) {
-                    share.rows().forEach(row -> expected.put(row.subList(0, 2), row));
+                if (share.certain() || found.contains(share.rows().get(0).subList(0, 2))) {
+                    apply(share, measure.contains("append"), expected);
                 }
             }
-            if (rows.size() != expected.size() || !found.containsAll(expected.values())) {
+            if (!HashMultiset.create(rows).equals(HashMultiset.create(expected.values()))) {
                 assertThat(rows).as(measure).containsExactlyInAnyOrderElementsOf(expected.values());
             }
             if (restarted) {
-                shares.put(measure, new ArrayList<>(List.of(new Share(rows, true))));
+                shares.put(measure, new ArrayList<>(List.of(new Share(rows, true, false))));
             }
             points += rows.size();
         }
         return points;
     }
 
+    private static void apply(Share share, boolean appends, Map<Object, List<Object>> points) {
+        if (share.replaces()) {
+            points.clear();
+        }
+        for (List<Object> row : share.rows()) {
+            Object key = appends ? points.size() : row.subList(0, 2);
+            List<Object> whole = new ArrayList<>(row);
+            if (row.size() < NAMES.size()) {
+                whole.add(points.containsKey(key) ? points.get(key).get(3) : null);
+            }
+            points.put(key, whole);
+        }
+    }
+
     private void write(TestDatabase db, String name) {
-        String group = name.substring(0, name.indexOf('.'));
-        Measure measure =
-                db.engine.catalog().measures().get(new MeasureName(group, name.substring(group.length() + 1)));
-        long id = counter++;
-        Map<Integer, List<List<Object>>> byShard = new TreeMap<>();
-        random.longs(0, 4 + id / 4).distinct().limit(1 + random.nextInt(4)).forEach(series -> {
-            List<List<Object>> rows = List.of(
-                    List.of(id, series, id, "x".repeat(random.nextInt(40))),
-                    List.of((long) random.nextInt(SHARED_TIMES), series, id, "w" + id));
-            int shard = new Router(WriteRequest.replacing(measure, batch(measure, rows)), schema.get(group))
-                    .shards()
-                    .iterator()
-                    .next();
-            byShard.computeIfAbsent(shard, none -> new ArrayList<>()).addAll(rows);
-        });
-        Consumer<Boolean> record = certain -> byShard.values()
-                .forEach(rows ->
-                        shares.computeIfAbsent(name, none -> new ArrayList<>()).add(new Share(rows, certain)));
+        Measure measure = db.engine.catalog().measures().get(nameOf(name));
+        int shards = schema.get(measure.name().group());
+        List<List<Object>> rows = newRows();
+        Collection<List<List<Object>>> byShard = rows.stream()
+                .collect(Collectors.groupingBy(row -> {
+                    Vec key = new Vec(DataType.INT, Account.unlimited());
+                    key.append((Long) row.get(1));
+                    return StableHash.shard(new Vec[] {key}, 0, shards);
+                }))
+                .values();
+        record(
+                () -> withBatch(db, rows, root -> db.engine.append(measure.name(), root, null, Session.OWNER, 1)),
+                certain -> byShard.forEach(own -> add(name, new Share(own, certain, false))));
+    }
+
+    /** Loads a few batches into the measure, into one that replaces it, or into a new one. Some loads are given up. */
+    private void load(TestDatabase db, String existing) {
+        Measure like = db.engine.catalog().measures().get(nameOf(existing));
+        boolean creates = random.nextInt(3) == 0;
+        String name = creates && names(true).size() < 4 && random.nextBoolean() ? existing + "_" + counter++ : existing;
+        Measure definition = new Measure(
+                0, nameOf(name), like.columns().subList(0, FIRST_COLUMNS), like.entity(), List.of(), 0, like.kind());
+        Load.Options options = new Load.Options(creates ? definition : null, name.equals(existing), OnDuplicate.LAST);
+        int columns = 3 + random.nextInt(2);
+        List<List<List<Object>>> batches = Stream.generate(() -> newRows(columns))
+                .limit(1 + random.nextInt(3))
+                .toList();
+        boolean commits = random.nextInt(8) > 0;
+        Map<String, Integer> next = new TreeMap<>(schema);
+        next.put(name, creates ? FIRST_COLUMNS : schema.get(name));
+        Load load = db.engine.load(nameOf(name), options, Session.OWNER);
+        try (load) {
+            for (List<List<Object>> batch : batches) {
+                record(
+                        () -> withBatch(db, batch, root -> load.add(root, null)),
+                        certain -> assertThat(certain).isTrue());
+                if (random.nextInt(4) == 0) {
+                    db.rows("COMPACT");
+                }
+            }
+            if (commits) {
+                record(load::commit, certain -> {
+                    add(name, new Share(batches.stream().flatMap(List::stream).toList(), certain, creates));
+                    if (certain) {
+                        schema = next;
+                    } else {
+                        schemasInDoubt.add(next);
+                    }
+                });
+            }
+        }
+    }
+
+    /** Runs a write, and tells {@code stored} whether it is certain, unless it has certainly failed. */
+    private void record(Runnable write, Consumer<Boolean> stored) {
         try {
-            db.engine.write(
-                    measure,
-                    batch(
-                            measure,
-                            byShard.values().stream().flatMap(List::stream).toList()),
-                    Session.OWNER);
+            write.run();
         } catch (RunfoldException e) {
             if (e.code() == ErrorCode.OUTCOME_UNKNOWN) {
-                record.accept(false);
+                stored.accept(false);
             } else {
                 assertThat(e).hasMessageEndingWith("nothing was stored");
             }
             throw e;
         }
-        record.accept(true);
+        stored.accept(true);
         schemasInDoubt.clear();
+    }
+
+    private void add(String measure, Share share) {
+        shares.computeIfAbsent(measure, none -> new ArrayList<>()).add(share);
+    }
+
+    private List<List<Object>> newRows() {
+        return newRows(random.nextInt(4) == 0 ? 3 : 4);
+    }
+
+    /** For each of a few series, a row at a time of its own and one at a time that many writes have. */
+    private List<List<Object>> newRows(int columns) {
+        long id = counter++;
+        return random.longs(0, 4 + id / 4)
+                .distinct()
+                .limit(1 + random.nextInt(4))
+                .boxed()
+                .flatMap(series -> Stream.of(
+                        List.<Object>of(id, series, id, "x".repeat(random.nextInt(40))),
+                        List.<Object>of((long) random.nextInt(SHARED_TIMES), series, id, "w" + id)))
+                .map(row -> row.subList(0, columns))
+                .toList();
+    }
+
+    private static void withBatch(TestDatabase db, List<List<Object>> rows, Consumer<VectorSchemaRoot> use) {
+        int columns = rows.get(0).size();
+        db.withBatch(NAMES.subList(0, columns), TYPES.subList(0, columns), rows, use);
+    }
+
+    private static MeasureName nameOf(String name) {
+        return new MeasureName(name.substring(0, name.indexOf('.')), name.substring(name.indexOf('.') + 1));
     }
 
     private void changeSchema(TestDatabase db, List<String> measures) {
@@ -142,9 +234,11 @@ final class History {
             next.put(name, 1 + random.nextInt(2));
             sql = "CREATE GROUP " + name + " WITH (shards = " + next.get(name) + ")";
         } else if (dice <= 2 && measures.size() < 3) {
-            String name = group + ".m" + counter++;
+            boolean appends = random.nextInt(3) == 0;
+            String name = group + (appends ? ".append" : ".m") + counter++;
             next.put(name, FIRST_COLUMNS);
-            sql = "CREATE MEASURE " + name + " (k INT TAG, v INT, s STRING, ENTITY (k))";
+            sql = "CREATE MEASURE " + name + " (k INT TAG, v INT, s STRING, ENTITY (k)) WITH (append_mode = " + appends
+                    + ")";
         } else if (dice == 3 && !group.equals("public")) {
             next.keySet().removeIf(name -> name.equals(group) || name.startsWith(group + "."));
             sql = "DROP GROUP " + group + " CASCADE";
@@ -167,19 +261,6 @@ final class History {
         }
         schema = next;
         schemasInDoubt.clear();
-    }
-
-    private static Batch batch(Measure measure, List<List<Object>> rows) {
-        Batch batch = Batch.empty(measure.types(), Account.unlimited());
-        for (List<Object> row : rows) {
-            Values.append(batch.column(Measure.TIME), row.get(0));
-            Values.append(batch.column(Measure.VERSION), 0L);
-            for (int column = 2; column < measure.columns().size(); column++) {
-                Values.append(batch.column(column), column < FIRST_COLUMNS ? row.get(column - 1) : row.get(2));
-            }
-        }
-        batch.setRows(rows.size());
-        return batch;
     }
 
     private List<String> names(boolean ofMeasures) {

@@ -82,7 +82,7 @@ class GroupTwiceTest {
     private static void load(Database database, Random random) {
         database.run("""
                 CREATE MEASURE m (a STRING TAG, b STRING TAG, z STRING TAG, geo.r STRING TAG, net.r STRING TAG, n INT TAG,
-                  "odd name" STRING TAG, v INT, f FLOAT, ENTITY (a, b), SHARD BY (z))""");
+                  "odd name" STRING TAG, v INT, f FLOAT, ENTITY (a, b), SHARD BY (z)) WITH (on_duplicate = 'last')""");
         Function<String, String> maybe = value -> random.nextInt(6) == 0 ? "NULL" : value;
         Function<String, String> text = stem -> maybe.apply("'" + stem + random.nextInt(3) + "'");
         database.run("INSERT INTO m VALUES "

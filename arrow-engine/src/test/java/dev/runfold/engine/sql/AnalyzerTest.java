@@ -203,7 +203,7 @@ class AnalyzerTest {
         assertThat(CatalogCodec.decode(CatalogCodec.encode(catalog))).isEqualTo(catalog);
         assertThat(Catalogs.of(group + SqlText.createMeasure(Lookup.measure(catalog, new MeasureName("g", "a.b")))))
                 .isEqualTo(catalog);
-        assertThatThrownBy(() -> CatalogCodec.decode(new byte[] {8, 2})).hasMessageContaining("format version 2");
+        assertThatThrownBy(() -> CatalogCodec.decode(new byte[] {8, 3})).hasMessageContaining("format version 3");
         assertThatThrownBy(() -> CatalogCodec.decode(new byte[] {8})).hasMessageContaining("damaged");
     }
 

@@ -49,6 +49,9 @@ class MoveCrashIT {
     private final Map<String, Map<List<Object>, Long>> history = new LinkedHashMap<>();
 
     private final List<NodeProcess> nodes = new ArrayList<>();
+    /** For each group, the sum of the values that its append-mode measure was given. */
+    private final Map<String, Long> appended = new HashMap<>();
+
     private long lastValue;
 
     @TempDir(cleanup = CleanupMode.ON_SUCCESS)
@@ -74,8 +77,8 @@ class MoveCrashIT {
             while (!movesWithin(steps, liaison, view)) {
                 steps++;
             }
-            // Beginning, flipping and ending, and for each of two shards a copy and three fences.
-            assertThat(steps).isGreaterThanOrEqualTo(11);
+            // Beginning, flipping and ending, and for each of two shards three fences, and two steps for each measure.
+            assertThat(steps).isGreaterThanOrEqualTo(17);
             history.keySet().forEach(group -> write(liaison, group, RECENT, SERIES / 2));
             check(liaison);
 
@@ -95,7 +98,7 @@ class MoveCrashIT {
             Map<Object, Long> stored = new HashMap<>();
             Sql.rows(liaison, "COMPACT; SHOW SHARDS")
                     .forEach(shard -> stored.merge(shard.get(3), (Long) shard.get(6), Long::sum));
-            long each = (long) SERIES * history.size();
+            long each = 2L * SERIES * history.size();
             assertThat(stored).isEqualTo(Map.of("hot", each, "warm", 2 * each));
             check(liaison);
         }
@@ -111,6 +114,13 @@ class MoveCrashIT {
                 "WITH (shards = 2, segment = '1h', ttl = '1d', nodes = 'hot') STAGE warm WITH (nodes = 'warm')");
         history.put(group, new HashMap<>());
         List.of(RECENT, OLD, OLDEST).forEach(age -> write(liaison, group, age, SERIES));
+        Sql.run(
+                liaison,
+                "CREATE MEASURE " + group + ".events (k INT TAG, v INT, ENTITY (k)) WITH (append_mode = true)");
+        Sql.run(liaison, "INSERT INTO " + group + ".events SELECT * FROM " + group + ".m");
+        appended.put(
+                group,
+                history.get(group).values().stream().mapToLong(value -> value).sum());
         Sql.run(liaison, "FLUSH " + group);
         write(liaison, group, OLDEST, SERIES / 2);
         Sql.run(liaison, "ALTER GROUP " + group + " SET (ttl = '2h')");
@@ -171,6 +181,9 @@ class MoveCrashIT {
             assertThat(Sql.run(liaison, "SELECT COUNT(*) FROM " + group + ".m ON (warm) STAGES"))
                     .as(group)
                     .containsExactly("[" + 2 * SERIES + "]");
+            assertThat(Sql.rows(liaison, "SELECT COUNT(*), SUM(v) FROM " + group + ".events"))
+                    .as(group)
+                    .containsExactly(List.of(3L * SERIES, appended.get(group)));
         });
     }
 
