@@ -3,6 +3,7 @@ package dev.runfold.engine.plan;
 import dev.runfold.engine.catalog.Group;
 import dev.runfold.engine.catalog.Measure;
 import dev.runfold.engine.expr.Expr;
+import dev.runfold.engine.expr.SortKey;
 import dev.runfold.memory.DataType;
 import java.util.List;
 import java.util.stream.Stream;

@@ -2,8 +2,8 @@ package dev.runfold.engine.sql;
 
 import dev.runfold.engine.catalog.Column;
 import dev.runfold.engine.expr.Expr;
+import dev.runfold.engine.expr.SortKey;
 import dev.runfold.engine.plan.AggregateCall;
-import dev.runfold.engine.plan.SortKey;
 import dev.runfold.engine.sql.ast.Order;
 import dev.runfold.engine.sql.ast.Term;
 import dev.runfold.error.ErrorCode;

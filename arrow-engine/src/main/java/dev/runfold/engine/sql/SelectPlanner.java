@@ -2,8 +2,8 @@ package dev.runfold.engine.sql;
 
 import dev.runfold.engine.catalog.Column;
 import dev.runfold.engine.expr.Expr;
+import dev.runfold.engine.expr.SortKey;
 import dev.runfold.engine.plan.Plan;
-import dev.runfold.engine.plan.SortKey;
 import dev.runfold.engine.sql.ast.Position;
 import dev.runfold.engine.sql.ast.Select;
 import dev.runfold.engine.sql.ast.Source;

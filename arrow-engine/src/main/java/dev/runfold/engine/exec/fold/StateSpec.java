@@ -1,7 +1,7 @@
 package dev.runfold.engine.exec.fold;
 
 import dev.runfold.engine.expr.Expr;
-import dev.runfold.engine.plan.SortKey;
+import dev.runfold.engine.expr.SortKey;
 import dev.runfold.frame.generated.Role;
 import dev.runfold.memory.DataType;
 import java.util.ArrayList;

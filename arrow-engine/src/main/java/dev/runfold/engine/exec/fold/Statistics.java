@@ -2,8 +2,8 @@ package dev.runfold.engine.exec.fold;
 
 import dev.runfold.engine.exec.scan.BlockList;
 import dev.runfold.engine.exec.scan.BlockRun;
-import dev.runfold.engine.exec.scan.Operand;
 import dev.runfold.engine.exec.scan.RowSource;
+import dev.runfold.engine.expr.Operand;
 import dev.runfold.engine.kernel.Kernels;
 import dev.runfold.engine.plan.AggregateCall.Function;
 import dev.runfold.engine.storage.part.ColumnHeaders;

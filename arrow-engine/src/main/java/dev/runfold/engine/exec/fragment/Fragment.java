@@ -7,7 +7,7 @@ import dev.runfold.engine.catalog.TimeRange;
 import dev.runfold.engine.exec.fold.Fold;
 import dev.runfold.engine.exec.scan.ScanFilter;
 import dev.runfold.engine.expr.Expr;
-import dev.runfold.engine.plan.SortKey;
+import dev.runfold.engine.expr.SortKey;
 import dev.runfold.frame.Frames;
 import dev.runfold.frame.generated.PartialColumn;
 import dev.runfold.frame.generated.PartialHeader;

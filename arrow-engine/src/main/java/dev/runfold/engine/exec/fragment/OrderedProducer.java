@@ -8,7 +8,7 @@ import dev.runfold.engine.exec.fragment.Fragment.RowsWork;
 import dev.runfold.engine.exec.scan.ScanPlan;
 import dev.runfold.engine.exec.sort.SortBuffer;
 import dev.runfold.engine.expr.Expr;
-import dev.runfold.engine.plan.SortKey;
+import dev.runfold.engine.expr.SortKey;
 import dev.runfold.memory.Account;
 import dev.runfold.memory.Batch;
 

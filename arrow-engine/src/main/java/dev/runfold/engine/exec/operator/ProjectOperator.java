@@ -1,7 +1,7 @@
 package dev.runfold.engine.exec.operator;
 
-import dev.runfold.engine.exec.scan.Operand;
 import dev.runfold.engine.expr.Expr;
+import dev.runfold.engine.expr.Operand;
 import dev.runfold.memory.Account;
 import dev.runfold.memory.Batch;
 import dev.runfold.memory.Vec;

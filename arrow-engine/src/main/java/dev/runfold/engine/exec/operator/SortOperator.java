@@ -2,7 +2,7 @@ package dev.runfold.engine.exec.operator;
 
 import dev.runfold.engine.exec.QueryContext;
 import dev.runfold.engine.exec.sort.SortBuffer;
-import dev.runfold.engine.plan.SortKey;
+import dev.runfold.engine.expr.SortKey;
 import dev.runfold.memory.Account;
 import dev.runfold.memory.Batch;
 import dev.runfold.memory.DataType;

@@ -2,7 +2,7 @@ package dev.runfold.engine.exec.operator;
 
 import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.expr.ExprText;
-import dev.runfold.engine.plan.SortKey;
+import dev.runfold.engine.expr.SortKey;
 import dev.runfold.memory.DataType;
 import java.util.ArrayList;
 import java.util.List;

@@ -2,6 +2,7 @@ package dev.runfold.engine.exec.scan;
 
 import dev.runfold.engine.catalog.Measure;
 import dev.runfold.engine.catalog.TimeRange;
+import dev.runfold.engine.expr.Operand;
 import dev.runfold.engine.storage.part.Blocks;
 import dev.runfold.engine.storage.part.ColumnHeaders;
 import dev.runfold.engine.storage.part.Statistic;

@@ -1,5 +1,6 @@
 package dev.runfold.engine.exec.scan;
 
+import dev.runfold.engine.expr.Operand;
 import dev.runfold.memory.Vec;
 import org.jspecify.annotations.Nullable;
 

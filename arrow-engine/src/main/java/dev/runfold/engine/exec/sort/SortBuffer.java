@@ -1,6 +1,7 @@
 package dev.runfold.engine.exec.sort;
 
-import dev.runfold.engine.plan.SortKey;
+import dev.runfold.engine.expr.RowOrder;
+import dev.runfold.engine.expr.SortKey;
 import dev.runfold.memory.Account;
 import dev.runfold.memory.Batch;
 import dev.runfold.memory.DataType;

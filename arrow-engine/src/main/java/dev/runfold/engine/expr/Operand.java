@@ -1,7 +1,5 @@
-package dev.runfold.engine.exec.scan;
+package dev.runfold.engine.expr;
 
-import dev.runfold.engine.expr.Evaluator;
-import dev.runfold.engine.expr.Expr;
 import dev.runfold.memory.Account;
 import dev.runfold.memory.Batch;
 import dev.runfold.memory.DataType;
@@ -9,7 +7,7 @@ import dev.runfold.memory.Vec;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** An expression made ready to evaluate on a {@link RowSource}, by one thread. */
+/** An expression made ready to evaluate on batches, by one thread. */
 public final class Operand {
     private final DataType type;
     private final int column;
@@ -36,7 +34,8 @@ public final class Operand {
         return column;
     }
 
-    int[] columns() {
+    /** The columns that this reads. */
+    public int[] columns() {
         return columns;
     }
 

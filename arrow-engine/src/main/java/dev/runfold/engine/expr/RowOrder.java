@@ -1,7 +1,5 @@
-package dev.runfold.engine.exec.sort;
+package dev.runfold.engine.expr;
 
-import dev.runfold.engine.expr.Expr;
-import dev.runfold.engine.plan.SortKey;
 import dev.runfold.memory.Vec;
 import java.util.List;
 

@@ -1,6 +1,4 @@
-package dev.runfold.engine.plan;
-
-import dev.runfold.engine.expr.Expr;
+package dev.runfold.engine.expr;
 
 /** One term of an order. {@code nullsFirst} holds in either direction. */
 public record SortKey(Expr expr, boolean descending, boolean nullsFirst) {
