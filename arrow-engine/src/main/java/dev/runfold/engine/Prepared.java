@@ -4,7 +4,7 @@ import com.google.common.base.Suppliers;
 import com.google.protobuf.ByteString;
 import dev.runfold.engine.arrow.ArrowTypes;
 import dev.runfold.engine.exec.operator.Program;
-import dev.runfold.engine.plan.Statement;
+import dev.runfold.engine.plan.logical.Statement;
 import dev.runfold.memory.DataType;
 import java.util.List;
 import java.util.Objects;

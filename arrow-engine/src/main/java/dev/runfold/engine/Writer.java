@@ -6,7 +6,7 @@ import dev.runfold.engine.catalog.Group;
 import dev.runfold.engine.catalog.Lookup;
 import dev.runfold.engine.catalog.Measure;
 import dev.runfold.engine.exec.operator.Execution;
-import dev.runfold.engine.plan.Statement;
+import dev.runfold.engine.plan.logical.Statement;
 import dev.runfold.engine.storage.RivalRowsException;
 import dev.runfold.engine.storage.WriteRequest;
 import dev.runfold.engine.store.RivalErrors;

@@ -10,7 +10,7 @@ import dev.runfold.engine.catalog.Lookup;
 import dev.runfold.engine.catalog.Measure;
 import dev.runfold.engine.catalog.MeasureName;
 import dev.runfold.engine.expr.Expr;
-import dev.runfold.engine.plan.Statement;
+import dev.runfold.engine.plan.logical.Statement;
 import dev.runfold.engine.sql.ast.Position;
 import dev.runfold.engine.sql.ast.Term;
 import dev.runfold.error.ErrorCode;

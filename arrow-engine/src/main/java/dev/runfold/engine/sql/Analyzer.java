@@ -5,7 +5,7 @@ import dev.runfold.engine.access.Session;
 import dev.runfold.engine.catalog.Catalog;
 import dev.runfold.engine.catalog.Measure;
 import dev.runfold.engine.catalog.MeasureName;
-import dev.runfold.engine.plan.Statement;
+import dev.runfold.engine.plan.logical.Statement;
 import dev.runfold.engine.sql.ast.Command;
 import dev.runfold.engine.sql.ast.Position;
 import dev.runfold.engine.sql.ast.Select;

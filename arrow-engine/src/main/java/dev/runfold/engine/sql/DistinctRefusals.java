@@ -6,7 +6,7 @@ import dev.runfold.engine.catalog.Column;
 import dev.runfold.engine.catalog.Measure;
 import dev.runfold.engine.catalog.SqlText;
 import dev.runfold.engine.expr.Expr;
-import dev.runfold.engine.plan.Plan;
+import dev.runfold.engine.plan.logical.Plan;
 import dev.runfold.engine.sql.ast.Command;
 import dev.runfold.engine.sql.ast.Operator;
 import dev.runfold.engine.sql.ast.Position;

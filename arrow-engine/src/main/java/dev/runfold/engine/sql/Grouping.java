@@ -4,7 +4,7 @@ import dev.runfold.engine.catalog.Column;
 import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.expr.SortKey;
 import dev.runfold.engine.plan.AggregateCall;
-import dev.runfold.engine.plan.Plan;
+import dev.runfold.engine.plan.logical.Plan;
 import dev.runfold.engine.sql.ast.Operator;
 import dev.runfold.engine.sql.ast.Order;
 import dev.runfold.engine.sql.ast.Term;

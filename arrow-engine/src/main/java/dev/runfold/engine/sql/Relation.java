@@ -1,6 +1,6 @@
 package dev.runfold.engine.sql;
 
-import dev.runfold.engine.plan.Plan;
+import dev.runfold.engine.plan.logical.Plan;
 import java.util.List;
 
 /**

@@ -8,7 +8,7 @@ import dev.runfold.engine.catalog.Lookup;
 import dev.runfold.engine.catalog.Measure;
 import dev.runfold.engine.catalog.SqlText;
 import dev.runfold.engine.expr.Expr;
-import dev.runfold.engine.plan.Plan;
+import dev.runfold.engine.plan.logical.Plan;
 import dev.runfold.engine.sql.ast.Order;
 import dev.runfold.engine.sql.ast.Position;
 import dev.runfold.engine.sql.ast.Printer;

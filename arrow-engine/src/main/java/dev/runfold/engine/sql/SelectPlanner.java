@@ -3,7 +3,7 @@ package dev.runfold.engine.sql;
 import dev.runfold.engine.catalog.Column;
 import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.expr.SortKey;
-import dev.runfold.engine.plan.Plan;
+import dev.runfold.engine.plan.logical.Plan;
 import dev.runfold.engine.sql.ast.Position;
 import dev.runfold.engine.sql.ast.Select;
 import dev.runfold.engine.sql.ast.Source;

@@ -7,7 +7,7 @@ import dev.runfold.engine.Settings;
 import dev.runfold.engine.TestDatabase;
 import dev.runfold.engine.access.Session;
 import dev.runfold.engine.catalog.Registry.Kind;
-import dev.runfold.engine.plan.Statement;
+import dev.runfold.engine.plan.logical.Statement;
 import dev.runfold.memory.DataType;
 import java.io.IOException;
 import java.nio.file.Path;

@@ -9,7 +9,7 @@ import dev.runfold.engine.Settings;
 import dev.runfold.engine.TestDatabase;
 import dev.runfold.engine.access.Session;
 import dev.runfold.engine.kernel.Kernels;
-import dev.runfold.engine.plan.Statement;
+import dev.runfold.engine.plan.logical.Statement;
 import dev.runfold.engine.storage.codec.ChunkDecoder;
 import dev.runfold.engine.storage.codec.ChunkEncoder;
 import dev.runfold.engine.storage.codec.Words;

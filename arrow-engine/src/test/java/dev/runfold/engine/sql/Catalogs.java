@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.catchThrowableOfType;
 import dev.runfold.engine.access.Session;
 import dev.runfold.engine.catalog.Catalog;
 import dev.runfold.engine.catalog.CatalogRules;
-import dev.runfold.engine.plan.Statement;
+import dev.runfold.engine.plan.logical.Statement;
 import dev.runfold.error.RunfoldException;
 import java.util.List;
 

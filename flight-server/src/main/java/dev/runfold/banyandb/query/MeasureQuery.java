@@ -17,7 +17,7 @@ import dev.runfold.engine.catalog.Column;
 import dev.runfold.engine.catalog.Lookup;
 import dev.runfold.engine.catalog.MeasureName;
 import dev.runfold.engine.catalog.Registry;
-import dev.runfold.engine.plan.Statement;
+import dev.runfold.engine.plan.logical.Statement;
 import dev.runfold.engine.sql.Analyzer;
 import dev.runfold.engine.sql.ast.Command;
 import dev.runfold.engine.sql.ast.Operator;

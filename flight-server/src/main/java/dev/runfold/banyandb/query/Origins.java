@@ -3,7 +3,7 @@ package dev.runfold.banyandb.query;
 import dev.runfold.engine.catalog.Column;
 import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.plan.AggregateCall;
-import dev.runfold.engine.plan.Plan;
+import dev.runfold.engine.plan.logical.Plan;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

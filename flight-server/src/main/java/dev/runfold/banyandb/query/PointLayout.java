@@ -6,7 +6,7 @@ import dev.runfold.banyandb.generated.ModelWire.TagProjection;
 import dev.runfold.banyandb.wire.WireTimes;
 import dev.runfold.banyandb.wire.WireValues;
 import dev.runfold.engine.catalog.Column;
-import dev.runfold.engine.plan.Statement;
+import dev.runfold.engine.plan.logical.Statement;
 import dev.runfold.memory.DataType;
 import java.util.ArrayList;
 import java.util.HashSet;

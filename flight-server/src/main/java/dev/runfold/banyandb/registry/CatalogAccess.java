@@ -10,7 +10,7 @@ import dev.runfold.engine.catalog.Catalog;
 import dev.runfold.engine.catalog.CatalogChange;
 import dev.runfold.engine.catalog.MeasureName;
 import dev.runfold.engine.catalog.Registry;
-import dev.runfold.engine.plan.Statement;
+import dev.runfold.engine.plan.logical.Statement;
 import dev.runfold.server.rpc.GuardedCall;
 import java.util.List;
 

@@ -7,7 +7,7 @@ import dev.runfold.engine.catalog.CatalogChange;
 import dev.runfold.engine.catalog.Measure;
 import dev.runfold.engine.catalog.MeasureName;
 import dev.runfold.engine.catalog.OnDuplicate;
-import dev.runfold.engine.plan.Statement;
+import dev.runfold.engine.plan.logical.Statement;
 import dev.runfold.engine.storage.LoadCounts;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;

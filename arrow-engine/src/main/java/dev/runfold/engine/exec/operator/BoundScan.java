@@ -9,7 +9,7 @@ import dev.runfold.engine.exec.scan.ScanFilter;
 import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.expr.ExprText;
 import dev.runfold.engine.expr.Times;
-import dev.runfold.engine.plan.Plan;
+import dev.runfold.engine.plan.logical.Plan;
 import dev.runfold.engine.storage.codec.StableHash;
 import dev.runfold.frame.generated.PartialIdentity;
 import dev.runfold.memory.Vec;

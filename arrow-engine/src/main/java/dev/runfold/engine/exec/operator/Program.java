@@ -1,6 +1,6 @@
 package dev.runfold.engine.exec.operator;
 
-import dev.runfold.engine.plan.Plan;
+import dev.runfold.engine.plan.logical.Plan;
 import org.jspecify.annotations.Nullable;
 
 /**

@@ -11,7 +11,7 @@ import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.expr.Op;
 import dev.runfold.engine.expr.SortKey;
 import dev.runfold.engine.plan.AggregateCall;
-import dev.runfold.engine.plan.Plan;
+import dev.runfold.engine.plan.logical.Plan;
 import dev.runfold.memory.DataType;
 import java.util.List;
 import java.util.function.Function;

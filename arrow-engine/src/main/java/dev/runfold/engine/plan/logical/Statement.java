@@ -1,4 +1,4 @@
-package dev.runfold.engine.plan;
+package dev.runfold.engine.plan.logical;
 
 import dev.runfold.engine.access.Right;
 import dev.runfold.engine.catalog.CatalogChange;

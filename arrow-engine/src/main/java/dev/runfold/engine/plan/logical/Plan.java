@@ -1,9 +1,11 @@
-package dev.runfold.engine.plan;
+package dev.runfold.engine.plan.logical;
 
 import dev.runfold.engine.catalog.Group;
 import dev.runfold.engine.catalog.Measure;
 import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.expr.SortKey;
+import dev.runfold.engine.plan.AggregateCall;
+import dev.runfold.engine.plan.SystemTable;
 import dev.runfold.memory.DataType;
 import java.util.List;
 import java.util.stream.Stream;
