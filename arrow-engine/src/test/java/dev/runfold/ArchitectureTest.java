@@ -39,6 +39,13 @@ class ArchitectureTest {
     }
 
     @Test
+    void functionsKnowNoSyntaxPlansOrOperators() {
+        forbid("..engine.function..", "..engine.sql..", "..engine.plan..", "..engine.exec..", "..engine.store..");
+        forbid("..engine.expr..", "..engine.function..", "..engine.storage..");
+        forbid("..engine.storage..", "..engine.function..");
+    }
+
+    @Test
     void theEngineKnowsNoNetwork() {
         forbid(
                 "dev.runfold..",

@@ -12,7 +12,7 @@ import dev.runfold.engine.exec.operator.Execution;
 import dev.runfold.engine.exec.operator.Program;
 import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.expr.Op;
-import dev.runfold.engine.plan.AggregateCall;
+import dev.runfold.engine.function.aggregate.AggregateCall;
 import dev.runfold.engine.plan.logical.Plan;
 import dev.runfold.engine.plan.logical.Statement;
 import dev.runfold.error.ErrorCode;
@@ -60,8 +60,7 @@ final class TtlGuard {
                 List.of(new Plan.Member(group, measure, stages, List.of(time))),
                 List.of(DataType.TIMESTAMP),
                 new Expr.Call(Op.LT, List.of(time, new Expr.Literal(DataType.TIMESTAMP, oldest)), DataType.BOOL));
-        AggregateCall count =
-                new AggregateCall(AggregateCall.Function.COUNT, new Expr.Literal(DataType.INT, 1L), List.of());
+        AggregateCall count = AggregateCall.of("count", AggregateCall.STAR);
         return new Plan.Aggregate(expiring, List.of(), List.of(count));
     }
 

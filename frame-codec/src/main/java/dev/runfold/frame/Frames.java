@@ -19,7 +19,7 @@ import org.apache.arrow.vector.types.pojo.Schema;
  * fragment's order of buckets, a bucket may span frames, and a key occurs once in a bucket.
  */
 public final class Frames {
-    public static final int VERSION = 2;
+    public static final int VERSION = 3;
 
     private static final String HEADER_KEY = "runfold.partial";
 
@@ -52,9 +52,9 @@ public final class Frames {
                 case UNRECOGNIZED, ROLE_UNSPECIFIED ->
                     throw invalid(found, "has a column of unknown function " + column.getRoleValue());
                 case COUNT -> counted.add(column.getState());
-                case SUM, MIN, MAX -> {
+                case TOTAL, EXTREME -> {
                     if (!counted.contains(column.getState())) {
-                        throw invalid(found, "has a " + column.getRole() + " without its count");
+                        throw invalid(found, "has a column of role " + column.getRole() + " without its count");
                     }
                 }
                 default -> {}

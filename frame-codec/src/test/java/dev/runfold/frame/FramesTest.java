@@ -20,7 +20,7 @@ class FramesTest {
             .setIdentity(
                     PartialIdentity.newBuilder().setGroup("g").setStage("hot").setShard(2))
             .setCatalogRevision(7)
-            .addAllColumns(Stream.of(Role.BUCKET, Role.KEY, Role.ROWS, Role.COUNT, Role.SUM, Role.SUM_EXCESS)
+            .addAllColumns(Stream.of(Role.BUCKET, Role.KEY, Role.ROWS, Role.COUNT, Role.TOTAL, Role.TOTAL)
                     .map(role -> PartialColumn.newBuilder().setRole(role).build())
                     .toList())
             .build();
@@ -44,7 +44,7 @@ class FramesTest {
     void everyMismatchIsNamed() {
         refused(header -> header.setVersion(1), "frame version 1");
         refused(header -> header.removeColumns(0), "no bucket column");
-        refused(header -> header.removeColumns(3), "SUM without its count");
+        refused(header -> header.removeColumns(3), "TOTAL without its count");
         refused(header -> header.setColumns(4, PartialColumn.newBuilder().setRoleValue(99)), "unknown function 99");
         refused(header -> header.setCatalogRevision(6), "revision 6 instead of 7");
         refused(header -> header.setIdentity(HEADER.getIdentity().toBuilder().setShard(3)), "shard 2 was asked for");

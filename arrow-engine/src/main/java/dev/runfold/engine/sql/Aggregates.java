@@ -3,90 +3,93 @@ package dev.runfold.engine.sql;
 import dev.runfold.engine.catalog.Column;
 import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.expr.SortKey;
-import dev.runfold.engine.plan.AggregateCall;
+import dev.runfold.engine.function.Parameter;
+import dev.runfold.engine.function.aggregate.AggregateCall;
+import dev.runfold.engine.function.aggregate.AggregateFunction;
+import dev.runfold.engine.function.aggregate.AggregateFunctions;
 import dev.runfold.engine.sql.ast.Order;
 import dev.runfold.engine.sql.ast.Term;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.memory.DataType;
 import java.util.List;
 import java.util.Locale;
-import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.IntStream;
 
-/** Which aggregates there are, and what each of them accepts. */
+/** Checks calls of aggregates against the registry. */
 final class Aggregates {
-    static final String FIRST_ROW = "first_row";
-    static final Set<String> NAMES = Set.of("count", "sum", "avg", "mean", "min", "max", "first", "last", FIRST_ROW);
-
     private Aggregates() {}
 
     static boolean isCall(Term term) {
-        return term instanceof Term.Call call && NAMES.contains(call.function());
+        return term instanceof Term.Call call && AggregateFunctions.names().contains(call.function());
     }
 
     static boolean occurIn(Term term) {
         return term.contains(Aggregates::isCall);
     }
 
-    /** LAST is FIRST; {@link #order} is what tells them apart. */
-    static AggregateCall.Function function(Term.Call call) {
+    static AggregateFunction function(Term.Call call) {
         String name = call.function().toUpperCase(Locale.ROOT);
-        if (call.distinct() && !name.equals("COUNT")) {
-            throw call.at().error(ErrorCode.INVALID_STATEMENT, "DISTINCT is accepted in COUNT only, not in " + name);
+        AggregateFunction function = AggregateFunctions.find(call.function(), call.distinct());
+        if (function == null) {
+            throw call.at()
+                    .error(
+                            ErrorCode.INVALID_STATEMENT,
+                            "DISTINCT is accepted in " + names(AggregateFunction::isDistinct) + " only, not in "
+                                    + name);
         }
-        AggregateCall.Function function = switch (name) {
-            case "COUNT" -> call.distinct() ? AggregateCall.Function.COUNT_DISTINCT : AggregateCall.Function.COUNT;
-            case "MEAN" -> AggregateCall.Function.AVG;
-            case "LAST" -> AggregateCall.Function.FIRST;
-            default -> AggregateCall.Function.valueOf(name);
-        };
-        if (!call.order().isEmpty() && !isOrdered(function)) {
+        if (!call.order().isEmpty() && !function.picksRow()) {
             throw call.at().error(ErrorCode.INVALID_STATEMENT, name + " takes no ORDER BY");
         }
         return function;
     }
 
-    static boolean isOrdered(AggregateCall.Function function) {
-        return function == AggregateCall.Function.FIRST || function == AggregateCall.Function.FIRST_ROW;
+    /** The names of some aggregates, as a list in a message. */
+    static String names(Predicate<AggregateFunction> test) {
+        return Functions.inWords(
+                AggregateFunctions.all().stream()
+                        .filter(test)
+                        .map(function -> function.signature().name().toUpperCase(Locale.ROOT))
+                        .toList(),
+                "and");
     }
 
-    static Expr argument(Term.Call call, AggregateCall.Function function, TermBinder binder) {
+    static List<Expr> arguments(Term.Call call, AggregateFunction function, TermBinder binder) {
         Functions.Arguments args = new Functions.Arguments(call, binder);
-        args.requireCount(1, 1);
-        Term term = args.term(0);
-        if (term instanceof Term.Star && function == AggregateCall.Function.COUNT) {
-            return Exprs.integer(1);
-        }
+        List<Parameter> parameters = function.signature().parameters();
+        args.requireCount(parameters.size(), parameters.size());
+        return IntStream.range(0, parameters.size())
+                .mapToObj(index -> args.term(index) instanceof Term.Star && function.acceptsStar()
+                        ? AggregateCall.STAR
+                        : argument(args.name(), args.term(index), parameters.get(index), binder))
+                .toList();
+    }
+
+    private static Expr argument(String function, Term term, Parameter parameter, TermBinder binder) {
         Operand operand = binder.operand(term);
         Expr target = binder.settle(
                 operand, term instanceof Term.Literal && !operand.isNull() ? DataType.STRING : DataType.INT);
         DataType type = target.type();
+        // BydbQL can show a TIMESTAMP tag, but not aggregate it.
         boolean timeTag = type == DataType.TIMESTAMP
                 && binder.scope().isBydbql()
-                && binder.scope().is(term, Column.Kind.TAG);
-        boolean accepted = switch (function) {
-            case SUM, AVG -> type.isNumeric();
-            case MIN, MAX -> type.isNumeric() || (type == DataType.TIMESTAMP && !timeTag);
-            case COUNT, COUNT_DISTINCT, FIRST -> !type.isArray() && !timeTag;
-            case FIRST_ROW -> true;
-        };
-        if (!accepted) {
-            boolean anyScalar =
-                    function == AggregateCall.Function.FIRST || call.function().equals("count");
+                && binder.scope().is(term, Column.Kind.TAG)
+                && !parameter.equals(Parameter.any(parameter.name()));
+        if (timeTag || !parameter.accepts(type)) {
+            List<DataType> others =
+                    parameter.types().stream().filter(other -> other != type).toList();
             throw term.at()
                     .error(
                             ErrorCode.TYPE_MISMATCH,
-                            args.name() + " cannot take " + TermBinder.shown(term) + ", which is "
+                            function + " cannot take " + TermBinder.shown(term) + ", which is "
                                     + (timeTag ? "a TIMESTAMP tag" : type) + "; it needs "
-                                    + (anyScalar ? "INT, FLOAT, STRING, BOOL or BINARY" : "INT or FLOAT"));
+                                    + Functions.inWords(others, "or"));
         }
-        boolean countsRows = function == AggregateCall.Function.COUNT
-                && target instanceof Expr.Literal literal
-                && literal.value() != null;
-        return countsRows ? Exprs.integer(1) : target;
+        return target;
     }
 
-    /** The order in which FIRST, LAST or FIRST_ROW takes the first row. */
-    static List<Order> order(Term.Call call, Scope scope) {
+    /** The order whose first row the function picks. */
+    static List<Order> order(Term.Call call, AggregateFunction function, Scope scope) {
         List<Order> written = call.order();
         if (written.isEmpty()) {
             if (scope.time() < 0) {
@@ -100,9 +103,7 @@ final class Aggregates {
             written = List.of(Order.ascending(scope.timeName(call.at())));
         }
         List<Order> order = scope.totalOrder(written, call.at());
-        return call.function().equals("last")
-                ? order.stream().map(Order::reversed).toList()
-                : order;
+        return function.reversesOrder() ? order.stream().map(Order::reversed).toList() : order;
     }
 
     static SortKey sortKey(Order order, TermBinder binder) {

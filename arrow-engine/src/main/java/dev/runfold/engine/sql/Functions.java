@@ -1,9 +1,11 @@
 package dev.runfold.engine.sql;
 
+import com.google.common.base.Joiner;
 import com.google.common.base.Splitter;
 import dev.runfold.engine.catalog.Lookup;
 import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.expr.Op;
+import dev.runfold.engine.function.aggregate.AggregateFunctions;
 import dev.runfold.engine.sql.ast.Term;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.memory.DataType;
@@ -53,14 +55,15 @@ final class Functions {
         }
         Definition definition = ALL.byName.get(call.function());
         if (definition == null) {
-            List<String> known = Stream.concat(ALL.byName.keySet().stream(), Aggregates.NAMES.stream())
+            List<String> known = Stream.concat(ALL.byName.keySet().stream(), AggregateFunctions.names().stream())
                     .toList();
             throw call.at()
                     .error(
                             ErrorCode.UNKNOWN_NAME,
                             "there is no function " + Limits.brief(call.function())
                                     + (OTHER_STATISTICS.matcher(call.function()).find()
-                                            ? "; the aggregates are COUNT, SUM, AVG, MIN, MAX, FIRST and LAST"
+                                            ? "; the aggregates are "
+                                                    + Aggregates.names(function -> !function.isDistinct())
                                             : Lookup.suggestion(call.function(), known)));
         }
         if (call.distinct() || !call.order().isEmpty()) {
@@ -71,6 +74,13 @@ final class Functions {
         }
         arguments.requireCount(definition.fewest(), definition.most());
         return definition.binding().apply(arguments);
+    }
+
+    /** A list as a sentence has it: {@code a, b or c}. */
+    static String inWords(List<?> items, String conjunction) {
+        int last = items.size() - 1;
+        return (last == 0 ? "" : Joiner.on(", ").join(items.subList(0, last)) + " " + conjunction + " ")
+                + items.get(last);
     }
 
     /** The arguments of one call, bound on demand. */

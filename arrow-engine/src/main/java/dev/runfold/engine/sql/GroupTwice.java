@@ -4,7 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import dev.runfold.engine.catalog.Column;
 import dev.runfold.engine.expr.Expr;
-import dev.runfold.engine.plan.AggregateCall;
+import dev.runfold.engine.function.aggregate.AggregateFunction;
+import dev.runfold.engine.function.aggregate.Decomposable;
 import dev.runfold.engine.sql.ast.Operator;
 import dev.runfold.engine.sql.ast.Order;
 import dev.runfold.engine.sql.ast.Position;
@@ -23,7 +24,8 @@ import java.util.stream.Collectors;
 
 /**
  * Rewrites a query whose distinct count shards cannot add up. A subquery groups by the keys and the counted values and
- * works out a part of each other aggregate; the query over it counts its rows and finishes the parts.
+ * works out a part of each other aggregate; the query over it counts its rows and finishes the parts. If some
+ * aggregate has no such parts, the subquery hands on its rows ungrouped.
  */
 final class GroupTwice {
     private final Select select;
@@ -31,6 +33,7 @@ final class GroupTwice {
     private final TermBinder binder;
     private final Scope scope;
     private final Position at;
+    private final boolean groupsRows;
     private final List<Select.Item> innerItems = new ArrayList<>();
     private final List<Term> innerGroupBy = new ArrayList<>();
     private final Map<Expr, Term> innerKeys = new LinkedHashMap<>();
@@ -43,6 +46,9 @@ final class GroupTwice {
         this.binder = binder;
         this.scope = binder.scope();
         this.at = select.at();
+        groupsRows = grouping.aggregates().stream()
+                .map(aggregate -> aggregate.call().function())
+                .allMatch(function -> function.isDistinct() || function.picksRow() || function instanceof Decomposable);
     }
 
     static Select rewrite(Select select, Shape shape, Grouping grouping, TermBinder binder, boolean nested) {
@@ -59,6 +65,10 @@ final class GroupTwice {
                     .map(SelectList.Output::name)
                     .collect(Collectors.toSet());
             slots.add(innerKey(key, shadowing));
+        }
+        if (!groupsRows) {
+            grouping.aggregates().forEach(aggregate -> slots.add(overRows(aggregate)));
+            return;
         }
         for (Grouping.Aggregate aggregate : grouping.aggregates()) {
             if (aggregate.written().distinct()) {
@@ -93,38 +103,85 @@ final class GroupTwice {
         return Term.Name.of(at, name);
     }
 
+    /** The aggregate as it is, on the columns of a subquery that does not group. */
+    private Term overRows(Grouping.Aggregate aggregate) {
+        AggregateFunction function = aggregate.call().function();
+        return new Term.Call(
+                at,
+                function.signature().name(),
+                aggregate.written().args().stream()
+                        .map(term -> term instanceof Term.Star || term instanceof Term.Literal
+                                ? term
+                                : innerKey(term, Set.of()))
+                        .toList(),
+                function.isDistinct(),
+                aggregate.order().stream()
+                        .map(order -> order.with(innerKey(order.term(), Set.of())))
+                        .map(order -> function.reversesOrder() ? order.reversed() : order)
+                        .toList());
+    }
+
     private Term finish(Grouping.Aggregate aggregate) {
         Term target = aggregate.written().args().get(0);
         Expr argument = aggregate.call().argument();
-        return switch (aggregate.call().function()) {
-            case COUNT_DISTINCT -> {
-                List<Expr> keys = grouping.keys();
-                boolean onePerRow =
-                        innerKeys.keySet().stream().allMatch(key -> key.equals(argument) || keys.contains(key));
-                yield new Term.Call(at, "count", List.of(innerKey(target, Set.of())), !onePerRow, List.of());
-            }
-            case COUNT -> {
-                Term sum = call("sum", part("n", call("count", target)));
-                yield grouping.keyTerms().isEmpty() ? Term.Call.of(at, "coalesce", sum, new Term.Literal(at, 0L)) : sum;
-            }
-            case SUM -> call("sum", part("s", call("sum", target)));
-            case MIN -> call("min", part("lo", call("min", target)));
-            case MAX -> call("max", part("hi", call("max", target)));
-            case AVG -> {
-                Term value = argument.type() == DataType.FLOAT ? target : new Term.Cast(at, target, "float");
-                yield Term.Operation.of(
-                        at,
-                        Operator.DIVIDE,
-                        call("sum", part("s", call("sum", value))),
-                        call("sum", part("n", call("count", target))));
-            }
-            case FIRST, FIRST_ROW -> first(aggregate, target);
-        };
+        AggregateFunction function = aggregate.call().function();
+        if (function instanceof Decomposable decomposable) {
+            return decomposable.overSubgroups(new Parts(target, argument.type()));
+        } else if (function.picksRow()) {
+            return first(aggregate, target);
+        }
+        List<Expr> keys = grouping.keys();
+        boolean onePerRow = innerKeys.keySet().stream().allMatch(key -> key.equals(argument) || keys.contains(key));
+        return new Term.Call(
+                at, function.signature().name(), List.of(innerKey(target, Set.of())), !onePerRow, List.of());
+    }
+
+    /** Writes the parts of one aggregate into the subquery. */
+    private final class Parts implements Decomposable.Subgroups<Term> {
+        private final Term target;
+        private final DataType type;
+
+        Parts(Term target, DataType type) {
+            this.target = target;
+            this.type = type;
+        }
+
+        @Override
+        public Term argument() {
+            return target;
+        }
+
+        @Override
+        public Term floatArgument() {
+            return type == DataType.FLOAT ? target : new Term.Cast(at, target, "float");
+        }
+
+        @Override
+        public Term inner(String function, Term argument, String alias) {
+            return part(alias, call(function, argument));
+        }
+
+        @Override
+        public Term outer(String function, Term inner) {
+            return call(function, inner);
+        }
+
+        @Override
+        public Term divide(Term dividend, Term divisor) {
+            return Term.Operation.of(at, Operator.DIVIDE, dividend, divisor);
+        }
+
+        @Override
+        public Term zeroIfEmpty(Term outer) {
+            return grouping.keyTerms().isEmpty()
+                    ? Term.Call.of(at, "coalesce", outer, new Term.Literal(at, 0L))
+                    : outer;
+        }
     }
 
     private Term first(Grouping.Aggregate aggregate, Term target) {
-        boolean skipsNulls = aggregate.call().function() == AggregateCall.Function.FIRST;
-        String function = skipsNulls ? "first" : Aggregates.FIRST_ROW;
+        boolean skipsNulls = aggregate.call().function().skipsNulls();
+        String function = skipsNulls ? "first" : "first_row";
         Term value = innerKeys.get(aggregate.call().argument());
         List<Order> outerOrder = new ArrayList<>();
         for (Order order : aggregate.order()) {
@@ -184,7 +241,8 @@ final class GroupTwice {
 
     private Select outer(Shape shape, boolean nested) {
         Term where = select.where() == null ? null : withTimeName(select.where());
-        Select inner = Select.of(at, false, innerItems, select.from(), where, innerGroupBy, null);
+        Select inner =
+                Select.of(at, false, innerItems, select.from(), where, groupsRows ? innerGroupBy : List.of(), null);
         List<Select.Item> items = new ArrayList<>();
         for (SelectList.Output output : shape.outputs()) {
             Term term = fill(output.term());

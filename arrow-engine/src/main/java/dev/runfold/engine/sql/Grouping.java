@@ -3,7 +3,8 @@ package dev.runfold.engine.sql;
 import dev.runfold.engine.catalog.Column;
 import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.expr.SortKey;
-import dev.runfold.engine.plan.AggregateCall;
+import dev.runfold.engine.function.aggregate.AggregateCall;
+import dev.runfold.engine.function.aggregate.AggregateFunction;
 import dev.runfold.engine.plan.logical.Plan;
 import dev.runfold.engine.sql.ast.Operator;
 import dev.runfold.engine.sql.ast.Order;
@@ -139,17 +140,15 @@ final class Grouping {
     /** The term's value in each group's first row, by {@code order} and then by time and series. */
     Term firstRow(Term term, List<Order> order) {
         Term key = keyOf(term);
-        return key != null
-                ? key
-                : aggregate(new Term.Call(term.at(), Aggregates.FIRST_ROW, List.of(term), false, order));
+        return key != null ? key : aggregate(new Term.Call(term.at(), "first_row", List.of(term), false, order));
     }
 
     private Term aggregate(Term.Call written) {
-        AggregateCall.Function function = Aggregates.function(written);
-        Expr argument = Aggregates.argument(written, function, binder);
+        AggregateFunction function = Aggregates.function(written);
+        List<Expr> arguments = Aggregates.arguments(written, function, binder);
         List<Order> order = new ArrayList<>();
         List<SortKey> sortKeys = new ArrayList<>();
-        for (Order term : Aggregates.isOrdered(function) ? Aggregates.order(written, scope) : List.<Order>of()) {
+        for (Order term : function.picksRow() ? Aggregates.order(written, function, scope) : List.<Order>of()) {
             SortKey key = Aggregates.sortKey(term, binder);
             // A key is the same throughout its group, so it decides nothing. Without a time it may be all the order
             // has.
@@ -161,18 +160,12 @@ final class Grouping {
                 sortKeys.add(key);
             }
         }
-        if (!sortKeys.isEmpty()
-                && sortKeys.get(0).expr().equals(argument)
-                && scope.is(written.args().get(0), Column.Kind.TIME)) {
-            return aggregate(Term.Call.of(
-                    written.at(),
-                    sortKeys.get(0).descending() ? "max" : "min",
-                    written.args().get(0)));
-        }
-        AggregateCall call = new AggregateCall(function, argument, sortKeys);
+        AggregateCall call = function.simplify(
+                new AggregateCall(function, arguments, sortKeys),
+                expr -> expr.equals(arguments.get(0)) && scope.is(written.args().get(0), Column.Kind.TIME));
         int index = calls.computeIfAbsent(call, absent -> aggregates.size());
         if (index == aggregates.size()) {
-            aggregates.add(new Aggregate(written, order, call));
+            aggregates.add(new Aggregate(written, call.order().isEmpty() ? List.of() : order, call));
             Limits.checkColumns(aggregates.size(), written.at());
         }
         return new Term.Slot(written, keys.size() + index, call.type());

@@ -1,6 +1,8 @@
 package dev.runfold.engine.sql;
 
 import dev.runfold.engine.catalog.Column;
+import dev.runfold.engine.function.aggregate.AggregateFunction;
+import dev.runfold.engine.function.aggregate.AggregateFunctions;
 import dev.runfold.engine.generated.SqlBaseVisitor;
 import dev.runfold.engine.generated.SqlLexer;
 import dev.runfold.engine.generated.SqlParser.AndContext;
@@ -262,18 +264,18 @@ final class TermBuilder extends SqlBaseVisitor<Term> {
         if (call.keywordArguments() != null) {
             return keywordCall(function, call, call.keywordArguments());
         }
-        boolean aggregate = Aggregates.NAMES.contains(function);
+        AggregateFunction aggregate = AggregateFunctions.find(function, false);
         List<Term> args = new ArrayList<>(call.star == null ? List.of() : List.of(new Term.Star(at, List.of())));
         for (ExprContext arg :
                 call.exprs() == null ? List.<ExprContext>of() : call.exprs().expr()) {
-            args.add(aggregate ? column(arg) : term(arg));
+            args.add(aggregate != null ? column(arg) : term(arg));
         }
         if (call.filter != null) {
-            if (!aggregate || args.size() != 1 || function.equals(Aggregates.FIRST_ROW)) {
+            if (aggregate == null || args.size() != 1 || !aggregate.skipsNulls()) {
                 throw at.error(
                         ErrorCode.INVALID_STATEMENT, "FILTER needs an aggregate of one argument that skips nulls");
             }
-            Term kept = call.star != null && function.equals("count") ? new Term.Literal(at, 1L) : args.get(0);
+            Term kept = call.star != null && aggregate.acceptsStar() ? new Term.Literal(at, 1L) : args.get(0);
             args.set(0, Term.Operation.of(at, Operator.CASE, term(call.filter), kept, new Term.Literal(at, null)));
         }
         return new Term.Call(at, function, args, call.DISTINCT() != null, orders(call.orders()));

@@ -14,8 +14,9 @@ import dev.runfold.engine.catalog.MeasureName;
 import dev.runfold.engine.catalog.SqlText;
 import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.expr.Op;
+import dev.runfold.engine.function.aggregate.AggregateCall;
+import dev.runfold.engine.function.aggregate.AggregateFunctions;
 import dev.runfold.engine.generated.SqlLexer;
-import dev.runfold.engine.plan.AggregateCall;
 import dev.runfold.engine.plan.logical.Plan;
 import dev.runfold.engine.plan.logical.Statement;
 import dev.runfold.engine.sql.ast.Command;
@@ -139,7 +140,7 @@ class AnalyzerTest {
             assertThat(((Plan.Aggregate) plan).calls())
                     .as(sql)
                     .extracting(AggregateCall::function)
-                    .containsExactly(AggregateCall.Function.SUM);
+                    .containsExactly(AggregateFunctions.byId("sum"));
         }
     }
 

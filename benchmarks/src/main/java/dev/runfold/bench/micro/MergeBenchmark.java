@@ -11,7 +11,6 @@ import dev.runfold.engine.catalog.TimeRange;
 import dev.runfold.engine.exec.QueryContext;
 import dev.runfold.engine.exec.fold.BucketOrder;
 import dev.runfold.engine.exec.fold.Fold;
-import dev.runfold.engine.exec.fold.StateLayout;
 import dev.runfold.engine.exec.fragment.Fragment;
 import dev.runfold.engine.exec.fragment.KeyedMerge;
 import dev.runfold.engine.exec.fragment.Partial;
@@ -19,7 +18,8 @@ import dev.runfold.engine.exec.fragment.PartialInput;
 import dev.runfold.engine.exec.scan.ScanFilter;
 import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.expr.Values;
-import dev.runfold.engine.plan.AggregateCall;
+import dev.runfold.engine.function.aggregate.AggregateCall;
+import dev.runfold.engine.function.aggregate.StateLayout;
 import dev.runfold.frame.generated.PartialIdentity;
 import dev.runfold.memory.Account;
 import dev.runfold.memory.Batch;
@@ -44,9 +44,8 @@ import org.openjdk.jmh.annotations.TearDown;
 public class MergeBenchmark extends Micro {
     private static final int SHARDS = 4;
     private static final int FRAME_ROWS = 4096;
-    private static final StateLayout LAYOUT = StateLayout.of(
-            List.of(new AggregateCall(AggregateCall.Function.SUM, new Expr.ColumnRef(3, DataType.INT), List.of())),
-            List::of);
+    private static final StateLayout LAYOUT =
+            StateLayout.of(List.of(AggregateCall.of("sum", new Expr.ColumnRef(3, DataType.INT))), List::of);
     private static final Fold FOLD = new Fold(
             null, List.of(new Expr.ColumnRef(2, DataType.STRING)), LAYOUT.states(), BucketOrder.ALL_ASCENDING, false);
     private static final Measure MEASURE = new Measure(

@@ -2,7 +2,7 @@ package dev.runfold.banyandb.query;
 
 import dev.runfold.engine.catalog.Column;
 import dev.runfold.engine.expr.Expr;
-import dev.runfold.engine.plan.AggregateCall;
+import dev.runfold.engine.function.aggregate.AggregateCall;
 import dev.runfold.engine.plan.logical.Plan;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -54,7 +54,7 @@ final class Origins {
         }
         AggregateCall call = aggregate.calls().get(column - aggregate.keys().size());
         Origin target = of(aggregate.input(), call.argument());
-        return target == null || call.function() == AggregateCall.Function.FIRST_ROW
+        return target == null || (call.function().picksRow() && !call.function().skipsNulls())
                 ? target
                 : new Origin(target.declared(), true);
     }

@@ -27,8 +27,8 @@ import org.jspecify.annotations.Nullable;
 /** Decodes a partial's Flight messages, and refuses whatever is not exactly what the fragment asked for. */
 public final class FrameReader implements AutoCloseable {
 
-    private static final Set<Role> COUNTS = Set.of(Role.ROWS, Role.COUNT, Role.DISTINCT_COUNT);
-    private static final Set<Role> NULLABLE = Set.of(Role.ROW_VALUE, Role.KEY, Role.FIRST_RANK, Role.FIRST_VALUE);
+    private static final Set<Role> COUNTS = Set.of(Role.ROWS, Role.COUNT);
+    private static final Set<Role> NULLABLE = Set.of(Role.ROW_VALUE, Role.KEY, Role.NULLABLE_STATE);
 
     private final Fragment fragment;
     private final PartialHeader header;
@@ -114,7 +114,7 @@ public final class FrameReader implements AutoCloseable {
             throw invalid("has columns of different lengths");
         }
         if (values.hasNulls() && !NULLABLE.contains(role)) {
-            Vec counts = role == Role.MIN || role == Role.MAX ? countsBefore(column) : null;
+            Vec counts = role == Role.EXTREME ? countsBefore(column) : null;
             for (int row = 0; row < rows; row++) {
                 if (values.isNull(row) && (counts == null || counts.word(row) != 0)) {
                     throw invalid("has a null " + role);

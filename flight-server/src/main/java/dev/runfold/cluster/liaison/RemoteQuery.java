@@ -14,7 +14,6 @@ import dev.runfold.cluster.state.Topology;
 import dev.runfold.engine.catalog.Group;
 import dev.runfold.engine.catalog.Measure;
 import dev.runfold.engine.exec.QueryContext;
-import dev.runfold.engine.exec.fold.StateSpec;
 import dev.runfold.engine.exec.fragment.Fragment;
 import dev.runfold.engine.exec.fragment.Partial;
 import dev.runfold.engine.exec.fragment.PartialInput;
@@ -158,7 +157,7 @@ public final class RemoteQuery implements PartialSource {
     private static boolean splitsDistinctCount(Fragment fragment, List<Layouts.Piece> pieces) {
         if (pieces.size() < 2
                 || !(fragment.work() instanceof Fragment.FoldWork folding)
-                || folding.fold().states().stream().noneMatch(state -> state.kind() == StateSpec.Kind.DISTINCT)) {
+                || folding.fold().distinctTargets().isEmpty()) {
             return false;
         }
         Buckets buckets = folding.fold().buckets();

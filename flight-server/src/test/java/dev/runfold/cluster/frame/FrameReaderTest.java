@@ -8,10 +8,11 @@ import dev.runfold.cluster.generated.StreamNote;
 import dev.runfold.engine.catalog.TimeRange;
 import dev.runfold.engine.exec.fold.BucketOrder;
 import dev.runfold.engine.exec.fold.Fold;
-import dev.runfold.engine.exec.fold.StateSpec;
 import dev.runfold.engine.exec.fragment.Fragment;
 import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.expr.Op;
+import dev.runfold.engine.function.aggregate.AggregateFunctions;
+import dev.runfold.engine.function.aggregate.StateSpec;
 import dev.runfold.frame.InvalidFrameException;
 import dev.runfold.frame.generated.PartialHeader;
 import dev.runfold.frame.generated.PartialIdentity;
@@ -54,7 +55,7 @@ class FrameReaderTest {
             new Fragment.FoldWork(new Fold(
                     BUCKET,
                     List.of(),
-                    List.of(new StateSpec(StateSpec.Kind.STATISTICS, List.of(VALUE), List.of(), false, true, false)),
+                    List.of(new StateSpec(List.of(AggregateFunctions.byId("min")), List.of(VALUE), List.of())),
                     BucketOrder.ALL_ASCENDING,
                     false)),
             1,
@@ -77,7 +78,7 @@ class FrameReaderTest {
     void valuesThatNoShardCanSendAreRefused() {
         refused(stream(null, 3L, 2L, 1L), "a null BUCKET");
         refused(stream(MINUTE, 3L, null, 1L), "a null COUNT");
-        refused(stream(MINUTE, 3L, 2L, null), "a null MIN");
+        refused(stream(MINUTE, 3L, 2L, null), "a null EXTREME");
         refused(stream(MINUTE, -3L, 2L, 1L), "a negative ROWS");
         refused(stream(MINUTE + 1, 3L, 2L, 1L), "a bucket that the query does not");
         refused(stream(11 * MINUTE, 3L, 2L, 1L), "a bucket that the query does not");

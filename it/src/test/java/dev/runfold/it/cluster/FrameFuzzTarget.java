@@ -15,7 +15,6 @@ import dev.runfold.engine.catalog.MeasureName;
 import dev.runfold.engine.catalog.TimeRange;
 import dev.runfold.engine.exec.fold.BucketOrder;
 import dev.runfold.engine.exec.fold.Fold;
-import dev.runfold.engine.exec.fold.StateSpec;
 import dev.runfold.engine.exec.fragment.Fragment;
 import dev.runfold.engine.exec.fragment.FragmentCodec;
 import dev.runfold.engine.exec.scan.ScanFilter;
@@ -23,6 +22,8 @@ import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.expr.Op;
 import dev.runfold.engine.expr.SortKey;
 import dev.runfold.engine.expr.Values;
+import dev.runfold.engine.function.aggregate.AggregateFunctions;
+import dev.runfold.engine.function.aggregate.StateSpec;
 import dev.runfold.error.RunfoldException;
 import dev.runfold.frame.InvalidFrameException;
 import dev.runfold.frame.generated.FragmentMessage;
@@ -163,17 +164,15 @@ public final class FrameFuzzTarget {
                 bucket,
                 List.of(column(2)),
                 List.of(
-                        new StateSpec(StateSpec.Kind.STATISTICS, List.of(column(3)), List.of(), true, true, true),
-                        new StateSpec(StateSpec.Kind.DISTINCT, List.of(column(2)), List.of(), false, false, false),
-                        new StateSpec(
-                                StateSpec.Kind.FIRST,
-                                List.of(column(3)),
-                                List.of(new SortKey(column(0), true, false)),
-                                false,
-                                false,
-                                false)),
+                        state(column(3), List.of(), "sum", "min", "max"),
+                        state(column(2), List.of(), "count distinct"),
+                        state(column(3), List.of(new SortKey(column(0), true, false)), "first")),
                 BucketOrder.ALL_ASCENDING,
                 false)));
+    }
+
+    private static StateSpec state(Expr input, List<SortKey> order, String... functions) {
+        return new StateSpec(Stream.of(functions).map(AggregateFunctions::byId).toList(), List.of(input), order);
     }
 
     private static Fragment fragment(Fragment.Work work) {

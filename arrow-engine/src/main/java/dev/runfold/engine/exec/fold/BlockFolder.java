@@ -6,6 +6,7 @@ import dev.runfold.engine.exec.scan.BlockList;
 import dev.runfold.engine.exec.scan.BlockRun;
 import dev.runfold.engine.exec.scan.Scanner;
 import dev.runfold.engine.expr.Operand;
+import dev.runfold.engine.function.aggregate.Spans;
 import dev.runfold.engine.kernel.Kernels;
 import dev.runfold.engine.storage.part.Statistic;
 import dev.runfold.memory.Account;
@@ -180,7 +181,7 @@ final class BlockFolder {
         for (int nth = 0, from = 0; nth < run.blocks(); from = run.end(nth++)) {
             int first = spans.count;
             cutIntoSpans(run, nth, from);
-            cells.assign(groupOfBlock[nth], spans.cells, first, spans.count);
+            cells.assign(groupOfBlock[nth], spans.groups, first, spans.count);
         }
         return spans;
     }
@@ -223,7 +224,7 @@ final class BlockFolder {
 
     private Spans assignCommonKeys(BlockRun run, long[] words) {
         keyedSpans.begin(run.rows());
-        int[] spanCells = keyedSpans.cells;
+        int[] spanCells = keyedSpans.groups;
         int[] ends = keyedSpans.ends;
         int count = 0;
         for (int span = 0, nth = 0, row = 0; span < spans.count; span++) {
@@ -238,7 +239,7 @@ final class BlockFolder {
                 row += length;
                 ends[count++] = row;
             }
-            cells.assignBucket(spans.cells[span], spanCells, first, count);
+            cells.assignBucket(spans.groups[span], spanCells, first, count);
         }
         keyedSpans.count = count;
         return keyedSpans;
@@ -247,7 +248,7 @@ final class BlockFolder {
     /** Turns each row's group into its cell. */
     private Spans assignBuckets(int[] rowCells) {
         for (int span = 0, from = 0; span < spans.count; from = spans.ends[span++]) {
-            cells.assignBucket(spans.cells[span], rowCells, from, spans.ends[span]);
+            cells.assignBucket(spans.groups[span], rowCells, from, spans.ends[span]);
         }
         return keyedSpans;
     }

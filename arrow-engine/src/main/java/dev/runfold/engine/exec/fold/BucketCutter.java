@@ -1,6 +1,7 @@
 package dev.runfold.engine.exec.fold;
 
 import dev.runfold.engine.expr.Buckets;
+import dev.runfold.engine.function.aggregate.Spans;
 
 /** Cuts ascending times into spans of one bucket. A span's cell is set to its bucket's offset within the slice. */
 final class BucketCutter {
@@ -61,7 +62,7 @@ final class BucketCutter {
 
     /** Adds the spans of a block's rows [from, to). */
     void cutIntoSpans(long[] times, int from, int to, Spans spans) {
-        int[] cells = spans.cells;
+        int[] cells = spans.groups;
         int[] ends = spans.ends;
         int count = spans.count;
         int length = spanLength;

@@ -2,8 +2,14 @@ package dev.runfold.engine.exec.fold;
 
 import dev.runfold.engine.exec.scan.BlockList;
 import dev.runfold.engine.exec.scan.BlockRun;
-import dev.runfold.engine.exec.scan.RowSource;
 import dev.runfold.engine.expr.Expr;
+import dev.runfold.engine.function.aggregate.Accumulator;
+import dev.runfold.engine.function.aggregate.Counting;
+import dev.runfold.engine.function.aggregate.GroupArray;
+import dev.runfold.engine.function.aggregate.RowSource;
+import dev.runfold.engine.function.aggregate.Spans;
+import dev.runfold.engine.function.aggregate.StateLayout;
+import dev.runfold.engine.function.aggregate.StateSpec;
 import dev.runfold.engine.kernel.Kernels;
 import dev.runfold.memory.Account;
 import dev.runfold.memory.DataType;
@@ -13,7 +19,7 @@ import java.util.function.Function;
 
 /** The row count and every aggregate state of some cells, numbered from 0. One thread at a time. */
 public final class CellStates {
-    private final CellArray rowCounts;
+    private final GroupArray rowCounts;
     private final Accumulator[] accumulators;
     /** Where each state's columns start in a partial, counted from the row count's. */
     private final int[] offsets;
@@ -23,18 +29,16 @@ public final class CellStates {
 
     /** {@code counting} is asked about each distinct target. */
     public CellStates(List<StateSpec> specs, Function<Expr, Counting> counting, Account account, Kernels kernels) {
-        rowCounts = new CellArray(account, 0);
+        rowCounts = new GroupArray(account, 0);
         gatheredRows = new Vec(DataType.INT, account);
         accumulators = new Accumulator[specs.size()];
         offsets = new int[specs.size()];
         for (int state = 0, offset = 1; state < accumulators.length; state++) {
             StateSpec spec = specs.get(state);
-            Expr input = spec.inputs().get(0);
-            accumulators[state] = switch (spec.kind()) {
-                case STATISTICS -> new Statistics(spec, account, kernels);
-                case DISTINCT -> new DistinctCounts(input, counting.apply(input), account);
-                case FIRST, FIRST_ROW -> new FirstRows(spec, account);
-            };
+            Counting known = spec.function().needsPartitionedValues()
+                    ? counting.apply(spec.inputs().get(0))
+                    : Counting.VALUES;
+            accumulators[state] = spec.accumulator(new Accumulator.Context(account, kernels, known));
             offsets[state] = offset;
             offset += spec.partialFields().size();
         }
@@ -63,7 +67,7 @@ public final class CellStates {
     /** Folds at least one span. */
     public void fold(RowSource rows, Spans spans) {
         long[] counts = rowCounts.words();
-        int[] targets = spans.cells;
+        int[] targets = spans.groups;
         int[] ends = spans.ends;
         int count = spans.count;
         if (spans.byRow) {

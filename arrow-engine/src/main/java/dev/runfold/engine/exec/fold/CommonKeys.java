@@ -1,6 +1,7 @@
 package dev.runfold.engine.exec.fold;
 
 import dev.runfold.engine.exec.scan.BlockRun;
+import dev.runfold.engine.function.aggregate.Spans;
 import dev.runfold.engine.kernel.Kernels;
 import dev.runfold.memory.Account;
 import dev.runfold.memory.Vec;

@@ -1,9 +1,10 @@
 package dev.runfold.engine.exec.fold;
 
 import com.google.common.collect.Iterables;
-import dev.runfold.engine.exec.fold.StateSpec.PartialField;
 import dev.runfold.engine.expr.Buckets;
 import dev.runfold.engine.expr.Expr;
+import dev.runfold.engine.function.aggregate.StateSpec;
+import dev.runfold.engine.function.aggregate.StateSpec.PartialField;
 import dev.runfold.frame.generated.PartialColumn;
 import dev.runfold.frame.generated.Role;
 import dev.runfold.memory.DataType;
@@ -70,11 +71,11 @@ public record Fold(
         return partial.types();
     }
 
-    /** The expressions whose distinct values are counted. */
+    /** The expressions whose values must not recur in two partials of one group. */
     public List<Expr> distinctTargets() {
         List<Expr> targets = new ArrayList<>();
         for (StateSpec state : states) {
-            if (state.kind() == StateSpec.Kind.DISTINCT) {
+            if (state.function().needsPartitionedValues()) {
                 targets.add(state.inputs().get(0));
             }
         }

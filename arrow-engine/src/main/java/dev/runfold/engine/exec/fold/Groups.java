@@ -2,9 +2,9 @@ package dev.runfold.engine.exec.fold;
 
 import com.google.common.collect.Lists;
 import dev.runfold.engine.exec.scan.BlockRun;
-import dev.runfold.engine.exec.scan.RowSource;
 import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.expr.Operand;
+import dev.runfold.engine.function.aggregate.RowSource;
 import dev.runfold.memory.Account;
 import dev.runfold.memory.DataType;
 import dev.runfold.memory.KeyTable;

@@ -7,6 +7,8 @@ import dev.runfold.engine.exec.scan.ScanPlan;
 import dev.runfold.engine.exec.scan.Scanner;
 import dev.runfold.engine.expr.Buckets;
 import dev.runfold.engine.expr.Expr;
+import dev.runfold.engine.function.aggregate.Counting;
+import dev.runfold.engine.function.aggregate.StateSpec;
 import dev.runfold.engine.kernel.Kernels;
 import dev.runfold.memory.Account;
 import dev.runfold.memory.Batch;
@@ -60,7 +62,7 @@ public final class SliceFolder {
         groups = new Groups(fold.keys().stream().map(plan::coded).toList(), byCode ? codeCount : 0, account);
         cells = new SliceCells(fold.order().descending(), account);
         List<StateSpec> specs = fold.states().stream()
-                .map(spec -> spec.kind() == StateSpec.Kind.DISTINCT ? spec.map(plan::coded) : spec)
+                .map(spec -> spec.function().onlyComparesValues() ? spec.map(plan::coded) : spec)
                 .toList();
         boolean oneCellPerSeries = buckets == null && !Ints.contains(keyTags, -1);
         // For a few series among many, a bit for each would cost more than reading the parts side by side.

@@ -1,17 +1,20 @@
 package dev.runfold.engine.exec.fragment;
 
 import com.google.common.base.Preconditions;
+import com.google.common.collect.Lists;
 import com.google.protobuf.ByteString;
 import dev.runfold.engine.catalog.Measure;
 import dev.runfold.engine.catalog.TimeRange;
 import dev.runfold.engine.exec.fold.BucketOrder;
 import dev.runfold.engine.exec.fold.Fold;
-import dev.runfold.engine.exec.fold.StateSpec;
 import dev.runfold.engine.exec.scan.ScanFilter;
 import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.expr.Op;
 import dev.runfold.engine.expr.SortKey;
 import dev.runfold.engine.expr.Values;
+import dev.runfold.engine.function.aggregate.AggregateFunction;
+import dev.runfold.engine.function.aggregate.AggregateFunctions;
+import dev.runfold.engine.function.aggregate.StateSpec;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
 import dev.runfold.frame.generated.ExprMessage;
@@ -61,12 +64,9 @@ public final class FragmentCodec {
         }
         for (StateSpec state : fold.states()) {
             work.addStates(StateMessage.newBuilder()
-                    .setKind(state.kind().name())
+                    .addAllFunctions(Lists.transform(state.functions(), AggregateFunction::id))
                     .addAllInputs(encodeAll(state.inputs()))
-                    .addAllOrder(encodeOrder(state.order()))
-                    .setSum(state.sum())
-                    .setMin(state.min())
-                    .setMax(state.max()));
+                    .addAllOrder(encodeOrder(state.order())));
         }
         return message.setFold(work).build();
     }
@@ -102,13 +102,12 @@ public final class FragmentCodec {
 
     private static Fold decodeFold(FoldWork work) {
         List<StateSpec> states = work.getStatesList().stream()
-                .map(state -> new StateSpec(
-                        StateSpec.Kind.valueOf(state.getKind()),
+                .map(state -> StateSpec.checked(
+                        state.getFunctionsList().stream()
+                                .map(AggregateFunctions::byId)
+                                .toList(),
                         decodeAll(state.getInputsList()),
-                        decodeOrder(state.getOrderList()),
-                        state.getSum(),
-                        state.getMin(),
-                        state.getMax()))
+                        decodeOrder(state.getOrderList())))
                 .toList();
         return new Fold(
                 work.hasBucket() ? (Expr.Call) decode(work.getBucket()) : null,

@@ -2,11 +2,11 @@ package dev.runfold.engine.exec.fragment;
 
 import dev.runfold.engine.exec.QueryContext;
 import dev.runfold.engine.exec.fold.Fold;
-import dev.runfold.engine.exec.fold.StateSpec;
 import dev.runfold.engine.exec.fragment.Fragment.FoldWork;
 import dev.runfold.engine.exec.fragment.Fragment.RowsWork;
 import dev.runfold.engine.exec.scan.ScanPlan;
 import dev.runfold.engine.expr.Expr;
+import dev.runfold.engine.function.aggregate.StateSpec;
 import dev.runfold.engine.storage.TableSnapshot;
 import dev.runfold.engine.storage.part.Part;
 import java.util.ArrayList;
@@ -89,7 +89,7 @@ public final class FragmentRunner {
         }
         for (StateSpec state : work.fold().states()) {
             Expr input = state.inputs().get(0);
-            boolean statistics = state.kind() == StateSpec.Kind.STATISTICS && input instanceof Expr.ColumnRef;
+            boolean statistics = state.function().usesHeaderStatistics() && input instanceof Expr.ColumnRef;
             if (!statistics && plan.seriesTag(input) < 0) {
                 return false;
             }

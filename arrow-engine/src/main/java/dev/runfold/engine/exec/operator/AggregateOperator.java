@@ -2,11 +2,11 @@ package dev.runfold.engine.exec.operator;
 
 import dev.runfold.engine.exec.QueryContext;
 import dev.runfold.engine.exec.fold.CellStates;
-import dev.runfold.engine.exec.fold.Counting;
 import dev.runfold.engine.exec.fold.Groups;
-import dev.runfold.engine.exec.fold.Spans;
-import dev.runfold.engine.exec.fold.StateLayout;
 import dev.runfold.engine.expr.Expr;
+import dev.runfold.engine.function.aggregate.Counting;
+import dev.runfold.engine.function.aggregate.Spans;
+import dev.runfold.engine.function.aggregate.StateLayout;
 import dev.runfold.engine.kernel.Kernels;
 import dev.runfold.memory.Account;
 import dev.runfold.memory.Batch;

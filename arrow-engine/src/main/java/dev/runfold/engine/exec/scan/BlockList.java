@@ -3,6 +3,7 @@ package dev.runfold.engine.exec.scan;
 import dev.runfold.engine.catalog.Measure;
 import dev.runfold.engine.catalog.TimeRange;
 import dev.runfold.engine.expr.Operand;
+import dev.runfold.engine.function.aggregate.BlockHeaders;
 import dev.runfold.engine.storage.part.Blocks;
 import dev.runfold.engine.storage.part.ColumnHeaders;
 import dev.runfold.engine.storage.part.Statistic;
@@ -12,7 +13,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The next blocks of a scan, in its order, and what their headers say. A block is known by its place in the list. */
-public final class BlockList {
+public final class BlockList implements BlockHeaders {
     private static final int BYTES_PER_BLOCK = 6 * Integer.BYTES + 3 * Long.BYTES + 1;
 
     /** For each column that a scan offers, its place among the series tags, or -1. */
@@ -56,6 +57,7 @@ public final class BlockList {
         scratch = new long[capacity];
     }
 
+    @Override
     public int count() {
         return count;
     }
@@ -65,6 +67,7 @@ public final class BlockList {
     }
 
     /** The size of the whole block, in the scan's range or not; so too its first and last time. */
+    @Override
     public int rows(int at) {
         return rows[at];
     }
@@ -107,7 +110,7 @@ public final class BlockList {
         return false;
     }
 
-    /** Clears the flag of each block in which the operand may have more than one value. */
+    @Override
     public void requireConstant(Operand operand, boolean[] flags) {
         requireConstant(operand.columns(), flags);
     }
@@ -123,7 +126,7 @@ public final class BlockList {
         }
     }
 
-    /** Whether blocks have statistics of this column; -1 stands for a computed one. */
+    @Override
     public boolean isStored(int column) {
         return column >= 0 && seriesTag[column] < 0;
     }
@@ -146,7 +149,7 @@ public final class BlockList {
         }
     }
 
-    /** The same for all blocks, in an array that the list's next use overwrites. */
+    @Override
     public long[] read(int column, Statistic statistic) {
         read(column, statistic, 0, count, scratch);
         return scratch;

@@ -2,6 +2,7 @@ package dev.runfold.engine.exec.scan;
 
 import dev.runfold.engine.catalog.Measure;
 import dev.runfold.engine.expr.Operand;
+import dev.runfold.engine.function.aggregate.BlockRows;
 import dev.runfold.engine.storage.SeriesIndex;
 import dev.runfold.engine.storage.part.BlockReader;
 import dev.runfold.engine.storage.part.ColumnHeaders;
@@ -19,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  * It offers their selected rows end to end, and decodes a column when it is first asked for. Blocks with no selected row
  * are left out, and the others are counted from 0.
  */
-public final class BlockRun implements RowSource {
+public final class BlockRun implements BlockRows {
     private final Measure measure;
     private final SeriesIndex.View index;
     private final BlockList list;
@@ -79,6 +80,7 @@ public final class BlockRun implements RowSource {
         return selected.count;
     }
 
+    @Override
     public int blocks() {
         return selected.blocks;
     }
@@ -88,9 +90,24 @@ public final class BlockRun implements RowSource {
         return selected.places[nth];
     }
 
-    /** The end of a block's selected rows. */
+    @Override
     public int end(int nth) {
         return selected.ends[nth];
+    }
+
+    @Override
+    public int storedRows(int nth) {
+        return list.rows(place(nth));
+    }
+
+    @Override
+    public int series(int nth) {
+        return list.series(place(nth));
+    }
+
+    @Override
+    public boolean isStored(int column) {
+        return list.isStored(column);
     }
 
     /** The selected rows' times. */
@@ -113,7 +130,7 @@ public final class BlockRun implements RowSource {
         return this;
     }
 
-    /** Whether the operand is known to have one value in each block. */
+    @Override
     public boolean isConstant(Operand operand) {
         for (int column : operand.columns()) {
             long[] chunks = list.isStored(column) ? statistic(column, Statistic.CHUNK, byPlace) : null;
@@ -126,7 +143,7 @@ public final class BlockRun implements RowSource {
         return true;
     }
 
-    /** Fills {@code out} with a statistic of a stored column in each block, and returns it. */
+    @Override
     public long[] statistic(int column, Statistic statistic, long[] out) {
         list.read(column, statistic, place(0), place(blocks() - 1) + 1, byPlace);
         for (int nth = 0; nth < blocks(); nth++) {
@@ -135,7 +152,7 @@ public final class BlockRun implements RowSource {
         return out;
     }
 
-    /** Whether the operand is a stored column for which a test holds in the part of each block. */
+    @Override
     public boolean holdsInParts(Operand operand, Predicate<ColumnHeaders> test) {
         for (int nth = 0, tested = -1; nth < blocks(); nth++) {
             if (list.part(place(nth)) != tested) {
@@ -149,18 +166,18 @@ public final class BlockRun implements RowSource {
         return true;
     }
 
-    /** The operand at each block's last point. Its columns are constant, the time, or without nulls. */
+    @Override
     public Vec perBlock(Operand operand) {
         return operand.evaluate(loadPerBlock(operand.columns()));
     }
 
-    /** The time of each block's first point. */
+    @Override
     public Vec firstTimes() {
         statistic(Measure.TIME, Statistic.MIN, firstTimes.reset(blocks()));
         return firstTimes;
     }
 
-    /** Whether times still ascend within each block. */
+    @Override
     public boolean isInTimeOrder() {
         return swapCount == 0;
     }

@@ -4,7 +4,7 @@ import dev.runfold.engine.catalog.Group;
 import dev.runfold.engine.catalog.Measure;
 import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.expr.SortKey;
-import dev.runfold.engine.plan.AggregateCall;
+import dev.runfold.engine.function.aggregate.AggregateCall;
 import dev.runfold.engine.plan.SystemTable;
 import dev.runfold.memory.DataType;
 import java.util.List;

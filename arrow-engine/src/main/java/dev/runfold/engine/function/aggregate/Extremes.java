@@ -1,6 +1,5 @@
-package dev.runfold.engine.exec.fold;
+package dev.runfold.engine.function.aggregate;
 
-import dev.runfold.engine.exec.scan.BlockRun;
 import dev.runfold.engine.kernel.Kernels;
 import dev.runfold.engine.storage.part.Statistic;
 import dev.runfold.memory.Account;
@@ -8,13 +7,13 @@ import dev.runfold.memory.DataType;
 import dev.runfold.memory.Floats;
 import dev.runfold.memory.Vec;
 
-/** Each cell's least or greatest value. Floats are kept in sortable form, so all types compare as integers. */
+/** Each group's least or greatest value. Floats are kept in sortable form, so all types compare as integers. */
 final class Extremes {
     private final boolean greatest;
     private final boolean floats;
     private final long neutral;
     private final Kernels kernels;
-    private final CellArray extremes;
+    private final GroupArray extremes;
     private final Vec comparable;
 
     Extremes(boolean greatest, DataType type, Account account, Kernels kernels) {
@@ -22,51 +21,51 @@ final class Extremes {
         this.kernels = kernels;
         floats = type == DataType.FLOAT;
         neutral = greatest ? Long.MIN_VALUE : Long.MAX_VALUE;
-        extremes = new CellArray(account, neutral);
+        extremes = new GroupArray(account, neutral);
         comparable = new Vec(DataType.INT, account);
     }
 
-    void resize(int cells) {
-        extremes.resize(cells);
+    void resize(int groups) {
+        extremes.resize(groups);
     }
 
     void fold(Vec values, Spans spans) {
         long[] words = comparable(values, 0, spans.end(spans.count - 1));
         long[] own = extremes.words();
-        int[] cells = spans.cells;
+        int[] groups = spans.groups;
         if (spans.byRow) {
             for (int row = 0; row < spans.count; row++) {
-                offer(own, cells[row], words[row]);
+                offer(own, groups[row], words[row]);
             }
             return;
         }
         for (int span = 0, from = 0; span < spans.count; from = spans.ends[span++]) {
             int to = spans.ends[span];
-            offer(own, cells[span], greatest ? kernels.max(words, from, to) : kernels.min(words, from, to));
+            offer(own, groups[span], greatest ? kernels.max(words, from, to) : kernels.min(words, from, to));
         }
     }
 
-    void foldHeaders(BlockRun run, int column, long[] nullRows, int[] cells) {
+    void foldHeaders(BlockRows run, int column, long[] nullRows, int[] groups) {
         long[] words = run.statistic(column, greatest ? Statistic.MAX : Statistic.MIN, comparable.reset(run.blocks()));
         long[] own = extremes.words();
         for (int nth = 0; nth < run.blocks(); nth++) {
-            if (nullRows[nth] < run.list().rows(run.place(nth))) {
-                offer(own, cells[nth], words[nth]);
+            if (nullRows[nth] < run.storedRows(nth)) {
+                offer(own, groups[nth], words[nth]);
             }
         }
     }
 
-    void merge(Vec partial, int from, int to, int[] cells) {
+    void merge(Vec partial, int from, int to, int[] groups) {
         long[] words = comparable(partial, from, to);
         long[] own = extremes.words();
         for (int row = from; row < to; row++) {
-            offer(own, cells[row - from], words[row]);
+            offer(own, groups[row - from], words[row]);
         }
     }
 
-    /** Makes {@code out} the named cells' values, null where {@code counts} has 0. */
-    void write(int[] cells, Vec counts, Vec out) {
-        long[] words = extremes.gather(cells, counts.size(), out);
+    /** Makes {@code out} the named groups' values, null where {@code counts} has 0. */
+    void write(int[] groups, Vec counts, Vec out) {
+        long[] words = extremes.gather(groups, counts.size(), out);
         for (int i = 0; i < counts.size(); i++) {
             if (counts.word(i) == 0) {
                 out.setNull(i);
@@ -76,14 +75,14 @@ final class Extremes {
         }
     }
 
-    /** With no branch, since a cell that has seen few values takes a new one at random. */
-    private void offer(long[] own, int cell, long word) {
-        long kept = own[cell];
+    /** With no branch, since a group that has seen few values takes a new one at random. */
+    private void offer(long[] own, int group, long word) {
+        long kept = own[group];
         long low = greatest ? kept : word;
         long high = greatest ? word : kept;
         long difference = low - high;
         long wins = (difference ^ ((low ^ high) & (difference ^ low))) >> 63;
-        own[cell] = kept ^ ((kept ^ word) & wins);
+        own[group] = kept ^ ((kept ^ word) & wins);
     }
 
     /** Rows [from, to) as words that compare as integers, a null being one that never wins. */

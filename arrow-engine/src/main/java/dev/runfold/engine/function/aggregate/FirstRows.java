@@ -1,9 +1,6 @@
-package dev.runfold.engine.exec.fold;
+package dev.runfold.engine.function.aggregate;
 
 import dev.runfold.engine.catalog.Measure;
-import dev.runfold.engine.exec.scan.BlockList;
-import dev.runfold.engine.exec.scan.BlockRun;
-import dev.runfold.engine.exec.scan.RowSource;
 import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.expr.Operand;
 import dev.runfold.engine.expr.RowOrder;
@@ -16,7 +13,7 @@ import dev.runfold.memory.Vec;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Each cell's first row in some order: its place in that order, then its values. */
+/** Each group's first row in some order: its place in that order, then its values. */
 final class FirstRows implements Accumulator {
     private static final int GARBAGE_BYTES = 1 << 12;
 
@@ -26,17 +23,17 @@ final class FirstRows implements Accumulator {
     private final boolean skipsNulls;
     private final List<SortKey> keys = new ArrayList<>();
     private final RowOrder order;
-    private final CellArray found;
+    private final GroupArray found;
     private final Vec[] kept;
     private final Vec[] offered;
 
     /** For each kept vector, the heap size at which the bytes of replaced values are dropped. */
     private final long[] compactAt;
 
-    /** The rows that are on offer, and the cell of each. */
+    /** The rows that are on offer, and the group of each. */
     private int[] offerRows = {};
 
-    private int[] offerCells = {};
+    private int[] offerGroups = {};
     private int offers;
 
     FirstRows(StateSpec spec, Account account) {
@@ -49,23 +46,23 @@ final class FirstRows implements Accumulator {
         ranks = exprs.size();
         exprs.addAll(spec.inputs());
         operands = Operand.of(exprs, account);
-        skipsNulls = spec.kind() == StateSpec.Kind.FIRST;
+        skipsNulls = spec.function().skipsNulls();
         order = new RowOrder(keys);
-        found = new CellArray(account, 0);
+        found = new GroupArray(account, 0);
         kept = Batch.empty(exprs.stream().map(Expr::type).toList(), account).columns();
         offered = kept.clone();
         compactAt = new long[kept.length];
     }
 
     @Override
-    public void resize(int cells) {
-        found.resize(cells);
+    public void resize(int groups) {
+        found.resize(groups);
         for (int column = 0; column < kept.length; column++) {
-            if (cells == 0) {
+            if (groups == 0) {
                 kept[column].clear();
                 compactAt[column] = 0;
             }
-            kept[column].resize(cells);
+            kept[column].resize(groups);
         }
     }
 
@@ -74,20 +71,20 @@ final class FirstRows implements Accumulator {
         for (int column = 0; column < operands.length; column++) {
             offered[column] = rows.values(operands[column]);
         }
-        BlockRun run = rows.asBlocks();
+        BlockRows run = rows.asBlocks();
         boolean byTime = run != null && run.isInTimeOrder() && isTime(0);
         beginOffers(spans.count);
         for (int span = 0, from = 0; span < spans.count; from = spans.end(span++)) {
             int best = byTime ? firstInTime(from, spans.end(span)) : firstInOrder(from, spans.end(span));
             if (best >= 0) {
-                offer(spans.cells[span], best);
+                offer(spans.groups[span], best);
             }
         }
         keepWinners();
     }
 
     @Override
-    public void ruleOutHeaders(BlockList list, boolean[] possible) {
+    public void ruleOutHeaders(BlockHeaders list, boolean[] possible) {
         boolean lastWins = isTime(0) && wantsLast();
         for (Operand operand : operands) {
             if (operand.column() == Measure.TIME) {
@@ -105,7 +102,7 @@ final class FirstRows implements Accumulator {
     }
 
     @Override
-    public void foldHeaders(BlockRun run, int[] cells) {
+    public void foldHeaders(BlockRows run, int[] groups) {
         for (int column = 0; column < operands.length; column++) {
             Operand operand = operands[column];
             offered[column] =
@@ -114,37 +111,37 @@ final class FirstRows implements Accumulator {
         beginOffers(run.blocks());
         for (int nth = 0; nth < run.blocks(); nth++) {
             if (counts(nth)) {
-                offer(cells[nth], nth);
+                offer(groups[nth], nth);
             }
         }
         keepWinners();
     }
 
     @Override
-    public void writePartial(int[] cells, Vec rows, Vec[] out, int at) {
-        found.gather(cells, rows.size(), out[at]);
+    public void writePartial(int[] groups, Vec rows, Vec[] out, int at) {
+        found.gather(groups, rows.size(), out[at]);
         for (int column = 0; column < kept.length; column++) {
-            out[at + 1 + column].gatherCopy(kept[column], cells, rows.size());
+            out[at + 1 + column].gatherCopy(kept[column], groups, rows.size());
         }
     }
 
     @Override
-    public void merge(Vec[] partial, int at, Vec rows, int from, int to, int[] cells) {
+    public void merge(Vec[] partial, int at, Vec rows, int from, int to, int[] groups) {
         System.arraycopy(partial, at + 1, offered, 0, offered.length);
         beginOffers(to - from);
         for (int row = from; row < to; row++) {
             if (partial[at].word(row) != 0) {
-                offer(cells[row - from], row);
+                offer(groups[row - from], row);
             }
         }
         keepWinners();
     }
 
     @Override
-    public void finish(StateLayout.Answer answer, int[] cells, Vec rows, Vec out) {
-        out.gather(kept[ranks + answer.input()], cells, 0, rows.size());
+    public void finish(StateLayout.Answer answer, int[] groups, Vec rows, Vec out) {
+        out.gather(kept[ranks + answer.input()], groups, 0, rows.size());
         for (int i = 0; i < rows.size(); i++) {
-            if (found.get(cells[i]) == 0) {
+            if (found.get(groups[i]) == 0) {
                 out.setNull(i);
             }
         }
@@ -191,13 +188,13 @@ final class FirstRows implements Accumulator {
 
     private void beginOffers(int most) {
         offerRows = account.grow(offerRows, most);
-        offerCells = account.grow(offerCells, most);
+        offerGroups = account.grow(offerGroups, most);
         offers = 0;
     }
 
-    private void offer(int cell, int row) {
+    private void offer(int group, int row) {
         offerRows[offers] = row;
-        offerCells[offers++] = cell;
+        offerGroups[offers++] = group;
     }
 
     /** Places are settled a row at a time, and the winners' values are then copied a column at a time. */
@@ -209,29 +206,29 @@ final class FirstRows implements Accumulator {
         for (int column = ranks; column < kept.length; column++) {
             Vec values = kept[column];
             if (!values.type().isBytes()) {
-                values.scatter(offerCells, offered[column], offerRows, winners);
+                values.scatter(offerGroups, offered[column], offerRows, winners);
                 continue;
             }
             for (int i = 0; i < winners; i++) {
-                keep(column, offerCells[i], offerRows[i]);
+                keep(column, offerGroups[i], offerRows[i]);
             }
         }
     }
 
-    /** Keeps the places of the offers that come before their cell's, moves those to the front, and counts them. */
+    /** Keeps the places of the offers that come before their group's, moves those to the front, and counts them. */
     private int rankInOrder() {
         long[] isFound = found.words();
         int winners = 0;
         for (int i = 0; i < offers; i++) {
             int row = offerRows[i];
-            int cell = offerCells[i];
-            if (isFound[cell] == 0 || order.compare(offered, row, kept, cell) < 0) {
-                isFound[cell] = 1;
+            int group = offerGroups[i];
+            if (isFound[group] == 0 || order.compare(offered, row, kept, group) < 0) {
+                isFound[group] = 1;
                 for (int rank = 0; rank < ranks; rank++) {
-                    keep(rank, cell, row);
+                    keep(rank, group, row);
                 }
                 offerRows[winners] = row;
-                offerCells[winners++] = cell;
+                offerGroups[winners++] = group;
             }
         }
         return winners;
@@ -244,24 +241,24 @@ final class FirstRows implements Accumulator {
         long[] keptTimes = kept[0].words();
         long flip = keys.get(0).descending() ? -1 : 0;
         int[] rows = offerRows;
-        int[] cells = offerCells;
+        int[] groups = offerGroups;
         int winners = 0;
         for (int i = 0; i < offers; i++) {
             int row = rows[i];
-            int cell = cells[i];
-            if (isFound[cell] == 0 || (times[row] ^ flip) < (keptTimes[cell] ^ flip)) {
-                isFound[cell] = 1;
-                keptTimes[cell] = times[row];
+            int group = groups[i];
+            if (isFound[group] == 0 || (times[row] ^ flip) < (keptTimes[group] ^ flip)) {
+                isFound[group] = 1;
+                keptTimes[group] = times[row];
                 rows[winners] = row;
-                cells[winners++] = cell;
+                groups[winners++] = group;
             }
         }
         return winners;
     }
 
-    private void keep(int column, int cell, int row) {
+    private void keep(int column, int group, int row) {
         Vec values = kept[column];
-        values.set(cell, offered[column], row);
+        values.set(group, offered[column], row);
         if (values.heapSize() > compactAt[column] + GARBAGE_BYTES) {
             values.compactHeap();
             compactAt[column] = 2L * values.heapSize() + values.size();

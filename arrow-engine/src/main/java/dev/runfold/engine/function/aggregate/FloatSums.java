@@ -1,7 +1,5 @@
-package dev.runfold.engine.exec.fold;
+package dev.runfold.engine.function.aggregate;
 
-import dev.runfold.engine.exec.scan.BlockList;
-import dev.runfold.engine.exec.scan.BlockRun;
 import dev.runfold.engine.kernel.Kernels;
 import dev.runfold.engine.storage.part.Statistic;
 import dev.runfold.memory.Account;
@@ -17,34 +15,34 @@ final class FloatSums implements Sums {
     private static final double SCALE = 0x1p80;
 
     private final Kernels kernels;
-    private final CellArray totals;
-    private final CellArray errors;
-    private final CellArray hugeTotals;
+    private final GroupArray totals;
+    private final GroupArray errors;
+    private final GroupArray hugeTotals;
     private final Vec scratch;
 
     FloatSums(Account account, Kernels kernels) {
         this.kernels = kernels;
-        totals = new CellArray(account, 0);
-        errors = new CellArray(account, 0);
-        hugeTotals = new CellArray(account, 0);
+        totals = new GroupArray(account, 0);
+        errors = new GroupArray(account, 0);
+        hugeTotals = new GroupArray(account, 0);
         scratch = new Vec(DataType.INT, account);
     }
 
     @Override
-    public void resize(int cells) {
-        totals.resize(cells);
-        errors.resize(cells);
-        hugeTotals.resize(cells);
+    public void resize(int groups) {
+        totals.resize(groups);
+        errors.resize(groups);
+        hugeTotals.resize(groups);
     }
 
     @Override
     public void fold(long[] values, Spans spans, boolean narrow) {
         long[] sums = totals.words();
         long[] lost = errors.words();
-        int[] cells = spans.cells;
+        int[] groups = spans.groups;
         if (spans.byRow) {
             for (int row = 0; row < spans.count; row++) {
-                add(sums, lost, cells[row], value(values[row]));
+                add(sums, lost, groups[row], value(values[row]));
             }
             return;
         }
@@ -53,17 +51,17 @@ final class FloatSums implements Sums {
                     ? value(values[from])
                     : kernels.sumFloats(values, from, spans.ends[span]);
             if (Math.abs(sum) < HUGE) {
-                add(sums, lost, cells[span], sum);
+                add(sums, lost, groups[span], sum);
             } else {
                 for (int row = from; row < spans.ends[span]; row++) {
-                    add(sums, lost, cells[span], value(values[row]));
+                    add(sums, lost, groups[span], value(values[row]));
                 }
             }
         }
     }
 
     @Override
-    public void ruleOutHeaders(BlockList list, int column, boolean[] possible) {
+    public void ruleOutHeaders(BlockHeaders list, int column, boolean[] possible) {
         long[] sums = list.read(column, Statistic.SUM);
         for (int at = 0; at < list.count(); at++) {
             possible[at] &= Math.abs(value(sums[at])) < HUGE;
@@ -71,67 +69,67 @@ final class FloatSums implements Sums {
     }
 
     @Override
-    public void foldHeaders(BlockRun run, int column, int[] cells) {
+    public void foldHeaders(BlockRows run, int column, int[] groups) {
         long[] sums = run.statistic(column, Statistic.SUM, scratch.reset(run.blocks()));
         long[] own = totals.words();
         long[] lost = errors.words();
         for (int nth = 0; nth < run.blocks(); nth++) {
-            add(own, lost, cells[nth], value(sums[nth]));
+            add(own, lost, groups[nth], value(sums[nth]));
         }
     }
 
     @Override
-    public void writePartial(int[] cells, int count, Vec sums, Vec excesses) {
+    public void writePartial(int[] groups, int count, Vec sums, Vec excesses) {
         long[] out = sums.reset(count);
         for (int i = 0; i < count; i++) {
-            out[i] = bits(ordinary(cells[i]));
+            out[i] = bits(ordinary(groups[i]));
         }
-        hugeTotals.gather(cells, count, excesses);
+        hugeTotals.gather(groups, count, excesses);
     }
 
     @Override
-    public void merge(long[] sums, long[] excesses, int from, int to, int[] cells) {
+    public void merge(long[] sums, long[] excesses, int from, int to, int[] groups) {
         long[] own = totals.words();
         long[] lost = errors.words();
         for (int row = from; row < to; row++) {
-            add(own, lost, cells[row - from], value(sums[row]));
+            add(own, lost, groups[row - from], value(sums[row]));
             if (excesses[row] != 0) {
-                addHuge(cells[row - from], value(excesses[row]));
+                addHuge(groups[row - from], value(excesses[row]));
             }
         }
     }
 
     @Override
-    public long sum(int cell, StateLayout.Answer answer) {
-        return Double.doubleToLongBits(ordinary(cell) + value(hugeTotals.get(cell)) * SCALE);
+    public long sum(int group, StateLayout.Answer answer) {
+        return Double.doubleToLongBits(ordinary(group) + value(hugeTotals.get(group)) * SCALE);
     }
 
     @Override
-    public double average(int cell, long count) {
-        double mean = ordinary(cell) / (double) count;
-        return hugeTotals.get(cell) == 0 ? mean : mean + value(hugeTotals.get(cell)) / (double) count * SCALE;
+    public double average(int group, long count) {
+        double mean = ordinary(group) / (double) count;
+        return hugeTotals.get(group) == 0 ? mean : mean + value(hugeTotals.get(group)) / (double) count * SCALE;
     }
 
-    private double ordinary(int cell) {
-        return value(totals.get(cell)) + value(errors.get(cell));
+    private double ordinary(int group) {
+        return value(totals.get(group)) + value(errors.get(group));
     }
 
     /** Knuth's two-sum. */
-    private void add(long[] sums, long[] lost, int cell, double addend) {
+    private void add(long[] sums, long[] lost, int group, double addend) {
         if (Math.abs(addend) < HUGE) {
-            double before = value(sums[cell]);
+            double before = value(sums[group]);
             double after = before + addend;
             double added = after - before;
-            sums[cell] = bits(after);
-            lost[cell] = bits(value(lost[cell]) + ((before - (after - added)) + (addend - added)));
+            sums[group] = bits(after);
+            lost[group] = bits(value(lost[group]) + ((before - (after - added)) + (addend - added)));
         } else {
-            addHuge(cell, addend / SCALE);
+            addHuge(group, addend / SCALE);
         }
     }
 
-    private void addHuge(int cell, double scaled) {
+    private void addHuge(int group, double scaled) {
         long[] huge = hugeTotals.words();
-        huge[cell] = bits(value(huge[cell]) + scaled);
+        huge[group] = bits(value(huge[group]) + scaled);
     }
 
     private static double value(long bits) {

@@ -1,7 +1,5 @@
-package dev.runfold.engine.exec.fold;
+package dev.runfold.engine.function.aggregate;
 
-import dev.runfold.engine.exec.scan.BlockList;
-import dev.runfold.engine.exec.scan.BlockRun;
 import dev.runfold.engine.kernel.Kernels;
 import dev.runfold.engine.storage.part.ColumnHeaders;
 import dev.runfold.engine.storage.part.Statistic;
@@ -19,23 +17,23 @@ final class IntSums implements Sums {
     private static final int SHORT_SPAN = 24;
 
     private final Kernels kernels;
-    private final CellArray wrapped;
-    private final CellArray carries;
+    private final GroupArray wrapped;
+    private final GroupArray carries;
     private final Vec scratch;
     private final Vec highHalves;
 
     IntSums(Account account, Kernels kernels) {
         this.kernels = kernels;
-        wrapped = new CellArray(account, 0);
-        carries = new CellArray(account, 0);
+        wrapped = new GroupArray(account, 0);
+        carries = new GroupArray(account, 0);
         scratch = new Vec(DataType.INT, account);
         highHalves = new Vec(DataType.INT, account);
     }
 
     @Override
-    public void resize(int cells) {
-        wrapped.resize(cells);
-        carries.resize(cells);
+    public void resize(int groups) {
+        wrapped.resize(groups);
+        carries.resize(groups);
     }
 
     static boolean isNarrow(ColumnHeaders headers) {
@@ -45,12 +43,12 @@ final class IntSums implements Sums {
     @Override
     public void fold(long[] values, Spans spans, boolean narrow) {
         long[] sums = wrapped.words();
-        int[] cells = spans.cells;
+        int[] groups = spans.groups;
         int[] ends = spans.ends;
         int count = spans.count;
         if (spans.byRow) {
             for (int row = 0; row < count; row++) {
-                add(sums, cells[row], values[row]);
+                add(sums, groups[row], values[row]);
             }
             return;
         }
@@ -60,61 +58,61 @@ final class IntSums implements Sums {
         }
         for (int span = 0, from = 0; span < count; from = ends[span++]) {
             if (narrow) {
-                add(sums, cells[span], kernels.sumInts(values, from, ends[span]));
+                add(sums, groups[span], kernels.sumInts(values, from, ends[span]));
             } else {
                 for (int row = from; row < ends[span]; row++) {
-                    add(sums, cells[span], values[row]);
+                    add(sums, groups[span], values[row]);
                 }
             }
         }
     }
 
     @Override
-    public void ruleOutHeaders(BlockList list, int column, boolean[] possible) {}
+    public void ruleOutHeaders(BlockHeaders list, int column, boolean[] possible) {}
 
     @Override
-    public void foldHeaders(BlockRun run, int column, int[] cells) {
+    public void foldHeaders(BlockRows run, int column, int[] groups) {
         long[] lows = run.statistic(column, Statistic.SUM, scratch.reset(run.blocks()));
         long[] highs = run.statistic(column, Statistic.SUM_HIGH, highHalves.reset(run.blocks()));
         for (int nth = 0; nth < run.blocks(); nth++) {
             // The header's low half is unsigned, and ours is signed.
             highs[nth] -= lows[nth] >> 63;
         }
-        merge(lows, highs, 0, run.blocks(), cells);
+        merge(lows, highs, 0, run.blocks(), groups);
     }
 
     @Override
-    public void writePartial(int[] cells, int count, Vec sums, Vec excesses) {
-        wrapped.gather(cells, count, sums);
-        carries.gather(cells, count, excesses);
+    public void writePartial(int[] groups, int count, Vec sums, Vec excesses) {
+        wrapped.gather(groups, count, sums);
+        carries.gather(groups, count, excesses);
     }
 
     @Override
-    public void merge(long[] sums, long[] excesses, int from, int to, int[] cells) {
+    public void merge(long[] sums, long[] excesses, int from, int to, int[] groups) {
         long[] own = wrapped.words();
         for (int row = from; row < to; row++) {
-            add(own, cells[row - from], sums[row]);
-            carry(cells[row - from], excesses[row]);
+            add(own, groups[row - from], sums[row]);
+            carry(groups[row - from], excesses[row]);
         }
     }
 
     @Override
-    public long sum(int cell, StateLayout.Answer answer) {
-        if (carries.get(cell) != 0) {
+    public long sum(int group, StateLayout.Answer answer) {
+        if (carries.get(group) != 0) {
             throw new RunfoldException(
                     ErrorCode.OUT_OF_RANGE,
-                    answer + " is about " + total(cell) + ", which does not fit INT; sum it as FLOAT with a CAST");
+                    answer + " is about " + total(group) + ", which does not fit INT; sum it as FLOAT with a CAST");
         }
-        return wrapped.get(cell);
+        return wrapped.get(group);
     }
 
     @Override
-    public double average(int cell, long count) {
-        return total(cell) / (double) count;
+    public double average(int group, long count) {
+        return total(group) / (double) count;
     }
 
-    private double total(int cell) {
-        return (double) carries.get(cell) * 0x1p64 + (double) wrapped.get(cell);
+    private double total(int group) {
+        return (double) carries.get(group) * 0x1p64 + (double) wrapped.get(group);
     }
 
     /** A loop for each span would mostly be mispredicted, so each is the difference of two running sums. */
@@ -128,22 +126,22 @@ final class IntSums implements Sums {
             running[row + 1] = sum;
         }
         for (int span = 0, from = 0; span < spans.count; from = spans.ends[span++]) {
-            add(sums, spans.cells[span], running[spans.ends[span]] - running[from]);
+            add(sums, spans.groups[span], running[spans.ends[span]] - running[from]);
         }
     }
 
-    private void add(long[] sums, int cell, long value) {
-        long before = sums[cell];
+    private void add(long[] sums, int group, long value) {
+        long before = sums[group];
         long after = before + value;
-        sums[cell] = after;
+        sums[group] = after;
         if (((before ^ after) & (value ^ after)) < 0) {
-            carry(cell, value < 0 ? -1 : 1);
+            carry(group, value < 0 ? -1 : 1);
         }
     }
 
-    private void carry(int cell, long amount) {
+    private void carry(int group, long amount) {
         if (amount != 0) {
-            carries.words()[cell] += amount;
+            carries.words()[group] += amount;
         }
     }
 }

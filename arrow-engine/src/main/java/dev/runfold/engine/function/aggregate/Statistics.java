@@ -1,25 +1,33 @@
-package dev.runfold.engine.exec.fold;
+package dev.runfold.engine.function.aggregate;
 
-import dev.runfold.engine.exec.scan.BlockList;
-import dev.runfold.engine.exec.scan.BlockRun;
-import dev.runfold.engine.exec.scan.RowSource;
 import dev.runfold.engine.expr.Operand;
+import dev.runfold.engine.function.aggregate.StateSpec.PartialField;
 import dev.runfold.engine.kernel.Kernels;
-import dev.runfold.engine.plan.AggregateCall.Function;
 import dev.runfold.engine.storage.part.ColumnHeaders;
 import dev.runfold.engine.storage.part.Statistic;
+import dev.runfold.frame.generated.Role;
 import dev.runfold.memory.Account;
 import dev.runfold.memory.DataType;
 import dev.runfold.memory.Vec;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
+import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** COUNT, SUM, AVG, MIN and MAX of one argument. It counts nulls rather than values, which is mostly no work. */
+/** The count, sum, least and greatest value of one argument, as far as they are needed. It counts nulls rather than values, which is mostly no work. */
 final class Statistics implements Accumulator {
+    enum Part {
+        COUNT,
+        SUM,
+        MIN,
+        MAX
+    }
+
     private final Operand argument;
     private final boolean countOnly;
-    private final CellArray nulls;
+    private final GroupArray nulls;
     private final @Nullable Sums sums;
     private final @Nullable Extremes least;
     private final @Nullable Extremes greatest;
@@ -28,33 +36,62 @@ final class Statistics implements Accumulator {
     Statistics(StateSpec spec, Account account, Kernels kernels) {
         argument = new Operand(spec.inputs().get(0), account);
         DataType type = argument.type();
-        countOnly = !spec.sum() && !spec.min() && !spec.max();
-        nulls = new CellArray(account, 0);
-        sums = !spec.sum()
+        countOnly = !keeps(spec, Part.SUM) && !keeps(spec, Part.MIN) && !keeps(spec, Part.MAX);
+        nulls = new GroupArray(account, 0);
+        sums = !keeps(spec, Part.SUM)
                 ? null
                 : type == DataType.FLOAT ? new FloatSums(account, kernels) : new IntSums(account, kernels);
-        least = spec.min() ? new Extremes(false, type, account, kernels) : null;
-        greatest = spec.max() ? new Extremes(true, type, account, kernels) : null;
+        least = keeps(spec, Part.MIN) ? new Extremes(false, type, account, kernels) : null;
+        greatest = keeps(spec, Part.MAX) ? new Extremes(true, type, account, kernels) : null;
         counts = new Vec(DataType.INT, account);
     }
 
+    /** The count, then whichever are kept of the sum with its excess, the least value and the greatest. */
+    static List<PartialField> partialFields(StateSpec spec) {
+        DataType type = spec.inputs().get(0).type();
+        List<PartialField> fields = new ArrayList<>();
+        fields.add(new PartialField(Role.COUNT, DataType.INT));
+        if (keeps(spec, Part.SUM)) {
+            fields.addAll(Collections.nCopies(2, new PartialField(Role.TOTAL, type)));
+        }
+        if (keeps(spec, Part.MIN)) {
+            fields.add(new PartialField(Role.EXTREME, type));
+        }
+        if (keeps(spec, Part.MAX)) {
+            fields.add(new PartialField(Role.EXTREME, type));
+        }
+        return fields;
+    }
+
+    Sums sums() {
+        return Objects.requireNonNull(sums);
+    }
+
+    Extremes least() {
+        return Objects.requireNonNull(least);
+    }
+
+    Extremes greatest() {
+        return Objects.requireNonNull(greatest);
+    }
+
     @Override
-    public void resize(int cells) {
-        nulls.resize(cells);
+    public void resize(int groups) {
+        nulls.resize(groups);
         if (sums != null) {
-            sums.resize(cells);
+            sums.resize(groups);
         }
         if (least != null) {
-            least.resize(cells);
+            least.resize(groups);
         }
         if (greatest != null) {
-            greatest.resize(cells);
+            greatest.resize(groups);
         }
     }
 
     @Override
     public void fold(RowSource rows, Spans spans) {
-        BlockRun run = rows.asBlocks();
+        BlockRows run = rows.asBlocks();
         if (countOnly && run != null && run.holdsInParts(argument, ColumnHeaders::hasNoNulls)) {
             return;
         }
@@ -74,7 +111,7 @@ final class Statistics implements Accumulator {
     }
 
     @Override
-    public void ruleOutHeaders(BlockList list, boolean[] possible) {
+    public void ruleOutHeaders(BlockHeaders list, boolean[] possible) {
         if (list.isStored(argument.column())) {
             if (sums != null) {
                 sums.ruleOutHeaders(list, argument.column(), possible);
@@ -87,91 +124,85 @@ final class Statistics implements Accumulator {
     }
 
     @Override
-    public void foldHeaders(BlockRun run, int[] cells) {
+    public void foldHeaders(BlockRows run, int[] groups) {
         int column = argument.column();
         long[] nullRows = counts.reset(run.blocks());
-        if (run.list().isStored(column)) {
+        if (run.isStored(column)) {
             run.statistic(column, Statistic.NULLS, nullRows);
         } else {
             Vec constants = run.perBlock(argument);
             for (int nth = 0; nth < run.blocks(); nth++) {
-                nullRows[nth] = constants.isNull(nth) ? run.list().rows(run.place(nth)) : 0;
+                nullRows[nth] = constants.isNull(nth) ? run.storedRows(nth) : 0;
             }
         }
         for (int nth = 0; nth < run.blocks(); nth++) {
             if (nullRows[nth] > 0) {
-                nulls.words()[cells[nth]] += nullRows[nth];
+                nulls.words()[groups[nth]] += nullRows[nth];
             }
         }
         if (sums != null) {
-            sums.foldHeaders(run, column, cells);
+            sums.foldHeaders(run, column, groups);
         }
         if (least != null) {
-            least.foldHeaders(run, column, nullRows, cells);
+            least.foldHeaders(run, column, nullRows, groups);
         }
         if (greatest != null) {
-            greatest.foldHeaders(run, column, nullRows, cells);
+            greatest.foldHeaders(run, column, nullRows, groups);
         }
     }
 
     @Override
-    public void writePartial(int[] cells, Vec rows, Vec[] out, int at) {
-        writeCounts(cells, rows, out[at]);
+    public void writePartial(int[] groups, Vec rows, Vec[] out, int at) {
+        writeCounts(groups, rows, out[at]);
         int next = at + 1;
         if (sums != null) {
-            sums.writePartial(cells, rows.size(), out[next], out[next + 1]);
+            sums.writePartial(groups, rows.size(), out[next], out[next + 1]);
             next += 2;
         }
         if (least != null) {
-            least.write(cells, out[at], out[next++]);
+            least.write(groups, out[at], out[next++]);
         }
         if (greatest != null) {
-            greatest.write(cells, out[at], out[next]);
+            greatest.write(groups, out[at], out[next]);
         }
     }
 
     @Override
-    public void merge(Vec[] partial, int at, Vec rows, int from, int to, int[] cells) {
+    public void merge(Vec[] partial, int at, Vec rows, int from, int to, int[] groups) {
         long[] all = rows.words();
         long[] present = partial[at].words();
         for (int row = Arrays.equals(all, from, to, present, from, to) ? to : from; row < to; row++) {
             long missing = all[row] - present[row];
             if (missing != 0) {
-                nulls.words()[cells[row - from]] += missing;
+                nulls.words()[groups[row - from]] += missing;
             }
         }
         int next = at + 1;
         if (sums != null) {
-            sums.merge(partial[next].words(), partial[next + 1].words(), from, to, cells);
+            sums.merge(partial[next].words(), partial[next + 1].words(), from, to, groups);
             next += 2;
         }
         if (least != null) {
-            least.merge(partial[next++], from, to, cells);
+            least.merge(partial[next++], from, to, groups);
         }
         if (greatest != null) {
-            greatest.merge(partial[next], from, to, cells);
+            greatest.merge(partial[next], from, to, groups);
         }
     }
 
     @Override
-    public void finish(StateLayout.Answer answer, int[] cells, Vec rows, Vec out) {
-        Function function = answer.call().function();
-        writeCounts(cells, rows, function == Function.COUNT ? out : counts);
-        if (function == Function.MIN || function == Function.MAX) {
-            Objects.requireNonNull(function == Function.MIN ? least : greatest).write(cells, counts, out);
-        } else if (function != Function.COUNT) {
-            Sums totals = Objects.requireNonNull(sums);
-            long[] words = out.reset(counts.size());
-            for (int i = 0; i < counts.size(); i++) {
-                if (counts.word(i) == 0) {
-                    out.setNull(i);
-                } else if (function == Function.SUM) {
-                    words[i] = totals.sum(cells[i], answer);
-                } else {
-                    words[i] = Double.doubleToLongBits(totals.average(cells[i], counts.word(i)));
-                }
+    public void finish(StateLayout.Answer answer, int[] groups, Vec rows, Vec out) {
+        writeCounts(groups, rows, counts);
+        ((StatisticFunction) answer.call().function()).finish(this, answer, groups, counts, out);
+    }
+
+    private static boolean keeps(StateSpec spec, Part part) {
+        for (AggregateFunction function : spec.functions()) {
+            if (((StatisticFunction) function).part() == part) {
+                return true;
             }
         }
+        return false;
     }
 
     private void countNulls(boolean[] flags, Spans spans) {
@@ -181,12 +212,12 @@ final class Statistics implements Accumulator {
             for (int end = spans.end(span); row < end; row++) {
                 count += flags[row] ? 1 : 0;
             }
-            own[spans.cells[span]] += count;
+            own[spans.groups[span]] += count;
         }
     }
 
-    private void writeCounts(int[] cells, Vec rows, Vec out) {
-        long[] words = nulls.gather(cells, rows.size(), out);
+    private void writeCounts(int[] groups, Vec rows, Vec out) {
+        long[] words = nulls.gather(groups, rows.size(), out);
         for (int i = 0; i < rows.size(); i++) {
             words[i] = rows.word(i) - words[i];
         }

@@ -1,47 +1,47 @@
-package dev.runfold.engine.exec.fold;
+package dev.runfold.engine.function.aggregate;
 
 import dev.runfold.memory.Account;
 
-/** Some rows cut into spans, each of which goes to one cell: one group in one bucket. Reused. */
+/** Some rows cut into spans, each of which goes to one group. Reused; the fields are open to the loops that fill and read them. */
 public final class Spans {
     private final Account account;
 
-    int count;
+    public int count;
 
     /** Whether every span is one row, so that {@link #ends} is not filled. */
-    boolean byRow;
+    public boolean byRow;
 
-    int[] cells = {};
-    int[] ends = {};
+    public int[] groups = {};
+    public int[] ends = {};
 
     public Spans(Account account) {
         this.account = account;
     }
 
-    /** Makes each of {@code rows} rows a span, and returns the cells to fill in. */
+    /** Makes each of {@code rows} rows a span, and returns the groups to fill in. */
     public int[] ofRows(int rows) {
-        cells = account.grow(cells, rows);
+        groups = account.grow(groups, rows);
         byRow = true;
         count = rows;
-        return cells;
+        return groups;
     }
 
     /** Makes all rows one span. */
-    public void ofOne(int cell, int rows) {
+    public void ofOne(int group, int rows) {
         begin(1);
-        add(cell, rows);
+        add(group, rows);
     }
 
     /** Starts over, with room for this many spans. */
-    void begin(int most) {
-        cells = account.grow(cells, most);
+    public void begin(int most) {
+        groups = account.grow(groups, most);
         ends = account.grow(ends, most);
         byRow = false;
         count = 0;
     }
 
-    void add(int cell, int end) {
-        cells[count] = cell;
+    public void add(int group, int end) {
+        groups[count] = group;
         ends[count++] = end;
     }
 

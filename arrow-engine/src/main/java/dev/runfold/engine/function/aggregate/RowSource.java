@@ -1,4 +1,4 @@
-package dev.runfold.engine.exec.scan;
+package dev.runfold.engine.function.aggregate;
 
 import dev.runfold.engine.expr.Operand;
 import dev.runfold.memory.Vec;
@@ -10,7 +10,7 @@ public interface RowSource {
     Vec values(Operand operand);
 
     /** These rows as stored blocks, whose headers tell things without decoding; null if nothing is known of them. */
-    default @Nullable BlockRun asBlocks() {
+    default @Nullable BlockRows asBlocks() {
         return null;
     }
 }

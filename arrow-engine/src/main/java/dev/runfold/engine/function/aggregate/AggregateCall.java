@@ -1,0 +1,69 @@
+package dev.runfold.engine.function.aggregate;
+
+import dev.runfold.engine.expr.Expr;
+import dev.runfold.engine.expr.ExprText;
+import dev.runfold.engine.expr.SortKey;
+import dev.runfold.memory.DataType;
+import java.util.List;
+import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/**
+ * One aggregate over a group's rows.
+ *
+ * @param order what "first" means if the function picks a row; empty for the rest
+ */
+public record AggregateCall(AggregateFunction function, List<Expr> arguments, List<SortKey> order) {
+    /** What {@code *} stands for in {@code COUNT(*)}. */
+    public static final Expr STAR = new Expr.Literal(DataType.INT, 1L);
+
+    /** A call with one argument and no order, of the function with this {@link AggregateFunction#id}. */
+    public static AggregateCall of(String id, Expr argument) {
+        return new AggregateCall(AggregateFunctions.byId(id), List.of(argument), List.of());
+    }
+
+    /** The first argument. */
+    public Expr argument() {
+        return arguments.get(0);
+    }
+
+    public AggregateCall map(UnaryOperator<Expr> mapping) {
+        return new AggregateCall(
+                function,
+                arguments.stream().map(mapping).toList(),
+                order.stream().map(key -> key.with(mapping.apply(key.expr()))).toList());
+    }
+
+    /** The same call for groups with these keys, which cannot order a group's rows. */
+    public AggregateCall within(List<Expr> keys) {
+        return new AggregateCall(
+                function,
+                arguments,
+                order.stream().filter(key -> !keys.contains(key.expr())).toList());
+    }
+
+    /** The arguments and the order's keys. */
+    public Stream<Expr> expressions() {
+        return Stream.concat(arguments.stream(), order.stream().map(SortKey::expr));
+    }
+
+    public DataType type() {
+        return function.resultType(arguments);
+    }
+
+    /** Whether a row that comes twice gives the answer that it gives once. */
+    public boolean ignoresRepeats() {
+        return function.ignoresRepeats();
+    }
+
+    /** The call as EXPLAIN and messages show it, without its order. */
+    public String text(List<String> columnNames) {
+        String list = function.isRowCount(this)
+                ? "*"
+                : arguments.stream()
+                        .map(argument -> ExprText.of(argument, columnNames))
+                        .collect(Collectors.joining(", "));
+        return function.signature().name() + (function.isDistinct() ? "(DISTINCT " : "(") + list + ")";
+    }
+}

@@ -1,0 +1,39 @@
+package dev.runfold.engine.function.aggregate;
+
+import dev.runfold.engine.expr.Expr;
+import dev.runfold.engine.function.Parameter;
+import dev.runfold.engine.function.Signature;
+import dev.runfold.memory.DataType;
+import dev.runfold.memory.Vec;
+import java.util.List;
+
+final class Avg extends StatisticFunction {
+    Avg() {
+        super(Statistics.Part.SUM, Signature.of("avg mean", "The arithmetic mean.", Parameter.number("x")));
+    }
+
+    @Override
+    public DataType resultType(List<Expr> arguments) {
+        return DataType.FLOAT;
+    }
+
+    @Override
+    void finish(Statistics state, StateLayout.Answer answer, int[] groups, Vec counts, Vec out) {
+        Sums sums = state.sums();
+        long[] words = out.reset(counts.size());
+        for (int i = 0; i < counts.size(); i++) {
+            if (counts.word(i) == 0) {
+                out.setNull(i);
+            } else {
+                words[i] = Double.doubleToLongBits(sums.average(groups[i], counts.word(i)));
+            }
+        }
+    }
+
+    @Override
+    public <T> T overSubgroups(Subgroups<T> subgroups) {
+        return subgroups.divide(
+                subgroups.outer("sum", subgroups.inner("sum", subgroups.floatArgument(), "s")),
+                subgroups.outer("sum", subgroups.inner("count", subgroups.argument(), "n")));
+    }
+}

@@ -1,0 +1,42 @@
+package dev.runfold.engine.function.aggregate;
+
+import dev.runfold.engine.expr.Operand;
+import dev.runfold.engine.storage.part.ColumnHeaders;
+import dev.runfold.engine.storage.part.Statistic;
+import dev.runfold.memory.Vec;
+import java.util.function.Predicate;
+
+/** The rows of some stored blocks, end to end, and what their headers tell without decoding. Blocks count from 0. */
+public interface BlockRows extends RowSource {
+    int blocks();
+
+    /** The end of a block's selected rows. */
+    int end(int nth);
+
+    /** The number of points in a block, selected or not. */
+    int storedRows(int nth);
+
+    /** The shard's number for a block's series. */
+    int series(int nth);
+
+    /** Whether blocks have statistics of this column; -1 stands for a computed one. */
+    boolean isStored(int column);
+
+    /** Whether the operand is known to have one value in each block. */
+    boolean isConstant(Operand operand);
+
+    /** Whether the operand is a stored column for which a test holds in the part of each block. */
+    boolean holdsInParts(Operand operand, Predicate<ColumnHeaders> test);
+
+    /** Whether times still ascend within each block. */
+    boolean isInTimeOrder();
+
+    /** Fills {@code out} with a statistic of a stored column in each block, and returns it. */
+    long[] statistic(int column, Statistic statistic, long[] out);
+
+    /** The operand at each block's last point. Its columns are constant, the time, or without nulls. */
+    Vec perBlock(Operand operand);
+
+    /** The time of each block's first point. */
+    Vec firstTimes();
+}

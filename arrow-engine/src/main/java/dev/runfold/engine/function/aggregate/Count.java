@@ -1,0 +1,50 @@
+package dev.runfold.engine.function.aggregate;
+
+import dev.runfold.engine.expr.Expr;
+import dev.runfold.engine.function.Parameter;
+import dev.runfold.engine.function.Signature;
+import dev.runfold.memory.DataType;
+import dev.runfold.memory.Vec;
+import java.util.List;
+import java.util.function.Predicate;
+
+final class Count extends StatisticFunction {
+    Count() {
+        super(
+                Statistics.Part.COUNT,
+                Signature.of(
+                        "count",
+                        "The number of values that are not null; of `*`, the number of rows.",
+                        Parameter.scalar("x")));
+    }
+
+    @Override
+    public DataType resultType(List<Expr> arguments) {
+        return DataType.INT;
+    }
+
+    @Override
+    public boolean acceptsStar() {
+        return true;
+    }
+
+    @Override
+    public AggregateCall simplify(AggregateCall call, Predicate<Expr> isTime) {
+        return isRowCount(call) ? call.map(argument -> AggregateCall.STAR) : call;
+    }
+
+    @Override
+    boolean isRowCount(AggregateCall call) {
+        return call.argument() instanceof Expr.Literal literal && literal.value() != null;
+    }
+
+    @Override
+    void finish(Statistics state, StateLayout.Answer answer, int[] groups, Vec counts, Vec out) {
+        System.arraycopy(counts.words(), 0, out.reset(counts.size()), 0, counts.size());
+    }
+
+    @Override
+    public <T> T overSubgroups(Subgroups<T> subgroups) {
+        return subgroups.zeroIfEmpty(subgroups.outer("sum", subgroups.inner("count", subgroups.argument(), "n")));
+    }
+}

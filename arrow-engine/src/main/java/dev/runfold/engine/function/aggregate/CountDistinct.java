@@ -1,0 +1,49 @@
+package dev.runfold.engine.function.aggregate;
+
+import dev.runfold.engine.expr.Expr;
+import dev.runfold.engine.function.Parameter;
+import dev.runfold.engine.function.Signature;
+import dev.runfold.frame.generated.Role;
+import dev.runfold.memory.DataType;
+import java.util.List;
+
+final class CountDistinct extends AggregateFunction {
+    CountDistinct() {
+        super(Signature.of("count", "The exact number of different values that are not null.", Parameter.scalar("x")));
+    }
+
+    @Override
+    public DataType resultType(List<Expr> arguments) {
+        return DataType.INT;
+    }
+
+    @Override
+    public boolean isDistinct() {
+        return true;
+    }
+
+    @Override
+    public boolean ignoresRepeats() {
+        return true;
+    }
+
+    @Override
+    public boolean needsPartitionedValues() {
+        return true;
+    }
+
+    @Override
+    public boolean onlyComparesValues() {
+        return true;
+    }
+
+    @Override
+    List<StateSpec.PartialField> partialFields(StateSpec state) {
+        return List.of(new StateSpec.PartialField(Role.COUNT, DataType.INT));
+    }
+
+    @Override
+    Accumulator accumulator(StateSpec state, Accumulator.Context context) {
+        return new DistinctSets(state.inputs().get(0), context.counting(), context.account());
+    }
+}
