@@ -43,6 +43,9 @@ class ArchitectureTest {
         forbid("..engine.function..", "..engine.sql..", "..engine.plan..", "..engine.exec..", "..engine.store..");
         forbid("..engine.expr..", "..engine.function..", "..engine.storage..");
         forbid("..engine.storage..", "..engine.function..");
+        forbid("..function.scalar..", "..function.aggregate..", "..engine.storage..");
+        forbid("..function.aggregate..", "..function.scalar..");
+        forbid("..engine.function", "..function.scalar..", "..function.aggregate..");
     }
 
     @Test

@@ -6,8 +6,8 @@ import dev.runfold.error.RunfoldException;
 import dev.runfold.memory.DataType;
 import dev.runfold.memory.Vec;
 
-/** The binary operators of numbers. Each has a loop of its own, so that the JIT compiler sees no call in it. */
-final class Arithmetic {
+/** The operators of numbers. Each has a loop of its own, so that the JIT compiler sees no call in it. */
+public final class Arithmetic {
     private final Node left;
     private final Node right;
 
@@ -27,6 +27,21 @@ final class Arithmetic {
             case MODULO -> floats ? loops::remainderOfFloats : loops::remainderOfIntegers;
             default -> throw new IllegalArgumentException(op.name());
         };
+    }
+
+    static Kernel negation(Node x) {
+        return Kernel.perRow(
+                new Node[] {x},
+                x.type() == DataType.INT
+                        ? (row, out) -> negate(x.word(row))
+                        : (row, out) -> Double.doubleToRawLongBits(-x.real(row)));
+    }
+
+    public static long negate(long value) {
+        if (value == Long.MIN_VALUE) {
+            throw Failures.overflow("-(" + value + ")");
+        }
+        return -value;
     }
 
     private void addIntegers(int[] rows, int count, Vec out) {

@@ -134,9 +134,6 @@ public final class Binder {
             evaluate(call);
         }
         Buckets.of(call);
-        if (call.op() == Op.EXTRACT && valueOf(call.args().get(1)) instanceof String part) {
-            TimeKernels.part(part);
-        }
         if (call.op() == Op.MATCH && valueOf(call.args().get(1)) instanceof String analyzer) {
             Tokenizer.named(analyzer);
         }

@@ -23,7 +23,7 @@ public sealed interface Expr {
     /** The statement's {@code index}th {@code ?}, from 0. Replaced by a literal before evaluation. */
     record Parameter(int index, DataType type) implements Expr {}
 
-    record Call(Op op, List<Expr> args, DataType type) implements Expr {}
+    record Call(Callee op, List<Expr> args, DataType type) implements Expr {}
 
     /** The positions of the columns that this reads. */
     default BitSet columns() {

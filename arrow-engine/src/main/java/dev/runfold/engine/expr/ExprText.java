@@ -43,7 +43,10 @@ public final class ExprText {
 
     private String call(Expr.Call call) {
         List<Expr> args = call.args();
-        String symbol = symbol(call.op());
+        if (!(call.op() instanceof Op op)) {
+            return function(call);
+        }
+        String symbol = symbol(op);
         if (call.type() == DataType.TIMESTAMP && !symbol.isEmpty()) {
             return operand(call, 0) + " " + symbol + " " + interval(call, 1);
         }
@@ -52,7 +55,7 @@ public final class ExprText {
                     .mapToObj(i -> operand(call, i))
                     .collect(Collectors.joining(" " + symbol + " "));
         }
-        return switch (call.op()) {
+        return switch (op) {
             case NOT -> "NOT " + operand(call, 0);
             case NEGATE ->
                 "-" + (args.get(0) instanceof Expr.ColumnRef ? text(args.get(0)) : "(" + text(args.get(0)) + ")");
@@ -69,9 +72,12 @@ public final class ExprText {
                         + (args.get(2).equals(new Expr.Literal(DataType.TIMESTAMP, 0L)) ? "" : ", " + text(args.get(2)))
                         + ")";
             case DATE_TRUNC -> "date_trunc(" + list(List.of(args.get(1), args.get(0), args.get(2)), this::text) + ")";
-            case EXTRACT -> "date_part(" + list(List.of(args.get(1), args.get(0)), this::text) + ")";
-            default -> call.op().name().toLowerCase(Locale.ROOT) + "(" + list(args, this::text) + ")";
+            default -> function(call);
         };
+    }
+
+    private String function(Expr.Call call) {
+        return call.op().name().toLowerCase(Locale.ROOT) + "(" + list(call.args(), this::text) + ")";
     }
 
     private String choice(List<Expr> args) {
@@ -96,7 +102,10 @@ public final class ExprText {
         return inner > outer || (inner == outer && leftToRight) ? text(arg) : "(" + text(arg) + ")";
     }
 
-    private static int precedence(Op op) {
+    private static int precedence(Callee callee) {
+        if (!(callee instanceof Op op)) {
+            return Integer.MAX_VALUE;
+        }
         return switch (op) {
             case OR -> 1;
             case AND -> 2;
@@ -105,7 +114,7 @@ public final class ExprText {
             case CONCAT -> 5;
             case ADD, SUBTRACT -> 6;
             case MULTIPLY, DIVIDE, MODULO -> 7;
-            default -> 8;
+            default -> Integer.MAX_VALUE;
         };
     }
 

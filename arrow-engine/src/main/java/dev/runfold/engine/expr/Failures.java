@@ -4,26 +4,26 @@ import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
 
 /** The errors that values cause. */
-final class Failures {
+public final class Failures {
     private static final int MAX_QUOTED = 80;
 
     private Failures() {}
 
     /** A user's value for a message: cut short, and without control characters. */
-    static String quote(String value) {
+    public static String quote(String value) {
         String shown = value.length() > MAX_QUOTED ? value.substring(0, MAX_QUOTED) + "..." : value;
         return "'" + shown.replaceAll("\\p{Cc}", "?") + "'";
     }
 
-    static RunfoldException invalid(String message) {
+    public static RunfoldException invalid(String message) {
         return new RunfoldException(ErrorCode.INVALID_DATA, message);
     }
 
-    static RunfoldException invalidArgument(String message) {
+    public static RunfoldException invalidArgument(String message) {
         return new RunfoldException(ErrorCode.INVALID_STATEMENT, message);
     }
 
-    static RunfoldException overflow(String what) {
+    public static RunfoldException overflow(String what) {
         return new RunfoldException(ErrorCode.OUT_OF_RANGE, what + " does not fit INT, a 64-bit integer");
     }
 }

@@ -48,7 +48,7 @@ final class Filters {
         Expr subject = call.args().get(0);
         if (ValueTests.isComparison(call.op()) && !subject.type().isBytes()) {
             long constant = Nodes.of(call.args().get(1), scratch, level).word(0);
-            return new RangeFilter(Nodes.of(subject, scratch, level), call.op(), constant, wanted);
+            return new RangeFilter(Nodes.of(subject, scratch, level), (Op) call.op(), constant, wanted);
         }
         ValueTest test;
         try {

@@ -8,7 +8,7 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Floats as text. */
-final class FloatText {
+public final class FloatText {
     private static final Pattern DECIMAL = Pattern.compile("[+-]?(\\d++\\.?\\d*+|\\.\\d++)([eE][+-]?\\d++)?");
     /** A decimal of at most this many digits survives the trip through a normal float. */
     private static final int SAFE_DIGITS = 15;
@@ -30,7 +30,7 @@ final class FloatText {
     }
 
     /** The fewest digits that read back as the value. Double.toString gives other digits on other JDKs. */
-    static String format(double value) {
+    public static String format(double value) {
         if (!Double.isFinite(value) || value == 0) {
             return Double.toString(value);
         }

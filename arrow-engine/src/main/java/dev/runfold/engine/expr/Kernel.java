@@ -2,8 +2,8 @@ package dev.runfold.engine.expr;
 
 import dev.runfold.memory.Vec;
 
-/** The loop of one operator, over arguments that have been evaluated. */
-interface Kernel {
+/** The loop of one operator or function, over arguments that have been evaluated. */
+public interface Kernel {
     /** Sets {@code rows[0..count)} of {@code out}. No argument is null in them, and there is at least one. */
     void run(int[] rows, int count, Vec out);
 

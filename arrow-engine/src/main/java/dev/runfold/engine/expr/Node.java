@@ -10,7 +10,7 @@ import java.nio.charset.StandardCharsets;
  * A compiled expression. It is evaluated for some rows of a batch, so that the others can raise no error, and leaves
  * each result at its row's own position. What the other positions hold is undefined.
  */
-abstract class Node {
+public abstract class Node {
     Vec vec;
     /** ANDed with a row to give its position in {@link #vec}: 0 for a constant, which is held once. */
     final int mask;
@@ -27,7 +27,7 @@ abstract class Node {
     /** Computes {@code rows[0..count)}, which ascend. */
     abstract void evaluate(Batch batch, int[] rows, int count);
 
-    final DataType type() {
+    public final DataType type() {
         return vec.type();
     }
 
@@ -35,32 +35,32 @@ abstract class Node {
         return vec.isNull(row & mask);
     }
 
-    final long word(int row) {
+    public final long word(int row) {
         return vec.word(row & mask);
     }
 
-    final double real(int row) {
+    public final double real(int row) {
         return Double.longBitsToDouble(word(row));
     }
 
-    final byte[] heap() {
+    public final byte[] heap() {
         return vec.heap();
     }
 
     /** Where the row's bytes start in the heap. */
-    final int from(int row) {
+    public final int from(int row) {
         return Vec.offset(word(row));
     }
 
-    final int to(int row) {
+    public final int to(int row) {
         return from(row) + length(row);
     }
 
-    final int length(int row) {
+    public final int length(int row) {
         return Vec.length(word(row));
     }
 
-    final String text(int row) {
+    public final String text(int row) {
         return new String(heap(), from(row), length(row), StandardCharsets.UTF_8);
     }
 

@@ -21,8 +21,11 @@ final class Nodes {
             throw new IllegalArgumentException("not bound: " + expr);
         }
         Expr.Call call = ValueTests.normalize(given);
+        if (!(call.op() instanceof Op op)) {
+            return strict(call, scratch, level);
+        }
         List<Expr> args = call.args();
-        return switch (call.op()) {
+        return switch (op) {
             case AND -> Branches.logic(inTurn(args, scratch, level), 0, scratch, level);
             case OR -> Branches.logic(inTurn(args, scratch, level), 1, scratch, level);
             case IS_NULL -> Branches.isNull(of(args.get(0), scratch, level + 1), scratch.vec(level, DataType.BOOL));
@@ -65,39 +68,29 @@ final class Nodes {
     }
 
     /** Whether all arguments but the first are constants that are read once. */
-    private static boolean hasSettings(Op op) {
-        return op == Op.TIME_BUCKET || op == Op.DATE_TRUNC || op == Op.EXTRACT || op == Op.MATCH || op == Op.HAS_ALL;
+    private static boolean hasSettings(Callee op) {
+        return op == Op.TIME_BUCKET || op == Op.DATE_TRUNC || op == Op.MATCH || op == Op.HAS_ALL;
     }
 
     private static Kernel kernel(Expr.Call call, Node[] args, Scratch scratch) {
-        return switch (call.op()) {
+        if (call.op() instanceof StrictFunction function) {
+            return function.kernel(call, args, scratch.account());
+        }
+        Op op = (Op) call.op();
+        return switch (op) {
             case NOT ->
                 (rows, count, out) -> {
                     for (int i = 0; i < count; i++) {
                         out.words()[rows[i]] = args[0].word(rows[i]) ^ 1;
                     }
                 };
-            case EQ, NE, LT, LE, GT, GE -> compared(call.op(), args[0], args[1]);
+            case EQ, NE, LT, LE, GT, GE -> compared(op, args[0], args[1]);
             case CAST -> CastKernels.of(args, call.type());
-            case ADD, SUBTRACT, MULTIPLY, DIVIDE, MODULO -> Arithmetic.of(call.op(), args[0], args[1]);
-            case NEGATE, ABS, FLOOR, CEIL, SIGN, ROUND, SQRT, EXP, LN, LOG10, POWER -> MathKernels.of(call, args);
-            case LOWER,
-                    UPPER,
-                    LENGTH,
-                    TRIM,
-                    LTRIM,
-                    RTRIM,
-                    SUBSTRING,
-                    CONCAT,
-                    REPLACE,
-                    STARTS_WITH,
-                    ENDS_WITH,
-                    CONTAINS,
-                    SPLIT_PART,
-                    LIKE,
-                    ILIKE -> Kernel.perRow(args, TextFunctions.of(call.op(), args, scratch.account()));
-            case RELATIVE_TIME, DURATION, ADD_MONTHS, TIME_BUCKET, DATE_TRUNC, EXTRACT, TO_TIMESTAMP ->
-                TimeKernels.of(call, args);
+            case ADD, SUBTRACT, MULTIPLY, DIVIDE, MODULO -> Arithmetic.of(op, args[0], args[1]);
+            case NEGATE -> Arithmetic.negation(args[0]);
+            case CONCAT -> TextOperators.concat(args);
+            case LIKE, ILIKE -> TextOperators.like(args, op == Op.ILIKE, scratch.account());
+            case RELATIVE_TIME, DURATION, ADD_MONTHS, TIME_BUCKET, DATE_TRUNC -> TimeKernels.of(call, args);
             case MATCH, HAS_ALL -> withUnfoldedSettings(call, args[0], scratch);
             default -> throw new IllegalArgumentException("not bound: " + call.op());
         };
@@ -109,7 +102,7 @@ final class Nodes {
         return anyNull ? Nodes::setNulls : tested(values, ValueTests.of(call, scratch.account()), scratch);
     }
 
-    static void setNulls(int[] rows, int count, Vec out) {
+    private static void setNulls(int[] rows, int count, Vec out) {
         for (int i = 0; i < count; i++) {
             out.setNull(rows[i]);
         }

@@ -1,10 +1,11 @@
 package dev.runfold.engine.expr;
 
 /**
- * The operators of {@link Expr.Call}. A null argument gives null unless the operator says otherwise. "T" is one type
- * for all its uses in a call, "N" is INT or FLOAT, and "const" reads no column. Names are part of the wire format.
+ * The operators and special forms of {@link Expr.Call}. A null argument gives null unless the operator says otherwise.
+ * "T" is one type for all its uses in a call, "N" is INT or FLOAT, and "const" reads no column. Names are part of the
+ * wire format.
  */
-public enum Op {
+public enum Op implements Callee {
     /** (BOOL, BOOL...), three-valued. */
     AND,
     /** (BOOL, BOOL...), three-valued. */
@@ -36,42 +37,11 @@ public enum Op {
     /** (N, N), with the sign of the first. By zero it is an error for INT, and NaN for FLOAT. */
     MODULO,
     NEGATE,
-    ABS,
-    FLOOR,
-    CEIL,
-    SIGN,
-    /** (N, INT digits), half away from zero. */
-    ROUND,
-    /** (FLOAT), as IEEE 754; so are the three that follow. */
-    SQRT,
-    EXP,
-    LN,
-    LOG10,
-    /** (FLOAT, FLOAT). */
-    POWER,
     /** (T, T...); nulls are skipped, here and in LEAST. */
     GREATEST,
     LEAST,
-    LOWER,
-    UPPER,
-    /** (STRING) in code points, (BINARY) in bytes, or (array) in elements. */
-    LENGTH,
-    /** (STRING, STRING characters); so are the two that follow. */
-    TRIM,
-    LTRIM,
-    RTRIM,
-    /** (STRING, INT start from 1, or from -1 at the end[, INT length]). */
-    SUBSTRING,
     /** (STRING, STRING...), as {@code ||}. */
     CONCAT,
-    /** (STRING, STRING from, STRING to). */
-    REPLACE,
-    /** (STRING, STRING); so are the two that follow. */
-    STARTS_WITH,
-    ENDS_WITH,
-    CONTAINS,
-    /** (STRING, STRING separator, INT part from 1, or from -1 at the end). */
-    SPLIT_PART,
     /** (STRING, STRING pattern[, const STRING escape]); so is ILIKE. */
     LIKE,
     ILIKE,
@@ -92,11 +62,7 @@ public enum Op {
     /** (TIMESTAMP, const INT width in nanoseconds, const TIMESTAMP origin). */
     TIME_BUCKET,
     /** (TIMESTAMP, const STRING unit, const STRING zone). */
-    DATE_TRUNC,
-    /** (TIMESTAMP, const STRING part), in UTC. FLOAT for {@code epoch}, else INT. */
-    EXTRACT,
-    /** (FLOAT seconds since the epoch). */
-    TO_TIMESTAMP;
+    DATE_TRUNC;
 
     /** The comparison that gives the same answer with its arguments swapped. */
     public Op mirrored() {

@@ -8,7 +8,10 @@ final class Simplifier {
     private Simplifier() {}
 
     static Expr simplify(Expr.Call call) {
-        return switch (call.op()) {
+        if (!(call.op() instanceof Op op)) {
+            return strict(call);
+        }
+        return switch (op) {
             case AND -> logic(call, Expr.Literal.FALSE, Expr.Literal.TRUE);
             case OR -> logic(call, Expr.Literal.TRUE, Expr.Literal.FALSE);
             case CASE -> choice(call);
@@ -16,8 +19,12 @@ final class Simplifier {
             case IN -> call.args().size() == 1 ? Expr.Literal.FALSE : call;
             case CAST -> call.args().get(0).type() == call.type() ? call.args().get(0) : call;
             case IS_NULL, GREATEST, LEAST, ARRAY, TIME_BUCKET, DATE_TRUNC -> call;
-            default -> call.args().stream().anyMatch(Simplifier::isNull) ? new Expr.Literal(call.type(), null) : call;
+            default -> strict(call);
         };
+    }
+
+    private static Expr strict(Expr.Call call) {
+        return call.args().stream().anyMatch(Simplifier::isNull) ? new Expr.Literal(call.type(), null) : call;
     }
 
     private static Expr logic(Expr.Call call, Expr deciding, Expr neutral) {

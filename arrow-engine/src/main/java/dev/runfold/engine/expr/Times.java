@@ -15,9 +15,9 @@ import java.util.regex.Pattern;
 
 /** Times as text, and as nanoseconds since the epoch. */
 public final class Times {
-    static final long SECOND = 1_000_000_000L;
+    public static final long SECOND = 1_000_000_000L;
     static final long SECONDS_PER_DAY = 86_400;
-    static final long DAY = SECONDS_PER_DAY * SECOND;
+    public static final long DAY = SECONDS_PER_DAY * SECOND;
 
     private static final Pattern YEAR_FIRST = Pattern.compile("\\s*\\d{4}[-/]");
 

@@ -8,15 +8,15 @@ import dev.runfold.memory.Vec;
 import java.nio.charset.StandardCharsets;
 
 /** Works on valid UTF-8 in place, so that no row needs a String. */
-final class Utf8Text {
+public final class Utf8Text {
     private Utf8Text() {}
 
     /** Where the character after the one at {@code at} starts. */
-    static int next(byte[] text, int at) {
+    public static int next(byte[] text, int at) {
         return at + (text[at] >= 0 ? 1 : Integer.numberOfLeadingZeros(~text[at] << 24));
     }
 
-    static int previous(byte[] text, int at) {
+    public static int previous(byte[] text, int at) {
         int start = at - 1;
         while (isContinuation(text[start])) {
             start--;
@@ -24,7 +24,7 @@ final class Utf8Text {
         return start;
     }
 
-    static int codePoint(byte[] text, int at) {
+    public static int codePoint(byte[] text, int at) {
         if (text[at] >= 0) {
             return text[at];
         }
@@ -36,7 +36,7 @@ final class Utf8Text {
         return codePoint;
     }
 
-    static int count(byte[] text, int from, int to) {
+    public static int count(byte[] text, int from, int to) {
         int count = 0;
         for (int at = from; at < to; at++) {
             count += isContinuation(text[at]) ? 0 : 1;
@@ -45,7 +45,7 @@ final class Utf8Text {
     }
 
     /** The position {@code characters} after {@code from}, or {@code to} if that comes first. */
-    static int skip(byte[] text, int from, int to, long characters) {
+    public static int skip(byte[] text, int from, int to, long characters) {
         int at = from;
         for (long left = characters; left > 0 && at < to; left--) {
             at = next(text, at);
@@ -53,8 +53,10 @@ final class Utf8Text {
         return at;
     }
 
-    /** Where the value of {@code part} first occurs in [from, to), or -1. */
-    static int indexOf(byte[] text, int from, int to, Node part, int row) {
+    /** Where the row's {@code part} first occurs in its {@code value}, at {@code from} or later, or -1. */
+    public static int indexOf(Node value, int from, Node part, int row) {
+        byte[] text = value.heap();
+        int to = value.to(row);
         int length = part.length(row);
         if (length == 0) {
             return from;
@@ -69,8 +71,19 @@ final class Utf8Text {
         return -1;
     }
 
+    /** How often the row's {@code part} occurs in its text, without overlap. The empty string occurs nowhere. */
+    public static int occurrences(Node text, Node part, int row) {
+        int count = 0;
+        int at = part.length(row) == 0 ? -1 : indexOf(text, text.from(row), part, row);
+        while (at >= 0) {
+            count++;
+            at = indexOf(text, at + part.length(row), part, row);
+        }
+        return count;
+    }
+
     /** Adds the text to the heap of {@code out}, each character in upper or lower case, and returns its view. */
-    static long changeCase(byte[] text, int from, int to, boolean upper, Vec out) {
+    public static long changeCase(byte[] text, int from, int to, boolean upper, Vec out) {
         int length = 0;
         for (int at = from; at < to; at = next(text, at)) {
             length += encodedLength(inCase(codePoint(text, at), upper));
@@ -84,12 +97,18 @@ final class Utf8Text {
     }
 
     /** Reserves room for one computed value, which has the same limit as a stored one. */
-    static long allocate(Vec out, long length) {
+    public static long allocate(Vec out, long length) {
         if (length > Measure.MAX_VALUE_BYTES) {
             throw new RunfoldException(
                     ErrorCode.LIMIT_EXCEEDED, "a computed value has " + length + " bytes, over the limit of 1 MiB");
         }
         return out.allocateBytes((int) length);
+    }
+
+    /** Copies bytes [from, to) of a value to {@code at} in the heap of {@code out}, and returns where they end. */
+    public static int copy(Node source, int from, int to, Vec out, int at) {
+        System.arraycopy(source.heap(), from, out.heap(), at, to - from);
+        return at + to - from;
     }
 
     static long add(Vec out, String text) {

@@ -12,8 +12,8 @@ import java.util.Objects;
 final class ValueTests {
     private ValueTests() {}
 
-    static boolean isComparison(Op op) {
-        return acceptedOrders(op) != 0;
+    static boolean isComparison(Callee callee) {
+        return callee instanceof Op op && acceptedOrders(op) != 0;
     }
 
     /** A bit each for less, equal and greater, from the lowest. */
@@ -38,7 +38,7 @@ final class ValueTests {
     static Expr.Call normalize(Expr.Call call) {
         List<Expr> args = call.args();
         if (isComparison(call.op()) && isKnown(args.get(0)) && !isKnown(args.get(1))) {
-            return condition(call.op().mirrored(), List.of(args.get(1), args.get(0)));
+            return condition(((Op) call.op()).mirrored(), List.of(args.get(1), args.get(0)));
         }
         if (call.op() != Op.IN || covers(call)) {
             return call;
@@ -64,12 +64,13 @@ final class ValueTests {
 
     /** Whether {@link #of} makes a test of this call, for its first argument. */
     static boolean covers(Expr.Call call) {
-        return switch (call.op()) {
-            case EQ, NE, LT, LE, GT, GE, IN, LIKE, ILIKE, MATCH, HAS_ALL ->
-                call.args().size() > (call.op() == Op.IN ? 1 : 0)
-                        && call.args().stream().skip(1).allMatch(ValueTests::isKnown);
-            default -> false;
-        };
+        return call.op() instanceof Op op
+                && switch (op) {
+                    case EQ, NE, LT, LE, GT, GE, IN, LIKE, ILIKE, MATCH, HAS_ALL ->
+                        call.args().size() > (call.op() == Op.IN ? 1 : 0)
+                                && call.args().stream().skip(1).allMatch(ValueTests::isKnown);
+                    default -> false;
+                };
     }
 
     static ValueTest of(Expr.Call call, Account account) {
@@ -78,7 +79,8 @@ final class ValueTests {
                 .skip(1)
                 .map(arg -> Objects.requireNonNull(Binder.valueOf(arg)))
                 .toList();
-        return switch (call.op()) {
+        Op op = (Op) call.op();
+        return switch (op) {
             case IN -> in(vecOf(type, constants, account), account);
             case LIKE, ILIKE ->
                 new LikePattern(call.op() == Op.ILIKE, account)
@@ -93,7 +95,7 @@ final class ValueTests {
                 type == DataType.INT_ARRAY
                         ? hasAllIntegers(vecOf(DataType.INT, constants, account), account)
                         : hasAllStrings(vecOf(DataType.STRING, constants, account), account);
-            default -> comparison(call.op(), vecOf(type, constants, account));
+            default -> comparison(op, vecOf(type, constants, account));
         };
     }
 

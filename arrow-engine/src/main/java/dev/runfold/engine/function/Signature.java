@@ -18,16 +18,37 @@ public record Signature(List<String> names, List<Parameter> parameters, String d
         return new Signature(Splitter.on(' ').splitToList(names), List.of(parameters), description);
     }
 
-    /** Throws {@link IllegalArgumentException} unless these are arguments that analysis could have made. */
-    public void check(List<Expr> arguments) {
-        boolean fits = arguments.size() == parameters.size();
-        for (int at = 0; fits && at < arguments.size(); at++) {
-            fits = parameters.get(at).accepts(arguments.get(at).type());
-        }
-        Preconditions.checkArgument(fits, "%s cannot take %s", name(), Lists.transform(arguments, Expr::type));
-    }
-
     public String name() {
         return names.get(0);
+    }
+
+    public int fewestArguments() {
+        return (int) parameters.stream()
+                .filter(parameter -> parameter.occurrence() != Parameter.Occurrence.OPTIONAL)
+                .count();
+    }
+
+    /** {@link Integer#MAX_VALUE} if there is no limit. */
+    public int mostArguments() {
+        return parameters.stream().anyMatch(parameter -> parameter.occurrence() == Parameter.Occurrence.REPEATED)
+                ? Integer.MAX_VALUE
+                : parameters.size();
+    }
+
+    /** The parameter that takes the argument at this position. */
+    public Parameter parameter(int index) {
+        return parameters.get(Math.min(index, parameters.size() - 1));
+    }
+
+    /** Throws {@link IllegalArgumentException} unless analysis, which fills in fallbacks, could have made the arguments. */
+    public void check(List<Expr> arguments) {
+        int count = arguments.size();
+        boolean fits = count >= fewestArguments()
+                && count <= mostArguments()
+                && (count >= parameters.size() || parameters.get(count).fallback() == null);
+        for (int at = 0; fits && at < count; at++) {
+            fits = parameter(at).accepts(arguments.get(at).type());
+        }
+        Preconditions.checkArgument(fits, "%s cannot take %s", name(), Lists.transform(arguments, Expr::type));
     }
 }

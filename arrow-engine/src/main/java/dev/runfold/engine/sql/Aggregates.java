@@ -55,13 +55,16 @@ final class Aggregates {
     }
 
     static List<Expr> arguments(Term.Call call, AggregateFunction function, TermBinder binder) {
-        Functions.Arguments args = new Functions.Arguments(call, binder);
-        List<Parameter> parameters = function.signature().parameters();
-        args.requireCount(parameters.size(), parameters.size());
-        return IntStream.range(0, parameters.size())
+        CallArguments args = new CallArguments(call, binder);
+        args.requireCount(function.signature());
+        return IntStream.range(0, args.count())
                 .mapToObj(index -> args.term(index) instanceof Term.Star && function.acceptsStar()
                         ? AggregateCall.STAR
-                        : argument(args.name(), args.term(index), parameters.get(index), binder))
+                        : argument(
+                                args.name(),
+                                args.term(index),
+                                function.signature().parameter(index),
+                                binder))
                 .toList();
     }
 

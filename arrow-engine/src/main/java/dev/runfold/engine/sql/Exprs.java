@@ -2,13 +2,14 @@ package dev.runfold.engine.sql;
 
 import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.expr.Op;
+import dev.runfold.engine.function.scalar.TimeShorthands;
 import dev.runfold.memory.DataType;
 import java.util.List;
 import java.util.stream.IntStream;
 
 /** Short ways to make typed expressions. */
 final class Exprs {
-    static final Expr NOW = call(Op.NOW, DataType.TIMESTAMP);
+    static final Expr NOW = TimeShorthands.NOW;
 
     private Exprs() {}
 

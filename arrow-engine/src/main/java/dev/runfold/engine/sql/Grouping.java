@@ -118,7 +118,7 @@ final class Grouping {
             return aggregate(call);
         }
         Term term = written;
-        if (term instanceof Term.Call call && call.function().equals("time_bucket")) {
+        if (term instanceof Term.Call call) {
             term = TimeFunctions.explicitBucket(call, scope);
         } else if (term instanceof Term.Operation operation && operation.operator() == Operator.MATCH) {
             term = TextTests.withAnalyzer(operation, scope);

@@ -3,6 +3,7 @@ package dev.runfold.engine.sql;
 import dev.runfold.engine.expr.Casts;
 import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.expr.Op;
+import dev.runfold.engine.function.scalar.TimeShorthands;
 import dev.runfold.engine.sql.ast.Operator;
 import dev.runfold.engine.sql.ast.Term;
 import dev.runfold.error.ErrorCode;
@@ -108,7 +109,7 @@ final class Operations {
                             ErrorCode.TYPE_MISMATCH,
                             "an INTERVAL can only be added to a time, subtracted from one, or be a bucket's width");
         } else if (cast.type().equals("date")) {
-            return TimeFunctions.startOfDay(cast(new Term.Cast(cast.at(), cast.value(), "timestamp")));
+            return TimeShorthands.startOfDay(cast(new Term.Cast(cast.at(), cast.value(), "timestamp")));
         }
         DataType type = TypeNames.parse(cast.type(), cast.at());
         Operand operand = binder.operand(cast.value());

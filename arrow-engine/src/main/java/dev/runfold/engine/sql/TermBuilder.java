@@ -264,6 +264,7 @@ final class TermBuilder extends SqlBaseVisitor<Term> {
         if (call.keywordArguments() != null) {
             return keywordCall(function, call, call.keywordArguments());
         }
+        Functions.requireKnown(function, at);
         AggregateFunction aggregate = AggregateFunctions.find(function, false);
         List<Term> args = new ArrayList<>(call.star == null ? List.of() : List.of(new Term.Star(at, List.of())));
         for (ExprContext arg :

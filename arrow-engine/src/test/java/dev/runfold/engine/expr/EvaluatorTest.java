@@ -14,6 +14,7 @@ import static dev.runfold.memory.DataType.TIMESTAMP;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.runfold.engine.function.scalar.ScalarFunctions;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.memory.Account;
 import dev.runfold.memory.Batch;
@@ -63,17 +64,18 @@ class EvaluatorTest {
     void refusesResultsOutOfRange() {
         for (Expr expr : List.of(
                 call(INT, Op.MULTIPLY, Long.MIN_VALUE, -1),
-                call(INT, Op.ABS, Long.MIN_VALUE),
-                call(INT, Op.ROUND, Long.MAX_VALUE, -1),
+                call(INT, ScalarFunctions.kernel("abs"), Long.MIN_VALUE),
+                call(INT, ScalarFunctions.kernel("round"), Long.MAX_VALUE, -1),
                 call(INT, Op.CAST, 0x1p63),
                 call(INT, Op.CAST, Double.NaN),
                 call(INT, Op.CAST, "9223372036854775808"),
-                call(TIMESTAMP, Op.TO_TIMESTAMP, 1e10),
+                call(TIMESTAMP, ScalarFunctions.kernel("to_timestamp"), 1e10),
                 call(TIMESTAMP, Op.ADD_MONTHS, time("2262-01-01"), 4),
                 call(TIMESTAMP, Op.ADD, time("2262-01-01"), Long.MAX_VALUE))) {
             assertThatThrownBy(() -> fold(expr)).hasFieldOrPropertyWithValue("code", ErrorCode.OUT_OF_RANGE);
         }
-        assertThatThrownBy(() -> fold(call(STRING, Op.REPLACE, "a".repeat(2_000), "a", "b".repeat(2_000))))
+        assertThatThrownBy(() -> fold(
+                        call(STRING, ScalarFunctions.kernel("replace"), "a".repeat(2_000), "a", "b".repeat(2_000))))
                 .hasFieldOrPropertyWithValue("code", ErrorCode.LIMIT_EXCEEDED);
     }
 
@@ -112,8 +114,9 @@ class EvaluatorTest {
     void computesTimes() {
         assertThat(fold(call(TIMESTAMP, Op.ADD_MONTHS, time("2024-01-31 09:00"), 1)))
                 .isEqualTo(Times.parse("2024-02-29 09:00"));
-        assertThat(fold(call(TIMESTAMP, Op.TO_TIMESTAMP, 1_700_000_000.123))).isEqualTo(1_700_000_000_123_000_000L);
-        assertThat(fold(call(FLOAT, Op.EXTRACT, time("1969-12-31 23:59:58.5"), "epoch")))
+        assertThat(fold(call(TIMESTAMP, ScalarFunctions.kernel("to_timestamp"), 1_700_000_000.123)))
+                .isEqualTo(1_700_000_000_123_000_000L);
+        assertThat(fold(call(FLOAT, ScalarFunctions.kernel("date_part"), "epoch", time("1969-12-31 23:59:58.5"))))
                 .isEqualTo(-1.5);
         assertThat(evaluate(
                         call(TIMESTAMP, Op.RELATIVE_TIME, TEXT, call(TIMESTAMP, Op.NOW)),

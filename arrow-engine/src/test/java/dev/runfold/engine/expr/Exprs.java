@@ -13,7 +13,7 @@ final class Exprs {
     private Exprs() {}
 
     /** An argument that is no expression becomes a literal. */
-    static Expr.Call call(DataType type, Op op, Object... args) {
+    static Expr.Call call(DataType type, Callee op, Object... args) {
         return new Expr.Call(op, Stream.of(args).map(Exprs::of).toList(), type);
     }
 

@@ -22,6 +22,7 @@ class FrameFuzzIT {
                         "dev.runfold.server.flight.*",
                         "dev.runfold.engine.arrow.*",
                         "dev.runfold.engine.exec.fragment.*",
+                        "dev.runfold.engine.function.**",
                         "org.apache.arrow.vector.types.pojo.Field",
                         "org.apache.arrow.vector.types.pojo.ArrowType"),
                 FrameFuzzTarget.seeds(),

@@ -24,6 +24,7 @@ import dev.runfold.engine.expr.SortKey;
 import dev.runfold.engine.expr.Values;
 import dev.runfold.engine.function.aggregate.AggregateFunctions;
 import dev.runfold.engine.function.aggregate.StateSpec;
+import dev.runfold.engine.function.scalar.ScalarFunctions;
 import dev.runfold.error.RunfoldException;
 import dev.runfold.frame.InvalidFrameException;
 import dev.runfold.frame.generated.FragmentMessage;
@@ -178,7 +179,8 @@ public final class FrameFuzzTarget {
     private static Fragment fragment(Fragment.Work work) {
         PartialIdentity identity =
                 PartialIdentity.newBuilder().setGroup("public").setStage("hot").build();
-        Expr filter = new Expr.Call(Op.EQ, List.of(column(2), new Expr.Literal(DataType.STRING, "a")), DataType.BOOL);
+        Expr lower = ScalarFunctions.kernel("lower").call(List.of(column(2)));
+        Expr filter = new Expr.Call(Op.EQ, List.of(lower, new Expr.Literal(DataType.STRING, "a")), DataType.BOOL);
         return new Fragment(
                 identity, 1, MEASURE, new TimeRange(0, 10 * MINUTE), new ScanFilter(MEASURE, filter), work, 1, false);
     }

@@ -1,5 +1,6 @@
 package dev.runfold.engine.exec.fragment;
 
+import com.google.common.base.Enums;
 import com.google.common.base.Preconditions;
 import com.google.common.collect.Lists;
 import com.google.protobuf.ByteString;
@@ -9,12 +10,14 @@ import dev.runfold.engine.exec.fold.BucketOrder;
 import dev.runfold.engine.exec.fold.Fold;
 import dev.runfold.engine.exec.scan.ScanFilter;
 import dev.runfold.engine.expr.Expr;
+import dev.runfold.engine.expr.Failures;
 import dev.runfold.engine.expr.Op;
 import dev.runfold.engine.expr.SortKey;
 import dev.runfold.engine.expr.Values;
 import dev.runfold.engine.function.aggregate.AggregateFunction;
 import dev.runfold.engine.function.aggregate.AggregateFunctions;
 import dev.runfold.engine.function.aggregate.StateSpec;
+import dev.runfold.engine.function.scalar.ScalarFunctions;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
 import dev.runfold.frame.generated.ExprMessage;
@@ -151,10 +154,16 @@ public final class FragmentCodec {
         List<Expr> stack = new ArrayList<>();
         for (ExprStep step : message.getStepsList()) {
             DataType type = TYPES[step.getType()];
+            Preconditions.checkArgument(
+                    Integer.compareUnsigned(step.getArguments(), stack.size()) <= 0,
+                    "a step takes %s arguments of %s",
+                    step.getArguments(),
+                    stack.size());
             List<Expr> top = stack.subList(stack.size() - step.getArguments(), stack.size());
             Expr expr = switch (step.getStepCase()) {
                 case COLUMN -> new Expr.ColumnRef(step.getColumn(), type);
-                case OP -> new Expr.Call(Op.valueOf(step.getOp()), List.copyOf(top), type);
+                case OP -> new Expr.Call(operator(step.getOp()), List.copyOf(top), type);
+                case FUNCTION -> ScalarFunctions.kernel(step.getFunction()).call(top);
                 case STEP_NOT_SET -> new Expr.Literal(type, null);
                 case WORD, BYTES -> {
                     Vec value = new Vec(type, Account.unlimited());
@@ -162,6 +171,7 @@ public final class FragmentCodec {
                     yield new Expr.Literal(type, Values.get(value, 0));
                 }
             };
+            Preconditions.checkArgument(expr.type() == type, "%s does not give %s", step.getFunction(), type);
             top.clear();
             stack.add(expr);
         }
@@ -169,11 +179,24 @@ public final class FragmentCodec {
         return stack.get(0);
     }
 
+    private static Op operator(String name) {
+        Op op = Enums.getIfPresent(Op.class, name).orNull();
+        if (op == null) {
+            throw new IllegalArgumentException("there is no operator " + Failures.quote(name));
+        }
+        return op;
+    }
+
     private static void addSteps(Expr expr, ExprMessage.Builder message) {
         ExprStep.Builder step = ExprStep.newBuilder().setType(expr.type().ordinal());
         if (expr instanceof Expr.Call call) {
             call.args().forEach(arg -> addSteps(arg, message));
-            step.setOp(call.op().name()).setArguments(call.args().size());
+            step.setArguments(call.args().size());
+            if (call.op() instanceof Op op) {
+                step.setOp(op.name());
+            } else {
+                step.setFunction(call.op().name());
+            }
         } else if (expr instanceof Expr.ColumnRef column) {
             step.setColumn(column.index());
         } else if (((Expr.Literal) expr).value() != null) {

@@ -19,18 +19,18 @@ public record Comparison(Expr.ColumnRef column, Op op, List<Expr.Literal> values
 
     /** Null for a term of any other shape. */
     public static @Nullable Comparison of(Expr term) {
-        if (!(term instanceof Expr.Call call) || !(call.op() == Op.IN || MIRRORED.containsKey(call.op()))) {
+        if (!(term instanceof Expr.Call call)
+                || !(call.op() instanceof Op op)
+                || !(op == Op.IN || MIRRORED.containsKey(op))) {
             return null;
         }
         List<Expr> args = call.args();
         List<Expr> rest = args.subList(1, args.size());
         if (args.get(0) instanceof Expr.ColumnRef column && rest.stream().allMatch(Expr.Literal.class::isInstance)) {
             return new Comparison(
-                    column,
-                    call.op(),
-                    rest.stream().map(Expr.Literal.class::cast).toList());
+                    column, op, rest.stream().map(Expr.Literal.class::cast).toList());
         }
-        Op mirrored = MIRRORED.get(call.op());
+        Op mirrored = MIRRORED.get(op);
         if (mirrored != null
                 && args.get(0) instanceof Expr.Literal value
                 && args.get(1) instanceof Expr.ColumnRef column) {

@@ -3,6 +3,7 @@ package dev.runfold.engine.exec.scan;
 import dev.runfold.engine.catalog.Measure;
 import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.expr.Op;
+import dev.runfold.engine.expr.StrictFunction;
 import dev.runfold.memory.DataType;
 import dev.runfold.memory.Vec;
 import java.util.ArrayList;
@@ -28,12 +29,6 @@ public final class ScanFilter {
             Op.IS_NULL,
             Op.COALESCE,
             Op.CASE,
-            Op.LOWER,
-            Op.UPPER,
-            Op.LENGTH,
-            Op.STARTS_WITH,
-            Op.ENDS_WITH,
-            Op.CONTAINS,
             Op.MATCH,
             Op.HAS_ALL);
 
@@ -99,7 +94,9 @@ public final class ScanFilter {
                 (call.op() == Op.LIKE || call.op() == Op.ILIKE) && call.args().get(1) instanceof Expr.Literal;
         boolean widens =
                 call.op() == Op.CAST && call.args().get(0).type() == DataType.INT && call.type() != DataType.TIMESTAMP;
-        return (SAFE_OPS.contains(call.op()) || fixedPattern || widens)
-                && call.args().stream().allMatch(ScanFilter::isSafe);
+        boolean neverFails = call.op() instanceof StrictFunction function
+                ? function.neverFails()
+                : SAFE_OPS.contains((Op) call.op());
+        return (neverFails || fixedPattern || widens) && call.args().stream().allMatch(ScanFilter::isSafe);
     }
 }

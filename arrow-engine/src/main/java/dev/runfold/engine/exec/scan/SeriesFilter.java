@@ -88,7 +88,7 @@ final class SeriesFilter {
                 }
                 operands.add(operand);
             }
-            return combine(call.op(), operands);
+            return combine((Op) call.op(), operands);
         }
         Comparison comparison = Comparison.of(term);
         if (comparison == null || !comparison.isLookUp()) {

@@ -1,6 +1,7 @@
 package dev.runfold.engine.function.aggregate;
 
 import com.google.common.collect.ImmutableMap;
+import dev.runfold.engine.expr.Failures;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -45,7 +46,7 @@ public final class AggregateFunctions {
     public static AggregateFunction byId(String id) {
         AggregateFunction function = BY_ID.get(id);
         if (function == null) {
-            throw new IllegalArgumentException("there is no aggregate " + id);
+            throw new IllegalArgumentException("there is no aggregate " + Failures.quote(id));
         }
         return function;
     }

@@ -1,0 +1,37 @@
+package dev.runfold.engine.function.scalar;
+
+import dev.runfold.engine.expr.Expr;
+import dev.runfold.engine.function.Parameter;
+import java.util.List;
+
+/** The arguments of one call as it was written. Each is given its type when asked for, and errors have its position. */
+public interface Arguments {
+    int count();
+
+    /** The argument as one of a parameter's types. It is converted where SQL needs no CAST. */
+    Expr get(int index, Parameter parameter);
+
+    /** The same, and it must read no column. */
+    Expr constant(int index, Parameter parameter);
+
+    /** A constant duration, in nanoseconds. */
+    Expr bucketWidth(int index);
+
+    /** The arguments from {@code first} on, converted to the one type that suits them all. */
+    List<Expr> unified(int first);
+
+    /** All arguments as INT if they are, or else as FLOAT. */
+    List<Expr> numbers();
+
+    /** Whether two arguments are equal, by the rules of {@code =}. */
+    Expr equal(int left, int right);
+
+    /** An argument in its own type. If it has none, as NULL has not, it takes that of the others. */
+    Expr typedLikeOthers(int index);
+
+    /** Runs a check, and gives its error the position of an argument. */
+    void check(int index, Runnable check);
+
+    /** Runs a check, and gives its error the position of the call. */
+    void check(Runnable check);
+}

@@ -1,0 +1,51 @@
+package dev.runfold.engine.function.scalar;
+
+import static dev.runfold.memory.DataType.INT;
+import static dev.runfold.memory.DataType.STRING;
+
+import dev.runfold.engine.expr.Expr;
+import dev.runfold.engine.expr.Failures;
+import dev.runfold.engine.expr.Kernel;
+import dev.runfold.engine.expr.Node;
+import dev.runfold.engine.expr.Utf8Text;
+import dev.runfold.engine.function.Parameter;
+import dev.runfold.engine.function.Signature;
+import dev.runfold.memory.Account;
+import dev.runfold.memory.DataType;
+import dev.runfold.memory.Vec;
+import java.util.List;
+
+final class Substring extends KernelFunction {
+    Substring() {
+        super(Signature.of(
+                "substring substr",
+                "The characters from a start, counted from 1, or from -1 at the end.",
+                Parameter.of("text", STRING),
+                Parameter.of("start", INT),
+                Parameter.of("length", INT).optional()));
+    }
+
+    @Override
+    DataType resultType(List<Expr> arguments) {
+        return STRING;
+    }
+
+    @Override
+    public Kernel kernel(Expr.Call call, Node[] args, Account account) {
+        return Kernel.perRow(
+                args,
+                (row, out) -> substring(
+                        args[0], args[1].word(row), args.length > 2 ? args[2].word(row) : Long.MAX_VALUE, row, out));
+    }
+
+    /** A negative start counts from the end. Positions before the text use up the length. */
+    private static long substring(Node text, long start, long length, int row, Vec out) {
+        if (length < 0) {
+            throw Failures.invalid("the length of a SUBSTRING cannot be negative, but is " + length);
+        }
+        long first = start < 0 ? start + Utf8Text.count(text.heap(), text.from(row), text.to(row)) : start - 1;
+        int from = Utf8Text.skip(text.heap(), text.from(row), text.to(row), first);
+        int to = Utf8Text.skip(text.heap(), from, text.to(row), length + Math.min(first, 0));
+        return out.addBytes(text.heap(), from, to - from);
+    }
+}

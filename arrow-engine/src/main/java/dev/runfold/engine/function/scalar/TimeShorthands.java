@@ -1,0 +1,94 @@
+package dev.runfold.engine.function.scalar;
+
+import static dev.runfold.memory.DataType.STRING;
+import static dev.runfold.memory.DataType.TIMESTAMP;
+
+import dev.runfold.engine.expr.Buckets;
+import dev.runfold.engine.expr.Expr;
+import dev.runfold.engine.expr.Op;
+import dev.runfold.engine.function.Parameter;
+import dev.runfold.engine.function.Signature;
+import java.util.List;
+
+/** The clock and the buckets. They stand for special forms, since planning must recognise them. */
+public final class TimeShorthands {
+    public static final Expr NOW = Shorthand.call(Op.NOW, TIMESTAMP);
+
+    private static final Parameter TIME = Parameter.of("time", TIMESTAMP);
+    private static final Parameter WIDTH = Parameter.of("width", STRING);
+    private static final Parameter ORIGIN = Parameter.of("origin", TIMESTAMP).optional();
+    private static final Parameter UNIT = Parameter.of("unit", STRING);
+    private static final Parameter ZONE = Parameter.of("zone", STRING).optional();
+    private static final Expr EPOCH = new Expr.Literal(TIMESTAMP, 0L);
+    private static final Expr UTC = new Expr.Literal(STRING, "UTC");
+
+    static final List<ScalarFunction> ALL = List.of(
+            new Shorthand(
+                    Signature.of("now current_timestamp", "The time at which the query began."), arguments -> NOW),
+            new Shorthand(
+                    Signature.of("current_date today", "The start of this day in UTC."), arguments -> startOfDay(NOW)),
+            new Shorthand(
+                    Signature.of("date", "The start of the time's day in UTC.", TIME),
+                    arguments -> startOfDay(arguments.get(0, TIME))),
+            // Analysis fills in a missing width or time, from the measure.
+            new Shorthand(
+                    Signature.of(
+                            "time_bucket",
+                            "The start of the time's bucket, by default as wide as the measure's interval.",
+                            WIDTH.optional(),
+                            TIME.optional(),
+                            ORIGIN),
+                    TimeShorthands::fixedBucket),
+            new Shorthand(
+                    Signature.of(
+                            "date_bin",
+                            "The start of the time's bucket, counted from the origin.",
+                            WIDTH,
+                            TIME,
+                            ORIGIN),
+                    TimeShorthands::fixedBucket),
+            new Shorthand(
+                    Signature.of(
+                            "date_trunc",
+                            "The start of the time's calendar unit, in UTC or the zone.",
+                            UNIT,
+                            TIME,
+                            ZONE),
+                    TimeShorthands::calendarBucket));
+
+    private TimeShorthands() {}
+
+    public static Expr startOfDay(Expr time) {
+        return Shorthand.call(Op.DATE_TRUNC, TIMESTAMP, time, new Expr.Literal(STRING, "day"), UTC);
+    }
+
+    private static Expr fixedBucket(Arguments arguments) {
+        Expr width = arguments.bucketWidth(0);
+        Expr.Call call = Shorthand.call(
+                Op.TIME_BUCKET,
+                TIMESTAMP,
+                arguments.get(1, TIME),
+                width,
+                arguments.count() > 2 ? arguments.constant(2, ORIGIN) : EPOCH);
+        arguments.check(0, () -> tryLiteralSettings(call));
+        return call;
+    }
+
+    private static Expr calendarBucket(Arguments arguments) {
+        Expr.Call call = Shorthand.call(
+                Op.DATE_TRUNC,
+                TIMESTAMP,
+                arguments.get(1, TIME),
+                arguments.constant(0, UNIT),
+                arguments.count() > 2 ? arguments.constant(2, ZONE) : UTC);
+        arguments.check(() -> tryLiteralSettings(call));
+        return call;
+    }
+
+    /** A bad setting would fail the query anyway, but its error would then have no position. */
+    private static void tryLiteralSettings(Expr.Call bucket) {
+        if (bucket.args().stream().skip(1).allMatch(Expr.Literal.class::isInstance)) {
+            Buckets.of(bucket);
+        }
+    }
+}

@@ -1,0 +1,53 @@
+package dev.runfold.engine.function.scalar;
+
+import static dev.runfold.memory.DataType.STRING;
+
+import dev.runfold.engine.expr.Node;
+import dev.runfold.engine.expr.Utf8Text;
+import dev.runfold.engine.function.Parameter;
+import dev.runfold.engine.function.Signature;
+import dev.runfold.memory.Vec;
+import java.util.List;
+
+/** The functions that take characters off the ends of a text. */
+final class Trim {
+    static final List<ScalarFunction> ALL = List.of(
+            of("trim btrim", "both ends", true, true),
+            of("ltrim", "its start", true, false),
+            of("rtrim", "its end", false, true));
+
+    private Trim() {}
+
+    private static ScalarFunction of(String names, String where, boolean left, boolean right) {
+        return new SimpleFunction(
+                Signature.of(
+                        names,
+                        "The text without spaces, or the given characters, at " + where + ".",
+                        Parameter.of("text", STRING),
+                        Parameter.of("characters", STRING).orElse(" ")),
+                STRING,
+                args -> (row, out) -> trim(args[0], args[1], left, right, row, out));
+    }
+
+    private static long trim(Node text, Node characters, boolean left, boolean right, int row, Vec out) {
+        byte[] heap = text.heap();
+        int from = text.from(row);
+        int to = text.to(row);
+        while (left && from < to && isAmong(Utf8Text.codePoint(heap, from), characters, row)) {
+            from = Utf8Text.next(heap, from);
+        }
+        while (right && from < to && isAmong(Utf8Text.codePoint(heap, Utf8Text.previous(heap, to)), characters, row)) {
+            to = Utf8Text.previous(heap, to);
+        }
+        return out.addBytes(heap, from, to - from);
+    }
+
+    private static boolean isAmong(int codePoint, Node characters, int row) {
+        for (int at = characters.from(row); at < characters.to(row); at = Utf8Text.next(characters.heap(), at)) {
+            if (Utf8Text.codePoint(characters.heap(), at) == codePoint) {
+                return true;
+            }
+        }
+        return false;
+    }
+}
