@@ -32,6 +32,7 @@ class GroupTwiceTest {
             "SUM(f)",
             "AVG(v)",
             "MEAN(f)",
+            "STDDEV(v)",
             "MIN(v)",
             "MAX(f)",
             "MAX(time)",

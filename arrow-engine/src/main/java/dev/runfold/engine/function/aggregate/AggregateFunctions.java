@@ -17,6 +17,7 @@ public final class AggregateFunctions {
             new Avg(),
             new Min(),
             new Max(),
+            new Stddev(),
             new First(),
             new Last(),
             new FirstRow());
