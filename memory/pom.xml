@@ -9,12 +9,16 @@
     <version>0.1.0-SNAPSHOT</version>
   </parent>
   <artifactId>memory</artifactId>
-  <description>Memory budgets over Arrow allocators, and the vectors and hash tables that are charged to them.</description>
+  <description>Memory budgets over Arrow allocators, the vectors and hash tables that are charged to them, and spill files.</description>
 
   <dependencies>
     <dependency>
       <groupId>org.apache.arrow</groupId>
       <artifactId>arrow-memory-core</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.arrow</groupId>
+      <artifactId>arrow-format</artifactId>
     </dependency>
     <dependency>
       <groupId>org.apache.arrow</groupId>

@@ -27,6 +27,11 @@ public final class Options {
         return new Options(settings.withQueryMemory(bytes));
     }
 
+    /** Sets the disk space that all queries together may spill to; 0 turns spilling to disk off. By default it is half of the free space. */
+    public Options withSpillLimit(long bytes) {
+        return new Options(settings.withSpillLimit(bytes));
+    }
+
     /** Sets how long a query may stay open. */
     public Options withQueryTimeout(Duration timeout) {
         return new Options(settings.withQueryTimeout(timeout));

@@ -49,8 +49,12 @@ public final class Engine implements AutoCloseable {
 
     /** Makes an engine over the store that {@code stores} opens, and closes that with itself. */
     public Engine(Settings settings, Function<QueryRuntime, Store> stores) {
+        this(settings, new QueryRuntime(settings), stores);
+    }
+
+    private Engine(Settings settings, QueryRuntime runtime, Function<QueryRuntime, Store> stores) {
         this.settings = settings;
-        runtime = new QueryRuntime(settings);
+        this.runtime = runtime;
         try {
             store = stores.apply(runtime);
         } catch (RuntimeException e) {
@@ -62,7 +66,10 @@ public final class Engine implements AutoCloseable {
 
     /** Opens or creates a database in one directory. */
     public static Engine open(Path directory, Settings settings) {
-        return new Engine(settings, runtime -> LocalStore.open(directory, settings.storageMemory(), settings::now));
+        return new Engine(
+                settings,
+                new QueryRuntime(settings, directory),
+                runtime -> LocalStore.open(directory, settings.storageMemory(), settings::now));
     }
 
     public Settings settings() {
@@ -75,6 +82,10 @@ public final class Engine implements AutoCloseable {
 
     public BufferAllocator allocator() {
         return runtime.allocator();
+    }
+
+    public long spillBytesUsed() {
+        return runtime.spillBytesUsed();
     }
 
     public long queryMemoryUsed() {

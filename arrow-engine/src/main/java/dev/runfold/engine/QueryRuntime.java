@@ -7,7 +7,9 @@ import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
 import dev.runfold.memory.BudgetExceededException;
 import dev.runfold.memory.MemoryPool;
+import dev.runfold.memory.SpillSpace;
 import java.nio.Buffer;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -16,7 +18,7 @@ import org.apache.arrow.memory.ArrowBuf;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.memory.RootAllocator;
 
-/** The memory and threads that a process's queries share. Thread-safe. */
+/** The memory, spill space and threads that a process's queries share. Thread-safe. */
 public final class QueryRuntime implements AutoCloseable {
     private static final Duration PATIENCE = Duration.ofSeconds(2);
     private static final long ALIGNMENT = 64;
@@ -25,7 +27,12 @@ public final class QueryRuntime implements AutoCloseable {
     private final MemoryPool pool;
     private final ExecutorService workers;
 
+    /** For a process with no data directory, which spills to the JVM's temporary one. */
     public QueryRuntime(Settings settings) {
+        this(settings, Path.of(System.getProperty("java.io.tmpdir")));
+    }
+
+    public QueryRuntime(Settings settings, Path spillDirectory) {
         if (!Buffer.class.getModule().isOpen("java.nio", ArrowBuf.class.getModule())) {
             throw new RunfoldException(
                     ErrorCode.FAILED_PRECONDITION,
@@ -38,7 +45,11 @@ public final class QueryRuntime implements AutoCloseable {
                 : settings.allocator()
                         .newChildAllocator("runfold", 0, settings.allocator().getLimit());
         // Query state is on the heap, beside a quarter for memtables and a quarter for series.
-        pool = new MemoryPool(allocator, Runtime.getRuntime().maxMemory() * 3 / 8, PATIENCE);
+        pool = new MemoryPool(
+                allocator,
+                Runtime.getRuntime().maxMemory() * 3 / 8,
+                PATIENCE,
+                new SpillSpace(spillDirectory, settings.spilling().limit()));
         workers = Executors.newFixedThreadPool(
                 settings.threads(),
                 new ThreadFactoryBuilder()
@@ -56,13 +67,21 @@ public final class QueryRuntime implements AutoCloseable {
         return pool.used();
     }
 
+    public long spillBytesUsed() {
+        return pool.spillSpace().used();
+    }
+
     /** Admits a query under the memory, timeout, threads and kernels that {@code settings} give. */
     public QueryContext admit(Settings settings) {
         try {
             return new QueryContext(
                     pool.admit(settings.queryMemory()),
                     settings.queryTimeout(),
-                    new QueryContext.Tuning(workers, settings.threads(), settings.simd()));
+                    new QueryContext.Tuning(
+                            workers,
+                            settings.threads(),
+                            settings.simd(),
+                            settings.spilling().always()));
         } catch (BudgetExceededException e) {
             throw new RunfoldException(
                     ErrorCode.RESOURCE_EXHAUSTED,

@@ -2,6 +2,7 @@ package dev.runfold.engine;
 
 import com.google.common.base.Preconditions;
 import dev.runfold.engine.storage.StorageMemory;
+import dev.runfold.memory.SpillSpace;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
@@ -25,7 +26,16 @@ public record Settings(
         long memtableBytes,
         Clock clock,
         boolean shortcuts,
-        boolean simd) {
+        boolean simd,
+        Spilling spilling) {
+    /**
+     * How queries spill.
+     *
+     * @param limit the bytes in the spill files of all queries, or {@link SpillSpace#HALF_OF_FREE_SPACE}
+     * @param always true spills all but the smallest sorts and groupings; tests compare against it
+     */
+    public record Spilling(long limit, boolean always) {}
+
     public Settings {
         Preconditions.checkArgument(queryMemory > 0, "the query memory must be positive");
         Preconditions.checkArgument(queryTimeout.compareTo(Duration.ZERO) > 0, "the query timeout must be positive");
@@ -43,7 +53,8 @@ public record Settings(
                 memtableBytes,
                 Clock.systemUTC(),
                 true,
-                true);
+                true,
+                new Spilling(SpillSpace.HALF_OF_FREE_SPACE, false));
     }
 
     /** The clock's reading in nanoseconds since the epoch. */
@@ -57,34 +68,56 @@ public record Settings(
     }
 
     public Settings withAllocator(BufferAllocator allocator) {
-        return new Settings(allocator, queryMemory, queryTimeout, threads, memtableBytes, clock, shortcuts, simd);
+        return new Settings(
+                allocator, queryMemory, queryTimeout, threads, memtableBytes, clock, shortcuts, simd, spilling);
     }
 
     public Settings withQueryMemory(long queryMemory) {
-        return new Settings(allocator, queryMemory, queryTimeout, threads, memtableBytes, clock, shortcuts, simd);
+        return new Settings(
+                allocator, queryMemory, queryTimeout, threads, memtableBytes, clock, shortcuts, simd, spilling);
     }
 
     public Settings withQueryTimeout(Duration queryTimeout) {
-        return new Settings(allocator, queryMemory, queryTimeout, threads, memtableBytes, clock, shortcuts, simd);
+        return new Settings(
+                allocator, queryMemory, queryTimeout, threads, memtableBytes, clock, shortcuts, simd, spilling);
     }
 
     public Settings withThreads(int threads) {
-        return new Settings(allocator, queryMemory, queryTimeout, threads, memtableBytes, clock, shortcuts, simd);
+        return new Settings(
+                allocator, queryMemory, queryTimeout, threads, memtableBytes, clock, shortcuts, simd, spilling);
     }
 
     public Settings withMemtableBytes(long memtableBytes) {
-        return new Settings(allocator, queryMemory, queryTimeout, threads, memtableBytes, clock, shortcuts, simd);
+        return new Settings(
+                allocator, queryMemory, queryTimeout, threads, memtableBytes, clock, shortcuts, simd, spilling);
     }
 
     public Settings withClock(Clock clock) {
-        return new Settings(allocator, queryMemory, queryTimeout, threads, memtableBytes, clock, shortcuts, simd);
+        return new Settings(
+                allocator, queryMemory, queryTimeout, threads, memtableBytes, clock, shortcuts, simd, spilling);
     }
 
     public Settings withShortcuts(boolean shortcuts) {
-        return new Settings(allocator, queryMemory, queryTimeout, threads, memtableBytes, clock, shortcuts, simd);
+        return new Settings(
+                allocator, queryMemory, queryTimeout, threads, memtableBytes, clock, shortcuts, simd, spilling);
     }
 
     public Settings withSimd(boolean simd) {
-        return new Settings(allocator, queryMemory, queryTimeout, threads, memtableBytes, clock, shortcuts, simd);
+        return new Settings(
+                allocator, queryMemory, queryTimeout, threads, memtableBytes, clock, shortcuts, simd, spilling);
+    }
+
+    public Settings withSpillLimit(long bytes) {
+        Preconditions.checkArgument(bytes >= 0, "the spill limit must not be negative");
+        return withSpilling(new Spilling(bytes, spilling.always()));
+    }
+
+    public Settings withSpillAlways(boolean always) {
+        return withSpilling(new Spilling(spilling.limit(), always));
+    }
+
+    private Settings withSpilling(Spilling spilling) {
+        return new Settings(
+                allocator, queryMemory, queryTimeout, threads, memtableBytes, clock, shortcuts, simd, spilling);
     }
 }

@@ -28,6 +28,19 @@ public final class Account implements AutoCloseable {
         return charged;
     }
 
+    /**
+     * Whether a consumer that can spill has to do so now: it holds more than its share, or so much of what is left that
+     * its next growth might be refused.
+     */
+    public boolean mustSpill(long share) {
+        return charged > share || isShortOfMemory(share);
+    }
+
+    /** Whether it holds a fair part of its share, and the budget could not grant it as much again with some to spare. */
+    public boolean isShortOfMemory(long share) {
+        return charged > share / 16 && budget != null && budget.available() < charged + budget.capacity() / 8;
+    }
+
     public void charge(long bytes) {
         if (budget != null) {
             budget.charge(consumer, bytes);
@@ -76,6 +89,15 @@ public final class Account implements AutoCloseable {
         }
         boolean[] grown = Arrays.copyOf(array, chargeGrowth(array.length, needed, Byte.BYTES));
         release((long) array.length * Byte.BYTES);
+        return grown;
+    }
+
+    /** Returns {@code array}, or a longer one, in which the first {@code needed} elements are their own indexes. */
+    public int[] identity(int[] array, int needed) {
+        int[] grown = grow(array, needed);
+        for (int i = array.length; i < grown.length; i++) {
+            grown[i] = i;
+        }
         return grown;
     }
 

@@ -52,14 +52,32 @@ public final class Batch {
         return bytes;
     }
 
-    /** The end of the first rows of {@code selected[from..to)} whose bytes fill a batch, or {@code to}. */
-    public int fit(int[] selected, int from, int to) {
+    public boolean hasByteColumns() {
+        for (Vec column : columns) {
+            if (column.type().isBytes()) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** The bytes of one row's strings and the like. */
+    public long valueBytes(int row) {
+        long bytes = 0;
+        for (Vec column : columns) {
+            bytes += column.type().isBytes() ? Vec.length(column.word(row)) : 0;
+        }
+        return bytes;
+    }
+
+    /** The end of the first rows of {@code selected[from..to)} whose bytes reach {@code maxBytes} in a column, or {@code to}. */
+    public int fit(int[] selected, int from, int to, int maxBytes) {
         int end = to;
         for (Vec column : columns) {
             long bytes = 0;
             for (int i = from; i < end && column.type().isBytes(); i++) {
                 bytes += Vec.length(column.word(selected[i]));
-                end = bytes >= FULL_BYTES ? i + 1 : end;
+                end = bytes >= maxBytes ? i + 1 : end;
             }
         }
         return end;

@@ -1,8 +1,12 @@
 package dev.runfold.memory;
 
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Locale;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.LongConsumer;
 import org.apache.arrow.memory.BufferAllocator;
 
 /** One query's memory. Arrow buffers and heap arrays count against the same allocator limit. Thread-safe. */
@@ -10,6 +14,8 @@ public final class Budget implements AutoCloseable {
     private final MemoryPool pool;
     private final BufferAllocator allocator;
     private final Set<Account> accounts = new HashSet<>();
+    private final List<SpillFile> spillFiles = new ArrayList<>();
+    private final AtomicLong cachedSpill = new AtomicLong();
 
     Budget(MemoryPool pool, BufferAllocator allocator) {
         this.pool = pool;
@@ -23,6 +29,23 @@ public final class Budget implements AutoCloseable {
         return account;
     }
 
+    /**
+     * Opens a spill file, which is closed with the budget at the latest.
+     *
+     * @param cacheLimit the most that all the query's spill files may keep in memory
+     * @param written is told the size of each write to disk
+     */
+    public synchronized SpillFile spillFile(String consumer, long cacheLimit, LongConsumer written) {
+        SpillFile file = new SpillFile(this, pool.spillSpace(), consumer, cacheLimit, written);
+        spillFiles.add(file);
+        return file;
+    }
+
+    /** A size as errors give it. */
+    public static String describe(long bytes) {
+        return bytes % (1 << 20) == 0 ? (bytes >> 20) + " MiB" : String.format(Locale.ROOT, "%,d bytes", bytes);
+    }
+
     /** For the query's Arrow buffers. */
     public BufferAllocator allocator() {
         return allocator;
@@ -30,6 +53,25 @@ public final class Budget implements AutoCloseable {
 
     public long limit() {
         return allocator.getLimit();
+    }
+
+    /** The most that the query can hold: its limit, or less in a small pool. */
+    public long capacity() {
+        return Math.min(limit(), pool.limit() - pool.reserveAgainst(Long.MAX_VALUE));
+    }
+
+    /** What a large query could take now, without waiting for others. */
+    long available() {
+        return Math.min(limit() - used(), pool.headroom() - pool.reserveAgainst(Long.MAX_VALUE));
+    }
+
+    /** The bytes of spilled blocks that are kept in memory. */
+    AtomicLong cachedSpill() {
+        return cachedSpill;
+    }
+
+    synchronized void forget(SpillFile file) {
+        spillFiles.remove(file);
     }
 
     public long used() {
@@ -82,13 +124,16 @@ public final class Budget implements AutoCloseable {
         return new BudgetExceededException(consumer, pool.limit() - pool.used() < limit() - used());
     }
 
-    /** Closes the accounts still open. No thread may be using them. */
+    /** Closes the accounts and spill files still open. No thread may be using them. */
     @Override
     public void close() {
         List<Account> open;
+        List<SpillFile> files;
         synchronized (this) {
             open = List.copyOf(accounts);
+            files = List.copyOf(spillFiles);
         }
+        files.forEach(SpillFile::close);
         open.forEach(Account::close);
         allocator.close();
         pool.queryEnded();

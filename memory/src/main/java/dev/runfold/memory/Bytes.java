@@ -51,6 +51,12 @@ public final class Bytes {
         return getLong(a, aFrom + last) == getLong(b, bFrom + last);
     }
 
+    /** The first eight of some bytes, padded with zeros, as a long that orders as they do. */
+    public static long prefix(byte[] bytes, int from, int length) {
+        long word = length < Long.BYTES ? shortWord(bytes, from, length) : getLong(bytes, from);
+        return Long.reverseBytes(word) ^ Long.MIN_VALUE;
+    }
+
     static long digest(byte[] bytes, int from, int length) {
         if (length < Long.BYTES) {
             return shortWord(bytes, from, length) | ((long) length << 56);

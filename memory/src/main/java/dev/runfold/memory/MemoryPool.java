@@ -13,9 +13,11 @@ public final class MemoryPool implements AutoCloseable {
 
     private final BufferAllocator allocator;
     private final Duration patience;
+    private final SpillSpace spillSpace;
 
     /** Makes a pool of {@code limit} bytes, in which a query waits up to {@code patience} for others to end. */
-    public MemoryPool(BufferAllocator parent, long limit, Duration patience) {
+    public MemoryPool(BufferAllocator parent, long limit, Duration patience, SpillSpace spillSpace) {
+        this.spillSpace = spillSpace;
         this.allocator = parent.newChildAllocator("queries", 0, limit);
         this.patience = patience;
     }
@@ -26,6 +28,10 @@ public final class MemoryPool implements AutoCloseable {
             throw new BudgetExceededException("admission", true);
         }
         return new Budget(this, allocator.newChildAllocator("query", 0, limit));
+    }
+
+    public SpillSpace spillSpace() {
+        return spillSpace;
     }
 
     public long used() {

@@ -218,6 +218,21 @@ public final class Vec {
         }
     }
 
+    /** Reorders the rows, so that row i becomes what row {@code rows[i]} was. {@code scratch} has room for all. */
+    public void permute(int[] rows, long[] scratch) {
+        long[] own = words;
+        System.arraycopy(own, 0, scratch, 0, size);
+        for (int row = 0; row < size; row++) {
+            own[row] = scratch[rows[row]];
+        }
+        for (int row = 0; row < size && hasNulls; row++) {
+            scratch[row] = nulls[rows[row]] ? 1 : 0;
+        }
+        for (int row = 0; row < size && hasNulls; row++) {
+            nulls[row] = scratch[row] != 0;
+        }
+    }
+
     /** Becomes {@code count} copies of one row of another vector, sharing its heap. */
     public void repeat(Vec source, int sourceRow, int count) {
         Arrays.fill(reset(count), 0, count, source.words[sourceRow]);

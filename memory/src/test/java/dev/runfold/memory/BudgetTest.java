@@ -3,6 +3,7 @@ package dev.runfold.memory;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -13,8 +14,10 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
 class BudgetTest {
+    private static final SpillSpace NO_SPILLS = new SpillSpace(Path.of("target"), 0);
+
     private final RootAllocator root = new RootAllocator();
-    private final MemoryPool pool = new MemoryPool(root, 16_000, Duration.ZERO);
+    private final MemoryPool pool = new MemoryPool(root, 16_000, Duration.ZERO, NO_SPILLS);
 
     @AfterEach
     void nothingIsHeld() {
@@ -69,7 +72,7 @@ class BudgetTest {
 
     @Test
     void aQueuedQueryIsAdmittedWhenAnotherEnds() {
-        try (MemoryPool patient = new MemoryPool(root, 16_384, Duration.ofHours(1))) {
+        try (MemoryPool patient = new MemoryPool(root, 16_384, Duration.ofHours(1), NO_SPILLS)) {
             Budget first = patient.admit(16_384);
             ArrowBuf everything = first.allocator().buffer(16_384);
             CompletableFuture<Budget> second = CompletableFuture.supplyAsync(() -> patient.admit(4000));

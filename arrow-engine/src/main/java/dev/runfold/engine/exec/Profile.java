@@ -27,7 +27,10 @@ public final class Profile {
         /** Blocks, of any strategy, that were checked against other versions of their points. */
         OVERLAPPED_BLOCKS,
         TIME_BYTES,
-        VALUE_BYTES
+        VALUE_BYTES,
+        SPILLED_SORT_BYTES,
+        SPILLED_GROUP_BYTES,
+        SPILLED_DISTINCT_BYTES
     }
 
     public long get(Counter counter) {
@@ -58,6 +61,13 @@ public final class Profile {
                         + get(Counter.ROW_BLOCKS) + " by row, " + get(Counter.OVERLAPPED_BLOCKS) + " overlapped",
                 "bytes decoded: " + get(Counter.TIME_BYTES) + " of time, " + get(Counter.VALUE_BYTES)
                         + " of tags and fields"));
+        long sorts = get(Counter.SPILLED_SORT_BYTES);
+        long groups = get(Counter.SPILLED_GROUP_BYTES);
+        long distinct = get(Counter.SPILLED_DISTINCT_BYTES);
+        if (sorts + groups + distinct > 0) {
+            lines.add("bytes spilled: " + sorts + " of sorts, " + groups + " of groups, " + distinct
+                    + " of distinct values");
+        }
         notes.forEach(note -> lines.add(note.get()));
         return lines;
     }

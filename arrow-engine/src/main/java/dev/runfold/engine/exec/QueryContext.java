@@ -4,13 +4,16 @@ import dev.runfold.engine.catalog.Durations;
 import dev.runfold.engine.expr.Times;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
+import dev.runfold.memory.Batch;
 import dev.runfold.memory.Budget;
 import dev.runfold.memory.BudgetExceededException;
+import dev.runfold.memory.SpillException;
+import dev.runfold.memory.SpillFile;
+import java.nio.channels.ClosedByInterruptException;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashMap;
-import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
@@ -19,6 +22,9 @@ import org.jspecify.annotations.Nullable;
 
 /** What all threads of one query share: its memory, time limit, counters and open resources. Thread-safe. */
 public final class QueryContext implements AutoCloseable {
+    private static final long FORCED_SHARE = 1 << 10;
+    private static final int BATCHES_PER_BUDGET = 128;
+
     private final Budget budget;
     private final Tuning tuning;
     private final long timeoutNanos;
@@ -28,8 +34,8 @@ public final class QueryContext implements AutoCloseable {
     private final Deque<Runnable> cleanUps = new ArrayDeque<>();
     private volatile boolean cancelled;
 
-    /** Where and how scans run. */
-    public record Tuning(Executor workers, int threads, boolean simd) {}
+    /** Where and how operators run. */
+    public record Tuning(Executor workers, int threads, boolean simd, boolean spillAlways) {}
 
     /** Takes over the budget. */
     public QueryContext(Budget budget, Duration timeout, Tuning tuning) {
@@ -60,6 +66,26 @@ public final class QueryContext implements AutoCloseable {
 
     public Profile profile() {
         return profile;
+    }
+
+    /**
+     * The memory that an operator may hold before it spills. The shards of one scan divide one such share. It is a quarter
+     * of the budget, since shards, their merge and an operator above it work at once, and each needs room to grow.
+     */
+    public long operatorShare() {
+        return tuning.spillAlways() ? FORCED_SHARE : budget.capacity() / 4;
+    }
+
+    /** How many rows of so many columns an operator should pass on at a time. */
+    public int outputRows(int columns) {
+        return (int) Math.max(
+                1, Math.min(Batch.MAX_ROWS, budget.limit() / BATCHES_PER_BUDGET / Long.BYTES / Math.max(1, columns)));
+    }
+
+    /** A spill file whose bytes are added to {@code counter}. */
+    public SpillFile spillFile(String consumer, Profile.Counter counter) {
+        return budget.spillFile(
+                consumer, tuning.spillAlways() ? 0 : operatorShare(), bytes -> profile.add(counter, bytes));
     }
 
     public long elapsedNanos() {
@@ -102,13 +128,16 @@ public final class QueryContext implements AutoCloseable {
         String where = refusal.consumer() + (bucket == null ? "" : ", in the bucket at " + Times.format(bucket) + ",");
         String why = refusal.poolExhausted()
                 ? " found the memory for all queries used up; try again when fewer are running, or give the JVM more"
-                : " needs more than the query's " + bytes(budget.limit())
+                : " needs more than the query's " + Budget.describe(budget.limit())
                         + " of memory; ask for fewer groups or rows, or raise --query-memory";
         return new RunfoldException(ErrorCode.RESOURCE_EXHAUSTED, where + why, refusal);
     }
 
-    private static String bytes(long bytes) {
-        return bytes % (1 << 20) == 0 ? (bytes >> 20) + " MiB" : String.format(Locale.ROOT, "%,d bytes", bytes);
+    /** Words a failure to spill for the user. */
+    public RunfoldException exhausted(SpillException failure) {
+        return failure.getCause() instanceof ClosedByInterruptException
+                ? new RunfoldException(ErrorCode.CANCELLED, "the query's thread was interrupted", failure)
+                : new RunfoldException(ErrorCode.RESOURCE_EXHAUSTED, String.valueOf(failure.getMessage()), failure);
     }
 
     /** Stops the query's workers, and then frees what they used. */

@@ -1,5 +1,8 @@
 package dev.runfold.engine.expr;
 
+import dev.runfold.memory.Bytes;
+import dev.runfold.memory.DataType;
+import dev.runfold.memory.Floats;
 import dev.runfold.memory.Vec;
 import java.util.List;
 
@@ -8,18 +11,63 @@ public final class RowOrder {
     private final int[] columns;
     private final boolean[] descending;
     private final boolean[] nullsFirst;
+    private final boolean oneWordKey;
 
     /** Every key must be a bare column. */
     public RowOrder(List<SortKey> keys) {
         columns = keys.stream()
                 .mapToInt(key -> ((Expr.ColumnRef) key.expr()).index())
                 .toArray();
+        oneWordKey = keys.size() == 1 && !keys.get(0).expr().type().isBytes();
         descending = new boolean[columns.length];
         nullsFirst = new boolean[columns.length];
         for (int key = 0; key < columns.length; key++) {
             descending[key] = keys.get(key).descending();
             nullsFirst[key] = keys.get(key).nullsFirst();
         }
+    }
+
+    public int keyCount() {
+        return columns.length;
+    }
+
+    public Vec column(Vec[] batch, int key) {
+        return batch[columns[key]];
+    }
+
+    /**
+     * Sets {@code out[from..to)} to a prefix of one key of the rows that {@code rows[from..to)} name: a row with a smaller
+     * prefix comes first. For a byte type it is eight bytes from {@code offset} on, and for null an extreme long.
+     */
+    public void prefixes(Vec[] batch, int key, int offset, int[] rows, int from, int to, long[] out) {
+        Vec values = batch[columns[key]];
+        long[] words = values.words();
+        long flip = descending[key] ? -1 : 0;
+        if (values.type().isBytes()) {
+            for (int i = from; i < to; i++) {
+                long view = words[rows[i]];
+                int skipped = Math.min(offset, Vec.length(view));
+                out[i] = Bytes.prefix(values.heap(), Vec.offset(view) + skipped, Vec.length(view) - skipped) ^ flip;
+            }
+        } else if (values.type() == DataType.FLOAT) {
+            for (int i = from; i < to; i++) {
+                out[i] = Floats.sortable(words[rows[i]]) ^ flip;
+            }
+        } else {
+            for (int i = from; i < to; i++) {
+                out[i] = words[rows[i]] ^ flip;
+            }
+        }
+        for (int i = from; i < to && values.hasNulls(); i++) {
+            if (values.isNull(rows[i])) {
+                out[i] = nullsFirst[key] ? Long.MIN_VALUE : Long.MAX_VALUE;
+            }
+        }
+    }
+
+    /** Whether all rows whose first key has this prefix tie. */
+    public boolean isDecidedBy(long prefix) {
+        return oneWordKey && prefix != Long.MIN_VALUE && prefix != Long.MAX_VALUE;
     }
 
     public int compare(Vec[] left, int leftRow, Vec[] right, int rightRow) {

@@ -52,7 +52,11 @@ class QueryFaultsTest {
     static void load() {
         db = new TestDatabase(
                 new SimulatedDisk(1).path("/db"),
-                Settings.defaults().withAllocator(faulty(ROOT)).withThreads(3).withQueryMemory(1 << 20));
+                Settings.defaults()
+                        .withAllocator(faulty(ROOT))
+                        .withThreads(3)
+                        .withQueryMemory(1 << 20)
+                        .withSpillLimit(1 << 30));
         db.rows("CREATE GROUP g WITH (shards = 2)");
         db.rows("CREATE MEASURE g.m (k INT TAG, r STRING TAG INDEXED, v INT, x FLOAT, s STRING, ENTITY (k))");
         // Large enough to be scanned on worker threads.

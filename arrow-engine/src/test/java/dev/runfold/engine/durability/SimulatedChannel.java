@@ -32,8 +32,8 @@ final class SimulatedChannel extends FileChannel {
     }
 
     @Override
-    public int read(ByteBuffer into, long at) {
-        throw new UnsupportedOperationException();
+    public int read(ByteBuffer into, long at) throws IOException {
+        return new SimulatedChannel(disk, inode).position(at).read(into);
     }
 
     @Override
@@ -53,8 +53,8 @@ final class SimulatedChannel extends FileChannel {
     }
 
     @Override
-    public int write(ByteBuffer from, long at) {
-        throw new UnsupportedOperationException();
+    public int write(ByteBuffer from, long at) throws IOException {
+        return new SimulatedChannel(disk, inode).position(at).write(from);
     }
 
     @Override

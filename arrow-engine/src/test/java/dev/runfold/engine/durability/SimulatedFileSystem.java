@@ -99,7 +99,7 @@ final class SimulatedFileSystem extends FileSystem {
 
     @Override
     public Set<String> supportedFileAttributeViews() {
-        throw new UnsupportedOperationException();
+        return Set.of("basic");
     }
 
     @Override

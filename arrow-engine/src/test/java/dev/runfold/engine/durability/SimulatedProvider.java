@@ -64,6 +64,9 @@ final class SimulatedProvider extends FileSystemProvider {
                 disk.create(path, new Inode.File());
             }
             FileChannel channel = new SimulatedChannel(disk, disk.find(path));
+            if (options.contains(StandardOpenOption.DELETE_ON_CLOSE)) {
+                disk.parentOf(path).change(SimulatedDisk.name(path), null, null);
+            }
             return options.contains(StandardOpenOption.TRUNCATE_EXISTING) ? channel.truncate(0) : channel;
         }
     }

@@ -3,6 +3,7 @@ package dev.runfold.cli.cluster;
 import com.google.common.net.HostAndPort;
 import dev.runfold.cli.Main;
 import dev.runfold.cli.console.Console;
+import dev.runfold.cli.serve.Amounts;
 import dev.runfold.cli.serve.Stopping;
 import dev.runfold.cluster.net.Seeds;
 import dev.runfold.cluster.node.DataNode;
@@ -63,6 +64,13 @@ public final class NodeCommand implements Callable<Integer> {
             description = "Such as type=warm, for the nodes setting of a stage.")
     private @Nullable List<String> labels;
 
+    @Option(
+            names = "--spill-limit",
+            paramLabel = "SIZE",
+            converter = Amounts.Size.class,
+            description = "The disk space that all queries may spill to. Default: half of the free space.")
+    private @Nullable Long spillLimit;
+
     @Option(names = "--stop-with-parent", hidden = true)
     private boolean stopWithParent;
 
@@ -85,7 +93,7 @@ public final class NodeCommand implements Callable<Integer> {
                         address,
                         Objects.requireNonNullElse(labels, List.of()),
                         membership.seeds(List.of())),
-                Settings.defaults());
+                spillLimit == null ? Settings.defaults() : Settings.defaults().withSpillLimit(spillLimit));
         IdleHeap.watch(node);
         Console console = main.console();
         Stopping.onSignal(console, node::close);

@@ -43,6 +43,13 @@ public final class DatabaseOptions {
     private @Nullable Long queryMemory;
 
     @Option(
+            names = "--spill-limit",
+            paramLabel = "SIZE",
+            converter = Amounts.Size.class,
+            description = "The disk space that queries may spill to, with --data. Default: half of the free space.")
+    private @Nullable Long spillLimit;
+
+    @Option(
             names = "--query-timeout",
             paramLabel = "TIME",
             converter = Amounts.Time.class,
@@ -84,8 +91,8 @@ public final class DatabaseOptions {
         }
         require(data == null, "give --data or --connect, not both");
         require(
-                queryMemory == null && queryTimeout == null,
-                "a server sets its own limits; give --query-memory and --query-timeout to serve");
+                queryMemory == null && spillLimit == null && queryTimeout == null,
+                "a server sets its own limits; give --query-memory, --spill-limit and --query-timeout to serve");
         URI url = parse(connect);
         boolean tls = url.getScheme().equals("grpc+tls");
         require(tls || tlsCa == null, "--tls-ca needs a URL that starts with grpc+tls://");
@@ -116,6 +123,7 @@ public final class DatabaseOptions {
     private Database embedded(Console console) {
         Settings settings = Settings.defaults();
         settings = queryMemory == null ? settings : settings.withQueryMemory(queryMemory);
+        settings = spillLimit == null ? settings : settings.withSpillLimit(spillLimit);
         settings = queryTimeout == null ? settings : settings.withQueryTimeout(queryTimeout);
         boolean existed = Files.exists(directory().resolve("catalog"));
         Engine engine = Engine.open(directory(), settings);

@@ -41,6 +41,13 @@ public final class Serving {
     private long queryMemory;
 
     @Option(
+            names = "--spill-limit",
+            paramLabel = "SIZE",
+            converter = Amounts.Size.class,
+            description = "The disk space that all queries may spill to. Default: half of the free space.")
+    private @Nullable Long spillLimit;
+
+    @Option(
             names = "--query-timeout",
             paramLabel = "TIME",
             defaultValue = "5m",
@@ -82,8 +89,8 @@ public final class Serving {
                 new ServerOptions(host, port, certificate, key, users, allowClearPasswords, metricsPort, slowQuery);
         // Refused before the engine makes or locks anything.
         options.safeAddress();
-        Engine engine =
-                engines.apply(Settings.defaults().withQueryMemory(queryMemory).withQueryTimeout(queryTimeout));
+        Settings settings = Settings.defaults().withQueryMemory(queryMemory).withQueryTimeout(queryTimeout);
+        Engine engine = engines.apply(spillLimit == null ? settings : settings.withSpillLimit(spillLimit));
         RunfoldServer server;
         try {
             server = RunfoldServer.start(engine, options);

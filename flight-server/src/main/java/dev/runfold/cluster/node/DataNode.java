@@ -44,7 +44,7 @@ public final class DataNode implements AutoCloseable {
         NodeDirectory directory = new NodeDirectory(options.data());
         self = directory.identity(options);
         ClusterState state = directory.state();
-        runtime = new QueryRuntime(settings);
+        runtime = new QueryRuntime(settings, options.data());
         resources.register(runtime::close);
 
         // What a late call frees after shutdown is freed in place.
@@ -115,6 +115,10 @@ public final class DataNode implements AutoCloseable {
 
     public int runningFragments() {
         return member.queries().runningFragments();
+    }
+
+    public long spillBytesUsed() {
+        return runtime.spillBytesUsed();
     }
 
     public long queryMemoryUsed() {

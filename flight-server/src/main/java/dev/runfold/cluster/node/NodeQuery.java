@@ -20,6 +20,7 @@ import dev.runfold.frame.generated.FragmentMessage;
 import dev.runfold.memory.Account;
 import dev.runfold.memory.Batch;
 import dev.runfold.memory.BudgetExceededException;
+import dev.runfold.memory.SpillException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -92,6 +93,8 @@ final class NodeQuery implements AutoCloseable {
             }
         } catch (BudgetExceededException e) {
             throw own.exhausted(e, null);
+        } catch (SpillException e) {
+            throw own.exhausted(e);
         } catch (OutOfMemoryException e) {
             throw own.exhausted(new BudgetExceededException("the frames for the liaison", false), null);
         } finally {

@@ -33,7 +33,7 @@ public final class FragmentRunner {
         ScanPlan plan = ScanPlan.of(fragment.measure(), snapshot, fragment.range(), fragment.filter(), context);
         boolean ahead = !fragment.frugal() && repaysAWorker(fragment, plan);
         if (fragment.work() instanceof RowsWork rows) {
-            MemoryShare share = MemoryShare.of(context.budget(), fragment.siblings());
+            MemoryShare share = MemoryShare.of(context, fragment.siblings());
             return new Pump(
                             fragment,
                             context,
@@ -53,7 +53,7 @@ public final class FragmentRunner {
         }
         // Lanes share no series, but they might share the other targets' values, and then their counts would not add.
         int lanes = seriesTargets.containsAll(targets) ? lanes(fragment, snapshot, plan, context) : 1;
-        MemoryShare share = MemoryShare.of(context.budget(), fragment.siblings() * lanes);
+        MemoryShare share = MemoryShare.of(context, fragment.siblings() * lanes);
         List<PartialInput> inputs = new ArrayList<>();
         for (ScanPlan lane : lanes == 1 ? List.of(plan) : plan.split(lanes)) {
             PartialSource source = (same, query) -> new Pump(

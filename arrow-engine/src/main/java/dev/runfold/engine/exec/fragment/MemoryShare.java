@@ -1,18 +1,20 @@
 package dev.runfold.engine.exec.fragment;
 
-import dev.runfold.memory.Budget;
+import dev.runfold.engine.exec.QueryContext;
 
 /**
- * What one of a query's scans may take by choice. Together they keep to a quarter of the budget; only a single bucket
- * or instant, which cannot be sliced, may take more.
+ * The memory of one of a query's scans.
+ *
+ * @param bytes what it sizes its slices, windows and frames by; together the scans keep to a quarter of the budget
+ * @param spillBytes what it may hold of rows that cannot be sliced by time, before it spills them
  */
-record MemoryShare(long bytes) {
+record MemoryShare(long bytes, long spillBytes) {
     private static final int FEWEST_FRAME_ROWS = 64;
     private static final int MOST_FRAME_ROWS = 4096;
     private static final int FRAMES_PER_SHARE = 16;
 
-    static MemoryShare of(Budget budget, int scans) {
-        return new MemoryShare(budget.limit() / 4 / scans);
+    static MemoryShare of(QueryContext context, int scans) {
+        return new MemoryShare(context.budget().capacity() / 4 / scans, context.operatorShare() / scans);
     }
 
     int frameRows(int columns) {

@@ -38,7 +38,13 @@ final class OrderedProducer implements FrameProducer {
         account = context.budget().account("the sort of a shard");
         reader = new RowReader(plan, work.outputs(), account, context.tuning().simd(), checkpoint);
         buffer = new SortBuffer(
-                work.outputs().stream().map(Expr::type).toList(), work.order(), work.limit(), account, checkpoint);
+                work.outputs().stream().map(Expr::type).toList(),
+                work.order(),
+                work.limit(),
+                share.spillBytes(),
+                "the sort of a shard",
+                context,
+                checkpoint);
         SortKey first = work.order().get(0);
         byTime = work.outputs().get(((Expr.ColumnRef) first.expr()).index()) instanceof Expr.ColumnRef column
                 && column.index() == Measure.TIME;
@@ -71,6 +77,7 @@ final class OrderedProducer implements FrameProducer {
 
     @Override
     public void close() {
+        buffer.close();
         account.close();
     }
 

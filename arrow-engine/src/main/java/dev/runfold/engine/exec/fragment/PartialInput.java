@@ -57,6 +57,15 @@ public final class PartialInput implements AutoCloseable {
         return !ended;
     }
 
+    /** Takes a whole frame, which is valid until the next call; null at the end. */
+    public @Nullable Batch nextFrame() {
+        if (!hasRow()) {
+            return null;
+        }
+        row = frame().rows();
+        return frame;
+    }
+
     /** Whether the next frame, or the end, is known to come soon. */
     public boolean isReady() {
         return ended || (partial != null && partial.isReady());

@@ -7,6 +7,7 @@ import dev.runfold.error.RunfoldException;
 import dev.runfold.frame.InvalidFrameException;
 import dev.runfold.memory.Batch;
 import dev.runfold.memory.BudgetExceededException;
+import dev.runfold.memory.SpillException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -81,6 +82,8 @@ public final class Execution implements AutoCloseable {
             return result;
         } catch (BudgetExceededException e) {
             throw context.exhausted(e, null);
+        } catch (SpillException e) {
+            throw context.exhausted(e);
         } catch (InvalidFrameException e) {
             throw new RunfoldException(ErrorCode.INTERNAL, String.valueOf(e.getMessage()), e);
         } finally {

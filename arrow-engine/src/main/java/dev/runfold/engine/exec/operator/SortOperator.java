@@ -3,7 +3,6 @@ package dev.runfold.engine.exec.operator;
 import dev.runfold.engine.exec.QueryContext;
 import dev.runfold.engine.exec.sort.SortBuffer;
 import dev.runfold.engine.expr.SortKey;
-import dev.runfold.memory.Account;
 import dev.runfold.memory.Batch;
 import dev.runfold.memory.DataType;
 import dev.runfold.memory.Vec;
@@ -16,6 +15,7 @@ final class SortOperator implements Operator {
     private final int ascendingColumn;
     private final SortBuffer buffer;
     private final Batch out;
+    private final int outputRows;
     /** The input's rows, from {@code heldFrom} on, that belong to the next stretch to sort. */
     private @Nullable Batch held;
 
@@ -33,16 +33,17 @@ final class SortOperator implements Operator {
             QueryContext context) {
         this.input = input;
         this.ascendingColumn = ascendingColumn;
-        Account account = context.budget().account("the sort");
-        buffer = new SortBuffer(types, keys, limit, account, context::check);
-        out = Batch.empty(types, account);
+        buffer = new SortBuffer(types, keys, limit, context.operatorShare(), "the sort", context, context::check);
+        out = Batch.empty(types, context.budget().account("the sort"));
+        outputRows = context.outputRows(types.size());
     }
 
     @Override
     public @Nullable Batch next() {
         out.clear();
-        while (!buffer.take(out, Batch.MAX_ROWS)) {
+        while (!buffer.take(out, outputRows)) {
             if (ended) {
+                buffer.close();
                 return null;
             }
             buffer.clear();

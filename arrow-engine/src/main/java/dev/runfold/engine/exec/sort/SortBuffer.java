@@ -1,112 +1,214 @@
 package dev.runfold.engine.exec.sort;
 
+import dev.runfold.engine.exec.QueryContext;
 import dev.runfold.engine.expr.RowOrder;
 import dev.runfold.engine.expr.SortKey;
 import dev.runfold.memory.Account;
 import dev.runfold.memory.Batch;
+import dev.runfold.memory.BudgetExceededException;
 import dev.runfold.memory.DataType;
-import dev.runfold.memory.RowSorter;
-import dev.runfold.memory.Vec;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
- * A stable sort: add rows, {@link #sort()}, take them out, {@link #clear()}. With a limit of k it is a top-k that holds
- * about 2k rows, and once it has k, a row that cannot make the cut costs one comparison.
+ * A stable external sort: add rows, {@link #sort()}, take them out, {@link #clear()}. Rows that outgrow its share of
+ * memory are spilled as a sorted run. With a limit of k it is a top-k that holds about 2k rows, and once it has k, a row
+ * that cannot make the cut costs one comparison.
  */
-public final class SortBuffer {
+public final class SortBuffer implements AutoCloseable {
     private static final int FEWEST_BEFORE_CUT = 256;
-    private static final int COMPARISONS_PER_CHECKPOINT = 1 << 16;
+    /** However small the share, a run has this many rows unless they are long or the budget refuses them. */
+    private static final int FEWEST_RUN_ROWS = 32;
 
+    private final List<DataType> types;
     private final RowOrder order;
     private final long limit;
-    private final Account account;
-    private final RowSorter sorter;
+    private final long share;
+    private final String consumer;
+    private final QueryContext context;
     private final Runnable checkpoint;
+    private final int fixedRowBytes;
+    private Account account;
+    private RadixSorter sorter;
     private Batch rows;
     private Batch spare;
-    private int[] sorted = {};
+    private int[] selected;
+    private long[] prefixes;
+    private int[] sorted;
     /** Whether row {@code limit - 1} is one that a new row has to beat. */
     private boolean cut;
 
-    private int taken;
-    private int comparisons;
+    private long taken;
+    private long spilledBytes;
+    private @Nullable SortedRuns runs;
+    private @Nullable SortedMerge merge;
 
-    public SortBuffer(List<DataType> types, List<SortKey> keys, long limit, Account account, Runnable checkpoint) {
+    /** {@code share} is the memory that it may take, and {@code consumer} its name in errors. */
+    public SortBuffer(
+            List<DataType> types,
+            List<SortKey> keys,
+            long limit,
+            long share,
+            String consumer,
+            QueryContext context,
+            Runnable checkpoint) {
+        this.types = types;
         this.limit = limit;
-        this.account = account;
+        this.share = share;
+        this.consumer = consumer;
+        this.context = context;
         this.checkpoint = checkpoint;
         order = new RowOrder(keys);
-        sorter = new RowSorter(account);
-        rows = Batch.empty(types, account);
-        spare = Batch.empty(types, account);
+        fixedRowBytes = types.size() * Long.BYTES;
+        openBuffer();
     }
 
-    public int size() {
-        return rows.rows();
-    }
-
-    /** The bytes of the rows that it holds. */
+    /** The bytes of the rows that it holds, in memory or spilled. */
     public long bytes() {
-        return rows.heapBytes() + (long) rows.rows() * rows.columns().length * Long.BYTES;
+        return spilledBytes + rows.heapBytes() + (long) rows.rows() * fixedRowBytes;
     }
 
     public void add(Batch batch, int from, int to) {
-        if (!cut) {
-            rows.append(batch, from, to);
-        } else {
-            sorted = account.grow(sorted, to - from);
-            int count = 0;
-            for (int row = from; row < to; row++) {
-                if (order.compare(batch.columns(), row, rows.columns(), (int) limit - 1) < 0) {
-                    sorted[count++] = row;
+        int step =
+                (int) Math.max(FEWEST_RUN_ROWS, Math.min(to, share / 4 / (fixedRowBytes + RadixSorter.BYTES_PER_ROW)));
+        for (int start = from; start < to && limit > 0; start += step) {
+            int end = Math.min(to, start + step);
+            try {
+                append(batch, start, end);
+            } catch (BudgetExceededException e) {
+                if (rows.rows() == 0) {
+                    throw e;
                 }
+                spill(true);
+                append(batch, start, end);
             }
-            rows.append(batch, sorted, 0, count);
-        }
-        if (limit > 0 && rows.rows() / 2 >= Math.max(limit, FEWEST_BEFORE_CUT)) {
-            cutToLimit();
+            if (rows.rows() / 2 >= Math.max(limit, FEWEST_BEFORE_CUT)) {
+                cutToLimit();
+            }
+            long held = bytes() - spilledBytes + (long) rows.rows() * RadixSorter.BYTES_PER_ROW;
+            // Arrays grow by half, so rows that fill two thirds of the share may take all of it.
+            if (held > share / 3 * 2) {
+                spill(false);
+            } else if (held > share / 16 && account.isShortOfMemory(share)) {
+                spill(true);
+            }
         }
     }
 
     public void sort() {
-        sorted = account.grow(sorted, rows.rows());
-        for (int row = 0; row < rows.rows(); row++) {
-            sorted[row] = row;
+        if (runs == null) {
+            sorted = sorter.sort(rows);
+            return;
         }
-        Vec[] columns = rows.columns();
-        sorter.sort(sorted, 0, rows.rows(), (a, b) -> {
-            if (++comparisons % COMPARISONS_PER_CHECKPOINT == 0) {
-                checkpoint.run();
-            }
-            return order.compare(columns, a, columns, b);
-        });
+        spill(true);
+        merge = runs.merge();
     }
 
-    /** Appends the next sorted rows to {@code out} until it is full; false if none were left. */
+    /** Fills an empty batch with the next sorted rows; false if none were left. */
     public boolean take(Batch out, int maxRows) {
-        int end = (int) Math.min(Math.min(rows.rows(), limit), (long) taken + maxRows - out.rows());
+        int maxBytes = (int) Math.max(1, Math.min(Batch.FULL_BYTES, share / 16));
+        if (merge != null) {
+            boolean any = merge.take(out, (int) Math.min(maxRows, limit - taken), maxBytes);
+            taken += out.rows();
+            return any;
+        }
+        int end = (int) Math.min(Math.min(rows.rows(), limit), taken + maxRows);
         if (taken >= end) {
             return false;
         }
-        end = rows.fit(sorted, taken, end);
-        out.append(rows, sorted, taken, end);
+        end = rows.fit(sorted, (int) taken, end, maxBytes);
+        out.append(rows, sorted, (int) taken, end);
         taken = end;
         return true;
     }
 
     public void clear() {
+        if (runs != null) {
+            runs.close();
+        }
+        runs = null;
+        merge = null;
         rows.clear();
         cut = false;
         taken = 0;
+        spilledBytes = 0;
+    }
+
+    /** Frees the memory and the spill files. Nothing is left to take. */
+    @Override
+    public void close() {
+        clear();
+        account.close();
+        openArrays();
+    }
+
+    private void openBuffer() {
+        account = context.budget().account(consumer);
+        openArrays();
+    }
+
+    private void openArrays() {
+        sorter = new RadixSorter(order, account, checkpoint);
+        rows = Batch.empty(types, account);
+        spare = Batch.empty(types, account);
+        selected = new int[0];
+        prefixes = new long[0];
+        sorted = selected;
+    }
+
+    /** The memory to sort the rows is taken first, so that those already held can be spilled if this is refused. */
+    private void append(Batch batch, int from, int to) {
+        if (!cut) {
+            sorter.reserve(rows.rows() + to - from);
+            rows.append(batch, from, to);
+            return;
+        }
+        int count = selectBeforeCut(batch, from, to);
+        sorter.reserve(rows.rows() + count);
+        rows.append(batch, selected, 0, count);
+    }
+
+    private int selectBeforeCut(Batch batch, int from, int to) {
+        selected = account.grow(selected, to - from);
+        prefixes = account.grow(prefixes, to - from);
+        int last = (int) limit - 1;
+        selected[0] = last;
+        order.prefixes(rows.columns(), 0, 0, selected, 0, 1, prefixes);
+        long bound = prefixes[0];
+        for (int row = from; row < to; row++) {
+            selected[row - from] = row;
+        }
+        order.prefixes(batch.columns(), 0, 0, selected, 0, to - from, prefixes);
+        int count = 0;
+        for (int row = from; row < to; row++) {
+            long prefix = prefixes[row - from];
+            if (prefix < bound || (prefix == bound && order.compare(batch.columns(), row, rows.columns(), last) < 0)) {
+                selected[count++] = row;
+            }
+        }
+        return count;
     }
 
     private void cutToLimit() {
-        sort();
-        spare.append(rows, sorted, 0, (int) limit);
+        spare.append(rows, sorter.sort(rows), 0, (int) limit);
         Batch all = rows;
         rows = spare;
         spare = all;
         spare.clear();
         cut = true;
+    }
+
+    private void spill(boolean freeMemory) {
+        if (runs == null) {
+            runs = new SortedRuns(types, order, limit, share, consumer, context, checkpoint);
+        }
+        runs.add(rows, sorter.sort(rows), (int) Math.min(limit, rows.rows()));
+        spilledBytes = bytes();
+        rows.clear();
+        cut = false;
+        if (freeMemory) {
+            account.close();
+            openBuffer();
+        }
     }
 }

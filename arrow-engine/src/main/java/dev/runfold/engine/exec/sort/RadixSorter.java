@@ -1,0 +1,169 @@
+package dev.runfold.engine.exec.sort;
+
+import dev.runfold.engine.expr.RowOrder;
+import dev.runfold.memory.Account;
+import dev.runfold.memory.Batch;
+import dev.runfold.memory.RowSorter;
+import dev.runfold.memory.Vec;
+import java.util.Arrays;
+import java.util.function.IntBinaryOperator;
+
+/**
+ * A stable sort of row numbers. It radix-sorts by 32 bits of a key's {@link RowOrder#prefixes prefix}, and sorts the
+ * rows that tie by the bits, bytes or key that come next. A few rows are compared instead.
+ */
+final class RadixSorter {
+    /** The memory that sorting takes for each row: its number, two entries, and half a number to merge by. */
+    static final int BYTES_PER_ROW = 22;
+
+    private static final int FEWEST_RADIX_ROWS = 96;
+    private static final int MOST_DIGIT_BITS = 11;
+    private static final int MOST_PREFIX_BYTES = 64;
+    private static final int COMPARISONS_PER_CHECKPOINT = 1 << 16;
+
+    private final RowOrder order;
+    private final Account account;
+    private final RowSorter mergeSort;
+    private final Runnable checkpoint;
+    private final IntBinaryOperator comparator = this::compare;
+    private Vec[] columns = {};
+    private int[] rows = {};
+    /** An entry has key bits in its high half, and a row number in its low half. */
+    private long[] entries = {};
+
+    private long[] spare = {};
+    private int[] counts = {};
+    private int comparisons;
+
+    RadixSorter(RowOrder order, Account account, Runnable checkpoint) {
+        this.order = order;
+        this.account = account;
+        this.checkpoint = checkpoint;
+        mergeSort = new RowSorter(account);
+    }
+
+    /** Takes the memory to sort this many rows. */
+    void reserve(int count) {
+        rows = account.grow(rows, count);
+        if (count >= FEWEST_RADIX_ROWS) {
+            entries = account.grow(entries, count);
+            spare = account.grow(spare, count);
+        }
+    }
+
+    /** The batch's row numbers in order, valid until the next call. */
+    int[] sort(Batch batch) {
+        reserve(batch.rows());
+        for (int row = 0; row < batch.rows(); row++) {
+            rows[row] = row;
+        }
+        columns = batch.columns();
+        sort(0, batch.rows(), 0, 0);
+        return rows;
+    }
+
+    /** Sorts a range whose rows tie in all keys before {@code key}, and in that key's first {@code offset} bytes. */
+    private void sort(int from, int to, int key, int offset) {
+        if (key == order.keyCount()) {
+            return;
+        }
+        if (to - from < FEWEST_RADIX_ROWS || offset == MOST_PREFIX_BYTES) {
+            mergeSort.sort(rows, from, to, comparator);
+            return;
+        }
+        checkpoint.run();
+        long[] keys = entries;
+        order.prefixes(columns, key, offset, rows, from, to, keys);
+        long least = Long.MAX_VALUE;
+        long greatest = Long.MIN_VALUE;
+        for (int i = from; i < to; i++) {
+            least = Math.min(least, keys[i]);
+            greatest = Math.max(greatest, keys[i]);
+        }
+        if (least == greatest) {
+            sortTies(from, to, key, offset);
+            return;
+        }
+        int bits = Long.SIZE - Long.numberOfLeadingZeros(greatest - least);
+        int dropped = Math.max(0, bits - Integer.SIZE);
+        for (int i = from; i < to; i++) {
+            keys[i] = ((keys[i] - least) >>> dropped << Integer.SIZE) | rows[i];
+        }
+        long[] sorted = sortEntries(from, to, bits - dropped);
+        for (int i = from; i < to; i++) {
+            rows[i] = (int) sorted[i];
+        }
+        for (int start = from, end; start < to; start = end) {
+            end = start + 1;
+            while (end < to && (sorted[end] ^ sorted[start]) >>> Integer.SIZE == 0) {
+                end++;
+            }
+            if (end - start > 1 && dropped > 0) {
+                sort(start, end, key, offset);
+            } else if (end - start > 1) {
+                sortTies(start, end, key, offset);
+            }
+        }
+    }
+
+    /** Sorts a range whose prefixes are all equal. */
+    private void sortTies(int from, int to, int key, int offset) {
+        Vec values = order.column(columns, key);
+        boolean equal = true;
+        boolean longer = false;
+        if (values.hasNulls() || values.type().isBytes()) {
+            boolean bytes = values.type().isBytes();
+            int first = rows[from];
+            for (int i = from; i < to; i++) {
+                int length = bytes ? Vec.length(values.word(rows[i])) : 0;
+                longer |= length > offset + Long.BYTES;
+                equal &= values.isNull(rows[i]) == values.isNull(first)
+                        && (!bytes || length == Vec.length(values.word(first)));
+            }
+        }
+        if (longer) {
+            sort(from, to, key, offset + Long.BYTES);
+        } else if (equal) {
+            sort(from, to, key + 1, 0);
+        } else {
+            mergeSort.sort(rows, from, to, comparator);
+        }
+    }
+
+    /** Sorts a range of the entries by their key bits, the lowest digit first. Returns the array that has the result. */
+    private long[] sortEntries(int from, int to, int bits) {
+        int widest = Math.min(MOST_DIGIT_BITS, Integer.SIZE - Integer.numberOfLeadingZeros(to - from));
+        int passes = (bits + widest - 1) / widest;
+        int digitBits = (bits + passes - 1) / passes;
+        int mask = (1 << digitBits) - 1;
+        counts = account.grow(counts, mask + 1L);
+        int[] next = counts;
+        long[] in = entries;
+        long[] out = spare;
+        for (int shift = Integer.SIZE; shift < Integer.SIZE + bits; shift += digitBits) {
+            Arrays.fill(next, 0, mask + 1, 0);
+            for (int i = from; i < to; i++) {
+                next[(int) (in[i] >>> shift) & mask]++;
+            }
+            for (int digit = 0, start = from; digit <= mask; digit++) {
+                int count = next[digit];
+                next[digit] = start;
+                start += count;
+            }
+            for (int i = from; i < to; i++) {
+                out[next[(int) (in[i] >>> shift) & mask]++] = in[i];
+            }
+            long[] sorted = out;
+            out = in;
+            in = sorted;
+        }
+        return in;
+    }
+
+    private int compare(int a, int b) {
+        if (++comparisons % COMPARISONS_PER_CHECKPOINT == 0) {
+            checkpoint.run();
+        }
+        return order.compare(columns, a, columns, b);
+    }
+}

@@ -1,0 +1,170 @@
+package dev.runfold.engine.exec.sort;
+
+import dev.runfold.engine.expr.RowOrder;
+import dev.runfold.memory.Account;
+import dev.runfold.memory.Batch;
+import dev.runfold.memory.Vec;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Merges sorted sources with a tree of losers; of rows that tie, the earlier source's come first. Rows are copied in
+ * stretches of one source, and then put in order a column at a time.
+ */
+public final class SortedMerge {
+    /** Sorted rows. */
+    public interface Source {
+        /** At least one row, valid until the next call; null at the end. */
+        @Nullable
+        Batch next();
+    }
+
+    private final RowOrder order;
+    private final Account account;
+    private final Cursor[] cursors;
+    /** By source: the prefix of its current row, or the greatest long after its last. */
+    private final long[] heads;
+    /** The winning source at 0, and at each inner node the source that lost there. */
+    private final int[] tree;
+    /** By output row: first the one before it from the same source, and then where its copy lies. */
+    private int[] places = {};
+
+    private int[] identity = {};
+    private long[] scratch = {};
+    private boolean started;
+
+    private static final class Cursor {
+        final Source source;
+        Batch batch = new Batch(new Vec[0], 0);
+        long[] prefixes = {};
+        boolean ended;
+        boolean hasBytes;
+        int row;
+        /** The batch's rows from here up to {@link #row} have a place in the output, but are not copied yet. */
+        int copied;
+
+        int lastOutput;
+
+        Cursor(Source source) {
+            this.source = source;
+        }
+    }
+
+    /** There must be a source and a key. */
+    public SortedMerge(List<? extends Source> sources, RowOrder order, Account account) {
+        this.order = order;
+        this.account = account;
+        cursors = sources.stream().map(Cursor::new).toArray(Cursor[]::new);
+        heads = new long[cursors.length];
+        tree = new int[cursors.length];
+    }
+
+    /** Fills an empty batch with the next rows, up to {@code maxRows} or about {@code maxBytes}; false at the end. */
+    public boolean take(Batch out, int maxRows, long maxBytes) {
+        if (!started) {
+            for (int source = 0; source < cursors.length; source++) {
+                advance(source);
+            }
+            tree[0] = play(1);
+            started = true;
+        }
+        int count = 0;
+        long bytes = 0;
+        for (int winner = tree[0];
+                count < maxRows && bytes < maxBytes && !cursors[winner].ended;
+                winner = replay(winner)) {
+            Cursor cursor = cursors[winner];
+            if (count == places.length) {
+                places = account.grow(places, Math.min(maxRows, 2L * count + 16));
+            }
+            places[count] = cursor.lastOutput;
+            cursor.lastOutput = count++;
+            bytes += cursor.hasBytes ? cursor.batch.valueBytes(cursor.row) : 0;
+            if (++cursor.row < cursor.batch.rows()) {
+                heads[winner] = cursor.prefixes[cursor.row];
+            } else {
+                copy(cursor, out);
+                advance(winner);
+            }
+        }
+        for (Cursor cursor : cursors) {
+            copy(cursor, out);
+        }
+        scratch = account.grow(scratch, count);
+        for (Vec column : out.columns()) {
+            column.permute(places, scratch);
+        }
+        return count > 0;
+    }
+
+    private void copy(Cursor cursor, Batch out) {
+        int first = out.rows();
+        if (cursor.copied < cursor.row) {
+            out.append(cursor.batch, cursor.copied, cursor.row);
+            cursor.copied = cursor.row;
+        }
+        for (int place = out.rows() - 1, output = cursor.lastOutput; place >= first; place--) {
+            int before = places[output];
+            places[output] = place;
+            output = before;
+        }
+    }
+
+    private void advance(int source) {
+        Cursor cursor = cursors[source];
+        Batch batch = cursor.source.next();
+        cursor.row = 0;
+        cursor.copied = 0;
+        if (batch == null) {
+            cursor.ended = true;
+            heads[source] = Long.MAX_VALUE;
+            return;
+        }
+        cursor.batch = batch;
+        cursor.hasBytes = batch.hasByteColumns();
+        identity = account.identity(identity, batch.rows());
+        cursor.prefixes = account.grow(cursor.prefixes, batch.rows());
+        order.prefixes(batch.columns(), 0, 0, identity, 0, batch.rows(), cursor.prefixes);
+        heads[source] = cursor.prefixes[0];
+    }
+
+    /** Fills the tree under a node, and returns the winner there. */
+    private int play(int node) {
+        if (node >= cursors.length) {
+            return node - cursors.length;
+        }
+        int left = play(2 * node);
+        int right = play(2 * node + 1);
+        boolean leftWins = precedes(left, right);
+        tree[node] = leftWins ? right : left;
+        return leftWins ? left : right;
+    }
+
+    /** Returns the new winner, after the last one's row has changed. */
+    private int replay(int source) {
+        int winner = source;
+        for (int node = (source + cursors.length) >>> 1; node > 0; node >>>= 1) {
+            int rival = tree[node];
+            boolean rivalWins = precedes(rival, winner);
+            tree[node] = rivalWins ? winner : rival;
+            winner = rivalWins ? rival : winner;
+        }
+        tree[0] = winner;
+        return winner;
+    }
+
+    private boolean precedes(int a, int b) {
+        if (heads[a] != heads[b]) {
+            return heads[a] < heads[b];
+        }
+        if (order.isDecidedBy(heads[a])) {
+            return a < b;
+        }
+        Cursor left = cursors[a];
+        Cursor right = cursors[b];
+        int result = left.ended || right.ended
+                ? Boolean.compare(left.ended, right.ended)
+                : order.compare(left.batch.columns(), left.row, right.batch.columns(), right.row);
+        return result != 0 ? result < 0 : a < b;
+    }
+}
