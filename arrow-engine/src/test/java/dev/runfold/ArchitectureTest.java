@@ -49,6 +49,16 @@ class ArchitectureTest {
     }
 
     @Test
+    void rulesAndPhysicalPlansKnowOnlyTheLogicalPlan() {
+        forbid("..engine.plan..", "..engine.sql..", "..engine.exec..", "..engine.storage..", "..engine.store..");
+        forbid("..engine.plan", "..plan.logical..", "..plan.rule..", "..plan.physical..");
+        forbid("..plan.logical..", "..plan.rule..", "..plan.physical..");
+        forbid("..plan.rule..", "..plan.physical..");
+        forbid("..plan.physical..", "..plan.rule..");
+        forbid("..engine.sql..", "..plan.rule..", "..plan.physical..");
+    }
+
+    @Test
     void theEngineKnowsNoNetwork() {
         forbid(
                 "dev.runfold..",

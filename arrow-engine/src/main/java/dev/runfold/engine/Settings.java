@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param allocator the parent of all Arrow memory, or null for a root allocator of the engine's own
  * @param memtableBytes the size at which a shard's memtables are flushed
- * @param shortcuts false ships raw rows to the merge and prunes nothing; tests and benchmarks compare against it
+ * @param shortcuts false turns the planner's rules off, so shards send whole rows; tests and benchmarks compare with it
  * @param simd false uses the scalar kernels even where the Vector API is there
  */
 public record Settings(

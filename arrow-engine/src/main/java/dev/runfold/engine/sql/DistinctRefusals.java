@@ -6,6 +6,7 @@ import dev.runfold.engine.catalog.Column;
 import dev.runfold.engine.catalog.Measure;
 import dev.runfold.engine.catalog.SqlText;
 import dev.runfold.engine.expr.Expr;
+import dev.runfold.engine.plan.logical.Partitioning;
 import dev.runfold.engine.plan.logical.Plan;
 import dev.runfold.engine.sql.ast.Command;
 import dev.runfold.engine.sql.ast.Operator;
@@ -16,15 +17,13 @@ import dev.runfold.engine.sql.ast.Term;
 import dev.runfold.error.ErrorCode;
 import java.math.BigDecimal;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Set;
-import org.jspecify.annotations.Nullable;
+import java.util.stream.Stream;
 
 /**
- * Decides whether shards can count distinct values on their own. The refusal waits for the end of the analysis, so
- * that it can print the whole statement with every refused query rewritten.
+ * Words the refusal of a distinct count that shards cannot add up, which {@link Partitioning} decides. The refusal waits
+ * for the end of the analysis, so that it can print the whole statement with every refused query rewritten.
  */
 final class DistinctRefusals {
     private final IdentityHashMap<Select, Select> rewritten = new IdentityHashMap<>();
@@ -33,22 +32,22 @@ final class DistinctRefusals {
 
     void check(Select select, Shape shape, Grouping grouping, TermBinder filters, boolean nested) {
         Scope scope = filters.scope();
-        if (scope.members().isEmpty()
+        if (!(scope.plan() instanceof Plan.Scan all)
                 || grouping.aggregates().stream()
                         .noneMatch(aggregate -> aggregate.written().distinct())) {
             return;
         }
-        Set<Expr> covered = new HashSet<>(grouping.keys());
-        if (select.where() != null) {
-            addPinned(select.where(), filters, covered);
-        }
+        Plan.Scan scan = select.where() == null
+                ? all
+                : all.with(
+                        Expr.allOf(equalities(select.where()).map(filters::bind).toList()));
+        Partitioning partitioning = Partitioning.of(scan);
         for (Grouping.Aggregate aggregate : grouping.aggregates()) {
-            String why = aggregate.written().distinct() ? whyInexact(aggregate, covered, scope) : null;
-            if (why != null) {
+            if (!partitioning.mergesExactly(grouping.keys(), aggregate.call())) {
                 if (rewritten.isEmpty()) {
                     at = aggregate.written().at();
-                    reason =
-                            TermBinder.shown(aggregate.written()) + " cannot be counted exactly shard by shard: " + why;
+                    reason = TermBinder.shown(aggregate.written()) + " cannot be counted exactly shard by shard: "
+                            + explain(aggregate, grouping.keys(), scan, scope);
                 }
                 rewritten.put(
                         select,
@@ -66,27 +65,21 @@ final class DistinctRefusals {
         }
     }
 
-    /** Adds each column that a top-level term sets equal to one value of the column's own type. */
-    private static void addPinned(Term condition, TermBinder filters, Set<Expr> covered) {
+    /** The terms that the documented rule lets pin a tag: those at the top that are written with = and no fraction. */
+    private static Stream<Term> equalities(Term condition) {
         if (!(condition instanceof Term.Operation operation)) {
-            return;
+            return Stream.of();
+        } else if (operation.operator() == Operator.AND) {
+            return operation.args().stream().flatMap(DistinctRefusals::equalities);
         }
-        if (operation.operator() == Operator.AND) {
-            operation.args().forEach(term -> addPinned(term, filters, covered));
-        } else if (operation.operator() == Operator.EQ
-                && operation.args().stream()
-                        .noneMatch(
-                                side -> side instanceof Term.Literal literal && literal.value() instanceof BigDecimal)
-                && filters.bind(operation) instanceof Expr.Call test
-                && test.args().get(0) instanceof Expr.ColumnRef column
-                && test.args().stream().skip(1).allMatch(Exprs::isConstant)) {
-            covered.add(column);
-        }
+        boolean fraction = operation.args().stream()
+                .anyMatch(side -> side instanceof Term.Literal literal && literal.value() instanceof BigDecimal);
+        return operation.operator() == Operator.EQ && !fraction ? Stream.of(condition) : Stream.of();
     }
 
-    /** The cause and the remedies, or null if no value can be in two shards for one output row. */
-    private static @Nullable String whyInexact(Grouping.Aggregate aggregate, Set<Expr> covered, Scope scope) {
-        List<Plan.Member> members = scope.members();
+    /** Why one value can be in two shards for one output row, and the remedies. */
+    private static String explain(Grouping.Aggregate aggregate, List<Expr> keys, Plan.Scan scan, Scope scope) {
+        List<Plan.Member> members = scan.members();
         if (members.size() > 1) {
             return "it reads the groups "
                     + members.stream().map(member -> member.group().name()).collect(joining(" and "))
@@ -95,12 +88,8 @@ final class DistinctRefusals {
         Measure measure = members.get(0).measure();
         List<String> stages = members.get(0).stages();
         Expr target = aggregate.call().argument();
-        List<Integer> uncovered = measure.routingTags().stream()
-                .filter(tag -> {
-                    Expr column =
-                            new Expr.ColumnRef(tag, measure.columns().get(tag).type());
-                    return !covered.contains(column) && !column.equals(target);
-                })
+        List<Integer> uncovered = Partitioning.withinStage(scan).uncovered(keys, aggregate.call()).stream()
+                .map(tag -> ((Expr.ColumnRef) tag).index())
                 .toList();
         List<String> causes = new ArrayList<>();
         List<String> remedies = new ArrayList<>();
@@ -120,7 +109,7 @@ final class DistinctRefusals {
                     + ", and one value can be in more than one of them");
             remedies.add("read one stage, as with ON (" + SqlText.name(stages.get(0)) + ") STAGES");
         }
-        return causes.isEmpty() ? null : String.join("; ", causes) + ". Either " + String.join("; and ", remedies);
+        return String.join("; ", causes) + ". Either " + String.join("; and ", remedies);
     }
 
     private static String names(Measure measure, List<Integer> tags) {

@@ -5,7 +5,6 @@ import dev.runfold.engine.expr.Op;
 import dev.runfold.engine.function.scalar.TimeShorthands;
 import dev.runfold.memory.DataType;
 import java.util.List;
-import java.util.stream.IntStream;
 
 /** Short ways to make typed expressions. */
 final class Exprs {
@@ -42,11 +41,5 @@ final class Exprs {
     /** Whether the expression reads no column. */
     static boolean isConstant(Expr expr) {
         return expr instanceof Expr.Literal || expr.columns().isEmpty();
-    }
-
-    static List<Expr> columnsOf(List<DataType> types) {
-        return IntStream.range(0, types.size())
-                .<Expr>mapToObj(index -> new Expr.ColumnRef(index, types.get(index)))
-                .toList();
     }
 }

@@ -50,7 +50,7 @@ final class Inserts {
 
     /** Stores {@code rows}, whose columns are those of the measure at {@code positions}. */
     static Statement.Insert of(Measure measure, List<Integer> positions, Plan rows, boolean fromQuery) {
-        List<Expr> given = Exprs.columnsOf(rows.types());
+        List<Expr> given = Plan.columnsOf(rows.types());
         List<Expr> columns = new ArrayList<>();
         measure.columns().forEach(column -> columns.add(new Expr.Literal(column.type(), null)));
         for (int index = 0; index < positions.size(); index++) {

@@ -11,15 +11,13 @@ import dev.runfold.engine.sql.ast.Term;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.memory.DataType;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Plans one query: Project(Limit(Sort(Filter(Aggregate(source))))), less the nodes that it does not need. */
+/** Plans one query as it is written: Project(Limit(Sort(Filter(Aggregate(Filter(source)))))), less what it lacks. */
 final class SelectPlanner {
     private final Analysis analysis;
     private final @Nullable SelectPlanner outer;
@@ -86,9 +84,9 @@ final class SelectPlanner {
                     .map(key -> key.with(overKeys(key.expr(), keys, select.at())))
                     .toList();
         }
-        plan = limited(sorted(plan, order), shape.top(), null, "TOP");
+        plan = limited(Plan.Sort.of(plan, order), shape.top(), null, "TOP");
         if (shape.afterTop() != null) {
-            plan = sorted(plan, List.of(Aggregates.sortKey(shape.afterTop(), binder)));
+            plan = Plan.Sort.of(plan, List.of(Aggregates.sortKey(shape.afterTop(), binder)));
         }
         plan = limited(plan, select.limit(), select.offset(), "LIMIT");
         return new Relation(new Plan.Project(plan, outputs), names, scope.depth());
@@ -116,21 +114,7 @@ final class SelectPlanner {
     }
 
     private static Plan filtered(Plan input, @Nullable Term condition, TermBinder binder, String clause) {
-        if (condition == null) {
-            return input;
-        }
-        Expr filter = binder.bind(condition, DataType.BOOL, clause);
-        return input instanceof Plan.Scan scan
-                ? new Plan.Scan(scan.members(), scan.types(), filter)
-                : new Plan.Filter(input, filter);
-    }
-
-    private static Plan sorted(Plan input, List<SortKey> order) {
-        Set<Expr> seen = new HashSet<>();
-        List<SortKey> keys = order.stream()
-                .filter(key -> !Exprs.isConstant(key.expr()) && seen.add(key.expr()))
-                .toList();
-        return keys.isEmpty() ? input : new Plan.Sort(input, keys);
+        return condition == null ? input : new Plan.Filter(input, binder.bind(condition, DataType.BOOL, clause));
     }
 
     private Plan limited(Plan input, @Nullable Term limit, @Nullable Term offset, String clause) {

@@ -104,7 +104,7 @@ class AnalyzerTest {
     }
 
     @Test
-    void anAggregationLiesDirectlyOnAFilteredScanWithBareColumns() {
+    void anAggregationAndItsFilterReadBareColumns() {
         Plan.Project project = plan("""
                 SELECT TIME_BUCKET(), SUM(requests), SUM(requests) + 1, COUNT(*), COUNT(1) FROM sw.api_calls
                 WHERE time BETWEEN '1970-01-01' AND '1970-01-01 00:00:01' AND (2.5 < requests AND latency = 3) GROUP BY 1""");
@@ -115,7 +115,7 @@ class AnalyzerTest {
                 .containsExactly(
                         Exprs.call(Op.TIME_BUCKET, DataType.TIMESTAMP, time, Exprs.integer(60_000_000_000L), epoch));
         assertThat(aggregate.calls()).hasSize(2);
-        assertThat(((Expr.Call) ((Plan.Scan) aggregate.input()).filter()).args())
+        assertThat(((Expr.Call) ((Plan.Filter) aggregate.input()).condition()).args())
                 .containsExactly(
                         Exprs.test(Op.GE, time, epoch),
                         Exprs.test(Op.LE, time, new Expr.Literal(DataType.TIMESTAMP, 1_000_000_000L)),

@@ -11,7 +11,7 @@ import dev.runfold.error.RunfoldException;
 import java.util.List;
 
 /** Analyzes statements with no engine behind them. */
-final class Catalogs {
+public final class Catalogs {
     static final Catalog SAMPLE = of("""
             CREATE GROUP sw;
             CREATE GROUP secret;
@@ -21,7 +21,7 @@ final class Catalogs {
 
     private Catalogs() {}
 
-    static Catalog of(String script) {
+    public static Catalog of(String script) {
         Catalog catalog = Catalog.initial();
         for (String sql : Scripts.split(script)) {
             Statement.Action action =

@@ -144,7 +144,7 @@ class LimitsTest {
                 (Plan.Project) ((Statement.Query) Catalogs.analyze("SELECT 1" + FROM + " WHERE " + condition)
                                 .action())
                         .plan();
-        return (Expr.Call) ((Plan.Scan) plan.input()).filter();
+        return (Expr.Call) ((Plan.Filter) plan.input()).condition();
     }
 
     private static void assertRefused(String sql, String limit) {

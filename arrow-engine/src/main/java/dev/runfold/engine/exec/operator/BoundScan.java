@@ -6,6 +6,7 @@ import dev.runfold.engine.catalog.TimeRange;
 import dev.runfold.engine.exec.fragment.Fragment;
 import dev.runfold.engine.exec.scan.Comparison;
 import dev.runfold.engine.exec.scan.ScanFilter;
+import dev.runfold.engine.expr.Buckets;
 import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.expr.ExprText;
 import dev.runfold.engine.expr.Times;
@@ -17,9 +18,10 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Collectors;
-import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** A scan with a bound condition: which times of which shards it reads, and the filter that is left for their rows. */
 final class BoundScan {
@@ -31,15 +33,13 @@ final class BoundScan {
     /** Some shards of one stage of the scan's {@code member}th member. */
     private record Source(int member, String stage, int firstShard, int shards, ScanFilter filter) {}
 
-    /** {@code condition} stands in for the scan's own. */
-    BoundScan(Plan.Scan scan, Expr condition) {
+    /** The scan's filter must be bound. */
+    BoundScan(Plan.Scan scan) {
         this.scan = scan;
         TimeRange times = TimeRange.ALL;
         List<Expr> rest = new ArrayList<>();
-        for (Expr term : condition.conjuncts()) {
-            Comparison comparison = Comparison.of(term);
-            TimeRange bounds =
-                    comparison != null && comparison.column().index() == Measure.TIME ? comparison.range() : null;
+        for (Expr term : scan.filter().conjuncts()) {
+            TimeRange bounds = timesOf(term);
             if (bounds != null) {
                 times = times.intersect(bounds);
             } else if (term instanceof Expr.Literal literal && !Boolean.TRUE.equals(literal.value())) {
@@ -51,6 +51,10 @@ final class BoundScan {
         range = times;
         filter = Expr.allOf(rest);
         addSources();
+    }
+
+    static BoundScan of(Plan.Scan scan, QueryInputs inputs) {
+        return new BoundScan(scan.with(inputs.bind(scan.filter())));
     }
 
     /** A fragment for each shard that has live times in the range. {@code work} has each member's. */
@@ -89,26 +93,31 @@ final class BoundScan {
         return "Scan " + measures + ": " + shards + (shards == 1 ? " shard" : " shards")
                 + (range.isEmpty() || range.first() == Long.MIN_VALUE ? "" : ", from " + Times.format(range.first()))
                 + (range.isEmpty() || range.last() == Long.MAX_VALUE ? "" : ", to " + Times.format(range.last()))
-                + (filter.equals(Expr.Literal.TRUE) ? "" : ", where " + ExprText.of(filter, names(scan)));
+                + (filter.equals(Expr.Literal.TRUE) ? "" : ", where " + ExprText.of(filter, scan.names()));
     }
 
-    static List<String> names(Plan.Scan scan) {
-        return IntStream.range(0, scan.types().size())
-                .mapToObj(column -> name(scan, column))
-                .toList();
-    }
-
-    private static String name(Plan.Scan scan, int column) {
-        for (Plan.Member member : scan.members()) {
-            int own = member.columns().get(column).columns().nextSetBit(0);
-            if (own >= 0) {
-                // A hidden column is read only to give rows to a query that needs no values.
-                return member.measure().columns().get(own).isHidden()
-                        ? "no column"
-                        : member.measure().columnName(own);
-            }
+    /** The times for which a bound on the time, or on a bucket of it, is true. Null for any other term. */
+    private static @Nullable TimeRange timesOf(Expr term) {
+        if (term instanceof Expr.Call test
+                && test.args().size() == 2
+                && Plan.Scan.isBucket(test.args().get(0))) {
+            Expr.Call bucket = (Expr.Call) test.args().get(0);
+            TimeRange starts = timesOf(new Expr.Call(
+                    test.op(), List.of(bucket.args().get(0), test.args().get(1)), test.type()));
+            return starts == null ? null : timesOfBuckets(Objects.requireNonNull(Buckets.of(bucket)), starts);
         }
-        return "NULL";
+        Comparison comparison = Comparison.of(term);
+        return comparison != null && comparison.column().index() == Measure.TIME ? comparison.range() : null;
+    }
+
+    /** The times of the buckets that start within a range. */
+    private static TimeRange timesOfBuckets(Buckets buckets, TimeRange starts) {
+        long last = buckets.last(buckets.ordinal(starts.last()));
+        if (starts.first() == Long.MIN_VALUE) {
+            return new TimeRange(Long.MIN_VALUE, last);
+        }
+        long before = buckets.last(buckets.ordinal(starts.first() - 1));
+        return before >= last ? TimeRange.NONE : new TimeRange(before + 1, last);
     }
 
     private int shardCount(long now) {

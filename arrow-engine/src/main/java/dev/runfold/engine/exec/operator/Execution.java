@@ -2,6 +2,8 @@ package dev.runfold.engine.exec.operator;
 
 import dev.runfold.engine.exec.QueryContext;
 import dev.runfold.engine.exec.fragment.PartialInput;
+import dev.runfold.engine.plan.physical.PhysicalPlan;
+import dev.runfold.engine.plan.physical.PlanText;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
 import dev.runfold.frame.InvalidFrameException;
@@ -18,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 public final class Execution implements AutoCloseable {
     private final QueryContext context;
     private final Wiring wiring;
-    private final Step steps;
+    private final PhysicalPlan plan;
     private final Operator root;
     private long rows;
     private boolean closed;
@@ -28,9 +30,9 @@ public final class Execution implements AutoCloseable {
         this.context = context;
         Wiring own = new Wiring(inputs, context, new ArrayList<>());
         wiring = own;
-        Step planned = guarded(() -> program.stepsFor(inputs));
-        steps = planned;
-        root = guarded(() -> planned.open(own));
+        Program.Compiled compiled = guarded(() -> program.compile(inputs));
+        plan = compiled.plan();
+        root = guarded(() -> compiled.operators().open(own));
     }
 
     public QueryContext context() {
@@ -93,12 +95,12 @@ public final class Execution implements AutoCloseable {
         }
     }
 
-    /** The operators, each above its input. */
+    /** The physical plan, each node above its input. */
     public List<String> explain() {
-        return steps.lines().apply(wiring.inputs());
+        return PlanText.lines(plan, this::describe);
     }
 
-    /** The operators, and what the run has done so far. */
+    /** The physical plan, and what the run has done so far. */
     public List<String> profile() {
         List<String> lines = new ArrayList<>(explain());
         lines.add(String.format(Locale.ROOT, "time: %.3f ms", context.elapsedNanos() / 1e6));
@@ -116,5 +118,14 @@ public final class Execution implements AutoCloseable {
             wiring.partials().forEach(PartialInput::close);
             context.close();
         }
+    }
+
+    private String describe(PhysicalPlan.Leaf leaf) {
+        QueryInputs inputs = wiring.inputs();
+        if (leaf instanceof PhysicalPlan.Scan scan) {
+            return BoundScan.of(scan.source(), inputs).describe(inputs.now());
+        }
+        int count = inputs.rowsOf(leaf).size();
+        return "Values: " + count + (count == 1 ? " row" : " rows");
     }
 }

@@ -1,32 +1,39 @@
 package dev.runfold.engine.exec.operator;
 
 import dev.runfold.engine.plan.logical.Plan;
+import dev.runfold.engine.plan.physical.PhysicalPlan;
+import dev.runfold.engine.plan.physical.PhysicalPlanner;
+import dev.runfold.engine.plan.rule.FoldConstants;
+import dev.runfold.engine.plan.rule.Optimizer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A plan that keeps its steps from one run to the next. A scan's filter and rows of values may differ between runs; a
- * plan with a parameter or the clock anywhere else is planned for each. Thread-safe.
+ * A logical plan that keeps its physical plan from one run to the next. A scan's filter and rows of values may differ
+ * between runs; a plan with a parameter or the clock anywhere else is planned for each. Thread-safe.
  */
 public final class Program {
     private final Plan plan;
-    private volatile @Nullable Kept kept;
+    private volatile @Nullable Compiled kept;
 
-    private record Kept(boolean shortcuts, Step root) {}
+    /** A physical plan, and the factory of its operators. */
+    record Compiled(boolean shortcuts, PhysicalPlan plan, Operators.Factory operators) {}
 
     public Program(Plan plan) {
         this.plan = plan;
     }
 
-    Step stepsFor(QueryInputs inputs) {
-        Kept known = kept;
+    Compiled compile(QueryInputs inputs) {
+        Compiled known = kept;
         if (known != null && known.shortcuts() == inputs.shortcuts()) {
-            return known.root();
+            return known;
         }
-        Planner planner = new Planner(inputs);
-        Step root = planner.plan(plan);
-        if (planner.servesAnyRun()) {
-            kept = new Kept(inputs.shortcuts(), root);
+        FoldConstants constants = new FoldConstants(inputs.parameters(), inputs.now());
+        PhysicalPlan physical =
+                PhysicalPlanner.plan(inputs.shortcuts() ? Optimizer.optimize(plan, constants) : constants.apply(plan));
+        Compiled compiled = new Compiled(inputs.shortcuts(), physical, Operators.of(physical, inputs));
+        if (constants.servesAnyRun()) {
+            kept = compiled;
         }
-        return root;
+        return compiled;
     }
 }

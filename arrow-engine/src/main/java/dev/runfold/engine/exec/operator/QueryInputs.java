@@ -4,13 +4,14 @@ import dev.runfold.engine.exec.fragment.PartialSource;
 import dev.runfold.engine.expr.Binder;
 import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.plan.SystemTable;
+import dev.runfold.engine.plan.physical.PhysicalPlan;
 import java.util.List;
 import java.util.function.Function;
 
 /**
  * All that one run of a plan depends on, other than the plan.
  *
- * @param shortcuts false has shards send every raw row, and does all else after the merge
+ * @param shortcuts false turns the planner's rules off
  */
 public record QueryInputs(
         List<Expr.Literal> parameters,
@@ -21,5 +22,12 @@ public record QueryInputs(
         Function<SystemTable, List<List<Expr>>> listings) {
     Expr bind(Expr expr) {
         return expr instanceof Expr.Literal ? expr : Binder.bind(expr, parameters, now);
+    }
+
+    /** The rows, not yet bound, of values or of a listing. */
+    List<List<Expr>> rowsOf(PhysicalPlan leaf) {
+        return leaf instanceof PhysicalPlan.Listing listing
+                ? listings.apply(listing.source().table())
+                : ((PhysicalPlan.Values) leaf).source().rows();
     }
 }

@@ -9,10 +9,10 @@ import dev.runfold.memory.Vec;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Sorts its input. If that already ascends by the first key, as buckets do, it holds only a few buckets at a time. */
+/** Sorts its input. If the first key is a bucket that the input comes by, it holds only a few buckets at a time. */
 final class SortOperator implements Operator {
     private final Operator input;
-    private final int ascendingColumn;
+    private final int bucketColumn;
     private final SortBuffer buffer;
     private final Batch out;
     private final int outputRows;
@@ -23,16 +23,16 @@ final class SortOperator implements Operator {
     private long lastKey;
     private boolean ended;
 
-    /** {@code ascendingColumn} is the first key's if the input ascends by it and has no null there, else -1. */
+    /** {@code bucketColumn} is the first key's if the input is in its order and has no null there, else -1. */
     SortOperator(
             Operator input,
             List<DataType> types,
             List<SortKey> keys,
             long limit,
-            int ascendingColumn,
+            int bucketColumn,
             QueryContext context) {
         this.input = input;
-        this.ascendingColumn = ascendingColumn;
+        this.bucketColumn = bucketColumn;
         buffer = new SortBuffer(types, keys, limit, context.operatorShare(), "the sort", context, context::check);
         out = Batch.empty(types, context.budget().account("the sort"));
         outputRows = context.outputRows(types.size());
@@ -58,7 +58,7 @@ final class SortOperator implements Operator {
             buffer.add(held, heldFrom, held.rows());
         }
         for (held = input.next(); held != null; held = input.next()) {
-            heldFrom = ascendingColumn < 0 ? -1 : startOfLastKey(held);
+            heldFrom = bucketColumn < 0 ? -1 : startOfLastKey(held);
             buffer.add(held, 0, heldFrom < 0 ? held.rows() : heldFrom);
             if (heldFrom >= 0) {
                 return;
@@ -69,7 +69,7 @@ final class SortOperator implements Operator {
 
     /** Where the batch's last key begins, or -1 if it began in an earlier batch. */
     private int startOfLastKey(Batch batch) {
-        Vec keys = batch.column(ascendingColumn);
+        Vec keys = batch.column(bucketColumn);
         long previous = lastKey;
         int row = batch.rows() - 1;
         lastKey = keys.word(row);

@@ -32,10 +32,6 @@ public record StateLayout(List<StateSpec> states, List<Answer> answers) {
         }
     }
 
-    public List<String> texts() {
-        return answers.stream().map(Answer::toString).toList();
-    }
-
     public static StateLayout of(List<AggregateCall> calls, Supplier<List<String>> columnNames) {
         Map<Key, List<AggregateCall>> byState = new LinkedHashMap<>();
         for (AggregateCall call : calls) {

@@ -27,7 +27,8 @@ class StateLayoutTest {
         assertThat(layout.states())
                 .extracting(state -> state.partialFields().size())
                 .containsExactly(3, 2, 1);
-        assertThat(layout.texts())
+        assertThat(layout.answers())
+                .map(StateLayout.Answer::toString)
                 .containsExactly("avg(x)", "sum(x)", "count(x)", "max(y)", "count(DISTINCT x)", "count(*)");
     }
 

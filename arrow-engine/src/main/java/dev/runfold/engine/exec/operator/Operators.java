@@ -1,0 +1,75 @@
+package dev.runfold.engine.exec.operator;
+
+import dev.runfold.engine.exec.fold.BucketOrder;
+import dev.runfold.engine.exec.fold.Fold;
+import dev.runfold.engine.expr.Expr;
+import dev.runfold.engine.expr.SortKey;
+import dev.runfold.engine.function.aggregate.AggregateCall;
+import dev.runfold.engine.function.aggregate.StateLayout;
+import dev.runfold.engine.plan.logical.Plan;
+import dev.runfold.engine.plan.physical.PhysicalPlan;
+import dev.runfold.engine.plan.physical.PlanText;
+import dev.runfold.memory.DataType;
+import java.util.List;
+
+/** Builds the operators of a physical plan. What all runs can share is worked out once, outside the factories. */
+final class Operators {
+    /** Makes an operator, and those below it, for one run. Thread-safe. */
+    interface Factory {
+        Operator open(Wiring wiring);
+    }
+
+    private Operators() {}
+
+    /** {@code first} is the run that the plan was made for. */
+    static Factory of(PhysicalPlan node, QueryInputs first) {
+        List<DataType> types = node.types();
+        if (node instanceof PhysicalPlan.FinalAggregate merge) {
+            return foldMerge(merge.partial(), first);
+        } else if (node instanceof PhysicalPlan.Exchange exchange) {
+            ShardWork work = ShardWork.rows(exchange.input(), first);
+            List<SortKey> order = exchange.ordering().keys();
+            return wiring -> new RowMergeOperator(work.connect(wiring), types, order, wiring.context());
+        } else if (node instanceof PhysicalPlan.Unary unary) {
+            return over(of(unary.input(), first), unary, types);
+        }
+        return wiring -> new ConstantRows(
+                types, wiring.inputs().rowsOf(node).iterator(), wiring.inputs(), wiring.account("the values"));
+    }
+
+    private static Factory over(Factory input, PhysicalPlan.Unary node, List<DataType> types) {
+        if (node instanceof PhysicalPlan.Filter filter) {
+            return wiring ->
+                    new FilterOperator(input.open(wiring), types, filter.condition(), wiring.account("the filter"));
+        } else if (node instanceof PhysicalPlan.Project project) {
+            return wiring ->
+                    new ProjectOperator(input.open(wiring), project.outputs(), wiring.account("the projection"));
+        } else if (node instanceof PhysicalPlan.Limit limit) {
+            return wiring -> new LimitOperator(
+                    input.open(wiring), types, limit.skipped(), limit.kept(), wiring.account("the limit"));
+        } else if (node instanceof PhysicalPlan.Sort sort) {
+            int bucket =
+                    sort.withinBuckets() ? ((Expr.ColumnRef) sort.keys().get(0).expr()).index() : -1;
+            return wiring ->
+                    new SortOperator(input.open(wiring), types, sort.keys(), sort.limit(), bucket, wiring.context());
+        }
+        PhysicalPlan.HashAggregate aggregate = (PhysicalPlan.HashAggregate) node;
+        StateLayout layout = StateLayout.of(aggregate.calls(), () -> PlanText.names(aggregate.input()));
+        return wiring -> new AggregateOperator(input.open(wiring), aggregate.keys(), layout, types, wiring.context());
+    }
+
+    /** One operator is both the exchange and the final aggregation. */
+    private static Factory foldMerge(PhysicalPlan.PartialAggregate partial, QueryInputs first) {
+        Plan.Scan scan = partial.input().source();
+        List<DataType> types = partial.types();
+        StateLayout layout = StateLayout.of(partial.calls(), scan::names);
+        Fold fold = new Fold(
+                partial.bucket(),
+                partial.keys().stream().skip(partial.bucket() == null ? 0 : 1).toList(),
+                layout.states(),
+                new BucketOrder(partial.descending(), partial.limit()),
+                partial.calls().stream().allMatch(AggregateCall::ignoresRepeats));
+        ShardWork work = ShardWork.fold(scan, fold, first);
+        return wiring -> new FoldMergeOperator(fold, layout, types, work.connect(wiring), wiring.context());
+    }
+}

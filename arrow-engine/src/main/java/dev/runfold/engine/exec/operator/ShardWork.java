@@ -1,0 +1,56 @@
+package dev.runfold.engine.exec.operator;
+
+import dev.runfold.engine.exec.fold.Fold;
+import dev.runfold.engine.exec.fragment.Fragment;
+import dev.runfold.engine.exec.fragment.PartialInput;
+import dev.runfold.engine.expr.Binder;
+import dev.runfold.engine.expr.Expr;
+import dev.runfold.engine.plan.logical.Plan;
+import dev.runfold.engine.plan.physical.PhysicalPlan;
+import java.util.List;
+import java.util.function.Function;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/** The nodes below an exchange, as the work of a fragment for each shard of their scan. Thread-safe. */
+final class ShardWork {
+    private final Plan.Scan scan;
+    private final List<Fragment.Work> byMember;
+    /** Null if the filter differs between runs; it is then all that each run binds. */
+    private final @Nullable BoundScan fixed;
+
+    /** {@code work} is given the mapping from the scan's columns to a member's own. */
+    private ShardWork(Plan.Scan scan, Function<UnaryOperator<Expr>, Fragment.Work> work, QueryInputs first) {
+        this.scan = scan;
+        byMember = scan.members().stream()
+                .map(member -> work.apply(expr -> expr.mapColumns(member.columns()::get)))
+                .toList();
+        Binder.Bound filter = Binder.bound(scan.filter(), first.parameters(), first.now());
+        fixed = filter.keepable() ? new BoundScan(scan.with(filter.expr())) : null;
+    }
+
+    static ShardWork fold(Plan.Scan scan, Fold fold, QueryInputs first) {
+        return new ShardWork(scan, own -> new Fragment.FoldWork(fold.map(own)), first);
+    }
+
+    /** {@code top} is a limit on a sort on a projection on a scan, any but the last of which may be missing. */
+    static ShardWork rows(PhysicalPlan top, QueryInputs first) {
+        long limit = top instanceof PhysicalPlan.Limit cut ? cut.kept() : Plan.ALL_ROWS;
+        PhysicalPlan sorted = top instanceof PhysicalPlan.Limit cut ? cut.input() : top;
+        PhysicalPlan projected = sorted instanceof PhysicalPlan.Sort sort ? sort.input() : sorted;
+        PhysicalPlan scan = projected instanceof PhysicalPlan.Project project ? project.input() : projected;
+        List<Expr> outputs =
+                projected instanceof PhysicalPlan.Project project ? project.outputs() : Plan.columnsOf(scan.types());
+        return new ShardWork(
+                ((PhysicalPlan.Scan) scan).source(),
+                own -> new Fragment.RowsWork(
+                        outputs.stream().map(own).toList(), top.ordering().keys(), limit),
+                first);
+    }
+
+    /** The inputs of the exchange in one run. */
+    List<PartialInput> connect(Wiring wiring) {
+        BoundScan bound = fixed != null ? fixed : BoundScan.of(scan, wiring.inputs());
+        return wiring.connect(bound.fragments(byMember, wiring.inputs()));
+    }
+}

@@ -1,0 +1,121 @@
+package dev.runfold.engine.plan.physical;
+
+import com.google.common.math.LongMath;
+import dev.runfold.engine.expr.Expr;
+import dev.runfold.engine.expr.SortKey;
+import dev.runfold.engine.plan.logical.Partitioning;
+import dev.runfold.engine.plan.logical.Plan;
+import java.util.List;
+import java.util.stream.Stream;
+
+/**
+ * Turns a bound logical plan into a physical one. Where a node runs follows from its input's partitioning, and whether
+ * it has to sort from its input's ordering.
+ */
+public final class PhysicalPlanner {
+    private PhysicalPlanner() {}
+
+    public static PhysicalPlan plan(Plan plan) {
+        return gathered(node(plan));
+    }
+
+    /** Rows that are still in their shards are a scan's, or some of its columns. */
+    private static PhysicalPlan node(Plan plan) {
+        if (plan instanceof Plan.Scan scan) {
+            return new PhysicalPlan.Scan(scan);
+        } else if (plan instanceof Plan.Rows rows) {
+            return new PhysicalPlan.Values(rows);
+        } else if (plan instanceof Plan.Listing listing) {
+            return new PhysicalPlan.Listing(listing);
+        } else if (plan instanceof Plan.Filter filter) {
+            return new PhysicalPlan.Filter(plan(filter.input()), filter.condition());
+        } else if (plan instanceof Plan.Project project) {
+            // Stored columns cross the exchange, and not what is computed from them, which can be far larger.
+            PhysicalPlan input = node(project.input());
+            return project(areColumns(project.outputs()) ? input : gathered(input), project.outputs());
+        } else if (plan instanceof Plan.Aggregate aggregate) {
+            return new PhysicalPlan.HashAggregate(plan(aggregate.input()), aggregate.keys(), aggregate.calls());
+        } else if (plan instanceof Plan.FinalAggregate merge) {
+            Plan.Aggregate partial = merge.partial();
+            PhysicalPlan.Scan scan = new PhysicalPlan.Scan((Plan.Scan) partial.input());
+            return merged(
+                    new PhysicalPlan.PartialAggregate(scan, partial.keys(), partial.calls(), false, Plan.ALL_ROWS));
+        } else if (plan instanceof Plan.Limit limit) {
+            return limit(node(limit.input()), limit.skipped(), limit.kept());
+        } else if (plan instanceof Plan.Sort sort) {
+            return sort(node(sort.input()), sort.keys(), 0, Plan.ALL_ROWS);
+        }
+        Plan.TopN top = (Plan.TopN) plan;
+        return sort(node(top.input()), top.keys(), top.skipped(), top.kept());
+    }
+
+    private static PhysicalPlan gathered(PhysicalPlan input) {
+        return isInShards(input) ? new PhysicalPlan.Exchange(input) : input;
+    }
+
+    private static PhysicalPlan merged(PhysicalPlan.PartialAggregate partial) {
+        return new PhysicalPlan.FinalAggregate(new PhysicalPlan.Exchange(partial));
+    }
+
+    private static PhysicalPlan project(PhysicalPlan input, List<Expr> outputs) {
+        if (input instanceof PhysicalPlan.Project below && areColumns(below.outputs())) {
+            return project(
+                    below.input(),
+                    outputs.stream()
+                            .map(output -> output.mapColumns(below.outputs()::get))
+                            .toList());
+        }
+        return outputs.equals(Plan.columnsOf(input.types())) ? input : new PhysicalPlan.Project(input, outputs);
+    }
+
+    /** Any shard may hold all the rows that are kept, so each sends as many as are read. */
+    private static PhysicalPlan limit(PhysicalPlan input, long skipped, long kept) {
+        long read = rowsRead(skipped, kept);
+        boolean cutsShards = isInShards(input) && read != Plan.ALL_ROWS;
+        PhysicalPlan all = gathered(cutsShards ? new PhysicalPlan.Limit(input, 0, read) : input);
+        return skipped == 0 && kept == Plan.ALL_ROWS ? all : new PhysicalPlan.Limit(all, skipped, kept);
+    }
+
+    /** Computed keys become extra columns for the length of the sort. */
+    private static PhysicalPlan sort(PhysicalPlan unsorted, List<SortKey> order, long skipped, long kept) {
+        long read = rowsRead(skipped, kept);
+        List<Expr> columns = Plan.columnsOf(unsorted.types());
+        List<Expr> withKeys = Stream.concat(columns.stream(), order.stream().map(SortKey::expr))
+                .distinct()
+                .toList();
+        List<SortKey> keys = order.stream()
+                .map(key -> key.with(new Expr.ColumnRef(
+                        withKeys.indexOf(key.expr()), key.expr().type())))
+                .toList();
+        PhysicalPlan input = project(inBucketOrder(unsorted, order.get(0), read), withKeys);
+        Ordering ordering = input.ordering();
+        PhysicalPlan sorted = ordering.satisfies(keys)
+                ? input
+                : new PhysicalPlan.Sort(input, keys, read, ordering.bucketsFollow(keys));
+        return project(limit(sorted, skipped, kept), columns);
+    }
+
+    /** If {@code first} is the bucket of an aggregation, shards go its way and stop at the last bucket that is read. */
+    private static PhysicalPlan inBucketOrder(PhysicalPlan input, SortKey first, long read) {
+        if (!(input instanceof PhysicalPlan.FinalAggregate merge)
+                || !Ordering.ofBucket(first.descending()).bucketsFollow(List.of(first))
+                || !merge.ordering().byBucket()) {
+            return input;
+        }
+        PhysicalPlan.PartialAggregate partial = merge.partial();
+        return merged(new PhysicalPlan.PartialAggregate(
+                partial.input(), partial.keys(), partial.calls(), first.descending(), read));
+    }
+
+    private static long rowsRead(long skipped, long kept) {
+        return kept == 0 ? 0 : LongMath.saturatedAdd(skipped, kept);
+    }
+
+    private static boolean isInShards(PhysicalPlan node) {
+        return !node.partitioning().equals(Partitioning.SINGLE);
+    }
+
+    private static boolean areColumns(List<Expr> outputs) {
+        return outputs.stream().allMatch(Expr.ColumnRef.class::isInstance);
+    }
+}

@@ -1,0 +1,41 @@
+package dev.runfold.engine.plan.rule;
+
+import dev.runfold.engine.plan.logical.Plan;
+import java.util.List;
+import java.util.stream.Stream;
+
+/**
+ * Runs the rules in their order. Filters, sorts and limits first sink below projections, which merge at the top, so that
+ * a query has one form however it is cut into subqueries. Pruning then puts narrow projections back on the scans.
+ */
+public final class Optimizer {
+    static final List<Rule> PUSH_DOWN = List.of(
+            new RemoveTrueFilter(),
+            new MergeFilters(),
+            new PushFilterIntoScan(),
+            new PushFilterThroughProjection(),
+            new PushFilterThroughSort(),
+            new PushFilterThroughAggregate(),
+            new MergeProjections(),
+            new MergeProjectionIntoAggregate(),
+            new PutBucketFirst(),
+            new PushSortThroughProjection(),
+            new RemoveOverriddenSort(),
+            new RemoveRepeatedSort(),
+            new PushLimitThroughProjection());
+
+    /** Limits merge only once their counts are known. */
+    private static final List<Rule> PUSH_DOWN_BOUND =
+            Stream.concat(PUSH_DOWN.stream(), Stream.of(new MergeLimits())).toList();
+
+    private static final List<Rule> FINISH =
+            List.of(new RemoveIdentityProjection(), new MergeLimitWithSort(), new SplitAggregate());
+
+    private Optimizer() {}
+
+    /** Filters reach their scans before constants are folded, since a plan can be kept if only those have parameters. */
+    public static Plan optimize(Plan analyzed, FoldConstants constants) {
+        Plan bound = constants.apply(Rewriter.rewrite(analyzed, PUSH_DOWN));
+        return Rewriter.rewrite(PruneColumns.apply(Rewriter.rewrite(bound, PUSH_DOWN_BOUND)), FINISH);
+    }
+}
