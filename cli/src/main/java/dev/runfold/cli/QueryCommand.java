@@ -24,6 +24,7 @@ import picocli.CommandLine.ParentCommand;
             "%nExamples:",
             "  runfold query 'SHOW MEASURES'",
             "  runfold query --format csv \"SELECT TIME_BUCKET('1h'), AVG(value) FROM metrics GROUP BY 1\"",
+            "  runfold query --format parquet 'SELECT * FROM metrics' > metrics.parquet",
             "  runfold query --connect grpc://localhost:17912 < report.sql"
         })
 final class QueryCommand implements Callable<Integer> {
@@ -39,8 +40,9 @@ final class QueryCommand implements Callable<Integer> {
 
     @Option(
             names = "--format",
-            paramLabel = "table|csv|json",
-            description = "Default: table. json is one array of objects for each result.")
+            paramLabel = "table|csv|json|parquet|arrow",
+            description = "Default: table. json is one array of objects for each result; parquet and arrow hold one"
+                    + " result, and go to a file or a pipe.")
     private Format format = Format.TABLE;
 
     @Mixin

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.runfold.cli.console.Console;
 import java.io.ByteArrayInputStream;
+import java.io.OutputStream;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.nio.file.Path;
@@ -45,16 +46,25 @@ public record Cli(List<String> where, Set<String> terminals, Map<String, String>
     }
 
     public Cli withInput(String text) {
-        return new Cli(where, terminals, environment, text.getBytes(UTF_8));
+        return withInput(text.getBytes(UTF_8));
+    }
+
+    public Cli withInput(byte[] bytes) {
+        return new Cli(where, terminals, environment, bytes);
     }
 
     public Outcome run(String... arguments) {
+        return run(OutputStream.nullOutputStream(), arguments);
+    }
+
+    /** Runs a command whose output is not text. */
+    public Outcome run(OutputStream binaryOut, String... arguments) {
         List<String> all = new ArrayList<>(List.of(arguments));
         all.addAll(where);
         StringWriter out = new StringWriter();
         StringWriter err = new StringWriter();
-        Console console =
-                new Console(new ByteArrayInputStream(input), out, new PrintWriter(err), terminals, environment);
+        Console console = new Console(
+                new ByteArrayInputStream(input), out, binaryOut, new PrintWriter(err), terminals, environment);
         int status = Main.run(console, all.toArray(String[]::new));
         return new Outcome(status, out.toString(), err.toString());
     }

@@ -2,6 +2,7 @@ package dev.runfold.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.common.base.Splitter;
 import dev.runfold.engine.Engine;
 import dev.runfold.engine.Settings;
 import dev.runfold.server.RunfoldServer;
@@ -10,6 +11,8 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -72,12 +75,40 @@ class ConnectTest {
         assertThat(reader.run("import", csv, "--into", "loaded").failure())
                 .contains("no measure public.loaded", "admin right", "Nothing was stored");
         asOps().run("import", csv, "--into", "loaded").succeeded();
-        assertThat(reader.run("import", csv, "--into", "loaded").failure()).contains("write right", "0 rows");
+        assertThat(reader.run("import", csv, "--into", "loaded").failure())
+                .contains("write right", "Nothing was stored");
 
         Path tokenFile = Files.writeString(folder.resolve("token"), readerToken);
         assertThat(Cli.at("--connect", server.location(), "--token-file=" + tokenFile)
                         .rows("SELECT v FROM loaded"))
                 .containsExactly("1");
+    }
+
+    @Test
+    void importsAreThoseOfAnEmbeddedDatabase() {
+        List<String> commands = List.of(
+                "keyed|t,host,v\n2026-01-01,a,1\n2026-01-02,a,2\n",
+                "keyed|t,host,v\n2026-01-02,a,3\n2026-01-03,a,3\n",
+                "keyed|t,host,v\n2026-01-02,a,2\n2026-01-04,a,4\n",
+                "events|t,host,v\n2026-01-01,a,1\n2026-01-01,a,1\n",
+                "plain --no-time|since,host,v\n,a,1\n2026-01-01,b,2\n");
+        List<List<String>> outcomes = new ArrayList<>();
+        for (Cli cli : List.of(Cli.on(folder.resolve("imported")), asOps())) {
+            List<String> told = new ArrayList<>();
+            for (String command : commands) {
+                List<String> parts = Splitter.on('|').splitToList(command);
+                told.add(cli.withInput(parts.get(1))
+                        .run(("import - --into " + parts.get(0)).split(" ", -1))
+                        .err()
+                        .replaceAll(" in [\\d.]+ m?s", ""));
+            }
+            told.addAll(cli.rows(
+                    "SELECT SUM(v) AS n FROM keyed; SELECT COUNT(*) AS n FROM events; SELECT * FROM plain ORDER BY v"));
+            outcomes.add(told);
+        }
+        assertThat(outcomes.get(1))
+                .isEqualTo(outcomes.get(0))
+                .endsWith("7", "n", "2", "since,host,v", ",a,1", "2026-01-01T00:00:00Z,b,2");
     }
 
     @Test

@@ -11,6 +11,7 @@ import dev.runfold.cli.db.DatabaseOptions;
 import dev.runfold.cli.db.Rows;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.OutputStream;
 import java.io.PrintWriter;
 import java.io.Writer;
 import java.nio.file.Files;
@@ -139,6 +140,7 @@ class QueryCommandTest {
         Console console = new Console(
                 InputStream.nullInputStream(),
                 Writer.nullWriter(),
+                OutputStream.nullOutputStream(),
                 new PrintWriter(Writer.nullWriter()),
                 Set.of(),
                 Map.of());

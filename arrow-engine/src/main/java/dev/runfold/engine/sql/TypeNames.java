@@ -9,16 +9,14 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The names of types, with the other spellings that SQL clients use. */
-final class TypeNames {
+public final class TypeNames {
     private static final List<String> OWN =
             Arrays.stream(DataType.values()).map(DataType::toString).toList();
 
     private TypeNames() {}
 
     static DataType parse(String name, Position at) {
-        boolean array = name.endsWith("[]");
-        DataType scalar = scalar(array ? name.substring(0, name.length() - 2) : name);
-        DataType type = array && scalar != null ? arrayOf(scalar) : scalar;
+        DataType type = find(name);
         if (type == null) {
             throw at.error(
                     ErrorCode.UNKNOWN_NAME,
@@ -26,6 +24,13 @@ final class TypeNames {
                             + Lookup.suggestion(name, OWN));
         }
         return type;
+    }
+
+    /** The type with this lower-case name, if there is one. */
+    public static @Nullable DataType find(String name) {
+        boolean array = name.endsWith("[]");
+        DataType scalar = scalar(array ? name.substring(0, name.length() - 2) : name);
+        return array && scalar != null ? arrayOf(scalar) : scalar;
     }
 
     private static @Nullable DataType scalar(String name) {

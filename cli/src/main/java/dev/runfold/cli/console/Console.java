@@ -2,11 +2,13 @@ package dev.runfold.cli.console;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.io.BufferedOutputStream;
 import java.io.BufferedWriter;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.OutputStream;
 import java.io.OutputStreamWriter;
 import java.io.PrintWriter;
 import java.io.Writer;
@@ -20,18 +22,25 @@ import java.util.stream.Stream;
 /**
  * What a command sees of its process. Results go to {@code out}, and all else to {@code err}.
  *
+ * @param binaryOut the same stream as {@code out}, for results that are not text
  * @param terminals the streams that are a terminal: any of "in", "out" and "err"
  */
 public record Console(
-        InputStream in, Writer out, PrintWriter err, Set<String> terminals, Map<String, String> environment) {
+        InputStream in,
+        Writer out,
+        OutputStream binaryOut,
+        PrintWriter err,
+        Set<String> terminals,
+        Map<String, String> environment) {
     public static Console system() {
         // Not System.out, which would hide a full disk or a closed pipe.
-        Writer out = new OutputStreamWriter(new FileOutputStream(FileDescriptor.out), UTF_8);
+        OutputStream out = new FileOutputStream(FileDescriptor.out);
         Set<String> terminals =
                 Stream.of("in", "out", "err").filter(Console::isTerminal).collect(Collectors.toSet());
         return new Console(
                 System.in,
-                new BufferedWriter(out, 1 << 16),
+                new BufferedWriter(new OutputStreamWriter(out, UTF_8), 1 << 16),
+                new BufferedOutputStream(out, 1 << 16),
                 new PrintWriter(System.err, true, UTF_8),
                 terminals,
                 System.getenv());

@@ -11,7 +11,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
 import org.apache.arrow.vector.FieldVector;
-import org.apache.arrow.vector.VectorSchemaRoot;
 import org.jspecify.annotations.Nullable;
 
 /** A database in this process or behind a server. Either way, a failure is a RunfoldException. */
@@ -21,9 +20,6 @@ public interface Database extends AutoCloseable {
 
     /** Starts one statement. */
     Rows query(String sql);
-
-    /** Stores a batch, matched by column name. It is on disk when this returns. */
-    void append(MeasureName measure, VectorSchemaRoot batch);
 
     /**
      * Begins a load, which the caller closes. Nothing else may use this database meanwhile.

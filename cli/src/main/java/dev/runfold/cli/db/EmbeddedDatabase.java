@@ -31,11 +31,6 @@ record EmbeddedDatabase(Engine engine, Session session) implements Database {
     }
 
     @Override
-    public void append(MeasureName measure, VectorSchemaRoot batch) {
-        engine.append(measure, batch, null, session, 0);
-    }
-
-    @Override
     public Loading load(MeasureName measure, @Nullable Measure definition, @Nullable OnDuplicate onDuplicate) {
         return new EmbeddedLoading(engine.load(measure, new Load.Options(definition, false, onDuplicate), session));
     }

@@ -24,14 +24,12 @@ import java.util.Objects;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.apache.arrow.flight.Action;
-import org.apache.arrow.flight.AsyncPutListener;
 import org.apache.arrow.flight.CallHeaders;
 import org.apache.arrow.flight.CallOption;
 import org.apache.arrow.flight.CallStatus;
 import org.apache.arrow.flight.FlightCallHeaders;
 import org.apache.arrow.flight.FlightClient;
 import org.apache.arrow.flight.FlightClientMiddleware;
-import org.apache.arrow.flight.FlightDescriptor;
 import org.apache.arrow.flight.FlightRuntimeException;
 import org.apache.arrow.flight.FlightStatusCode;
 import org.apache.arrow.flight.FlightStream;
@@ -99,19 +97,6 @@ final class FlightDatabase implements Database {
     @Override
     public Rows query(String sql) {
         return new StreamRows(client.getStream(new Ticket(sql.getBytes(UTF_8)), headers));
-    }
-
-    @Override
-    public void append(MeasureName measure, VectorSchemaRoot batch) {
-        FlightDescriptor path = FlightDescriptor.path(measure.group(), measure.name());
-        try {
-            FlightClient.ClientStreamListener put = client.startPut(path, batch, new AsyncPutListener(), headers);
-            put.putNext();
-            put.completed();
-            put.getResult();
-        } catch (FlightRuntimeException e) {
-            throw explain(e);
-        }
     }
 
     @Override

@@ -3,6 +3,7 @@ package dev.runfold.cli.demo;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.runfold.cli.db.Database;
+import dev.runfold.cli.db.Loading;
 import dev.runfold.engine.arrow.ArrowTypes;
 import dev.runfold.engine.catalog.MeasureName;
 import dev.runfold.engine.expr.Times;
@@ -40,14 +41,15 @@ final class DemoData {
                 + " requests INT, latency FLOAT, ENTITY (customer, api_key), SHARD BY (api_key))"
                 + " WITH (interval = '1m')");
         Random random = new Random(1);
-        long points = 0;
+        long points;
         try (BufferAllocator allocator = new RootAllocator();
-                VectorSchemaRoot batch = VectorSchemaRoot.create(SCHEMA, allocator)) {
+                VectorSchemaRoot batch = VectorSchemaRoot.create(SCHEMA, allocator);
+                Loading load = database.load(MEASURE, null, null)) {
             for (int hour = 0; hour < 24; hour++) {
                 fill(batch, hour, random);
-                database.append(MEASURE, batch);
-                points += batch.getRowCount();
+                load.add(batch);
             }
+            points = load.commit().rows();
         }
         database.execute("COMPACT GROUP " + MEASURE.group());
         return points;

@@ -6,6 +6,7 @@ import dev.runfold.engine.expr.Times;
 import dev.runfold.memory.DataType;
 import dev.runfold.memory.Vec;
 import java.math.BigDecimal;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -16,8 +17,9 @@ import org.jspecify.annotations.Nullable;
  * @param forms for each cell, one of the constants here or, for a plain decimal, the number of digits after its point
  * @param words for each cell: a decimal's digits, the row in {@code texts}, or a value of the declared type
  * @param texts the distinct texts
+ * @param notations those of any cell. Only the survey needs them, so they are not stored
  */
-record Cells(@Nullable DataType declared, byte[] forms, long[] words, Vec texts) {
+record Cells(@Nullable DataType declared, byte[] forms, long[] words, Vec texts, Set<Notation> notations) {
     static final byte EMPTY = -1;
     static final byte TEXT = -2;
     static final byte VALUE = -3;

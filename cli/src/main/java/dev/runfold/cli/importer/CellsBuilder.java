@@ -8,24 +8,44 @@ import dev.runfold.memory.DataType;
 import dev.runfold.memory.KeyTable;
 import dev.runfold.memory.Vec;
 import java.util.Arrays;
+import java.util.EnumSet;
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Fills {@link Cells}. A cell that is not set stays empty. */
 final class CellsBuilder {
-    private final byte[] forms;
-    private final long[] words;
+    private final Set<Notation> notations = EnumSet.noneOf(Notation.class);
     private final KeyTable distinct = new KeyTable(List.of(DataType.STRING), Account.unlimited());
     private final Vec[] probe = {new Vec(DataType.STRING, Account.unlimited())};
     private final byte[][] nullWords;
+    private byte[] forms = {};
+    private long[] words = {};
     private int lastId;
 
     /** A text that is one of the {@code nullWords} leaves its cell empty. */
     CellsBuilder(int rows, List<String> nullWords) {
         this.nullWords = nullWords.stream().map(word -> word.getBytes(UTF_8)).toArray(byte[][]::new);
-        forms = new byte[rows];
-        words = new long[rows];
-        Arrays.fill(forms, Cells.EMPTY);
+        resize(rows);
+    }
+
+    int rows() {
+        return forms.length;
+    }
+
+    void resize(int rows) {
+        int before = forms.length;
+        forms = Arrays.copyOf(forms, rows);
+        words = Arrays.copyOf(words, rows);
+        Arrays.fill(forms, Math.min(before, rows), rows, Cells.EMPTY);
+    }
+
+    void note(Notation notation) {
+        notations.add(notation);
+    }
+
+    boolean isSet(int row) {
+        return forms[row] != Cells.EMPTY;
     }
 
     void set(int row, byte form, long word) {
@@ -103,6 +123,6 @@ final class CellsBuilder {
     }
 
     Cells build(@Nullable DataType declared) {
-        return new Cells(declared, forms, words, distinct.keys()[0]);
+        return new Cells(declared, forms, words, distinct.keys()[0], notations);
     }
 }

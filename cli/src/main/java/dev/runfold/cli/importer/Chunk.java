@@ -6,20 +6,40 @@ import java.util.List;
  * Consecutive rows of one file.
  *
  * @param lines where each row starts, counted as the origin says
+ * @param names one for each of the {@code columns}
  */
-record Chunk(Origin origin, long[] lines, List<Cells> columns) {
+record Chunk(Origin origin, long[] lines, List<String> names, List<Cells> columns) {
     /** Small enough that several fit a small heap at once, whatever the number of columns. */
     static final int MAX_CELLS = 1 << 18;
 
-    /**
-     * The file that rows come from.
-     *
-     * @param unit "line" or "row"
-     * @param semicolons whether they separate its cells, as they do where numbers have decimal commas
-     */
-    record Origin(String file, String unit, List<String> names, boolean semicolons) {
+    static final int MAX_CHARS = 1 << 21;
+
+    /** How a file spells its rows. */
+    enum Syntax {
+        DELIMITED,
+        /** Delimited by semicolons, as where numbers have decimal commas. */
+        SEMICOLONS,
+        /** Text that tells strings from numbers: JSON, or annotated CSV. */
+        RECORDS,
+        /** Parquet or Arrow. */
+        COLUMNAR,
+        /** Parquet or Arrow that {@code query} wrote. */
+        RESULT;
+
+        /** Whether the file says which values are numbers. Those have a decimal point. */
+        boolean isTyped() {
+            return this != DELIMITED && this != SEMICOLONS;
+        }
+    }
+
+    /** The file that rows come from. */
+    record Origin(String file, Syntax syntax) {
+        String unit() {
+            return syntax == Syntax.COLUMNAR || syntax == Syntax.RESULT ? "row" : "line";
+        }
+
         String place(long line) {
-            return file + " " + unit + " " + line;
+            return file + " " + unit() + " " + line;
         }
     }
 
@@ -31,13 +51,12 @@ record Chunk(Origin origin, long[] lines, List<Cells> columns) {
         return origin.place(lines[row]);
     }
 
-    /** The same rows with their columns in the order of {@code names}. */
-    Chunk ordered(List<String> names) {
+    /** The same rows with only the {@code wanted} columns, under {@code newNames}. */
+    Chunk select(List<String> wanted, List<String> newNames) {
         return new Chunk(
                 origin,
                 lines,
-                names.stream()
-                        .map(name -> columns.get(origin.names().indexOf(name)))
-                        .toList());
+                newNames,
+                wanted.stream().map(name -> columns.get(names.indexOf(name))).toList());
     }
 }

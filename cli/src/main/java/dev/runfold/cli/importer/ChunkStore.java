@@ -10,6 +10,7 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 
 /** Holds the parsed chunks on disk until the whole input has been checked. Thread-safe. */
 final class ChunkStore implements AutoCloseable {
@@ -18,7 +19,7 @@ final class ChunkStore implements AutoCloseable {
      *
      * @param plainBytes about the size of its rows in an Arrow batch
      */
-    record Stored(Chunk.Origin origin, long position, int length, int rows, long plainBytes) {}
+    record Stored(Chunk.Origin origin, List<String> names, long position, int length, int rows, long plainBytes) {}
 
     private final TempFile file = new TempFile();
 
@@ -36,7 +37,13 @@ final class ChunkStore implements AutoCloseable {
             plainBytes += cells.plainBytes();
         }
         byte[] bytes = Bytes.concat(pieces.toArray(byte[][]::new));
-        return new Stored(chunk.origin(), file.append(ByteBuffer.wrap(bytes)), bytes.length, chunk.rows(), plainBytes);
+        return new Stored(
+                chunk.origin(),
+                chunk.names(),
+                file.append(ByteBuffer.wrap(bytes)),
+                bytes.length,
+                chunk.rows(),
+                plainBytes);
     }
 
     Chunk get(Stored stored) {
@@ -50,9 +57,9 @@ final class ChunkStore implements AutoCloseable {
             in.get(forms);
             long[] words = longs(in, stored.rows());
             Vec texts = VecCodec.read(in, Account.unlimited());
-            columns.add(new Cells(declared < 0 ? null : DataType.values()[declared], forms, words, texts));
+            columns.add(new Cells(declared < 0 ? null : DataType.values()[declared], forms, words, texts, Set.of()));
         }
-        return new Chunk(stored.origin(), lines, columns);
+        return new Chunk(stored.origin(), lines, stored.names(), columns);
     }
 
     @Override

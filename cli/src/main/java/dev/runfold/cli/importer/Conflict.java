@@ -25,13 +25,13 @@ final class Conflict {
         Row b = Row.of(found.laterRow(), input, converter);
         List<Layout.Binding> series =
                 layout.bindings().stream().filter(Layout.Binding::inSeries).toList();
-        List<Layout.Binding> differing = Arrays.stream(layout.positions(false))
+        List<Layout.Binding> differing = Arrays.stream(layout.positions(column -> !column.inSeries()))
                 .filter(position -> !a.batch.column(position).same(a.row, b.batch.column(position), b.row))
                 .mapToObj(layout::at)
                 .toList();
 
         List<String> key = new ArrayList<>();
-        key.add(Times.format(a.batch.column(0).word(a.row)));
+        key.add(Times.format(a.batch.column(layout.time()).word(a.row)));
         series.forEach(tag -> key.add(tag.name() + " " + a.show(tag)));
         List<String> differences = differing.stream()
                 .limit(COLUMNS_SHOWN)
@@ -62,13 +62,14 @@ final class Conflict {
                 + String.join("; ", differences) + ". In all, " + count(found.conflicts(), "row")
                 + " would replace a different one.\n"
                 + "  If they belong to different series, " + separate + "\n"
-                + "  To keep the last row of each time and series, add --on-duplicate last");
+                + "  To keep the last row of each time and series, add --on-duplicate last\n"
+                + "  To keep every row, " + (measureExists ? "import into a new measure with" : "use") + " --append");
     }
 
     private record Row(Chunk chunk, Batch batch, int row) {
         static Row of(long id, Input input, Converter converter) {
-            Chunk chunk = input.chunk(Check.chunkOf(id));
-            return new Row(chunk, converter.convert(chunk), Check.rowOf(id));
+            int chunk = Check.chunkOf(id);
+            return new Row(input.chunk(chunk), converter.convert(chunk), Check.rowOf(id));
         }
 
         long line() {

@@ -4,22 +4,29 @@ import static dev.runfold.cli.console.Printable.quote;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.math.LongMath;
-import dev.runfold.cli.importer.Layout.Binding;
+import dev.runfold.engine.expr.Values;
 import dev.runfold.error.RunfoldException;
 import dev.runfold.memory.Account;
 import dev.runfold.memory.Batch;
 import dev.runfold.memory.DataType;
 import dev.runfold.memory.Vec;
+import java.util.ArrayList;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.stream.DoubleStream;
+import org.jspecify.annotations.Nullable;
 
 /** Gives cells the types of their columns, and refuses the first that would not keep its value. Thread-safe. */
-record Converter(Layout layout, List<String> inputNames, ImportOptions options) {
+record Converter(Layout layout, Input input, ImportOptions options, RepeatedHours repeatedHours) {
     static final double[] POWERS_OF_TEN = DoubleStream.iterate(1, power -> power * 10)
             .limit(Cells.MAX_DIGITS + 1)
             .toArray();
 
     private static final List<String> NULL_WORDS = List.of("NA", "N/A", "NULL", "#N/A", "\\N", "");
+
+    Converter(Layout layout, Input input, ImportOptions options) {
+        this(layout, input, options, new RepeatedHours(options.zone));
+    }
 
     static boolean isNullWord(String text) {
         for (String word : NULL_WORDS) {
@@ -30,31 +37,44 @@ record Converter(Layout layout, List<String> inputNames, ImportOptions options) 
         return false;
     }
 
-    Batch convert(Chunk chunk) {
+    Batch convert(int chunk) {
         Batch batch = Batch.empty(layout.types(), Account.unlimited());
         append(chunk, batch);
         return batch;
     }
 
-    void append(Chunk chunk, Batch out) {
-        appendTimes(chunk, out.column(0));
-        for (int position = 1; position < out.columns().length; position++) {
-            Binding binding = layout.at(position);
-            TimeColumn spelling = new TimeColumn(binding.source(), TimeColumn.NONE, binding.dateOrder(), null, null);
-            new Pass(chunk, spelling, out.column(position)).run();
+    void append(int index, Batch out) {
+        Chunk chunk = input.chunk(index);
+        if (layout.hasTime()) {
+            appendTimes(index, chunk, out.column(layout.time()));
+        }
+        for (int position : layout.positions(any -> true)) {
+            new Pass(index, chunk, position, out.column(position)).run();
         }
         out.setRows(out.rows() + chunk.rows());
     }
 
-    private void appendTimes(Chunk chunk, Vec times) {
-        TimeColumn time = layout.time();
+    /** Converts only some columns of a chunk. */
+    List<Vec> columns(int index, int... positions) {
+        Chunk chunk = input.chunk(index);
+        List<Vec> columns = new ArrayList<>();
+        for (int position : positions) {
+            Vec column = new Vec(layout.at(position).type(), Account.unlimited());
+            new Pass(index, chunk, position, column).run();
+            columns.add(column);
+        }
+        return columns;
+    }
+
+    private void appendTimes(int index, Chunk chunk, Vec times) {
         int start = times.size();
-        new Pass(chunk, time, times).run();
+        new Pass(index, chunk, layout.time(), times).run();
         for (int row = 0; row < chunk.rows() && times.hasNulls(); row++) {
             if (times.isNull(start + row)) {
-                throw Refusal.of(chunk.place(row) + ", column " + inputNames.get(time.source())
+                throw Refusal.of(chunk.place(row) + ", column "
+                        + chunk.names().get(layout.at(layout.time()).source())
                         + ": the time is missing, and every point needs one; correct or remove the "
-                        + chunk.origin().unit());
+                        + chunk.origin().unit() + ", or make a new plain table with --no-time");
             }
         }
     }
@@ -64,6 +84,10 @@ record Converter(Layout layout, List<String> inputNames, ImportOptions options) 
         // What a distinct text has turned out to be; 0 until it is met.
         private static final byte KNOWN = 1;
         private static final byte NULL = 2;
+        private static final byte REPEATED_TIME = 3;
+
+        private final int index;
+        private final int position;
 
         private final Chunk chunk;
         private final DataType type;
@@ -75,13 +99,17 @@ record Converter(Layout layout, List<String> inputNames, ImportOptions options) 
         private final int start;
 
         private int row;
+        /** The earlier instant of the last text, if that was a repeated local time. */
+        private TimeColumn.@Nullable RepeatedTime repeated;
 
-        Pass(Chunk chunk, TimeColumn spelling, Vec out) {
+        Pass(int index, Chunk chunk, int position, Vec out) {
+            this.index = index;
+            this.position = position;
             this.chunk = chunk;
             this.out = out;
-            this.spelling = spelling;
+            spelling = layout.at(position).spelling();
             cells = chunk.columns().get(spelling.source());
-            mark = cells.declared() == null ? layout.mark() : DecimalMark.POINT;
+            mark = chunk.origin().syntax().isTyped() ? DecimalMark.POINT : layout.mark();
             type = out.type();
             start = out.size();
         }
@@ -95,9 +123,10 @@ record Converter(Layout layout, List<String> inputNames, ImportOptions options) 
                     joinDatesAndClocks();
                 }
             } catch (RunfoldException e) {
-                String name = inputNames.get(spelling.source());
-                String wayOut = type == DataType.TIMESTAMP && !layout.time().uses(spelling.source())
-                        ? "; a new measure can keep the column as text, with " + Refusal.option("--tags", name)
+                String name = chunk.names().get(spelling.source());
+                String wayOut = type == DataType.TIMESTAMP && position != layout.time()
+                        ? "; " + Exclusions.offer(name) + ", or keep it as text in a new measure with "
+                                + Refusal.option("--type", name + "=string")
                         : "";
                 throw Refusal.of(chunk.place(row) + ", column " + name + ": " + e.getMessage() + wayOut);
             }
@@ -112,11 +141,14 @@ record Converter(Layout layout, List<String> inputNames, ImportOptions options) 
                 byte form = forms[row];
                 if (form == Cells.EMPTY || (form == Cells.TEXT && states[(int) words[row]] == NULL)) {
                     out.setNull(start + row);
+                } else if (form == Cells.TEXT && states[(int) words[row]] == REPEATED_TIME) {
+                    setRepeated(converted[(int) words[row]]);
                 } else if (form == Cells.TEXT) {
                     int id = (int) words[row];
+                    repeated = null;
                     setDistinct(id);
-                    states[id] = out.isNull(start + row) ? NULL : KNOWN;
-                    converted[id] = out.word(start + row);
+                    states[id] = repeated != null ? REPEATED_TIME : out.isNull(start + row) ? NULL : KNOWN;
+                    converted[id] = repeated != null ? repeated.earlier : out.word(start + row);
                 } else if (!trySetPlain(form, words[row])) {
                     setText(cells.text(row));
                 }
@@ -191,9 +223,22 @@ record Converter(Layout layout, List<String> inputNames, ImportOptions options) 
                 out.set(start + row, out.addBytes(written.getBytes(UTF_8)));
             } else if (isNullWord(text)) {
                 out.setNull(start + row);
+            } else if (type.isArray()) {
+                Vec array = new Vec(type, Account.unlimited());
+                Values.append(array, NestedText.elements(text, type));
+                out.set(start + row, array, 0);
             } else {
-                out.set(start + row, parse(text));
+                try {
+                    out.set(start + row, parse(text));
+                } catch (TimeColumn.RepeatedTime time) {
+                    repeated = time;
+                    setRepeated(time.earlier);
+                }
             }
+        }
+
+        private void setRepeated(long earlier) {
+            out.set(start + row, repeatedHours.instant(position, index, row, earlier));
         }
 
         private long parse(String text) {
@@ -202,9 +247,17 @@ record Converter(Layout layout, List<String> inputNames, ImportOptions options) 
                 case INT -> whole(text);
                 case FLOAT -> Double.doubleToRawLongBits(floating(text));
                 case BOOL -> truth(text);
-                default ->
-                    throw Refusal.of(quote(text) + " is text, and " + type + " can come only from Parquet or Arrow");
+                default -> out.addBytes(binary(text));
             };
+        }
+
+        private byte[] binary(String text) {
+            if (!text.startsWith("\\x")
+                    || text.length() % 2 != 0
+                    || !text.chars().skip(2).allMatch(HexFormat::isHexDigit)) {
+                throw Refusal.of(quote(text) + " is not \\x and pairs of hex digits, which this BINARY column needs");
+            }
+            return HexFormat.of().parseHex(text, 2, text.length());
         }
 
         private long whole(String text) {

@@ -4,64 +4,57 @@ import com.google.common.base.Throwables;
 import de.siegmar.fastcsv.reader.CsvCallbackHandler;
 import de.siegmar.fastcsv.reader.CsvParseException;
 import de.siegmar.fastcsv.reader.CsvReader;
+import de.siegmar.fastcsv.reader.CsvRecord;
 import de.siegmar.fastcsv.reader.RecordType;
 import dev.runfold.cli.console.Printable;
 import dev.runfold.error.RunfoldException;
-import java.io.BufferedReader;
 import java.io.IOException;
-import java.io.InputStream;
-import java.io.InputStreamReader;
-import java.io.Reader;
-import java.nio.charset.CodingErrorAction;
 import java.util.Iterator;
+import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
-import org.apache.commons.io.IOUtils;
 import org.jspecify.annotations.Nullable;
 
 /** A CSV or TSV file. The reading thread only finds the cells; {@link TextBlock} parses them. */
 final class CsvSource implements Source {
-    /** Stands for bytes that do not decode. No valid text has a lone surrogate, so its line can be named later. */
-    private static final char UNDECODABLE = '\udc00';
-
-    private static final int SAMPLE_CHARS = 1 << 20;
-    private static final char BYTE_ORDER_MARK = '\ufeff';
-
     private final ImportOptions options;
     private final Chunk.Origin origin;
     private final CsvReader<TextBlock> reader;
     private final Iterator<TextBlock> blocks;
     private final Handler handler;
+    private final Dialect dialect;
+    private final List<String> names;
+    private final Consumer<String> notes;
+    private long repeatedHeaders;
 
-    CsvSource(String file, InputStream in, ImportOptions options, Consumer<String> notes) throws IOException {
+    CsvSource(String file, DecodedText text, ImportOptions options, Consumer<String> notes) {
         this.options = options;
-        Reader text = new BufferedReader(new InputStreamReader(
-                in,
-                options.encoding
-                        .newDecoder()
-                        .onMalformedInput(CodingErrorAction.REPLACE)
-                        .onUnmappableCharacter(CodingErrorAction.REPLACE)
-                        .replaceWith(String.valueOf(UNDECODABLE))));
-        Dialect dialect = Dialect.of(file, sample(text), options);
-        String place = file + " line " + dialect.headerLine();
+        this.notes = notes;
+        dialect = Dialect.of(file, text.sample(), options);
+        origin = new Chunk.Origin(file, dialect.delimiter() == ';' ? Chunk.Syntax.SEMICOLONS : Chunk.Syntax.DELIMITED);
+        String place = origin.place(dialect.headerLine());
         String header = String.join(",", dialect.header());
-        if (header.indexOf('\0') >= 0 || isUndecodable(header)) {
-            throw badEncoding(place, options);
+        if (header.indexOf('\0') >= 0 || DecodedText.isUndecodable(header)) {
+            throw DecodedText.badEncoding(place, options.encoding);
         }
-        origin = new Chunk.Origin(file, "line", Source.namesOf(dialect.header(), place), dialect.delimiter() == ';');
+        names = Source.namesOf(dialect.header(), place);
         if (dialect.headerLine() > 1 && options.skip == null) {
             notes.accept(
                     file + ": passed over " + Printable.count(dialect.headerLine() - 1, "line") + " above the header.");
         }
-        handler = new Handler(dialect.headerLine());
-        reader = dialect.reader().build(handler, text);
+        for (CsvRecord units : dialect.units()) {
+            notes.accept(origin.place(units.getStartingLineNumber()) + ": passed over a row of units, "
+                    + Printable.quote(String.join(String.valueOf(dialect.delimiter()), units.getFields())) + ".");
+        }
+        handler = new Handler(dialect.lastLineAboveData());
+        reader = dialect.reader().build(handler, text.reader());
         reader.skipLines((int) dialect.headerLine() - 1);
         blocks = reader.iterator();
     }
 
     @Override
-    public Chunk.Origin origin() {
-        return origin;
+    public List<String> names() {
+        return names;
     }
 
     @Override
@@ -70,17 +63,26 @@ final class CsvSource implements Source {
             TextBlock block = blocks.hasNext() ? blocks.next() : handler.take();
             return block.isEmpty() ? null : block::parse;
         } catch (RuntimeException e) {
-            for (Throwable cause : Throwables.getCausalChain(e)) {
-                Throwables.throwIfInstanceOf(cause, RunfoldException.class);
-                Throwables.throwIfInstanceOf(cause, IOException.class);
-            }
-            throw e instanceof CsvParseException parse ? badQuote(origin.place(handler.line), parse) : e;
+            throw failure(e, origin.place(handler.line));
         }
     }
 
     @Override
     public void close() throws IOException {
+        if (repeatedHeaders > 0) {
+            notes.accept(
+                    origin.file() + ": passed over " + Printable.count(repeatedHeaders, "repeat") + " of the header.");
+        }
         reader.close();
+    }
+
+    /** The cause that the CSV reader wrapped, or its own failure in plain words. */
+    static RuntimeException failure(RuntimeException e, String place) throws IOException {
+        for (Throwable cause : Throwables.getCausalChain(e)) {
+            Throwables.throwIfInstanceOf(cause, RunfoldException.class);
+            Throwables.throwIfInstanceOf(cause, IOException.class);
+        }
+        return e instanceof CsvParseException parse ? badQuote(place, parse) : e;
     }
 
     static RunfoldException badQuote(String place, CsvParseException failure) {
@@ -88,40 +90,24 @@ final class CsvSource implements Source {
                 + " written twice (" + Throwables.getRootCause(failure).getMessage() + ")");
     }
 
-    static boolean isUndecodable(String text) {
-        return text.indexOf(UNDECODABLE) >= 0 && text.codePoints().anyMatch(c -> c == UNDECODABLE);
-    }
-
-    static RunfoldException badEncoding(String place, ImportOptions options) {
-        return Refusal.of(place + ": this is not " + options.encoding + " text; name the file's encoding, as in"
-                + " --encoding windows-1252 or --encoding UTF-16");
-    }
-
-    private static String sample(Reader text) throws IOException {
-        text.mark(1);
-        if (text.read() != BYTE_ORDER_MARK) {
-            text.reset();
-        }
-        char[] sample = new char[SAMPLE_CHARS];
-        text.mark(SAMPLE_CHARS + 1);
-        int length = IOUtils.read(text, sample);
-        text.reset();
-        return new String(sample, 0, length);
-    }
-
     /** Gathers records into blocks, with no object for a record or a cell. */
     private final class Handler extends CsvCallbackHandler<TextBlock> {
-        private final long headerLine;
-        private TextBlock block = new TextBlock(origin, options, 0);
+        private final long lastLineAboveData;
+        private final HeaderNames header = new HeaderNames(dialect.header());
+        private TextBlock block = newBlock(0);
         private long line;
 
-        Handler(long headerLine) {
-            this.headerLine = headerLine;
+        Handler(long lastLineAboveData) {
+            this.lastLineAboveData = lastLineAboveData;
+        }
+
+        private TextBlock newBlock(int expectedChars) {
+            return new TextBlock(origin, names, dialect.delimiter(), options, expectedChars);
         }
 
         TextBlock take() {
             TextBlock taken = block;
-            block = new TextBlock(origin, options, taken.chars());
+            block = newBlock(taken.chars());
             return taken;
         }
 
@@ -132,13 +118,23 @@ final class CsvSource implements Source {
 
         @Override
         protected void addField(char[] chars, int offset, int length, boolean quoted) {
-            if (line > headerLine) {
+            if (line > lastLineAboveData) {
                 block.addCell(chars, offset, length, quoted);
             }
         }
 
         @Override
         protected @Nullable TextBlock buildRecord() {
+            if (block.rowMayBeHeader(header)) {
+                List<String> cells = block.openRow();
+                if (header.isRepeatedBy(cells) && !block.isOverfull()) {
+                    repeatedHeaders++;
+                    block.dropRow();
+                } else if (header.isResembledBy(cells)) {
+                    throw Refusal.of(origin.place(line) + ": a second header, with other columns than that of line "
+                            + dialect.headerLine() + "; split the file here, and import each part");
+                }
+            }
             block.endRow(line);
             return block.isFull() ? take() : null;
         }
@@ -150,7 +146,7 @@ final class CsvSource implements Source {
 
         @Override
         protected int getFieldCount() {
-            return origin.names().size();
+            return names.size();
         }
 
         @Override

@@ -1,32 +1,45 @@
 package dev.runfold.cli.importer;
 
-import static dev.runfold.cli.importer.Refusal.option;
+import static dev.runfold.cli.console.Printable.count;
 
+import com.google.common.math.LongMath;
+import com.google.common.primitives.Ints;
 import dev.runfold.cli.importer.Layout.Binding;
 import dev.runfold.engine.catalog.Column;
 import dev.runfold.engine.catalog.Measure;
 import dev.runfold.engine.catalog.MeasureKind;
 import dev.runfold.engine.catalog.MeasureName;
+import dev.runfold.engine.catalog.TableDesign;
 import dev.runfold.memory.DataType;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.Consumer;
-import java.util.function.ToIntFunction;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
-/** Chooses the measure for an input that has none yet. */
+/** Chooses the measure for an input that has none yet. Unless the user asks for a keyed one, it keeps every row. */
 final class Designer {
+    /** The series index of a 1 GiB heap holds these with room to spare. */
+    private static final int MAX_KEYED_SERIES = 250_000;
+    /** In append mode an entity only speeds queries up, so it leaves room for the values of later files. */
+    private static final int MAX_APPEND_SERIES = 10_000;
+
+    private static final int LONG_SERIES_ROWS = 10;
+    /** Up to this many series, two rows each show that the values recur. */
+    private static final int FEW_SERIES = 100;
+    /** Up to this many, the input is too small to show anything, and is taken for the start of its series. */
+    private static final int TOO_FEW_TO_TELL = 10;
+
     private final Input input;
     private final ImportOptions options;
     private final Consumer<String> notes;
     private final List<Survey> toldEntity;
     private final List<Survey> toldTags;
     private final List<Survey> shardBy;
-    private final Map<Survey, DataType> types = new HashMap<>();
-    private final DecimalMark mark;
-    private final List<Survey> entity;
     private final Layout layout;
 
     Designer(Input input, ImportOptions options, Consumer<String> notes) {
@@ -36,161 +49,166 @@ final class Designer {
         toldEntity = input.columns(options.entity, "--entity");
         toldTags = input.columns(options.tags, "--tags");
         shardBy = input.columns(options.shardBy, "--shard-by");
-        mark = MarkChoice.choose(
-                input.columns().stream().filter(column -> !isToldTag(column)).toList(), options);
-        TimeColumn time = new TimeChoice(input, options, mark, notes).choose(column -> !isToldTag(column));
+        DecimalMark mark = MarkChoice.choose(
+                input.columns().stream().filter(this::mayHoldNumbers).toList(), options);
+        TimeChoice times = new TimeChoice(input, options, mark, notes);
+        TypeChoice types = new TypeChoice(input, mark, notes);
+        boolean asItIs = input.isQueryResult() && options.time == null;
+        TimeColumn time = options.noTime ? null : asItIs ? timeOfResult() : times.choose(column -> !isToldTag(column));
+        if (time == null && (options.asksForKeyed() || options.describesTime())) {
+            throw times.noTime();
+        }
+        String timeName = time == null ? "" : asItIs ? input.names().get(time.source()) : Column.TIME.name();
 
-        List<Survey> kept = new ArrayList<>();
+        List<Binding> bindings = new ArrayList<>();
+        int timePosition = Layout.NO_TIME;
         for (Survey column : input.columns()) {
-            boolean isTime = time.uses(input.columns().indexOf(column));
-            if (isTime && isToldTag(column)) {
-                throw Refusal.of("column " + column.name + " is the time, so it cannot be a tag too");
-            }
-            if (!isTime && (isToldTag(column) || !input.isFiller(column, notes))) {
-                kept.add(column);
-                types.put(column, typeOf(column));
+            int source = input.columns().indexOf(column);
+            if (time != null && time.uses(source)) {
+                if (isToldTag(column) || (column.told != null && column.told != DataType.TIMESTAMP)) {
+                    throw Refusal.of(
+                            "column " + column.name + " is the time, so it cannot be a tag or have another type");
+                }
+                if (source == time.source()) {
+                    timePosition = asItIs ? bindings.size() : 0;
+                    bindings.add(timePosition, new Binding(timeName, DataType.TIMESTAMP, false, time));
+                }
+            } else if (isToldTag(column) || column.told != null || !input.isFiller(column, notes)) {
+                DataType type = types.typeOf(column, isToldTag(column));
+                boolean inSeries = isInEntity(column, type) || shardBy.contains(column);
+                bindings.add(new Binding(
+                        input.storedName(column, timeName, notes), type, inSeries, times.spellingOf(column, type)));
             }
         }
-        List<Survey> text = kept.stream()
-                .filter(column -> types.get(column) == DataType.STRING && !toldTags.contains(column))
-                .toList();
-        entity = toldEntity.isEmpty() ? text : toldEntity;
-        layout = new Layout(time, kept.stream().map(this::binding).toList(), mark);
+        layout = new Layout(bindings, timePosition, mark);
     }
 
+    /** Its series are those that a keyed measure would have. */
     Layout layout() {
         return layout;
     }
 
-    /** The measure, given the number of values that each series tag has, by its position in a batch. */
-    Measure measure(MeasureName name, ToIntFunction<Integer> distinctValues) {
-        List<Column> columns = new ArrayList<>(List.of(Column.TIME, Column.VERSION));
-        Map<Survey, Integer> positions = new HashMap<>();
-        Survey widest = null;
-        int most = -1;
-        for (Binding binding : layout.bindings()) {
-            Survey column = input.columns().get(binding.source());
-            DataType type = binding.type();
-            if (binding.name().equals(Column.VERSION.name()) && !isToldTag(column)) {
-                continue;
-            }
-            positions.put(column, columns.size());
-            boolean tag = isToldTag(column) || type == DataType.STRING || type == DataType.TIMESTAMP || type.isArray();
-            columns.add(tag ? Column.tag(binding.name(), type) : Column.field(binding.name(), type));
-            int values = entity.contains(column)
-                    ? distinctValues.applyAsInt(layout.bindings().indexOf(binding) + 1)
-                    : -1;
-            if (values > most) {
-                most = values;
-                widest = column;
+    Measure measure(MeasureName name, Check check) {
+        boolean keyed = options.asksForKeyed() || (!options.append && suitsKeyed(check));
+        List<Integer> entity = positions(binding -> isInEntity(surveyOf(binding), binding.type()));
+        if (!keyed && toldEntity.isEmpty()) {
+            entity = layout.hasTime() ? fewValued(entity, check) : List.of();
+        }
+        List<Integer> key = !shardBy.isEmpty()
+                ? inOrderOf(shardBy)
+                : entity.stream().max(Comparator.comparing(check::distinctValues)).stream()
+                        .toList();
+
+        List<Column> columns = new ArrayList<>(List.of(
+                layout.hasTime() ? Column.time(layout.at(layout.time()).name()) : Column.HIDDEN_TIME,
+                keyed ? Column.VERSION : Column.HIDDEN_VERSION));
+        Map<Integer, Integer> declared = new HashMap<>();
+        for (int position : layout.positions(any -> true)) {
+            Binding binding = layout.at(position);
+            boolean toldTag = isToldTag(surveyOf(binding));
+            if (!keyed || toldTag || !binding.name().equals(Column.VERSION.name())) {
+                declared.put(position, columns.size());
+                columns.add(
+                        toldTag
+                                ? Column.tag(binding.name(), binding.type())
+                                : TableDesign.column(binding.name(), binding.type()));
             }
         }
-        List<Survey> key = !shardBy.isEmpty() || widest == null ? shardBy : List.of(widest);
         return new Measure(
                 0,
                 name,
                 columns,
-                entity.stream().map(positions::get).toList(),
-                key.stream().map(positions::get).toList(),
+                (toldEntity.isEmpty() ? entity : inOrderOf(toldEntity))
+                        .stream().map(declared::get).toList(),
+                key.stream().map(declared::get).toList(),
                 0,
-                MeasureKind.KEYED);
+                keyed ? MeasureKind.KEYED : MeasureKind.APPEND,
+                Math.max(0, layout.time()));
+    }
+
+    /** Whether the text columns and the time identify the rows, and give long series. Tells the user if not. */
+    private boolean suitsKeyed(Check check) {
+        if (!layout.hasTime()) {
+            notes.accept("The rows have no time, so they become a plain table.");
+            return false;
+        }
+        long series = check.series();
+        String reason;
+        if (series > MAX_KEYED_SERIES || (series > TOO_FEW_TO_TELL && !areLong(series))) {
+            reason = "The text columns would give very many or very short series";
+        } else {
+            long repeats = check.duplicates().repeats();
+            if (repeats == 0) {
+                return true;
+            }
+            reason = count(repeats, "row") + (repeats == 1 ? " has" : " have")
+                    + " the time and the text of an earlier one";
+        }
+        notes.accept(reason + ", so the measure is in append mode, which keeps every row. For one point per series and"
+                + " time, use --entity or --on-duplicate last.");
+        return false;
+    }
+
+    /** As many of the columns, those with the fewest values first, as still give few and long series together. */
+    private List<Integer> fewValued(List<Integer> text, Check check) {
+        Predicate<Long> few = series -> series <= MAX_APPEND_SERIES && areLong(series);
+        List<Integer> rising = text.stream()
+                .filter(position -> few.test(check.distinctValues(position)))
+                .sorted(Comparator.comparing(check::distinctValues))
+                .toList();
+        long product = rising.stream().mapToLong(check::distinctValues).reduce(1, LongMath::saturatedMultiply);
+        long kept = rising.isEmpty() || few.test(Math.min(product, check.series()))
+                ? rising.size()
+                : check.seriesOfPrefixes(Ints.toArray(rising)).stream()
+                        .takeWhile(few)
+                        .count();
+        return rising.stream().limit(kept).sorted().toList();
+    }
+
+    private boolean areLong(long series) {
+        return series <= input.rows() / (series <= FEW_SERIES ? 2 : LONG_SERIES_ROWS);
+    }
+
+    /** The time that CREATE TABLE would choose, unless some rows lack it. */
+    private @Nullable TimeColumn timeOfResult() {
+        List<DataType> types = input.columns().stream()
+                .map(column -> column.told != null
+                        ? column.told
+                        : Objects.requireNonNullElse(column.declared, DataType.STRING))
+                .toList();
+        int source = TableDesign.timeOf(input.names(), types);
+        boolean whole = source >= 0
+                && input.columns().get(source).tally(DecimalMark.POINT).count(Kind.TIME) == input.rows();
+        return whole ? TimeColumn.plain(source) : null;
+    }
+
+    private boolean mayHoldNumbers(Survey column) {
+        return column.told != null
+                ? column.told.isNumeric()
+                : !isToldTag(column) && !TypeChoice.isQuotedText(column, input);
     }
 
     private boolean isToldTag(Survey column) {
         return toldEntity.contains(column) || toldTags.contains(column) || shardBy.contains(column);
     }
 
-    private Binding binding(Survey column) {
-        DataType type = Objects.requireNonNull(types.get(column));
-        return new Binding(
-                input.columns().indexOf(column),
-                input.storedName(column, notes),
-                type,
-                entity.contains(column) || shardBy.contains(column),
-                type == DataType.TIMESTAMP ? TimeChoice.orderOf(column, options) : DateOrder.YMD);
+    private boolean isInEntity(Survey column, DataType type) {
+        return toldEntity.isEmpty()
+                ? type == DataType.STRING && !toldTags.contains(column)
+                : toldEntity.contains(column);
     }
 
-    private DataType typeOf(Survey column) {
-        DataType declared = column.declared;
-        if (declared != null && (declared == DataType.TIMESTAMP || declared == DataType.BINARY || declared.isArray())) {
-            return declared;
-        }
-        if (column.name.equals(Column.VERSION.name())) {
-            return DataType.INT;
-        }
-        return isToldTag(column) ? tagType(column) : inferredType(column);
+    private Survey surveyOf(Binding binding) {
+        return input.columns().get(binding.source());
     }
 
-    /** Text, unless another type gives back every cell. */
-    private DataType tagType(Survey column) {
-        Tally tally = column.tally(DecimalMark.POINT);
-        long values = tally.values();
-        if (values == 0) {
-            return DataType.STRING;
-        }
-        if (tally.count(Kind.INT, Kind.WIDE_INT) == values
-                && column.tally(mark).count(Kind.INT, Kind.WIDE_INT) == values
-                && column.markMatters == null) {
-            return DataType.INT;
-        }
-        return tally.count(Kind.BOOL) == values ? DataType.BOOL : DataType.STRING;
+    private List<Integer> positions(Predicate<Binding> test) {
+        return Ints.asList(layout.positions(test));
     }
 
-    /** Whether some column of numbers shows that the input spells null this way. */
-    private boolean numbersUse(String nullWord) {
-        return input.columns().stream().map(column -> column.tally(mark)).anyMatch(tally -> {
-            Example word = tally.first(Kind.NULL_WORD);
-            return tally.isNumeric() && word != null && word.text().equals(nullWord);
-        });
-    }
-
-    private DataType inferredType(Survey column) {
-        Tally tally = column.tally(mark);
-        String asText = "keep the column as text with " + option("--tags", column.name);
-        if (tally.values() == 0) {
-            Example word = tally.first(Kind.NULL_WORD);
-            if (word != null && word.text().equalsIgnoreCase("NA") && !numbersUse(word.text())) {
-                // Unlike NULL or N/A, it is also the code of a region, a country and an element.
-                throw Refusal.of(
-                        word,
-                        column.name,
-                        "is all that the column holds, and may mean no value or be a name; read it as null with "
-                                + option("--null", word.text()) + ", or " + asText);
-            }
-            notes.accept("Column " + column.name + (word == null ? " is empty" : " holds only '" + word.text() + "'")
-                    + ", so it becomes a FLOAT field of nulls; or " + asText + ".");
-            return DataType.FLOAT;
-        }
-        if (tally.count(Kind.BOOL) == tally.values()) {
-            return DataType.BOOL;
-        }
-        if (tally.count(Kind.TIME) == tally.values() && column.declared == null) {
-            return DataType.TIMESTAMP;
-        }
-        if (!tally.isNumeric()) {
-            return DataType.STRING;
-        }
-        Example stray = tally.first(Kind.TEXT, Kind.BOOL, Kind.TIME, Kind.CLOCK);
-        if (stray != null) {
-            throw Refusal.of(
-                    stray,
-                    column.name,
-                    "is not a number, as other cells of the column are; correct it, read it as null with "
-                            + option("--null", stray.text().length() > 30 ? "TEXT" : stray.text()) + ", or " + asText);
-        }
-        Example adorned = tally.first(Kind.ADORNED);
-        if (adorned != null) {
-            throw Refusal.of(
-                    adorned, column.name, "has a unit, currency sign or brackets; write plain numbers, or " + asText);
-        }
-        if (tally.count(Kind.FLOAT) == 0) {
-            return tally.count(Kind.DIGITS) == 0 ? DataType.INT : DataType.STRING;
-        }
-        Example exact = tally.first(Kind.WIDE_INT, Kind.DIGITS);
-        if (exact != null) {
-            throw Refusal.of(
-                    exact, column.name, "would lose digits as FLOAT, which the column's fractions need; " + asText);
-        }
-        return DataType.FLOAT;
+    private List<Integer> inOrderOf(List<Survey> columns) {
+        return columns.stream()
+                .flatMap(column -> positions(binding -> surveyOf(binding).equals(column)).stream())
+                .toList();
     }
 }

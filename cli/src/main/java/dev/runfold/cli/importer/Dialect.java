@@ -5,13 +5,15 @@ import de.siegmar.fastcsv.reader.CsvReader;
 import de.siegmar.fastcsv.reader.CsvReader.CsvReaderBuilder;
 import de.siegmar.fastcsv.reader.CsvRecord;
 import de.siegmar.fastcsv.reader.FieldMismatchStrategy;
+import dev.runfold.error.RunfoldException;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.IntPredicate;
 import java.util.function.Predicate;
-import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,23 +21,15 @@ import org.jspecify.annotations.Nullable;
  *
  * @param padded whether spaces stand between separators and quotes
  * @param headerLine counted from 1
+ * @param units the rows under the header that describe the columns
  */
-record Dialect(char delimiter, boolean padded, long headerLine, List<String> header) {
+record Dialect(char delimiter, boolean padded, long headerLine, List<String> header, List<CsvRecord> units) {
     private static final String DELIMITERS = "\t;,|";
     private static final int SAMPLE_RECORDS = 200;
-
-    private static final Pattern JSON_LINE =
-            Pattern.compile("\\s*+(?:$|[\\]}]|\\[\\s*+(?:\\{|$)|\\{\\s*+(?:\"|$)|\"[^\"]*+\"\\s*+:)");
+    /** Data loggers write a row of units, and one of how each value was sampled. */
+    private static final int MAX_UNIT_ROWS = 2;
 
     static Dialect of(String file, String sample, ImportOptions options) {
-        // Only if every line is: some JSON above a header is a title.
-        if (options.skip == null
-                && !sample.isBlank()
-                && sample.lines()
-                        .limit(SAMPLE_RECORDS)
-                        .allMatch(line -> JSON_LINE.matcher(line).lookingAt())) {
-            throw Refusal.of(file + " is JSON; convert it to CSV, Parquet or Arrow");
-        }
         int skip = Objects.requireNonNullElse(options.skip, 0);
         String candidates = options.delimiter == null ? DELIMITERS : delimiterNamed(options.delimiter);
         Sample best = candidates
@@ -49,14 +43,25 @@ record Dialect(char delimiter, boolean padded, long headerLine, List<String> hea
                     : Refusal.of(file + " is empty; expected a header line and rows");
         }
         CsvRecord header = options.skip != null ? best.records().get(0) : header(file, best.records());
-        return new Dialect(best.delimiter(), best.padded(), header.getStartingLineNumber(), header.getFields());
+        List<CsvRecord> below = best.records()
+                .subList(best.records().indexOf(header) + 1, best.records().size());
+        return new Dialect(
+                best.delimiter(),
+                best.padded(),
+                header.getStartingLineNumber(),
+                header.getFields(),
+                units(below, options));
+    }
+
+    long lastLineAboveData() {
+        return units.isEmpty() ? headerLine : units.get(units.size() - 1).getStartingLineNumber();
     }
 
     CsvReaderBuilder reader() {
         return reader(delimiter, padded);
     }
 
-    private static CsvReaderBuilder reader(char delimiter, boolean padded) {
+    static CsvReaderBuilder reader(char delimiter, boolean padded) {
         return CsvReader.builder()
                 .fieldSeparator(delimiter)
                 .trimWhitespacesAroundQuotes(padded)
@@ -82,20 +87,85 @@ record Dialect(char delimiter, boolean padded, long headerLine, List<String> hea
         CsvRecord header = above.stream()
                 .filter(record -> !has(record, Dialect::isTime))
                 .max(Comparator.comparing((CsvRecord record) -> filled(record) * 2 > typical)
-                        .thenComparing(record -> !has(record, Dialect::isNumber))
+                        .thenComparing(record -> !has(record, NumberText::isNumber))
                         .thenComparing(Dialect::filled))
                 .orElse(null);
-        // A row above the line that was picked is data, which must never be passed over as a title.
-        boolean dataAbove = header != null
-                && above.stream()
-                        .limit(above.indexOf(header))
-                        .anyMatch(record -> filled(record) >= typical && has(record, Dialect::isNumber));
-        if (header == null || dataAbove) {
-            throw Refusal.of(file + " line " + records.get(0).getStartingLineNumber()
-                    + ": expected a header of column names, found data; add one, or say how many lines stand"
-                    + " above it with --skip N");
+        if (header == null) {
+            throw noHeader(file, records.get(0));
+        }
+        List<CsvRecord> titles = records.subList(0, records.indexOf(header));
+        List<CsvRecord> below = records.subList(titles.size() + 1, records.size());
+        HeaderNames names = new HeaderNames(header.getFields());
+        for (CsvRecord title : titles) {
+            // An earlier header with rows of its own. Reading stops at the later one, and says so.
+            boolean earlier = titles.indexOf(title) < titles.size() - 1 && names.isResembledBy(title.getFields());
+            // Where all is text, nothing but its place sets the header apart.
+            boolean first = title.getFieldCount() == header.getFieldCount()
+                    && filled(title) * 2 > typical
+                    && below.stream().noneMatch(Dialect::hasValue);
+            if (earlier || first) {
+                return title;
+            }
+            if (readsAsData(title, typical)) {
+                throw noHeader(file, title);
+            }
+        }
+        if (has(header, NumberText::isNumber) && below.stream().noneMatch(record -> has(record, Dialect::isTime))) {
+            throw noHeader(file, header);
         }
         return header;
+    }
+
+    /** A title may give a date or a number, but after a label, and not both. */
+    private static boolean readsAsData(CsvRecord record, long typical) {
+        List<String> cells = record.getFields().stream()
+                .map(String::strip)
+                .filter(cell -> !cell.isEmpty())
+                .toList();
+        boolean number = cells.stream().anyMatch(cell -> NumberText.isNumber(cell) && !isTime(cell));
+        boolean time = cells.stream().anyMatch(Dialect::isTime);
+        return (cells.size() >= typical && has(record, NumberText::isNumber))
+                || (cells.size() > 1 && (isValue(cells.get(0)) || (number && time)));
+    }
+
+    private static RunfoldException noHeader(String file, CsvRecord data) {
+        return Refusal.of(file + " line " + data.getStartingLineNumber()
+                + ": expected a header of column names, found data; add one, or say how many lines stand"
+                + " above the header with --skip N");
+    }
+
+    /** The first rows, if they have words over a column of numbers and no time, where the rows after them have one. */
+    private static List<CsvRecord> units(List<CsvRecord> rows, ImportOptions options) {
+        List<CsvRecord> units = rows.stream().takeWhile(row -> !hasValue(row)).toList();
+        List<CsvRecord> data = rows.subList(units.size(), rows.size());
+        if (options.noTime
+                || units.size() > MAX_UNIT_ROWS
+                || data.isEmpty()
+                || !has(data.get(0), Dialect::isTimeOrMonth)) {
+            return List.of();
+        }
+        IntPredicate holdsNumbers = column -> data.stream().anyMatch(row -> NumberText.isNumber(cell(row, column)));
+        Predicate<String> isUnit = cell -> !Converter.isNullWord(cell) && !options.nullWords.contains(cell);
+        return units.stream()
+                .takeWhile(row -> IntStream.range(0, row.getFieldCount())
+                        .anyMatch(column -> isUnit.test(cell(row, column)) && holdsNumbers.test(column)))
+                .toList();
+    }
+
+    private static String cell(CsvRecord record, int column) {
+        return column < record.getFieldCount() ? record.getField(column).strip() : "";
+    }
+
+    private static boolean hasValue(CsvRecord record) {
+        return has(record, Dialect::isValue);
+    }
+
+    private static boolean isValue(String cell) {
+        return NumberText.isNumber(cell) || isTimeOrMonth(cell);
+    }
+
+    private static boolean isTimeOrMonth(String cell) {
+        return isTime(cell) || TimeText.startOfPeriod(cell) != null;
     }
 
     private static long filled(CsvRecord record) {
@@ -113,11 +183,6 @@ record Dialect(char delimiter, boolean padded, long headerLine, List<String> hea
             return EpochUnit.fitting(value, value) != null;
         }
         return TimeText.isIso(cell) || !TimeText.readings(cell, null).isEmpty();
-    }
-
-    private static boolean isNumber(String cell) {
-        return NumberText.read(cell, DecimalMark.POINT).isNumber()
-                || NumberText.read(cell, DecimalMark.COMMA).isNumber();
     }
 
     /** The first records that are not blank, as one delimiter splits them. */

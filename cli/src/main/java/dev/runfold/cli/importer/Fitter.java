@@ -3,7 +3,9 @@ package dev.runfold.cli.importer;
 import dev.runfold.cli.importer.Layout.Binding;
 import dev.runfold.engine.catalog.Column;
 import dev.runfold.engine.catalog.Lookup;
+import dev.runfold.engine.catalog.OnDuplicate;
 import dev.runfold.engine.catalog.SqlText;
+import dev.runfold.error.RunfoldException;
 import dev.runfold.memory.DataType;
 import java.util.ArrayList;
 import java.util.List;
@@ -16,6 +18,7 @@ import org.jspecify.annotations.Nullable;
 /** Matches an input to a measure that exists. The measure decides every type. */
 record Fitter(Input input, Target target, ImportOptions options, Consumer<String> notes) {
     Layout layout() {
+        requireSameKind();
         requireSameKey("--entity", options.entity, target.entity());
         requireSameKey("--shard-by", options.shardBy, target.routingTags());
         DecimalMark mark = MarkChoice.choose(
@@ -23,41 +26,84 @@ record Fitter(Input input, Target target, ImportOptions options, Consumer<String
                         .filter(column -> typeOf(column.name) != DataType.STRING)
                         .toList(),
                 options);
-        TimeColumn time = new TimeChoice(input, options, mark, notes)
-                .choose(column -> column.name.equalsIgnoreCase(Column.TIME.name()) || typeOf(column.name) == null);
+        TimeChoice times = new TimeChoice(input, options, mark, notes);
+        TimeColumn time = target.time().isEmpty() ? null : timeOf(times);
 
         List<Binding> bindings = new ArrayList<>();
         List<String> missing = new ArrayList<>(target.columns().keySet());
+        if (time != null) {
+            bindings.add(new Binding(target.time(), DataType.TIMESTAMP, false, time));
+            missing.remove(target.time());
+        }
         for (int source = 0; source < input.columns().size(); source++) {
             Survey column = input.columns().get(source);
-            if (time.uses(source) || (typeOf(column.name) == null && input.isFiller(column, notes))) {
+            if ((time != null && time.uses(source)) || (typeOf(column.name) == null && input.isFiller(column, notes))) {
                 continue;
             }
-            String written = input.storedName(column, notes);
+            String written = input.storedName(column, target.time(), notes);
             String name = Input.match(written, missing);
             if (name == null) {
                 throw Refusal.of("measure " + target.name() + " has no column " + written
                         + Lookup.suggestion(written, missing) + "; add it with ALTER MEASURE "
                         + SqlText.measure(target.name()) + " ADD " + SqlText.name(written)
-                        + " <type>, or import into a new measure");
+                        + " <type>, " + Exclusions.offer(column.name) + ", or import into a new measure");
             }
             missing.remove(name);
             DataType type = Objects.requireNonNull(target.columns().get(name));
-            DateOrder order = type == DataType.TIMESTAMP ? TimeChoice.orderOf(column, options) : DateOrder.YMD;
-            bindings.add(new Binding(source, name, type, target.isInSeries(name), order));
+            if (column.told != null && column.told != type) {
+                throw cannotChange("the " + type + " column " + name, "--type");
+            }
+            // Append mode may have no entity, but the text columns still show the order of each series' rows.
+            boolean inSeries = target.kind().replacesRows()
+                    ? target.isInSeries(name)
+                    : target.entity().contains(name) || type == DataType.STRING;
+            bindings.add(new Binding(name, type, inSeries, times.spellingOf(column, type)));
         }
-        missing.remove(Column.TIME.name());
         missing.remove(Column.VERSION.name());
         for (String name : missing) {
-            if (target.isInSeries(name)) {
+            if (target.kind().replacesRows() && target.isInSeries(name)) {
                 throw Refusal.of("the input has no column " + name + ", which tells the series of " + target.name()
                         + " apart; add the column, with empty cells if it is null");
             }
         }
         if (!missing.isEmpty()) {
-            notes.accept("Not in the input, so null in its points: " + Refusal.list(missing) + ".");
+            notes.accept("Not in the input, so null in new points: " + Refusal.list(missing) + ".");
         }
-        return new Layout(time, bindings, mark);
+        return new Layout(bindings, time == null ? Layout.NO_TIME : 0, mark);
+    }
+
+    /** The column with the name of the measure's time, or else one that the measure has no other use for. */
+    private TimeColumn timeOf(TimeChoice times) {
+        String name = Input.match(target.time(), input.names());
+        Survey own = name == null ? null : input.columns().get(input.names().indexOf(name));
+        TimeColumn time = options.time == null && own != null && own.hasTimeOfDay
+                ? null
+                : times.choose(column -> column.equals(own) || typeOf(column.name) == null);
+        if (time != null) {
+            return time;
+        }
+        if (own == null) {
+            throw times.noTime();
+        }
+        return times.spelling(own, TimeColumn.NONE);
+    }
+
+    private void requireSameKind() {
+        boolean appends = !target.kind().replacesRows();
+        if (options.append && !appends) {
+            throw cannotChange("one point for each series and time", "--append");
+        }
+        if (options.onDuplicate == OnDuplicate.LAST && appends) {
+            throw cannotChange("append mode", "--on-duplicate");
+        }
+        if (target.time().isEmpty() ? options.time != null : options.noTime) {
+            throw options.noTime ? cannotChange("a time", "--no-time") : cannotChange("no time", "--time");
+        }
+    }
+
+    private RunfoldException cannotChange(String what, String option) {
+        return Refusal.of("measure " + target.name() + " exists with " + what + ", which " + option
+                + " cannot change; leave the option out, or import into a new measure");
     }
 
     private @Nullable DataType typeOf(String written) {
@@ -70,8 +116,7 @@ record Fitter(Input input, Target target, ImportOptions options, Consumer<String
                 .map(name -> Objects.requireNonNullElse(Input.match(name.strip(), actual), name))
                 .collect(Collectors.toSet());
         if (!told.isEmpty() && !names.equals(Set.copyOf(actual))) {
-            throw Refusal.of("measure " + target.name() + " exists with (" + Refusal.list(actual) + "), which " + option
-                    + " cannot change; leave the option out, or import into a new measure");
+            throw cannotChange("(" + Refusal.list(actual) + ")", option);
         }
     }
 }

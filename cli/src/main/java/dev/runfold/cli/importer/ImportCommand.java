@@ -9,14 +9,19 @@ import dev.runfold.cli.console.Failures;
 import dev.runfold.cli.console.Printable;
 import dev.runfold.cli.db.Database;
 import dev.runfold.cli.db.DatabaseOptions;
+import dev.runfold.cli.db.Loading;
 import dev.runfold.engine.catalog.Column;
 import dev.runfold.engine.catalog.Durations;
 import dev.runfold.engine.catalog.Measure;
+import dev.runfold.engine.catalog.MeasureKind;
 import dev.runfold.engine.catalog.MeasureName;
+import dev.runfold.engine.catalog.OnDuplicate;
 import dev.runfold.engine.catalog.SchemaRules;
 import dev.runfold.engine.catalog.SqlText;
 import dev.runfold.engine.expr.Times;
 import dev.runfold.engine.sql.Analyzer;
+import dev.runfold.engine.storage.LoadCounts;
+import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
 import java.io.IOException;
 import java.time.Duration;
@@ -35,21 +40,18 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 import picocli.CommandLine.ParentCommand;
 
-/** Reads all files, checks every row, and only then creates the measure and writes. */
+/** Reads all files and checks every row, and then stores them, with the measure if it is new, in one load. */
 @Command(
         name = "import",
-        header = "Import CSV, TSV, Parquet or Arrow files into a measure.",
-        description = "Creates the measure if it is missing. Every row is checked first: after a bad row,"
-                + " nothing is stored.",
+        header = "Import CSV, TSV, JSON lines, Parquet or Arrow files into a measure.",
+        description = "Creates the measure if it is missing. Either all rows are stored, or none.",
         footer = {
             "%nExamples:",
             "  runfold import metrics.csv --into metrics",
+            "  runfold import access.jsonl --into requests --exclude headers --type status=string",
             "  runfold import 2026-*.csv.gz --into web.requests --entity host,status --zone Europe/Berlin"
         })
 public final class ImportCommand implements Callable<Integer> {
-    /** Writing may take this many times as long as reading and checking did. */
-    private static final int WRITE_TIME_FACTOR = 4;
-
     @ParentCommand
     @SuppressWarnings("NullAway.Init")
     private Main main;
@@ -71,45 +73,54 @@ public final class ImportCommand implements Callable<Integer> {
 
     private final Stopwatch stopwatch = Stopwatch.createStarted();
 
-    /** The outcome of checking: what to create, if anything, and how many rows will be replaced by others. */
-    private record Plan(Converter converter, @Nullable Measure missing, long repeats, long conflicts) {}
+    /**
+     * The outcome of checking.
+     *
+     * @param missing the measure to create, if any
+     * @param width the number of columns that the measure stores
+     */
+    private record Plan(Converter converter, @Nullable Measure missing, MeasureKind kind, int width) {}
 
     @Override
     public Integer call() throws IOException {
         Console console = main.console();
         MeasureName name = Analyzer.measureName(into, where.group());
-        if (options.skip != null && options.skip < 0) {
-            throw Refusal.of("--skip cannot be negative");
-        }
+
         try (Database database = where.open(console);
                 BufferAllocator allocator = new RootAllocator();
                 Input input = new Input()) {
             Plan plan;
+            LoadCounts counts;
             try (Progress progress = new Progress(console)) {
-                Sources sources = new Sources(options, allocator, console.in(), progress, notes::add);
-                plan = check(database, name, input, sources);
+                plan = check(
+                        database, name, input, new Sources(options, allocator, console.in(), progress, notes::add));
+                counts = store(database, name, plan, allocator, progress);
             } catch (RunfoldException | IOException e) {
-                throw Refusal.of(Failures.describe(e) + "\nNothing was stored.");
+                throw withOutcome(e);
             } finally {
                 notes.forEach(console::note);
             }
             if (plan.missing() != null) {
-                try {
-                    create(database, plan.missing(), console);
-                } catch (RunfoldException e) {
-                    throw Refusal.of("there is no measure " + name + ", and creating it failed: " + Failures.describe(e)
-                            + "\nNothing was stored.");
-                }
+                console.note(SqlText.createMeasure(plan.missing()) + ";");
             }
-            try (Progress progress = new Progress(console)) {
-                new Loader(input, plan.converter(), allocator).load(database, name, progress);
-            }
-            console.note(summary(plan, name, input.rows()));
+            console.note(summary(plan, name, counts));
         }
         return 0;
     }
 
+    /** A failure of unknown outcome says itself what may be stored. */
+    private static RunfoldException withOutcome(Exception failure) {
+        ErrorCode code = failure instanceof RunfoldException known ? known.code() : ErrorCode.INVALID_DATA;
+        String message = Failures.describe(failure);
+        return new RunfoldException(
+                code,
+                code == ErrorCode.OUTCOME_UNKNOWN
+                        ? message
+                        : message.replaceFirst("; nothing was stored$", "") + "\nNothing was stored.");
+    }
+
     private Plan check(Database database, MeasureName name, Input input, Sources sources) throws IOException {
+        options.check();
         Target target = Target.find(database, name);
         Duration ttl = Target.ttlOf(database, name.group());
         input.read(files, sources);
@@ -118,61 +129,79 @@ public final class ImportCommand implements Callable<Integer> {
         Layout layout = designer != null
                 ? designer.layout()
                 : new Fitter(input, Objects.requireNonNull(target), options, notes::add).layout();
-        Converter converter = new Converter(layout, input.names(), options);
-        Check check = new Check(input, converter, sources.progress());
-        Duplicates.Found found = check.duplicates(true);
-        if (found.conflicts() > 0 && options.onDuplicate == ImportOptions.OnDuplicate.ERROR) {
-            throw Conflict.of(found, input, converter, target != null);
-        }
-        if (target != null && target.indexMode()) {
-            notes.add(name + " is in index mode, and keeps the latest row of each entity.");
-            found = check.duplicates(false);
+        Converter converter = new Converter(layout, input, options);
+        Check check = Check.of(input, converter, sources.progress());
+        // The load would refuse these too, but it knows no lines.
+        boolean keyed = target == null ? options.asksForKeyed() : target.kind().replacesRows();
+        if (keyed && options.duplicateRule() == OnDuplicate.ERROR) {
+            Duplicates.Found found = check.duplicates();
+            if (found.conflicts() > 0) {
+                throw Conflict.of(found, input, converter, target != null);
+            }
         }
         if (ttl != null) {
             requireLive(check, name.group(), ttl);
         }
-        Measure missing = designer == null ? null : designer.measure(name, check::distinctValues);
-        if (missing != null) {
+        if (designer != null) {
+            Measure missing = designer.measure(name, check);
             SchemaRules.checkMeasure(missing);
+            return new Plan(
+                    converter, missing, missing.kind(), missing.columns().size());
         }
-        return new Plan(converter, missing, found.repeats(), found.conflicts());
+        MeasureKind kind = Objects.requireNonNull(target).kind();
+        if (kind.keepsOnlyLatest()) {
+            notes.add(name + " is in index mode, and keeps the latest row of each entity.");
+        }
+        return new Plan(converter, null, kind, target.columns().size() + 2);
     }
 
-    /** The engine would refuse an expired row half-way, so one that expires while we write is refused now too. */
-    private void requireLive(Check check, String group, Duration ttl) {
-        Instant expiry = Instant.ofEpochSecond(0, check.oldestTime()).plus(ttl);
-        Instant now = Instant.now();
-        if (expiry.isBefore(now.plus(stopwatch.elapsed().multipliedBy(WRITE_TIME_FACTOR)))) {
+    private static void requireLive(Check check, String group, Duration ttl) {
+        if (Instant.ofEpochSecond(0, check.oldestTime()).plus(ttl).isBefore(Instant.now())) {
             throw Refusal.of(check.oldestPlace() + ": the time " + Times.format(check.oldestTime())
-                    + (expiry.isBefore(now) ? " has expired" : " is about to expire") + ", since group " + group
+                    + " has expired, since group " + group
                     + " keeps points for " + Durations.format(ttl.toNanos()) + "; remove the old rows, raise the ttl"
                     + " with ALTER GROUP " + SqlText.name(group) + " SET (ttl = '...'), or import into another group");
         }
     }
 
-    private static void create(Database database, Measure measure, Console console) {
-        String group = measure.name().group();
-        if (!Target.groupExists(database, group)) {
-            String createGroup = "CREATE GROUP IF NOT EXISTS " + SqlText.name(group);
-            database.execute(createGroup);
-            console.note(createGroup + ";");
+    private LoadCounts store(
+            Database database, MeasureName name, Plan plan, BufferAllocator allocator, Progress progress) {
+        try {
+            if (plan.missing() != null && !Target.groupExists(database, name.group())) {
+                String createGroup = "CREATE GROUP IF NOT EXISTS " + SqlText.name(name.group());
+                database.execute(createGroup);
+                notes.add(createGroup + ";");
+            }
+            try (Loading load = database.load(name, plan.missing(), options.duplicateRule())) {
+                return new Loader(plan.converter(), plan.width(), allocator).load(load, progress);
+            }
+        } catch (RunfoldException e) {
+            if (plan.missing() == null || e.code() != ErrorCode.PERMISSION_DENIED) {
+                throw e;
+            }
+            // The place is in a statement that the user has not seen.
+            throw new RunfoldException(
+                    e.code(),
+                    "there is no measure " + name + ", and creating it failed: "
+                            + Failures.describe(e).replaceFirst("^line \\d+, column \\d+: ", ""));
         }
-        String createMeasure = SqlText.createMeasure(measure);
-        database.execute(createMeasure);
-        console.note(createMeasure + ";");
     }
 
-    private String summary(Plan plan, MeasureName name, long rows) {
+    private String summary(Plan plan, MeasureName name, LoadCounts counts) {
+        String read = "Read " + count(counts.rows(), "row") + " in " + Printable.duration(stopwatch.elapsed()) + ": ";
+        if (!plan.kind().replacesRows()) {
+            return read + count(counts.rows(), "row") + " added to " + name + ".";
+        }
         boolean versioned = plan.converter().layout().names().contains(Column.VERSION.name());
-        String duplicates = count(plan.repeats(), "duplicate");
-        if (plan.conflicts() > 0) {
+        String duplicates = count(counts.duplicates(), "duplicate");
+        if (counts.changed() > 0) {
             duplicates += String.format(
                     Locale.ROOT,
                     " (%,d with different values; the %s was kept)",
-                    plan.conflicts(),
+                    counts.changed(),
                     versioned ? "highest _version, then the last," : "latest");
         }
-        return "Read " + count(rows, "row") + " in " + Printable.duration(stopwatch.elapsed()) + ": "
-                + count(rows - plan.repeats(), "point") + " stored in " + name + ", " + duplicates + ".";
+        return read + count(counts.rows() - counts.duplicates(), "point") + " stored in " + name + ", " + duplicates
+                + ".";
     }
 }

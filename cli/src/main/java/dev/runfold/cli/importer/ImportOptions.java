@@ -1,5 +1,6 @@
 package dev.runfold.cli.importer;
 
+import dev.runfold.engine.catalog.OnDuplicate;
 import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
 import java.time.ZoneId;
@@ -10,10 +11,6 @@ import picocli.CommandLine.Option;
 
 /** What the user says about the files. Whatever is left out is worked out from their whole content. */
 final class ImportOptions {
-    enum OnDuplicate {
-        ERROR,
-        LAST
-    }
 
     @Option(
             names = "--time",
@@ -22,11 +19,30 @@ final class ImportOptions {
     @Nullable
     String time;
 
+    @Option(names = "--no-time", description = "Make a plain table, even if a column looks like a time.")
+    boolean noTime;
+
+    @Option(names = "--exclude", split = ",", paramLabel = "COL", description = "Columns to leave out.")
+    List<String> exclude = List.of();
+
+    @Option(
+            names = "--type",
+            split = ",",
+            paramLabel = "COL=TYPE",
+            description = "A column's type in a new measure, such as zip=string. May be repeated.")
+    List<String> types = List.of();
+
+    @Option(
+            names = "--append",
+            description = "Make an append-mode measure, which keeps rows with one series and time side by side.")
+    boolean append;
+
     @Option(
             names = "--entity",
             split = ",",
             paramLabel = "COL",
-            description = "The columns that tell series apart. Default: the text columns.")
+            description = "The columns that tell series apart; makes a keyed measure, unless with --append."
+                    + " Default: chosen among the text columns.")
     List<String> entity = List.of();
 
     @Option(
@@ -47,9 +63,10 @@ final class ImportOptions {
     @Option(
             names = "--on-duplicate",
             paramLabel = "error|last",
-            description = "For rows with one series and time but different values: stop (the default),"
-                    + " or keep the last.")
-    OnDuplicate onDuplicate = OnDuplicate.ERROR;
+            description = "For a row with the series and time of another row or a stored point, but other values:"
+                    + " stop (the default), or keep the last. Makes a keyed measure.")
+    @Nullable
+    OnDuplicate onDuplicate;
 
     @Option(names = "--zone", description = "The zone of times that have none, such as Europe/Berlin. Default: UTC.")
     ZoneId zone = ZoneOffset.UTC;
@@ -86,4 +103,31 @@ final class ImportOptions {
 
     @Option(names = "--encoding", description = "The encoding of text files, such as windows-1252. Default: UTF-8.")
     Charset encoding = StandardCharsets.UTF_8;
+
+    /** Refuses what no input could satisfy. */
+    void check() {
+        if (skip != null && skip < 0) {
+            throw Refusal.of("--skip cannot be negative");
+        }
+        if (append && onDuplicate != null) {
+            throw Refusal.of("--append keeps every row, so it cannot go with --on-duplicate");
+        }
+        if (noTime && (time != null || asksForKeyed())) {
+            throw Refusal.of(
+                    "--no-time makes a plain table, so it cannot go with --time, --on-duplicate, or --entity without --append");
+        }
+    }
+
+    boolean asksForKeyed() {
+        return onDuplicate != null || (!entity.isEmpty() && !append);
+    }
+
+    OnDuplicate duplicateRule() {
+        return onDuplicate == null ? OnDuplicate.ERROR : onDuplicate;
+    }
+
+    /** Whether an option shows that the user expects a time column. */
+    boolean describesTime() {
+        return !noTime && (timeFormat != null || timeUnit != null || dateOrder != null || !zone.equals(ZoneOffset.UTC));
+    }
 }

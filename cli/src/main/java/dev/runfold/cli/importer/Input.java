@@ -1,6 +1,5 @@
 package dev.runfold.cli.importer;
 
-import dev.runfold.engine.catalog.Column;
 import dev.runfold.engine.catalog.Lookup;
 import dev.runfold.error.RunfoldException;
 import java.io.EOFException;
@@ -9,9 +8,13 @@ import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.nio.file.FileSystemException;
 import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -23,8 +26,14 @@ final class Input implements AutoCloseable {
 
     private final ChunkStore store = new ChunkStore();
     private final List<ChunkStore.Stored> chunks = new ArrayList<>();
-    private List<Survey> columns = List.of();
-    private List<String> names = List.of();
+    private final List<Long> firstRows = new ArrayList<>();
+    private final List<Survey> columns = new ArrayList<>();
+    private final List<String> names = new ArrayList<>();
+    /** The first file that has a header, and its columns, which all other headers must have. */
+    private String firstFile = "";
+
+    private @Nullable List<String> firstHeader;
+    private final Set<String> unnamed = new HashSet<>();
     private long rows;
 
     void read(List<String> files, Sources sources) throws IOException {
@@ -35,10 +44,10 @@ final class Input implements AutoCloseable {
         try (Workers<Surveyed> workers = new Workers<>(Workers.THREADS + 1, this::add)) {
             for (String file : files) {
                 try (Source source = sources.open(file)) {
-                    List<String> order = adopt(source.origin(), files.get(0));
+                    UnaryOperator<Chunk> select = selection(file, source.names(), sources.exclusions());
                     for (Supplier<Chunk> next = source.next(); next != null; next = source.next()) {
                         Supplier<Chunk> chunk = next;
-                        workers.submit(() -> survey(chunk.get().ordered(order), sources.options()));
+                        workers.submit(() -> survey(select.apply(chunk.get()), sources.options()));
                     }
                 } catch (EOFException e) {
                     throw Refusal.of(file + " ends early; it is cut short or damaged");
@@ -50,9 +59,20 @@ final class Input implements AutoCloseable {
             }
             workers.finish();
         }
-        if (rows == 0) {
-            throw Refusal.of(Refusal.list(files) + ": there are no rows below the header");
+        if (rows == 0 && !isQueryResult()) {
+            throw Refusal.of(Refusal.list(files) + ": there are no rows to import");
         }
+        sources.exclusions().requireAllMet(names);
+        if (names.isEmpty()) {
+            throw Refusal.of(Refusal.list(files) + ": there are no columns to import");
+        }
+        sources.toldTypes().applyTo(this);
+    }
+
+    /** Whether {@code query} wrote all the files, so that their names and types are those of a table already. */
+    boolean isQueryResult() {
+        return !chunks.isEmpty()
+                && chunks.stream().allMatch(chunk -> chunk.origin().syntax() == Chunk.Syntax.RESULT);
     }
 
     long rows() {
@@ -71,8 +91,23 @@ final class Input implements AutoCloseable {
         return chunks;
     }
 
+    /** A chunk with all of the input's columns, in their order. */
     Chunk chunk(int index) {
-        return store.get(chunks.get(index));
+        Chunk stored = store.get(chunks.get(index));
+        if (stored.names().equals(names)) {
+            return stored;
+        }
+        Cells[] all = new Cells[names.size()];
+        Arrays.fill(all, new CellsBuilder(stored.rows(), List.of()).build(null));
+        for (int column = 0; column < stored.names().size(); column++) {
+            all[names.indexOf(stored.names().get(column))] = stored.columns().get(column);
+        }
+        return new Chunk(stored.origin(), stored.lines(), names, List.of(all));
+    }
+
+    /** The number of rows before a chunk. */
+    long firstRowOf(int chunk) {
+        return firstRows.get(chunk);
     }
 
     /** The column that an option names. */
@@ -92,9 +127,15 @@ final class Input implements AutoCloseable {
                 .toList();
     }
 
-    /** Whether a column has no name and says nothing: it is empty, or numbers the rows as pandas and R do. */
+    /**
+     * Whether a column says nothing: it has no name and is empty or numbers the rows, as pandas and R do, or it is a JSON
+     * object that some rows give as null.
+     */
     boolean isFiller(Survey column, Consumer<String> notes) {
-        boolean unnamed = column.name.equals(Source.UNNAMED + (columns.indexOf(column) + 1));
+        if (isQueryResult()) {
+            return false;
+        }
+        boolean unnamed = isUnnamed(column);
         Tally tally = column.tally(DecimalMark.POINT);
         boolean whole = tally.count(Kind.INT) == rows;
         boolean numbersRows = (column.min == 0 || column.min == 1) && column.max - column.min + 1 == (double) rows;
@@ -102,17 +143,25 @@ final class Input implements AutoCloseable {
             notes.accept("Leaving out the unnamed column that numbers the rows.");
             return true;
         }
-        return unnamed && tally.count(Kind.values()) == 0;
+        return tally.count(Kind.values()) == 0
+                && (unnamed
+                        || (column.typed
+                                && column.declared == null
+                                && names.stream().anyMatch(name -> name.startsWith(column.name + "."))));
     }
 
-    /** A column's name in the measure, where {@code time} is taken. */
-    String storedName(Survey column, Consumer<String> notes) {
+    boolean isUnnamed(Survey column) {
+        return unnamed.contains(column.name);
+    }
+
+    /** The name in the measure of a column that is not its time, which has the name {@code timeName}. */
+    String storedName(Survey column, String timeName, Consumer<String> notes) {
         String name = column.name;
-        if (name.equals(Column.TIME.name())) {
+        if (name.equals(timeName)) {
             while (names.contains(name)) {
                 name += "_";
             }
-            notes.accept("Column time is not the time of the points, so it is stored as " + name + ".");
+            notes.accept("Column " + timeName + " is not the time of the points, so it is stored as " + name + ".");
         }
         return name;
     }
@@ -128,26 +177,35 @@ final class Input implements AutoCloseable {
         store.close();
     }
 
-    /** Returns this file's names for the columns of the first. */
-    private List<String> adopt(Chunk.Origin origin, String firstFile) {
-        if (names.isEmpty()) {
-            names = origin.names();
-            columns = names.stream().map(Survey::new).toList();
+    /** Drops a file's excluded columns, and gives the rest the names and the order of the first header. */
+    private UnaryOperator<Chunk> selection(String file, @Nullable List<String> header, Exclusions exclusions) {
+        if (header == null) {
+            return UnaryOperator.identity();
         }
+        List<String> kept =
+                header.stream().filter(name -> !exclusions.excludes(name)).toList();
+        if (firstHeader == null) {
+            firstFile = file;
+            firstHeader = kept;
+            IntStream.range(0, header.size())
+                    .filter(column -> header.get(column).equals(Source.UNNAMED + (column + 1)))
+                    .forEach(column -> unnamed.add(header.get(column)));
+        }
+        List<String> first = firstHeader;
         List<String> order = new ArrayList<>();
-        for (String name : names) {
-            String own = match(name, origin.names());
+        for (String name : first) {
+            String own = match(name, kept);
             if (own == null || order.contains(own)) {
-                throw differentColumns(origin.file(), firstFile, name);
+                throw differentColumns(file, firstFile, name);
             }
             order.add(own);
         }
-        for (String own : origin.names()) {
+        for (String own : kept) {
             if (!order.contains(own)) {
-                throw differentColumns(firstFile, origin.file(), own);
+                throw differentColumns(firstFile, file, own);
             }
         }
-        return order;
+        return chunk -> chunk.select(order, first);
     }
 
     private static RunfoldException differentColumns(String lacking, String having, String name) {
@@ -156,17 +214,22 @@ final class Input implements AutoCloseable {
     }
 
     private Surveyed survey(Chunk chunk, ImportOptions options) {
-        List<Survey> surveys = IntStream.range(0, names.size())
-                .mapToObj(column -> Survey.of(names.get(column), chunk, column, options))
+        List<Survey> surveys = IntStream.range(0, chunk.names().size())
+                .mapToObj(column -> Survey.of(chunk, column, options))
                 .toList();
         return new Surveyed(store.put(chunk), surveys);
     }
 
     private void add(Surveyed chunk) {
         chunks.add(chunk.stored());
+        firstRows.add(rows);
         rows += chunk.stored().rows();
-        for (int column = 0; column < columns.size(); column++) {
-            columns.get(column).add(chunk.surveys().get(column));
+        for (Survey survey : chunk.surveys()) {
+            if (!names.contains(survey.name)) {
+                names.add(survey.name);
+                columns.add(new Survey(survey.name));
+            }
+            columns.get(names.indexOf(survey.name)).add(survey);
         }
     }
 }

@@ -6,6 +6,8 @@ enum Kind {
     NULL_WORD,
     BOOL,
     TIME,
+    /** A month or a quarter: the time if no other column is, and otherwise text. */
+    PERIOD,
     /** A time of day with no date. */
     CLOCK,
     /** A whole number that INT and FLOAT both hold exactly. */

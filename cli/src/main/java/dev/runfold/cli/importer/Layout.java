@@ -1,40 +1,51 @@
 package dev.runfold.cli.importer;
 
-import dev.runfold.engine.catalog.Column;
 import dev.runfold.memory.DataType;
 import java.util.List;
+import java.util.function.Predicate;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 
-/** Which column of the input goes where. A converted batch has the time, then one column for each binding. */
-record Layout(TimeColumn time, List<Binding> bindings, DecimalMark mark) {
+/**
+ * Which column of the input goes where. A converted batch has one column for each binding.
+ *
+ * @param time the position of the points' time, or {@link #NO_TIME}
+ */
+record Layout(List<Binding> bindings, int time, DecimalMark mark) {
+    static final int NO_TIME = -1;
+
     /**
-     * A column other than the time.
+     * One column of a batch.
      *
-     * @param source its position in the input
      * @param name its name in the measure
-     * @param inSeries whether it is in the entity or the sharding key
+     * @param inSeries whether it tells series apart
+     * @param spelling where it is in the input and, if it holds times, how they are written
      */
-    record Binding(int source, String name, DataType type, boolean inSeries, DateOrder dateOrder) {}
+    record Binding(String name, DataType type, boolean inSeries, TimeColumn spelling) {
+        int source() {
+            return spelling.source();
+        }
+    }
+
+    boolean hasTime() {
+        return time != NO_TIME;
+    }
 
     List<String> names() {
-        return Stream.concat(Stream.of(Column.TIME.name()), bindings.stream().map(Binding::name))
-                .toList();
+        return bindings.stream().map(Binding::name).toList();
     }
 
     List<DataType> types() {
-        return Stream.concat(Stream.of(DataType.TIMESTAMP), bindings.stream().map(Binding::type))
-                .toList();
+        return bindings.stream().map(Binding::type).toList();
     }
 
-    /** The positions in a batch of the series tags, or of the columns that are neither they nor the time. */
-    int[] positions(boolean inSeries) {
-        return IntStream.rangeClosed(1, bindings.size())
-                .filter(position -> bindings.get(position - 1).inSeries() == inSeries)
+    /** The positions of the columns other than the time that pass a test. */
+    int[] positions(Predicate<Binding> test) {
+        return IntStream.range(0, bindings.size())
+                .filter(position -> position != time && test.test(bindings.get(position)))
                 .toArray();
     }
 
     Binding at(int position) {
-        return bindings.get(position - 1);
+        return bindings.get(position);
     }
 }

@@ -53,6 +53,12 @@ record NumberText(Kind kind, String plain) {
         return Double.isInfinite(value) || vanishes ? NONE : new NumberText(Kind.FLOAT, plain);
     }
 
+    /** Whether the text is a number under either decimal mark. */
+    static boolean isNumber(String text) {
+        return read(text, DecimalMark.POINT).isNumber()
+                || read(text, DecimalMark.COMMA).isNumber();
+    }
+
     boolean isNumber() {
         return !plain.isEmpty();
     }

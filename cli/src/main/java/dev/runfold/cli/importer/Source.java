@@ -14,7 +14,9 @@ interface Source extends AutoCloseable {
     /** Stands before the position of a column that has no name. */
     String UNNAMED = "column";
 
-    Chunk.Origin origin();
+    /** The columns of every chunk. Null where they come and go, and each chunk has its own. */
+    @Nullable
+    List<String> names();
 
     /** Reads the next rows, and returns the rest of the work on them for any thread to do. Null at the end. */
     @Nullable
@@ -27,9 +29,7 @@ interface Source extends AutoCloseable {
     static List<String> namesOf(List<String> header, String place) {
         List<String> names = new ArrayList<>();
         for (String written : header) {
-            String name = written.isBlank()
-                    ? UNNAMED + (names.size() + 1)
-                    : CharMatcher.anyOf("\r\n\t").collapseFrom(written.strip(), ' ');
+            String name = written.isBlank() ? UNNAMED + (names.size() + 1) : onOneLine(written);
             if (names.contains(name)) {
                 throw Refusal.of(place + ": columns " + (names.indexOf(name) + 1) + " and " + (names.size() + 1)
                         + " are both named " + quote(name) + "; rename one");
@@ -37,5 +37,9 @@ interface Source extends AutoCloseable {
             names.add(name);
         }
         return List.copyOf(names);
+    }
+
+    static String onOneLine(String name) {
+        return CharMatcher.anyOf("\r\n\t").collapseFrom(name.strip(), ' ');
     }
 }

@@ -7,40 +7,61 @@ import java.io.FileInputStream;
 import java.io.FilterInputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.channels.SeekableByteChannel;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Objects;
 import java.util.function.Consumer;
 import org.apache.arrow.memory.BufferAllocator;
+import org.apache.arrow.vector.types.TimeUnit;
 import org.apache.commons.compress.compressors.gzip.GzipCompressorInputStream;
 import org.apache.commons.io.input.ReadAheadInputStream;
 
-/** Opens a file as what its first bytes say it is, whatever its name. */
+/**
+ * Opens a file as what its first bytes say it is, whatever its name.
+ *
+ * @param durationUnits the unit of each column of durations in the files so far
+ */
 record Sources(
         ImportOptions options,
         BufferAllocator allocator,
         InputStream standardInput,
         Progress progress,
-        Consumer<String> notes) {
+        Consumer<String> notes,
+        Exclusions exclusions,
+        ToldTypes toldTypes,
+        Map<String, TimeUnit> durationUnits) {
     private static final String STANDARD_INPUT = "-";
     private static final int BUFFER_BYTES = 1 << 16;
     private static final int READ_AHEAD_BYTES = 1 << 20;
+
+    Sources(
+            ImportOptions options,
+            BufferAllocator allocator,
+            InputStream standardInput,
+            Progress progress,
+            Consumer<String> notes) {
+        this(
+                options,
+                allocator,
+                standardInput,
+                progress,
+                notes,
+                new Exclusions(options.exclude),
+                new ToldTypes(options.types),
+                new HashMap<>());
+    }
 
     Source open(String file) throws IOException {
         String name = file.equals(STANDARD_INPUT) ? "standard input" : file;
         InputStream in = new BufferedInputStream(counted(stream(file)), BUFFER_BYTES);
         try {
             String magic = peek(in);
-            if (magic.startsWith("PAR1") || magic.startsWith("ARROW1")) {
-                in.close();
-                if (!Files.isRegularFile(Path.of(file))) {
-                    throw Refusal.of(name + ": Parquet and Arrow files cannot be read from a pipe; name the file");
-                }
-                return magic.startsWith("PAR1")
-                        ? ArrowSource.ofParquet(Path.of(file), this)
-                        : ArrowSource.ofFile(Path.of(file), this);
-            }
-            if (magic.startsWith("\u001f\u008b")) {
+            boolean gzipped = magic.startsWith("\u001f\u008b");
+            if (gzipped) {
                 // Unlike the JDK's, this one reads all members of a concatenated file from a pipe too.
                 in = new BufferedInputStream(
                         GzipCompressorInputStream.builder()
@@ -50,17 +71,34 @@ record Sources(
                         BUFFER_BYTES);
                 magic = peek(in);
             }
+            if (magic.startsWith("PAR1") || magic.startsWith("ARROW1")) {
+                boolean inPlace = !gzipped && !file.equals(STANDARD_INPUT) && Files.isRegularFile(Path.of(file));
+                // Both formats are read from their end, which a pipe does not allow.
+                SeekableByteChannel whole = inPlace ? Files.newByteChannel(Path.of(file)) : TempFile.copyOf(in);
+                in.close();
+                return ArrowSource.ofFile(name, whole, magic.startsWith("PAR1"), this);
+            }
             if (magic.startsWith("\u00ff\u00ff\u00ff\u00ff")) {
                 return ArrowSource.ofStream(name, in, this);
             }
             if (magic.startsWith("PK\u0003\u0004")) {
                 throw Refusal.of(name + " is a zip archive or a spreadsheet; unpack it, or save it as CSV");
             }
-            return new CsvSource(name, in, options, notes);
+            return text(name, DecodedText.of(in, options.encoding));
         } catch (IOException | RuntimeException e) {
             in.close();
             throw e;
         }
+    }
+
+    private Source text(String name, DecodedText text) throws IOException {
+        int skip = Objects.requireNonNullElse(options.skip, 0);
+        if (options.delimiter == null && JsonSource.startsJson(text.sample(), skip)) {
+            return new JsonSource(name, text, this);
+        }
+        return AnnotatedCsvSource.startsAnnotated(text.sample(), skip)
+                ? new AnnotatedCsvSource(name, text, this)
+                : new CsvSource(name, text, options, notes);
     }
 
     private InputStream stream(String file) throws IOException {

@@ -16,6 +16,8 @@ final class Survey {
     /** The date orders under which its times are all real dates. */
     final Set<DateOrder> orders = EnumSet.allOf(DateOrder.class);
 
+    final Set<Notation> notations = EnumSet.noneOf(Notation.class);
+
     /** The first date that two orders read differently. */
     @Nullable
     Example orderMatters;
@@ -28,6 +30,16 @@ final class Survey {
     @Nullable
     DataType declared;
 
+    /** The type that the user gave it. */
+    @Nullable
+    DataType told;
+
+    /** Whether a file said which of its values are numbers. */
+    boolean typed;
+
+    /** Whether it has a time that is not in ISO form. */
+    boolean hasSpeltTime;
+
     boolean hasTimeOfDay;
     double min = Double.POSITIVE_INFINITY;
     double max = Double.NEGATIVE_INFINITY;
@@ -39,14 +51,14 @@ final class Survey {
         this.name = name;
     }
 
-    static Survey of(String name, Chunk chunk, int column, ImportOptions options) {
-        Survey survey = new Survey(name);
+    static Survey of(Chunk chunk, int column, ImportOptions options) {
+        Survey survey = new Survey(chunk.names().get(column));
         survey.new Scan(chunk, column, options.dateOrder).run();
         return survey;
     }
 
     Tally tally(DecimalMark mark) {
-        return mark == DecimalMark.POINT || declared != null ? withPoint : withComma;
+        return mark == DecimalMark.POINT || typed ? withPoint : withComma;
     }
 
     boolean isTimeLike() {
@@ -61,6 +73,9 @@ final class Survey {
         markMatters = markMatters == null ? later.markMatters : markMatters;
         declared = declared == null ? later.declared : declared;
         hasTimeOfDay |= later.hasTimeOfDay;
+        typed |= later.typed;
+        hasSpeltTime |= later.hasSpeltTime;
+        notations.addAll(later.notations);
         min = Math.min(min, later.min);
         max = Math.max(max, later.max);
     }
@@ -99,6 +114,8 @@ final class Survey {
             int[] firstRows = new int[counts.length];
             classify(counts, firstRows);
             declared = cells.declared();
+            typed = chunk.origin().syntax().isTyped();
+            notations.addAll(cells.notations());
             for (int cellClass = 0; cellClass < counts.length; cellClass++) {
                 int row = firstRows[cellClass];
                 if (counts[cellClass] > 0) {
@@ -155,7 +172,7 @@ final class Survey {
                 case FRACTION -> add(Kind.FLOAT, Kind.TEXT, count, first);
                 case FRACTION_OR_THOUSANDS -> {
                     add(Kind.FLOAT, Kind.INT, count, first);
-                    markMatters = chunk.origin().semicolons() ? first.get() : null;
+                    markMatters = hasSemicolons() ? first.get() : null;
                 }
                 case DECLARED -> {
                     Kind kind = cells.declared() == DataType.FLOAT
@@ -175,7 +192,8 @@ final class Survey {
 
         private void addText(int id, int count, Supplier<Example> first) {
             if (Vec.length(cells.texts().word(id)) > Measure.MAX_VALUE_BYTES) {
-                throw Refusal.of(first.get(), name, "is longer than the 1 MiB that one value may be");
+                throw Refusal.of(
+                        first.get(), name, "is longer than the 1 MiB that one value may be; " + Exclusions.offer(name));
             }
             String text = cells.isOpaque() ? "" : cells.distinctText(id).strip();
             Kind kind = isTime(text, first) ? Kind.TIME : kindOfWord(text);
@@ -190,15 +208,23 @@ final class Survey {
                 include(Double.parseDouble(point.isNumber() ? point.plain() : comma.plain()));
             }
             if (markMatters == null
+                    && !typed
                     && point.isNumber()
                     && comma.isNumber()
                     && !point.plain().equals(comma.plain())
-                    && (text.contains(",") || chunk.origin().semicolons())) {
+                    && (text.contains(",") || hasSemicolons())) {
                 markMatters = first.get();
             }
         }
 
+        private boolean hasSemicolons() {
+            return chunk.origin().syntax() == Chunk.Syntax.SEMICOLONS;
+        }
+
         private @Nullable Kind kindOfWord(String text) {
+            if (TimeText.startOfPeriod(text) != null) {
+                return Kind.PERIOD;
+            }
             if (TimeText.isClock(text)) {
                 return Kind.CLOCK;
             }
@@ -217,6 +243,7 @@ final class Survey {
                 if (readings.isEmpty()) {
                     return false;
                 }
+                hasSpeltTime = true;
                 narrowOrders(readings.keySet());
                 if (orderMatters == null && Set.copyOf(readings.values()).size() > 1) {
                     orderMatters = first.get();

@@ -3,6 +3,7 @@ package dev.runfold.cli.importer;
 import dev.runfold.cli.db.Database;
 import dev.runfold.engine.catalog.Column;
 import dev.runfold.engine.catalog.Durations;
+import dev.runfold.engine.catalog.MeasureKind;
 import dev.runfold.engine.catalog.MeasureName;
 import dev.runfold.engine.catalog.SqlText;
 import dev.runfold.memory.DataType;
@@ -13,15 +14,21 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** A measure that exists, as statements describe it, so that a server's is read as an embedded one is. */
+/**
+ * A measure that exists, as statements describe it, so that a server's is read as an embedded one is.
+ *
+ * @param time the name of its time column; empty for a plain table
+ */
 record Target(
         MeasureName name,
         Map<String, DataType> columns,
         List<String> entity,
         List<String> routingTags,
-        boolean indexMode) {
+        MeasureKind kind,
+        String time) {
     static @Nullable Target find(Database database, MeasureName name) {
         Map<String, String> listed = database.list("SHOW MEASURES").stream()
                 .filter(row ->
@@ -31,7 +38,15 @@ record Target(
         if (listed == null) {
             return null;
         }
-        Map<String, DataType> columns = new LinkedHashMap<>(Map.of(Column.VERSION.name(), DataType.INT));
+        Map<String, DataType> columns = new LinkedHashMap<>();
+        MeasureKind kind = Stream.of(MeasureKind.KEYED, MeasureKind.APPEND, MeasureKind.INDEX)
+                .filter(known -> known.label().equals(listed.get("kind")))
+                .findAny()
+                .orElseThrow(() -> Refusal.of(
+                        "the server does not say what kind of measure " + name + " is; upgrade it to this version"));
+        if (kind.replacesRows()) {
+            columns.put(Column.VERSION.name(), DataType.INT);
+        }
         List<String> entity = new ArrayList<>();
         List<String> routingTags = new ArrayList<>();
         for (Map<String, String> row : database.list("DESCRIBE " + SqlText.measure(name))) {
@@ -44,7 +59,7 @@ record Target(
                 routingTags.add(column);
             }
         }
-        return new Target(name, columns, entity, routingTags, Boolean.parseBoolean(listed.get("index_mode")));
+        return new Target(name, columns, entity, routingTags, kind, listed.getOrDefault("time_column", ""));
     }
 
     static boolean groupExists(Database database, String group) {

@@ -8,8 +8,10 @@ import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
 import java.io.EOFException;
 import java.io.IOException;
+import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
+import java.nio.channels.SeekableByteChannel;
 import java.nio.file.Files;
 import org.jspecify.annotations.Nullable;
 
@@ -17,6 +19,21 @@ import org.jspecify.annotations.Nullable;
 final class TempFile implements AutoCloseable {
     private @Nullable FileChannel channel;
     private long size;
+
+    /** The rest of a stream, in a file that is gone once the channel is closed. */
+    static SeekableByteChannel copyOf(InputStream in) throws IOException {
+        TempFile copy = new TempFile();
+        try {
+            byte[] buffer = new byte[1 << 16];
+            for (int read = in.read(buffer); read >= 0; read = in.read(buffer)) {
+                copy.append(ByteBuffer.wrap(buffer, 0, read));
+            }
+            return copy.channel();
+        } catch (IOException | RuntimeException e) {
+            copy.close();
+            throw e;
+        }
+    }
 
     /** Returns where the bytes start. */
     synchronized long append(ByteBuffer bytes) {

@@ -9,14 +9,16 @@ import java.util.List;
 
 /** The cells of some lines, end to end in one array: filled by the reading thread, then parsed by another. */
 final class TextBlock {
-    private static final int MAX_CHARS = 1 << 21;
 
     /** The text of this many stays in the processor's cache while one column after another is parsed. */
     private static final int CACHED_CELLS = 1 << 12;
 
     private final Chunk.Origin origin;
     private final ImportOptions options;
+    private final List<String> names;
+    private final char delimiter;
     private final int width;
+    private final CellsBuilder[] columns;
     private final long[] lines;
     /** Cell n is the characters from {@code bounds[n]} to {@code bounds[n + 1]}. */
     private final int[] bounds;
@@ -28,10 +30,14 @@ final class TextBlock {
     private boolean overfull;
     private boolean blank = true;
 
-    TextBlock(Chunk.Origin origin, ImportOptions options, int expectedChars) {
+    TextBlock(Chunk.Origin origin, List<String> names, char delimiter, ImportOptions options, int expectedChars) {
         this.origin = origin;
         this.options = options;
-        width = origin.names().size();
+        this.names = names;
+        this.delimiter = delimiter;
+        width = names.size();
+        columns = new CellsBuilder[width];
+        Arrays.setAll(columns, column -> new CellsBuilder(0, options.nullWords));
         lines = new long[Math.max(1, Chunk.MAX_CELLS / width)];
         bounds = new int[lines.length * width + 1];
         chars = new char[expectedChars + expectedChars / 16];
@@ -42,11 +48,11 @@ final class TextBlock {
     }
 
     boolean isFull() {
-        return rows == lines.length || length >= MAX_CHARS;
+        return rows == lines.length || length >= Chunk.MAX_CHARS;
     }
 
     int chars() {
-        return Math.min(length, MAX_CHARS);
+        return Math.min(length, Chunk.MAX_CHARS);
     }
 
     void addCell(char[] source, int offset, int count, boolean quoted) {
@@ -73,13 +79,40 @@ final class TextBlock {
         System.arraycopy(source, from, chars, length, to - from);
         length += to - from;
         bounds[rows * width + cellsInRow] = length;
+        if (from < to && source[from] >= '+' && source[from] <= '9') {
+            columns[cellsInRow - 1].note(quoted ? notationOfQuoted(source, from, to) : Notation.BARE);
+        }
+    }
+
+    boolean isOverfull() {
+        return overfull;
+    }
+
+    boolean rowMayBeHeader(HeaderNames header) {
+        int cell = rows * width + header.probedColumn();
+        return header.probedColumn() < cellsInRow && header.mayBeName(chars, bounds[cell], bounds[cell + 1]);
+    }
+
+    /** The cells of the row that has not ended yet. */
+    List<String> openRow() {
+        List<String> cells = new ArrayList<>();
+        for (int cell = rows * width; cell < rows * width + Math.min(cellsInRow, width); cell++) {
+            cells.add(new String(chars, bounds[cell], bounds[cell + 1] - bounds[cell]));
+        }
+        return cells;
+    }
+
+    /** Makes {@link #endRow} pass over the row. */
+    void dropRow() {
+        blank = true;
     }
 
     /** Ends the row that began on {@code line}. One with nothing in it is no row. */
     void endRow(long line) {
         if (overfull || (cellsInRow < width && !blank)) {
             throw Refusal.of(origin.place(line) + ": found " + Printable.count(cellsInRow, "cell") + " where the"
-                    + " header has " + width + ", in " + Printable.quote(lastRow()) + "; correct or remove the line"
+                    + " header has " + width + ", in " + Printable.quote(String.join(", ", openRow()))
+                    + "; correct or remove the line"
                     + (overfull ? ", and put quotes around a cell that holds the separator" : ""));
         }
         if (blank) {
@@ -94,19 +127,20 @@ final class TextBlock {
     /** Uses the block up. */
     Chunk parse() {
         String text = new String(chars, 0, length);
-        if (CsvSource.isUndecodable(text)) {
+        if (DecodedText.isUndecodable(text)) {
             int row = 0;
-            while (!CsvSource.isUndecodable(text.substring(bounds[row * width], bounds[(row + 1) * width]))) {
+            while (!DecodedText.isUndecodable(text.substring(bounds[row * width], bounds[(row + 1) * width]))) {
                 row++;
             }
-            throw CsvSource.badEncoding(origin.place(lines[row]), options);
+            throw DecodedText.badEncoding(origin.place(lines[row]), options.encoding);
         }
         byte[] utf8 = text.getBytes(UTF_8);
         if (utf8.length != length) {
             countBoundsInBytes();
         }
-        CellsBuilder[] columns = new CellsBuilder[width];
-        Arrays.setAll(columns, column -> new CellsBuilder(rows, options.nullWords));
+        for (CellsBuilder column : columns) {
+            column.resize(rows);
+        }
         int step = Math.max(1, CACHED_CELLS / width);
         for (int from = 0; from < rows; from += step) {
             for (int column = 0; column < width; column++) {
@@ -116,6 +150,7 @@ final class TextBlock {
         return new Chunk(
                 origin,
                 Arrays.copyOf(lines, rows),
+                names,
                 Arrays.stream(columns).map(cells -> cells.build(null)).toList());
     }
 
@@ -134,11 +169,12 @@ final class TextBlock {
         }
     }
 
-    private String lastRow() {
-        List<String> cells = new ArrayList<>();
-        for (int cell = rows * width; cell < rows * width + Math.min(cellsInRow, width); cell++) {
-            cells.add(new String(chars, bounds[cell], bounds[cell + 1] - bounds[cell]));
+    private Notation notationOfQuoted(char[] source, int from, int to) {
+        for (int at = from; at < to; at++) {
+            if (source[at] == delimiter) {
+                return Notation.ESCAPED;
+            }
         }
-        return String.join(", ", cells);
+        return Notation.QUOTED;
     }
 }

@@ -3,6 +3,8 @@ package dev.runfold.cli.importer;
 import static dev.runfold.cli.importer.Refusal.option;
 
 import com.google.common.base.Splitter;
+import dev.runfold.error.RunfoldException;
+import dev.runfold.memory.DataType;
 import java.time.DateTimeException;
 import java.time.LocalDate;
 import java.time.format.DateTimeFormatter;
@@ -15,6 +17,7 @@ import java.util.Objects;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Finds the time column and its spelling, or says what the user must settle. */
@@ -22,22 +25,60 @@ record TimeChoice(Input input, ImportOptions options, DecimalMark mark, Consumer
     private static final Pattern NAME_OF_A_TIME = Pattern.compile(
             "(?i:(?:.*[^a-z])?(?:time|timestamp|datetime|date|ts|epoch|unix|unixtime)(?:[^a-z].*)?|t|.*_at)"
                     + "|.*[a-z](?:Time|Timestamp|Date|At)");
+    /** Not by edit distance, which would take rate and data for date. */
+    private static final Pattern MISSPELT_TIME = Pattern.compile(
+            "(?i)tiem|tmie|itme|ti?me?|timee|times|dtae|daet|t[ime]{2,3}_?s[tamp]{3,5}s?|d[ate]{2,3}_?t[ime]{2,3}");
+
+    private static final int LONGEST_TIME = 40;
     private static final List<String> COMPACT_DATES = List.of("uuuuMMdd", "uuuuMMddHHmm", "uuuuMMddHHmmss");
 
-    /** Chooses among the columns that {@code free} accepts, unless the user has named one. */
+    /** A time of day, or a date whose year has four digits, anywhere in a text. */
+    private static final Pattern PART_OF_A_TIME = Pattern.compile(
+            "(?<![\\w:])\\d\\d?:\\d\\d(?::\\d\\d)?(?![\\d:])|^(?:19|20)\\d\\d(?:[-/._年 ]\\w{1,3}[-/._月 ]\\d|-W\\d\\d)"
+                    + "|^\\d\\d?[-/. ]*\\p{L}{3,}[-/., ]*(?:19|20)\\d\\d|^\\d\\d?[-/.]\\d\\d?[-/.](?:19|20)\\d\\d");
+
+    /** Chooses among the columns that {@code free} accepts, unless the user has named one. Null if none looks like a time. */
+    @Nullable
     TimeColumn choose(Predicate<Survey> free) {
-        List<Survey> chosen = options.time == null ? List.of(find(free)) : named(options.time);
-        Survey time = chosen.get(0);
+        if (options.time != null) {
+            List<Survey> named = named(options.time);
+            return spelling(named.get(0), named.size() == 2 ? input.columns().indexOf(named.get(1)) : TimeColumn.NONE);
+        }
+        Survey found = find(free.and(column -> column.told == null || column.told == DataType.TIMESTAMP));
+        return found == null ? null : spelling(found, TimeColumn.NONE);
+    }
+
+    RunfoldException noTime() {
+        return Refusal.of(
+                "no column holds times; name one with --time COL. The columns are " + Refusal.list(input.names()));
+    }
+
+    /** How a column other than the time is read as {@code type}. */
+    TimeColumn spellingOf(Survey column, DataType type) {
+        int source = input.columns().indexOf(column);
+        if (type != DataType.TIMESTAMP || column.tally(mark).values() == 0) {
+            return TimeColumn.plain(source);
+        }
+        return column.isTimeLike()
+                ? new TimeColumn(source, TimeColumn.NONE, orderOf(column), null, null)
+                : spelling(column, TimeColumn.NONE);
+    }
+
+    /** Whether the column is named like a time, and its numbers could be times. */
+    static boolean holdsNumberedTimes(Survey column, DecimalMark mark) {
+        return hasNameOfATime(column) && mayHoldNumberedTimes(column, mark);
+    }
+
+    TimeColumn spelling(Survey time, int clock) {
         int source = input.columns().indexOf(time);
-        int clock = chosen.size() == 2 ? input.columns().indexOf(chosen.get(1)) : TimeColumn.NONE;
         if (options.timeFormat != null) {
             return new TimeColumn(source, clock, DateOrder.YMD, null, format(options.timeFormat));
         }
         if (options.timeUnit != null || !time.tally(mark).isNumeric()) {
-            return new TimeColumn(source, clock, orderOf(time, options), options.timeUnit, null);
+            return new TimeColumn(source, clock, orderOf(time), options.timeUnit, null);
         }
         String compact = COMPACT_DATES.stream()
-                .filter(pattern -> spellsDates(time, pattern))
+                .filter(pattern -> spellsDates(time, pattern, mark))
                 .findAny()
                 .orElse(null);
         if (compact != null) {
@@ -45,20 +86,20 @@ record TimeChoice(Input input, ImportOptions options, DecimalMark mark, Consumer
             return new TimeColumn(source, clock, DateOrder.YMD, null, format(compact));
         }
         EpochUnit unit = EpochUnit.fitting(time.min, time.max);
-        if (unit == null || spellsDates(time, "uuuuMMddHH")) {
+        if (unit == null || spellsDates(time, "uuuuMMddHH", mark)) {
             throw Refusal.of(
                     Objects.requireNonNull(
                             time.tally(mark).first(Kind.INT, Kind.WIDE_INT, Kind.FLOAT, Kind.DIGITS, Kind.ADORNED)),
                     time.name,
                     "is a number, and the column's range does not show what time it stands for; for a count since 1970"
                             + " add --time-unit s, ms, us or ns, and for digits of a date --time-format. A"
-                            + " spreadsheet's serial days must be saved as dates");
+                            + " spreadsheet's serial days must be saved as dates. If the rows have no time, add --no-time");
         }
         notes.accept("Reading " + time.name + " as " + unit.plural + " since 1970.");
         return new TimeColumn(source, clock, DateOrder.YMD, unit, null);
     }
 
-    static DateOrder orderOf(Survey column, ImportOptions options) {
+    private DateOrder orderOf(Survey column) {
         if (options.dateOrder != null) {
             return options.dateOrder;
         }
@@ -85,17 +126,19 @@ record TimeChoice(Input input, ImportOptions options, DecimalMark mark, Consumer
         return input.columns(parts, "--time");
     }
 
-    private Survey find(Predicate<Survey> free) {
+    private @Nullable Survey find(Predicate<Survey> free) {
         List<Survey> columns = input.columns().stream().filter(free).toList();
-        List<Survey> times = columns.stream()
-                .filter(column -> column.isTimeLike() || (hasNameOfATime(column) && holdsNumberedTimes(column)))
-                .toList();
-        if (times.isEmpty()) {
-            times = columns.stream().filter(TimeChoice::hasNameOfATime).toList();
-        }
-        if (times.isEmpty()) {
-            throw Refusal.of(
-                    "no column holds times; name one with --time COL. The columns are " + Refusal.list(input.names()));
+        List<Survey> times = Stream.<Predicate<Survey>>of(
+                        column -> column.isTimeLike() || column.told != null || holdsNumberedTimes(column, mark),
+                        column -> column.tally(mark).isMostly(Kind.PERIOD),
+                        TimeChoice::hasNameOfATime)
+                .map(test -> columns.stream().filter(test).toList())
+                .filter(found -> !found.isEmpty())
+                .findFirst()
+                .orElse(null);
+        if (times == null) {
+            columns.forEach(this::requireNoSignOfTimes);
+            return null;
         }
         Survey time = times.size() == 1 ? times.get(0) : namedTime(times);
         Survey clock = columns.stream()
@@ -116,6 +159,31 @@ record TimeChoice(Input input, ImportOptions options, DecimalMark mark, Consumer
         return time;
     }
 
+    /** A time column that was not recognized must not leave the rows in a table that has no time. */
+    private void requireNoSignOfTimes(Survey column) {
+        Tally tally = column.tally(mark);
+        Example sign = tally.first(Kind.TIME, Kind.CLOCK);
+        Example any = tally.first(Kind.TEXT, Kind.INT, Kind.WIDE_INT, Kind.FLOAT);
+        boolean opaque = column.declared != null && column.declared.isBytes() && column.declared != DataType.STRING;
+        if (sign == null
+                && any != null
+                && !opaque
+                && (mayHoldNumberedTimes(column, mark)
+                        || MISSPELT_TIME.matcher(column.name).matches()
+                        || (any.text().length() <= LONGEST_TIME
+                                && PART_OF_A_TIME.matcher(any.text()).find()))) {
+            sign = any;
+        }
+        if (sign != null) {
+            throw Refusal.of(
+                    sign,
+                    column.name,
+                    "may be a time, but no column holds times that can be read as they are; name the column with "
+                            + option("--time", column.name)
+                            + " and, if need be, its spelling with --time-format, or make a plain table with --no-time");
+        }
+    }
+
     private static @Nullable Survey namedTime(List<Survey> times) {
         return times.stream()
                 .filter(column -> column.name.equalsIgnoreCase("time") && column.isTimeLike())
@@ -127,13 +195,13 @@ record TimeChoice(Input input, ImportOptions options, DecimalMark mark, Consumer
         return NAME_OF_A_TIME.matcher(column.name).matches();
     }
 
-    private boolean holdsNumberedTimes(Survey column) {
+    private static boolean mayHoldNumberedTimes(Survey column, DecimalMark mark) {
         return column.tally(mark).isNumeric()
                 && (EpochUnit.fitting(column.min, column.max) != null
-                        || COMPACT_DATES.stream().anyMatch(pattern -> spellsDates(column, pattern)));
+                        || COMPACT_DATES.stream().anyMatch(pattern -> spellsDates(column, pattern, mark)));
     }
 
-    private boolean spellsDates(Survey column, String pattern) {
+    private static boolean spellsDates(Survey column, String pattern, DecimalMark mark) {
         return column.tally(mark).count(Kind.FLOAT) == 0
                 && spellsDate(column.min, pattern)
                 && spellsDate(column.max, pattern);

@@ -3,10 +3,12 @@ package dev.runfold.cli.importer;
 import java.time.Month;
 import java.time.Year;
 import java.util.EnumMap;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Rewrites the everyday spellings of a time into the ISO form that the engine reads. */
@@ -19,6 +21,13 @@ final class TimeText {
                     + "(?<b>\\d{1,2}|[a-z]{3,9}),?\\k<separator>(?<c>\\d{1,4})(?:(?:t|,? +)" + CLOCK + ")?",
             Pattern.CASE_INSENSITIVE);
     private static final Pattern COMPACT = Pattern.compile("(\\d{4})(\\d\\d)(\\d\\d)T(\\d\\d)(\\d\\d)(\\d\\d\\S*)");
+    private static final String YEAR = "(?<year>(?:19|20)\\d\\d)";
+    private static final List<Pattern> PERIODS = Stream.of(
+                    YEAR + "(?:[-/m]|[- ]?(?=[a-z]))(?<part>\\d\\d|q[1-4]|[a-z]{3,9})",
+                    "(?<part>\\d\\d?(?=/)|q[1-4]|[a-z]{3,9})[-/ ]" + YEAR)
+            .map(form -> Pattern.compile(form, Pattern.CASE_INSENSITIVE))
+            .toList();
+    private static final int LONGEST_PERIOD = "September 2026".length();
     private static final int SHORTEST = "1/2/24".length();
     private static final int LONGEST = 80;
     private static final int FIRST_TWO_DIGIT_YEAR = 1969;
@@ -66,6 +75,23 @@ final class TimeText {
             }
         }
         return readings;
+    }
+
+    /** The first day, in ISO form, of a month or quarter such as 2026-01, Jan 2026 or 2026-Q1. Null for other text. */
+    static @Nullable String startOfPeriod(String text) {
+        if (text.length() > LONGEST_PERIOD || !(text.contains("19") || text.contains("20"))) {
+            return null;
+        }
+        for (Pattern form : PERIODS) {
+            Matcher period = form.matcher(text);
+            if (period.matches()) {
+                String part = period.group("part");
+                boolean quarter = part.length() == 2 && isWord(part);
+                return iso(
+                        period.group("year"), quarter ? Integer.toString((part.charAt(1) - '0') * 3 - 2) : part, "1");
+            }
+        }
+        return null;
     }
 
     /** Spares most names and ids the patterns. */

@@ -11,7 +11,7 @@ import org.apache.arrow.vector.VarCharVector;
 import org.apache.arrow.vector.types.pojo.Field;
 
 /** A header and rows. Null is an empty cell, and the empty string is {@code ""}. */
-final class CsvPrinter implements Printer {
+final class CsvPrinter implements RowPrinter {
     /** Spreadsheets in some regions split at semicolons or tabs too. */
     private static final CharMatcher NEEDS_QUOTES = CharMatcher.anyOf(",;\t\"\r\n");
 

@@ -1,47 +1,42 @@
 package dev.runfold.cli.output;
 
 import dev.runfold.cli.console.Console;
-import dev.runfold.cli.console.Printable;
-import dev.runfold.cli.db.Rows;
+import dev.runfold.cli.importer.ArrowSource;
 import java.io.IOException;
 import java.util.List;
-import org.apache.arrow.vector.VectorSchemaRoot;
+import java.util.Locale;
+import java.util.Map;
 import org.apache.arrow.vector.types.pojo.Field;
+import org.apache.arrow.vector.types.pojo.Schema;
 
 /** The ways to print a result. Each prints rows as they arrive. */
 public enum Format {
     TABLE,
     CSV,
-    JSON;
+    JSON,
+    PARQUET,
+    ARROW;
 
-    /** Prints the result, and returns what to tell the user about it, such as "3 rows". */
-    public String print(Rows rows, Console console) throws IOException {
-        // Asking first keeps a statement that fails at once from printing a header.
-        boolean more = rows.next();
-        List<Field> fields = rows.batch().getSchema().getFields();
-        if (fields.isEmpty()) {
-            while (more) {
-                more = rows.next();
-            }
-            return rows.rowsWritten() > 0 ? Printable.count(rows.rowsWritten(), "row") + " written" : "Done";
-        }
-        Printer printer = switch (this) {
+    /** Whether the output is a binary file, which holds one result. */
+    boolean isFile() {
+        return this == PARQUET || this == ARROW;
+    }
+
+    String option() {
+        return "--format " + name().toLowerCase(Locale.ROOT);
+    }
+
+    Printer printer(List<Field> fields, Console console) throws IOException {
+        return switch (this) {
             case TABLE -> new TablePrinter(console.out(), fields);
             case CSV -> new CsvPrinter(console.out(), fields, console.outIsTerminal());
             case JSON -> new JsonPrinter(console.out());
+            case PARQUET -> new ParquetPrinter(console.binaryOut(), fileSchema(fields));
+            case ARROW -> new ArrowPrinter(console.binaryOut(), fileSchema(fields));
         };
-        long count = 0;
-        for (; more; more = rows.next()) {
-            VectorSchemaRoot batch = rows.batch();
-            for (int row = 0; row < batch.getRowCount(); row++) {
-                printer.row(batch.getFieldVectors(), row);
-            }
-            count += batch.getRowCount();
-            console.out().flush();
-        }
-        printer.end();
-        console.out().flush();
-        rows.trace().forEach(console::note);
-        return Printable.count(count, "row");
+    }
+
+    private static Schema fileSchema(List<Field> fields) {
+        return new Schema(fields, Map.of(ArrowSource.RESULT_KEY, "1"));
     }
 }

@@ -7,7 +7,7 @@ import org.apache.arrow.vector.FieldVector;
 import org.apache.arrow.vector.Float8Vector;
 
 /** One array, with an object on each line. NaN and the infinities, which JSON lacks, are strings. */
-final class JsonPrinter implements Printer {
+final class JsonPrinter implements RowPrinter {
     private final Writer out;
     private List<String> keys = List.of();
 

@@ -1,12 +1,11 @@
 package dev.runfold.cli.output;
 
 import java.io.IOException;
-import java.util.List;
-import org.apache.arrow.vector.FieldVector;
+import org.apache.arrow.vector.VectorSchemaRoot;
 
 /** Prints one result. */
 interface Printer {
-    void row(List<FieldVector> columns, int row) throws IOException;
+    void print(VectorSchemaRoot batch) throws IOException;
 
     /** Not called after a failure, so that a result that was cut short does not look whole. */
     void end() throws IOException;

@@ -10,6 +10,7 @@ import dev.runfold.error.RunfoldException;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
+import org.apache.arrow.vector.types.pojo.Field;
 import org.jspecify.annotations.Nullable;
 
 /** Runs statements one after another and prints their results. The first failure ends the script. */
@@ -18,6 +19,10 @@ public final class ScriptRunner {
     private final Console console;
     private volatile @Nullable Rows running;
     private volatile boolean cancelled;
+    /** The printer of a binary file, which ends only with the script, so that a failed script leaves no valid file. */
+    private @Nullable Printer file;
+
+    private boolean fileStarted;
 
     public ScriptRunner(Database database, Console console) {
         this.database = database;
@@ -26,7 +31,14 @@ public final class ScriptRunner {
 
     /** With {@code timed}, each result's size and time go to standard error. */
     public void run(String script, Format format, boolean timed) throws IOException {
+        if (format.isFile() && console.outIsTerminal()) {
+            throw new RunfoldException(
+                    ErrorCode.INVALID_STATEMENT,
+                    format.option()
+                            + " is binary, and standard output is a terminal; send it to a file with > FILE, or to a pipe");
+        }
         cancelled = false;
+        file = null;
         List<Scripts.Piece> statements = Scripts.pieces(script);
         for (int index = 0; index < statements.size(); index++) {
             try {
@@ -39,6 +51,9 @@ public final class ScriptRunner {
                         ? e
                         : new RunfoldException(e.code(), place + ": " + e.getMessage());
             }
+        }
+        if (file != null) {
+            file.end();
         }
     }
 
@@ -61,7 +76,7 @@ public final class ScriptRunner {
             if (cancelled) {
                 rows.cancel();
             }
-            String outcome = format.print(rows, console);
+            String outcome = print(rows, format);
             if (timed) {
                 console.note(outcome + " in " + Printable.duration(Duration.ofNanos(System.nanoTime() - start)));
             }
@@ -73,5 +88,39 @@ public final class ScriptRunner {
         } finally {
             running = null;
         }
+    }
+
+    /** Prints the result, and returns what to tell the user about it, such as "3 rows". */
+    private String print(Rows rows, Format format) throws IOException {
+        // Asking first keeps a statement that fails at once from printing a header.
+        boolean more = rows.next();
+        List<Field> fields = rows.batch().getSchema().getFields();
+        if (fields.isEmpty()) {
+            while (more) {
+                more = rows.next();
+            }
+            return rows.rowsWritten() > 0 ? Printable.count(rows.rowsWritten(), "row") + " written" : "Done";
+        }
+        if (format.isFile() && fileStarted) {
+            throw new RunfoldException(
+                    ErrorCode.INVALID_STATEMENT,
+                    format.option() + " holds one result, and this is a second; run a command for each");
+        }
+        Printer printer = format.printer(fields, console);
+        fileStarted |= format.isFile();
+        long count = 0;
+        for (; more; more = rows.next()) {
+            printer.print(rows.batch());
+            count += rows.batch().getRowCount();
+            console.out().flush();
+        }
+        if (format.isFile()) {
+            file = printer;
+        } else {
+            printer.end();
+            console.out().flush();
+        }
+        rows.trace().forEach(console::note);
+        return Printable.count(count, "row");
     }
 }

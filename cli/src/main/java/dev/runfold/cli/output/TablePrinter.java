@@ -13,7 +13,7 @@ import org.apache.arrow.vector.types.pojo.Field;
 import org.jline.utils.WCWidth;
 
 /** Aligned columns. Rows are held back a page at a time to find the widths, and a value is never cut. */
-final class TablePrinter implements Printer {
+final class TablePrinter implements RowPrinter {
     private static final int PAGE_ROWS = 1000;
     private static final int PAGE_CHARS = 1 << 20;
     /** A longer value sticks out, instead of widening every row. */

@@ -39,7 +39,7 @@ class ColumnarImportTest extends ImportFixture {
     private static final int ARROW_ROWS = 150_000;
 
     @ParameterizedTest
-    @ValueSource(strings = {"snappy", "zstd", "gzip", "lz4_raw", "uncompressed"})
+    @ValueSource(strings = {"snappy", "zstd", "gzip", "brotli", "lz4_raw", "uncompressed"})
     void parquetKeepsItsTypes(String compression) throws SQLException {
         String file = parquet("""
                 SELECT * FROM (VALUES
@@ -72,16 +72,49 @@ class ColumnarImportTest extends ImportFixture {
     @Test
     void badParquetStoresNothing() throws SQLException, IOException {
         String rows = "SELECT to_timestamp(%s) AS t, i / 2 AS v FROM range(40000) AS r(i)";
-        assertThat(refusalOfFile(parquet(rows.formatted("i % 39999"), "snappy")))
+        assertThat(refusalOfFile(parquet(rows.formatted("i % 39999"), "snappy"), "--on-duplicate=error"))
                 .contains("rows 1 and 40000");
         assertThat(refusalOfFile(parquet(rows.formatted("nullif(i, 30000)"), "snappy")))
                 .contains("row 30001", "the time is missing");
-        String nested = parquet("SELECT now() AS t, {'a': 1} AS s", "snappy");
-        assertThat(refusalOfFile(nested)).contains("column s", "cannot be stored");
+        String nested = parquet("SELECT now() AS t, MAP {'a': 1} AS s", "snappy");
+        assertThat(refusalOfFile(nested)).contains("column s", "cannot be stored", "--exclude s");
         assertThat(refusalOfFile(parquet("SELECT now() AS t, [1, NULL] AS a", "snappy")))
-                .contains("column a", "row 1");
+                .contains("column a", "row 1", "--exclude a");
         assertThat(refusalOfFile(file("cut.parquet", Arrays.copyOf(Files.readAllBytes(Path.of(nested)), 50))))
                 .contains("cut.parquet", "damaged");
+    }
+
+    @Test
+    void theMembersOfAStructAreColumns() throws SQLException {
+        run(parquet("""
+          SELECT * FROM (VALUES
+            (DATE '2024-01-01', {'n': 1, 'geo': {'city': 'a', 'ids': [1, 2]}, 'odd': MAP {1: 2}}),
+            (DATE '2024-01-02', {'n': NULL, 'geo': {'city': NULL, 'ids': []}, 'odd': NULL}),
+            (DATE '2024-01-03', {'n': 3, 'geo': {'city': 'c', 'ids': NULL}, 'odd': NULL}),
+            (DATE '2024-01-04', NULL)) AS v(t, s)""", "snappy"), "--exclude=s.odd").succeeded();
+        assertThat(stored("\"s.n\", \"s.geo.city\", \"s.geo.ids\""))
+                .containsExactly("1,a,\"[1,2]\"", ",,[]", "3,c,", ",,");
+    }
+
+    @Test
+    void aColumnPastTheRangeOfTimesCanBeLeftOut() throws SQLException {
+        String file = parquet("SELECT DATE '2024-01-01' AS time, TIMESTAMP '9999-12-31' AS until, 1 AS v", "snappy");
+        assertThat(refusalOfFile(file)).contains("column until", "--exclude until");
+        run(file, "--exclude=until").succeeded();
+        assertThat(stored("*")).containsExactly("2024-01-01T00:00:00Z,1");
+    }
+
+    @Test
+    void theOrderOfRowsSettlesARepeatedHour() throws SQLException {
+        run(parquet("""
+          SELECT TIMESTAMP '2026-10-25' + to_hours(hour) AS t, v
+          FROM (VALUES (1, 1), (2, 2), (2, 3), (3, 4)) AS r(hour, v)""", "snappy"), "--zone=Europe/Brussels").succeeded();
+        assertThat(stored("time, v"))
+                .containsExactly(
+                        "2026-10-24T23:00:00Z,1",
+                        "2026-10-25T00:00:00Z,2",
+                        "2026-10-25T01:00:00Z,3",
+                        "2026-10-25T02:00:00Z,4");
     }
 
     @Test

@@ -10,6 +10,9 @@ import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.function.IntFunction;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -60,5 +63,10 @@ abstract class ImportFixture {
 
     List<String> stored(String columns) {
         return cli.rows("SELECT " + columns + " FROM m ORDER BY time");
+    }
+
+    /** Lines from a function of the row number. */
+    static String lines(int rows, IntFunction<String> line) {
+        return IntStream.range(0, rows).mapToObj(line).collect(Collectors.joining("\n", "", "\n"));
     }
 }

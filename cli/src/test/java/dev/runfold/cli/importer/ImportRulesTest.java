@@ -111,7 +111,7 @@ class ImportRulesTest extends ImportFixture {
         assertThat(refusal("t,v\n")).contains("no rows");
         assertThat(refusal("2024-01-01,a,1\n2024-01-02,a,2\n")).contains("line 1", "expected a header");
         assertThat(refusal("t,v,v\n2024-01-01,1,2\n")).contains("columns 2 and 3 are both named 'v'");
-        assertThat(refusal("a,b\nx,1\n")).contains("no column holds times", "--time");
+        assertThat(refusal("a,b\nx,1\n", "--entity=a")).contains("no column holds times", "--time");
         assertThat(refusal("a,b\n2024-01-01,2024-01-02\n")).contains("several columns could be the time: a, b");
         assertThat(refusal("t,s\n2024-01-01," + "x".repeat((1 << 20) + 1))).contains("line 2", "1 MiB");
         assertThat(refusalOfFile("missing.csv")).contains("missing.csv: no such file");
@@ -120,18 +120,19 @@ class ImportRulesTest extends ImportFixture {
     @Test
     void aConflictNamesBothLinesAndTheWaysOut() {
         String csv = "t,host,port,v\n2024-01-01,a,80,1.5\n2024-01-01,b,80,1.5\n2024-01-01T00:00Z,a,443,2.5\n";
-        assertThat(refusal(csv))
+        assertThat(refusal(csv, "--entity=host"))
                 .contains("in.csv lines 2 and 4", "host 'a'", "port is '80' and '443'")
-                .containsSubsequence("--entity host,port", "--on-duplicate last");
+                .containsSubsequence("--entity host,port", "--on-duplicate last", "--append");
         assertThat(load(csv, "--entity", "host,port")).contains("3 points stored");
     }
 
     @Test
     void rowsReadArePointsStoredPlusDuplicates() {
         String same = "t,v\n2024-01-01,1\n2024-01-01,1.0\n2024-01-02,2\n";
-        assertThat(load(same)).contains("Read 3 rows", "2 points stored in public.m, 1 duplicate.");
+        assertThat(load(same, "--on-duplicate=error"))
+                .contains("Read 3 rows", "2 points stored in public.m, 1 duplicate.");
         assertThat(load(same + "2024-01-01,3\n", "--on-duplicate", "last"))
-                .contains("Read 4 rows", "2 points stored in public.m, 2 duplicates (1 with different values");
+                .contains("Read 4 rows", "0 points stored in public.m, 4 duplicates (2 with different values");
         assertThat(stored("v")).containsExactly("3.0", "2.0");
     }
 
@@ -153,7 +154,8 @@ class ImportRulesTest extends ImportFixture {
     void theLastRowWinsAcrossFilesAndBatches() {
         String first = file("1.csv", "t,a,x\n" + many("%d,a,1\n") + many("%d,b,1\n") + many("%d,c,1\n"));
         String second = file("2.tsv", "X\tA\tT\n" + many("2\ta\t%d\n"));
-        assertThat(refusalOfFile(first, second)).contains("1.csv line 2 and ", "2.tsv line 2", "100,000 rows");
+        assertThat(refusalOfFile(first, second, "--entity=a"))
+                .contains("1.csv line 2 and ", "2.tsv line 2", "100,000 rows");
         assertThat(run(first, second, "--on-duplicate=last").succeeded().err())
                 .contains("Read 400,000 rows", "300,000 points", "100,000 duplicates");
         assertThat(cli.rows("SELECT COUNT(*), SUM(x) FROM m")).containsExactly("300000,400000");
@@ -163,6 +165,58 @@ class ImportRulesTest extends ImportFixture {
     void filesMustHaveTheSameColumns() {
         assertThat(refusalOfFile(file("1.csv", "t,a\n2024-01-01,1\n"), file("2.csv", "t,b\n2024-01-02,1\n")))
                 .contains("2.csv has no column a");
+    }
+
+    @Test
+    void aSecondFileChangesNoStoredPointUnlessAskedTo() {
+        load("t,host,v\n2024-01-01,a,1\n2024-01-02,a,2\n");
+        String second = file("2.csv", "t,host,v\n2024-01-01,a,1\n2024-01-02,a,7\n2024-01-03,a,3\n");
+        assertThat(run(second).failure()).contains("v = 2", "v = 7", "--on-duplicate last", "Nothing was stored");
+        assertThat(stored("v")).containsExactly("1", "2");
+
+        assertThat(run(second, "--on-duplicate=last").succeeded().err())
+                .contains("Read 3 rows", "1 point stored in public.m, 2 duplicates (1 with different values");
+        assertThat(run(second).succeeded().err()).contains("0 points stored in public.m, 3 duplicates.");
+        assertThat(stored("v")).containsExactly("1", "7", "3");
+    }
+
+    @Test
+    void aChangeInTheLastBatchLeavesNoEarlierOne() {
+        load("t,a,x\n1700099999,c,-1\n");
+        String rows = many("%d,a,%d\n") + many("%d,b,%d\n") + many("%d,d,%d\n") + many("%d,c,%d\n");
+        assertThat(run(file("2.csv", "t,a,x\n" + rows)).failure()).contains("x = 99999", "Nothing was stored");
+        assertThat(stored("a, x")).containsExactly("c,-1");
+    }
+
+    @Test
+    void columnsThatAFileLacksKeepTheirValues() {
+        load("t,host,a,b\n2024-01-01,h,1,\n", "--type=b=int");
+        load("t,host,b\n2024-01-01,h,2\n2024-01-02,h,3\n", "--on-duplicate=last");
+        assertThat(stored("a, b")).containsExactly("1,2", ",3");
+    }
+
+    @Test
+    void columnsAreLeftOutByName() {
+        String csv = "t,secret,v,seen\n2024-01-01,x,1,2024-05-05\n";
+        assertThat(refusal(csv, "--exclude=secrte,seen")).contains("--exclude names secrte", "did you mean secret?");
+        run(file("1.csv", csv), file("2.csv", "v,t\n2,2024-01-02\n"), "--exclude", "secret,seen")
+                .succeeded();
+        assertThat(stored("*")).containsExactly("2024-01-01T00:00:00Z,1", "2024-01-02T00:00:00Z,2");
+    }
+
+    @Test
+    void typesMayBeGiven() {
+        String csv = "t,release,n,ok,ended,raw,ids\n2024-01-01,3.10,1,1,1704153600,\\x00ff,\"[1,2]\"\n";
+        assertThat(refusal(csv, "--type=release=int")).contains("line 2, column release", "not a whole number");
+        assertThat(refusal(csv, "--type=release=words")).contains("COL=TYPE", "STRING");
+        assertThat(refusal(csv, "--type=relaese=string")).contains("did you mean release?");
+        assertThat(refusal(csv, "--type=n=int[]")).contains("'1' is not an array like [1,2]");
+        assertThat(refusal(csv, "--type=n=binary")).contains("hex digits");
+        load(csv, "--time=t", "--type=release=text", "--type=n=FLOAT,ok=bool,ended=timestamp,raw=binary,ids=int[]");
+        assertThat(stored("release, n, ok, ended, raw, ids"))
+                .containsExactly("3.10,1.0,true,2024-01-02T00:00:00Z,\\x00ff,\"[1,2]\"");
+        assertThat(run(file("in.csv", csv), "--type=n=int").failure())
+                .contains("FLOAT column n", "--type cannot change");
     }
 
     @Test
@@ -179,12 +233,12 @@ class ImportRulesTest extends ImportFixture {
         String csv = "t,ID,n,x\n2024-01-01,1.50,3.0,4\n";
         assertThat(run(file("in.csv", csv), "--entity", "n").failure()).contains("--entity cannot change");
         assertThat(stored("n")).isEmpty();
-        assertThat(load(csv, "--entity", "id")).contains("null in its points: zone");
+        assertThat(load(csv, "--entity", "id")).contains("null in new points: zone");
         assertThat(stored("id, zone, n, x")).containsExactly("1.50,,3,4.0");
     }
 
     @Test
-    void aBatchThatTheEngineFindsTooLargeGoesInParts() {
+    void aNarrowFileFitsAWideMeasure() {
         String unused = IntStream.range(0, 400)
                 .mapToObj(field -> "f" + field + " INT, ")
                 .collect(joining());

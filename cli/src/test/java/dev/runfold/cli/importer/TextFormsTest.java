@@ -15,6 +15,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** One small table, as people save it. */
 class TextFormsTest extends ImportFixture {
@@ -33,6 +34,10 @@ class TextFormsTest extends ImportFixture {
                 CLEAN.replaceAll("[^,\n]+", "\"$0\"").replace(",", ", "),
                 "Load report, by host\nExported,2024-03-01\n\n" + CLEAN,
                 "Report,,\n,Where,What\n" + CLEAN,
+                CLEAN.replace("\n2024-02", "\nat,host,v\n2024-02"),
+                CLEAN.replace("\n2024-02", "\n\ufeffat,host,v\n2024-02"),
+                CLEAN.replace("v\n", "v\n,,degC\n"),
+                CLEAN.replace("v\n", "v\nUTC,,m/s\n,,Avg\n"),
                 "sep=;\n" + semicolons.replace('.', ','),
                 semicolons.replace('.', ',').replace("1234", "1.234"),
                 semicolons.replace('.', ',').replace("1234", "1\u00a0234"),
@@ -162,12 +167,104 @@ class TextFormsTest extends ImportFixture {
     }
 
     @Test
-    void jsonIsNamedUnlessItIsOnlyATitle() {
-        for (String json :
-                List.of("[{\"time\": \"2026-01-01\", \"v\": 1}]", "{\"time\": \"2026-01-01\"}\n", "[\n  {\n")) {
-            assertThat(refusal(json)).contains("in.csv is JSON");
-        }
+    void jsonAboveATableIsItsTitle() {
         load("{\"exported\": true}\n{\"unit\": \"ms\"}\n" + CLEAN);
         assertThat(stored("time, host, v")).isEqualTo(POINTS);
+    }
+
+    @Test
+    void aLineThatReadsAsDataIsNeverATitle() {
+        String later = "time,host,a,b\n2026-01-03,h,3,3\n2026-01-04,h,4,4\n2026-01-05,h,5,5\n";
+        assertThat(refusal("time,host,a\n2026-01-01,h,1\n2026-01-02,h,2\n" + later))
+                .contains("line 4: a second header");
+        assertThat(refusal("when,x\n2026-01-01,1\n" + later)).contains("line 2", "found data", "--skip");
+        assertThat(refusal("h,2026-01-01,1\n" + later)).contains("line 1", "found data");
+        assertThat(refusal("host,dc\na,x\nhost,dc,rack\nb,y,r\nc,y,r\nd,y,r\n")).contains("line 3: a second header");
+        assertThat(refusal("host,dc\na,x\ndc,host\ny,b\n")).contains("line 3: a second header");
+        assertThat(refusal("a,1\nb,2\n")).contains("line 1", "found data");
+        load(",name,city\na,b,c\nd,e,f\n");
+        assertThat(cli.rows("SELECT name FROM m")).containsExactlyInAnyOrder("b", "e");
+    }
+
+    @Test
+    void quotesMakeTextWhereOtherNumbersHaveNone() {
+        load("time,release,v\n2026-01-01,\"3.1\",1\n2026-01-02,\"3.10\",2.5\n");
+        assertThat(stored("release, v")).containsExactly("3.1,1.0", "3.10,2.5");
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "\"ts\",\"a\",\"b\"\n\"2026-01-01\",\"3.10\",\"1\"\n",
+                "ts,a,b\n1767225600,\"3.10\",\"1\"\n",
+                "ts,a,b\n2026-01-01,\"3,10\",1\n",
+                "\"\",\"ts\",\"a\",\"b\"\n\"1\",\"2026-01-01\",3.10,1\n"
+            })
+    void quotesAroundAllNumbersOrASeparatorSayNothing(String csv) {
+        load(csv);
+        assertThat(stored("*")).containsExactly("2026-01-01T00:00:00Z,3.1,1");
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "2026-01, 2026-04",
+        "2026/01, 2026/04",
+        "1/2026, 04/2026",
+        "Jan 2026, April 2026",
+        "2026M01, 2026-Apr",
+        "2026-Q1, Q2 2026"
+    })
+    void aMonthStandsForItsFirstDay(String first, String second) {
+        load("month,v\n" + first + ",1\n" + second + ",2\n");
+        assertThat(stored("*")).containsExactly("2026-01-01T00:00:00Z,1", "2026-04-01T00:00:00Z,2");
+    }
+
+    @Test
+    void aMonthBesideATimeIsText() {
+        load("seen,season,v\n2012-03-04,2011-12,1\n");
+        assertThat(stored("*")).containsExactly("2012-03-04T00:00:00Z,2011-12,1");
+    }
+
+    @Test
+    void aPatternMayGiveOnlyAYear() {
+        assertThat(refusal("week,v\n2026-05,1\n", "--time=week", "--time-format=uuuu-ww"))
+                .contains("line 2");
+        load("year,v\n2025,1\n", "--time=year", "--time-format=yyyy");
+        assertThat(stored("time")).containsExactly("2025-01-01T00:00:00Z");
+    }
+
+    @Test
+    void aRowOfUnitsIsNamed() {
+        assertThat(refusal("name,temp\n,degC\na,1\nb,2\n")).contains("line 2", "row of units");
+        assertThat(load("time,host,temp\n,,degC\n2026-01-01,a,1.5\n"))
+                .contains("line 2: passed over a row of units, ',,degC'");
+        assertThat(stored("temp")).containsExactly("1.5");
+    }
+
+    @Test
+    void everyTableOfAnAnnotatedFileIsRead() {
+        String csv = """
+          #group,false,false,true,true,false,false,true,true
+          #datatype,string,long,dateTime:RFC3339,dateTime:RFC3339,dateTime:RFC3339,double,string,string
+          #default,_result,,,,,,,
+          ,result,table,_start,_stop,_time,_value,_field,host
+          ,,0,2026-01-01T00:00:00Z,2026-01-02T00:00:00Z,2026-01-01T01:00:00Z,1,load,7
+          ,,1,2026-01-01T00:00:00Z,2026-01-02T00:00:00Z,2026-01-01T02:00:00Z,2,load,8
+
+          #group,false,false,true,true,false,false,true,true,true
+          #datatype,string,long,dateTime:RFC3339,dateTime:RFC3339,dateTime:RFC3339,long,string,string,string
+          #default,_result,,,,,,,,sda
+          ,result,table,_start,_stop,_time,_value,_field,host,disk
+          ,,2,2026-01-01T00:00:00Z,2026-01-02T00:00:00Z,2026-01-01T03:00:00.000000001Z,3,free,7,
+          """;
+        assertThat(refusal(csv + ",,2,x\n")).contains("line 13", "found 4 cells");
+        assertThat(refusal(csv + "\n#datatype,string,string\n,error,reference\n,out of memory,\n"))
+                .contains("line 16", "'out of memory'");
+        assertThat(load(csv.replace("\n", "\r\n"))).contains("host STRING TAG");
+        assertThat(stored("*"))
+                .containsExactly(
+                        "2026-01-01T01:00:00Z,1.0,load,7,",
+                        "2026-01-01T02:00:00Z,2.0,load,8,",
+                        "2026-01-01T03:00:00.000000001Z,3.0,free,7,sda");
     }
 }

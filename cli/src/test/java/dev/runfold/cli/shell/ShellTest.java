@@ -90,7 +90,13 @@ class ShellTest {
     }
 
     private void type(String keys, StringWriter out) throws IOException {
-        Console console = new Console(InputStream.nullInputStream(), out, new PrintWriter(err), Set.of(), Map.of());
+        Console console = new Console(
+                InputStream.nullInputStream(),
+                out,
+                OutputStream.nullOutputStream(),
+                new PrintWriter(err),
+                Set.of(),
+                Map.of());
         DatabaseOptions options =
                 CommandLine.populateCommand(new DatabaseOptions(), "--data=" + folder.resolve("data"));
         InputStream in = new ByteArrayInputStream(keys.getBytes(UTF_8));

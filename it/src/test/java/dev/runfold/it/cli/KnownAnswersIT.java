@@ -88,7 +88,9 @@ class KnownAnswersIT {
                         "import", files.resolve("nyc_weather_2013.csv").toString(), "--into", "weather"))
                 .contains("Read 26,115 rows", "26,115 points stored");
 
-        Processes.Outcome refused = launcher.run("import", aws, "--into", "aws");
+        assertThat(launcher.output("import", aws, "--into", "every_row"))
+                .contains("append_mode = true", "61,876 rows added");
+        Processes.Outcome refused = launcher.run("import", aws, "--into", "aws", "--on-duplicate", "error");
         assertThat(refused.status()).isEqualTo(1);
         assertThat(refused.output()).contains("2014-03-09T03:00:00Z", "'5abac7'", "--on-duplicate last");
         assertThat(launcher.output("import", aws, "--into", "aws", "--on-duplicate", "last"))

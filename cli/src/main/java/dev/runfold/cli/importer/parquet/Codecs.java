@@ -1,10 +1,13 @@
 package dev.runfold.cli.importer.parquet;
 
 import com.github.luben.zstd.Zstd;
+import com.google.common.base.Preconditions;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
+import io.airlift.compress.Compressor;
 import io.airlift.compress.Decompressor;
 import io.airlift.compress.lz4.Lz4Decompressor;
+import io.airlift.compress.snappy.SnappyCompressor;
 import io.airlift.compress.snappy.SnappyDecompressor;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
@@ -15,9 +18,10 @@ import java.util.zip.GZIPInputStream;
 import org.apache.parquet.bytes.BytesInput;
 import org.apache.parquet.compression.CompressionCodecFactory;
 import org.apache.parquet.hadoop.metadata.CompressionCodecName;
+import org.brotli.dec.BrotliInputStream;
 
-/** Decompresses pages. Parquet's own codecs need Hadoop. */
-final class Codecs implements CompressionCodecFactory {
+/** Compresses and decompresses pages. Parquet's own codecs need Hadoop. */
+public final class Codecs implements CompressionCodecFactory {
     @Override
     public BytesInputDecompressor getDecompressor(CompressionCodecName codec) {
         return new BytesInputDecompressor() {
@@ -44,7 +48,24 @@ final class Codecs implements CompressionCodecFactory {
 
     @Override
     public BytesInputCompressor getCompressor(CompressionCodecName codec) {
-        throw new UnsupportedOperationException("Parquet is only read");
+        Preconditions.checkArgument(codec == CompressionCodecName.SNAPPY, "only snappy is written");
+        Compressor snappy = new SnappyCompressor();
+        return new BytesInputCompressor() {
+            @Override
+            public BytesInput compress(BytesInput page) throws IOException {
+                byte[] plain = page.toInputStream().readAllBytes();
+                byte[] packed = new byte[snappy.maxCompressedLength(plain.length)];
+                return BytesInput.from(packed, 0, snappy.compress(plain, 0, plain.length, packed, 0, packed.length));
+            }
+
+            @Override
+            public CompressionCodecName getCodecName() {
+                return codec;
+            }
+
+            @Override
+            public void release() {}
+        };
     }
 
     @Override
@@ -59,16 +80,13 @@ final class Codecs implements CompressionCodecFactory {
             case SNAPPY -> expand(new SnappyDecompressor(), page, size);
             case LZ4_RAW -> expand(new Lz4Decompressor(), page, size);
             case ZSTD -> Zstd.decompress(page, size);
-            case GZIP -> {
-                try (InputStream in = new GZIPInputStream(new ByteArrayInputStream(page))) {
-                    yield in.readNBytes(size + 1);
-                }
-            }
+            case GZIP -> expand(new GZIPInputStream(new ByteArrayInputStream(page)), size);
+            case BROTLI -> expand(new BrotliInputStream(new ByteArrayInputStream(page)), size);
             default ->
                 throw new RunfoldException(
                         ErrorCode.INVALID_DATA,
                         "compression " + codec
-                                + " is not supported; write the file with snappy, zstd, gzip or lz4_raw");
+                                + " is not supported; write the file with snappy, zstd, gzip, brotli or lz4_raw");
         };
     }
 
@@ -76,5 +94,11 @@ final class Codecs implements CompressionCodecFactory {
         byte[] plain = new byte[size];
         int length = decompressor.decompress(page, 0, page.length, plain, 0, size);
         return length == size ? plain : Arrays.copyOf(plain, length);
+    }
+
+    private static byte[] expand(InputStream plain, int size) throws IOException {
+        try (plain) {
+            return plain.readNBytes(size + 1);
+        }
     }
 }

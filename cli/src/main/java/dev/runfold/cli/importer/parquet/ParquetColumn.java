@@ -1,7 +1,6 @@
 package dev.runfold.cli.importer.parquet;
 
-import dev.runfold.error.ErrorCode;
-import dev.runfold.error.RunfoldException;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import org.apache.arrow.vector.FieldVector;
@@ -18,7 +17,7 @@ import org.apache.parquet.schema.MessageType;
 import org.apache.parquet.schema.Type;
 import org.jspecify.annotations.Nullable;
 
-/** One top-level column: single values, or lists of them. */
+/** One column, which may be a struct's member: single values, or lists of them. */
 final class ParquetColumn {
     private final String name;
     private final ColumnDescriptor leaf;
@@ -30,26 +29,28 @@ final class ParquetColumn {
     private @Nullable ColumnReader reader;
     private long valuesLeft;
 
-    ParquetColumn(MessageType schema, Type field) {
-        name = field.getName();
+    /** Takes the column's type from {@code written}, the Arrow type that it was written from, where Parquet has none. */
+    ParquetColumn(MessageType schema, List<String> path, @Nullable ArrowType written) {
+        name = String.join(".", path);
+        String[] names = path.toArray(String[]::new);
+        Type field = schema.getType(names);
         List<ColumnDescriptor> leaves = schema.getColumns().stream()
-                .filter(column -> column.getPath()[0].equals(field.getName()))
+                .filter(column -> Arrays.equals(Arrays.copyOf(column.getPath(), names.length), names))
                 .toList();
         boolean nested = leaves.size() != 1
                 || leaves.get(0).getMaxRepetitionLevel() > 1
                 || !(field.isPrimitive() || LogicalTypeAnnotation.listType().equals(field.getLogicalTypeAnnotation()))
-                || leaves.get(0).getPath().length > 3;
-        ValueType found = nested ? null : ValueType.of(leaves.get(0).getPrimitiveType());
+                || leaves.get(0).getPath().length > names.length + 2;
+        ValueType found = nested ? null : ValueType.of(leaves.get(0).getPrimitiveType(), written);
         if (found == null) {
-            throw new RunfoldException(
-                    ErrorCode.TYPE_MISMATCH,
-                    "column " + name + " has a type that cannot be stored ("
-                            + field.toString().replaceAll("\\s+", " ") + "); flatten it, cast it or leave it out");
+            throw new UnreadableColumn(
+                    name,
+                    " has a type that cannot be stored (" + field.toString().replaceAll("\\s+", " ") + ")");
         }
         type = found;
         leaf = leaves.get(0);
         isList = leaf.getMaxRepetitionLevel() == 1;
-        listLevel = field.isRepetition(Type.Repetition.OPTIONAL) ? 1 : 0;
+        listLevel = schema.getMaxDefinitionLevel(names) - (field.isRepetition(Type.Repetition.REPEATED) ? 1 : 0);
     }
 
     Field field() {

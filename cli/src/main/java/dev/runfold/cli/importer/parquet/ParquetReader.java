@@ -1,12 +1,23 @@
 package dev.runfold.cli.importer.parquet;
 
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
-import java.nio.file.Path;
+import java.io.InputStream;
+import java.nio.channels.Channels;
+import java.nio.channels.SeekableByteChannel;
+import java.util.ArrayList;
+import java.util.Base64;
 import java.util.List;
+import java.util.Optional;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.vector.FieldVector;
 import org.apache.arrow.vector.VectorSchemaRoot;
 import org.apache.arrow.vector.ipc.ArrowReader;
+import org.apache.arrow.vector.ipc.ReadChannel;
+import org.apache.arrow.vector.ipc.message.MessageSerializer;
+import org.apache.arrow.vector.types.pojo.Field;
 import org.apache.arrow.vector.types.pojo.Schema;
 import org.apache.parquet.ParquetReadOptions;
 import org.apache.parquet.column.ColumnReadStore;
@@ -16,8 +27,12 @@ import org.apache.parquet.conf.PlainParquetConfiguration;
 import org.apache.parquet.example.DummyRecordConverter;
 import org.apache.parquet.hadoop.ParquetFileReader;
 import org.apache.parquet.hadoop.metadata.FileMetaData;
-import org.apache.parquet.io.LocalInputFile;
-import org.apache.parquet.schema.MessageType;
+import org.apache.parquet.io.DelegatingSeekableInputStream;
+import org.apache.parquet.io.InputFile;
+import org.apache.parquet.io.SeekableInputStream;
+import org.apache.parquet.schema.GroupType;
+import org.apache.parquet.schema.Type;
+import org.jspecify.annotations.Nullable;
 
 /** A Parquet file as Arrow batches. It holds one row group at a time, compressed. */
 public final class ParquetReader extends ArrowReader {
@@ -25,22 +40,27 @@ public final class ParquetReader extends ArrowReader {
     private static final int BATCH_BYTES = 4 << 20;
 
     private final ParquetFileReader file;
-    private List<ParquetColumn> columns = List.of();
+    private final Predicate<String> excluded;
+    private final List<ParquetColumn> columns = new ArrayList<>();
     private int nextGroup;
     private long rowsLeftInGroup;
     private long bytesRead;
 
-    private ParquetReader(ParquetFileReader file, BufferAllocator allocator) {
+    private ParquetReader(ParquetFileReader file, Predicate<String> excluded, BufferAllocator allocator) {
         super(allocator);
+        this.excluded = excluded;
         this.file = file;
     }
 
-    public static ArrowReader open(Path path, BufferAllocator allocator) throws IOException {
+    /** Gives a struct's members as columns named {@code a.b}, and leaves out those that are {@code excluded}. */
+    public static ArrowReader open(
+            String name, SeekableByteChannel channel, Predicate<String> excluded, BufferAllocator allocator)
+            throws IOException {
         ParquetReadOptions options = ParquetReadOptions.builder(new PlainParquetConfiguration())
                 .withCodecFactory(new Codecs())
                 .usePageChecksumVerification()
                 .build();
-        return new ParquetReader(ParquetFileReader.open(new LocalInputFile(path), options), allocator);
+        return new ParquetReader(ParquetFileReader.open(new ChannelFile(name, channel), options), excluded, allocator);
     }
 
     @Override
@@ -72,17 +92,54 @@ public final class ParquetReader extends ArrowReader {
     }
 
     @Override
-    protected Schema readSchema() {
-        MessageType schema = file.getFileMetaData().getSchema();
-        columns = schema.getFields().stream()
-                .map(field -> new ParquetColumn(schema, field))
-                .toList();
-        return new Schema(columns.stream().map(ParquetColumn::field).toList());
+    protected Schema readSchema() throws IOException {
+        FileMetaData about = file.getFileMetaData();
+        addColumns(
+                about.getSchema(),
+                List.of(),
+                arrowFields(about.getKeyValueMetaData().get("ARROW:schema")));
+        return new Schema(columns.stream().map(ParquetColumn::field).toList(), about.getKeyValueMetaData());
     }
 
     @Override
     protected void closeReadSource() throws IOException {
         file.close();
+    }
+
+    /** The fields of the Arrow schema that pyarrow and others keep in the metadata. */
+    private static List<Field> arrowFields(@Nullable String encoded) throws IOException {
+        if (encoded == null) {
+            return List.of();
+        }
+        InputStream message = new ByteArrayInputStream(Base64.getMimeDecoder().decode(encoded));
+        return MessageSerializer.deserializeSchema(new ReadChannel(Channels.newChannel(message)))
+                .getFields();
+    }
+
+    private void addColumns(GroupType struct, List<String> parents, List<Field> arrowFields) {
+        for (Type field : struct.getFields()) {
+            List<String> path =
+                    Stream.concat(parents.stream(), Stream.of(field.getName())).toList();
+            if (excluded.test(String.join(".", path))) {
+                continue;
+            }
+            Optional<Field> written = arrowFields.stream()
+                    .filter(arrow -> field.getName().equals(arrow.getName()))
+                    .findFirst();
+            if (!field.isPrimitive()
+                    && field.getLogicalTypeAnnotation() == null
+                    && !field.isRepetition(Type.Repetition.REPEATED)) {
+                addColumns(
+                        field.asGroupType(),
+                        path,
+                        written.map(Field::getChildren).orElse(List.of()));
+            } else {
+                columns.add(new ParquetColumn(
+                        file.getFileMetaData().getSchema(),
+                        path,
+                        written.map(Field::getType).orElse(null)));
+            }
+        }
     }
 
     private void startGroup() throws IOException {
@@ -101,5 +158,32 @@ public final class ParquetReader extends ArrowReader {
                 about.getSchema(),
                 about.getCreatedBy());
         columns.forEach(column -> column.start(store, pages));
+    }
+
+    private record ChannelFile(String name, SeekableByteChannel channel) implements InputFile {
+        @Override
+        public long getLength() throws IOException {
+            return channel.size();
+        }
+
+        @Override
+        public SeekableInputStream newStream() {
+            return new DelegatingSeekableInputStream(Channels.newInputStream(channel)) {
+                @Override
+                public long getPos() throws IOException {
+                    return channel.position();
+                }
+
+                @Override
+                public void seek(long position) throws IOException {
+                    channel.position(position);
+                }
+            };
+        }
+
+        @Override
+        public String toString() {
+            return name;
+        }
     }
 }

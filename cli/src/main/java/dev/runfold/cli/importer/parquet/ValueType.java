@@ -6,11 +6,10 @@ import dev.runfold.engine.expr.Times;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.nio.ByteBuffer;
-import java.time.LocalTime;
-import java.time.format.DateTimeFormatter;
 import java.util.UUID;
 import java.util.function.Function;
 import java.util.function.ToLongFunction;
+import org.apache.arrow.memory.util.Float16;
 import org.apache.arrow.vector.BaseFixedWidthVector;
 import org.apache.arrow.vector.BaseVariableWidthVector;
 import org.apache.arrow.vector.BitVector;
@@ -26,6 +25,7 @@ import org.apache.parquet.schema.LogicalTypeAnnotation;
 import org.apache.parquet.schema.LogicalTypeAnnotation.DateLogicalTypeAnnotation;
 import org.apache.parquet.schema.LogicalTypeAnnotation.DecimalLogicalTypeAnnotation;
 import org.apache.parquet.schema.LogicalTypeAnnotation.EnumLogicalTypeAnnotation;
+import org.apache.parquet.schema.LogicalTypeAnnotation.Float16LogicalTypeAnnotation;
 import org.apache.parquet.schema.LogicalTypeAnnotation.IntLogicalTypeAnnotation;
 import org.apache.parquet.schema.LogicalTypeAnnotation.JsonLogicalTypeAnnotation;
 import org.apache.parquet.schema.LogicalTypeAnnotation.StringLogicalTypeAnnotation;
@@ -49,13 +49,20 @@ record ValueType(ArrowType arrow, Copier copier) {
     }
 
     /** Null for a type that has no counterpart. */
-    static @Nullable ValueType of(PrimitiveType type) {
+    static @Nullable ValueType of(PrimitiveType type, @Nullable ArrowType written) {
         LogicalTypeAnnotation logical = type.getLogicalTypeAnnotation();
         PrimitiveTypeName physical = type.getPrimitiveTypeName();
         ToLongFunction<ColumnReader> integer =
                 physical == PrimitiveTypeName.INT32 ? ColumnReader::getInteger : ColumnReader::getLong;
-        if (logical == null) {
+        if (written instanceof ArrowType.Duration && physical == PrimitiveTypeName.INT64) {
+            return word(written, integer);
+        } else if (logical == null) {
             return plain(physical, integer);
+        } else if (logical instanceof Float16LogicalTypeAnnotation) {
+            return word(
+                    DOUBLE,
+                    values -> Double.doubleToRawLongBits(
+                            Float16.toFloat(values.getBinary().get2BytesLittleEndian())));
         } else if (logical instanceof IntLogicalTypeAnnotation whole) {
             return whole.isSigned() || physical == PrimitiveTypeName.INT64
                     ? word(new ArrowType.Int(64, whole.isSigned()), integer)
@@ -69,8 +76,9 @@ record ValueType(ArrowType arrow, Copier copier) {
         } else if (logical instanceof DateLogicalTypeAnnotation) {
             return word(new ArrowType.Date(DateUnit.MILLISECOND), values -> values.getInteger() * MILLIS_PER_DAY);
         } else if (logical instanceof TimeLogicalTypeAnnotation clock) {
-            return text(values -> DateTimeFormatter.ISO_LOCAL_TIME.format(
-                    LocalTime.ofNanoOfDay(integer.applyAsLong(values) * nanos(clock.getUnit()))));
+            return word(
+                    new ArrowType.Time(TimeUnit.NANOSECOND, Long.SIZE),
+                    values -> integer.applyAsLong(values) * nanos(clock.getUnit()));
         } else if (logical instanceof DecimalLogicalTypeAnnotation decimal) {
             boolean small = physical == PrimitiveTypeName.INT32 || physical == PrimitiveTypeName.INT64;
             return decimal(
@@ -94,7 +102,7 @@ record ValueType(ArrowType arrow, Copier copier) {
             case INT32, INT64 -> word(new ArrowType.Int(64, true), integer);
             case FLOAT -> word(DOUBLE, values -> Double.doubleToRawLongBits(values.getFloat()));
             case DOUBLE -> word(DOUBLE, values -> Double.doubleToRawLongBits(values.getDouble()));
-            case INT96 -> word(new ArrowType.Timestamp(TimeUnit.NANOSECOND, "UTC"), ValueType::sparkTime);
+            case INT96 -> word(new ArrowType.Timestamp(TimeUnit.NANOSECOND, null), ValueType::sparkTime);
             case BINARY, FIXED_LEN_BYTE_ARRAY ->
                 bytes(ArrowType.Binary.INSTANCE, values -> values.getBinary().toByteBuffer());
             case BOOLEAN ->
@@ -111,7 +119,9 @@ record ValueType(ArrowType arrow, Copier copier) {
         try {
             return Math.addExact(Math.multiplyExact(days, MILLIS_PER_DAY * 1_000_000), time.getTimeOfDayNanos());
         } catch (ArithmeticException e) {
-            throw Times.outOfRange("column " + values.getDescriptor().getPath()[0] + ": a value");
+            throw new UnreadableColumn(
+                    String.join(".", values.getDescriptor().getPath()),
+                    ": " + Times.outOfRange("a value").getMessage());
         }
     }
 

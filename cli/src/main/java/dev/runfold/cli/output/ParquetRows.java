@@ -1,0 +1,132 @@
+package dev.runfold.cli.output;
+
+import java.util.List;
+import org.apache.arrow.vector.BaseVariableWidthVector;
+import org.apache.arrow.vector.BigIntVector;
+import org.apache.arrow.vector.BitVector;
+import org.apache.arrow.vector.FieldVector;
+import org.apache.arrow.vector.Float8Vector;
+import org.apache.arrow.vector.TimeStampVector;
+import org.apache.arrow.vector.complex.ListVector;
+import org.apache.arrow.vector.types.pojo.Field;
+import org.apache.arrow.vector.types.pojo.Schema;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.parquet.conf.ParquetConfiguration;
+import org.apache.parquet.hadoop.api.WriteSupport;
+import org.apache.parquet.io.api.Binary;
+import org.apache.parquet.io.api.RecordConsumer;
+import org.apache.parquet.schema.LogicalTypeAnnotation;
+import org.apache.parquet.schema.MessageType;
+import org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName;
+import org.apache.parquet.schema.Type;
+import org.apache.parquet.schema.Types;
+
+/** Gives Parquet's writer the schema and the rows of a result. */
+final class ParquetRows extends WriteSupport<ParquetRows.Cursor> {
+    // The names that the format prescribes inside a list.
+    private static final String LIST = "list";
+    private static final String ELEMENT = "element";
+
+    private final WriteContext context;
+
+    @SuppressWarnings("NullAway.Init")
+    private RecordConsumer out;
+
+    /** The row to write. One object serves all rows. */
+    static final class Cursor {
+        List<FieldVector> columns = List.of();
+        int row;
+    }
+
+    ParquetRows(Schema schema) {
+        List<Type> types = schema.getFields().stream()
+                .map(field -> type(field, field.getName()))
+                .toList();
+        context = new WriteContext(new MessageType("schema", types), schema.getCustomMetadata());
+    }
+
+    @Override
+    @SuppressWarnings("deprecation") // Deprecated, but abstract.
+    public WriteContext init(Configuration unused) {
+        return context;
+    }
+
+    @Override
+    public WriteContext init(ParquetConfiguration unused) {
+        return context;
+    }
+
+    @Override
+    public void prepareForWrite(RecordConsumer consumer) {
+        out = consumer;
+    }
+
+    @Override
+    public void write(Cursor cursor) {
+        out.startMessage();
+        for (int index = 0; index < cursor.columns.size(); index++) {
+            FieldVector column = cursor.columns.get(index);
+            writeField(column.getName(), index, column, cursor.row);
+        }
+        out.endMessage();
+    }
+
+    private static Type type(Field field, String name) {
+        return switch (field.getType().getTypeID()) {
+            case Int -> Types.optional(PrimitiveTypeName.INT64).named(name);
+            case FloatingPoint -> Types.optional(PrimitiveTypeName.DOUBLE).named(name);
+            case Bool -> Types.optional(PrimitiveTypeName.BOOLEAN).named(name);
+            case Timestamp ->
+                Types.optional(PrimitiveTypeName.INT64)
+                        .as(LogicalTypeAnnotation.timestampType(true, LogicalTypeAnnotation.TimeUnit.NANOS))
+                        .named(name);
+            case Utf8 ->
+                Types.optional(PrimitiveTypeName.BINARY)
+                        .as(LogicalTypeAnnotation.stringType())
+                        .named(name);
+            case Binary -> Types.optional(PrimitiveTypeName.BINARY).named(name);
+            case List ->
+                Types.optionalList()
+                        .element(type(field.getChildren().get(0), ELEMENT))
+                        .named(name);
+            default -> throw new IllegalArgumentException("no result has the type " + field.getType());
+        };
+    }
+
+    private void writeField(String name, int index, FieldVector column, int row) {
+        if (column.isNull(row)) {
+            return;
+        }
+        out.startField(name, index);
+        if (column instanceof BigIntVector integers) {
+            out.addLong(integers.get(row));
+        } else if (column instanceof TimeStampVector times) {
+            out.addLong(times.get(row));
+        } else if (column instanceof Float8Vector floats) {
+            out.addDouble(floats.get(row));
+        } else if (column instanceof BitVector bits) {
+            out.addBoolean(bits.get(row) != 0);
+        } else if (column instanceof ListVector lists) {
+            writeList(lists, row);
+        } else {
+            out.addBinary(Binary.fromConstantByteArray(((BaseVariableWidthVector) column).get(row)));
+        }
+        out.endField(name, index);
+    }
+
+    private void writeList(ListVector lists, int row) {
+        int from = lists.getElementStartIndex(row);
+        int to = lists.getElementEndIndex(row);
+        out.startGroup();
+        if (from < to) {
+            out.startField(LIST, 0);
+            for (int element = from; element < to; element++) {
+                out.startGroup();
+                writeField(ELEMENT, 0, lists.getDataVector(), element);
+                out.endGroup();
+            }
+            out.endField(LIST, 0);
+        }
+        out.endGroup();
+    }
+}
