@@ -108,6 +108,11 @@ public final class LoggedShard implements AutoCloseable {
         apply(shard.appliedIndex(), commit ? new ShardCommand.Commit(load) : new ShardCommand.Abort(load));
     }
 
+    /** Deletes the points before a time. It is not logged, since it leaves nothing for a replay to bring back. */
+    public synchronized void expire(long before) {
+        apply(shard.appliedIndex(), new ShardCommand.Expire(before));
+    }
+
     /** Flushes if the memtables hold at least {@code minBytes}, and deletes the log files that are then covered. */
     public void flush(long segmentNanos, long minBytes) {
         try {

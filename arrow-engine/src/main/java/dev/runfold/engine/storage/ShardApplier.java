@@ -3,6 +3,7 @@ package dev.runfold.engine.storage;
 import com.google.protobuf.ByteString;
 import dev.runfold.engine.catalog.Catalog;
 import dev.runfold.engine.catalog.Measure;
+import dev.runfold.engine.catalog.TimeRange;
 import dev.runfold.engine.storage.file.DurableFiles;
 import dev.runfold.engine.storage.part.PartSink;
 import java.io.IOException;
@@ -101,14 +102,14 @@ public final class ShardApplier {
         }
     }
 
+    /** Rewrites only the parts that hold such points, since the commands after it wait. */
     private void expire(long before, Catalog current) throws IOException {
         for (long id : shard.measureIds()) {
             Measure measure = current.measuresById().get(id);
-            if (measure != null) {
+            if (measure != null && measure.hasTime() && before > Long.MIN_VALUE) {
                 shard.flush(current.groupOf(measure).segmentNanos(), 0);
+                shard.remove(measure, new TimeRange(Long.MIN_VALUE, before - 1));
             }
         }
-        new Upkeep(shard, catalog)
-                .merge(MergePolicy.COMPACT, (group, measure) -> measure.hasTime() ? before : Long.MIN_VALUE);
     }
 }

@@ -104,7 +104,8 @@ public final class Housekeeper implements AutoCloseable {
         try {
             work.run();
             return true;
-        } catch (RuntimeException e) {
+        } catch (RuntimeException | Error e) {
+            // An Error too, such as a merge that runs out of memory: it would end the rounds for good.
             boolean stopped = e instanceof RunfoldException known
                     && (known.code() == ErrorCode.CANCELLED || known.code() == ErrorCode.NOT_FOUND);
             String message = e instanceof RunfoldException ? String.valueOf(e.getMessage()) : e.toString();

@@ -7,7 +7,6 @@ import dev.runfold.engine.storage.LoggedShard;
 import dev.runfold.engine.storage.MergePolicy;
 import dev.runfold.engine.storage.Shard;
 import dev.runfold.engine.storage.StorageMemory;
-import dev.runfold.engine.storage.Upkeep;
 import dev.runfold.engine.storage.WriteBatch;
 import dev.runfold.engine.storage.file.DurableFiles;
 import dev.runfold.error.ErrorCode;

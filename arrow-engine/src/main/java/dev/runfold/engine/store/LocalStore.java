@@ -100,7 +100,7 @@ public final class LocalStore implements Store {
         if (was != null && now != null && now.oldestLiveTime(time) < was.oldestLiveTime(time)) {
             catalog.settle();
             // A longer ttl must not bring back points that had expired but were still on disk.
-            maintain(was, true);
+            shards.of(was).forEach(shard -> shard.open().expire(was.oldestLiveTime(time)));
         }
         if (was != null && now == null) {
             makingRoom(() -> publish(after, null));

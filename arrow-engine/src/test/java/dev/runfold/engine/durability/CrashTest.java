@@ -98,7 +98,9 @@ class CrashTest {
 
     private static void assertIsDiskError(RunfoldException e) {
         boolean expected = (e.code() == ErrorCode.UNAVAILABLE || e.code() == ErrorCode.OUTCOME_UNKNOWN)
-                && e.getMessage().matches("cannot (read|write to) /db.*: (No space|Input/output|the process was).*");
+                && e.getMessage()
+                        .matches(
+                                "cannot (read|write to) /db.*: (No space|Auf dem Gerät|Input/output|the process was).*");
         if (!expected) {
             throw new AssertionError("not a clear disk error: " + e.getMessage(), e);
         }

@@ -82,6 +82,10 @@ final class SimulatedDisk {
         freeSpace();
     }
 
+    synchronized long usableSpace() {
+        return isFull() ? 0 : capacity - root.size();
+    }
+
     Inode find(Path path) throws IOException {
         checkRunning();
         Inode inode = root;
@@ -161,8 +165,9 @@ final class SimulatedDisk {
         return fullAfter < 0 && -fullAfter <= fullFor;
     }
 
+    /** As a German system says it. */
     private static IOException noSpace() {
-        return new IOException("No space left on device");
+        return new IOException("Auf dem Gerät ist kein Speicherplatz mehr verfügbar");
     }
 
     private static IOException ioError() {

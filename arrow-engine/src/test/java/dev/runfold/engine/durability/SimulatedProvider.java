@@ -188,7 +188,7 @@ final class SimulatedProvider extends FileSystemProvider {
 
     @Override
     public FileStore getFileStore(Path path) {
-        throw new UnsupportedOperationException();
+        return new SimulatedFileStore(disk);
     }
 
     @Override

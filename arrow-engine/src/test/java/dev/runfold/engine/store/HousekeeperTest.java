@@ -39,8 +39,21 @@ class HousekeeperTest {
         }
     }
 
+    @Test
+    void anErrorInOneShardEndsNoRound() {
+        RecordingShard shard = new RecordingShard();
+        shard.failsOnce = true;
+        try (Housekeeper housekeeper =
+                new Housekeeper(() -> List.of(shard), new StorageMemory(1 << 20, 1 << 20), () -> 0)) {
+            housekeeper.round();
+            housekeeper.round();
+        }
+        assertThat(shard.work).contains("IDLE");
+    }
+
     private static final class RecordingShard implements KeptShard {
         final List<String> work = new ArrayList<>();
+        boolean failsOnce;
         private long unflushed = 100;
 
         @Override
@@ -60,7 +73,12 @@ class HousekeeperTest {
         }
 
         @Override
-        public void dropOrphans() {}
+        public void dropOrphans() {
+            if (failsOnce) {
+                failsOnce = false;
+                throw new OutOfMemoryError();
+            }
+        }
 
         @Override
         public void merge(MergePolicy policy, long now) {

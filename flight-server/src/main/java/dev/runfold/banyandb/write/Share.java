@@ -12,6 +12,7 @@ import dev.runfold.engine.catalog.Column;
 import dev.runfold.engine.catalog.Measure;
 import dev.runfold.engine.expr.Times;
 import dev.runfold.engine.expr.Values;
+import dev.runfold.engine.storage.file.DurableFiles;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
 import dev.runfold.memory.Account;
@@ -109,7 +110,7 @@ final class Share {
             // It has expired since it was checked.
             return ModelWire.Status.STATUS_INVALID_TIMESTAMP;
         }
-        return String.valueOf(failure.getMessage()).contains("No space left on device")
+        return DurableFiles.isDiskFull(failure)
                 ? ModelWire.Status.STATUS_DISK_FULL
                 : ModelWire.Status.STATUS_INTERNAL_ERROR;
     }

@@ -48,7 +48,7 @@ final class Duty implements AutoCloseable {
             try {
                 work.run();
                 told = "";
-            } catch (IOException | RuntimeException | OutOfMemoryError e) {
+            } catch (IOException | RuntimeException | Error e) {
                 String failure = e instanceof RunfoldException ? String.valueOf(e.getMessage()) : e.toString();
                 if (!failure.equals(told) && !stopped) {
                     LOG.warn("{} is held up: {}", name, failure);

@@ -27,6 +27,11 @@ public final class DurableFiles {
     /** The JDK copies each write to a direct buffer that the thread then keeps, so writes stay small. */
     private static final int WRITE_BYTES = 1 << 18;
 
+    private static final String NO_SPACE = "No space left on device";
+
+    /** A failed flush has given this much back by the time that its failure is reported. */
+    private static final long NEARLY_FULL_BYTES = 64L << 20;
+
     private DurableFiles() {}
 
     /** Writes and syncs a file. Its name is durable only once the directory is synced. */
@@ -149,7 +154,30 @@ public final class DurableFiles {
     }
 
     public static RunfoldException unwritable(Path path, IOException cause) {
-        return new RunfoldException(ErrorCode.UNAVAILABLE, "cannot write to " + path + ": " + reason(cause), cause);
+        String reason = reason(cause);
+        if (!reason.equals(NO_SPACE) && isNearlyFull(path, cause)) {
+            reason = NO_SPACE + " (" + reason + ")";
+        }
+        return new RunfoldException(ErrorCode.UNAVAILABLE, "cannot write to " + path + ": " + reason, cause);
+    }
+
+    /** Whether {@link #unwritable} put a failure down to a full disk, in this process or another. */
+    public static boolean isDiskFull(RunfoldException failure) {
+        return failure.code() == ErrorCode.UNAVAILABLE
+                && String.valueOf(failure.getMessage()).contains(": " + NO_SPACE);
+    }
+
+    /** Java tells a full disk only in the system's own language, so the free space has to show it. */
+    private static boolean isNearlyFull(Path path, IOException cause) {
+        Path directory = Files.isDirectory(path) ? path : path.getParent();
+        boolean unspecific = cause.getClass() == IOException.class || cause.getClass() == FileSystemException.class;
+        try {
+            return unspecific
+                    && directory != null
+                    && Files.getFileStore(directory).getUsableSpace() < NEARLY_FULL_BYTES;
+        } catch (IOException e) {
+            return false;
+        }
     }
 
     /** Some I/O exceptions say what happened only in their class's name. */

@@ -1,8 +1,10 @@
-package dev.runfold.engine.storage;
+package dev.runfold.engine.store;
 
 import dev.runfold.engine.catalog.Catalog;
 import dev.runfold.engine.catalog.Group;
 import dev.runfold.engine.catalog.Measure;
+import dev.runfold.engine.storage.MergePolicy;
+import dev.runfold.engine.storage.Shard;
 import dev.runfold.engine.storage.file.DurableFiles;
 import dev.runfold.error.RunfoldException;
 import java.io.IOException;
