@@ -16,6 +16,7 @@ import dev.runfold.engine.storage.file.DurableFiles;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
@@ -29,6 +30,8 @@ import org.apache.ratis.proto.RaftProtos.LogEntryProto;
 import org.apache.ratis.proto.RaftProtos.RoleInfoProto;
 import org.apache.ratis.protocol.Message;
 import org.apache.ratis.protocol.RaftGroupId;
+import org.apache.ratis.protocol.RaftGroupMemberId;
+import org.apache.ratis.protocol.RaftPeerId;
 import org.apache.ratis.server.RaftServer;
 import org.apache.ratis.server.protocol.TermIndex;
 import org.apache.ratis.server.storage.RaftStorage;
@@ -59,6 +62,7 @@ final class LogMachine extends BaseStateMachine {
     private final Object fetchLock = new Object();
     private volatile Content content;
     private Path directory;
+    private volatile @Nullable LogDirectory log;
     private volatile @Nullable Fetched fetched;
     private volatile @Nullable String failure;
 
@@ -151,6 +155,10 @@ final class LogMachine extends BaseStateMachine {
     @Override
     public void initialize(RaftServer server, RaftGroupId group, RaftStorage storage) throws IOException {
         super.initialize(server, group, storage);
+        RaftServer.Division division = server.getDivision(group);
+        log = new LogDirectory(
+                storage.getStorageDir().getCurrentDir().toPath(),
+                () -> division.getRaftLog().getFlushIndex());
         getLifeCycle().transition(LifeCycle.State.STARTING);
         getLifeCycle().transition(LifeCycle.State.RUNNING);
     }
@@ -177,6 +185,28 @@ final class LogMachine extends BaseStateMachine {
     public @Nullable SnapshotInfo getLatestSnapshot() {
         TermIndex stored = place(content.stored());
         return stored.getIndex() < 0 ? null : new FileListSnapshotInfo(List.of(), stored);
+    }
+
+    /** Ratis calls this before it syncs the log, and counts the entries as stored only after both. */
+    @Override
+    public CompletableFuture<Void> flush(long index) {
+        try {
+            Objects.requireNonNull(log).beforeFlush(index);
+            return CompletableFuture.completedFuture(null);
+        } catch (IOException e) {
+            return CompletableFuture.failedFuture(e);
+        }
+    }
+
+    /** Ratis has stored the term, and its vote for itself if it leads. It neither sends nor takes entries until this returns. */
+    @Override
+    public void notifyLeaderChanged(RaftGroupMemberId member, RaftPeerId leader) {
+        try {
+            Objects.requireNonNull(log).sync();
+        } catch (IOException e) {
+            notifyLogFailed(e, null);
+            throw new UncheckedIOException(e);
+        }
     }
 
     @Override

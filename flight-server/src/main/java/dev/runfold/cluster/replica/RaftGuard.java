@@ -1,14 +1,21 @@
 package dev.runfold.cluster.replica;
 
+import dev.runfold.engine.storage.file.DurableFiles;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Path;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import org.apache.ratis.proto.RaftProtos.AppendEntriesRequestProto;
 import org.apache.ratis.proto.RaftProtos.InstallSnapshotRequestProto;
 import org.apache.ratis.proto.RaftProtos.RaftRpcRequestProto;
 import org.apache.ratis.proto.RaftProtos.ReadIndexRequestProto;
+import org.apache.ratis.proto.RaftProtos.RequestVoteReplyProto;
 import org.apache.ratis.proto.RaftProtos.RequestVoteRequestProto;
 import org.apache.ratis.proto.RaftProtos.StartLeaderElectionRequestProto;
 import org.apache.ratis.protocol.RaftGroupId;
 import org.apache.ratis.protocol.RaftPeerId;
+import org.apache.ratis.thirdparty.io.grpc.ForwardingServerCall.SimpleForwardingServerCall;
 import org.apache.ratis.thirdparty.io.grpc.ForwardingServerCallListener.SimpleForwardingServerCallListener;
 import org.apache.ratis.thirdparty.io.grpc.Metadata;
 import org.apache.ratis.thirdparty.io.grpc.ServerCall;
@@ -18,14 +25,16 @@ import org.apache.ratis.thirdparty.io.grpc.Status;
 
 /**
  * Lets through only Raft's own messages, and only those for this node. Ratis answers whatever reaches its port, so a
- * node that came back with an empty disk would otherwise vote and acknowledge for its former self as well.
+ * node that came back with an empty disk would otherwise vote and acknowledge for its former self as well. Lets a
+ * vote out only once it is durable.
  */
-record RaftGuard(RaftPeerId self, Predicate<RaftGroupId> starting) implements ServerInterceptor {
+record RaftGuard(RaftPeerId self, Predicate<RaftGroupId> starting, Function<RaftGroupId, Path> directoryOfVote)
+        implements ServerInterceptor {
 
     @Override
     public <Q, R> ServerCall.Listener<Q> interceptCall(
             ServerCall<Q, R> call, Metadata headers, ServerCallHandler<Q, R> next) {
-        return new SimpleForwardingServerCallListener<>(next.startCall(call, headers)) {
+        return new SimpleForwardingServerCallListener<>(next.startCall(syncingVotes(call), headers)) {
             private boolean refused;
 
             @Override
@@ -45,6 +54,26 @@ record RaftGuard(RaftPeerId self, Predicate<RaftGroupId> starting) implements Se
                 if (!refused) {
                     super.onHalfClose();
                 }
+            }
+        };
+    }
+
+    /** Ratis replaces the file of its vote, and does not sync the directory. */
+    private <Q, R> ServerCall<Q, R> syncingVotes(ServerCall<Q, R> call) {
+        return new SimpleForwardingServerCall<>(call) {
+            @Override
+            public void sendMessage(R message) {
+                if (message instanceof RequestVoteReplyProto vote
+                        && vote.getServerReply().getSuccess()) {
+                    RaftGroupId group = RaftGroupId.valueOf(
+                            vote.getServerReply().getRaftGroupId().getId());
+                    try {
+                        DurableFiles.syncDirectory(directoryOfVote.apply(group));
+                    } catch (IOException e) {
+                        throw new UncheckedIOException(e);
+                    }
+                }
+                super.sendMessage(message);
             }
         };
     }

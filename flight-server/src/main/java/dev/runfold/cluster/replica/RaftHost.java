@@ -55,8 +55,8 @@ final class RaftHost implements AutoCloseable {
         server = RaftServer.newBuilder()
                 .setServerId(RaftPeerId.valueOf(nodeId))
                 .setProperties(properties)
-                .setParameters(
-                        RaftSettings.parameters(new RaftGuard(RaftPeerId.valueOf(nodeId), starting::containsKey), tls))
+                .setParameters(RaftSettings.parameters(
+                        new RaftGuard(RaftPeerId.valueOf(nodeId), starting::containsKey, this::segmentsOf), tls))
                 .setStateMachineRegistry(starting::get)
                 .build();
         RaftServerConfigKeys.setStorageDir(server.getProperties(), List.of(logs.toFile()));
@@ -92,7 +92,7 @@ final class RaftHost implements AutoCloseable {
 
     /** Reads the whole log of a group that is not running. */
     void readLog(RaftGroupId group, Consumer<LogEntryProto> reader) throws IOException {
-        List<LogSegmentPath> segments = MoreFiles.listFiles(logOf(group).resolve("current")).stream()
+        List<LogSegmentPath> segments = MoreFiles.listFiles(segmentsOf(group)).stream()
                 .map(LogSegmentPath::matchLogSegment)
                 .filter(Objects::nonNull)
                 .sorted(Comparator.comparing(LogSegmentPath::getStartEnd))
@@ -114,11 +114,13 @@ final class RaftHost implements AutoCloseable {
         try {
             server.groupManagement(
                     GroupManagementRequest.newAdd(client, server.getId(), calls.incrementAndGet(), group, false));
+            // Also the names that a process left unsynced when it was killed.
+            for (Path directory : List.of(segmentsOf(group.getGroupId()), logOf(group.getGroupId()), logs)) {
+                DurableFiles.syncDirectory(directory);
+            }
         } finally {
             starting.remove(group.getGroupId());
         }
-        DurableFiles.syncDirectory(logOf(group.getGroupId()));
-        DurableFiles.syncDirectory(logs);
         return server.getDivision(group.getGroupId());
     }
 
@@ -158,6 +160,11 @@ final class RaftHost implements AutoCloseable {
     @Override
     public void close() throws IOException {
         server.close();
+    }
+
+    /** The directory of a group's log segments and vote. */
+    private Path segmentsOf(RaftGroupId group) {
+        return logOf(group).resolve("current");
     }
 
     private static CompletableFuture<RaftClientReply> start(Callable<CompletableFuture<RaftClientReply>> request) {
