@@ -68,7 +68,7 @@ public final class ClusterStore implements Store {
 
     @Override
     public Catalog catalog() {
-        return cluster.latest().catalog();
+        return cluster.confirmed().catalog();
     }
 
     @Override

@@ -16,6 +16,7 @@ import dev.runfold.cluster.generated.QueryRef;
 import dev.runfold.cluster.generated.ReplicaRef;
 import dev.runfold.cluster.generated.SubmitReply;
 import dev.runfold.cluster.generated.SubmitRequest;
+import dev.runfold.cluster.generated.TermReply;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
 import dev.runfold.server.rpc.Failures;
@@ -46,6 +47,10 @@ public final class Calls {
             method("Probe", MethodType.UNARY, ProbeRequest.getDefaultInstance(), ProbeReply.getDefaultInstance());
     public static final MethodDescriptor<SubmitRequest, SubmitReply> SUBMIT =
             method("Submit", MethodType.UNARY, SubmitRequest.getDefaultInstance(), SubmitReply.getDefaultInstance());
+    /** Asked of a group's other copies before a read. */
+    public static final MethodDescriptor<ReplicaRef, TermReply> TERM =
+            method("Term", MethodType.UNARY, ReplicaRef.getDefaultInstance(), TermReply.getDefaultInstance());
+
     public static final MethodDescriptor<MaintainRequest, Empty> MAINTAIN =
             method("Maintain", MethodType.UNARY, MaintainRequest.getDefaultInstance(), Empty.getDefaultInstance());
     public static final MethodDescriptor<CheckLoadRequest, CheckLoadReply> CHECK_LOAD = method(

@@ -123,21 +123,21 @@ public final class Cluster implements AutoCloseable {
     }
 
     /**
-     * The latest state. While the catalog has no quorum, it is the newest that any node has: each change is handed to
-     * every node that answers before it is acknowledged.
+     * The newest state that the nodes in reach have, which may be out of date while the catalog has no quorum among them.
+     * It will do to find a shard, which refuses an old route, but a statement starts from {@link #confirmed}.
      */
     public Topology latest() {
         confirm();
         return current;
     }
 
-    /** The latest state, as the catalog's quorum vouches for it. */
+    /** A state with every change that was committed before the call. */
     public Topology confirmed() {
         Patience patience = new Patience(Patience.USUAL);
         while (!confirm()) {
             Topology known = current;
             if (lacksQuorum(known.catalogPlacement()) || !patience.again()) {
-                throw known.unavailable(known.catalogPlacement(), "no quorum", "");
+                throw known.unavailable(known.catalogPlacement(), "no quorum", whoIsDown());
             }
         }
         return current;
@@ -223,6 +223,12 @@ public final class Cluster implements AutoCloseable {
                             + allPeers().stream().map(Peer::trouble).collect(Collectors.joining("; ")));
         }
         return replies.stream().anyMatch(ProbeReply::getConfirmed);
+    }
+
+    /** SHOW NODES is refused too, so the error says it. */
+    private String whoIsDown() {
+        String names = allPeers().stream().filter(Peer::isDown).map(Peer::name).collect(Collectors.joining(", "));
+        return names.isEmpty() ? "" : "no answer from " + names;
     }
 
     /** Waits until a reply is confirmed, or each node has answered or been given up. */

@@ -130,7 +130,7 @@ final class Member implements AutoCloseable {
         }
         ProbeReply.Builder reply = ProbeReply.newBuilder().setNode(self.getId());
         Replica catalog = replicas.catalog();
-        if (request.getConfirm() && catalog != null && catalog.catchUp()) {
+        if (request.getConfirm() && catalog != null && catalog.isUpToDate()) {
             reply.setConfirmed(true).setCatalogLeader(catalog.leader());
         }
         ClusterState state = cluster.current().state();

@@ -60,6 +60,8 @@ final class NodeService implements ServerInterceptor {
                                         .get(request.getReplica())
                                         .readable()
                                         .check(request)))
+                        .addMethod(unary(
+                                Calls.TERM, ref -> member().replicas().get(ref).term()))
                         .addMethod(unary(Calls.MAINTAIN, request -> member().maintain(request)))
                         .addMethod(streaming(
                                 Calls.EXPORT,

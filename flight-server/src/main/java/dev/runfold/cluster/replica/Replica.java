@@ -5,16 +5,20 @@ import dev.runfold.cluster.generated.LogCommand;
 import dev.runfold.cluster.generated.Placement;
 import dev.runfold.cluster.generated.ReplicaReport;
 import dev.runfold.cluster.generated.SubmitReply;
+import dev.runfold.cluster.generated.TermReply;
 import dev.runfold.cluster.generated.Verdict;
+import dev.runfold.cluster.net.Cluster;
 import dev.runfold.engine.storage.Shard;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
 import java.io.IOException;
-import java.time.Duration;
 import java.util.Collection;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
@@ -26,7 +30,6 @@ import org.apache.ratis.protocol.RaftClientReply;
 import org.apache.ratis.protocol.RaftClientRequest;
 import org.apache.ratis.protocol.RaftGroupId;
 import org.apache.ratis.protocol.RaftPeer;
-import org.apache.ratis.server.DivisionInfo;
 import org.apache.ratis.server.RaftConfiguration;
 import org.apache.ratis.server.RaftServer;
 import org.apache.ratis.server.protocol.TermIndex;
@@ -37,25 +40,30 @@ import org.jspecify.annotations.Nullable;
 /** One running copy of a shard or of the catalog: a member of its Raft group. Thread-safe. */
 public final class Replica {
 
-    private static final Duration READ_LIMIT = Duration.ofSeconds(2);
-
     private final Placement placement;
     private final RaftHost raft;
     private final RaftServer.Division division;
     private final RaftGroupId group;
     private final LogMachine machine;
-    private final long lastIndexAtStart;
+    private final Cluster cluster;
+    private final ReadIndex readIndex;
     private final Object appendLock = new Object();
     private long flushedIndex = -1;
     private long flushedBefore = -1;
+    /** The last term in which it has put a command in the log as the leader. */
+    private volatile long ledTerm = -1;
+    /** Whether it is known to be past the history that a new copy replays, where its node may have been in a pair before. */
+    private volatile boolean joined;
 
-    Replica(Placement placement, RaftHost raft, RaftServer.Division division, LogMachine machine) {
+    Replica(Placement placement, RaftHost raft, RaftServer.Division division, LogMachine machine, Cluster cluster) {
         this.placement = placement;
         this.raft = raft;
         this.division = division;
         this.machine = machine;
         group = division.getMemberId().getGroupId();
-        lastIndexAtStart = division.getRaftLog().getNextIndex() - 1;
+        this.cluster = cluster;
+        readIndex = new ReadIndex(placement, division, cluster);
+        notice(placement);
     }
 
     public boolean leads() {
@@ -68,27 +76,27 @@ public final class Replica {
     }
 
     public SubmitReply submit(LogCommand command) {
-        Verdict verdict = leads() ? commit(command) : Verdict.NOT_LEADER;
+        Verdict verdict = whileOpen(this::takesWrites).orElse(false) ? commit(command) : Verdict.NOT_LEADER;
         return SubmitReply.newBuilder().setVerdict(verdict).setLeader(leader()).build();
     }
 
-    /** Whether Raft's ReadIndex shows that it has applied all that was committed before the call. */
-    public boolean catchUp() {
-        DivisionInfo info = division.getInfo();
-        // A lone leader would give Ratis's read index before it knows how much of its log is committed.
-        boolean led = info.getLeaderId() != null && (!info.isLeader() || info.isLeaderReady());
-        return led
-                && ids(division.getRaftConf().getAllPeers()).contains(self())
-                && outcome(raft.request(group, RaftClientRequest.readRequestType(), Message.EMPTY)
-                                .copy()
-                                .orTimeout(READ_LIMIT.toMillis(), TimeUnit.MILLISECONDS))
-                        != null
-                && failure() == null;
+    public TermReply term() {
+        return whileOpen(readIndex::term).orElse(TermReply.getDefaultInstance());
     }
 
-    /** The shard's points, with every write that was acknowledged before the call. */
+    /** Whether it can show that it has applied all that was committed before the call. */
+    public boolean isUpToDate() {
+        if (!whileOpen(this::isSureAlone).orElse(false) && !catchUp()) {
+            return false;
+        }
+        // Its group may have been re-formed without it.
+        Placement now = cluster.current().placement(placement.getId());
+        return now == null || now.getGeneration() == placement.getGeneration();
+    }
+
+    /** The shard's points, with every write that was committed before the call. */
     public ShardContent readable() {
-        if (!catchUp() && !whileOpen(this::isSureAlone).orElse(false)) {
+        if (!isUpToDate()) {
             machine.check();
             throw new RunfoldException(
                     ErrorCode.UNAVAILABLE, "its copy cannot show that it has every acknowledged write");
@@ -101,6 +109,29 @@ public final class Replica {
             machine.export(stream);
         } catch (IOException e) {
             throw new RunfoldException(ErrorCode.UNAVAILABLE, "its files cannot be sent: " + e.getMessage(), e);
+        }
+    }
+
+    /** Whether its quorum shows that it has applied all that was committed before the call. */
+    boolean catchUp() {
+        OptionalLong needed = whileOpen(readIndex::get).orElse(OptionalLong.empty());
+        if (needed.isEmpty()) {
+            return false;
+        }
+        if (applied() < needed.getAsLong()) {
+            outcome(spreadCommitIndex());
+        }
+        if (applied() < needed.getAsLong() || failure() != null) {
+            return false;
+        }
+        joined = true;
+        return true;
+    }
+
+    /** Takes the catalog's word that it has joined: a pair is founded or settled only with both. */
+    void notice(Placement now) {
+        if ((now.getFounding() || now.getSettled()) && now.getMembersCount() == 2) {
+            joined = true;
         }
     }
 
@@ -183,6 +214,28 @@ public final class Replica {
         return peers.stream().map(peer -> peer.getId().toString()).toList();
     }
 
+    /** Ratis checks on its quorum only while no write arrives, so a leader that is cut off must turn writes away to step down. */
+    private boolean takesWrites() {
+        TermReply own = readIndex.term();
+        if (!own.getLeader()) {
+            return false;
+        }
+        ledTerm = own.getTerm();
+        Set<String> heard = new HashSet<>(Set.of(self()));
+        division.getInfo().getRoleInfoProto().getLeaderInfo().getFollowerInfoList().stream()
+                .filter(follower -> follower.getLastRpcElapsedTimeMs()
+                        <= division.properties().maxRpcTimeoutMs())
+                .forEach(follower -> heard.add(follower.getId().getId().toStringUtf8()));
+        return ReadIndex.hasQuorum(own, heard::contains);
+    }
+
+    /** A read in Ratis has the leader send its commit index ahead of the next heartbeat, and waits until that is applied here. */
+    private CompletableFuture<RaftClientReply> spreadCommitIndex() {
+        return raft.request(group, RaftClientRequest.readRequestType(), Message.EMPTY)
+                .copy()
+                .orTimeout(ReadIndex.LIMIT.toMillis(), TimeUnit.MILLISECONDS);
+    }
+
     private Verdict commit(LogCommand command) {
         if (machine.content() instanceof ShardContent points) {
             points.admit(command);
@@ -199,33 +252,41 @@ public final class Replica {
             return Verdict.UNSURE;
         }
         RaftConfiguration conf = division.getRaftConf();
-        // One of a pair answers alone up to what it knows to be committed, so both must know before the writer does.
         if ((conf.getCurrentPeers().size() == 2 || conf.getPreviousPeers().size() == 2)
-                && outcome(raft.request(
-                                group,
-                                RaftClientRequest.watchRequestType(reply.getLogIndex(), ReplicationLevel.ALL_COMMITTED),
-                                Message.EMPTY))
-                        == null) {
+                && !tellAllCommitted(reply.getLogIndex())) {
             return Verdict.UNSURE;
         }
         return Verdict.forNumber(reply.getMessage().getContent().byteAt(0));
     }
 
+    /** One of a pair answers alone only if it knows its whole log to be committed, so both learn that before the writer does. */
+    @SuppressWarnings("FutureReturnValueIgnored") // The watch has the outcome.
+    private boolean tellAllCommitted(long index) {
+        spreadCommitIndex();
+        return outcome(raft.request(
+                        group,
+                        RaftClientRequest.watchRequestType(index, ReplicationLevel.ALL_COMMITTED),
+                        Message.EMPTY))
+                != null;
+    }
+
     /**
      * Nothing commits in a pair without both, a change of members included. So while this copy's log shows it in a pair,
-     * every acknowledged write is in that log: before the pair was formed, before this process started, or at most at the
-     * commit index that it has been told of since.
+     * all that is committed is in that log. The other copy may have shown any of it to a reader, except what this one
+     * appended as the last leader and has not committed.
      */
     private boolean isSureAlone() {
-        RaftConfiguration conf = division.getRaftConf();
         RaftLog log = division.getRaftLog();
-        long inherited = Math.min(lastIndexAtStart, log.getNextIndex() - 1);
-        long needed = Math.max(Math.max(conf.getLogEntryIndex(), inherited), log.getLastCommittedIndex());
+        TermIndex last = log.getLastEntryTermIndex();
+        long inDoubt = last == null || last.getTerm() == ledTerm ? -1 : last.getIndex();
+        RaftConfiguration conf = division.getRaftConf();
+        long needed = Math.max(Math.max(conf.getLogEntryIndex(), inDoubt), log.getLastCommittedIndex());
         List<String> voters = ids(conf.getCurrentPeers());
-        return voters.size() == 2
+        return joined
+                && voters.size() == 2
                 && voters.contains(self())
                 && conf.getPreviousPeers().isEmpty()
-                && machine.getLastAppliedTermIndex().getIndex() >= needed
+                && applied() >= needed
                 && failure() == null;
     }
 
@@ -239,6 +300,10 @@ public final class Replica {
             }
             return Optional.empty();
         }
+    }
+
+    private long applied() {
+        return machine.getLastAppliedTermIndex().getIndex();
     }
 
     private String self() {

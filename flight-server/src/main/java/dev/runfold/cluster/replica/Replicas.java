@@ -117,6 +117,7 @@ public final class Replicas implements AutoCloseable {
                 troubled(topology, placement, failure);
                 stop(replica);
             } else {
+                replica.notice(placement);
                 replica.trimLog();
             }
         }
@@ -174,7 +175,8 @@ public final class Replicas implements AutoCloseable {
             deleteLogs(placement, placement.getGeneration());
             // Any other copy starts with no voters, and so does nothing until a leader takes it in.
             List<RaftPeer> voters = founder ? RaftHost.peers(topology, placement.getMembersList()) : List.of();
-            return new Replica(placement, raft, raft.start(RaftGroup.valueOf(group, voters), machine), machine);
+            return new Replica(
+                    placement, raft, raft.start(RaftGroup.valueOf(group, voters), machine), machine, node.cluster());
         } catch (IOException | RuntimeException e) {
             machine.close();
             throw e;

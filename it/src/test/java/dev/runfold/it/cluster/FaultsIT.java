@@ -5,13 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.collect.Lists;
 import dev.runfold.cluster.admin.Drain;
-import dev.runfold.cluster.generated.NodeReport;
-import dev.runfold.cluster.generated.ReplicaReport;
-import dev.runfold.cluster.net.Cluster;
-import dev.runfold.cluster.net.Seeds;
-import dev.runfold.cluster.state.Copies;
-import dev.runfold.cluster.state.Placer;
-import dev.runfold.cluster.state.Topology;
+import dev.runfold.it.cluster.Network.Flow;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -19,11 +13,9 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
-import java.util.Map;
 import java.util.Random;
-import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
-import java.util.stream.IntStream;
+import java.util.function.BiPredicate;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -37,58 +29,77 @@ import org.junit.jupiter.api.io.TempDir;
  */
 @Tag("slow")
 class FaultsIT {
-
     private enum Fault {
         KILL,
         PAUSE,
         RESTART,
         WIPE,
         ADD,
-        DRAIN
+        DRAIN,
+        FULL_PARTITION,
+        ONE_WAY_PARTITION,
+        CHANGING_PARTITION
     }
 
-    private static final int FEWEST_NODES = 3;
-    private static final int MOST_NODES = 4;
+    /** Which of the flows between one side and the rest are cut. */
+    private enum Cut {
+        ALL((flow, side) -> true),
+        BYTES_OUT((flow, side) -> side.contains(flow.from())),
+        BYTES_IN((flow, side) -> side.contains(flow.to())),
+        CALLS_OUT((flow, side) -> side.contains(flow.caller())),
+        CALLS_IN((flow, side) -> side.contains(flow.callee()));
+
+        @SuppressWarnings("ImmutableEnumChecker") // The lambdas have no state.
+        private final BiPredicate<Flow, List<String>> covers;
+
+        Cut(BiPredicate<Flow, List<String>> covers) {
+            this.covers = covers;
+        }
+    }
+
+    /** About 7 s, which is past an election and past the time after which a silent node is given up. */
+    private static final int LONG_CUT_ATTEMPTS = 35;
 
     private final long seed = Long.getLong("faults.seed", 1);
     private final Random random = new Random(seed);
-    private final List<NodeProcess> nodes = new CopyOnWriteArrayList<>();
     private final List<Duration> outages = new ArrayList<>();
-    private int made;
+    private ProcessCluster cluster;
 
     @TempDir(cleanup = CleanupMode.ON_SUCCESS)
     private Path directory;
 
     @AfterEach
-    void stop() {
-        nodes.forEach(NodeProcess::kill);
+    void stop() throws Exception {
+        cluster.stop();
     }
 
     @Test
     @Timeout(value = 2, unit = TimeUnit.HOURS)
-    void nothingIsLostOrDoubled() throws Exception {
-        IntStream.range(0, FEWEST_NODES).forEach(node -> nodes.add(new NodeProcess(directory, "n" + ++made)));
-        for (NodeProcess node : nodes) {
-            node.start(seeds().addresses());
-        }
-        try (Cluster view = seeds().connect(Duration.ofMinutes(2))) {
-            eventually().ignoreExceptions().until(() -> isHealed(view));
-            try (Workload workload = new Workload(seeds(), seed)) {
-                for (Fault fault : faults(Integer.getInteger("faults", Fault.values().length))) {
-                    workload.awaitService(System.nanoTime());
-                    strike(fault, nodes.get(random.nextInt(nodes.size())), view, workload);
-                    eventually().until(() -> isHealed(view));
+    void nothingIsLostDoubledOrStale() throws Exception {
+        cluster = new ProcessCluster(directory);
+        cluster.start();
+        try (Workload workload = new Workload(cluster.liaisons, seed)) {
+            workload.awaitService();
+            for (Fault fault : faults(Integer.getInteger("faults", Fault.values().length))) {
+                System.out.println(Instant.now() + " " + fault + " (" + workload + ")");
+                try {
+                    strike(fault, pick(cluster.nodes), workload);
+                } finally {
+                    cluster.network.heal();
                 }
-                workload.awaitService(System.nanoTime());
-                Collections.sort(outages);
-                System.out.println("seed " + seed + ": " + workload + "; service was back after each kill in (ms) "
-                        + Lists.transform(outages, Duration::toMillis));
-                assertThat(workload.answeredShare()).isGreaterThanOrEqualTo(0.9);
+                eventually().until(cluster::isHealed);
+                workload.awaitService();
+                workload.setPartitioned(false);
             }
+            workload.checkAllPoints();
+            Collections.sort(outages);
+            System.out.println("seed " + seed + ": " + workload + "; service was back after each kill in (ms) "
+                    + Lists.transform(outages, Duration::toMillis));
+            assertThat(workload.answeredShare()).isGreaterThanOrEqualTo(0.9);
         }
     }
 
-    /** Each six have every kind once, and add a node before they drain one. */
+    /** Each round has every kind once, and adds a node before it drains one. */
     private List<Fault> faults(int count) {
         List<Fault> faults = new ArrayList<>();
         while (faults.size() < count) {
@@ -102,76 +113,101 @@ class FaultsIT {
         return faults.subList(0, count);
     }
 
-    private void strike(Fault fault, NodeProcess node, Cluster view, Workload workload) throws Exception {
-        System.out.println(Instant.now() + " " + fault + " " + node.name() + " (" + workload + ")");
+    private void strike(Fault fault, NodeProcess node, Workload workload) throws Exception {
         switch (fault) {
             case KILL, WIPE -> {
                 node.kill();
-                outages.add(workload.awaitService(System.nanoTime()));
+                outages.add(workload.awaitService());
                 if (fault == Fault.WIPE) {
                     node.wipe();
                 }
-                restart(node, view);
+                restart(node);
             }
             case PAUSE -> {
                 node.signal("STOP");
-                workload.awaitService(System.nanoTime());
+                workload.awaitService();
                 node.signal("CONT");
             }
             case RESTART -> {
                 node.signal("TERM");
                 assertThat(node.awaitExit()).as(node.log()).isZero();
-                restart(node, view);
+                restart(node);
             }
             case ADD -> {
-                assertThat(nodes).hasSizeLessThan(MOST_NODES);
-                NodeProcess added = new NodeProcess(directory, "n" + ++made);
-                nodes.add(added);
-                added.start(seeds().addresses());
+                cluster.start(cluster.add());
                 // The next fault finds its copies on their way.
-                eventually().until(() -> view.latest().state().getNodesCount() == nodes.size());
+                eventually().until(() -> cluster.view().latest().state().getNodesCount() == cluster.nodes.size());
             }
             case DRAIN -> {
-                Drain.run(view, node.name(), line -> {});
+                Drain.run(cluster.view(), node.name(), line -> {});
                 assertThat(node.awaitExit()).as(node.log()).isZero();
-                nodes.remove(node);
+                cluster.nodes.remove(node);
             }
+            case FULL_PARTITION -> {
+                List<LiaisonClient> liaisons = new ArrayList<>(cluster.liaisons);
+                LiaisonClient cutOff = liaisons.remove(random.nextInt(liaisons.size()));
+                cut(Cut.ALL, List.of(leader(), cutOff.name()), workload);
+                // The larger side must go on, and the smaller is asked once it has.
+                workload.awaitService(liaisons);
+                workload.awaitAttempts(3);
+            }
+            case ONE_WAY_PARTITION -> {
+                cut(pick(List.of(Cut.BYTES_OUT, Cut.BYTES_IN, Cut.CALLS_OUT, Cut.CALLS_IN)), side(leader()), workload);
+                workload.awaitAttempts(LONG_CUT_ATTEMPTS);
+            }
+            case CHANGING_PARTITION -> changeCuts(workload);
         }
     }
 
-    private void restart(NodeProcess node, Cluster view) throws IOException {
+    /** Each cut gives way to the next with no healing between. The first leaves the other nodes in touch with both ends. */
+    private void changeCuts(Workload workload) {
+        String leader = leader();
+        List<String> ends = List.of(
+                leader,
+                pick(cluster.nodes.stream()
+                        .map(NodeProcess::name)
+                        .filter(name -> !name.equals(leader))
+                        .toList()));
+        System.out.println("  cut between " + ends);
+        workload.setPartitioned(true);
+        cluster.network.cut(flow -> ends.contains(flow.caller()) && ends.contains(flow.callee()));
+        for (int cuts = 1; ; cuts++) {
+            workload.awaitAttempts(5 + random.nextInt(15));
+            if (cuts == 4) {
+                return;
+            }
+            cut(pick(List.of(Cut.values())), side(pick(cluster.nodes).name()), workload);
+        }
+    }
+
+    private void cut(Cut cut, List<String> side, Workload workload) {
+        System.out.println("  cut " + cut + " of " + side);
+        workload.setPartitioned(true);
+        cluster.network.cut(flow -> flow.crosses(side) && cut.covers.test(flow, side));
+    }
+
+    /** Mostly the one shard's, and otherwise the catalog's. */
+    private String leader() {
+        return cluster.leader(
+                random.nextInt(3) == 0
+                        ? cluster.view().latest().catalogPlacement()
+                        : cluster.placement(Workload.ONE_SHARD));
+    }
+
+    private List<String> side(String node) {
+        return random.nextBoolean()
+                ? List.of(node)
+                : List.of(node, pick(cluster.liaisons).name());
+    }
+
+    private void restart(NodeProcess node) throws IOException {
         eventually()
-                .until(() ->
-                        view.allPeers().stream().anyMatch(peer -> peer.name().equals(node.name()) && peer.isDown()));
-        node.start(seeds().addresses());
+                .until(() -> cluster.view().allPeers().stream()
+                        .anyMatch(peer -> peer.name().equals(node.name()) && peer.isDown()));
+        cluster.start(node);
     }
 
-    /** Whether the cluster can take another fault. It may still be evening out its load. */
-    private boolean isHealed(Cluster view) throws IOException {
-        for (NodeProcess node : nodes) {
-            assertThat(node.isAlive()).as(node.log()).isTrue();
-        }
-        Topology topology = view.latest();
-        Map<String, NodeReport> reports = view.reports();
-        return topology.state().getNodesCount() == nodes.size()
-                && reports.size() == nodes.size()
-                && topology.state().getPlacementsList().stream()
-                        .allMatch(placement -> hasThreeCopiesInStep(Copies.of(placement, reports)))
-                && topology.catalogPlacement().getSettled()
-                && topology.catalogPlacement().getMembersCount() == Placer.CATALOG_VOTERS;
-    }
-
-    private static boolean hasThreeCopiesInStep(Copies copies) {
-        ReplicaReport best = copies.best().map(Map.Entry::getValue).orElse(ReplicaReport.getDefaultInstance());
-        return best.getVotersCount() >= FEWEST_NODES
-                && best.getVotersList().stream()
-                        .map(copies.byNode()::get)
-                        .allMatch(copy -> copy != null
-                                && copy.getLastTerm() == best.getLastTerm()
-                                && copy.getLastIndex() >= best.getLastIndex() - 2);
-    }
-
-    private Seeds seeds() {
-        return new Seeds(nodes.stream().map(NodeProcess::address).toList(), null);
+    private <T> T pick(List<T> choices) {
+        return choices.get(random.nextInt(choices.size()));
     }
 }

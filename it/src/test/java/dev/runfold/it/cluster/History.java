@@ -2,20 +2,15 @@ package dev.runfold.it.cluster;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.runfold.engine.Engine;
-import dev.runfold.engine.access.Session;
-import dev.runfold.engine.catalog.Measure;
-import dev.runfold.error.ErrorCode;
-import dev.runfold.error.RunfoldException;
-import dev.runfold.memory.Account;
-import dev.runfold.memory.Batch;
-import dev.runfold.memory.Vec;
+import dev.runfold.it.cluster.LiaisonClient.Outcome;
+import java.time.Instant;
 import java.util.HashMap;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.StringJoiner;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.stream.IntStream;
 
 /**
  * One writer's batches and what became of each. Batch n adds a point to each of 16 series, at a time of its own, and
@@ -24,26 +19,19 @@ import java.util.stream.IntStream;
  */
 final class History {
 
-    static final String SCHEMA = """
-            CREATE GROUP g WITH (shards = 4, replicas = 2, segment = '15s', ttl = '5s') STAGE warm WITH (replicas = 2);
-            CREATE MEASURE g.m (k INT TAG, writer INT TAG, batch INT TAG, v INT, padding BINARY, ENTITY (k, writer))""";
-
+    static final List<String> SCHEMA = List.of(
+            "CREATE GROUP g WITH (shards = 4, replicas = 2, segment = '15s', ttl = '5s') STAGE warm WITH (replicas = 2)",
+            "CREATE MEASURE g.m (k INT TAG, writer INT TAG, batch INT TAG, v INT, padding BINARY, ENTITY (k, writer))");
     static final String QUERY =
             "SELECT TIME_BUCKET('1s'), writer, batch, COUNT(*), SUM(v), MIN(v), MAX(v) FROM g.m GROUP BY 1, 2, 3";
 
     private static final int SERIES = 16;
     private static final long REGISTER = -1;
-    private static final long SECOND = 1_000_000_000L;
-
-    private enum Outcome {
-        ACKNOWLEDGED,
-        REFUSED,
-        UNKNOWN
-    }
+    private static final String ROW = "('%s', %d, %d, %d, %d, X'%s')";
 
     private final long writer;
     private final Random random;
-    private final long registerTime = System.currentTimeMillis() * 1_000_000;
+    private final Instant registerTime = Instant.ofEpochSecond(Instant.now().getEpochSecond());
     private final Map<Long, Outcome> outcomes = new ConcurrentHashMap<>();
     private volatile long finished;
 
@@ -52,43 +40,27 @@ final class History {
         random = new Random(seed + writer);
     }
 
-    /** Returns whether the batch was acknowledged. Its time is up to 20 s ago, so in either stage or between them. */
-    boolean writeNext(Engine liaison, Measure measure) {
+    /** The batch's time is up to 20 s ago, so in either stage or between them. */
+    Outcome writeNext(LiaisonClient liaison) {
         long batch = finished;
-        long time = (System.currentTimeMillis() / 1000 - random.nextInt(20)) * SECOND + 1 + batch;
-        Batch points = Batch.empty(measure.types(), Account.unlimited());
+        Instant time = Instant.ofEpochSecond(Instant.now().getEpochSecond() - random.nextInt(20), 1 + batch);
         // Now and then a share is larger than a log entry.
         byte[] padding = new byte[batch % 100 == 50 ? 70_000 : 100];
-        for (int row = 0; row < 2 * SERIES; row++) {
-            boolean register = row >= SERIES;
-            long[] words = {register ? registerTime : time, 0, row % SERIES, writer, register ? REGISTER : batch, batch
-            };
-            IntStream.range(0, words.length)
-                    .forEach(column -> points.column(column).append(words[column]));
+        StringJoiner insert = new StringJoiner(", ", "INSERT INTO g.m VALUES ", "");
+        for (int series = 0; series < SERIES; series++) {
             random.nextBytes(padding);
-            Vec bytes = points.column(words.length);
-            bytes.append(bytes.addBytes(padding, 0, register ? 0 : padding.length));
+            insert.add(ROW.formatted(
+                    time, series, writer, batch, batch, HexFormat.of().formatHex(padding)));
+            insert.add(ROW.formatted(registerTime, series, writer, REGISTER, batch, ""));
         }
-        points.setRows(2 * SERIES);
-        Outcome outcome = Outcome.ACKNOWLEDGED;
-        try {
-            liaison.write(measure, points, Session.OWNER);
-        } catch (RunfoldException e) {
-            System.out.println("  write: " + e.getMessage());
-            assertThat(e.code()).as(e.getMessage()).isIn(ErrorCode.UNAVAILABLE, ErrorCode.OUTCOME_UNKNOWN);
-            outcome = e.code() == ErrorCode.OUTCOME_UNKNOWN ? Outcome.UNKNOWN : Outcome.REFUSED;
-        }
+        Outcome outcome = liaison.write(insert.toString());
         outcomes.put(batch, outcome);
         finished = batch + 1;
-        return outcome == Outcome.ACKNOWLEDGED;
+        return outcome;
     }
 
     long finished() {
         return finished;
-    }
-
-    long acknowledged() {
-        return outcomes.values().stream().filter(Outcome.ACKNOWLEDGED::equals).count();
     }
 
     /** Checks the rows of {@link #QUERY}, which began when {@code before} batches were finished. */

@@ -3,16 +3,14 @@ package dev.runfold.it.cluster;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.net.HostAndPort;
-import dev.runfold.cli.Main;
 import dev.runfold.engine.storage.file.DurableFiles;
 import dev.runfold.it.Processes;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.stream.Collectors;
 
-/** A real {@code runfold node} process, which can be started again on the same port and directory. */
+/** A real process of a node or liaison, which can be started again on the same port and directory. */
 final class NodeProcess {
 
     static final List<String> SMALL_JVM = List.of("-Xmx256m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC");
@@ -37,22 +35,11 @@ final class NodeProcess {
         return address;
     }
 
-    /** Does not wait. */
-    void start(List<HostAndPort> seeds) throws IOException {
-        List<String> arguments = List.of(
-                "node",
-                "--data",
-                directory.toString(),
-                "--name",
-                name,
-                "--port",
-                Integer.toString(address.getPort()),
-                "--stop-with-parent",
-                "--seeds",
-                seeds.stream().map(HostAndPort::toString).collect(Collectors.joining(",")));
-        start(Main.class, arguments);
+    Path directory() {
+        return directory;
     }
 
+    /** Does not wait. */
     void start(Class<?> main, List<String> arguments) throws IOException {
         process = Processes.java(main, SMALL_JVM, arguments)
                 .redirectErrorStream(true)

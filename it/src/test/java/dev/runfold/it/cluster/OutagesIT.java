@@ -37,6 +37,7 @@ import org.apache.arrow.flight.Location;
 import org.apache.arrow.flight.Ticket;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.memory.RootAllocator;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -49,6 +50,7 @@ class OutagesIT {
     private Path directory;
 
     @Test
+    @Tag("slow")
     void withoutReplicasAShardIsUnavailableAndNeverSmaller() throws IOException {
         try (LocalCluster cluster = new LocalCluster(directory, null, "", "", "")) {
             Engine liaison = cluster.liaison();
@@ -123,6 +125,7 @@ class OutagesIT {
     }
 
     @Test
+    @Tag("slow")
     void aNodeThatIsFarBehindGetsThePartsAndNodesComeAndGoUnderMutualTls() throws Exception {
         Secrets.Certificate member = Secrets.newCertificate("member");
         try (LocalCluster cluster =

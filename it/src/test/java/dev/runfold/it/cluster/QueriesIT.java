@@ -42,6 +42,7 @@ import java.util.stream.LongStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -161,6 +162,7 @@ class QueriesIT {
     }
 
     @Test
+    @Tag("slow")
     void aQueryThatRunsShortOfMemoryKeepsItsSnapshot() throws IOException {
         // Every shard has every wide key in every bucket, so all shards together need many times what one does.
         Sql.create(liaison, "g", "WITH (shards = 16)");

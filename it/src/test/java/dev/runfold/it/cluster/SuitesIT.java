@@ -31,6 +31,7 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.DynamicTest;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestFactory;
 import org.junit.jupiter.api.io.TempDir;
@@ -108,6 +109,7 @@ class SuitesIT {
     /** Its databases have 0, 1 and 2 replicas in turn. */
     @Test
     @org.junit.jupiter.api.Timeout(value = 1, unit = TimeUnit.HOURS)
+    @Tag("slow")
     void answersAsDuckDbDoes(@TempDir Path directory) throws IOException {
         AtomicInteger databases = new AtomicInteger();
         DifferentialTest.run(

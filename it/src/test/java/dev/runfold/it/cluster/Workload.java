@@ -1,127 +1,221 @@
 package dev.runfold.it.cluster;
 
 import static dev.runfold.it.ServerProcess.eventually;
-import static org.assertj.core.api.Assertions.assertThat;
 
-import com.google.common.collect.Iterables;
-import com.google.common.util.concurrent.Uninterruptibles;
-import dev.runfold.cluster.liaison.ClusterStore;
-import dev.runfold.cluster.net.Seeds;
-import dev.runfold.engine.Engine;
-import dev.runfold.engine.Settings;
-import dev.runfold.engine.catalog.Measure;
-import dev.runfold.engine.catalog.MeasureName;
-import dev.runfold.error.ErrorCode;
-import dev.runfold.error.RunfoldException;
+import dev.runfold.it.cluster.LiaisonClient.Outcome;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.Executors;
-import java.util.concurrent.Future;
-import java.util.concurrent.ScheduledExecutorService;
-import java.util.concurrent.TimeUnit;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
-/** Two writers and a reader, each through a liaison of its own, that run until closed and check every answer. */
+/**
+ * Writers and readers on every liaison, which run until closed and check every answer. They work on a group of many
+ * shards and two stages, on a group of one shard, which can lie on the smaller side of a partition, and on the catalog.
+ */
 final class Workload implements AutoCloseable {
+    static final String ONE_SHARD = "one";
 
-    private static final Duration PACE = Duration.ofMillis(400);
+    /** The one shard's clients go on while earlier calls hang, since that keeps a leader that is cut off from noticing. */
+    private static final int MOST_AT_ONCE = 40;
 
-    private final List<History> histories;
-    private final List<Engine> liaisons = new ArrayList<>();
-    private final ScheduledExecutorService clients = Executors.newScheduledThreadPool(4);
-    private final List<Future<?>> running = new ArrayList<>();
-    private final AtomicInteger asked = new AtomicInteger();
-    private final AtomicInteger answered = new AtomicInteger();
+    private static final int RECENT_POINTS = 300;
+    private static final int KEPT_MEASURES = 3;
+    private static final String MEASURE_PREFIX = "made_";
 
-    /** When the latest query and the latest write that succeeded began. */
-    private volatile long answeredSince = System.nanoTime();
-
-    private volatile long acknowledgedSince = answeredSince;
-
-    Workload(Seeds seeds, long seed) {
-        histories = List.of(new History(0, seed), new History(1, seed));
-        IntStream.rangeClosed(0, histories.size())
-                .forEach(client -> liaisons.add(ClusterStore.engine(seeds, Duration.ZERO, Settings.defaults())));
-        Sql.run(reader(), History.SCHEMA);
-        Measure measure = reader().catalog().measures().get(new MeasureName("g", "m"));
-        for (History history : histories) {
-            Engine liaison = liaisons.get(histories.indexOf(history));
-            repeat(PACE, () -> {
-                long began = System.nanoTime();
-                if (history.writeNext(liaison, measure)) {
-                    acknowledgedSince = began;
-                }
-            });
-        }
-        repeat(PACE, this::query);
-        repeat(Duration.ofSeconds(10), () -> attempt("FLUSH"));
+    private enum Task {
+        WRITE_BATCH,
+        READ_BATCHES,
+        WRITE_POINT,
+        READ_POINTS,
+        CHANGE_SCHEMA,
+        READ_SCHEMA
     }
 
-    /** Waits until a write and a query that began after the moment have succeeded, and returns how long that took. */
-    Duration awaitService(long since) {
+    private final List<LiaisonClient> liaisons;
+    private final List<History> histories = new ArrayList<>();
+    private final Ledger points = new Ledger();
+    private final Ledger measures = new Ledger();
+    private final Clients clients = new Clients();
+    private final Tally reads = new Tally();
+    private final Tally writes = new Tally();
+    private final Tally readsUncut = new Tally();
+
+    /** When the latest success of a liaison and task began. */
+    private final Map<List<Object>, Long> succeededSince = new ConcurrentHashMap<>();
+
+    /** Empty during a partition. */
+    private volatile Optional<Long> calmSince = Optional.of(System.nanoTime());
+
+    private record Tally(AtomicInteger tried, AtomicInteger done) {
+        Tally() {
+            this(new AtomicInteger(), new AtomicInteger());
+        }
+
+        void count(boolean success) {
+            tried.incrementAndGet();
+            done.addAndGet(success ? 1 : 0);
+        }
+
+        @Override
+        public String toString() {
+            return done + " of " + tried;
+        }
+    }
+
+    Workload(List<LiaisonClient> liaisons, long seed) {
+        this.liaisons = liaisons;
+        LiaisonClient first = liaisons.get(0);
+        History.SCHEMA.forEach(first::rows);
+        first.rows("CREATE GROUP one WITH (shards = 1, replicas = 2)");
+        first.rows("CREATE MEASURE one.m (k INT TAG, v INT, ENTITY (k))");
+        IntStream.range(0, liaisons.size()).forEach(writer -> histories.add(new History(writer, seed)));
+        for (LiaisonClient liaison : liaisons) {
+            History history = histories.get(liaisons.indexOf(liaison));
+            clients.repeat(Duration.ofMillis(500), 1, () -> {
+                long began = System.nanoTime();
+                wrote(liaison, Task.WRITE_BATCH, began, history.writeNext(liaison));
+            });
+            clients.repeat(Duration.ofMillis(800), 1, () -> readBatches(liaison));
+            clients.repeat(Duration.ofMillis(400), MOST_AT_ONCE, () -> writePoint(liaison));
+            clients.repeat(
+                    Duration.ofMillis(250), MOST_AT_ONCE, () -> readPoints(liaison, points.drawn() - RECENT_POINTS));
+            clients.repeat(Duration.ofSeconds(1), 1, () -> changeSchema(liaison));
+            clients.repeat(Duration.ofMillis(500), MOST_AT_ONCE, () -> readSchema(liaison));
+        }
+        clients.repeat(Duration.ofSeconds(10), 1, () -> first.write("FLUSH"));
+    }
+
+    /** Waits until each liaison has served each kind of statement anew, and returns how long that took. */
+    Duration awaitService() {
+        return awaitService(liaisons);
+    }
+
+    Duration awaitService(List<LiaisonClient> through) {
+        long since = System.nanoTime();
         eventually().until(() -> {
-            raiseFailure();
-            return answeredSince - since > 0 && acknowledgedSince - since > 0;
+            clients.raiseFailure();
+            return through.stream()
+                    .allMatch(liaison -> List.of(Task.values()).stream()
+                            .allMatch(task -> succeededSince.getOrDefault(List.of(liaison, task), since) - since > 0));
         });
         return Duration.ofNanos(System.nanoTime() - since);
     }
 
+    /** Waits until the clients have begun this many more writes to the one shard, of which each liaison gets 5 in 2 s. */
+    void awaitAttempts(int count) {
+        long goal = points.drawn() + count;
+        eventually().until(() -> {
+            clients.raiseFailure();
+            return points.drawn() >= goal;
+        });
+    }
+
+    /** A partition counts until service is back after it. */
+    void setPartitioned(boolean partitioned) {
+        calmSince = partitioned ? Optional.empty() : calmSince.or(() -> Optional.of(System.nanoTime()));
+    }
+
+    /** Of the queries that met no partition. */
     double answeredShare() {
-        return answered.get() / (double) asked.get();
+        return readsUncut.done().get() / (double) readsUncut.tried().get();
+    }
+
+    /** Reads all that was ever written to the one shard. */
+    void checkAllPoints() {
+        eventually().until(() -> readPoints(liaisons.get(0), 0));
     }
 
     @Override
     public String toString() {
-        return answered + " of " + asked + " queries answered, "
-                + histories.stream().mapToLong(History::acknowledged).sum() + " of "
-                + histories.stream().mapToLong(History::finished).sum() + " writes acknowledged";
+        return reads + " queries answered, " + readsUncut + " outside partitions, " + writes + " writes acknowledged";
     }
 
     @Override
     public void close() {
-        clients.shutdown();
-        Uninterruptibles.awaitTerminationUninterruptibly(clients);
-        liaisons.forEach(Engine::close);
-        raiseFailure();
+        clients.close();
     }
 
-    private void query() {
-        long began = System.nanoTime();
+    private void readBatches(LiaisonClient liaison) {
         List<Long> before = histories.stream().map(History::finished).toList();
-        List<List<Object>> rows = attempt(History.QUERY);
-        asked.incrementAndGet();
-        if (rows != null) {
-            IntStream.range(0, histories.size())
-                    .forEach(writer -> histories.get(writer).check(rows, before.get(writer)));
-            answered.incrementAndGet();
-            answeredSince = began;
+        read(
+                liaison,
+                Task.READ_BATCHES,
+                History.QUERY,
+                rows -> IntStream.range(0, histories.size())
+                        .forEach(writer -> histories.get(writer).check(rows, before.get(writer))));
+    }
+
+    private void writePoint(LiaisonClient liaison) {
+        long began = System.nanoTime();
+        long number = points.draw();
+        Outcome outcome = liaison.write(
+                "INSERT INTO one.m VALUES ('%s', 0, %d)".formatted(Instant.ofEpochSecond(number), number));
+        points.added(number, outcome);
+        wrote(liaison, Task.WRITE_POINT, began, outcome);
+    }
+
+    private boolean readPoints(LiaisonClient liaison, long least) {
+        long began = System.nanoTime();
+        return read(liaison, Task.READ_POINTS, "SELECT v FROM one.m WHERE v >= " + least, rows -> {
+            Set<Long> found = rows.stream().map(row -> (Long) row.get(0)).collect(Collectors.toSet());
+            points.check("a read of points through " + liaison.name(), began, least, found);
+        });
+    }
+
+    private void changeSchema(LiaisonClient liaison) {
+        long began = System.nanoTime();
+        long number = measures.draw();
+        Outcome outcome =
+                liaison.write("CREATE MEASURE one." + MEASURE_PREFIX + number + " (k INT TAG, v INT, ENTITY (k))");
+        measures.added(number, outcome);
+        wrote(liaison, Task.CHANGE_SCHEMA, began, outcome);
+        long old = number - KEPT_MEASURES;
+        if (measures.beginRemoval(old)
+                && liaison.write("DROP MEASURE one." + MEASURE_PREFIX + old) == Outcome.ACKNOWLEDGED) {
+            measures.removed(old);
         }
     }
 
-    /** Null if the cluster was unavailable. */
-    private List<List<Object>> attempt(String sql) {
-        try {
-            return Sql.rows(reader(), sql);
-        } catch (RunfoldException e) {
-            System.out.println("  read: " + e.getMessage());
-            assertThat(e.code()).as(e.getMessage()).isEqualTo(ErrorCode.UNAVAILABLE);
-            return null;
+    private void readSchema(LiaisonClient liaison) {
+        long began = System.nanoTime();
+        read(liaison, Task.READ_SCHEMA, "SHOW MEASURES", rows -> {
+            Set<Long> found = rows.stream()
+                    .flatMap(List::stream)
+                    .map(String::valueOf)
+                    .filter(name -> name.startsWith(MEASURE_PREFIX))
+                    .map(name -> Long.valueOf(name.substring(MEASURE_PREFIX.length())))
+                    .collect(Collectors.toSet());
+            measures.check("a read of measures through " + liaison.name(), began, 0, found);
+        });
+    }
+
+    private boolean read(LiaisonClient liaison, Task task, String sql, Consumer<List<List<Object>>> check) {
+        long began = System.nanoTime();
+        Optional<List<List<Object>>> rows = liaison.read(sql);
+        reads.count(rows.isPresent());
+        if (calmSince.filter(since -> began - since > 0).isPresent()) {
+            readsUncut.count(rows.isPresent());
+        }
+        rows.ifPresent(check.andThen(checked -> succeeded(liaison, task, began)));
+        return rows.isPresent();
+    }
+
+    private void wrote(LiaisonClient liaison, Task task, long began, Outcome outcome) {
+        writes.count(outcome == Outcome.ACKNOWLEDGED);
+        if (outcome == Outcome.ACKNOWLEDGED) {
+            succeeded(liaison, task, began);
         }
     }
 
-    private Engine reader() {
-        return Iterables.getLast(liaisons);
-    }
-
-    private void repeat(Duration pause, Runnable work) {
-        running.add(clients.scheduleWithFixedDelay(work, 0, pause.toMillis(), TimeUnit.MILLISECONDS));
-    }
-
-    private void raiseFailure() {
-        running.stream()
-                .filter(client -> client.isDone() && !client.isCancelled())
-                .forEach(com.google.common.util.concurrent.Futures::getUnchecked);
+    private void succeeded(LiaisonClient liaison, Task task, long began) {
+        succeededSince.merge(List.of(liaison, task), began, (one, other) -> one - other > 0 ? one : other);
     }
 }
