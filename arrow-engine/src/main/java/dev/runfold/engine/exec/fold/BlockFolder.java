@@ -6,7 +6,6 @@ import dev.runfold.engine.exec.scan.BlockList;
 import dev.runfold.engine.exec.scan.BlockRun;
 import dev.runfold.engine.exec.scan.Operand;
 import dev.runfold.engine.exec.scan.Scanner;
-import dev.runfold.engine.kernel.Kernels;
 import dev.runfold.engine.storage.part.Statistic;
 import dev.runfold.memory.Account;
 import java.util.Arrays;
@@ -32,7 +31,7 @@ final class BlockFolder {
     private final Groups groups;
     private final SliceCells cells;
     private final CellStates states;
-    private final CommonKeys commonKeys;
+    private final @Nullable CommonKeys commonKeys;
     private final Spans spans;
     private final Spans keyedSpans;
 
@@ -48,14 +47,15 @@ final class BlockFolder {
 
     private long maxCells;
 
+    /** Without {@code commonKeys}, rows are folded in their stored order. */
     BlockFolder(
             Scanner scanner,
             @Nullable BucketCutter cutter,
             Groups groups,
             SliceCells cells,
             CellStates states,
-            Account account,
-            Kernels kernels) {
+            @Nullable CommonKeys commonKeys,
+            Account account) {
         this.account = account;
         this.scanner = scanner;
         this.cutter = cutter;
@@ -63,7 +63,7 @@ final class BlockFolder {
         this.cells = cells;
         this.states = states;
         list = scanner.list();
-        commonKeys = new CommonKeys(account, kernels);
+        this.commonKeys = commonKeys;
         spans = new Spans(account);
         keyedSpans = new Spans(account);
         account.charge((3L * Integer.BYTES + 2) * list.capacity());
@@ -205,11 +205,11 @@ final class BlockFolder {
 
     private Spans assignOneKey(BlockRun run, Operand key) {
         cutIntoSpans(run);
-        boolean anyCommon = commonKeys.gather(run, run.values(key), spans);
+        boolean anyCommon = commonKeys != null && commonKeys.gather(run, run.values(key), spans);
         groups.load(run);
         long[] words = run.values(key).words();
         if (anyCommon) {
-            return assignCommonKeys(run, words);
+            return assignCommonKeys(run, words, Objects.requireNonNull(commonKeys));
         }
         int[] rowCells = keyedSpans.ofRows(run.rows());
         for (int nth = 0, row = 0; nth < run.blocks(); nth++) {
@@ -221,7 +221,7 @@ final class BlockFolder {
         return assignBuckets(rowCells);
     }
 
-    private Spans assignCommonKeys(BlockRun run, long[] words) {
+    private Spans assignCommonKeys(BlockRun run, long[] words, CommonKeys common) {
         keyedSpans.begin(run.rows());
         int[] spanCells = keyedSpans.cells;
         int[] ends = keyedSpans.ends;
@@ -233,7 +233,7 @@ final class BlockFolder {
             }
             int first = count;
             int end = spans.ends[span];
-            for (int length = Math.max(1, commonKeys.commonRows(span)); row < end; length = 1) {
+            for (int length = Math.max(1, common.commonRows(span)); row < end; length = 1) {
                 spanCells[count] = groups.ofRow(words, row);
                 row += length;
                 ends[count++] = row;

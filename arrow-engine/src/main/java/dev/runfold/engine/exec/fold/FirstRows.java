@@ -16,7 +16,10 @@ import dev.runfold.memory.Vec;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Each cell's first row in some order: its place in that order, then its values. */
+/**
+ * Each cell's first row in some order: its place in that order, then its values. Rows of a series that tie come in the
+ * order of their writing, and the later counts as the later in time.
+ */
 final class FirstRows implements Accumulator {
     private static final int GARBAGE_BYTES = 1 << 12;
 
@@ -26,6 +29,9 @@ final class FirstRows implements Accumulator {
     private final boolean skipsNulls;
     private final List<SortKey> keys = new ArrayList<>();
     private final RowOrder order;
+    /** A later row takes another's place if their comparison is below this: 1 where it wins a tie, else 0. */
+    private final int winsBelow;
+
     private final CellArray found;
     private final Vec[] kept;
     private final Vec[] offered;
@@ -51,6 +57,7 @@ final class FirstRows implements Accumulator {
         operands = Operand.of(exprs, account);
         skipsNulls = spec.kind() == StateSpec.Kind.FIRST;
         order = new RowOrder(keys);
+        winsBelow = wantsLast() ? 1 : 0;
         found = new CellArray(account, 0);
         kept = Batch.empty(exprs.stream().map(Expr::type).toList(), account).columns();
         offered = kept.clone();
@@ -89,11 +96,13 @@ final class FirstRows implements Accumulator {
     @Override
     public void ruleOutHeaders(BlockList list, boolean[] possible) {
         boolean lastWins = isTime(0) && wantsLast();
-        for (Operand operand : operands) {
+        for (int column = 0; column < operands.length; column++) {
+            Operand operand = operands[column];
             if (operand.column() == Measure.TIME) {
                 continue;
             }
-            if (!lastWins || !list.isStored(operand.column())) {
+            // The rest of the order could put another row of the last time before the last row.
+            if (!lastWins || column < ranks || !list.isStored(operand.column())) {
                 list.requireConstant(operand, possible);
                 continue;
             }
@@ -173,16 +182,30 @@ final class FirstRows implements Accumulator {
         for (int i = 0; i < to - from; i++) {
             int row = descending ? to - 1 - i : from + i;
             if (counts(row)) {
-                return row;
+                return ranks == 1 ? row : firstOfTime(row, from, to);
             }
         }
         return -1;
     }
 
+    /** The first among the rows of [from, to) that have the time of {@code row}. */
+    private int firstOfTime(int row, int from, int to) {
+        long[] times = offered[0].words();
+        int start = row;
+        int end = row + 1;
+        while (start > from && times[start - 1] == times[row]) {
+            start--;
+        }
+        while (end < to && times[end] == times[row]) {
+            end++;
+        }
+        return firstInOrder(start, end);
+    }
+
     private int firstInOrder(int from, int to) {
         int best = -1;
         for (int row = from; row < to; row++) {
-            if (counts(row) && (best < 0 || order.compare(offered, row, offered, best) < 0)) {
+            if (counts(row) && (best < 0 || order.compare(offered, row, offered, best) < winsBelow)) {
                 best = row;
             }
         }
@@ -225,7 +248,7 @@ final class FirstRows implements Accumulator {
         for (int i = 0; i < offers; i++) {
             int row = offerRows[i];
             int cell = offerCells[i];
-            if (isFound[cell] == 0 || order.compare(offered, row, kept, cell) < 0) {
+            if (isFound[cell] == 0 || order.compare(offered, row, kept, cell) < winsBelow) {
                 isFound[cell] = 1;
                 for (int rank = 0; rank < ranks; rank++) {
                     keep(rank, cell, row);
@@ -243,13 +266,16 @@ final class FirstRows implements Accumulator {
         long[] times = offered[0].words();
         long[] keptTimes = kept[0].words();
         long flip = keys.get(0).descending() ? -1 : 0;
+        boolean winsTie = winsBelow > 0;
         int[] rows = offerRows;
         int[] cells = offerCells;
         int winners = 0;
         for (int i = 0; i < offers; i++) {
             int row = rows[i];
             int cell = cells[i];
-            if (isFound[cell] == 0 || (times[row] ^ flip) < (keptTimes[cell] ^ flip)) {
+            if (isFound[cell] == 0
+                    || (times[row] ^ flip) < (keptTimes[cell] ^ flip)
+                    || (winsTie && times[row] == keptTimes[cell])) {
                 isFound[cell] = 1;
                 keptTimes[cell] = times[row];
                 rows[winners] = row;

@@ -71,7 +71,11 @@ public final class SliceFolder {
         states = new CellStates(
                 specs, target -> codedTargets.contains(target) ? ofSeries : Counting.VALUES, account, kernels);
         needsSeriesInTurn = !seriesTargets.isEmpty() && ofSeries == Counting.SERIES_IN_TURN;
-        blocks = new BlockFolder(scanner, cutter, groups, cells, states, account, kernels);
+        // Where a series has several rows of one time, only their stored order tells which is the first.
+        boolean keepsOrder = !plan.measure().kind().replacesRows()
+                && specs.stream().anyMatch(spec -> !spec.order().isEmpty());
+        blocks = new BlockFolder(
+                scanner, cutter, groups, cells, states, keepsOrder ? null : new CommonKeys(account, kernels), account);
     }
 
     /** Folds a slice in place of the last; false if it outgrew its limits. */
@@ -89,7 +93,7 @@ public final class SliceFolder {
         if (needsSeriesInTurn) {
             scanner.beginBySeries(slice.times(), buckets);
         } else {
-            scanner.begin(slice.times());
+            scanner.begin(slice.times(), plan.series());
         }
         while (scanner.nextBlocks()) {
             if (!blocks.fold(slice)) {

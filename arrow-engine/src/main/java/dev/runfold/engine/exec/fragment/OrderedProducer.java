@@ -11,6 +11,8 @@ import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.plan.SortKey;
 import dev.runfold.memory.Account;
 import dev.runfold.memory.Batch;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A shard's raw rows, sorted. An order that starts with the time is sorted a window of time after another, so it streams
@@ -20,6 +22,7 @@ final class OrderedProducer implements FrameProducer {
     private static final long MOST_WINDOW_ROWS = 1 << 16;
     private static final long FEWEST_WINDOW_ROWS = 1 << 10;
 
+    private final ScanPlan plan;
     private final QueryContext context;
     private final Account account;
     private final RowReader reader;
@@ -29,11 +32,16 @@ final class OrderedProducer implements FrameProducer {
     private final int frameRows;
     private final long maxBytes;
     private final long windowRows;
+    private final @Nullable InstantReader instants;
     private TimeRange rest;
+    /** Whether {@link #instants} is part of the way through the first time that is left. */
+    private boolean inInstant;
+
     private double windowNanos;
     private long wanted;
 
     OrderedProducer(ScanPlan plan, RowsWork work, MemoryShare share, QueryContext context, Runnable checkpoint) {
+        this.plan = plan;
         this.context = context;
         account = context.budget().account("the sort of a shard");
         reader = new RowReader(plan, work.outputs(), account, context.tuning().simd(), checkpoint);
@@ -43,6 +51,7 @@ final class OrderedProducer implements FrameProducer {
         byTime = work.outputs().get(((Expr.ColumnRef) first.expr()).index()) instanceof Expr.ColumnRef column
                 && column.index() == Measure.TIME;
         descending = first.descending();
+        instants = byTime && InstantReader.serves(plan, work) ? new InstantReader(plan, work, reader, account) : null;
         frameRows = share.frameRows(work.outputs().size());
         maxBytes = share.bytes() / 2;
         windowRows = Math.max(
@@ -63,7 +72,11 @@ final class OrderedProducer implements FrameProducer {
             if (rest.isEmpty()) {
                 return false;
             }
-            sortWindow();
+            if (inInstant) {
+                readInstant(Objects.requireNonNull(instants));
+            } else {
+                sortWindow();
+            }
         }
         wanted -= frame.rows();
         return frame.rows() > 0;
@@ -79,13 +92,18 @@ final class OrderedProducer implements FrameProducer {
         boolean canShrink = byTime && window.first() < window.last();
         long seen = 0;
         buffer.clear();
-        reader.begin(window);
+        reader.begin(window, plan.series());
         for (Batch rows = reader.next(); rows != null; rows = reader.next()) {
             buffer.add(rows, 0, rows.rows());
             seen += rows.rows();
             if (canShrink && buffer.bytes() > maxBytes) {
                 buffer.clear();
                 windowNanos = ScanPlan.length(window) / 4;
+                return;
+            } else if (instants != null && buffer.bytes() > maxBytes) {
+                buffer.clear();
+                instants.begin(window);
+                inInstant = true;
                 return;
             }
         }
@@ -98,6 +116,27 @@ final class OrderedProducer implements FrameProducer {
                 : descending
                         ? new TimeRange(rest.first(), reader.scanner().timeBefore())
                         : new TimeRange(reader.scanner().timeAfter(), rest.last());
+    }
+
+    /** Takes the next rows of a time that has too many to sort at once. */
+    private void readInstant(InstantReader instant) {
+        buffer.clear();
+        while (inInstant && buffer.bytes() <= maxBytes / 2) {
+            Batch rows = instant.next();
+            inInstant = rows != null;
+            if (rows != null) {
+                buffer.add(rows, 0, rows.rows());
+            }
+        }
+        reader.scanner().report(context.profile());
+        buffer.sort();
+        if (!inInstant) {
+            rest = rest.first() == rest.last()
+                    ? TimeRange.NONE
+                    : descending
+                            ? new TimeRange(rest.first(), rest.last() - 1)
+                            : new TimeRange(rest.first() + 1, rest.last());
+        }
     }
 
     private TimeRange nextWindow() {

@@ -13,6 +13,7 @@ import dev.runfold.memory.Batch;
 import dev.runfold.memory.Vec;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import org.roaringbitmap.RoaringBitmap;
 
 /** Evaluates some outputs on a scan's rows, a few blocks at a time. */
 final class RowReader {
@@ -33,9 +34,9 @@ final class RowReader {
         return scanner;
     }
 
-    /** Starts over on a range within the plan's. */
-    void begin(TimeRange times) {
-        scanner.begin(times);
+    /** Starts over on a range and on series within the plan's. */
+    void begin(TimeRange times, RoaringBitmap series) {
+        scanner.begin(times, series);
         next = 0;
     }
 

@@ -18,7 +18,7 @@ final class UnorderedProducer implements FrameProducer {
         this.context = context;
         account = context.budget().account("the scan of a shard");
         reader = new RowReader(plan, work.outputs(), account, context.tuning().simd(), checkpoint);
-        reader.begin(plan.range());
+        reader.begin(plan.range(), plan.series());
         frameRows = share.frameRows(work.outputs().size());
         wanted = work.limit();
     }

@@ -26,10 +26,10 @@ final class BlockWalk {
     private long timeBefore = Long.MIN_VALUE;
 
     /** {@code parts} are those of the plan that can matter in the range. */
-    BlockWalk(ScanPlan plan, List<Part> parts, TimeRange range, boolean bySeries) {
+    BlockWalk(ScanPlan plan, RoaringBitmap series, List<Part> parts, TimeRange range, boolean bySeries) {
         this.parts = parts;
         this.range = range;
-        series = plan.series();
+        this.series = series;
         reach = ScanPlan.reach(plan.measure(), range);
         onlyLatest = plan.measure().kind().keepsOnlyLatest();
         partsAtOnce = bySeries || onlyLatest ? parts.size() : Math.min(1, parts.size());

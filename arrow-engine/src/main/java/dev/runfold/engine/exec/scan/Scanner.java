@@ -16,6 +16,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
+import org.roaringbitmap.RoaringBitmap;
 
 /**
  * Steps through the blocks of a time range, a list of them at a time. The caller takes runs of the
@@ -84,12 +85,12 @@ public final class Scanner {
         keepsSuperseded = true;
     }
 
-    /** Starts over on a range within the plan's, a part at a time. */
-    public void begin(TimeRange times) {
-        begin(times, ScanPlan.partsFor(plan.measure(), plan.parts(), times), false);
+    /** Starts over on a range and on series within the plan's, a part at a time. */
+    public void begin(TimeRange times, RoaringBitmap series) {
+        begin(times, series, ScanPlan.partsFor(plan.measure(), plan.parts(), times), false);
     }
 
-    /** The same, but among the blocks that reach into one bucket, those of a series come one after another. */
+    /** The same for all series, but among the blocks that reach into one bucket, those of a series come one after another. */
     public void beginBySeries(TimeRange times, @Nullable Buckets buckets) {
         List<Part> parts = ScanPlan.partsFor(plan.measure(), plan.parts(), times);
         boolean shareBuckets = buckets == null;
@@ -99,14 +100,14 @@ public final class Scanner {
                     >= buckets.ordinal(
                             Math.max(times.first(), parts.get(part).times().first()));
         }
-        begin(times, parts, shareBuckets);
+        begin(times, plan.series(), parts, shareBuckets);
     }
 
-    private void begin(TimeRange times, List<Part> parts, boolean bySeries) {
+    private void begin(TimeRange times, RoaringBitmap series, List<Part> parts, boolean bySeries) {
         range = times;
         Blocks[] opened = new Blocks[parts.size()];
         Arrays.setAll(opened, part -> parts.get(part).blocks());
-        walk = new BlockWalk(plan, parts, times, bySeries);
+        walk = new BlockWalk(plan, series, parts, times, bySeries);
         list.begin(opened);
         if (!keepsSuperseded) {
             overlaps.begin(parts, opened);
