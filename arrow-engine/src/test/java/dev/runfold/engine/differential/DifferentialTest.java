@@ -23,7 +23,10 @@ public class DifferentialTest {
                             tally.distinctRefusals,
                             tally.outOfRange,
                             tally.tightAnswers,
-                            tally.tightRefusals))
+                            tally.tightRefusals,
+                            tally.partialWrites,
+                            tally.rivalRefusals,
+                            tally.ttlRefusals))
                     .as(tally.toString())
                     .doesNotContain(0);
         }

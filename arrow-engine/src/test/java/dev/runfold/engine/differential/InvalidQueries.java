@@ -39,8 +39,12 @@ final class InvalidQueries {
         choices.add(Query.invalid("SELECT SUM(DISTINCT n)" + from, "DISTINCT"));
         choices.add(Query.invalid("SELECT lable" + from, "lable", "label"));
         choices.add(Query.invalid(grouped + "TIME_BUCKET('1m'), TIME_BUCKET('1h')"));
+        if (source.time() == null) {
+            choices.add(Query.invalid(grouped + "TIME_BUCKET('1m')", "no time"));
+            choices.add(Query.invalid("SELECT n FROM MEASURE m IN g", "no time"));
+        }
         choices.add(Query.invalid(grouped + "TIME_BUCKET('" + dice.oneOf("0s", "-5m", "soon") + "')"));
-        if (source.table().interval == 0 && source.groups() == 1) {
+        if (source.time() != null && source.table().interval == 0 && source.groups() == 1) {
             choices.add(Query.invalid(grouped + "TIME_BUCKET()", "interval"));
         }
         if (!source.isBydbql()) {

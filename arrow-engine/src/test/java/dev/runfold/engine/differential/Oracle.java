@@ -34,14 +34,18 @@ final class Oracle implements AutoCloseable {
                 """);
     }
 
-    void execute(String sql) throws SQLException {
+    private void execute(String sql) throws SQLException {
         try (Statement statement = connection.createStatement()) {
             statement.execute(sql);
         }
     }
 
-    void write(Step.Write write) throws SQLException {
-        try (DuckDBAppender appender = connection.createAppender("main", "writes_" + write.group())) {
+    /** False if the write must be refused for its rivals. */
+    boolean write(Step.Write write) throws SQLException {
+        resolve();
+        long first = sequence;
+        try (DuckDBAppender appender =
+                connection.createAppender("main", "writes_" + write.rules().group())) {
             for (List<Object> row : write.rows()) {
                 appender.beginRow()
                         .append(sequence++)
@@ -53,13 +57,40 @@ final class Oracle implements AutoCloseable {
                 appender.endRow();
             }
         }
-        stale.add(write.resolve());
+        return admit(write.rules(), first);
     }
 
-    void copy(Step.Copy copy) throws SQLException {
+    /** False if the copy must be refused for its rivals. */
+    boolean copy(Step.Copy copy) throws SQLException {
         resolve();
-        execute(copy.duck().replace("$sequence", String.valueOf(sequence++)));
-        stale.add(copy.resolve());
+        execute(copy.duck().replace("$first", String.valueOf(sequence)));
+        return admit(copy.rules(), sequence++);
+    }
+
+    void define(String sql) throws SQLException {
+        resolve();
+        execute(sql);
+    }
+
+    long count(String sql) throws SQLException {
+        resolve();
+        try (Statement statement = connection.createStatement();
+                ResultSet result = statement.executeQuery(sql)) {
+            result.next();
+            return result.getLong(1);
+        }
+    }
+
+    private boolean admit(Step.Rules rules, long first) throws SQLException {
+        if (!rules.countRivals().isEmpty() && count(rules.countRivals().replace("$first", String.valueOf(first))) > 0) {
+            execute("DELETE FROM writes_" + rules.group() + " WHERE sequence >= " + first);
+            return false;
+        }
+        if (!rules.keepOmitted().isEmpty()) {
+            execute(rules.keepOmitted().replace("$first", String.valueOf(first)));
+        }
+        stale.add(rules.resolve());
+        return true;
     }
 
     private void resolve() throws SQLException {

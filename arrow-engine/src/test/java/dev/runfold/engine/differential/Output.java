@@ -3,6 +3,7 @@ package dev.runfold.engine.differential;
 import static dev.runfold.memory.DataType.FLOAT;
 import static dev.runfold.memory.DataType.INT;
 
+import java.util.ArrayList;
 import java.util.List;
 
 /**
@@ -27,23 +28,47 @@ record Output(Term term, String greatest, Term target) {
             case "DISTINCT" ->
                 new Output(Term.call(INT, "COUNT(DISTINCT %s)", target).withWild(false), null, target);
             case "MIN", "MAX" -> new Output(Term.call(target.type(), function + "(%s)", target), null, target);
-            case "FIRST", "LAST" ->
-                ofEarliest(
-                        function + "(%s)", function.equals("LAST") ? "~t" : "t", " FILTER (%1$s IS NOT NULL)", target);
+            case "FIRST", "LAST" -> firstValue(function, "%s", List.of("t"), target);
             default -> sum(function, target);
         };
     }
 
-    /** A tag beside an aggregate in BydbQL, which comes from the group's first row. */
-    static Output bareTag(Term tag) {
-        return ofEarliest("%s", "t", "", tag);
+    /** FIRST or LAST in the order of the time, unless that is null, and then of an INT. */
+    static Output ordered(String function, Term target, Term time, Term integer) {
+        List<String> order = new ArrayList<>(time == null ? List.of() : List.of("t"));
+        order.add("(" + integer.duck() + " IS NULL)::INT");
+        order.add("coalesce(" + integer.duck() + ", 0)");
+        String written = (time == null ? "" : time.sql() + ", ") + integer.sql();
+        return firstValue(function, "%s ORDER BY " + written.replace("%", "%%"), order, target);
     }
 
-    /** Points of several series can share the earliest time, and any of them may be taken. */
-    private static Output ofEarliest(String sql, String order, String filter, Term target) {
-        Term least = Term.call(target.type(), sql, "(min({o: " + order + ", v: %1$s})" + filter + ").v", target);
+    /** A tag beside an aggregate in BydbQL, which comes from the group's first row. */
+    static Output bareTag(Term tag) {
+        return ofEarliest("%s", List.of("t"), "", tag);
+    }
+
+    private static Output firstValue(String function, String arguments, List<String> order, Term target) {
+        return ofEarliest(
+                function + "(" + arguments + ")",
+                function.equals("LAST") ? reversed(order) : order,
+                " FILTER (%1$s IS NOT NULL)",
+                target);
+    }
+
+    /** Several rows can tie for the first place, and any of them may be taken. */
+    private static Output ofEarliest(String sql, List<String> order, String filter, Term target) {
+        String value = "(%s({o: [%s], v: %%1$s})%s).v";
+        Term least = Term.call(target.type(), sql, value.formatted("min", listed(order), filter), target);
         return new Output(
-                least, ("(max({o: ~(" + order + "), v: %1$s})" + filter + ").v").formatted(target.duck()), target);
+                least, value.formatted("max", listed(reversed(order)), filter).formatted(target.duck()), target);
+    }
+
+    private static List<String> reversed(List<String> order) {
+        return order.stream().map(key -> "~(" + key + ")").toList();
+    }
+
+    private static String listed(List<String> order) {
+        return String.join(", ", order).replace("%", "%%");
     }
 
     private static Output sum(String function, Term target) {

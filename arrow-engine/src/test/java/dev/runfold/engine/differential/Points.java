@@ -1,10 +1,13 @@
 package dev.runfold.engine.differential;
 
 import com.google.common.collect.Iterables;
+import dev.runfold.memory.DataType;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.stream.Stream;
 
 /** Makes the writes to one table. */
@@ -30,7 +33,7 @@ final class Points {
         this.dice = dice;
         this.table = table;
         this.timeline = timeline;
-        this.versionPercent = dice.oneOf(0, 20, 100);
+        this.versionPercent = table.kind == Table.Kind.APPEND ? 0 : dice.oneOf(0, 20, 100);
         Stream.generate(() -> new HashMap<Attribute, Object>())
                 .limit(seriesCount)
                 .forEach(series::add);
@@ -65,12 +68,14 @@ final class Points {
         int first = dice.between(0, Math.max(0, timeline.slots - points));
         int gapPercent = dice.oneOf(0, 0, 2, 40);
         int strayPercent = dice.oneOf(0, 0, 2, 100);
+        int rowsPerTime = table.kind == Table.Kind.APPEND ? dice.oneOf(1, 2, 3, points / 2 + 1, points) : 1;
         List<Object> previous = null;
         for (int slot = first; slot < first + points; slot++) {
             if (!dice.percent(gapPercent)) {
                 addPoint(
                         index,
-                        timeline.slot(slot) + (dice.percent(strayPercent) ? dice.below(timeline.cadence) : 0),
+                        timeline.slot(slot - (slot - first) % rowsPerTime)
+                                + (dice.percent(strayPercent) ? dice.below(timeline.cadence) : 0),
                         previous,
                         rows);
                 previous = Iterables.getLast(rows, null);
@@ -135,7 +140,16 @@ final class Points {
         return column.isTag() ? dice.oneOf(Shape.OF_SERIES, Shape.RUNS, Shape.SAMPLES) : dice.oneOf(Shape.values());
     }
 
-    private Step.Write write(List<List<Object>> rows) {
+    private Step.Write write(List<List<Object>> all) {
+        // The first write is whole, so that queries have values to find.
+        boolean first = table.written.size() == all.size();
+        List<Attribute> omitted = first ? List.of() : table.someOmitted(dice);
+        omitted.forEach(column -> all.forEach(row -> row.set(position(column), null)));
+        List<List<Object>> rows =
+                table.refusesRivals() && (first || dice.percent(all.size() < 40 ? 60 : 90)) ? withoutRivals(all) : all;
+        for (int equal = rows.isEmpty() ? 0 : dice.oneOf(0, 0, 1, 3); equal > 0; equal--) {
+            rows.add(new ArrayList<>(dice.pick(rows)));
+        }
         Step.Write.Route route =
                 rows.size() < 40 && dice.percent(40) ? Step.Write.Route.INSERT : Step.Write.Route.APPEND;
         if (!rows.isEmpty()
@@ -145,6 +159,31 @@ final class Points {
             dice.pick(rows).set(0, table.oldestLive(timeline.now) - 1);
             route = Step.Write.Route.REFUSED;
         }
-        return new Step.Write(table.group, List.copyOf(table.columns), rows, route, table.resolveWrites());
+        List<Step.Write.Given> given = new ArrayList<>();
+        if (table.time != null) {
+            given.add(new Step.Write.Given(table.time, DataType.TIMESTAMP, 0));
+        }
+        if (versionPercent > 0) {
+            given.add(new Step.Write.Given("_version", DataType.INT, 1));
+        }
+        table.columns.stream()
+                .filter(column -> !omitted.contains(column))
+                .forEach(column -> given.add(new Step.Write.Given(column.path(), column.type(), position(column))));
+        return new Step.Write(given, rows, route, table.rules(omitted));
+    }
+
+    /** The first row of each series, time and version. */
+    private List<List<Object>> withoutRivals(List<List<Object>> rows) {
+        Map<List<Object>, List<Object>> first = new LinkedHashMap<>();
+        for (List<Object> row : rows) {
+            List<Object> point = new ArrayList<>(List.of(row.get(0), Objects.requireNonNullElse(row.get(1), 0L)));
+            table.seriesTags().forEach(tag -> point.add(row.get(position(tag))));
+            first.putIfAbsent(point, row);
+        }
+        return new ArrayList<>(first.values());
+    }
+
+    private int position(Attribute column) {
+        return 2 + table.columns.indexOf(column);
     }
 }

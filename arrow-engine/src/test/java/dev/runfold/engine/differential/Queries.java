@@ -39,7 +39,8 @@ final class Queries {
     }
 
     static Query random(Dice dice, List<Table> tables, Timeline timeline) {
-        Source source = Source.measure(dice, tables, timeline.now, dice.percent(tables.size() > 1 ? 55 : 30));
+        Source source = Source.measure(
+                dice, tables, timeline.now, tables.get(0).time != null && dice.percent(tables.size() > 1 ? 55 : 30));
         if (dice.percent(2)) {
             return InvalidQueries.random(dice, source);
         }
@@ -63,7 +64,8 @@ final class Queries {
     }
 
     private void filter(boolean withParameters) {
-        if (source.time() != null && dice.percent(source.table() != null && source.table().indexMode ? 20 : 42)) {
+        if (source.time() != null
+                && dice.percent(source.table() != null && source.table().kind == Table.Kind.INDEX ? 20 : 42)) {
             timeFilter();
         }
         List<Term> tags =
@@ -113,11 +115,11 @@ final class Queries {
         }
         select.conditions.add(
                 switch (dice.between(0, 3)) {
-                    case 0 -> call(BOOL, "%s BETWEEN %s AND %s", Source.TIME, first, last);
-                    case 1 -> call(BOOL, "time > now() - INTERVAL '" + age + "ns'", since);
-                    case 2 -> call(BOOL, "%s " + dice.oneOf("<", "<=") + " %s", Source.TIME, last);
+                    case 0 -> call(BOOL, "%s BETWEEN %s AND %s", source.time(), first, last);
+                    case 1 -> call(BOOL, source.time().sql() + " > now() - INTERVAL '" + age + "ns'", since);
+                    case 2 -> call(BOOL, "%s " + dice.oneOf("<", "<=") + " %s", source.time(), last);
                     default ->
-                        call(BOOL, "%s " + dice.oneOf(">", ">=") + " %s AND %s > %1$s", Source.TIME, first, last);
+                        call(BOOL, "%s " + dice.oneOf(">", ">=") + " %s AND %s > %1$s", source.time(), first, last);
                 });
     }
 
@@ -132,9 +134,9 @@ final class Queries {
     private void rawRows() {
         select.impliesTime = source.isBydbql();
         if (source.time() != null && (select.impliesTime || dice.percent(70))) {
-            select.outputs.add(Output.exact(Source.TIME));
+            select.outputs.add(Output.exact(source.time()));
         }
-        someTerms(terms.columns(column -> !column.equals(Source.TIME)), dice.between(1, 5))
+        someTerms(terms.columns(column -> !column.equals(source.time())), dice.between(1, 5))
                 .forEach(term -> select.outputs.add(Output.exact(term)));
         if (inner) {
             return;
@@ -149,7 +151,7 @@ final class Queries {
         }
         if (source.isBydbql() && dice.percent(70)) {
             select.orderClause = dice.oneOf("", "", " ORDER BY ASC", " ORDER BY DESC", " ORDER BY TIME DESC");
-            select.order.add(new Select.Order(Source.TIME, select.orderClause.endsWith("DESC"), false));
+            select.order.add(new Select.Order(source.time(), select.orderClause.endsWith("DESC"), false));
         } else if (source.isBydbql() || dice.percent(70)) {
             orderBy(someTerms(terms.columns(column -> !column.type().isArray()), dice.between(1, 2)));
         }
@@ -209,7 +211,7 @@ final class Queries {
             boolean anyColumn = source.table() == null || (!source.isBydbql() && dice.percent(20));
             select.keys.addAll(someTerms(
                     terms.columns(column ->
-                            !column.type().isArray() && !column.equals(Source.TIME) && (anyColumn || column.isTag())),
+                            !column.type().isArray() && !column.equals(source.time()) && (anyColumn || column.isTag())),
                     dice.oneOf(0, 0, 1, 1, 2)));
         }
         if (source.isBydbql()) {
@@ -228,11 +230,14 @@ final class Queries {
             return Output.countAll();
         }
         if (choice < 24 && source.time() != null) {
-            return Output.aggregate(dice.oneOf("MIN", "MAX"), Source.TIME);
+            return Output.aggregate(dice.oneOf("MIN", "MAX"), source.time());
         }
         if (choice < 46) {
             String function = source.table() == null ? "COUNT" : dice.oneOf("COUNT", "COUNT", "FIRST", "LAST");
-            return Output.aggregate(function, target(Term::isCountable, DataType.STRING));
+            Term target = target(Term::isCountable, DataType.STRING);
+            return function.equals("COUNT") || (source.time() != null && dice.percent(50))
+                    ? Output.aggregate(function, target)
+                    : Output.ordered(function, target, source.time(), terms.of(INT, 0));
         }
         return Output.aggregate(
                 dice.oneOf("SUM", "SUM", "SUM", "MIN", "MAX", "AVG", "MEAN"),
@@ -246,7 +251,7 @@ final class Queries {
 
     private void distinctCount() {
         List<Attribute> series =
-                source.table() == null ? List.of() : source.table().seriesTags();
+                source.table() == null ? List.of() : source.table().keyTags();
         Term target =
                 !series.isEmpty() && dice.percent(65) ? Term.of(dice.pick(series)) : target(Term::isCountable, INT);
         if (!target.isCountable()) {
@@ -294,7 +299,7 @@ final class Queries {
         } else if (source.isBydbql() && !select.keys.isEmpty()) {
             // Groups come in the order in which they first appear.
             select.order.add(
-                    new Select.Order(Output.aggregate("MIN", Source.TIME).term(), false, false));
+                    new Select.Order(Output.aggregate("MIN", source.time()).term(), false, false));
         }
         limit(select.keys.isEmpty() ? 3 : 35);
     }

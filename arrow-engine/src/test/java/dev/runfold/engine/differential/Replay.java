@@ -19,6 +19,7 @@ import java.util.List;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.memory.RootAllocator;
 import org.apache.arrow.vector.VectorSchemaRoot;
+import org.apache.arrow.vector.types.pojo.Schema;
 
 /** Takes the steps of a scenario in a new database and in DuckDB, and stops at the first difference. */
 final class Replay {
@@ -72,11 +73,12 @@ final class Replay {
         } else if (step instanceof Step.Define define) {
             subject.execute(define.sql());
             if (!define.duck().isEmpty()) {
-                oracle.execute(define.duck());
+                oracle.define(define.duck());
             }
         } else if (step instanceof Step.Copy copy) {
-            subject.execute(copy.sql());
-            oracle.copy(copy);
+            store(oracle.copy(copy), copy.rules(), () -> subject.execute(copy.sql()));
+        } else if (step instanceof Step.Expire expire) {
+            expire(expire.sql(), oracle.count(expire.count()));
         } else if (step instanceof Step.Maintain maintain) {
             subject.execute(maintain.sql());
         } else if (step instanceof Step.Write write && !write.rows().isEmpty()) {
@@ -91,20 +93,45 @@ final class Replay {
             refusal(() -> subject.execute(write.insert()), List.of("expired"));
             return;
         }
-        oracle.write(write);
-        if (write.route() == Step.Write.Route.INSERT) {
-            subject.execute(write.insert());
-            return;
-        }
-        try (VectorSchemaRoot root =
-                VectorSchemaRoot.create(ArrowTypes.schema(write.names(), write.types()), allocator)) {
-            for (int column = 0; column < write.names().size(); column++) {
-                int index = column;
-                TestVectors.fill(root.getVector(column), Lists.transform(write.rows(), row -> row.get(index)));
+        store(oracle.write(write), write.rules(), () -> {
+            if (write.route() == Step.Write.Route.INSERT) {
+                subject.execute(write.insert());
+            } else {
+                append(write, allocator);
+            }
+        });
+    }
+
+    private void append(Step.Write write, BufferAllocator allocator) {
+        List<Step.Write.Given> given = write.given();
+        Schema schema = ArrowTypes.schema(
+                Lists.transform(given, Step.Write.Given::name), Lists.transform(given, Step.Write.Given::type));
+        try (VectorSchemaRoot root = VectorSchemaRoot.create(schema, allocator)) {
+            for (int column = 0; column < given.size(); column++) {
+                int position = given.get(column).position();
+                TestVectors.fill(root.getVector(column), Lists.transform(write.rows(), row -> row.get(position)));
             }
             root.setRowCount(write.rows().size());
-            subject.append(new MeasureName(write.group(), "m"), root);
+            subject.append(new MeasureName(write.rules().group(), "m"), root);
         }
+    }
+
+    private void store(boolean accepted, Step.Rules rules, Runnable write) {
+        if (accepted) {
+            write.run();
+            tally.partialWrites += rules.keepOmitted().isEmpty() ? 0 : 1;
+        } else {
+            refusal(write, List.of("append_mode"));
+            tally.rivalRefusals++;
+        }
+    }
+
+    private void expire(String sql, long points) {
+        if (points > 0) {
+            refusal(() -> subject.execute(sql), "FAILED_PRECONDITION", List.of("expire " + points + " stored"));
+            tally.ttlRefusals++;
+        }
+        subject.execute(points > 0 ? sql + " FORCE" : sql);
     }
 
     private void ask(Query query, Oracle oracle) throws SQLException {
@@ -169,11 +196,15 @@ final class Replay {
     }
 
     private static RunfoldException refusal(Runnable statement, List<String> words) {
+        return refusal(statement, "INVALID_ARGUMENT", words);
+    }
+
+    private static RunfoldException refusal(Runnable statement, String status, List<String> words) {
         try {
             statement.run();
         } catch (RunfoldException e) {
             require(
-                    e.code().grpcStatus().equals("INVALID_ARGUMENT"),
+                    e.code().grpcStatus().equals(status),
                     "expected a refusal, got " + Throwables.getStackTraceAsString(e));
             require(
                     words.stream().allMatch(e.getMessage()::contains),

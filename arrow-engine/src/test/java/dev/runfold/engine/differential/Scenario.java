@@ -1,6 +1,7 @@
 package dev.runfold.engine.differential;
 
 import com.google.common.collect.Iterables;
+import dev.runfold.memory.DataType;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -35,8 +36,10 @@ final class Scenario {
 
     private List<Step> generate() {
         steps.add(new Step.Reopen(timeline.now, memtableBytes));
-        create(Table.random(dice, timeline, !longSeries && dice.percent(15)));
-        if (!longSeries && dice.percent(25)) {
+        Table.Kind kind =
+                !longSeries && dice.percent(12) ? Table.Kind.INDEX : dice.oneOf(Table.Kind.KEYED, Table.Kind.APPEND);
+        create(Table.random(dice, timeline, kind));
+        if (!longSeries && tables.get(0).time != null && dice.percent(25)) {
             create(tables.get(0).sibling(dice, timeline));
         }
         for (int query = 0; query < QUERIES; query++) {
@@ -80,8 +83,35 @@ final class Scenario {
         if (!longSeries && rarely.percent(6)) {
             dropAndCreateAgain(rarely.between(0, tables.size() - 1));
         } else if (!longSeries && !timeline.extreme && rarely.percent(10)) {
-            long shift = timeline.cadence * rarely.between(1, 5) + rarely.oneOf(0, 0, 1);
-            steps.add(rarely.pick(tables).shiftedCopy(timeline.anyTime(rarely), shift, timeline.now));
+            copyWithin(rarely.pick(tables));
+        } else if (tables.size() == 1 && rarely.percent(2)) {
+            replaceByCopy(tables.get(0));
+        } else if (rarely.percent(4)) {
+            Table table = rarely.pick(tables);
+            steps.add(table.shortenTtl(rarely.between(0, table.stages.size() - 1), timeline));
+        }
+    }
+
+    private void copyWithin(Table table) {
+        // A query's rows have no order, so there is no telling which of two rivals is the last.
+        boolean mayCollide = table.kind == Table.Kind.APPEND || table.refusesRivals();
+        long width = mayCollide && rarely.percent(40) ? 3 * timeline.cadence : 1;
+        long shift = timeline.cadence * rarely.between(1, 5) - rarely.oneOf(1, 1, 0);
+        steps.add(table.shiftedCopy(timeline.anyTime(rarely), width, shift, table.someOmitted(rarely), timeline.now));
+    }
+
+    /** Beside another TIMESTAMP column only the name time makes a time, and one alone would be taken for it. */
+    private void replaceByCopy(Table table) {
+        long others = table.columns.stream()
+                .filter(column -> column.type() == DataType.TIMESTAMP)
+                .count();
+        String time =
+                table.time == null || rarely.percent(25) ? null : others == 0 ? rarely.oneOf("time", "ts") : "time";
+        if (time != null || others != 1) {
+            Table copy = table.copy(time);
+            steps.add(table.replaceWith(copy, timeline.now));
+            tables.set(0, copy);
+            points.set(0, new Points(dice, copy, timeline, seriesCount));
         }
     }
 
@@ -106,6 +136,12 @@ final class Scenario {
             table.defaultStages = dice.percent(50) ? List.of("hot") : dice.some(table.stages, dice.between(1, 2));
             steps.add(new Step.Define(
                     "ALTER GROUP g SET (default_stages = '" + String.join(",", table.defaultStages) + "')", ""));
+            return;
+        }
+        if (table.kind == Table.Kind.KEYED && dice.percent(30)) {
+            table.keepsLast = !table.keepsLast;
+            steps.add(new Step.Define(
+                    "ALTER MEASURE g.m SET (on_duplicate = '" + (table.keepsLast ? "last" : "error") + "')", ""));
             return;
         }
         Attribute column = table.addRandomColumn(dice);

@@ -46,7 +46,7 @@ final class Select {
 
     String alias(int output) {
         Term term = outputs.get(output).term();
-        return term.equals(Source.TIME) ? "time" : (source.table() == null ? "p" : "o") + output;
+        return term.equals(source.time()) ? "time" : (source.table() == null ? "p" : "o") + output;
     }
 
     /** How ORDER BY or GROUP BY names a term. */
@@ -79,7 +79,7 @@ final class Select {
         List<String> items = new ArrayList<>();
         for (int output = 0; output < outputs.size(); output++) {
             Term term = outputs.get(output).term();
-            columns.add(term.equals(Source.TIME) ? term : term.named(alias(output)));
+            columns.add(term.equals(source.time()) ? Source.TIME : term.named(alias(output)));
             items.add(term.duck() + " AS " + columns.get(output).duck());
         }
         String duck = duck(items) + (limit < 0 ? "" : duckOrder() + " LIMIT " + limit + " OFFSET " + offset);

@@ -25,7 +25,7 @@ final class Shrinker {
                 .filter(step -> !(step instanceof Query) || step.equals(failing))
                 .toList());
         for (int at = steps.size() - 2; at > 0; at--) {
-            if (!(steps.get(at) instanceof Step.Define) && !movesClock(at)) {
+            if (!(steps.get(at) instanceof Step.Define || steps.get(at) instanceof Step.Expire) && !movesClock(at)) {
                 List<Step> fewer = new ArrayList<>(steps);
                 fewer.remove(at);
                 attempt(fewer);

@@ -15,27 +15,33 @@ import java.util.stream.Stream;
  */
 record Source(
         String sql, String duck, List<Term> columns, Term time, boolean isBydbql, Table table, int groups, int stages) {
-    static final Term TIME = new Term("time", "t", DataType.TIMESTAMP, false, null, List.of());
+    static final Term TIME = timeCalled("time");
+
+    private static Term timeCalled(String name) {
+        return new Term(name, "t", DataType.TIMESTAMP, false, null, List.of());
+    }
 
     static Source measure(Dice dice, List<Table> tables, long now, boolean bydbql) {
         Table table = tables.get(0);
         List<Table> read = bydbql && dice.percent(60) ? tables : List.of(table);
-        List<String> named = read.size() == 1 && dice.percent(table.stages.size() > 1 && !table.indexMode ? 35 : 5)
-                ? dice.some(table.stages, dice.oneOf(1, 1, 2))
-                : List.of();
+        List<String> named =
+                read.size() == 1 && dice.percent(table.stages.size() > 1 && table.kind != Table.Kind.INDEX ? 35 : 5)
+                        ? dice.some(table.stages, dice.oneOf(1, 1, 2))
+                        : List.of();
         String sql = (bydbql ? "MEASURE m IN " + Literals.join(read, each -> each.group) : "g.m")
                 + (named.isEmpty() ? "" : " ON (" + String.join(", ", named) + ") STAGES");
         String duck = read.stream()
                 .map(each -> each.visible(table.columns, named, now))
                 .collect(Collectors.joining(" UNION ALL ", "(", ")"));
+        Term time = table.time == null ? null : timeCalled(table.time);
         List<Term> columns = Stream.concat(
-                        Stream.of(TIME), table.columns.stream().map(Term::of))
+                        Stream.ofNullable(time), table.columns.stream().map(Term::of))
                 .toList();
         return new Source(
                 sql,
                 duck,
                 columns,
-                TIME,
+                time,
                 bydbql,
                 table,
                 read.size(),

@@ -3,12 +3,9 @@ package dev.runfold.engine.differential;
 import dev.runfold.memory.DataType;
 import java.time.Instant;
 import java.util.List;
-import java.util.stream.Collectors;
-import java.util.stream.IntStream;
-import java.util.stream.Stream;
 
 /** One thing that a scenario does. Its text is SQL that repeats it. */
-sealed interface Step permits Step.Define, Step.Copy, Step.Maintain, Step.Reopen, Step.Write, Query {
+sealed interface Step permits Step.Define, Step.Copy, Step.Expire, Step.Maintain, Step.Reopen, Step.Write, Query {
     /** Changes the catalog, and in DuckDB runs {@code duck} unless that is empty. */
     record Define(String sql, String duck) implements Step {
         @Override
@@ -17,8 +14,25 @@ sealed interface Step permits Step.Define, Step.Copy, Step.Maintain, Step.Reopen
         }
     }
 
-    /** An INSERT ... SELECT. {@code duck} is that for DuckDB's writes, with {@code $sequence} for their place. */
-    record Copy(String sql, String duck, String resolve) implements Step {
+    /**
+     * What DuckDB does with a write whose rows it holds from the place {@code $first} on. A rule that is empty does not apply.
+     *
+     * @param countRivals counts the points for which the write must be refused
+     * @param keepOmitted gives the columns that it leaves out their stored values
+     * @param resolve brings the points up to date
+     */
+    record Rules(String group, String countRivals, String keepOmitted, String resolve) {}
+
+    /** A shorter ttl, which needs FORCE unless DuckDB's {@code count} is 0. */
+    record Expire(String sql, String count) implements Step {
+        @Override
+        public String toString() {
+            return sql + " FORCE;";
+        }
+    }
+
+    /** An INSERT ... SELECT. {@code duck} is that for DuckDB's writes, with {@code $first} for their place. */
+    record Copy(String sql, String duck, Rules rules) implements Step {
         @Override
         public String toString() {
             return sql + ";";
@@ -44,11 +58,12 @@ sealed interface Step permits Step.Define, Step.Copy, Step.Maintain, Step.Reopen
      * A batch of points.
      *
      * @param rows each has the time, the version or null, then the columns
-     * @param resolve what brings DuckDB's points up to date afterwards
+     * @param given the values of a row that Runfold is sent
      */
-    record Write(String group, List<Attribute> columns, List<List<Object>> rows, Route route, String resolve)
-            implements Step {
+    record Write(List<Given> given, List<List<Object>> rows, Route route, Rules rules) implements Step {
         private static final int ROWS_SHOWN = 30;
+
+        record Given(String name, DataType type, int position) {}
 
         enum Route {
             APPEND,
@@ -58,29 +73,17 @@ sealed interface Step permits Step.Define, Step.Copy, Step.Maintain, Step.Reopen
         }
 
         Write with(List<List<Object>> fewer) {
-            return new Write(group, columns, fewer, route, resolve);
-        }
-
-        List<String> names() {
-            return Stream.concat(Stream.of("time", "_version"), columns.stream().map(Attribute::path))
-                    .toList();
-        }
-
-        List<DataType> types() {
-            return Stream.concat(
-                            Stream.of(DataType.TIMESTAMP, DataType.INT),
-                            columns.stream().map(Attribute::type))
-                    .toList();
+            return new Write(given, fewer, route, rules);
         }
 
         String insert() {
-            List<DataType> types = types();
-            return "INSERT INTO " + group + ".m (" + String.join(", ", names()) + ") VALUES "
+            return "INSERT INTO " + rules.group() + ".m (" + Literals.join(given, Given::name) + ") VALUES "
                     + Literals.join(
                             rows,
-                            row -> IntStream.range(0, row.size())
-                                    .mapToObj(i -> Literals.sql(types.get(i), row.get(i)))
-                                    .collect(Collectors.joining(", ", "\n  (", ")")));
+                            row -> "\n  ("
+                                    + Literals.join(
+                                            given, value -> Literals.sql(value.type(), row.get(value.position())))
+                                    + ")");
         }
 
         @Override

@@ -13,33 +13,51 @@ import static dev.runfold.memory.DataType.TIMESTAMP;
 import com.google.common.collect.Iterables;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** A random group with its measure {@code m}, and the data model's rules for it in DuckDB's SQL. */
 final class Table {
     private static final List<String> STAGE_NAMES = List.of("hot", "warm", "cold");
 
+    enum Kind {
+        KEYED,
+        APPEND,
+        INDEX
+    }
+
     final String group;
     final List<Attribute> columns = new ArrayList<>();
     final List<Attribute> entity = new ArrayList<>();
     final List<Attribute> shardingKey = new ArrayList<>();
-    final boolean indexMode;
+    final Kind kind;
+    /** The name of the time, or null for a plain table. */
+    final String time;
+
     final long interval;
     final List<String> stages;
     /** The rows written so far, as in {@link Step.Write}. */
     final List<List<Object>> written = new ArrayList<>();
 
     List<String> defaultStages = List.of();
+    /** Whether a keyed measure has {@code on_duplicate = 'last'}. */
+    boolean keepsLast;
+
+    /** How many columns are declared before the time; with -1 it is CREATE MEASURE that makes the measure. */
+    private final int timePlace;
 
     private final int shards;
     private final long segment;
     /** One for each stage, except that a last stage which keeps data for ever has none. */
     private final List<Long> ttls = new ArrayList<>();
 
-    private Table(String group, boolean indexMode, Dice dice, Timeline timeline) {
+    private Table(String group, Kind kind, String time, Dice dice, Timeline timeline) {
         this.group = group;
-        this.indexMode = indexMode;
-        interval = dice.percent(60) ? timeline.cadence : 0;
+        this.kind = kind;
+        this.time = time;
+        keepsLast = dice.percent(50);
+        timePlace = "time".equals(time) && dice.percent(80) ? -1 : dice.between(0, 2);
+        interval = time != null && dice.percent(60) ? timeline.cadence : 0;
         shards = dice.between(1, 5);
         segment = Math.max(Timeline.SECOND, timeline.span() / dice.oneOf(1, 3, 20) * dice.oneOf(1, 1, 50));
         stages = STAGE_NAMES.subList(0, dice.oneOf(1, 1, 1, 1, 2, 3));
@@ -48,8 +66,26 @@ final class Table {
         }
     }
 
-    static Table random(Dice dice, Timeline timeline, boolean indexMode) {
-        Table table = new Table("g", indexMode, dice, timeline);
+    /** A table with no columns yet, in the group of another. */
+    private Table(Table other, String time) {
+        group = other.group;
+        kind = Kind.APPEND;
+        this.time = time;
+        timePlace = 0;
+        interval = 0;
+        shards = other.shards;
+        segment = other.segment;
+        stages = other.stages;
+        defaultStages = other.defaultStages;
+        ttls.addAll(other.ttls);
+    }
+
+    static Table random(Dice dice, Timeline timeline, Kind kind) {
+        boolean indexMode = kind == Kind.INDEX;
+        String time = kind == Kind.APPEND
+                ? dice.oneOf("time", "time", "time", "ts", "ts", null)
+                : dice.percent(10) ? "ts" : "time";
+        Table table = new Table("g", kind, time, dice, timeline);
         for (int tag = dice.oneOf(0, 1, 1, 1, 2, 2, 2, 2, 3, 3); tag > 0; tag--) {
             table.entity.add(table.add(Attribute.random(
                     dice,
@@ -60,7 +96,7 @@ final class Table {
         if (dice.percent(50)) {
             table.shardingKey.addAll(dice.some(table.entity, dice.between(1, 2)));
         }
-        if (!indexMode && dice.percent(25)) {
+        if (!indexMode && dice.percent(kind == Kind.APPEND ? 50 : 25)) {
             table.shardingKey.add(table.add(Attribute.random(dice, "default", "s", dice.oneOf(STRING, INT))));
         }
         table.add(Attribute.random(dice, "default", "label", STRING));
@@ -78,25 +114,66 @@ final class Table {
         return table;
     }
 
-    /** The same measure in another group, where a column may be missing and a STRING tag may be an INT. */
+    /** The same measure in another group, where a column may be missing, a STRING tag an INT, and the kind another. */
     Table sibling(Dice dice, Timeline timeline) {
-        Table sibling = new Table("h", indexMode, dice, timeline);
+        Table sibling = new Table(
+                "h",
+                kind != Kind.INDEX && dice.percent(25) ? dice.oneOf(Kind.KEYED, Kind.APPEND) : kind,
+                time,
+                dice,
+                timeline);
         sibling.entity.addAll(entity);
         sibling.shardingKey.addAll(shardingKey);
         for (Attribute column : columns) {
             if (column.name().equals("label") && column.options().equals(" TAG") && dice.percent(50)) {
                 sibling.add(Attribute.random(dice, "default", "label", INT));
-            } else if (seriesTags().contains(column) || dice.percent(85)) {
+            } else if (keyTags().contains(column) || dice.percent(85)) {
                 sibling.add(column);
             }
         }
         return sibling;
     }
 
+    /** What CREATE TABLE AS makes of all the columns, with the time under this name or, if that is null, without it. */
+    Table copy(String timeName) {
+        Table copy = new Table(this, timeName);
+        for (Attribute column : columns) {
+            boolean tag = column.type() == STRING
+                    || column.type() == TIMESTAMP
+                    || column.type().isArray();
+            copy.add(new Attribute(
+                    tag ? "default" : null,
+                    column.path().replace('.', '_'),
+                    column.type(),
+                    tag ? " TAG" : "",
+                    column.wild(),
+                    column.nullPercent(),
+                    column.samples()));
+        }
+        copy.written.addAll(written);
+        return copy;
+    }
+
+    /** Puts a {@link #copy} of what a query sees in this measure's place. */
+    Step.Define replaceWith(Table copy, long now) {
+        List<String> items = new ArrayList<>(copy.time == null ? List.of() : List.of(time + " AS " + copy.time));
+        List<String> duckItems = new ArrayList<>();
+        for (int at = 0; at < columns.size(); at++) {
+            items.add(columns.get(at).path() + " AS " + copy.columns.get(at).name());
+            duckItems.add(
+                    columns.get(at).duckName() + " AS " + copy.columns.get(at).duckName());
+        }
+        return new Step.Define(
+                "CREATE OR REPLACE TABLE %s.m AS SELECT %s FROM %1$s.m".formatted(group, String.join(", ", items)),
+                "CREATE OR REPLACE TABLE writes_%s AS SELECT sequence, t, version, %s FROM points_%1$s WHERE %s; %s"
+                        .formatted(
+                                group, String.join(", ", duckItems), isVisible(List.of(), now), copy.resolveWrites()));
+    }
+
     Attribute addRandomColumn(Dice dice) {
         String name = "c" + columns.size();
         return add(
-                indexMode || dice.percent(55)
+                kind == Kind.INDEX || dice.percent(55)
                         ? Attribute.random(
                                 dice,
                                 dice.oneOf("default", "f1"),
@@ -118,6 +195,11 @@ final class Table {
     }
 
     List<Attribute> seriesTags() {
+        return kind == Kind.APPEND ? entity : keyTags();
+    }
+
+    /** The tags of the entity and of the sharding key. */
+    List<Attribute> keyTags() {
         return Stream.concat(entity.stream(), shardingKey.stream()).distinct().toList();
     }
 
@@ -138,11 +220,25 @@ final class Table {
     }
 
     String createMeasure() {
-        return "CREATE MEASURE " + group + ".m (" + join(columns, Attribute::declaration) + ", ENTITY ("
-                + join(entity, Attribute::path) + ")"
-                + (shardingKey.isEmpty() ? "" : ", SHARD BY (" + join(shardingKey, Attribute::path) + ")")
-                + ") WITH (index_mode = " + indexMode + (interval == 0 ? "" : ", interval = '" + interval + "ns'")
-                + ")";
+        List<String> elements = new ArrayList<>();
+        columns.forEach(
+                column -> elements.add(column.declaration() + (timePlace >= 0 && !column.isTag() ? " FIELD" : "")));
+        if (timePlace >= 0 && time != null) {
+            elements.add(Math.min(timePlace, elements.size()), time + " TIMESTAMP");
+        }
+        elements.add("ENTITY (" + join(entity, Attribute::path) + ")");
+        if (!shardingKey.isEmpty()) {
+            elements.add("SHARD BY (" + join(shardingKey, Attribute::path) + ")");
+        }
+        return "CREATE %s %s.m (%s) WITH (index_mode = %s, append_mode = %s%s%s)"
+                .formatted(
+                        timePlace < 0 ? "MEASURE" : "TABLE",
+                        group,
+                        String.join(", ", elements),
+                        kind == Kind.INDEX,
+                        kind == Kind.APPEND,
+                        kind == Kind.KEYED && keepsLast ? ", on_duplicate = 'last'" : "",
+                        interval == 0 ? "" : ", interval = '" + interval + "ns'");
     }
 
     String createWrites() {
@@ -150,35 +246,114 @@ final class Table {
                 + join(columns, column -> column.duckName() + " " + Literals.duckType(column.type())) + ")";
     }
 
-    /** Keeps, of all writes, the one that wins for each point, or in index mode for each entity. */
+    /** Keeps, of all writes, the one that wins for each point, or in index mode for each entity. Append mode keeps all. */
     String resolveWrites() {
-        List<String> identity =
-                new ArrayList<>(seriesTags().stream().map(Attribute::duckName).toList());
-        identity.add(indexMode ? "true" : "t");
-        return "CREATE OR REPLACE TABLE points_" + group + " AS FROM writes_" + group
-                + " QUALIFY row_number() OVER (PARTITION BY " + String.join(", ", identity)
-                + " ORDER BY t DESC, version DESC, sequence DESC) = 1";
+        String all = "CREATE OR REPLACE TABLE points_" + group + " AS FROM writes_" + group;
+        return kind == Kind.APPEND
+                ? all
+                : all + " QUALIFY row_number() OVER (PARTITION BY " + String.join(", ", identity())
+                        + " ORDER BY t DESC, version DESC, sequence DESC) = 1";
+    }
+
+    private List<String> identity() {
+        return Stream.concat(
+                        seriesTags().stream().map(Attribute::duckName), Stream.of(kind == Kind.INDEX ? "true" : "t"))
+                .toList();
+    }
+
+    boolean refusesRivals() {
+        return kind == Kind.KEYED && !keepsLast;
+    }
+
+    /** The rules for a write that leaves out these columns. */
+    Step.Rules rules(List<Attribute> omitted) {
+        String identity = String.join(", ", identity());
+        // The two zeros are equal to DuckDB, and are two stored values.
+        String values = join(
+                columns,
+                column -> column.duckName() + (column.type() == FLOAT ? ", signbit(" + column.duckName() + ")" : ""));
+        return new Step.Rules(
+                group,
+                !refusesRivals()
+                        ? ""
+                        : "SELECT count(*) FROM (SELECT 1 FROM (SELECT DISTINCT t, version, %s FROM writes_%s WHERE sequence >= $first) GROUP BY version, %s HAVING count(*) > 1)"
+                                .formatted(values, group, identity),
+                kind != Kind.KEYED || omitted.isEmpty()
+                        ? ""
+                        : "UPDATE writes_%s w SET %s FROM points_%1$s p WHERE w.sequence >= $first AND %s"
+                                .formatted(
+                                        group,
+                                        join(omitted, column -> column.duckName() + " = p." + column.duckName()),
+                                        identity().stream()
+                                                .map("w.%1$s IS NOT DISTINCT FROM p.%1$s"::formatted)
+                                                .collect(Collectors.joining(" AND "))),
+                resolveWrites());
+    }
+
+    /** Columns for a write to leave out: mostly none, and never a key. */
+    List<Attribute> someOmitted(Dice dice) {
+        List<Attribute> others =
+                columns.stream().filter(column -> !keyTags().contains(column)).toList();
+        return dice.some(others, dice.oneOf(0, 0, 0, 0, 1, 3, others.size() - 1));
     }
 
     long oldestLive(long now) {
-        return ttls.size() < stages.size()
+        return time == null || ttls.size() < stages.size()
                 ? Long.MIN_VALUE
                 : now - ttls.stream().mapToLong(ttl -> ttl).sum();
     }
 
-    List<String> stagesRead(List<String> named) {
-        return !named.isEmpty() ? named : defaultStages.isEmpty() ? stages : defaultStages;
+    /** Takes a quarter off a stage's ttl, or gives it one. */
+    Step.Expire shortenTtl(int stage, Timeline timeline) {
+        long before = oldestLive(timeline.now);
+        if (stage == ttls.size()) {
+            ttls.add(timeline.span());
+        }
+        ttls.set(stage, ttls.get(stage) - ttls.get(stage) / 4);
+        return new Step.Expire(
+                "ALTER GROUP " + group + " STAGE " + stages.get(stage) + " WITH (ttl = '" + ttls.get(stage) + "ns')",
+                "SELECT count(*) FROM points_%s WHERE t >= %s AND t < %s"
+                        .formatted(group, Literals.duck(INT, before), Literals.duck(INT, oldestLive(timeline.now))));
     }
 
-    /** Copies the points from {@code since} on to later times of their own series, where they may replace others. */
-    Step.Copy shiftedCopy(long since, long shift, long now) {
-        String names = join(columns, Attribute::path);
+    /** A plain table has all its rows in any stage. */
+    List<String> stagesRead(List<String> named) {
+        return time == null
+                ? List.of("hot")
+                : !named.isEmpty() ? named : defaultStages.isEmpty() ? stages : defaultStages;
+    }
+
+    /**
+     * Copies the points from {@code since} on to later times of their own series, where they may replace others. Those
+     * of each {@code width} of time go to one time, so they may be rivals.
+     */
+    Step.Copy shiftedCopy(long since, long width, long shift, List<Attribute> omitted, long now) {
+        List<String> names = new ArrayList<>(kind == Kind.APPEND ? List.of() : List.of("_version"));
+        columns.stream()
+                .filter(column -> !omitted.contains(column))
+                .map(Attribute::path)
+                .forEach(names::add);
+        String sql = time == null
+                ? "INSERT INTO %s.m (%s) SELECT %2$s FROM %1$s.m".formatted(group, String.join(", ", names))
+                : "INSERT INTO %s.m (%s, %s) SELECT TIME_BUCKET('%dns') + INTERVAL '%dns', %3$s FROM %1$s.m WHERE %2$s >= %6$s"
+                        .formatted(
+                                group,
+                                time,
+                                String.join(", ", names),
+                                width,
+                                width + shift,
+                                Literals.sql(TIMESTAMP, since));
         return new Step.Copy(
-                "INSERT INTO %s.m (time, _version, %s) SELECT time + INTERVAL '%3$dns', _version, %2$s FROM %1$s.m WHERE time >= %4$s"
-                        .formatted(group, names, shift, Literals.sql(TIMESTAMP, since)),
-                "INSERT INTO writes_%s SELECT $sequence, t + %d, version, %s FROM points_%1$s WHERE t >= %4$d AND %5$s"
-                        .formatted(group, shift, join(columns, Attribute::duckName), since, isVisible(List.of(), now)),
-                resolveWrites());
+                sql,
+                "INSERT INTO writes_%s SELECT $first, floor_to(t, %d, 0) + %d, version, %s FROM points_%1$s WHERE %s AND %s"
+                        .formatted(
+                                group,
+                                width,
+                                width + shift,
+                                join(columns, column -> omitted.contains(column) ? "NULL" : column.duckName()),
+                                time == null ? "true" : "t >= " + since,
+                                isVisible(List.of(), now)),
+                rules(omitted));
     }
 
     /** The points that a query sees, with these columns. */
@@ -190,8 +365,8 @@ final class Table {
     /** A segment has left a stage once its end is that old. */
     private String isVisible(List<String> namedStages, long now) {
         String condition = "t >= " + Literals.duck(INT, oldestLive(now));
-        if (stagesRead(namedStages).size() < stages.size()) {
-            StringBuilder owner = new StringBuilder("CASE WHEN " + indexMode + " THEN 'hot'");
+        if (time != null && stagesRead(namedStages).size() < stages.size()) {
+            StringBuilder owner = new StringBuilder("CASE WHEN " + (kind == Kind.INDEX) + " THEN 'hot'");
             long age = 0;
             for (int stage = 0; stage < stages.size() - 1; stage++) {
                 age += ttls.get(stage);

@@ -9,10 +9,23 @@ public final class Tally {
     int outOfRange;
     int tightAnswers;
     int tightRefusals;
+    int partialWrites;
+    int rivalRefusals;
+    int ttlRefusals;
 
     @Override
     public String toString() {
-        return "%d queries: %d with rows, %d invalid, %d distinct counts refused and rewritten, %d out of range; in a tight budget %d answered and %d refused"
-                .formatted(queries, withRows, invalid, distinctRefusals, outOfRange, tightAnswers, tightRefusals);
+        return "%d queries: %d with rows, %d invalid, %d distinct counts refused and rewritten, %d out of range; in a tight budget %d answered and %d refused. %d partial writes, %d writes refused for rivals, %d shorter ttls refused"
+                .formatted(
+                        queries,
+                        withRows,
+                        invalid,
+                        distinctRefusals,
+                        outOfRange,
+                        tightAnswers,
+                        tightRefusals,
+                        partialWrites,
+                        rivalRefusals,
+                        ttlRefusals);
     }
 }
