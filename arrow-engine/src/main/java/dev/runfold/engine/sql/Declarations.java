@@ -29,8 +29,8 @@ final class Declarations {
         String typeName = name(column.columnType().name()).text().toLowerCase(Locale.ROOT);
         DataType type = type(typeName, column.columnType());
         boolean marked = column.TAG() != null || column.FIELD() != null;
-        boolean tag =
-                table && !marked ? TableDesign.column(name, type).kind() == Column.Kind.TAG : column.TAG() != null;
+        boolean tag = column.TAG() != null
+                || (table && !marked && TableDesign.column(name, type).kind() == Column.Kind.TAG);
         // A DATE is stored as a TIMESTAMP, but a day of birth must not become the time by which a table's rows expire.
         boolean dateTag = tag && typeName.equals("date") && !name.equals(Column.TIME.name());
         Boolean nullable = null;
