@@ -87,7 +87,7 @@ class FaultsIT {
                 } finally {
                     cluster.network.heal();
                 }
-                eventually().until(cluster::isHealed);
+                cluster.awaitHealed();
                 workload.awaitService();
                 workload.setPartitioned(false);
             }

@@ -41,7 +41,7 @@ class PartitionsIT {
     @AfterEach
     void heal() {
         cluster.network.heal();
-        eventually().until(cluster::isHealed);
+        cluster.awaitHealed();
         for (LiaisonClient liaison : cluster.liaisons) {
             eventually()
                     .until(() -> liaison.read("SHOW NODES")
@@ -83,7 +83,7 @@ class PartitionsIT {
         try (Clients clients = new Clients()) {
             clients.repeat(
                     PACE,
-                    500,
+                    () -> 500,
                     () -> acknowledged.compareAndSet(false, a.write(set("deaf", 1, 1)) == Outcome.ACKNOWLEDGED));
             try {
                 eventually().untilTrue(acknowledged);
@@ -145,7 +145,7 @@ class PartitionsIT {
     /** Keeps writes arriving through a, and reads through it from the moment that b has stored a new value. */
     private static void assertNoOldValue(String group) {
         try (Clients clients = new Clients()) {
-            clients.repeat(PACE, 200, () -> a.write(set(group, 1, 1)));
+            clients.repeat(PACE, () -> 200, () -> a.write(set(group, 1, 1)));
             try {
                 eventually().until(() -> b.write(set(group, 0, 2)) == Outcome.ACKNOWLEDGED);
                 assertThat(value(a, group)).isIn(Optional.empty(), Optional.of(2L));

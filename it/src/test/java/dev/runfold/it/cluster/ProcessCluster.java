@@ -12,6 +12,7 @@ import dev.runfold.cluster.net.Seeds;
 import dev.runfold.cluster.state.Copies;
 import dev.runfold.cluster.state.Placer;
 import dev.runfold.cluster.state.Topology;
+import dev.runfold.error.RunfoldException;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -48,7 +49,7 @@ final class ProcessCluster {
             start(node);
         }
         view = new Seeds(addresses(), null).connect(Duration.ofMinutes(2));
-        eventually().ignoreExceptions().until(this::isHealed);
+        awaitHealed();
         List<NodeProcess> serving = List.of(process("a"), process("b"));
         for (NodeProcess liaison : serving) {
             run(liaison, "liaison");
@@ -100,8 +101,12 @@ final class ProcessCluster {
         return Copies.of(placement, view.reports());
     }
 
-    /** Whether the cluster can take another fault. It may still be evening out its load. */
-    boolean isHealed() throws IOException {
+    /** Waits until the cluster can take another fault. It may still be evening out its load. */
+    void awaitHealed() {
+        eventually().ignoreException(RunfoldException.class).until(this::isHealed);
+    }
+
+    private boolean isHealed() throws IOException {
         for (NodeProcess node : nodes) {
             assertThat(node.isAlive()).as(node.log()).isTrue();
         }

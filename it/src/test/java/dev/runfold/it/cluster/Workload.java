@@ -13,6 +13,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
+import java.util.function.IntSupplier;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
@@ -23,8 +24,10 @@ import java.util.stream.IntStream;
 final class Workload implements AutoCloseable {
     static final String ONE_SHARD = "one";
 
-    /** The one shard's clients go on while earlier calls hang, since that keeps a leader that is cut off from noticing. */
-    private static final int MOST_AT_ONCE = 40;
+    /** In a partition, writes go on while earlier ones hang, since that keeps a leader that is cut off from noticing. */
+    private static final int WRITES_AT_ONCE = 30;
+
+    private static final int READS_AT_ONCE = 4;
 
     private static final int RECENT_POINTS = 300;
     private static final int KEPT_MEASURES = 3;
@@ -79,18 +82,20 @@ final class Workload implements AutoCloseable {
         IntStream.range(0, liaisons.size()).forEach(writer -> histories.add(new History(writer, seed)));
         for (LiaisonClient liaison : liaisons) {
             History history = histories.get(liaisons.indexOf(liaison));
-            clients.repeat(Duration.ofMillis(500), 1, () -> {
+            clients.repeat(Duration.ofSeconds(1), () -> {
                 long began = System.nanoTime();
                 wrote(liaison, Task.WRITE_BATCH, began, history.writeNext(liaison));
             });
-            clients.repeat(Duration.ofMillis(800), 1, () -> readBatches(liaison));
-            clients.repeat(Duration.ofMillis(400), MOST_AT_ONCE, () -> writePoint(liaison));
+            clients.repeat(Duration.ofSeconds(1), () -> readBatches(liaison));
+            clients.repeat(Duration.ofMillis(400), atOnce(WRITES_AT_ONCE), () -> writePoint(liaison));
             clients.repeat(
-                    Duration.ofMillis(250), MOST_AT_ONCE, () -> readPoints(liaison, points.drawn() - RECENT_POINTS));
-            clients.repeat(Duration.ofSeconds(1), 1, () -> changeSchema(liaison));
-            clients.repeat(Duration.ofMillis(500), MOST_AT_ONCE, () -> readSchema(liaison));
+                    Duration.ofMillis(400),
+                    atOnce(READS_AT_ONCE),
+                    () -> readPoints(liaison, points.drawn() - RECENT_POINTS));
+            clients.repeat(Duration.ofSeconds(1), () -> changeSchema(liaison));
+            clients.repeat(Duration.ofMillis(500), atOnce(READS_AT_ONCE), () -> readSchema(liaison));
         }
-        clients.repeat(Duration.ofSeconds(10), 1, () -> first.write("FLUSH"));
+        clients.repeat(Duration.ofSeconds(10), () -> first.write("FLUSH"));
     }
 
     /** Waits until each liaison has served each kind of statement anew, and returns how long that took. */
@@ -141,6 +146,11 @@ final class Workload implements AutoCloseable {
     @Override
     public void close() {
         clients.close();
+    }
+
+    /** Outside partitions a client waits for its answer, so that a busy machine is not given ever more work. */
+    private IntSupplier atOnce(int inPartition) {
+        return () -> calmSince.isPresent() ? 1 : inPartition;
     }
 
     private void readBatches(LiaisonClient liaison) {
