@@ -26,6 +26,7 @@ import dev.runfold.server.ServerOptions;
 import dev.runfold.server.generated.LoadCommand;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.OutputStream;
 import java.io.PrintWriter;
 import java.io.Writer;
 import java.nio.file.Path;
@@ -221,6 +222,7 @@ class LoadingIT {
         Console console = new Console(
                 InputStream.nullInputStream(),
                 Writer.nullWriter(),
+                OutputStream.nullOutputStream(),
                 new PrintWriter(Writer.nullWriter()),
                 Set.of(),
                 Map.of());
