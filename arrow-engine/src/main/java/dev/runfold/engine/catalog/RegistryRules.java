@@ -82,9 +82,12 @@ final class RegistryRules {
         if (Column.inProtocolOrder(declared).equals(Column.inProtocolOrder(was.declaredOf(before)))) {
             return catalog;
         }
+        Measure after = before.with(before.id(), columns);
+        // A new column may have the name of the measure's own time, which the wanted measure does not know.
+        SchemaRules.checkMeasure(after);
         return next(
                 catalog,
-                with(catalog.measures(), before.name(), before.with(before.id(), columns)),
+                with(catalog.measures(), before.name(), after),
                 with(was.declared(), before.name(), List.copyOf(declared)),
                 was.rules(),
                 was.bindings());

@@ -15,6 +15,7 @@ import dev.runfold.engine.access.Session;
 import dev.runfold.engine.catalog.Catalog;
 import dev.runfold.engine.catalog.Column;
 import dev.runfold.engine.catalog.Lookup;
+import dev.runfold.engine.catalog.Measure;
 import dev.runfold.engine.catalog.MeasureName;
 import dev.runfold.engine.catalog.Registry;
 import dev.runfold.engine.plan.Statement;
@@ -85,12 +86,11 @@ public final class MeasureQuery {
 
     /** {@code withVersion} adds the version to points that are not grouped. */
     Statement analyze(boolean withVersion) {
-        Names names = new Names(
-                catalog,
-                request.getGroupsList().stream()
-                        .distinct()
-                        .map(group -> Lookup.measure(catalog, measureIn(group)))
-                        .toList());
+        List<Measure> measures = request.getGroupsList().stream()
+                .distinct()
+                .map(group -> Lookup.measure(catalog, measureIn(group)))
+                .toList();
+        Names names = new Names(catalog, measures);
         Term.Call aggregate = request.hasAgg() ? aggregate(names) : null;
         List<Term> keys = keys(names);
         List<Term> items = new ArrayList<>(names.tags(request.getTagProjection()));
@@ -103,8 +103,10 @@ public final class MeasureQuery {
         } else {
             Refusals.require(!items.isEmpty(), "the request needs a tag_projection, a field_projection or an agg");
             items.add(0, Term.Name.time(NONE));
-            if (withVersion && keys.isEmpty()) {
-                items.add(Term.Name.of(NONE, Column.VERSION.name()));
+            boolean hasVersion = measures.stream()
+                    .anyMatch(measure -> !measure.columns().get(Measure.VERSION).isHidden());
+            if (withVersion && hasVersion && keys.isEmpty()) {
+                items.add(new Term.Name(NONE, List.of(Column.VERSION.name()), Column.Kind.VERSION));
             }
         }
         Select select = new Select(

@@ -1,6 +1,7 @@
 package dev.runfold.banyandb.query;
 
 import dev.runfold.engine.catalog.Column;
+import dev.runfold.engine.catalog.Measure;
 import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.plan.AggregateCall;
 import dev.runfold.engine.plan.Plan;
@@ -26,12 +27,6 @@ final class Origins {
     static @Nullable Origin of(Plan plan, int column) {
         if (plan instanceof Plan.Project project) {
             return of(project.input(), project.outputs().get(column));
-        } else if (plan instanceof Plan.Limit limit) {
-            return of(limit.input(), column);
-        } else if (plan instanceof Plan.Sort sort) {
-            return of(sort.input(), column);
-        } else if (plan instanceof Plan.Filter filter) {
-            return of(filter.input(), column);
         } else if (plan instanceof Plan.Aggregate aggregate) {
             return ofGroups(aggregate, column);
         } else if (plan instanceof Plan.Scan scan) {
@@ -41,7 +36,30 @@ final class Origins {
                     .toList();
             return declared.isEmpty() ? null : new Origin(declared, false);
         }
-        return null;
+        Plan input = inputOf(plan);
+        return input == null ? null : of(input, column);
+    }
+
+    /** What the measure that a plan reads calls its time. */
+    static String timeName(Plan plan) {
+        if (plan instanceof Plan.Scan scan && !scan.members().isEmpty()) {
+            return scan.members().get(0).measure().columnName(Measure.TIME);
+        }
+        Plan input = inputOf(plan);
+        return input == null ? Column.TIME.name() : timeName(input);
+    }
+
+    private static @Nullable Plan inputOf(Plan plan) {
+        if (plan instanceof Plan.Project project) {
+            return project.input();
+        } else if (plan instanceof Plan.Limit limit) {
+            return limit.input();
+        } else if (plan instanceof Plan.Sort sort) {
+            return sort.input();
+        } else if (plan instanceof Plan.Filter filter) {
+            return filter.input();
+        }
+        return plan instanceof Plan.Aggregate aggregate ? aggregate.input() : null;
     }
 
     private static @Nullable Origin of(Plan input, Expr expr) {

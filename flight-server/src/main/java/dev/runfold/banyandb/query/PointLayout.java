@@ -41,16 +41,18 @@ final class PointLayout {
                 .forEach(family -> family.getTagsList()
                         .forEach(tag -> projected.add(new Column.Identity(Column.Kind.TAG, family.getName(), tag))));
         List<DataType> types = query.plan().types();
+        List<String> timeNames = List.of(Origins.timeName(query.plan()), Column.TIME.name());
         Map<Slot, String> targets = new LinkedHashMap<>();
         for (int column = 0; column < types.size(); column++) {
             Slot slot = new Slot(column, query.names().get(column), types.get(column));
             Origins.Origin origin = Origins.of(query.plan(), column);
             boolean bare = origin != null && !origin.aggregated();
-            if (slot.name().equals(Column.TIME.name()) && slot.type() == DataType.TIMESTAMP) {
+            Column.Kind stored = origin != null && bare ? origin.column().kind() : null;
+            if (time < 0 && timeNames.contains(slot.name()) && slot.type() == DataType.TIMESTAMP) {
                 time = column;
-            } else if (slot.name().equals(Column.VERSION.name()) && slot.type() == DataType.INT && bare) {
+            } else if (slot.name().equals(Column.VERSION.name()) && stored == Column.Kind.VERSION) {
                 version = column;
-            } else if (origin != null && bare && origin.column().kind() == Column.Kind.TAG) {
+            } else if (origin != null && stored == Column.Kind.TAG) {
                 Column tag = origin.declared().stream()
                         .filter(declared -> projected.contains(declared.identity()))
                         .findFirst()

@@ -44,8 +44,8 @@ final class Share {
         try {
             @Nullable Object[] values = new Object[measure.columns().size()];
             values[Measure.TIME] = time(sent);
-            values[Measure.VERSION] = sent.getVersion();
             ifRefused = ModelWire.Status.STATUS_INTERNAL_ERROR;
+            values[Measure.VERSION] = version(sent);
             if (order == null || !order.follows(spec)) {
                 order = new ValueOrder(measure, declared, spec);
             }
@@ -83,6 +83,10 @@ final class Share {
     }
 
     private long time(DataPointValue sent) {
+        if (!measure.hasTime()) {
+            throw Refusals.invalid(
+                    measure.name() + " is a table with no time; write to it over Arrow Flight, on this port");
+        }
         Refusals.require(sent.hasTimestamp(), "the point has no timestamp");
         long time = WireTimes.exact(sent.getTimestamp());
         if (time < oldestLiveTime) {
@@ -90,6 +94,15 @@ final class Share {
                     + measure.name().group() + ", which keeps points from " + Times.format(oldestLiveTime) + " on");
         }
         return time;
+    }
+
+    /** A sender that numbers its points counts on the later to replace the earlier. */
+    private long version(DataPointValue sent) {
+        if (sent.getVersion() != 0 && !measure.kind().replacesRows()) {
+            throw Refusals.invalid(
+                    "the point has a version, but " + measure.name() + " is in append mode and replaces no point");
+        }
+        return sent.getVersion();
     }
 
     private Batch batch(List<Row> some) {

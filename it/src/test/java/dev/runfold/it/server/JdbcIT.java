@@ -1,5 +1,6 @@
 package dev.runfold.it.server;
 
+import static dev.runfold.it.Jdbc.column;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -17,8 +18,6 @@ import java.sql.Types;
 import java.time.Instant;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Properties;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -160,15 +159,5 @@ class JdbcIT {
             properties.put("password", password);
         }
         return Jdbc.connect(setup.server().port(), properties);
-    }
-
-    private static List<String> column(ResultSet rows, String name) throws SQLException {
-        try (rows) {
-            List<String> values = new ArrayList<>();
-            while (rows.next()) {
-                values.add(rows.getString(name));
-            }
-            return values;
-        }
     }
 }
