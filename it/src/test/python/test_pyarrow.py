@@ -89,13 +89,24 @@ class Pyarrow(unittest.TestCase):
             put("m", points(n=[1.0, 2.0, 3.0]), points(n=[1.0, 2.5, 3.0]))
         self.assertEqual(rows("SELECT SUM(n) FROM m"), [(6,)])
 
-    def test_a_missing_measure_gets_a_statement_that_fits(self):
-        with self.assertRaises(pa.ArrowKeyError) as caught:
-            put("fresh", points())
-        message = str(caught.exception)
-        query(message[message.index("CREATE MEASURE") : message.index("\n)") + 2])
-        put("fresh", points())
-        self.assertEqual(rows("SELECT SUM(n) FROM fresh"), [(6,)])
+    def test_a_missing_measure_is_created_and_keeps_every_row(self) -> None:
+        frame = pd.DataFrame({"at": TIMES.repeat(4), "sensor_id": [1, 1, 2, 2] * 3, "celsius": 20.5})
+        for name, sent in {"timed": frame, "indexed": frame.set_index("at"), "plain": frame.drop(columns="at")}.items():
+            with self.subTest(name):
+                put(name, pa.Table.from_pandas(sent))
+                stored = query(f"SELECT * FROM {name}")
+                self.assertEqual(stored.num_rows, 12)
+                self.assertEqual(set(stored.column_names), set(sent.columns) | set(sent.index.names) - {None})
+
+    def test_a_column_that_is_left_out_keeps_its_values(self) -> None:
+        put("m", points())
+        put("m", points(ms=[0.5, None, 1.5]).drop_columns("n"))
+        self.assertEqual(rows("SELECT n, ms FROM m ORDER BY time"), [(1, 0.5), (2, None), (3, 1.5)])
+
+    def test_rows_that_would_replace_each_other_are_refused(self) -> None:
+        with self.assertRaisesRegex(pa.ArrowInvalid, "(?s)n = 1.*n = 2.*append_mode"):
+            put("m", points(time=TIMES[:1].repeat(3), host=["a", "a", "b"]))
+        self.assertEqual(rows("SELECT COUNT(*) FROM m"), [(0,)])
 
     def test_compression_is_refused_by_name(self):
         with self.assertRaisesRegex(pa.ArrowNotImplementedError, "compression"):

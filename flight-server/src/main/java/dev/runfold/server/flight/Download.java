@@ -65,6 +65,7 @@ final class Download implements Runnable, Context.CancellationListener {
             run.run();
         } else {
             call.write(run);
+            call.noteWritten("the statement has run");
         }
         sender.start(prepared.schemaHeader());
     }

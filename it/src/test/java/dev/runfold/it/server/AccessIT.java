@@ -13,6 +13,7 @@ import com.google.protobuf.ByteString;
 import com.google.protobuf.Message;
 import dev.runfold.it.Processes;
 import dev.runfold.it.ServerProcess;
+import dev.runfold.server.generated.LoadCommand;
 import io.grpc.MethodDescriptor;
 import io.grpc.health.v1.HealthCheckRequest;
 import io.grpc.health.v1.HealthCheckResponse;
@@ -198,6 +199,15 @@ class AccessIT {
             refusal("PERMISSION_DENIED", writer.send(FlightServiceGrpc.getGetFlightInfoMethod(), gold)::rest);
             refusal("PERMISSION_DENIED", outsider.send(FlightServiceGrpc.getGetSchemaMethod(), gold)::rest);
             upload(writer, Points.path("vault", "inbox"));
+
+            LoadCommand.Builder load = LoadCommand.newBuilder().setGroup("vault");
+            refusal(
+                    "PERMISSION_DENIED",
+                    () -> upload(reader, command(load.setMeasure("inbox").build())));
+            load.setMeasure("fresh").setDefinition(Points.create("vault.fresh"));
+            refusal("PERMISSION_DENIED", () -> upload(writer, command(load.build())));
+            assertThat(refusal("NOT_FOUND", () -> upload(writer, Points.path("vault", "fresh"))))
+                    .contains("CREATE MEASURE vault.fresh", "append_mode = true");
             assertThat(reader.run("SELECT COUNT(*) FROM vault.gold")).containsExactly("" + POINTS);
         }
     }
