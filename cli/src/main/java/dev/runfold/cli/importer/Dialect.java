@@ -110,7 +110,9 @@ record Dialect(char delimiter, boolean padded, long headerLine, List<String> hea
                 throw noHeader(file, title);
             }
         }
-        if (has(header, NumberText::isNumber) && below.stream().noneMatch(record -> has(record, Dialect::isTime))) {
+        // With no times below it to set it apart, such a line is the first row, or the first line of a raw log.
+        if ((has(header, NumberText::isNumber) || has(header, TimeText::mentionsTime))
+                && below.stream().noneMatch(record -> has(record, Dialect::isTime))) {
             throw noHeader(file, header);
         }
         return header;

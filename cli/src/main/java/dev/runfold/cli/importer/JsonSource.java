@@ -19,17 +19,25 @@ import org.jspecify.annotations.Nullable;
 
 /** JSON objects, one after another or in arrays. Each is a row, and the members of a nested one are columns. */
 final class JsonSource implements Source {
-    /** Python writes NaN and Infinity without quotes. */
+    /** Python writes NaN and Infinity without quotes, and people add comments and leave commas. None changes a value. */
     private static final JsonFactory JSON = JsonFactory.builder()
-            .enable(JsonReadFeature.ALLOW_NON_NUMERIC_NUMBERS)
+            .enable(
+                    JsonReadFeature.ALLOW_NON_NUMERIC_NUMBERS,
+                    JsonReadFeature.ALLOW_JAVA_COMMENTS,
+                    JsonReadFeature.ALLOW_TRAILING_COMMA)
             .build();
 
     private static final int SAMPLE_LINES = 200;
     private static final Pattern OBJECT = Pattern.compile("\\s*+\\{\\s*+[\"}]");
-    private static final Pattern OPENING =
-            Pattern.compile("\\s*+(?:\\[\\s*+(?:[\\[\\]{]|$)|\\{\\s*+$|\\{\\s*+\".*[,\\[{]\\s*+$)");
-    private static final Pattern PARSER_DETAIL =
-            Pattern.compile(" ?\\([^(]*\\[Source:.*|: enable `.*|\\n.*", Pattern.DOTALL);
+    /** A first line that opens an array, or an object that goes on below. */
+    private static final Pattern OPENING = Pattern.compile(
+            "\\s*+(?:\\[\\s*+(?:[\\[\\]{]|$|[\"\\d].*[\\],]\\s*+$)|\\{\\s*+$|\\{\\s*+\".*[,\\[{]\\s*+$)");
+
+    /** The parts of Jackson's messages that are meant for programmers. */
+    private static final Pattern PARSER_DETAIL = Pattern.compile(
+            " ?\\([^(]*\\[Source:.*|: (?:enable `|(?:was expecting|expected a valid value) \\().*| \\(code \\d+[^)]*\\)|\\n.*",
+            Pattern.DOTALL);
+
     /** JSON has no such numbers, so {@code query} and others write them as strings. */
     private static final List<String> NON_FINITE = List.of("NaN", "Infinity", "-Infinity");
 
@@ -62,7 +70,7 @@ final class JsonSource implements Source {
     static boolean startsJson(String sample, int skip) {
         List<String> lines = sample.lines()
                 .skip(skip)
-                .filter(line -> !line.isBlank())
+                .filter(line -> !line.isBlank() && !line.startsWith("//"))
                 .limit(SAMPLE_LINES)
                 .toList();
         long objects =
@@ -85,7 +93,7 @@ final class JsonSource implements Source {
             }
         } catch (JsonProcessingException e) {
             long line = skippedLines + (long) parser.currentLocation().getLineNr();
-            String detail = PARSER_DETAIL.matcher(e.getOriginalMessage()).replaceFirst("");
+            String detail = PARSER_DETAIL.matcher(e.getOriginalMessage()).replaceAll("");
             throw Refusal.of(origin.place(line) + ": this is not valid JSON (" + detail + ")"
                     + (recordLine > 0 && recordLine < line ? ", in the object that starts on line " + recordLine : "")
                     + "; correct or remove it");

@@ -16,16 +16,23 @@ record NumberText(Kind kind, String plain) {
     private static final long EXACT_IN_FLOAT = 1L << 53;
     private static final NumberText NONE = new NumberText(Kind.TEXT, "");
     private static final CharMatcher DIGIT = CharMatcher.inRange('0', '9');
+    private static final CharMatcher LETTER = CharMatcher.inRange('a', 'z').or(CharMatcher.inRange('A', 'Z'));
+    private static final int LONGEST_UNIT = 4;
     private static final Pattern WITH_POINT = pattern(",", "\\.");
     private static final Pattern WITH_COMMA = pattern(".", ",");
     private static final Pattern ADORNED =
-            Pattern.compile("[-+(]?\\p{Sc}\\h?-?#\\)?|[-+]?#(?:\\h?[%\\p{Sc}]|\\h[a-zA-Z°µ/]{1,4})|\\(#\\)"
-                    .replace("#", "\\d[\\d.,]*"));
+            Pattern.compile("[-+(]?\\p{Sc}\\h?-?#\\)?|[-+]?#(?:\\h?[%\\p{Sc}]|\\h[a-zA-Z°µ/]{1,@})|\\(#\\)"
+                    .replace("#", "\\d[\\d.,]*")
+                    .replace("@", Integer.toString(LONGEST_UNIT)));
 
     static NumberText read(String text, DecimalMark mark) {
         char first = text.isEmpty() ? 'x' : text.charAt(0);
         if (Character.isLetter(first) || isInfinity(text)) {
             return named(text);
+        }
+        // Spares hexadecimal ids the patterns.
+        if (LETTER.countIn(text) > LONGEST_UNIT) {
+            return NONE;
         }
         Matcher number = (mark == DecimalMark.POINT ? WITH_POINT : WITH_COMMA).matcher(text);
         if (!number.matches()) {

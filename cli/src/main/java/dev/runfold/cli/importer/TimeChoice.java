@@ -32,11 +32,6 @@ record TimeChoice(Input input, ImportOptions options, DecimalMark mark, Consumer
     private static final int LONGEST_TIME = 40;
     private static final List<String> COMPACT_DATES = List.of("uuuuMMdd", "uuuuMMddHHmm", "uuuuMMddHHmmss");
 
-    /** A time of day, or a date whose year has four digits, anywhere in a text. */
-    private static final Pattern PART_OF_A_TIME = Pattern.compile(
-            "(?<![\\w:])\\d\\d?:\\d\\d(?::\\d\\d)?(?![\\d:])|^(?:19|20)\\d\\d(?:[-/._年 ]\\w{1,3}[-/._月 ]\\d|-W\\d\\d)"
-                    + "|^\\d\\d?[-/. ]*\\p{L}{3,}[-/., ]*(?:19|20)\\d\\d|^\\d\\d?[-/.]\\d\\d?[-/.](?:19|20)\\d\\d");
-
     /** Chooses among the columns that {@code free} accepts, unless the user has named one. Null if none looks like a time. */
     @Nullable
     TimeColumn choose(Predicate<Survey> free) {
@@ -170,8 +165,7 @@ record TimeChoice(Input input, ImportOptions options, DecimalMark mark, Consumer
                 && !opaque
                 && (mayHoldNumberedTimes(column, mark)
                         || MISSPELT_TIME.matcher(column.name).matches()
-                        || (any.text().length() <= LONGEST_TIME
-                                && PART_OF_A_TIME.matcher(any.text()).find()))) {
+                        || (any.text().length() <= LONGEST_TIME && TimeText.mentionsTime(any.text())))) {
             sign = any;
         }
         if (sign != null) {

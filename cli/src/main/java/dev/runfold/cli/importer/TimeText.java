@@ -27,6 +27,9 @@ final class TimeText {
                     "(?<part>\\d\\d?(?=/)|q[1-4]|[a-z]{3,9})[-/ ]" + YEAR)
             .map(form -> Pattern.compile(form, Pattern.CASE_INSENSITIVE))
             .toList();
+    private static final Pattern PART_OF_A_TIME = Pattern.compile(
+            "(?<![\\w:])\\d\\d?:\\d\\d(?::\\d\\d)?(?![\\d:])|\\b(?:19|20)\\d\\d(?:[-/._年 ]\\w{1,3}[-/._月 ]\\d|-W\\d\\d)"
+                    + "|\\b\\d\\d?(?:[-/. ]{0,2}\\p{L}{3,12}[-/., ]{0,2}|[-/.]\\d\\d?[-/.])(?:19|20)\\d\\d");
     private static final int LONGEST_PERIOD = "September 2026".length();
     private static final int SHORTEST = "1/2/24".length();
     private static final int LONGEST = 80;
@@ -75,6 +78,11 @@ final class TimeText {
             }
         }
         return readings;
+    }
+
+    /** Whether a time of day, or a date whose year has four digits, stands anywhere in the text, readable or not. */
+    static boolean mentionsTime(String text) {
+        return PART_OF_A_TIME.matcher(text).find();
     }
 
     /** The first day, in ISO form, of a month or quarter such as 2026-01, Jan 2026 or 2026-Q1. Null for other text. */

@@ -121,7 +121,10 @@ record TypeChoice(Input input, DecimalMark mark, Consumer<String> notes) {
         }
         Example stray = tally.first(Kind.TEXT, Kind.BOOL, Kind.TIME, Kind.CLOCK);
         if (stray != null) {
-            boolean underHeader = stray.place().equals(input.chunk(0).place(0));
+            Chunk first = input.chunk(0);
+            boolean underHeader = first.rows() > 0
+                    && stray.place().equals(first.place(0))
+                    && first.columns().stream().noneMatch(cells -> NumberText.isNumber(cells.text(0)));
             throw Refusal.of(
                     stray,
                     column.name,

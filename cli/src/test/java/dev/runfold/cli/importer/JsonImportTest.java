@@ -27,6 +27,7 @@ class JsonImportTest extends ImportFixture {
                 FIRST + SECOND,
                 "[" + FIRST + ",\n" + SECOND + "]",
                 "[\n  " + FIRST + ",\n  " + SECOND + "\n]\n",
+                "// exported\n[" + FIRST + ",\n" + SECOND + ",\n]",
                 "[" + FIRST + "]\n[]\n[" + SECOND + "]"
             })
     void nestedObjectsAreColumnsAndKeysComeAndGo(String json) {
@@ -38,6 +39,12 @@ class JsonImportTest extends ImportFixture {
     void objectsMaySpanLines() {
         load(LINES.replace("{", "{\n  ").replace(", ", ",\n  ").replace("}", "\n}"));
         assertThat(stored("*")).isEqualTo(ROWS);
+    }
+
+    @Test
+    void arraysOfValuesAreNoRows() {
+        assertThat(refusal("[\"a\",1]\n[\"b\",2]\n")).contains("line 1", "expected a JSON object");
+        assertThat(refusal("[]")).contains("no rows");
     }
 
     @Test
@@ -99,7 +106,7 @@ class JsonImportTest extends ImportFixture {
     @ParameterizedTest
     @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
                     {"ts":"2026-01-03","ms":                | not valid JSON
-                    {"ts":"2026-01-03",}                    | not valid JSON
+                    {"ts":"2026-01-03"]                    | not valid JSON
                     panic: out of memory                    | not valid JSON
                     17                                      | expected a JSON object for each row, found '17'
                     {"ms":1}                                | the time is missing

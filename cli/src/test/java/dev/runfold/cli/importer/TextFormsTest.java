@@ -181,6 +181,8 @@ class TextFormsTest extends ImportFixture {
         assertThat(refusal("h,2026-01-01,1\n" + later)).contains("line 1", "found data");
         assertThat(refusal("host,dc\na,x\nhost,dc,rack\nb,y,r\nc,y,r\nd,y,r\n")).contains("line 3: a second header");
         assertThat(refusal("host,dc\na,x\ndc,host\ny,b\n")).contains("line 3: a second header");
+        assertThat(refusal("10.0.0.1 - - [31/Jan/2026:15:30:00 +0100] GET /index.html\n".repeat(3)))
+                .contains("line 1", "found data");
         assertThat(refusal("a,1\nb,2\n")).contains("line 1", "found data");
         load(",name,city\na,b,c\nd,e,f\n");
         assertThat(cli.rows("SELECT name FROM m")).containsExactlyInAnyOrder("b", "e");
