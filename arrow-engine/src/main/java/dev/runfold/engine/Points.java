@@ -20,7 +20,10 @@ final class Points {
         long oldest = group.oldestLiveTime(measure, now);
         for (int row = 0; row < points.rows(); row++) {
             if (times.isNull(row)) {
-                throw refused(ErrorCode.INVALID_DATA, firstRow + row, "the time is null");
+                throw refused(
+                        ErrorCode.INVALID_DATA,
+                        firstRow + row,
+                        "the time is null (column " + measure.columnName(Measure.TIME) + ")");
             }
             if (times.word(row) < oldest) {
                 throw refused(

@@ -45,16 +45,17 @@ element
     | constraint
     ;
 
-column : path columnType (TAG | FIELD)? INDEXED? (ANALYZER STRING)? ((CONSTRAINT name)? constraint)* ;
+column : path columnType (TAG | FIELD)? INDEXED? (ANALYZER STRING)? ((CONSTRAINT name)? (nullable | constraint))* ;
+
+nullable : NOT? NULL ;
 
 columnType
     : name (PRECISION | VARYING)? ('(' INTEGER (',' INTEGER)? ')')? ((WITH | WITHOUT) TIME ZONE)? (array='[' ']')?
     ;
 
-// Most of these are parsed only to be refused by name.
+// These are parsed only to be refused by name.
 constraint
-    : NOT? what=NULL
-    | (what=PRIMARY KEY | what=UNIQUE) ('(' paths ')')?
+    : (what=PRIMARY KEY | what=UNIQUE) ('(' paths ')')?
     | (FOREIGN KEY '(' paths ')')? what=REFERENCES path ('(' paths ')')?
     | what=CHECK '(' expr ')'
     | what=DEFAULT value

@@ -33,15 +33,13 @@ final class Declarations {
                 || (table && !marked && TableDesign.column(name, type).kind() == Column.Kind.TAG);
         // A DATE is stored as a TIMESTAMP, but a day of birth must not become the time by which a table's rows expire.
         boolean dateTag = tag && typeName.equals("date") && !name.equals(Column.TIME.name());
-        Boolean nullable = null;
-        for (ConstraintContext constraint : column.constraint()) {
-            if (constraint.what.getType() != SqlLexer.NULL) {
-                throw unsupported(constraint);
-            } else if (nullable != null) {
-                throw at(constraint).error(ErrorCode.INVALID_STATEMENT, name + " takes one NULL or NOT NULL");
-            }
-            nullable = constraint.NOT() == null;
+        if (!column.constraint().isEmpty()) {
+            throw unsupported(column.constraint(0));
+        } else if (column.nullable().size() > 1) {
+            throw at(column.nullable(1)).error(ErrorCode.INVALID_STATEMENT, name + " takes one NULL or NOT NULL");
         }
+        Boolean nullable =
+                column.nullable().isEmpty() ? null : column.nullable(0).NOT() == null;
         return new Command.Declaration(
                 at(column),
                 new Column(
@@ -65,7 +63,6 @@ final class Declarations {
                         + " is not supported; leave it out to keep every row, or use CREATE MEASURE with an ENTITY,"
                         + " which has one point for each entity and time";
             case SqlLexer.DEFAULT -> "DEFAULT is not supported; leave it out, and give the value in each INSERT";
-            case SqlLexer.NULL -> "NULL and NOT NULL follow a column's type";
             default -> constraint.what.getText().toUpperCase(Locale.ROOT) + " is not supported; leave it out";
         };
         return at(constraint).error(ErrorCode.INVALID_STATEMENT, message);

@@ -51,7 +51,7 @@ final class Scope {
         }
     }
 
-    static final Scope EMPTY = of(new Relation(new Plan.Rows(List.of(), List.of(List.of())), List.of(), -1), List.of());
+    static final Scope EMPTY = of(new Relation(new Plan.Rows(List.of(), List.of(List.of())), List.of()), List.of());
 
     private final Plan plan;
     private final List<Entry> entries;
@@ -59,6 +59,7 @@ final class Scope {
     private final List<Integer> seriesTags;
     private final boolean bydbql;
     private final int depth;
+    private final String time;
     private final Map<String, Set<Integer>> byName = new HashMap<>();
     private final Map<String, Set<Integer>> byFamily = new HashMap<>();
 
@@ -68,13 +69,15 @@ final class Scope {
             List<String> qualifiers,
             List<Integer> seriesTags,
             boolean bydbql,
-            int depth) {
+            int depth,
+            String time) {
         this.plan = plan;
         this.entries = entries;
         this.qualifiers = qualifiers;
         this.seriesTags = seriesTags;
         this.bydbql = bydbql;
         this.depth = depth;
+        this.time = time;
         for (int index = 0; index < entries.size(); index++) {
             Entry entry = entries.get(index);
             if (entry.isHidden()) {
@@ -96,7 +99,7 @@ final class Scope {
         List<Entry> entries = IntStream.range(0, types.size())
                 .mapToObj(index -> new Entry(relation.names().get(index), types.get(index), List.of(), null))
                 .toList();
-        return new Scope(relation.plan(), entries, qualifiers, List.of(), false, relation.depth() + 1);
+        return new Scope(relation.plan(), entries, qualifiers, List.of(), false, relation.depth() + 1, relation.time());
     }
 
     Plan plan() {
@@ -199,15 +202,15 @@ final class Scope {
         return visible;
     }
 
-    /** The position of a measure's time, or of a subquery's TIMESTAMP column {@code time}, or -1. */
+    /** The position of a measure's time, or of a subquery's, or -1. */
     int time() {
-        int index = indexOf(Term.Name.time(Position.NONE));
+        int index = indexOf(timeName(Position.NONE));
         return index >= 0 && entries.get(index).type() == DataType.TIMESTAMP ? index : -1;
     }
 
-    /** The time by its own name, so that it can be printed. There must be one. */
+    /** The time by its own name, so that it can be printed. */
     Term.Name timeName(Position at) {
-        return new Term.Name(at, List.of(entries.get(time()).name()), Column.Kind.TIME);
+        return new Term.Name(at, List.of(time), Column.Kind.TIME);
     }
 
     /** {@code first}, then the time and the series tags. They leave no two rows tied, except in append mode. */

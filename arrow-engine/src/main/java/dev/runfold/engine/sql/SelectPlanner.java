@@ -91,7 +91,12 @@ final class SelectPlanner {
             plan = sorted(plan, List.of(Aggregates.sortKey(shape.afterTop(), binder)));
         }
         plan = limited(plan, select.limit(), select.offset(), "LIMIT");
-        return new Relation(new Plan.Project(plan, outputs), names, scope.depth());
+        // A table's time is the time of the query around this one too, unless a column is called time.
+        int named = names.indexOf(Column.TIME.name());
+        boolean hasNamedTime = named >= 0 && outputs.get(named).type() == DataType.TIMESTAMP;
+        String time =
+                hasNamedTime ? Column.TIME.name() : scope.timeName(select.at()).text();
+        return new Relation(new Plan.Project(plan, outputs), names, scope.depth(), time);
     }
 
     private Scope open(@Nullable Source source) {

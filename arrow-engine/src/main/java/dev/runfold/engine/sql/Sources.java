@@ -53,7 +53,7 @@ final class Sources {
                         "information_schema has schemata, tables and columns, and no " + name.name());
             }
             requireNoStages(source);
-            return Scope.of(new Relation(new Plan.Listing(table), table.names(), -1), qualifiers);
+            return Scope.of(new Relation(new Plan.Listing(table), table.names()), qualifiers);
         }
         if (source.name().text().equalsIgnoreCase("measure")
                 && source.alias() != null
@@ -152,7 +152,14 @@ final class Sources {
         }
         Plan scan =
                 new Plan.Scan(members, entries.stream().map(Scope.Entry::type).toList(), Expr.Literal.TRUE);
-        return new Scope(scan, entries, qualifiers, List.copyOf(seriesTags), bydbql, 0);
+        return new Scope(
+                scan,
+                entries,
+                qualifiers,
+                List.copyOf(seriesTags),
+                bydbql,
+                0,
+                entries.get(Measure.TIME).name());
     }
 
     private static Scope.Entry entry(List<Column> declared, boolean withFamily) {
