@@ -78,7 +78,8 @@ final class Workload implements AutoCloseable {
         LiaisonClient first = liaisons.get(0);
         History.SCHEMA.forEach(first::rows);
         first.rows("CREATE GROUP one WITH (shards = 1, replicas = 2)");
-        first.rows("CREATE MEASURE one.m (k INT TAG, v INT, ENTITY (k))");
+        // In append mode, a retry that is applied twice shows as a second row.
+        first.rows("CREATE MEASURE one.m (k INT TAG, v INT, ENTITY (k)) WITH (append_mode = true)");
         IntStream.range(0, liaisons.size()).forEach(writer -> histories.add(new History(writer, seed)));
         for (LiaisonClient liaison : liaisons) {
             History history = histories.get(liaisons.indexOf(liaison));
@@ -176,6 +177,9 @@ final class Workload implements AutoCloseable {
         long began = System.nanoTime();
         return read(liaison, Task.READ_POINTS, "SELECT v FROM one.m WHERE v >= " + least, rows -> {
             Set<Long> found = rows.stream().map(row -> (Long) row.get(0)).collect(Collectors.toSet());
+            if (found.size() != rows.size()) {
+                throw new AssertionError("a read through " + liaison.name() + " has a point twice");
+            }
             points.check("a read of points through " + liaison.name(), began, least, found);
         });
     }
