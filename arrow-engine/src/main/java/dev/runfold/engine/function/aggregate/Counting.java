@@ -5,9 +5,9 @@ public enum Counting {
     /** By a set of each group's values. */
     VALUES,
 
-    /** Each series of a key has a value of its own, and a group gets a series' blocks one after another. */
+    /** No two series of a group share a value, and the group gets a series' blocks one after another. */
     SERIES_IN_TURN,
 
-    /** Each series of a key has a value of its own, and all its rows go to one group, in any order. */
+    /** No two series of a group share a value, and all rows of a series go to one group, in any order. */
     SERIES_ONCE
 }

@@ -2,7 +2,7 @@ package dev.runfold.engine.function.aggregate;
 
 import dev.runfold.memory.Account;
 
-/** Some rows cut into spans, each of which goes to one group. Reused; the fields are open to the loops that fill and read them. */
+/** Some rows cut into spans, each of which goes to one group. Reused. Hot loops fill and read the fields directly. */
 public final class Spans {
     private final Account account;
 
