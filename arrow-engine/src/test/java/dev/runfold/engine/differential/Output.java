@@ -23,6 +23,7 @@ record Output(Term term, String greatest, Term target) {
 
     static Output aggregate(String function, Term target) {
         return switch (function) {
+            case "STDDEV" -> deviation(target);
             case "COUNT" -> new Output(Term.call(INT, "COUNT(%s)", target).withWild(false), null, target);
             case "DISTINCT" ->
                 new Output(Term.call(INT, "COUNT(DISTINCT %s)", target).withWild(false), null, target);
@@ -60,6 +61,27 @@ record Output(Term term, String greatest, Term target) {
         return new Output(
                 new Term(term.sql(), term.duck() + " - " + slack, FLOAT, true, null, List.of()),
                 term.duck() + " + " + slack,
+                target);
+    }
+
+    /** DuckDB's own fails on NaN and on squares that overflow, and loses those that vanish, so its input is scaled. */
+    private static Output deviation(Term target) {
+        String value = """
+                CASE WHEN COUNT($x) < 2 THEN NULL
+                WHEN NOT bool_and(isfinite($x)) THEN 'NaN'::DOUBLE
+                WHEN MAX(ABS($x)) > 1e100 THEN stddev_samp(CASE WHEN isfinite($x) THEN $x / 1e200 END) * 1e200
+                WHEN MAX(ABS($x)) < 1e-100 THEN stddev_samp(CASE WHEN ABS($x) < 1e-100 THEN $x * 1e200 END) / 1e200
+                ELSE stddev_samp(CASE WHEN ABS($x) <= 1e100 THEN $x END) END $sign slack(MAX(ABS($x)))""";
+        String x = "(" + target.duck() + ")::DOUBLE";
+        return new Output(
+                new Term(
+                        "STDDEV(" + target.sql() + ")",
+                        value.replace("$sign", "-").replace("$x", x),
+                        FLOAT,
+                        true,
+                        null,
+                        List.of()),
+                value.replace("$sign", "+").replace("$x", x),
                 target);
     }
 

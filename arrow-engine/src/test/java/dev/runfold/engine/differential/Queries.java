@@ -235,7 +235,7 @@ final class Queries {
             return Output.aggregate(function, target(Term::isCountable, DataType.STRING));
         }
         return Output.aggregate(
-                dice.oneOf("SUM", "SUM", "SUM", "MIN", "MAX", "AVG", "MEAN"),
+                dice.oneOf("SUM", "SUM", "SUM", "MIN", "MAX", "AVG", "MEAN", "STDDEV"),
                 target(column -> column.type().isNumeric(), dice.oneOf(INT, FLOAT)));
     }
 
