@@ -24,8 +24,6 @@ import org.openjdk.jmh.annotations.TearDown;
 /** Whole queries over 16 series, aggregated by the shards beside raw rows shipped to the merge. */
 public class PushDownBenchmark extends Micro {
     private static final int SERIES = 16;
-    private static final Settings PUSHED = Settings.defaults();
-    private static final Settings RAW = PUSHED.withShortcuts(false);
 
     @Param({"1024", "32768"})
     public int rows;
@@ -36,21 +34,22 @@ public class PushDownBenchmark extends Micro {
     private Path directory = Path.of("");
     private @Nullable Engine engine;
     private String sql = "";
+    private String rawSql = "";
 
     @Setup
     public void load() throws IOException {
         directory = Files.createTempDirectory("runfold-benchmark");
-        engine = Engine.open(directory, PUSHED);
+        engine = Engine.open(directory, Settings.defaults());
         SplittableRandom random = new SplittableRandom(1);
-        run("CREATE MEASURE m (k STRING TAG, v INT, ENTITY (k))", PUSHED);
-        run(
-                IntStream.range(0, rows)
-                        .mapToObj(row -> "('" + Instant.ofEpochSecond(row / SERIES) + "', 'series-" + row % SERIES
-                                + "', " + random.nextInt(1000) + ")")
-                        .collect(Collectors.joining(", ", "INSERT INTO m (time, k, v) VALUES ", "")),
-                PUSHED);
-        run("FLUSH", PUSHED);
+        run("CREATE MEASURE m (k STRING TAG, v INT, ENTITY (k))");
+        run(IntStream.range(0, rows)
+                .mapToObj(row -> "('" + Instant.ofEpochSecond(row / SERIES) + "', 'series-" + row % SERIES + "', "
+                        + random.nextInt(1000) + ")")
+                .collect(Collectors.joining(", ", "INSERT INTO m (time, k, v) VALUES ", "")));
+        run("FLUSH");
         sql = "SELECT k, " + aggregates + " FROM m GROUP BY k";
+        // No aggregation moves below a limit, so shards send the two columns of every row.
+        rawSql = "SELECT k, " + aggregates + " FROM (SELECT k, v FROM m LIMIT " + rows + ") GROUP BY k";
     }
 
     @TearDown
@@ -61,17 +60,17 @@ public class PushDownBenchmark extends Micro {
 
     @Benchmark
     public long pushedDown() throws IOException {
-        return run(sql, PUSHED);
+        return run(sql);
     }
 
     @Benchmark
     public long rawRows() throws IOException {
-        return run(sql, RAW);
+        return run(rawSql);
     }
 
-    private long run(String statement, Settings settings) throws IOException {
+    private long run(String statement) throws IOException {
         long count = 0;
-        try (QueryResult result = Objects.requireNonNull(engine).run(statement, Session.OWNER, List.of(), settings)) {
+        try (QueryResult result = Objects.requireNonNull(engine).run(statement, Session.OWNER, List.of())) {
             while (result.loadNextBatch()) {
                 count += result.getVectorSchemaRoot().getRowCount();
             }

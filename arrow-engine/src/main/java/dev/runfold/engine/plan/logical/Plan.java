@@ -144,7 +144,7 @@ public sealed interface Plan {
         }
     }
 
-    /** Merges the states that {@code partial} leaves when it aggregates each partition of its input alone. */
+    /** Merges the states that {@code partial} leaves when it aggregates each shard of its scan alone. Rules treat it as a leaf. */
     record FinalAggregate(Aggregate partial) implements Plan {
         @Override
         public List<DataType> types() {

@@ -18,8 +18,8 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** A cached plan keeps its steps, so nothing in them may come from the parameters, clock or data of an earlier run. */
-class KeptStepsTest {
+/** A physical plan is cached, so nothing in it may come from the parameters, clock or data of an earlier run. */
+class CachedPlanTest {
     private static final long SECOND = 1_000_000_000L;
 
     private long seconds = 10;
@@ -64,6 +64,13 @@ class KeptStepsTest {
                 assertThat(value("SELECT v FROM g.m ORDER BY v LIMIT 1 OFFSET ?", n, settings))
                         .isEqualTo(n);
                 assertThat(value("SELECT k FROM g.m GROUP BY k HAVING MAX(v) = ?", n, settings))
+                        .isEqualTo(n);
+                assertThat(value("SELECT s FROM (SELECT k, SUM(v) AS s FROM g.m GROUP BY k) WHERE k = ?", n, settings))
+                        .isEqualTo(n);
+                assertThat(value(
+                                "SELECT COUNT(*) FROM (SELECT * FROM (SELECT v FROM g.m LIMIT ?) LIMIT 9)",
+                                n,
+                                settings))
                         .isEqualTo(n);
                 assertThat(value("SELECT ? + 1", n, settings)).isEqualTo(n + 1);
             }
