@@ -240,7 +240,7 @@ final class Queries {
                     : Output.ordered(function, target, source.time(), terms.of(INT, 0));
         }
         return Output.aggregate(
-                dice.oneOf("SUM", "SUM", "SUM", "MIN", "MAX", "AVG", "MEAN"),
+                dice.oneOf("SUM", "SUM", "SUM", "MIN", "MAX", "AVG", "MEAN", "STDDEV"),
                 target(column -> column.type().isNumeric(), dice.oneOf(INT, FLOAT)));
     }
 
