@@ -55,6 +55,20 @@ public final class KeyTable {
         }
     }
 
+    /**
+     * Fills {@code hashes} with a hash of the first {@code keyCount} columns of each row. Those of different seeds have
+     * nothing to do with each other, nor with a table's own.
+     */
+    public static void hashAll(Vec[] tuple, int keyCount, int rows, int seed, long[] hashes) {
+        Arrays.fill(hashes, 0, rows, Bytes.mix(seed + 1L));
+        for (int column = 0; column < keyCount; column++) {
+            Vec values = tuple[column];
+            for (int row = 0; row < rows; row++) {
+                hashes[row] = Bytes.mix(hashes[row] + values.digest(row));
+            }
+        }
+    }
+
     /** The id of the tuple at {@code row}, or -1. */
     public int find(Vec[] tuple, int row) {
         return (int) slots[probe(hash(tuple, row), tuple, row)] - 1;

@@ -238,7 +238,7 @@ public final class SpillCodec {
         }
         int nodes = metadata.endVector();
         RecordBatch.startBuffersVector(metadata, buffers);
-        long offset = end - body;
+        long offset = (long) end - body;
         for (int buffer = buffers - 1; buffer >= 0; buffer--) {
             offset -= padded(bufferLengths[buffer]);
             Buffer.createBuffer(metadata, offset, bufferLengths[buffer]);

@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 
 /** What all threads of one query share: its memory, time limit, counters and open resources. Thread-safe. */
 public final class QueryContext implements AutoCloseable {
-    private static final long FORCED_SHARE = 1 << 10;
+    private static final long FORCED_SHARE = 1;
     private static final int BATCHES_PER_BUDGET = 128;
 
     private final Budget budget;

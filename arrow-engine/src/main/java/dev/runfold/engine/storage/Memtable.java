@@ -35,6 +35,11 @@ final class Memtable {
     /** Has a lock of its own, so that writers need not wait while a query encodes. */
     private final List<Sealed> sealed = new ArrayList<>();
 
+    /** The size of the sealed parts, and how much of that {@link #bytes()} includes. */
+    private volatile long sealedBytes;
+
+    private long chargedSealedBytes;
+
     /**
      * A {@link WriteBatch} without its tags and dictionaries.
      *
@@ -72,8 +77,15 @@ final class Memtable {
         account.charge(Math.max(bytes, LEAST_POINT_BYTES * batch.points()));
     }
 
+    /** Adds the parts that queries have had encoded to {@link #bytes()}, and returns by how much that changed. */
+    synchronized long chargeSealedParts() {
+        long change = sealedBytes - chargedSealedBytes;
+        chargedSealedBytes += change;
+        return change;
+    }
+
     synchronized long bytes() {
-        return account.charged();
+        return account.charged() + chargedSealedBytes;
     }
 
     synchronized MemtableRows rows() {
@@ -98,6 +110,10 @@ final class Memtable {
                     points += older.points();
                 }
                 sealed.add(new Sealed(from, all.writes().size(), points, encode(all.from(from))));
+                sealedBytes = sealed.stream()
+                        .flatMap(range -> range.parts().stream())
+                        .mapToLong(part -> part.entry().getBytes())
+                        .sum();
             }
             return sealed.stream().flatMap(range -> range.parts().stream()).toList();
         }

@@ -238,6 +238,7 @@ public final class Shard implements AutoCloseable {
                 part.retain();
                 parts.add(part);
             }
+            chargeSealedParts(memtable);
         }
         return new TableSnapshot(index, index.view(), parts);
     }
@@ -398,6 +399,16 @@ public final class Shard implements AutoCloseable {
         SeriesIndex index = indexes.remove(measureId);
         charge(0, index == null ? 0 : -index.bytes());
         forgetMemtables(key -> key.measureId() == measureId);
+    }
+
+    /** A memtable that has been flushed or dropped meanwhile was released whole, and goes with the query. */
+    private synchronized void chargeSealedParts(Memtable memtable) {
+        boolean isActive = active.containsValue(memtable);
+        if (!closed && (isActive || frozen.containsValue(memtable))) {
+            long change = memtable.chargeSealedParts();
+            activeBytes += isActive ? change : 0;
+            charge(change, 0);
+        }
     }
 
     private synchronized void forgetMemtables(Predicate<StagedLoad> doomed) {

@@ -25,6 +25,11 @@ public final class StorageMemory {
         return shardMemtableBytes;
     }
 
+    /** What all memtables hold, with the parts that queries have had them encoded into. */
+    long memtableBytes() {
+        return memtableBytes.get();
+    }
+
     public boolean memtablesAreFull() {
         return memtableBytes.get() >= MEMTABLE_SHARES * shardMemtableBytes;
     }

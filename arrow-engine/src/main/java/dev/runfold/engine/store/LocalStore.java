@@ -142,7 +142,7 @@ public final class LocalStore implements Store {
             catalog.groupOf(measure);
             return taken;
         });
-        return FragmentRunner.run(fragment, snapshot, context);
+        return FragmentRunner.run(fragment, snapshot, true, context);
     }
 
     @Override

@@ -49,6 +49,7 @@ public final class EmbeddedSubject implements Subject {
             case DEFAULT -> settings;
             case NO_SHORTCUTS -> settings.withShortcuts(false);
             case SCALAR -> settings.withSimd(false);
+            case SPILLING -> settings.withSpillAlways(true);
             case TIGHT_BUDGET -> settings.withQueryMemory(4_096L << Math.floorMod(sql.hashCode(), 10));
         };
         try (QueryResult result = engine.run(sql, Session.OWNER, parameters, chosen)) {

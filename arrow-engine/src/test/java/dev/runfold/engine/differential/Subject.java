@@ -14,6 +14,8 @@ public interface Subject extends AutoCloseable {
         DEFAULT,
         NO_SHORTCUTS,
         SCALAR,
+        /** Spills all but the smallest sorts and groupings. */
+        SPILLING,
         TIGHT_BUDGET
     }
 

@@ -163,17 +163,17 @@ class FoldingTest {
     }
 
     @Test
-    void aQueryWhoseWidestBucketFitsSucceeds() {
+    void bucketsThatDoNotFitAreSpilled() {
         String sql = "SELECT COUNT(*), SUM(s) FROM (SELECT TIME_BUCKET('1m'), k, SUM(n) AS s FROM wide GROUP BY 1, 2)";
-        Settings tight = DEFAULTS.withQueryMemory(3 << 20);
+        Settings tight = DEFAULTS.withQueryMemory(1 << 20);
         assertThat(db.rows(sql, tight)).containsExactly(List.of(60_000L, 240_000L));
-        assertThat(db.profile(sql, tight)).contains("shards ran one at a time");
+        assertThat(db.profile(sql, tight)).containsPattern("bytes spilled: 0 of sorts, [1-9]\\d* of groups");
         String latest =
                 "SELECT TIME_BUCKET('1m') AS t, k, SUM(n) FROM wide GROUP BY 1, 2 ORDER BY t DESC, k LIMIT 2 OFFSET 19999";
-        assertThat(db.rows(latest, DEFAULTS.withQueryMemory(5 << 20)))
+        assertThat(db.rows(latest, DEFAULTS.withQueryMemory(2 << 20)))
                 .hasSize(2)
                 .isEqualTo(db.rows(latest, DEFAULTS.withShortcuts(false)));
-        assertThatThrownBy(() -> db.rows(sql, DEFAULTS.withQueryMemory(400_000)))
+        assertThatThrownBy(() -> db.rows(sql, DEFAULTS.withQueryMemory(20_000)))
                 .hasMessageContainingAll("aggregation", "in the bucket at 1970-01-01T00:00:00Z", "--query-memory");
     }
 
@@ -185,7 +185,7 @@ class FoldingTest {
                         "SELECT TIME_BUCKET('1m'), k, SUM(n) FROM lengthy GROUP BY 1, 2",
                         DEFAULTS.withQueryMemory(4 << 20)))
                 .contains("rows: 5000")
-                .doesNotContain("memory was short");
+                .doesNotContain("spilled");
     }
 
     @Test

@@ -110,13 +110,13 @@ class KeyedMergeTest {
     }
 
     @Test
-    void manyGroupsFitTheirBudgetOrAreRefusedWithNoOutput() {
+    void manyGroupsAreRightInAnyBudget() {
         String last = "SELECT k, COUNT(*) FROM g.m GROUP BY k ORDER BY k DESC LIMIT 1";
         shardRows = shard -> LongStream.range(100_000, 200_000).mapToObj(n -> List.of("key-" + n, 1L));
         assertThat(run(last, 16 << 20)).containsExactly(List.of("key-199999", 2L));
         shardRows = shard -> LongStream.range(1_000_000, 2_000_000).mapToObj(n -> List.of("key-" + n, 1L));
         assertThat(run(BY_KEY, 256 << 20)).containsExactly(List.of(1_000_000L, 2_000_000L));
-        assertThatThrownBy(() -> run(last, 16 << 20)).hasMessageContainingAll("the merge", "16 MiB", "--query-memory");
+        assertThat(run(last, 4 << 20)).containsExactly(List.of("key-1999999", 2L));
     }
 
     @Test

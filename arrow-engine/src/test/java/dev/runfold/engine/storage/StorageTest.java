@@ -158,6 +158,26 @@ class StorageTest {
     }
 
     @Test
+    void theRowsThatAQueryEncodesAreChargedWithTheirMemtable() {
+        StorageMemory memory = new StorageMemory(64 << 20, 1 << 20);
+        try (TestDatabase db = create("shards = 1", Settings.defaults())) {
+            db.engine.close();
+            db.engine = new Engine(
+                    db.settings, runtime -> LocalStore.open(directory.resolve("db"), memory, db.settings::now));
+            Random random = new Random(1);
+            db.write("g", "m", 10_000, i -> new Object[] {(long) i, 1L, random.nextLong(), "x"});
+            long written = memory.memtableBytes();
+            db.rows("SELECT COUNT(*) FROM g.m");
+            long encoded = memory.memtableBytes() - written;
+            assertThat(encoded).isGreaterThan(10_000L * Long.BYTES);
+            db.rows("SELECT COUNT(*) FROM g.m");
+            assertThat(memory.memtableBytes()).isEqualTo(written + encoded);
+            db.rows("FLUSH");
+            assertThat(memory.memtableBytes()).isZero();
+        }
+    }
+
+    @Test
     void anUnflushedLogIsReplayed() throws IOException {
         Path crashed = directory.resolve("crashed");
         try (TestDatabase db = create("shards = 2", Settings.defaults())) {

@@ -63,8 +63,7 @@ public class MergeBenchmark extends Micro {
             TimeRange.ALL,
             new ScanFilter(MEASURE, Expr.Literal.TRUE),
             new Fragment.FoldWork(FOLD),
-            SHARDS,
-            false);
+            SHARDS);
 
     @Param({"1", "1024", "65537"})
     public int groups;
@@ -102,11 +101,10 @@ public class MergeBenchmark extends Micro {
                     .map(frames ->
                             new PartialInput(FRAGMENT, (fragment, query) -> new Replay(frames.iterator()), context))
                     .toList();
-            Account account = context.budget().account("the merge");
-            KeyedMerge merge = new KeyedMerge(FOLD, inputs, false, FRAME_ROWS, account, context);
-            Batch out = Batch.empty(List.of(DataType.STRING, DataType.INT), account);
+            KeyedMerge merge = new KeyedMerge(
+                    FOLD, LAYOUT, List.of(DataType.STRING, DataType.INT), inputs, FRAME_ROWS, "the merge", context);
             long total = 0;
-            while (merge.nextAnswers(LAYOUT, out)) {
+            for (Batch out = merge.next(); out != null; out = merge.next()) {
                 for (int row = 0; row < out.rows(); row++) {
                     total += out.column(1).word(row);
                 }

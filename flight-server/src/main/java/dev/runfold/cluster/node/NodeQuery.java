@@ -5,7 +5,6 @@ import dev.runfold.cluster.generated.FragmentTicket;
 import dev.runfold.cluster.generated.StreamNote;
 import dev.runfold.cluster.net.Cluster;
 import dev.runfold.cluster.net.Outbound;
-import dev.runfold.cluster.net.Patience;
 import dev.runfold.cluster.replica.Replicas;
 import dev.runfold.cluster.replica.ShardContent;
 import dev.runfold.cluster.state.Topology;
@@ -21,11 +20,10 @@ import dev.runfold.memory.Account;
 import dev.runfold.memory.Batch;
 import dev.runfold.memory.BudgetExceededException;
 import dev.runfold.memory.SpillException;
-import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
 import org.apache.arrow.flight.impl.Flight.FlightData;
@@ -35,15 +33,12 @@ import org.jspecify.annotations.Nullable;
 /** One query on one node: the budget that its fragments share, and its one snapshot of each shard. Thread-safe. */
 final class NodeQuery implements AutoCloseable {
 
-    /** Only a bound on the wait for fragments that the liaison has already cancelled. */
-    private static final Duration MAKE_ROOM = Duration.ofSeconds(10);
-
     private final Replicas replicas;
     private final Cluster cluster;
     private final Supplier<QueryContext> admission;
     private final Map<List<Long>, AtomicReference<ShardContent.@Nullable Snapshot>> snapshots =
             new ConcurrentHashMap<>();
-    private final List<Fragment> running = new CopyOnWriteArrayList<>();
+    private final AtomicInteger running = new AtomicInteger();
     private final long[] reported = new long[Profile.Counter.values().length];
     private volatile @Nullable QueryContext context;
 
@@ -54,7 +49,7 @@ final class NodeQuery implements AutoCloseable {
     }
 
     int runningFragments() {
-        return running.size();
+        return running.get();
     }
 
     /** Streams a fragment's partial. */
@@ -71,17 +66,11 @@ final class NodeQuery implements AutoCloseable {
             out.send(FrameWriter.end(StreamNote.newBuilder().setStale(true).build()));
             return;
         }
-        Patience patience = new Patience(MAKE_ROOM);
-        while (fragment.frugal()
-                && !running.stream().allMatch(other -> isAnotherPiece(other, fragment))
-                && patience.again()) {
-            shared.check();
-        }
-        running.add(fragment);
+        running.incrementAndGet();
         QueryContext own = shared.branch();
         out.onCancel(own::cancel);
         try (Account account = own.budget().account("the frames for the liaison");
-                Partial partial = FragmentRunner.run(fragment, snapshot.table(), own)) {
+                Partial partial = FragmentRunner.run(fragment, snapshot.table(), false, own)) {
             FrameWriter writer = new FrameWriter(own.budget().allocator(), account, next -> out.send(next, own::check));
             writer.begin(
                     fragment.header(),
@@ -98,7 +87,7 @@ final class NodeQuery implements AutoCloseable {
         } catch (OutOfMemoryException e) {
             throw own.exhausted(new BudgetExceededException("the frames for the liaison", false), null);
         } finally {
-            running.remove(fragment);
+            running.decrementAndGet();
         }
         out.send(FrameWriter.end(unreported(shared.profile())
                 .setElapsedNanos(System.nanoTime() - started)
@@ -112,13 +101,6 @@ final class NodeQuery implements AutoCloseable {
         if (admitted != null) {
             admitted.close();
         }
-    }
-
-    /** Only these run beside a frugal fragment. An earlier run of its own times is cancelled, but may still hold memory. */
-    private static boolean isAnotherPiece(Fragment other, Fragment frugal) {
-        return other.frugal()
-                && other.identity().equals(frugal.identity())
-                && !other.range().overlaps(frugal.range());
     }
 
     private synchronized QueryContext context() {

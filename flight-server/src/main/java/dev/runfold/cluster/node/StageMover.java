@@ -177,8 +177,7 @@ final class StageMover {
                 Layouts.times(move).intersect(new TimeRange(move.getLiveFrom(), Long.MAX_VALUE)),
                 new ScanFilter(measure, Expr.Literal.TRUE),
                 new Fragment.RowsWork(columns, List.of(), Long.MAX_VALUE),
-                1,
-                false);
+                1);
 
         boolean anyStaged = false;
         Batch pending = Batch.empty(measure.types(), Account.unlimited());

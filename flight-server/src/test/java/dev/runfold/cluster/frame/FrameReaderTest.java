@@ -58,8 +58,7 @@ class FrameReaderTest {
                     List.of(new StateSpec(List.of(AggregateFunctions.byId("min")), List.of(VALUE), List.of())),
                     BucketOrder.ALL_ASCENDING,
                     false)),
-            1,
-            false);
+            1);
 
     private final BufferAllocator allocator = new RootAllocator();
 

@@ -182,7 +182,7 @@ public final class FrameFuzzTarget {
         Expr lower = ScalarFunctions.kernel("lower").call(List.of(column(2)));
         Expr filter = new Expr.Call(Op.EQ, List.of(lower, new Expr.Literal(DataType.STRING, "a")), DataType.BOOL);
         return new Fragment(
-                identity, 1, MEASURE, new TimeRange(0, 10 * MINUTE), new ScanFilter(MEASURE, filter), work, 1, false);
+                identity, 1, MEASURE, new TimeRange(0, 10 * MINUTE), new ScanFilter(MEASURE, filter), work, 1);
     }
 
     private static Expr column(int index) {

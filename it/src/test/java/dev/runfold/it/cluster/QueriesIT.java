@@ -42,7 +42,6 @@ import java.util.stream.LongStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -162,24 +161,21 @@ class QueriesIT {
     }
 
     @Test
-    @Tag("slow")
-    void aQueryThatRunsShortOfMemoryKeepsItsSnapshot() throws IOException {
-        // Every shard has every wide key in every bucket, so all shards together need many times what one does.
-        Sql.create(liaison, "g", "WITH (shards = 16)");
-        Sql.write(liaison, "g", 25_000, i -> i / 100 * SECOND / 50, i -> i % 100, i -> i / 100 % 50);
-        String query =
-                "SELECT TIME_BUCKET('1s'), CONCAT(v, '" + "x".repeat(2000) + "'), COUNT(*) FROM g.m GROUP BY 1, 2";
-        // One at a time they need about 1 MiB. The liaison's 16 frames of 100 KB exceed this limit whatever the timing.
-        Settings tight = liaison.settings().withQueryMemory(3 << 19);
-        assertThat(runsShort(query, tight)).isTrue();
-        try (QueryResult result = liaison.run(query, Session.OWNER, List.of(), tight)) {
-            assertThat(result.loadNextBatch()).isTrue();
-            int first = result.getVectorSchemaRoot().getRowCount();
-            Sql.write(liaison, "g", 100, i -> 4 * SECOND + 1, i -> i, i -> 0);
-            assertThat(Table.read(result).rows())
-                    .hasSize(250 - first)
-                    .allMatch(row -> row.get(2).equals(100L));
+    void nodesAndTheLiaisonSpillWhatDoesNotFit() throws IOException {
+        Sql.create(liaison, "g", "WITH (shards = 2)");
+        Sql.write(liaison, "g", 200_000, i -> i * 1000L, i -> i % 100, i -> i * 7L % 150_000);
+        Settings tight = liaison.settings().withQueryMemory(2 << 20);
+        for (String query : List.of(
+                "SELECT v, COUNT(*), COUNT(DISTINCT k) FROM g.m GROUP BY 1 ORDER BY 1",
+                "SELECT k, COUNT(DISTINCT v), SUM(v) FROM g.m GROUP BY 1 ORDER BY 1",
+                "SELECT v, k, time FROM g.m ORDER BY v DESC, time")) {
+            assertThat(rows(query, tight).equals(Sql.rows(liaison, query)))
+                    .as(query)
+                    .isTrue();
+            assertThat(rows("EXPLAIN ANALYZE " + query, tight).toString()).contains("bytes spilled: ");
         }
+        assertThat(liaison.spillBytesUsed()).isZero();
+        eventually().until(() -> cluster.nodes().stream().allMatch(node -> node.spillBytesUsed() == 0));
     }
 
     @Test
@@ -302,9 +298,9 @@ class QueriesIT {
         assertThat(liaison.catalog().groups()).doesNotContainKey("g");
     }
 
-    private static boolean runsShort(String query, Settings settings) throws IOException {
-        try (QueryResult plan = liaison.run("EXPLAIN ANALYZE " + query, Session.OWNER, List.of(), settings)) {
-            return Table.read(plan).lines().stream().anyMatch(line -> line.contains("memory was short"));
+    private static List<List<Object>> rows(String query, Settings settings) throws IOException {
+        try (QueryResult result = liaison.run(query, Session.OWNER, List.of(), settings)) {
+            return Table.read(result).rows();
         }
     }
 

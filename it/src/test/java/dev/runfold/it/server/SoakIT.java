@@ -52,7 +52,7 @@ class SoakIT {
     void answersStayRightAndMemoryFlat(@TempDir Path data) throws Exception {
         // With the whole heap resident from the start, whatever grows outside it shows.
         List<String> jvm = List.of("-Xmx512m", "-Xms512m", "-XX:+AlwaysPreTouch", "-XX:+ExitOnOutOfMemoryError");
-        try (ServerProcess server = ServerProcess.start(jvm, data, "--metrics-port", "0");
+        try (ServerProcess server = ServerProcess.start(jvm, data, "--metrics-port", "0", "--spill-limit", "64MiB");
                 Client client = new Client(server.port())) {
             SoakClients clients = new SoakClients(server.port());
             for (int writer = 0; writer < SoakClients.WRITERS - 1; writer++) {

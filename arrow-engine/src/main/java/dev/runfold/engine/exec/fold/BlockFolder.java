@@ -7,11 +7,11 @@ import dev.runfold.engine.exec.scan.BlockRun;
 import dev.runfold.engine.exec.scan.Scanner;
 import dev.runfold.engine.expr.Operand;
 import dev.runfold.engine.function.aggregate.Spans;
-import dev.runfold.engine.kernel.Kernels;
 import dev.runfold.engine.storage.part.Statistic;
 import dev.runfold.memory.Account;
 import java.util.Arrays;
 import java.util.Objects;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,13 +26,12 @@ final class BlockFolder {
     private static final int THIN = -3;
     private static final int ANY_KEYS = -4;
 
-    private final Account account;
     private final Scanner scanner;
     private final BlockList list;
     private final @Nullable BucketCutter cutter;
-    private final Groups groups;
-    private final SliceCells cells;
-    private final CellStates states;
+    private Groups groups;
+    private SliceCells cells;
+    private CellStates states;
     private final @Nullable CommonKeys commonKeys;
     private final Spans spans;
     private final Spans keyedSpans;
@@ -48,6 +47,8 @@ final class BlockFolder {
     private final int[] groupOfBlock;
 
     private long maxCells;
+    /** The first block of the list that is still to be folded. */
+    private int next;
 
     /** Without {@code commonKeys}, rows are folded in their stored order. */
     BlockFolder(
@@ -58,7 +59,6 @@ final class BlockFolder {
             CellStates states,
             @Nullable CommonKeys commonKeys,
             Account account) {
-        this.account = account;
         this.scanner = scanner;
         this.cutter = cutter;
         this.groups = groups;
@@ -76,17 +76,30 @@ final class BlockFolder {
         groupOfBlock = new int[list.capacity()];
     }
 
-    /** Folds the scanner's list; false if the slice outgrew its limits. */
-    boolean fold(SliceFolder.Slice slice) {
+    /** Goes on with another table, of the same keys and states. */
+    void use(Groups otherGroups, SliceCells otherCells, CellStates otherStates) {
+        groups = otherGroups;
+        cells = otherCells;
+        states = otherStates;
+    }
+
+    /** Starts on the scanner's next list. */
+    void begin(SliceFolder.Slice slice) {
         maxCells = slice.maxCells();
+        next = 0;
         chooseWays(slice.times());
-        for (int from = 0, sameWay = 0, to; from < list.count(); from = to) {
+    }
+
+    /** Folds the rest of the list; false if the slice outgrew its cells, or {@code full} held after a run of blocks. */
+    boolean fold(BooleanSupplier full) {
+        for (int sameWay = next; next < list.count(); ) {
+            int from = next;
             while (sameWay < list.count() && ways[sameWay] == ways[from]) {
                 sameWay++;
             }
-            to = ways[from] == HEADER ? sameWay : scanner.endOfRun(from, sameWay);
-            boolean fits = ways[from] == HEADER ? foldHeaders(from, to) : foldRows(from, to);
-            if (!fits || account.charged() > slice.maxBytes()) {
+            next = ways[from] == HEADER ? sameWay : scanner.endOfRun(from, sameWay);
+            boolean fits = ways[from] == HEADER ? foldHeaders(from, next) : foldRows(from, next);
+            if (!fits || full.getAsBoolean()) {
                 return false;
             }
         }

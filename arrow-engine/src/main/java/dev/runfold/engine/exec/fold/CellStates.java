@@ -7,6 +7,7 @@ import dev.runfold.engine.function.aggregate.Accumulator;
 import dev.runfold.engine.function.aggregate.Counting;
 import dev.runfold.engine.function.aggregate.GroupArray;
 import dev.runfold.engine.function.aggregate.RowSource;
+import dev.runfold.engine.function.aggregate.SetAccumulator;
 import dev.runfold.engine.function.aggregate.Spans;
 import dev.runfold.engine.function.aggregate.StateLayout;
 import dev.runfold.engine.function.aggregate.StateSpec;
@@ -15,10 +16,16 @@ import dev.runfold.memory.Account;
 import dev.runfold.memory.DataType;
 import dev.runfold.memory.Vec;
 import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** The row count and every aggregate state of some cells, numbered from 0. One thread at a time. */
 public final class CellStates {
+    private static final int FEW_CELLS = 16;
+    private static final int SHARE_PER_FEW_CELLS = 256;
+
     private final GroupArray rowCounts;
     private final Accumulator[] accumulators;
     /** Where each state's columns start in a partial, counted from the row count's. */
@@ -42,6 +49,27 @@ public final class CellStates {
             offsets[state] = offset;
             offset += spec.partialFields().size();
         }
+    }
+
+    /** For cells that take partial rows, and no input rows. */
+    public static CellStates forMerging(List<StateSpec> specs, Account account) {
+        return new CellStates(specs, target -> Counting.VALUES, account, Kernels.create(false));
+    }
+
+    /** The states that are sets of values, by their number. */
+    public Map<Integer, SetAccumulator> sets() {
+        Map<Integer, SetAccumulator> sets = new TreeMap<>();
+        for (int state = 0; state < accumulators.length; state++) {
+            if (accumulators[state] instanceof SetAccumulator set) {
+                sets.put(state, set);
+            }
+        }
+        return sets;
+    }
+
+    /** Whether spilling would free memory. Without sets, a few cells take next to none. */
+    public boolean isWorthSpilling(long share) {
+        return cells > Math.max(1, Math.min(FEW_CELLS, share / SHARE_PER_FEW_CELLS)) || !sets().isEmpty();
     }
 
     public int size() {
@@ -119,6 +147,15 @@ public final class CellStates {
         }
         for (int state = 0; state < accumulators.length; state++) {
             accumulators[state].merge(partial, at + offsets[state], partial[at], from, to, targets);
+        }
+    }
+
+    /** As {@link #finish} if there is a layout, else as {@link #writePartial}. */
+    public void write(@Nullable StateLayout layout, int[] selected, int count, Vec[] out, int at) {
+        if (layout == null) {
+            writePartial(selected, count, out, at);
+        } else {
+            finish(layout, selected, count, out, at);
         }
     }
 

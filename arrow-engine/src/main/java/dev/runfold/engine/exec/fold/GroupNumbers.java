@@ -11,6 +11,7 @@ public final class GroupNumbers {
     private final Account account;
     private @Nullable Object numbering;
     private int count;
+    private boolean repeating;
     private int[] ofRows = {};
 
     public GroupNumbers(Account account) {
@@ -20,6 +21,21 @@ public final class GroupNumbers {
     /** The same object for frames in which equal numbers mean equal keys; null if the rows have no numbers. */
     public @Nullable Object numbering() {
         return numbering;
+    }
+
+    /** Whether the frame is one of a bucket that outgrew the shard's table, so that its keys may come again. */
+    public boolean mayRepeat() {
+        return repeating;
+    }
+
+    /** Says that nothing is known of the next frame's groups. */
+    public void forget() {
+        numbering = null;
+        repeating = false;
+    }
+
+    public void markRepeating() {
+        repeating = true;
     }
 
     /** All numbers are under this. */
@@ -35,6 +51,7 @@ public final class GroupNumbers {
     int[] begin(@Nullable Object frameNumbering, int groupCount, int rows) {
         numbering = frameNumbering;
         count = groupCount;
+        repeating = false;
         ofRows = account.grow(ofRows, rows);
         return ofRows;
     }

@@ -12,13 +12,22 @@ import dev.runfold.engine.function.aggregate.StateSpec;
 import dev.runfold.engine.kernel.Kernels;
 import dev.runfold.memory.Account;
 import dev.runfold.memory.Batch;
+import dev.runfold.memory.Budget;
 import dev.runfold.memory.Vec;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Set;
+import java.util.function.BooleanSupplier;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** Folds one slice of time at a time, and hands it out as frames. */
-public final class SliceFolder {
+/** Folds one slice of time at a time into a table, and hands it out as frames. */
+public final class SliceFolder implements AutoCloseable {
+    public static final String CONSUMER = "the aggregation of a shard";
+
+    /** A table that merges few rows is kept to this many groups, so that it stays in the caches. */
+    private static final int CACHED_GROUPS = 1 << 13;
+
     private static final int CODES_PER_SERIES = 4;
 
     private final ScanPlan plan;
@@ -29,9 +38,23 @@ public final class SliceFolder {
     /** For each key, its place among the series tags if it is grouped by code, else -1. */
     private final int[] keyTags;
 
-    private final Groups groups;
-    private final SliceCells cells;
-    private final CellStates states;
+    private final Budget budget;
+    private final Fold fold;
+    private final Kernels kernels;
+    private final int groupCodes;
+    private final List<StateSpec> specs;
+    private final Function<Expr, Counting> counting;
+    private final BooleanSupplier full = this::isFull;
+
+    /** Is charged for the groups, cells and states, which are freed together. */
+    private Account table;
+
+    private Groups groups;
+    private SliceCells cells;
+    private CellStates states;
+    private Slice slice = new Slice(TimeRange.NONE, 0, 1, true, 0, 0);
+    private boolean inList;
+    private int maxGroups;
     private final BlockFolder blocks;
     private final boolean needsSeriesInTurn;
     private long firstOrdinal;
@@ -39,14 +62,17 @@ public final class SliceFolder {
 
     private int[] listed = {};
 
-    /** A run of buckets, and the most that folding it may take before it is given up for a narrower one. */
+    /** A run of buckets, and the most cells and bytes that its table may take. */
     public record Slice(TimeRange times, long firstOrdinal, int buckets, boolean dense, long maxCells, long maxBytes) {}
 
     /** {@code seriesTargets} are the distinct targets for which each series of a group has a value of its own. */
     public SliceFolder(
-            ScanPlan plan, Fold fold, Set<Expr> seriesTargets, Account account, Kernels kernels, Runnable checkpoint) {
+            ScanPlan plan, Fold fold, Set<Expr> seriesTargets, Budget budget, Kernels kernels, Runnable checkpoint) {
         this.plan = plan;
-        this.account = account;
+        this.fold = fold;
+        this.budget = budget;
+        this.kernels = kernels;
+        account = budget.account(CONSUMER);
         scanner = new Scanner(plan, account, kernels, checkpoint);
         if (fold.ignoresRepeats() && fold.allExpressions(plan::isOfPoint) && plan.filtersByPoint()) {
             scanner.keepSuperseded();
@@ -59,9 +85,8 @@ public final class SliceFolder {
                 : 0;
         // A lone series tag needs no hashing; but with few series to scan, a slot for every code would cost more.
         boolean byCode = codeCount <= CODES_PER_SERIES * plan.series().getLongCardinality();
-        groups = new Groups(fold.keys().stream().map(plan::coded).toList(), byCode ? codeCount : 0, account);
-        cells = new SliceCells(fold.order().descending(), account);
-        List<StateSpec> specs = fold.states().stream()
+        groupCodes = byCode ? codeCount : 0;
+        specs = fold.states().stream()
                 .map(spec -> spec.function().onlyComparesValues() ? spec.map(plan::coded) : spec)
                 .toList();
         boolean oneCellPerSeries = buckets == null && !Ints.contains(keyTags, -1);
@@ -70,8 +95,8 @@ public final class SliceFolder {
                 plan.series().getLongCardinality() * Long.SIZE >= plan.index().count();
         Counting ofSeries = oneCellPerSeries && manySeries ? Counting.SERIES_ONCE : Counting.SERIES_IN_TURN;
         List<Expr> codedTargets = seriesTargets.stream().map(plan::coded).toList();
-        states = new CellStates(
-                specs, target -> codedTargets.contains(target) ? ofSeries : Counting.VALUES, account, kernels);
+        counting = target -> codedTargets.contains(target) ? ofSeries : Counting.VALUES;
+        openTable();
         needsSeriesInTurn = !seriesTargets.isEmpty() && ofSeries == Counting.SERIES_IN_TURN;
         // Where a series has several rows of one time, only their stored order tells which is the first.
         boolean keepsOrder = !plan.measure().kind().replacesRows()
@@ -80,8 +105,11 @@ public final class SliceFolder {
                 scanner, cutter, groups, cells, states, keepsOrder ? null : new CommonKeys(account, kernels), account);
     }
 
-    /** Folds a slice in place of the last; false if it outgrew its limits. */
-    public boolean fold(Slice slice, Profile profile) {
+    /** Starts on a slice in place of the last. */
+    public void begin(Slice next) {
+        slice = next;
+        inList = false;
+        maxGroups = Integer.MAX_VALUE;
         firstOrdinal = slice.firstOrdinal();
 
         groups.clear();
@@ -97,14 +125,96 @@ public final class SliceFolder {
         } else {
             scanner.begin(slice.times(), plan.series());
         }
-        while (scanner.nextBlocks()) {
-            if (!blocks.fold(slice)) {
+    }
+
+    /**
+     * Folds the rest of the slice; false if the table became full first. A slice of one bucket can then be handed out as
+     * far as it is, and goes on after {@link #emptyTable}. A wider one has to be given up.
+     */
+    public boolean fold(Profile profile) {
+        while (inList || scanner.nextBlocks()) {
+            if (!inList) {
+                blocks.begin(slice);
+            }
+            inList = !blocks.fold(full);
+            if (inList) {
+                if (slice.buckets() == 1) {
+                    cells.rewind(groups.size());
+                }
                 return false;
             }
         }
         scanner.report(profile);
         cells.rewind(groups.size());
         return true;
+    }
+
+    /** Forgets the groups of a slice of one bucket. A table that outgrew its bytes is replaced by one for fewer groups. */
+    public void emptyTable() {
+        if (table.mustSpill(slice.maxBytes())) {
+            long rows = Arrays.stream(states.rowCounts(), 0, states.size()).sum();
+            if (states.sets().isEmpty()) {
+                maxGroups =
+                        rows < 2L * groups.size() ? Math.min(CACHED_GROUPS, groups.size() / 2) : groups.size() / 4 * 3;
+            }
+            table.close();
+            openTable();
+            blocks.use(groups, cells, states);
+        } else {
+            groups.clear();
+            states.resize(0);
+        }
+        cells.begin(1, true);
+    }
+
+    /** The states that it folds, which read the codes of series tags where they can. */
+    public List<StateSpec> specs() {
+        return specs;
+    }
+
+    public CellStates states() {
+        return states;
+    }
+
+    public long scanBytes() {
+        return account.charged();
+    }
+
+    public long tableBytes() {
+        return table.charged();
+    }
+
+    /** Makes the first columns of {@code out} the bucket, if any, and keys of some cells of a slice of one bucket. */
+    public void writeKeys(int[] listedCells, int count, Vec[] out) {
+        int column = 0;
+        if (buckets != null) {
+            Arrays.fill(out[column++].reset(count), 0, count, buckets.start(firstOrdinal));
+        }
+        for (int key = 0; key < keyTags.length; key++) {
+            writeKey(key, listedCells, count, out[column++]);
+        }
+    }
+
+    @Override
+    public void close() {
+        table.close();
+        account.close();
+    }
+
+    private void openTable() {
+        table = budget.account(CONSUMER);
+        // The slots for codes take the same memory however few groups there are, so a table that fills up goes without.
+        groups = new Groups(fold.keys().stream().map(plan::coded).toList(), inList ? 0 : groupCodes, table);
+        cells = new SliceCells(fold.order().descending(), table);
+        states = new CellStates(specs, counting, table, kernels);
+    }
+
+    private boolean isFull() {
+        if (slice.buckets() > 1) {
+            return table.charged() > slice.maxBytes();
+        }
+        return (groups.size() > maxGroups || table.mustSpill(slice.maxBytes()))
+                && states.isWorthSpilling(slice.maxBytes());
     }
 
     public int groupCount() {
@@ -122,8 +232,13 @@ public final class SliceFolder {
     }
 
     /** Makes {@code frame} the slice's next rows, in bucket order; false when none are left. */
-    public boolean nextFrame(Batch frame, GroupNumbers numbers, int maxRows) {
-        int room = Math.min(maxRows, states.size());
+    public boolean nextFrame(Batch frame, GroupNumbers numbers, int maxRows, int maxBytes) {
+        long keyBytes = 0;
+        for (Vec key : groups.keys()) {
+            keyBytes += key.heapSize();
+        }
+        long rowsOfBytes = keyBytes == 0 ? maxRows : 1 + (long) maxBytes * groups.size() / keyBytes;
+        int room = (int) Math.min(Math.min(maxRows, rowsOfBytes), states.size());
         listed = account.grow(listed, room);
         int[] listedGroups = numbers.begin(numbering, groups.size(), room);
 

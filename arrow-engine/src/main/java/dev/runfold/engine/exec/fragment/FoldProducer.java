@@ -2,6 +2,7 @@ package dev.runfold.engine.exec.fragment;
 
 import com.google.common.math.LongMath;
 import dev.runfold.engine.catalog.TimeRange;
+import dev.runfold.engine.exec.Profile.Counter;
 import dev.runfold.engine.exec.QueryContext;
 import dev.runfold.engine.exec.fold.Fold;
 import dev.runfold.engine.exec.fold.SliceFolder;
@@ -10,7 +11,7 @@ import dev.runfold.engine.exec.scan.ScanPlan;
 import dev.runfold.engine.expr.Buckets;
 import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.kernel.Kernels;
-import dev.runfold.memory.Account;
+import dev.runfold.memory.Batch;
 import dev.runfold.memory.BudgetExceededException;
 import java.util.Collections;
 import java.util.NavigableSet;
@@ -20,7 +21,9 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Works through a shard's time in slices of buckets, as wide as its share of memory allows and down to one bucket.
- * Each slice's state is reused for the next, so memory does not grow with the time range.
+ * Each slice's state is reused for the next, so memory does not grow with the time range. A bucket that does not fit
+ * either is folded in pieces, a full table each. They are passed on as they are if the merge allows that, and else
+ * merged here by a {@link PartitionedGrouping}, as distinct sets always are.
  */
 final class FoldProducer implements FrameProducer {
     private static final int DENSE_BUCKETS = 1024;
@@ -36,18 +39,23 @@ final class FoldProducer implements FrameProducer {
 
     private final ScanPlan plan;
     private final Fold fold;
-    private final Set<Expr> seriesTargets;
+    private final MemoryShare share;
     private final QueryContext context;
     private final Runnable checkpoint;
     private final @Nullable Buckets buckets;
-    private final boolean frugal;
+    private final boolean passesPiecesOn;
     private final long maxBytes;
     private final long targetCells;
     private final int frameRows;
     private final NavigableSet<Long> partEdges;
-    private @Nullable Account account;
+    private Set<Expr> seriesTargets;
     private @Nullable SliceFolder folder;
     private @Nullable Slice slice;
+    /** Whether the table holds a piece of the slice, and whether more of the slice is still to be folded. */
+    private boolean inPieces;
+
+    private boolean unfinished;
+    private @Nullable PartitionedGrouping pieces;
     /** The times that are still to be folded. */
     private TimeRange rest;
 
@@ -66,13 +74,14 @@ final class FoldProducer implements FrameProducer {
             Fold fold,
             Set<Expr> seriesTargets,
             MemoryShare share,
-            boolean frugal,
+            boolean keysMayRepeat,
             QueryContext context,
             Runnable checkpoint) {
         this.plan = plan;
         this.fold = fold;
         this.seriesTargets = seriesTargets;
-        this.frugal = frugal;
+        this.share = share;
+        passesPiecesOn = keysMayRepeat && fold.distinctTargets().isEmpty();
         this.context = context;
         this.checkpoint = checkpoint;
         buckets = fold.buckets();
@@ -93,10 +102,20 @@ final class FoldProducer implements FrameProducer {
     @Override
     public boolean produce(Frame frame) {
         while (true) {
+            if (pieces != null && nextMergedPieces(pieces, frame)) {
+                return true;
+            }
             if (folder != null && slice != null) {
-                if (folder.nextFrame(frame.rows(), frame.groups(), frameRows)) {
+                if (folder.nextFrame(frame.rows(), frame.groups(), frameRows, share.frameBytes())) {
                     filledCells += frame.rows().rows();
+                    if (inPieces) {
+                        frame.groups().markRepeating();
+                    }
                     return true;
+                }
+                if (unfinished) {
+                    foldNextPiece(folder);
+                    continue;
                 }
                 planNextSlice(folder, slice);
             }
@@ -110,10 +129,16 @@ final class FoldProducer implements FrameProducer {
 
     @Override
     public void close() {
-        if (account != null) {
-            account.close();
+        if (pieces != null) {
+            pieces.close();
         }
-        account = null;
+        closeFolder();
+    }
+
+    private void closeFolder() {
+        if (folder != null) {
+            folder.close();
+        }
         folder = null;
         slice = null;
     }
@@ -122,18 +147,23 @@ final class FoldProducer implements FrameProducer {
         Slice attempt = nextSlice();
         try {
             if (folder == null) {
-                account = context.budget().account("the aggregation of a shard");
                 folder = new SliceFolder(
                         plan,
                         fold,
                         seriesTargets,
-                        account,
+                        context.budget(),
                         Kernels.create(context.tuning().simd()),
                         checkpoint);
             }
-            if (folder.fold(attempt, context.profile())) {
+            folder.begin(attempt);
+            unfinished = !folder.fold(context.profile());
+            inPieces = unfinished;
+            if (!unfinished || (attempt.buckets() == 1 && seriesTargets.isEmpty())) {
                 slice = attempt;
                 filledCells = 0;
+                if (unfinished && !(passesPiecesOn && mayWaitForMerge(folder))) {
+                    partitionPieces(folder, attempt);
+                }
                 return;
             }
         } catch (BudgetExceededException e) {
@@ -141,14 +171,71 @@ final class FoldProducer implements FrameProducer {
                 throw context.exhausted(e, buckets == null ? null : buckets.start(attempt.firstOrdinal()));
             }
         }
-        close();
+        closeFolder();
+        if (attempt.buckets() == 1) {
+            // A series may lie in two pieces, and only a set of the values can tell.
+            seriesTargets = Set.of();
+        }
         overshot = true;
         setWidth(attempt.buckets() / 4.0);
     }
 
+    /** A shard that passes pieces on keeps its table and scan while it waits, which many shards cannot all afford. */
+    private boolean mayWaitForMerge(SliceFolder folding) {
+        return folding.tableBytes() + folding.scanBytes() <= 2 * share.bytes();
+    }
+
+    private void foldNextPiece(SliceFolder folding) {
+        folding.emptyTable();
+        // The pieces may share groups, so only one piece's rows are known to be rows of the result.
+        filledCells = 0;
+        unfinished = !folding.fold(context.profile());
+    }
+
+    /** Moves the full table and all later pieces of a bucket to partitions. */
+    private void partitionPieces(SliceFolder folding, Slice bucket) {
+        PartitionedGrouping partitions = new PartitionedGrouping(
+                new GroupPartitions.Shape(
+                        fold.partialTypes(),
+                        fold.rowCountColumn(),
+                        folding.specs(),
+                        SliceFolder.CONSUMER,
+                        Counter.SPILLED_GROUP_BYTES),
+                share,
+                false,
+                context,
+                checkpoint);
+        pieces = partitions;
+        while (true) {
+            partitions.takeMembers(folding.states(), folding::writeKeys);
+            partitions.addCells(folding.states(), 0, folding::writeKeys);
+            if (!unfinished) {
+                break;
+            }
+            foldNextPiece(folding);
+        }
+        planNextSlice(folding, bucket);
+        closeFolder();
+    }
+
+    private boolean nextMergedPieces(PartitionedGrouping partitions, Frame frame) {
+        Batch rows = partitions.next(null, fold.partialTypes());
+        frame.rows().clear();
+        if (rows == null) {
+            partitions.close();
+            pieces = null;
+            rest = wantedRows > 0 ? rest : TimeRange.NONE;
+            return false;
+        }
+        wantedRows -= rows.rows();
+        frame.groups().forget();
+        frame.rows().append(rows, 0, rows.rows());
+        return true;
+    }
+
     private Slice nextSlice() {
         if (buckets == null) {
-            return new Slice(plan.range(), 0, 1, true, Long.MAX_VALUE, Long.MAX_VALUE);
+            return new Slice(plan.range(), 0, 1, true, Long.MAX_VALUE, share.spillBytes());
         }
         TimeRange reach = toPartEdge();
         long earliest = buckets.ordinal(reach.first());
@@ -161,7 +248,7 @@ final class FoldProducer implements FrameProducer {
                 first == buckets.ordinal(rest.first()) ? rest.first() : buckets.last(first - 1) + 1,
                 buckets.last(end)));
         return first == end
-                ? new Slice(times, first, 1, true, Long.MAX_VALUE, Long.MAX_VALUE)
+                ? new Slice(times, first, 1, true, Long.MAX_VALUE, share.spillBytes())
                 : new Slice(times, first, (int) (end - first + 1), dense, 2 * targetCells, maxBytes);
     }
 
@@ -199,17 +286,15 @@ final class FoldProducer implements FrameProducer {
             // Where series come and go, a wider slice has more groups too, so its cells grow with the square.
             wanted = Math.min(wanted, Math.sqrt(wanted * done.buckets()));
         }
-        long held = account == null ? 0 : account.charged();
-        setWidth(held > maxBytes * 3 / 4 ? Math.min(wanted, done.buckets()) : wanted);
+        long held = folded.tableBytes();
+        setWidth(inPieces ? 1 : held > maxBytes * 3 / 4 ? Math.min(wanted, done.buckets()) : wanted);
         if (held > maxBytes) {
-            close();
+            closeFolder();
         }
     }
 
     private void setWidth(double wanted) {
-        width = frugal
-                ? 1
-                : (long) Math.max(1, Math.min(Math.min(wanted, widest), dense ? DENSE_BUCKETS : SPARSE_BUCKETS));
+        width = (long) Math.max(1, Math.min(Math.min(wanted, widest), dense ? DENSE_BUCKETS : SPARSE_BUCKETS));
     }
 
     /** A bound where the keys are series tags; for others, one group for each series is a fair guess. */

@@ -22,7 +22,6 @@ import java.util.List;
  *
  * @param range within the times that the stage owns
  * @param siblings how many fragments share the query's memory and threads
- * @param frugal whether to work one bucket at a time and never ahead, because memory ran out
  */
 public record Fragment(
         PartialIdentity identity,
@@ -31,8 +30,7 @@ public record Fragment(
         TimeRange range,
         ScanFilter filter,
         Work work,
-        int siblings,
-        boolean frugal) {
+        int siblings) {
     public sealed interface Work {}
 
     /**
@@ -77,11 +75,6 @@ public record Fragment(
 
     /** The same work on other times. */
     public Fragment over(TimeRange times) {
-        return new Fragment(identity, catalogRevision, measure, times, filter, work, siblings, frugal);
-    }
-
-    /** The rest of this fragment, in as little memory as it can take. */
-    Fragment frugal(TimeRange rest) {
-        return new Fragment(identity, catalogRevision, measure, range.intersect(rest), filter, work, siblings, true);
+        return new Fragment(identity, catalogRevision, measure, times, filter, work, siblings);
     }
 }

@@ -47,8 +47,7 @@ public final class FragmentCodec {
                 .setFirstTime(fragment.range().first())
                 .setLastTime(fragment.range().last())
                 .setFilter(encode(fragment.filter().condition()))
-                .setSiblings(fragment.siblings())
-                .setFrugal(fragment.frugal());
+                .setSiblings(fragment.siblings());
         if (fragment.work() instanceof Fragment.RowsWork rows) {
             return message.setRows(RowsWork.newBuilder()
                             .addAllOutputs(encodeAll(rows.outputs()))
@@ -99,8 +98,7 @@ public final class FragmentCodec {
                 new TimeRange(message.getFirstTime(), message.getLastTime()),
                 new ScanFilter(measure, decode(message.getFilter())),
                 work,
-                message.getSiblings(),
-                message.getFrugal());
+                message.getSiblings());
     }
 
     private static Fold decodeFold(FoldWork work) {

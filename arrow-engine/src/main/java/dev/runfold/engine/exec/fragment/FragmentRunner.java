@@ -28,14 +28,19 @@ public final class FragmentRunner {
 
     private FragmentRunner() {}
 
-    /** The snapshot must stay open until the partial is closed. */
-    public static Partial run(Fragment fragment, TableSnapshot snapshot, QueryContext context) {
+    /**
+     * The snapshot must stay open until the partial is closed. {@code keysMayRepeat} says that a {@link KeyedMerge} reads
+     * the partial directly, which spares the shard merging a bucket that outgrew its table.
+     */
+    public static Partial run(Fragment fragment, TableSnapshot snapshot, boolean keysMayRepeat, QueryContext context) {
         ScanPlan plan = ScanPlan.of(fragment.measure(), snapshot, fragment.range(), fragment.filter(), context);
-        boolean ahead = !fragment.frugal() && repaysAWorker(fragment, plan);
+        boolean ahead = repaysAWorker(fragment, plan);
+        String frames = "the frames of shard " + fragment.identity().getShard();
         if (fragment.work() instanceof RowsWork rows) {
             MemoryShare share = MemoryShare.of(context, fragment.siblings());
             return new Pump(
-                            fragment,
+                            fragment.types(),
+                            frames,
                             context,
                             ahead,
                             checkpoint -> rows.order().isEmpty()
@@ -57,19 +62,19 @@ public final class FragmentRunner {
         List<PartialInput> inputs = new ArrayList<>();
         for (ScanPlan lane : lanes == 1 ? List.of(plan) : plan.split(lanes)) {
             PartialSource source = (same, query) -> new Pump(
-                            fragment,
+                            fragment.types(),
+                            frames,
                             context,
                             ahead,
                             checkpoint -> new FoldProducer(
-                                    lane, fold, seriesTargets, share, fragment.frugal(), context, checkpoint))
+                                    lane, fold, seriesTargets, share, keysMayRepeat || lanes > 1, context, checkpoint))
                     .start();
             if (lanes == 1) {
                 return source.open(fragment, context);
             }
             inputs.add(new PartialInput(fragment, source, context));
         }
-        return new LaneMerge(
-                fragment, fold, inputs, share.frameRows(fold.partialTypes().size()), context);
+        return new LaneMerge(fold, inputs, share.frameRows(fold.partialTypes().size()), context);
     }
 
     private static boolean repaysAWorker(Fragment fragment, ScanPlan plan) {
@@ -113,7 +118,7 @@ public final class FragmentRunner {
 
     /**
      * With fewer shards than threads, a large scan is split by series. The split ignores the time range, so that a
-     * fragment that is taken up again from a later time rounds its floats as it did before.
+     * bucket's floats round the same in any range.
      */
     private static int lanes(Fragment fragment, TableSnapshot snapshot, ScanPlan plan, QueryContext context) {
         int spareThreads = context.tuning().threads() / fragment.siblings();

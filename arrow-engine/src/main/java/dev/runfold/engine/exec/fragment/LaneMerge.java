@@ -2,7 +2,6 @@ package dev.runfold.engine.exec.fragment;
 
 import dev.runfold.engine.exec.QueryContext;
 import dev.runfold.engine.exec.fold.Fold;
-import dev.runfold.memory.Account;
 import dev.runfold.memory.Batch;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -11,27 +10,23 @@ import org.jspecify.annotations.Nullable;
 public final class LaneMerge implements Partial {
 
     private final List<PartialInput> lanes;
-    private final Account account;
     private final KeyedMerge merge;
-    private final Batch frame;
 
-    public LaneMerge(Fragment fragment, Fold fold, List<PartialInput> lanes, int frameRows, QueryContext context) {
+    public LaneMerge(Fold fold, List<PartialInput> lanes, int frameRows, QueryContext context) {
         this.lanes = lanes;
-
-        account = context.budget().account("the merge of a shard's lanes");
-        merge = new KeyedMerge(fold, lanes, false, frameRows, account, context);
-        frame = Batch.empty(fragment.types(), account);
+        merge = new KeyedMerge(
+                fold, null, fold.partialTypes(), lanes, frameRows, "the merge of a shard's lanes", context);
         lanes.forEach(PartialInput::open);
     }
 
     @Override
     public @Nullable Batch next() {
-        return merge.nextPartial(frame) ? frame : null;
+        return merge.next();
     }
 
     @Override
     public void close() {
         lanes.forEach(PartialInput::close);
-        account.close();
+        merge.close();
     }
 }

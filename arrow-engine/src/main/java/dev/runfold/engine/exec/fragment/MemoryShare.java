@@ -1,6 +1,7 @@
 package dev.runfold.engine.exec.fragment;
 
 import dev.runfold.engine.exec.QueryContext;
+import dev.runfold.memory.Batch;
 
 /**
  * The memory of one of a query's scans.
@@ -15,6 +16,11 @@ record MemoryShare(long bytes, long spillBytes) {
 
     static MemoryShare of(QueryContext context, int scans) {
         return new MemoryShare(context.budget().capacity() / 4 / scans, context.operatorShare() / scans);
+    }
+
+    /** The bytes of strings and the like after which a frame is passed on. */
+    int frameBytes() {
+        return (int) Math.max(1, Math.min(Batch.FULL_BYTES, bytes / FRAMES_PER_SHARE));
     }
 
     int frameRows(int columns) {

@@ -1,7 +1,6 @@
 package dev.runfold.engine.exec.fragment;
 
 import com.google.common.collect.Iterables;
-import dev.runfold.engine.catalog.TimeRange;
 import dev.runfold.engine.exec.QueryContext;
 import dev.runfold.engine.exec.fold.GroupNumbers;
 import dev.runfold.frame.Frames;
@@ -11,12 +10,11 @@ import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** A merge's place in one fragment's partial, which it can put down and take up again. */
+/** A merge's place in one fragment's partial. */
 public final class PartialInput implements AutoCloseable {
     private final PartialSource source;
     private final QueryContext context;
-    private final Fragment whole;
-    private Fragment fragment;
+    private final Fragment fragment;
     private @Nullable Partial partial;
     private @Nullable Batch frame;
     private @Nullable GroupNumbers groupNumbers;
@@ -27,7 +25,6 @@ public final class PartialInput implements AutoCloseable {
         this.source = source;
         this.context = context;
         this.fragment = fragment;
-        whole = fragment;
     }
 
     public Fragment fragment() {
@@ -39,7 +36,7 @@ public final class PartialInput implements AutoCloseable {
         return Iterables.all(
                 inputs,
                 input -> input.source.isLocal()
-                        && input.whole.keysTellShardIn(inputs.get(0).whole.identity()));
+                        && input.fragment.keysTellShardIn(inputs.get(0).fragment.identity()));
     }
 
     /** Starts the fragment, unless it runs or has ended. */
@@ -85,6 +82,11 @@ public final class PartialInput implements AutoCloseable {
         return groupNumbers;
     }
 
+    /** Whether a key of the frame in hand may come again in its bucket. */
+    boolean mayRepeatKeys() {
+        return groupNumbers != null && groupNumbers.mayRepeat();
+    }
+
     public int row() {
         return row;
     }
@@ -92,13 +94,6 @@ public final class PartialInput implements AutoCloseable {
     /** Moves past the frame's rows before {@code end}. */
     public void consumeTo(int end) {
         row = end;
-    }
-
-    /** Frees the partial. When a row is next asked for, the fragment runs again on {@code rest}, frugally. */
-    public void suspend(TimeRange rest) {
-        close();
-        fragment = whole.frugal(rest);
-        ended = false;
     }
 
     InvalidFrameException invalid(String fault) {

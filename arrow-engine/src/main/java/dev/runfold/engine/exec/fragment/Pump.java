@@ -6,6 +6,7 @@ import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
 import dev.runfold.memory.Account;
 import dev.runfold.memory.Batch;
+import dev.runfold.memory.DataType;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
@@ -35,15 +36,19 @@ final class Pump implements Partial {
     private volatile boolean closed;
 
     /** {@code producers} makes the producer from the checkpoint that it has to run now and then. */
-    Pump(Fragment fragment, QueryContext context, boolean ahead, Function<Runnable, FrameProducer> producers) {
+    Pump(
+            List<DataType> types,
+            String consumer,
+            QueryContext context,
+            boolean ahead,
+            Function<Runnable, FrameProducer> producers) {
         this.context = context;
         this.ahead = ahead;
 
         for (int frame = 0; frame < (ahead ? FRAMES_AHEAD : 1); frame++) {
-            accounts.add(context.budget()
-                    .account("the frames of shard " + fragment.identity().getShard()));
+            accounts.add(context.budget().account(consumer));
             Account account = accounts.get(frame);
-            free.add(new Frame(Batch.empty(fragment.types(), account), new GroupNumbers(account)));
+            free.add(new Frame(Batch.empty(types, account), new GroupNumbers(account)));
         }
         producer = producers.apply(this::checkpoint);
     }

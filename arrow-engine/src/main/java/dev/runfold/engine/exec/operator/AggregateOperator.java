@@ -1,8 +1,11 @@
 package dev.runfold.engine.exec.operator;
 
 import dev.runfold.engine.exec.QueryContext;
+import dev.runfold.engine.exec.fold.BucketOrder;
 import dev.runfold.engine.exec.fold.CellStates;
+import dev.runfold.engine.exec.fold.Fold;
 import dev.runfold.engine.exec.fold.Groups;
+import dev.runfold.engine.exec.fragment.PartitionedGrouping;
 import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.function.aggregate.Counting;
 import dev.runfold.engine.function.aggregate.Spans;
@@ -14,30 +17,36 @@ import dev.runfold.memory.DataType;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Aggregates rows of which nothing is known, such as a subquery's, by hashing each. */
+/**
+ * Aggregates rows of which nothing is known, such as a subquery's, by hashing each. Whenever its table is full, it moves
+ * the groups to a {@link PartitionedGrouping} and goes on with an empty one.
+ */
 final class AggregateOperator implements Operator {
+    private static final String CONSUMER = "the aggregation";
+
     private final Operator input;
-    private final int keyCount;
+    private final List<Expr> keys;
     private final StateLayout layout;
+    private final List<DataType> types;
+    private final QueryContext context;
     private final Account account;
-    private final Groups groups;
-    private final CellStates states;
     private final Batch out;
+    private Account table;
+    private Groups groups;
+    private CellStates states;
+    private @Nullable PartitionedGrouping partitions;
     private int[] cells = {};
     private int emitted = -1;
 
     AggregateOperator(Operator input, List<Expr> keys, StateLayout layout, List<DataType> types, QueryContext context) {
         this.input = input;
+        this.keys = keys;
         this.layout = layout;
-        keyCount = keys.size();
-        account = context.budget().account("the aggregation");
-        groups = new Groups(keys, account);
-        states = new CellStates(
-                layout.states(),
-                target -> Counting.VALUES,
-                account,
-                Kernels.create(context.tuning().simd()));
+        this.types = types;
+        this.context = context;
+        account = context.budget().account(CONSUMER);
         out = Batch.empty(types, account);
+        openTable();
     }
 
     @Override
@@ -46,34 +55,76 @@ final class AggregateOperator implements Operator {
             foldInput();
             emitted = 0;
         }
-        int count = Math.min(Batch.MAX_ROWS / 2, states.size() - emitted);
-        if (count == 0) {
+        if (partitions != null) {
+            Batch rows = partitions.next(layout, types);
+            if (rows == null) {
+                partitions.close();
+            }
+            return rows;
+        }
+        int count = Math.min(Math.min(Batch.MAX_ROWS / 2, context.outputRows(types.size())), states.size() - emitted);
+        if (count <= 0) {
+            freeTable();
             return null;
         }
         cells = account.grow(cells, count);
         for (int row = 0; row < count; row++) {
             cells[row] = emitted++;
         }
-        for (int key = 0; key < keyCount; key++) {
-            out.column(key).gather(groups.keys()[key], cells, 0, count);
-        }
-        states.finish(layout, cells, count, out.columns(), keyCount);
+        PartitionedGrouping.gathering(groups.keys()).write(cells, count, out.columns());
+        states.finish(layout, cells, count, out.columns(), keys.size());
         out.setRows(count);
         return out;
     }
 
     private void foldInput() {
         Spans spans = new Spans(account);
-        states.resize(keyCount == 0 ? 1 : 0);
         for (Batch batch = input.next(); batch != null; batch = input.next()) {
             Batch rows = batch;
-            if (keyCount == 0) {
+            if (keys.isEmpty()) {
                 spans.ofOne(0, rows.rows());
             } else {
                 groups.ofRows(operand -> operand.evaluate(rows), rows.rows(), spans.ofRows(rows.rows()));
-                states.resize(groups.size());
             }
+            states.resize(keys.isEmpty() ? 1 : groups.size());
             states.fold(operand -> operand.evaluate(rows), spans);
+            if (table.mustSpill(context.operatorShare()) && states.isWorthSpilling(context.operatorShare())) {
+                spill();
+            }
         }
+        if (partitions != null) {
+            spill();
+        } else if (keys.isEmpty()) {
+            // With no key there is one row, even for no input.
+            states.resize(1);
+        }
+    }
+
+    private void spill() {
+        if (partitions == null) {
+            List<DataType> partial =
+                    new Fold(null, keys, layout.states(), BucketOrder.ALL_ASCENDING, false).partialTypes();
+            partitions = new PartitionedGrouping(partial, keys.size(), layout.states(), CONSUMER, context);
+            context.onClose(partitions::close);
+        }
+        PartitionedGrouping.Keys byCell = PartitionedGrouping.gathering(groups.keys());
+        partitions.takeMembers(states, byCell);
+        partitions.addCells(states, 0, byCell);
+        freeTable();
+    }
+
+    private void freeTable() {
+        table.close();
+        openTable();
+    }
+
+    private void openTable() {
+        table = context.budget().account(CONSUMER);
+        groups = new Groups(keys, table);
+        states = new CellStates(
+                layout.states(),
+                target -> Counting.VALUES,
+                table,
+                Kernels.create(context.tuning().simd()));
     }
 }

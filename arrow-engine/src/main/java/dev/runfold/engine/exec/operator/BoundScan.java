@@ -77,8 +77,7 @@ final class BoundScan {
                         times,
                         source.filter(),
                         work.get(source.member()),
-                        siblings,
-                        false));
+                        siblings));
             }
         }
         return fragments;

@@ -17,8 +17,8 @@ import org.jspecify.annotations.Nullable;
  */
 public final class SortBuffer implements AutoCloseable {
     private static final int FEWEST_BEFORE_CUT = 256;
-    /** However small the share, a run has this many rows unless they are long or the budget refuses them. */
-    private static final int FEWEST_RUN_ROWS = 32;
+    /** However small the share, rows are taken in this many at a time. */
+    private static final int FEWEST_RUN_ROWS = 256;
 
     private final List<DataType> types;
     private final RowOrder order;
@@ -60,7 +60,8 @@ public final class SortBuffer implements AutoCloseable {
         this.checkpoint = checkpoint;
         order = new RowOrder(keys);
         fixedRowBytes = types.size() * Long.BYTES;
-        openBuffer();
+        account = context.budget().account(consumer);
+        openArrays();
     }
 
     /** The bytes of the rows that it holds, in memory or spilled. */
@@ -106,7 +107,7 @@ public final class SortBuffer implements AutoCloseable {
 
     /** Fills an empty batch with the next sorted rows; false if none were left. */
     public boolean take(Batch out, int maxRows) {
-        int maxBytes = (int) Math.max(1, Math.min(Batch.FULL_BYTES, share / 16));
+        int maxBytes = (int) Math.max(SortedRuns.LEAST_BLOCK_BYTES, Math.min(Batch.FULL_BYTES, share / 16));
         if (merge != null) {
             boolean any = merge.take(out, (int) Math.min(maxRows, limit - taken), maxBytes);
             taken += out.rows();
@@ -139,11 +140,6 @@ public final class SortBuffer implements AutoCloseable {
     public void close() {
         clear();
         account.close();
-        openArrays();
-    }
-
-    private void openBuffer() {
-        account = context.budget().account(consumer);
         openArrays();
     }
 
@@ -208,7 +204,8 @@ public final class SortBuffer implements AutoCloseable {
         cut = false;
         if (freeMemory) {
             account.close();
-            openBuffer();
+            account = context.budget().account(consumer);
+            openArrays();
         }
     }
 }

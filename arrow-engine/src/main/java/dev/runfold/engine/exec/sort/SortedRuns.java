@@ -17,8 +17,9 @@ import java.util.List;
 /** The sorted runs that a sort has spilled, and their merge. With more runs than memory can merge, it takes several passes. */
 final class SortedRuns implements AutoCloseable {
     private static final int BLOCKS_PER_SHARE = 256;
-    private static final int FEWEST_BLOCK_ROWS = 16;
-    private static final int LEAST_BLOCK_BYTES = 1 << 10;
+    private static final int FEWEST_BLOCK_ROWS = 64;
+    static final int LEAST_BLOCK_BYTES = 1 << 11;
+    private static final int LEAST_FAN_IN = 4;
 
     private final List<DataType> types;
     private final RowOrder order;
@@ -68,7 +69,9 @@ final class SortedRuns implements AutoCloseable {
     /** The merge of all runs. None may be added afterwards. */
     SortedMerge merge() {
         // A run that is being merged holds a block and its prefixes, in arrays that may have room to spare.
-        int fanIn = (int) Math.max(2, Math.min(BLOCKS_PER_SHARE, share / (2 * largestBlock + 1)));
+        int fanIn = (int) Math.max(
+                largestBlock > Batch.FULL_BYTES ? 2 : LEAST_FAN_IN,
+                Math.min(BLOCKS_PER_SHARE, share / (2 * largestBlock + 1)));
         while (runs.size() > fanIn) {
             List<List<SpillFile.Stream>> groups = Lists.partition(runs, fanIn);
             files.add(context.spillFile(consumer, Counter.SPILLED_SORT_BYTES));

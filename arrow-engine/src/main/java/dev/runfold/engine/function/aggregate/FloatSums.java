@@ -13,6 +13,8 @@ import dev.runfold.memory.Vec;
 final class FloatSums implements Sums {
     private static final double HUGE = 0x1p930;
     private static final double SCALE = 0x1p80;
+    /** A partial's excess under this is its sum's rounding error. A total of huge values is 0 or far above it. */
+    private static final double LEAST_HUGE_EXCESS = 0x1p700;
 
     private final Kernels kernels;
     private final GroupArray totals;
@@ -81,10 +83,17 @@ final class FloatSums implements Sums {
     @Override
     public void writePartial(int[] groups, int count, Vec sums, Vec excesses) {
         long[] out = sums.reset(count);
+        long[] excess = hugeTotals.gather(groups, count, excesses);
+        long[] own = totals.words();
+        long[] lost = errors.words();
         for (int i = 0; i < count; i++) {
-            out[i] = bits(ordinary(groups[i]));
+            double total = value(own[groups[i]]);
+            double error = value(lost[groups[i]]);
+            double sum = total + error;
+            double rest = roundingError(total, error, sum);
+            out[i] = bits(sum);
+            excess[i] = excess[i] == 0 && Math.abs(rest) < LEAST_HUGE_EXCESS ? bits(rest) : excess[i];
         }
-        hugeTotals.gather(groups, count, excesses);
     }
 
     @Override
@@ -93,8 +102,11 @@ final class FloatSums implements Sums {
         long[] lost = errors.words();
         for (int row = from; row < to; row++) {
             add(own, lost, groups[row - from], value(sums[row]));
-            if (excesses[row] != 0) {
-                addHuge(groups[row - from], value(excesses[row]));
+            double excess = value(excesses[row]);
+            if (Math.abs(excess) < LEAST_HUGE_EXCESS) {
+                lost[groups[row - from]] = bits(value(lost[groups[row - from]]) + excess);
+            } else {
+                addHuge(groups[row - from], excess);
             }
         }
     }
@@ -114,14 +126,18 @@ final class FloatSums implements Sums {
         return value(totals.get(group)) + value(errors.get(group));
     }
 
-    /** Knuth's two-sum. */
+    /** Knuth's two-sum: what {@code sum}, which is {@code a + b} rounded, lacks. */
+    private static double roundingError(double a, double b, double sum) {
+        double added = sum - a;
+        return (a - (sum - added)) + (b - added);
+    }
+
     private void add(long[] sums, long[] lost, int group, double addend) {
         if (Math.abs(addend) < HUGE) {
             double before = value(sums[group]);
             double after = before + addend;
-            double added = after - before;
             sums[group] = bits(after);
-            lost[group] = bits(value(lost[group]) + ((before - (after - added)) + (addend - added)));
+            lost[group] = bits(value(lost[group]) + roundingError(before, addend, after));
         } else {
             addHuge(group, addend / SCALE);
         }

@@ -5,7 +5,7 @@ import dev.runfold.memory.Vec;
 /**
  * Each group's sum. Nulls hold 0, so they are simply added. In a partial it is a sum and an excess: for
  * integers the sum wrapped to 64 bits and the multiple of 2^64 to add, and for floats the sum of ordinary values and
- * that of huge ones times 2^-80.
+ * that of huge ones times 2^-80 or, if there are none, the rounding error of the first.
  */
 interface Sums {
     void resize(int groups);
