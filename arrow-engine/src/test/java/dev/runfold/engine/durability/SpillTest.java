@@ -26,6 +26,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.FieldSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Queries that spill: their answers, their files, and what happens when the disk or the caller lets them down. */
 class SpillTest {
@@ -81,6 +82,33 @@ class SpillTest {
         for (Settings settings : List.of(always, always.withShortcuts(false))) {
             assertThat(db.rows(sql, settings)).containsExactly(List.of(2L, 4L));
             assertThat(db.profile(sql, settings)).containsPattern("[1-9]\\d* of distinct values");
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "SELECT v % 9000, STDDEV(x), STDDEV(v) FROM g.m GROUP BY 1 ORDER BY 1",
+                "SELECT k, STDDEV(x), STDDEV(x + 1e9), COUNT(DISTINCT v) FROM g.m GROUP BY 1 ORDER BY 1",
+                "SELECT v % 50, STDDEV(x) FROM (SELECT v, x FROM g.m ORDER BY x, time LIMIT 30000) GROUP BY 1 ORDER BY 1"
+            })
+    void aStandardDeviationIsTheSameWhenSpilled(String sql) {
+        theAnswerIsTheSameToTheLastBit(sql);
+    }
+
+    @Test
+    void aSpillBetweenLargeValuesKeepsTheirDeviation() {
+        db.rows("CREATE MEASURE near (k INT TAG, x FLOAT, ENTITY (k))");
+        for (int day = 1; day <= 3; day++) {
+            db.rows("INSERT INTO near VALUES ('2026-01-0" + day + "', 1, 1e15 + " + day + ")");
+            db.rows("FLUSH");
+        }
+        Settings always = db.settings.withSpillAlways(true);
+        // So few rows spill only beside a distinct set.
+        String sql = "SELECT STDDEV(x), COUNT(DISTINCT x) FROM near GROUP BY k";
+        for (Settings settings : List.of(always, always.withShortcuts(false))) {
+            assertThat(db.rows(sql, settings)).containsExactly(List.of(1.0, 3L));
+            assertThat(db.profile(sql, settings)).contains("bytes spilled: ");
         }
     }
 
