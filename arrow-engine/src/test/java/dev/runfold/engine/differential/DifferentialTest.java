@@ -17,8 +17,9 @@ public class DifferentialTest {
         Tally tally = run(EmbeddedSubject::new, directory, firstSeed, queries);
         // What a short run covers varies with its seeds.
         if (queries >= (firstSeed == 1 ? 2_000 : 20_000)) {
-            assertThat(tally.withRows).as("queries that return rows").isGreaterThanOrEqualTo(tally.queries * 4 / 5);
+            assertThat(tally.withRows).as("queries that return rows").isGreaterThanOrEqualTo(tally.queries * 3 / 4);
             assertThat(List.of(
+                            tally.nested,
                             tally.invalid,
                             tally.distinctRefusals,
                             tally.outOfRange,

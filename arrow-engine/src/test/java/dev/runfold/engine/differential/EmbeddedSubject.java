@@ -47,7 +47,7 @@ public final class EmbeddedSubject implements Subject {
     public void query(String sql, List<Expr.Literal> parameters, Mode mode, Consumer<VectorSchemaRoot> batches) {
         Settings chosen = switch (mode) {
             case DEFAULT -> settings;
-            case NO_SHORTCUTS -> settings.withShortcuts(false);
+            case RULES_OFF -> settings.withShortcuts(false);
             case SCALAR -> settings.withSimd(false);
             case SPILLING -> settings.withSpillAlways(true);
             case TIGHT_BUDGET -> settings.withQueryMemory(4_096L << Math.floorMod(sql.hashCode(), 10));

@@ -29,7 +29,7 @@ class FoundFaultsTest {
     private void assertAnswer(String setup, String query, List<List<Object>> expected) {
         try (Subject subject = new EmbeddedSubject(directory, 0, 1 << 20)) {
             Splitter.on(';').split(setup).forEach(subject::execute);
-            for (Mode mode : List.of(Mode.DEFAULT, Mode.NO_SHORTCUTS)) {
+            for (Mode mode : List.of(Mode.DEFAULT, Mode.RULES_OFF)) {
                 List<List<Object>> rows = new ArrayList<>();
                 subject.query(query, List.of(), mode, batch -> Cells.addRows(batch, rows));
                 assertThat(rows).as(mode.name()).isEqualTo(expected);

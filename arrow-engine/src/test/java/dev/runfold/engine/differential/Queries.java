@@ -44,15 +44,18 @@ final class Queries {
         if (dice.percent(2)) {
             return InvalidQueries.random(dice, source);
         }
-        if (!source.isBydbql() && dice.percent(15)) {
+        for (int levels = source.isBydbql() || dice.percent(65) ? 0 : dice.oneOf(1, 1, 2, 3); levels > 0; levels--) {
             source = new Queries(dice, source, timeline, true).build().asSource();
         }
         return new Queries(dice, source, timeline, false).build().toQuery();
     }
 
     private Select build() {
-        boolean aggregates = dice.percent(76);
-        filter(!inner && (!aggregates || dice.percent(20)));
+        boolean aggregates = dice.percent(inner || source.depth() > 0 ? 45 : 76);
+        // Filters at every level would leave too few queries with rows.
+        if (!inner || dice.percent(25)) {
+            filter(!inner && (!aggregates || dice.percent(20)));
+        }
         if (aggregates) {
             aggregate();
         } else if (dice.percent(20)) {
@@ -60,7 +63,30 @@ final class Queries {
         } else {
             rawRows();
         }
+        if (inner && dice.percent(30)) {
+            guardDivisor(aggregates);
+        }
+        if (inner && !aggregates && select.prefix.isEmpty() && dice.percent(15)) {
+            select.outputs.add(Output.exact(Term.literal(INT, (long) dice.between(0, 2))));
+        }
         return select;
+    }
+
+    /** Removes the rows in which an output is a multiple of 3, so that the query outside may divide by its remainder. */
+    private void guardDivisor(boolean aggregates) {
+        List<Term> outputs = select.outputs.stream().map(Output::term).toList();
+        List<Term> integers = (aggregates ? select.keys : outputs)
+                .stream().filter(term -> term.type() == INT).toList();
+        if (integers.isEmpty()) {
+            return;
+        }
+        Term divisor = dice.pick(integers);
+        if (aggregates && dice.percent(60)) {
+            select.having = call(BOOL, "COALESCE(MIN(%s) %% 3, 1) != 0", divisor);
+        } else {
+            select.conditions.add(call(BOOL, "COALESCE(%s %% 3, 1) != 0", divisor));
+        }
+        select.divisor = outputs.indexOf(divisor);
     }
 
     private void filter(boolean withParameters) {
@@ -80,7 +106,14 @@ final class Queries {
                     constant(tag.type(), source.table().valueOf(tag.column(), dice), withParameters)));
             pinned.add(tag);
         }
-        for (int more = dice.percent(66) ? 0 : dice.oneOf(1, 1, 1, 1, 2); more > 0; more--) {
+        List<Term> buckets = terms.columns(
+                column -> source.depth() > 0 && column.type() == TIMESTAMP && !column.equals(source.time()));
+        if (!buckets.isEmpty() && dice.percent(50)) {
+            Term bound = constant(TIMESTAMP, timeline.anyTime(dice), withParameters);
+            select.conditions.add(
+                    call(BOOL, "%s " + dice.oneOf("<", "<=", ">", ">=") + " %s", dice.pick(buckets), bound));
+        }
+        for (int more = dice.percent(source.depth() > 0 ? 55 : 66) ? 0 : dice.oneOf(1, 1, 1, 1, 2); more > 0; more--) {
             Terms where = new Terms(dice, source, timeline, true);
             Term condition = where.condition(dice.between(0, 2));
             select.conditions.add(
@@ -139,6 +172,7 @@ final class Queries {
         someTerms(terms.columns(column -> !column.equals(source.time())), dice.between(1, 5))
                 .forEach(term -> select.outputs.add(Output.exact(term)));
         if (inner) {
+            orderByAllOutputs();
             return;
         }
         List<Term> numbers = terms.columns(column -> column.type().isNumeric());
@@ -162,7 +196,9 @@ final class Queries {
         select.prefix = "DISTINCT ";
         List<Term> chosen = someTerms(terms.columns(Term::isCountable), dice.between(1, 2));
         chosen.forEach(term -> select.outputs.add(Output.exact(term)));
-        if (!inner && dice.percent(50)) {
+        if (inner) {
+            orderByAllOutputs();
+        } else if (dice.percent(50)) {
             orderBy(dice.some(chosen, 2));
             limit(50);
         }
@@ -279,10 +315,10 @@ final class Queries {
 
     private void orderGroups(boolean hasBareTag) {
         if (inner) {
-            if (!select.keys.isEmpty() && dice.percent(30)) {
-                orderBy(Stream.concat(Stream.of(definiteAggregate()), select.keys.stream())
-                        .toList());
-                select.limit = dice.between(1, 20);
+            if (!select.keys.isEmpty() && dice.percent(35)) {
+                Stream<Term> first = dice.percent(50) ? Stream.of(definiteAggregate()) : Stream.of();
+                orderBy(Stream.concat(first, select.keys.stream()).toList());
+                limitSubquery();
             }
             return;
         }
@@ -329,6 +365,20 @@ final class Queries {
         select.limit = dice.between(1, 8);
         select.prefix = "TOP " + select.limit + " " + name + (descending ? " DESC, " : " ASC, ");
         select.order.add(new Select.Order(ranked, descending, false));
+    }
+
+    /** Rows that tie are then equal, so it does not matter which of them a limit keeps. */
+    private void orderByAllOutputs() {
+        List<Term> outputs = select.outputs.stream().map(Output::term).toList();
+        if (dice.percent(40) && outputs.stream().noneMatch(term -> term.type().isArray())) {
+            orderBy(dice.percent(50) ? outputs : dice.some(outputs, outputs.size()));
+            limitSubquery();
+        }
+    }
+
+    private void limitSubquery() {
+        select.limit = dice.percent(75) ? dice.between(1, 30) : -1;
+        select.offset = dice.percent(15) ? dice.between(1, 3) : 0;
     }
 
     private void orderBy(List<Term> keys) {

@@ -136,6 +136,7 @@ final class Replay {
 
     private void ask(Query query, Oracle oracle) throws SQLException {
         tally.queries++;
+        tally.nested += query.sql().indexOf("SELECT ", 1) > 0 ? 1 : 0;
         String sql = query.sql();
         if (query.refusal() != null) {
             RunfoldException refusal =

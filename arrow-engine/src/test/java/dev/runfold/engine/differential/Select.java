@@ -38,6 +38,9 @@ final class Select {
     String orderClause = "";
     int offset;
     int limit = -1;
+    /** An INT output that is no multiple of 3 in any row that the query keeps, or -1. */
+    int divisor = -1;
+
     Query.Refusal refusal;
 
     Select(Source source) {
@@ -46,7 +49,7 @@ final class Select {
 
     String alias(int output) {
         Term term = outputs.get(output).term();
-        return term.equals(source.time()) ? "time" : (source.table() == null ? "p" : "o") + output;
+        return term.equals(source.time()) ? "time" : "opqr".charAt(source.depth()) + String.valueOf(output);
     }
 
     /** How ORDER BY or GROUP BY names a term. */
@@ -62,7 +65,8 @@ final class Select {
         }
         // Half of the subqueries stand in a WITH, under the name of the measure that they read.
         boolean with = source.table() == null && source.sql().length() % 2 == 0;
-        return (with ? "WITH m AS " + source.sql() + " " : "") + "SELECT " + prefix + String.join(", ", items)
+        return (with ? "WITH m AS " + source.sql() + otherUse() + " " : "") + "SELECT " + prefix
+                + String.join(", ", items)
                 + " FROM " + (with ? "m" : source.sql())
                 + (timeClause == null ? "" : " " + timeClause.sql())
                 + clause(" WHERE ", " AND ", conditions.stream().map(Term::sql))
@@ -73,7 +77,15 @@ final class Select {
                 + (offset == 0 ? "" : " OFFSET " + offset);
     }
 
-    /** As a subquery. Its outputs are definite, and it has a limit only if no two rows tie. */
+    /** Half of the time, a second use of the CTE, whose clauses must not reach the first. */
+    private String otherUse() {
+        Term column = source.columns().get(0);
+        return source.sql().length() % 4 == 0 && !column.type().isArray()
+                ? ", other AS (SELECT %1$s FROM m WHERE %1$s IS NULL ORDER BY 1 DESC LIMIT 1)".formatted(column.sql())
+                : "";
+    }
+
+    /** As a subquery. Its outputs are definite, and it has a limit only if rows that tie are equal. */
     Source asSource() {
         List<Term> columns = new ArrayList<>();
         List<String> items = new ArrayList<>();
@@ -82,7 +94,14 @@ final class Select {
             columns.add(term.equals(source.time()) ? Source.TIME : term.named(alias(output)));
             items.add(term.duck() + " AS " + columns.get(output).duck());
         }
-        String duck = duck(items) + (limit < 0 ? "" : duckOrder() + " LIMIT " + limit + " OFFSET " + offset);
+        if (divisor >= 0) {
+            // This fails on the rows that the subquery removes, if it is ever tried on them.
+            Term column = columns.get(divisor);
+            columns.add(Term.call(column.type(), "(%s %% 5 + 7 %% (%1$s %% 3))", column)
+                    .withWild(false));
+        }
+        String duck = duck(items)
+                + (order.isEmpty() ? "" : duckOrder() + (limit < 0 ? "" : " LIMIT " + limit) + " OFFSET " + offset);
         return new Source(
                 "(" + sql() + ")",
                 "(" + duck + ")",
@@ -91,7 +110,8 @@ final class Select {
                 false,
                 null,
                 1,
-                1);
+                1,
+                source.depth() + 1);
     }
 
     Query toQuery() {

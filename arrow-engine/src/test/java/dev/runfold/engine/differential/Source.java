@@ -12,9 +12,18 @@ import java.util.stream.Stream;
  * @param time null if there is no time column
  * @param table the first group's table; null for a subquery
  * @param stages how many stages it resolves to
+ * @param depth how many subqueries lie between it and the measure
  */
 record Source(
-        String sql, String duck, List<Term> columns, Term time, boolean isBydbql, Table table, int groups, int stages) {
+        String sql,
+        String duck,
+        List<Term> columns,
+        Term time,
+        boolean isBydbql,
+        Table table,
+        int groups,
+        int stages,
+        int depth) {
     static final Term TIME = timeCalled("time");
 
     private static Term timeCalled(String name) {
@@ -45,7 +54,8 @@ record Source(
                 bydbql,
                 table,
                 read.size(),
-                table.stagesRead(named).size());
+                table.stagesRead(named).size(),
+                0);
     }
 
     /** The three conditions on an exact distinct count. {@code covered} has the keys and the pinned tags. */

@@ -12,7 +12,7 @@ public interface Subject extends AutoCloseable {
     /** How a query is run. Only in a tight budget may it be refused for memory. */
     enum Mode {
         DEFAULT,
-        NO_SHORTCUTS,
+        RULES_OFF,
         SCALAR,
         /** Spills all but the smallest sorts and groupings. */
         SPILLING,

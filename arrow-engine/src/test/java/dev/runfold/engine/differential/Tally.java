@@ -4,6 +4,7 @@ package dev.runfold.engine.differential;
 public final class Tally {
     int queries;
     int withRows;
+    int nested;
     int invalid;
     int distinctRefusals;
     int outOfRange;
@@ -15,10 +16,11 @@ public final class Tally {
 
     @Override
     public String toString() {
-        return "%d queries: %d with rows, %d invalid, %d distinct counts refused and rewritten, %d out of range; in a tight budget %d answered and %d refused. %d partial writes, %d writes refused for rivals, %d shorter ttls refused"
+        return "%d queries: %d with rows, %d nested, %d invalid, %d distinct counts refused and rewritten, %d out of range; in a tight budget %d answered and %d refused. %d partial writes, %d writes refused for rivals, %d shorter ttls refused"
                 .formatted(
                         queries,
                         withRows,
+                        nested,
                         invalid,
                         distinctRefusals,
                         outOfRange,

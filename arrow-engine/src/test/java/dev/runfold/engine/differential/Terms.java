@@ -14,7 +14,7 @@ import java.util.List;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 
-/** Random expressions over a source. None can fail, since which rows an error may come from is up to each engine. */
+/** Random expressions over a source. None can fail on its rows, since which rows an error may come from is up to each engine. */
 final class Terms {
     private final Dice dice;
     private final Source source;

@@ -44,7 +44,7 @@ public class BanyanDbCasesTest {
     List<DynamicTest> cases(@TempDir Path directory) throws IOException {
         List<DynamicTest> tests = new ArrayList<>();
         for (EmbeddedDatabase.Mode mode :
-                List.of(EmbeddedDatabase.Mode.IN_MEMTABLES, EmbeddedDatabase.Mode.SHORTCUTS_OFF)) {
+                List.of(EmbeddedDatabase.Mode.IN_MEMTABLES, EmbeddedDatabase.Mode.RULES_OFF)) {
             Database database = new EmbeddedDatabase(directory.resolve(mode.name()), mode);
             databases.add(database);
             tests.addAll(casesOn(database, mode.name()));

@@ -28,7 +28,7 @@ public final class EmbeddedDatabase implements Database {
     public enum Mode {
         IN_MEMTABLES,
         FLUSHED,
-        SHORTCUTS_OFF,
+        RULES_OFF,
         SCALAR_KERNELS
     }
 
@@ -48,7 +48,7 @@ public final class EmbeddedDatabase implements Database {
         this.mode = mode;
         settings = Settings.defaults()
                 .withClock(new ScriptClock())
-                .withShortcuts(mode != Mode.SHORTCUTS_OFF)
+                .withShortcuts(mode != Mode.RULES_OFF)
                 .withSimd(mode != Mode.SCALAR_KERNELS);
         engine = engines.apply(settings);
     }
