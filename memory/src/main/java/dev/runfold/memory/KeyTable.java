@@ -16,6 +16,8 @@ public final class KeyTable {
     private long[] slots;
 
     private int size;
+    /** How many of the tuples have no slot. */
+    private int appended;
 
     public KeyTable(List<DataType> types, Account account) {
         this.account = account;
@@ -61,11 +63,55 @@ public final class KeyTable {
      */
     public static void hashAll(Vec[] tuple, int keyCount, int rows, int seed, long[] hashes) {
         Arrays.fill(hashes, 0, rows, Bytes.mix(seed + 1L));
+        mixColumns(tuple, keyCount, rows, hashes);
+    }
+
+    private static void mixColumns(Vec[] tuple, int keyCount, int rows, long[] hashes) {
         for (int column = 0; column < keyCount; column++) {
             Vec values = tuple[column];
-            for (int row = 0; row < rows; row++) {
-                hashes[row] = Bytes.mix(hashes[row] + values.digest(row));
+            if (values.type().isBytes() || values.type() == DataType.FLOAT) {
+                for (int row = 0; row < rows; row++) {
+                    hashes[row] = Bytes.mix(hashes[row] + values.digest(row));
+                }
+            } else {
+                long[] words = values.words();
+                for (int row = 0; row < rows; row++) {
+                    hashes[row] = Bytes.mix(hashes[row] + words[row]);
+                }
             }
+        }
+    }
+
+    /**
+     * Gives each of the first {@code rows} rows a new id with no look-up, and fills {@code ids} with them. Such a tuple is
+     * never found, so this is for an owner that merges equal tuples later.
+     */
+    public void appendAll(Vec[] tuple, int rows, int[] ids) {
+        for (int column = 0; column < keys.length; column++) {
+            keys[column].append(tuple[column], 0, rows);
+        }
+        for (int row = 0; row < rows; row++) {
+            ids[row] = size + row;
+        }
+        size += rows;
+        appended += rows;
+    }
+
+    /**
+     * As {@link #internAll} for the first {@code rows} rows, where they come in no order. All are hashed first, a column at
+     * a time, into {@code hashes}.
+     */
+    public void internShuffled(Vec[] tuple, int rows, long[] hashes, int[] ids) {
+        Arrays.fill(hashes, 0, rows, 0);
+        mixColumns(tuple, keys.length, rows, hashes);
+        if (arePlainWords(tuple)) {
+            internWords(tuple, rows, hashes, ids);
+            return;
+        }
+        for (int row = 0; row < rows; row++) {
+            int hash = (int) (hashes[row] >>> 32);
+            int slot = probe(hash, tuple, row);
+            ids[row] = slots[slot] == 0 ? add(hash, slot, tuple, row) : (int) slots[slot] - 1;
         }
     }
 
@@ -97,6 +143,64 @@ public final class KeyTable {
             key.clear();
         }
         size = 0;
+        appended = 0;
+    }
+
+    /** Whether two tuples are the same just if their words are. */
+    private boolean arePlainWords(Vec[] tuple) {
+        for (int column = 0; column < keys.length; column++) {
+            DataType type = keys[column].type();
+            if (type.isBytes() || type == DataType.FLOAT || keys[column].hasNulls() || tuple[column].hasNulls()) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    private void internWords(Vec[] tuple, int rows, long[] hashes, int[] ids) {
+        long[][] own = new long[keys.length][];
+        long[][] given = new long[keys.length][];
+        for (int column = 0; column < keys.length; column++) {
+            keys[column].extend(rows);
+            own[column] = keys[column].words();
+            given[column] = tuple[column].words();
+        }
+        // At most half full, since each further probe is a branch that cannot be predicted.
+        while (size - appended + rows > slots.length / 2) {
+            rehash();
+        }
+        long[] table = slots;
+        int mask = table.length - 1;
+        int count = size;
+        for (int row = 0; row < rows; row++) {
+            int hash = (int) (hashes[row] >>> 32);
+            int slot = hash & mask;
+            long entry = table[slot];
+            while (entry != 0 && ((int) (entry >>> 32) != hash || !sameWords(own, (int) entry - 1, given, row))) {
+                slot = (slot + 1) & mask;
+                entry = table[slot];
+            }
+            if (entry == 0) {
+                for (int column = 0; column < own.length; column++) {
+                    own[column][count] = given[column][row];
+                }
+                entry = ((long) hash << 32) | ++count;
+                table[slot] = entry;
+            }
+            ids[row] = (int) entry - 1;
+        }
+        size = count;
+        for (Vec key : keys) {
+            key.resize(count);
+        }
+    }
+
+    private static boolean sameWords(long[][] own, int id, long[][] given, int row) {
+        long difference = 0;
+        for (int column = 0; column < own.length; column++) {
+            difference |= own[column][id] ^ given[column][row];
+        }
+        return difference == 0;
     }
 
     private int hash(Vec[] tuple, int row) {
@@ -125,7 +229,7 @@ public final class KeyTable {
             keys[column].append(tuple[column], row);
         }
         slots[slot] = ((long) hash << 32) | ++size;
-        if (size > slots.length - slots.length / 4) {
+        if (size - appended > slots.length - slots.length / 4) {
             rehash();
         }
         return size - 1;

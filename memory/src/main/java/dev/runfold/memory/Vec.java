@@ -218,6 +218,24 @@ public final class Vec {
         }
     }
 
+    /** Moves each row i to row {@code places[i]}. {@code scratch} has room for all. */
+    public void distribute(int[] places, long[] scratch) {
+        long[] own = words;
+        if (!hasNulls && size > 0 && Arrays.equals(own, 0, size - 1, own, 1, size)) {
+            return;
+        }
+        System.arraycopy(own, 0, scratch, 0, size);
+        for (int row = 0; row < size; row++) {
+            own[places[row]] = scratch[row];
+        }
+        for (int row = 0; row < size && hasNulls; row++) {
+            scratch[places[row]] = nulls[row] ? 1 : 0;
+        }
+        for (int row = 0; row < size && hasNulls; row++) {
+            nulls[row] = scratch[row] != 0;
+        }
+    }
+
     /** Reorders the rows, so that row i becomes what row {@code rows[i]} was. {@code scratch} has room for all. */
     public void permute(int[] rows, long[] scratch) {
         long[] own = words;

@@ -18,6 +18,7 @@ public class DifferentialTest {
         // What a short run covers varies with its seeds.
         if (queries >= (firstSeed == 1 ? 2_000 : 20_000)) {
             assertThat(tally.withRows).as("queries that return rows").isGreaterThanOrEqualTo(tally.queries * 3 / 4);
+            assertThat(tally.tightAnswers).as(tally.toString()).isGreaterThan(2 * tally.tightRefusals);
             assertThat(List.of(
                             tally.nested,
                             tally.invalid,

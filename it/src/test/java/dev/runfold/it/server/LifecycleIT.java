@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 import dev.runfold.it.Processes;
 import dev.runfold.it.ServerProcess;
 import io.grpc.StatusRuntimeException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -19,6 +20,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLongArray;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.arrow.flight.impl.Flight;
 import org.apache.arrow.flight.impl.FlightServiceGrpc;
 import org.junit.jupiter.api.Test;
@@ -60,6 +62,23 @@ class LifecycleIT {
         try (ServerProcess server = ServerProcess.start(data);
                 Client client = new Client(server.port())) {
             assertThat(client.run("SELECT COUNT(*) FROM m")).containsExactly("500123");
+        }
+    }
+
+    @Test
+    void sigkillDuringASpillFailsTheQueryAndLeavesNoFile() throws Exception {
+        String sort = "SELECT * FROM m ORDER BY n DESC";
+        try (ServerProcess server = ServerProcess.start(data, "--query-memory", "8MiB", "--spill-limit", "1GiB");
+                Client client = new Client(server.port())) {
+            client.run(Points.create("m"));
+            client.load("public", "m", 1_000_000);
+            assertThat(client.run("EXPLAIN ANALYZE " + sort)).anyMatch(line -> line.startsWith("bytes spilled"));
+            var download = client.stall(ticket(sort));
+            server.kill();
+            assertThat(catchThrowable(download::rest)).hasMessageContaining("UNAVAILABLE");
+        }
+        try (Stream<Path> files = Files.walk(data)) {
+            assertThat(files).noneMatch(file -> file.getFileName().toString().contains("spill"));
         }
     }
 

@@ -173,7 +173,7 @@ final class BlockFolder {
             case SPANS -> assignSpans(run);
             case THIN -> assignThin(run, Objects.requireNonNull(cutter));
             case ANY_KEYS -> assignAnyKeys(run);
-            default -> assignOneKey(run, groups.operands()[ways[from]]);
+            default -> groups.skipsLookUps() ? assignAnyKeys(run) : assignOneKey(run, groups.operands()[ways[from]]);
         };
         if (!makeRoom()) {
             return false;

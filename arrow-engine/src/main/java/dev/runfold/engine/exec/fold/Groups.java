@@ -25,6 +25,8 @@ public final class Groups {
 
     private final Vec[] codes;
 
+    private boolean skipsLookUps;
+
     public Groups(List<Expr> keys, Account account) {
         this(keys, 0, account);
     }
@@ -52,6 +54,15 @@ public final class Groups {
         return keys;
     }
 
+    /** Whether {@link #ofRows} makes each row a group of its own, which is faster where few rows share one. */
+    boolean skipsLookUps() {
+        return skipsLookUps;
+    }
+
+    void skipLookUps(boolean skip) {
+        skipsLookUps = skip;
+    }
+
     void clear() {
         table.clear();
         codes[0].clear();
@@ -74,6 +85,10 @@ public final class Groups {
     /** Fills {@code groups} with each row's group. */
     public void ofRows(RowSource rows, int count, int[] groups) {
         load(rows);
+        if (skipsLookUps) {
+            table.appendAll(tuple, count, groups);
+            return;
+        }
         if (keys.length == 1 && !tuple[0].hasNulls()) {
             long[] words = tuple[0].words();
             for (int row = 0; row < count; row++) {

@@ -27,6 +27,8 @@ public final class SliceFolder implements AutoCloseable {
 
     /** A table that merges few rows is kept to this many groups, so that it stays in the caches. */
     private static final int CACHED_GROUPS = 1 << 13;
+    /** While look-ups are skipped, one piece in this many tries them again. */
+    private static final int PIECES_PER_TRIAL = 32;
 
     private static final int CODES_PER_SERIES = 4;
 
@@ -55,6 +57,7 @@ public final class SliceFolder implements AutoCloseable {
     private Slice slice = new Slice(TimeRange.NONE, 0, 1, true, 0, 0);
     private boolean inList;
     private int maxGroups;
+    private int piecesUnmerged;
     private final BlockFolder blocks;
     private final boolean needsSeriesInTurn;
     private long firstOrdinal;
@@ -110,6 +113,8 @@ public final class SliceFolder implements AutoCloseable {
         slice = next;
         inList = false;
         maxGroups = Integer.MAX_VALUE;
+        piecesUnmerged = 0;
+        groups.skipLookUps(false);
         firstOrdinal = slice.firstOrdinal();
 
         groups.clear();
@@ -149,13 +154,16 @@ public final class SliceFolder implements AutoCloseable {
         return true;
     }
 
-    /** Forgets the groups of a slice of one bucket. A table that outgrew its bytes is replaced by one for fewer groups. */
+    /**
+     * Forgets the groups of a slice of one bucket. A table that outgrew its bytes is replaced by one for fewer groups. After
+     * one that merged few rows, the next few look no group up, and leave that to the merge of the pieces.
+     */
     public void emptyTable() {
+        boolean hasSets = !states.sets().isEmpty();
+        boolean mergedFew = Arrays.stream(states.rowCounts(), 0, states.size()).sum() < 2L * groups.size();
         if (table.mustSpill(slice.maxBytes())) {
-            long rows = Arrays.stream(states.rowCounts(), 0, states.size()).sum();
-            if (states.sets().isEmpty()) {
-                maxGroups =
-                        rows < 2L * groups.size() ? Math.min(CACHED_GROUPS, groups.size() / 2) : groups.size() / 4 * 3;
+            if (!hasSets) {
+                maxGroups = mergedFew ? Math.min(CACHED_GROUPS, groups.size() / 2) : groups.size() / 4 * 3;
             }
             table.close();
             openTable();
@@ -165,6 +173,8 @@ public final class SliceFolder implements AutoCloseable {
             states.resize(0);
         }
         cells.begin(1, true);
+        piecesUnmerged = mergedFew && !hasSets ? (piecesUnmerged + 1) % PIECES_PER_TRIAL : 0;
+        groups.skipLookUps(piecesUnmerged > 0);
     }
 
     /** The states that it folds, which read the codes of series tags where they can. */

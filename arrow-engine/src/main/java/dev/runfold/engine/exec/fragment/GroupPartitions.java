@@ -9,6 +9,7 @@ import dev.runfold.memory.DataType;
 import dev.runfold.memory.KeyTable;
 import dev.runfold.memory.SpillCodec;
 import dev.runfold.memory.SpillFile;
+import dev.runfold.memory.Vec;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
@@ -51,7 +52,7 @@ final class GroupPartitions implements AutoCloseable {
         final Batch rows;
         final SpillCodec codec;
         long[] hashes = {};
-        int[] byPartition = {};
+        int[] places = {};
 
         Stage(List<DataType> types, Account account) {
             this.account = account;
@@ -117,9 +118,9 @@ final class GroupPartitions implements AutoCloseable {
         checkpoint.run();
         int count = own.rows.rows();
         own.hashes = own.account.grow(own.hashes, count);
-        own.byPartition = own.account.grow(own.byPartition, count);
+        own.places = own.account.grow(own.places, count);
         long[] partitionOf = own.hashes;
-        int[] rows = own.byPartition;
+        int[] rows = own.places;
         KeyTable.hashAll(own.rows.columns(), shape.keyCount(), count, level, partitionOf);
         int[] next = new int[streams.length + 1];
         for (int row = 0; row < count; row++) {
@@ -130,8 +131,13 @@ final class GroupPartitions implements AutoCloseable {
             next[partition + 1] += next[partition];
         }
         for (int row = 0; row < count; row++) {
-            rows[next[(int) partitionOf[row]]++] = row;
+            rows[row] = next[(int) partitionOf[row]]++;
         }
+        // Gathering each partition's rows from all columns instead would miss the cache for every value.
+        for (Vec column : own.rows.columns()) {
+            column.distribute(rows, own.hashes);
+        }
+        Arrays.setAll(rows, row -> row);
         int blockBytes = (int) Math.min(Batch.FULL_BYTES, stagedBytes / 2);
         for (int partition = 0, from = 0; partition < streams.length; partition++) {
             for (int to; from < next[partition]; from = to) {

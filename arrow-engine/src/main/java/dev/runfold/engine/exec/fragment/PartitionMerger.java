@@ -43,6 +43,7 @@ final class PartitionMerger implements FrameProducer {
     private @Nullable Batch answers;
     private int[] cells = {};
     private int[] identity = {};
+    private long[] hashes = {};
     private int emitted;
 
     private record Table(Account account, KeyTable groups, CellStates states, Batch partial) {}
@@ -113,7 +114,8 @@ final class PartitionMerger implements FrameProducer {
             checkpoint.run();
             partition.read(codec, block);
             cells = account.grow(cells, block.rows());
-            own.groups().internAll(block.columns(), 0, block.rows(), cells);
+            hashes = account.grow(hashes, block.rows());
+            own.groups().internShuffled(block.columns(), block.rows(), hashes, cells);
             own.states().resize(own.groups().size());
             own.states().merge(block.columns(), shape.keyCount(), 0, block.rows(), cells);
         }
