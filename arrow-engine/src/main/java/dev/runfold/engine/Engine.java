@@ -87,7 +87,8 @@ public final class Engine implements AutoCloseable {
      */
     public Prepared prepare(String sql, Session session, List<Expr.Literal> parameters) {
         return open.call(() -> {
-            Prepared prepared = plans.analyze(sql, store.catalog(), session, parameters);
+            Prepared prepared = plans.analyze(
+                    sql, catalogFor(known -> plans.analyze(sql, known, session, parameters)), session, parameters);
             authorize(prepared.statement(), session);
             return prepared;
         });
@@ -100,7 +101,7 @@ public final class Engine implements AutoCloseable {
     /** Runs a statement with the shortcuts, kernels, threads, memory and timeout of other settings. */
     public QueryResult run(String sql, Session session, List<Expr.Literal> parameters, Settings own) {
         return open.call(() -> {
-            Catalog catalog = store.catalog();
+            Catalog catalog = catalogFor(known -> plans.analyze(sql, known, session, parameters));
             return new Run(catalog, session, parameters, own, cancel -> {})
                     .start(plans.analyze(sql, catalog, session, parameters));
         });
@@ -117,7 +118,8 @@ public final class Engine implements AutoCloseable {
      */
     public QueryResult run(
             Prepared prepared, Session session, List<Expr.Literal> parameters, Consumer<Runnable> onStart) {
-        return open.call(() -> new Run(store.catalog(), session, parameters, settings, onStart).start(prepared));
+        return open.call(
+                () -> new Run(catalogFor(known -> prepared), session, parameters, settings, onStart).start(prepared));
     }
 
     /**
@@ -212,6 +214,28 @@ public final class Engine implements AutoCloseable {
         });
     }
 
+    /** The latest catalog. Where a cluster cannot vouch for one, an operator may still list the nodes and shards. */
+    private Catalog catalogFor(Function<Catalog, Prepared> statement) {
+        try {
+            return store.catalog();
+        } catch (RunfoldException unconfirmed) {
+            try {
+                if (statement.apply(store.knownCatalog()).statement().action() instanceof Statement.Query query
+                        && query.plan() instanceof Plan.Listing listing
+                        && isListedByStore(listing.table())) {
+                    return store.knownCatalog();
+                }
+            } catch (RunfoldException e) {
+                unconfirmed.addSuppressed(e);
+            }
+            throw unconfirmed;
+        }
+    }
+
+    private static boolean isListedByStore(SystemTable table) {
+        return table == SystemTable.NODES || table == SystemTable.SHARDS;
+    }
+
     private static void authorize(Statement statement, Session session) {
         statement.needs().forEach(need -> session.require(need.right(), need.group()));
     }
@@ -301,9 +325,7 @@ public final class Engine implements AutoCloseable {
         }
 
         private List<List<Expr>> list(SystemTable table) {
-            return table == SystemTable.NODES || table == SystemTable.SHARDS
-                    ? store.list(table, session::sees)
-                    : Listings.rows(table, catalog, session);
+            return isListedByStore(table) ? store.list(table, session::sees) : Listings.rows(table, catalog, session);
         }
     }
 }

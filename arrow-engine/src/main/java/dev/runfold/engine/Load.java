@@ -32,7 +32,7 @@ public final class Load implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Load.class);
 
     private final Writer writer;
-    private final Store store;
+
     private final Options options;
     private final long id = LoadIds.next();
     private final Measure measure;
@@ -63,7 +63,7 @@ public final class Load implements AutoCloseable {
     /** Takes the measure to add to, or the definition in the options. */
     Load(Writer writer, Store store, Measure target, Options options) {
         this.writer = writer;
-        this.store = store;
+
         this.options = options;
         if (options.definition() == null) {
             measure = target;

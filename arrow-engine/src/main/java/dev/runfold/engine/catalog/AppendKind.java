@@ -4,6 +4,8 @@ import java.util.List;
 
 /** The kind of measure for events and tables: every row is kept, even beside an equal one. */
 public record AppendKind() implements MeasureKind {
+    public static final MeasureKind INSTANCE = new AppendKind();
+
     @Override
     public boolean replacesRows() {
         return false;

@@ -109,11 +109,11 @@ public final class CatalogCodec {
                 .addAllShardingKey(measure.shardingKey())
                 .setIntervalNanos(measure.intervalNanos())
                 .setTimePlace(measure.timePlace());
-        if (measure.kind().equals(MeasureKind.INDEX)) {
+        if (measure.kind().equals(IndexKind.INSTANCE)) {
             schema.setIndexMode(true);
-        } else if (measure.kind().equals(MeasureKind.APPEND)) {
+        } else if (measure.kind().equals(AppendKind.INSTANCE)) {
             schema.setAppendMode(true);
-        } else if (!measure.kind().equals(MeasureKind.KEYED)) {
+        } else if (!measure.kind().equals(KeyedKind.DEFAULT)) {
             schema.setKeepsLastDuplicate(true);
         }
         return schema.build();
@@ -128,10 +128,10 @@ public final class CatalogCodec {
                 List.copyOf(schema.getShardingKeyList()),
                 schema.getIntervalNanos(),
                 switch (schema.getKindCase()) {
-                    case INDEX_MODE -> MeasureKind.INDEX;
-                    case APPEND_MODE -> MeasureKind.APPEND;
+                    case INDEX_MODE -> IndexKind.INSTANCE;
+                    case APPEND_MODE -> AppendKind.INSTANCE;
                     case KEEPS_LAST_DUPLICATE -> new KeyedKind(OnDuplicate.LAST);
-                    case KIND_NOT_SET -> MeasureKind.KEYED;
+                    case KIND_NOT_SET -> KeyedKind.DEFAULT;
                 },
                 schema.getTimePlace());
     }

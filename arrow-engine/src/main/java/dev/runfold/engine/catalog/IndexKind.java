@@ -4,6 +4,8 @@ import java.util.List;
 
 /** The kind of measure for current state: it has tags only, and keeps the latest row of each entity. */
 public record IndexKind() implements MeasureKind {
+    public static final MeasureKind INSTANCE = new IndexKind();
+
     @Override
     public boolean replacesRows() {
         return true;

@@ -5,6 +5,8 @@ import java.util.stream.Stream;
 
 /** The default kind of measure: a series has one point at each time, which later writes update. */
 public record KeyedKind(OnDuplicate onDuplicate) implements MeasureKind {
+    public static final MeasureKind DEFAULT = new KeyedKind(OnDuplicate.ERROR);
+
     @Override
     public boolean replacesRows() {
         return true;

@@ -5,10 +5,6 @@ import java.util.stream.Stream;
 
 /** A measure's rule for rows that share a series. The engine asks a kind what to do, and never which kind it is. */
 public sealed interface MeasureKind permits KeyedKind, AppendKind, IndexKind {
-    MeasureKind KEYED = new KeyedKind(OnDuplicate.ERROR);
-    MeasureKind APPEND = new AppendKind();
-    MeasureKind INDEX = new IndexKind();
-
     /** Whether, of the rows with one series and time, only that with the highest version and then the latest is live. */
     boolean replacesRows();
 

@@ -63,7 +63,7 @@ public final class SqlText {
     /** Only CREATE TABLE can give the time another name or place, or leave it out. */
     public static String createMeasure(Measure measure) {
         boolean table = !measure.columns().get(Measure.TIME).equals(Column.TIME) || measure.timePlace() > 0;
-        boolean appends = measure.kind().equals(MeasureKind.APPEND);
+        boolean appends = measure.kind().equals(AppendKind.INSTANCE);
         List<String> elements = new ArrayList<>();
         for (int position : measure.visibleColumns()) {
             Column column = measure.columns().get(position);

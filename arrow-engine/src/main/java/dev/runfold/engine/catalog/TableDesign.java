@@ -30,7 +30,7 @@ public final class TableDesign {
             }
         }
         return new Measure(
-                0, name, List.copyOf(columns), List.of(), List.of(), 0, MeasureKind.APPEND, Math.max(0, time));
+                0, name, List.copyOf(columns), List.of(), List.of(), 0, AppendKind.INSTANCE, Math.max(0, time));
     }
 
     /** A column that was not declared a tag or a field: text, times and arrays are tags. */

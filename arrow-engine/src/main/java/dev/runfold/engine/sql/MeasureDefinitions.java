@@ -1,8 +1,10 @@
 package dev.runfold.engine.sql;
 
 import dev.runfold.engine.access.Right;
+import dev.runfold.engine.catalog.AppendKind;
 import dev.runfold.engine.catalog.CatalogChange;
 import dev.runfold.engine.catalog.Column;
+import dev.runfold.engine.catalog.IndexKind;
 import dev.runfold.engine.catalog.KeyedKind;
 import dev.runfold.engine.catalog.Measure;
 import dev.runfold.engine.catalog.MeasureKind;
@@ -157,7 +159,7 @@ final class MeasureDefinitions {
                             + (index ? "index_mode keeps the latest row of each entity" : "append_mode keeps every row")
                             + (table && append ? ", and is the default of CREATE TABLE" : ""));
         }
-        return index ? MeasureKind.INDEX : MeasureKind.APPEND;
+        return index ? IndexKind.INSTANCE : AppendKind.INSTANCE;
     }
 
     /** The measure with its columns, and no entity or sharding key yet. */

@@ -1,6 +1,5 @@
 package dev.runfold.engine.storage;
 
-import com.google.common.collect.Iterables;
 import com.google.protobuf.ByteString;
 import dev.runfold.engine.catalog.Catalog;
 import dev.runfold.engine.catalog.Measure;
@@ -197,9 +196,10 @@ public final class LoggedShard implements AutoCloseable {
             Pending write = waiting.remove();
             try {
                 WriteBatch whole = applier.complete(write.measure(), write.batch());
-                entries.add(whole.encode());
+                ByteString entry = whole.encode();
+                entries.add(entry);
                 group.add(new Pending(write.measure(), whole, write.outcome()));
-                bytes += Iterables.getLast(entries).size();
+                bytes += entry.size();
             } catch (RuntimeException | OutOfMemoryError e) {
                 write.outcome()
                         .complete(

@@ -4,6 +4,7 @@ import com.google.common.collect.Maps;
 import com.google.common.collect.Sets;
 import com.google.common.primitives.Ints;
 import com.google.protobuf.ByteString;
+import dev.runfold.engine.catalog.AppendKind;
 import dev.runfold.engine.catalog.Group;
 import dev.runfold.engine.catalog.LoadIds;
 import dev.runfold.engine.catalog.Measure;
@@ -124,7 +125,7 @@ public final class Shard implements AutoCloseable {
     synchronized int[] write(long logIndex, ByteString note, Measure measure, WriteBatch batch) {
         SeriesIndex index = index(measure);
         // A load keeps all its rows until it commits, so that none is replaced unseen.
-        MeasureKind kind = batch.load() == LoadIds.NONE ? measure.kind() : MeasureKind.APPEND;
+        MeasureKind kind = batch.load() == LoadIds.NONE ? measure.kind() : AppendKind.INSTANCE;
         Memtable memtable =
                 active.computeIfAbsent(new StagedLoad(measure.id(), batch.load()), key -> new Memtable(measure, kind));
         long memtableBefore = memtable.bytes();

@@ -3,9 +3,10 @@ package dev.runfold.engine.arrow;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.runfold.engine.catalog.AppendKind;
 import dev.runfold.engine.catalog.Column;
+import dev.runfold.engine.catalog.KeyedKind;
 import dev.runfold.engine.catalog.Measure;
-import dev.runfold.engine.catalog.MeasureKind;
 import dev.runfold.engine.catalog.MeasureName;
 import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.expr.Values;
@@ -55,7 +56,7 @@ class ArrowInputTest {
             List.of(2),
             List.of(),
             0,
-            MeasureKind.KEYED);
+            KeyedKind.DEFAULT);
 
     private final BufferAllocator allocator = new RootAllocator();
     /** Appends reuse a batch too, so what one read leaves must not show in the next. */
@@ -207,7 +208,7 @@ class ArrowInputTest {
         Schema schema = ArrowTypes.schema(
                 List.of("at", "host", "load"), List.of(DataType.TIMESTAMP, DataType.STRING, DataType.FLOAT));
         Measure design = ArrowInput.design(MEASURE.name(), schema, null);
-        assertThat(design.kind()).isEqualTo(MeasureKind.APPEND);
+        assertThat(design.kind()).isEqualTo(AppendKind.INSTANCE);
         assertThat(design.seriesTags()).isEmpty();
         assertThat(design.visibleColumns().stream().map(design::columnName)).containsExactly("at", "host", "load");
     }

@@ -4,8 +4,8 @@ import com.google.common.collect.Lists;
 import dev.runfold.engine.QueryRuntime;
 import dev.runfold.engine.Settings;
 import dev.runfold.engine.catalog.Column;
+import dev.runfold.engine.catalog.KeyedKind;
 import dev.runfold.engine.catalog.Measure;
-import dev.runfold.engine.catalog.MeasureKind;
 import dev.runfold.engine.catalog.MeasureName;
 import dev.runfold.engine.catalog.TimeRange;
 import dev.runfold.engine.exec.QueryContext;
@@ -56,7 +56,7 @@ public class MergeBenchmark extends Micro {
             List.of(2),
             List.of(),
             0,
-            MeasureKind.KEYED);
+            KeyedKind.DEFAULT);
     private static final Fragment FRAGMENT = new Fragment(
             PartialIdentity.getDefaultInstance(),
             1,

@@ -5,9 +5,10 @@ import static dev.runfold.cli.console.Printable.count;
 import com.google.common.math.LongMath;
 import com.google.common.primitives.Ints;
 import dev.runfold.cli.importer.Layout.Binding;
+import dev.runfold.engine.catalog.AppendKind;
 import dev.runfold.engine.catalog.Column;
+import dev.runfold.engine.catalog.KeyedKind;
 import dev.runfold.engine.catalog.Measure;
-import dev.runfold.engine.catalog.MeasureKind;
 import dev.runfold.engine.catalog.MeasureName;
 import dev.runfold.engine.catalog.TableDesign;
 import dev.runfold.memory.DataType;
@@ -122,7 +123,7 @@ final class Designer {
                         .stream().map(declared::get).toList(),
                 key.stream().map(declared::get).toList(),
                 0,
-                keyed ? MeasureKind.KEYED : MeasureKind.APPEND,
+                keyed ? KeyedKind.DEFAULT : AppendKind.INSTANCE,
                 Math.max(0, layout.time()));
     }
 

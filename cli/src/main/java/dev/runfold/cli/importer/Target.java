@@ -1,8 +1,11 @@
 package dev.runfold.cli.importer;
 
 import dev.runfold.cli.db.Database;
+import dev.runfold.engine.catalog.AppendKind;
 import dev.runfold.engine.catalog.Column;
 import dev.runfold.engine.catalog.Durations;
+import dev.runfold.engine.catalog.IndexKind;
+import dev.runfold.engine.catalog.KeyedKind;
 import dev.runfold.engine.catalog.MeasureKind;
 import dev.runfold.engine.catalog.MeasureName;
 import dev.runfold.engine.catalog.SqlText;
@@ -39,7 +42,7 @@ record Target(
             return null;
         }
         Map<String, DataType> columns = new LinkedHashMap<>();
-        MeasureKind kind = Stream.of(MeasureKind.KEYED, MeasureKind.APPEND, MeasureKind.INDEX)
+        MeasureKind kind = Stream.of(KeyedKind.DEFAULT, AppendKind.INSTANCE, IndexKind.INSTANCE)
                 .filter(known -> known.label().equals(listed.get("kind")))
                 .findAny()
                 .orElseThrow(() -> Refusal.of(

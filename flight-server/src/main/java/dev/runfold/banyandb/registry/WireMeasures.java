@@ -7,8 +7,9 @@ import dev.runfold.banyandb.wire.WireTimes;
 import dev.runfold.engine.catalog.Catalog;
 import dev.runfold.engine.catalog.Column;
 import dev.runfold.engine.catalog.Durations;
+import dev.runfold.engine.catalog.IndexKind;
+import dev.runfold.engine.catalog.KeyedKind;
 import dev.runfold.engine.catalog.Measure;
-import dev.runfold.engine.catalog.MeasureKind;
 import dev.runfold.engine.catalog.MeasureName;
 import dev.runfold.engine.catalog.Registry;
 import dev.runfold.engine.catalog.SchemaRules;
@@ -87,7 +88,7 @@ final class WireMeasures {
             Column.Identity identity = new Column.Identity(Column.Kind.FIELD, "", field.getName());
             columns.add(column(identity, FIELD_TYPES.get(field.getFieldType()), flags));
         }
-        SchemaRules.checkMeasure(new Measure(0, name, columns, List.of(), List.of(), 0, MeasureKind.KEYED));
+        SchemaRules.checkMeasure(new Measure(0, name, columns, List.of(), List.of(), 0, KeyedKind.DEFAULT));
         return new Measure(
                 0,
                 name,
@@ -95,7 +96,7 @@ final class WireMeasures {
                 positions(columns, sent.getEntity().getTagNamesList(), "the entity"),
                 positions(columns, sent.getShardingKey().getTagNamesList(), "the sharding key"),
                 sent.getInterval().isEmpty() ? 0 : Durations.parse(sent.getInterval()),
-                sent.getIndexMode() ? MeasureKind.INDEX : MeasureKind.KEYED);
+                sent.getIndexMode() ? IndexKind.INSTANCE : KeyedKind.DEFAULT);
     }
 
     private static <T> T wireType(ImmutableBiMap<T, DataType> types, Column column) {

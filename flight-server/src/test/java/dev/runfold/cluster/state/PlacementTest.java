@@ -12,8 +12,8 @@ import dev.runfold.engine.catalog.CatalogChange;
 import dev.runfold.engine.catalog.CatalogRules;
 import dev.runfold.engine.catalog.Column;
 import dev.runfold.engine.catalog.Group;
+import dev.runfold.engine.catalog.KeyedKind;
 import dev.runfold.engine.catalog.Measure;
-import dev.runfold.engine.catalog.MeasureKind;
 import dev.runfold.engine.catalog.MeasureName;
 import dev.runfold.engine.catalog.Stage;
 import dev.runfold.engine.catalog.TimeRange;
@@ -77,7 +77,7 @@ class PlacementTest {
     void movesBringEveryTimeToTheStageThatTheClockGivesIt() {
         Random random = new Random(1);
         Measure measure = new Measure(
-                1, new MeasureName("g", "m"), List.of(Column.TIME), List.of(), List.of(), 0, MeasureKind.KEYED);
+                1, new MeasureName("g", "m"), List.of(Column.TIME), List.of(), List.of(), 0, KeyedKind.DEFAULT);
         long now = 0;
         Layout layout = Layouts.wanted(group(random), now);
         for (int round = 0; round < 500; round++) {

@@ -14,8 +14,8 @@ import dev.runfold.cli.db.Loading;
 import dev.runfold.engine.Engine;
 import dev.runfold.engine.Settings;
 import dev.runfold.engine.catalog.Column;
+import dev.runfold.engine.catalog.KeyedKind;
 import dev.runfold.engine.catalog.Measure;
-import dev.runfold.engine.catalog.MeasureKind;
 import dev.runfold.engine.catalog.MeasureName;
 import dev.runfold.engine.catalog.OnDuplicate;
 import dev.runfold.engine.storage.LoadCounts;
@@ -199,7 +199,7 @@ class LoadingIT {
     private static Measure keyed(MeasureName name) {
         List<Column> columns = List.of(
                 Column.TIME, Column.VERSION, Column.tag("host", DataType.STRING), Column.field("n", DataType.INT));
-        return new Measure(0, name, columns, List.of(2), List.of(), 0, MeasureKind.KEYED);
+        return new Measure(0, name, columns, List.of(2), List.of(), 0, KeyedKind.DEFAULT);
     }
 
     private static String count(Database database, String source) {
