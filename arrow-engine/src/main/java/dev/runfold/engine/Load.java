@@ -1,12 +1,16 @@
 package dev.runfold.engine;
 
+import dev.runfold.engine.catalog.Catalog;
 import dev.runfold.engine.catalog.CatalogChange;
 import dev.runfold.engine.catalog.CatalogRules;
+import dev.runfold.engine.catalog.Group;
 import dev.runfold.engine.catalog.LoadIds;
+import dev.runfold.engine.catalog.Lookup;
 import dev.runfold.engine.catalog.Measure;
 import dev.runfold.engine.catalog.MeasureKind;
 import dev.runfold.engine.catalog.OnDuplicate;
 import dev.runfold.engine.catalog.PendingMeasures;
+import dev.runfold.engine.expr.Times;
 import dev.runfold.engine.storage.LoadCounts;
 import dev.runfold.engine.storage.LoadRules;
 import dev.runfold.engine.store.LoadWriter;
@@ -33,12 +37,15 @@ public final class Load implements AutoCloseable {
 
     private final Writer writer;
 
+    private final Store store;
     private final Options options;
     private final long id = LoadIds.next();
     private final Measure measure;
+    private final Group groupAtStart;
     private final LoadWriter staged;
     private @Nullable BitSet named;
     private long rows;
+    private long oldestTime = Long.MAX_VALUE;
 
     /** Set while a step runs, and so left set by one that fails: a load with a hole in it must not commit. */
     private boolean spoiled;
@@ -63,6 +70,7 @@ public final class Load implements AutoCloseable {
     /** Takes the measure to add to, or the definition in the options. */
     Load(Writer writer, Store store, Measure target, Options options) {
         this.writer = writer;
+        this.store = store;
 
         this.options = options;
         if (options.definition() == null) {
@@ -74,6 +82,7 @@ public final class Load implements AutoCloseable {
             writer.change(new CatalogChange.BeginMeasure(id, target));
             measure = PendingMeasures.of(store.catalog(), target.name().group(), id);
         }
+        groupAtStart = groupIn(store.knownCatalog());
         staged = store.load(measure, id);
     }
 
@@ -100,6 +109,7 @@ public final class Load implements AutoCloseable {
     /** Makes all rows durable and visible. An error says what is stored; on one server that is all or nothing. */
     public LoadCounts commit() {
         return step(() -> {
+            requireUnexpired();
             MeasureKind kind = measure.kind();
             // An index-mode measure is there to be overwritten.
             OnDuplicate asked = kind.keepsOnlyLatest() ? null : options.onDuplicate();
@@ -143,6 +153,26 @@ public final class Load implements AutoCloseable {
         named = given;
         staged.add(writer.validated(measure, points, rows + 1));
         rows += points.rows();
+        long[] times = points.column(Measure.TIME).words();
+        for (int row = 0; row < points.rows(); row++) {
+            oldestTime = Math.min(oldestTime, times[row]);
+        }
+    }
+
+    /** The guard against a shorter ttl counts only stored points, so staged rows have to be guarded here. */
+    private void requireUnexpired() {
+        long now = writer.now();
+        long oldestLive = groupIn(store.catalog()).oldestLiveTime(measure, now);
+        if (oldestTime < oldestLive && oldestLive > groupAtStart.oldestLiveTime(measure, now)) {
+            throw new RunfoldException(
+                    ErrorCode.INVALID_DATA,
+                    "the ttl of group " + groupAtStart.name() + " was shortened during the load, and the time "
+                            + Times.format(oldestTime) + " has expired; nothing was stored");
+        }
+    }
+
+    private Group groupIn(Catalog catalog) {
+        return Lookup.group(catalog, measure.name().group(), other -> false);
     }
 
     private LoadCounts commitAndPublish(LoadRules rules) {

@@ -50,6 +50,10 @@ final class Writer {
         }
     }
 
+    long now() {
+        return settings.now();
+    }
+
     void change(CatalogChange change) {
         store.change(new CatalogChange.Timed(change, settings.now()));
     }

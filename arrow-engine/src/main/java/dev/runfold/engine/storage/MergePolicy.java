@@ -80,7 +80,7 @@ public enum MergePolicy {
     }
 
     /**
-     * The output takes the inputs' highest sequence. A part that is newer than an input it overlaps, yet no newer than
+     * The output takes the inputs' highest sequence. A part that comes after an input it overlaps, yet no newer than
      * that, would then lose to points that it had replaced; so it has to be merged too.
      */
     private List<Part> withPartsBetween(List<Part> picked, List<Part> parts) {
@@ -90,9 +90,8 @@ public enum MergePolicy {
         Set<Part> merge = new HashSet<>(picked);
         for (Deque<Part> unchecked = new ArrayDeque<>(picked); !unchecked.isEmpty(); ) {
             Part input = unchecked.pop();
-            for (Part other : parts) {
-                boolean between = other.sequence() > input.sequence() && other.sequence() <= newest;
-                if (between && other.times().overlaps(input.times()) && merge.add(other)) {
+            for (Part other : parts.subList(parts.indexOf(input) + 1, parts.size())) {
+                if (other.sequence() <= newest && other.times().overlaps(input.times()) && merge.add(other)) {
                     unchecked.push(other);
                 }
             }

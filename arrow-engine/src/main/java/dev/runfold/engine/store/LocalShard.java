@@ -91,7 +91,9 @@ final class LocalShard implements KeptShard {
 
     @Override
     public void merge(MergePolicy policy, long now) {
-        new Upkeep(open().shard(), catalog).merge(policy, (group, measure) -> group.oldestLiveTime(measure, now));
+        // The ttl is looked up for each merge: one from before an earlier merge could expire points written since.
+        new Upkeep(open().shard(), catalog)
+                .merge(policy, measure -> group(catalog.get()).oldestLiveTime(measure, now));
     }
 
     synchronized void close() {

@@ -1,7 +1,6 @@
 package dev.runfold.engine.store;
 
 import dev.runfold.engine.catalog.Catalog;
-import dev.runfold.engine.catalog.Group;
 import dev.runfold.engine.catalog.Measure;
 import dev.runfold.engine.storage.MergePolicy;
 import dev.runfold.engine.storage.Shard;
@@ -11,7 +10,7 @@ import java.io.IOException;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Supplier;
-import java.util.function.ToLongBiFunction;
+import java.util.function.ToLongFunction;
 
 /** A shard's upkeep, measure by measure. {@code catalog} gives the newest catalog each time that it is asked. */
 public record Upkeep(Shard shard, Supplier<Catalog> catalog) {
@@ -33,7 +32,7 @@ public record Upkeep(Shard shard, Supplier<Catalog> catalog) {
     }
 
     /** Merges every measure, and raises the first failure once all were tried. */
-    public void merge(MergePolicy policy, ToLongBiFunction<Group, Measure> oldestWanted) {
+    public void merge(MergePolicy policy, ToLongFunction<Measure> oldestWanted) {
         Catalog current = catalog.get();
         Map<Long, Measure> live = current.measuresById();
         RunfoldException failure = null;
@@ -41,8 +40,7 @@ public record Upkeep(Shard shard, Supplier<Catalog> catalog) {
             Measure measure = live.get(id);
             try {
                 if (measure != null) {
-                    Group group = current.groupOf(measure);
-                    shard.merge(group, measure, policy, () -> oldestWanted.applyAsLong(group, measure));
+                    shard.merge(current.groupOf(measure), measure, policy, () -> oldestWanted.applyAsLong(measure));
                 }
             } catch (IOException e) {
                 throw DurableFiles.unwritable(shard.directory(), e);

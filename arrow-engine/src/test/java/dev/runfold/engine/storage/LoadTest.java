@@ -150,6 +150,16 @@ class LoadTest {
     }
 
     @Test
+    void aTtlThatIsShortenedDuringALoadFailsIt() {
+        db.rows(CREATE);
+        try (Load load = db.engine.load(M, Load.Options.DEFAULTS, Session.OWNER)) {
+            withBatch(distinctRows(3), root -> load.add(root, null));
+            db.rows("ALTER GROUP public SET (ttl = '1m')");
+            assertThatThrownBy(load::commit).hasMessageContainingAll("shortened during the load", "nothing was stored");
+        }
+    }
+
+    @Test
     void aLoadWithAFailedBatchCannotCommit() {
         db.rows(CREATE);
         try (Load load = db.engine.load(M, Load.Options.DEFAULTS, Session.OWNER)) {

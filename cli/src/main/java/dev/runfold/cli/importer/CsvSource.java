@@ -26,6 +26,7 @@ final class CsvSource implements Source {
     private final List<String> names;
     private final Consumer<String> notes;
     private long repeatedHeaders;
+    private long emptyRows;
 
     CsvSource(String file, DecodedText text, ImportOptions options, Consumer<String> notes) {
         this.options = options;
@@ -72,6 +73,9 @@ final class CsvSource implements Source {
         if (repeatedHeaders > 0) {
             notes.accept(
                     origin.file() + ": passed over " + Printable.count(repeatedHeaders, "repeat") + " of the header.");
+        }
+        if (emptyRows > 0) {
+            notes.accept(origin.file() + ": passed over " + Printable.count(emptyRows, "row") + " with no value.");
         }
         reader.close();
     }
@@ -125,7 +129,9 @@ final class CsvSource implements Source {
 
         @Override
         protected @Nullable TextBlock buildRecord() {
-            if (block.rowMayBeHeader(header)) {
+            if (block.isRowOfSeparators()) {
+                emptyRows++;
+            } else if (block.rowMayBeHeader(header)) {
                 List<String> cells = block.openRow();
                 if (header.isRepeatedBy(cells) && !block.isOverfull()) {
                     repeatedHeaders++;

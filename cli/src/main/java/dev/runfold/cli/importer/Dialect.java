@@ -146,11 +146,18 @@ record Dialect(char delimiter, boolean padded, long headerLine, List<String> hea
                 || !has(data.get(0), Dialect::isTimeOrMonth)) {
             return List.of();
         }
-        IntPredicate holdsNumbers = column -> data.stream().anyMatch(row -> NumberText.isNumber(cell(row, column)));
-        Predicate<String> isUnit = cell -> !Converter.isNullWord(cell) && !options.nullWords.contains(cell);
+        Predicate<String> isValue =
+                cell -> !cell.isEmpty() && !Converter.isNullWord(cell) && !options.nullWords.contains(cell);
+        IntPredicate holdsNumbers = column -> data.stream()
+                .map(row -> cell(row, column))
+                .filter(isValue)
+                .map(NumberText::isNumber)
+                .reduce(Boolean::logicalAnd)
+                .orElse(false);
+
         return units.stream()
                 .takeWhile(row -> IntStream.range(0, row.getFieldCount())
-                        .anyMatch(column -> isUnit.test(cell(row, column)) && holdsNumbers.test(column)))
+                        .anyMatch(column -> isValue.test(cell(row, column)) && holdsNumbers.test(column)))
                 .toList();
     }
 

@@ -70,6 +70,8 @@ final class TextBlock {
             overfull |= from < to;
             return;
         }
+        // In a file of one column, quotes are what tells an empty value from a blank line.
+        blank &= !(quoted && width == 1);
         for (int at = from; blank && at < to; at++) {
             blank = Character.isWhitespace(source[at]);
         }
@@ -82,6 +84,11 @@ final class TextBlock {
         if (from < to && source[from] >= '+' && source[from] <= '9') {
             columns[cellsInRow - 1].note(quoted ? notationOfQuoted(source, from, to) : Notation.BARE);
         }
+    }
+
+    /** Whether the row that has not ended yet has separators and nothing else, as spreadsheets write an empty row. */
+    boolean isRowOfSeparators() {
+        return blank && cellsInRow > 1;
     }
 
     boolean isOverfull() {

@@ -236,6 +236,26 @@ class TextFormsTest extends ImportFixture {
     }
 
     @Test
+    void aRowOfTextIsNoRowOfUnitsForOneNumberBelowIt() {
+        assertThat(
+                        refusal(
+                                "sku,name,sold_at\nA-17,Widget,\n1234,Gadget,2026-01-01\nB-2,Bolt,2026-01-02\nC-3,Nut,2026-01-03\n"))
+                .contains("line 2")
+                .doesNotContain("passed over");
+    }
+
+    @Test
+    void rowsWithNoValueAreCounted() {
+        assertThat(load("a,b\n1,2\n,\n\n3,4\n , \n")).contains("passed over 2 rows with no value");
+        assertThat(cli.rows("SELECT a FROM m")).containsExactly("1", "3");
+    }
+
+    @Test
+    void aQuotedEmptyCellAloneOnItsLineIsARow() {
+        assertThat(load("name\na\n\"\"\n\nb\n")).contains("Read 3 rows");
+    }
+
+    @Test
     void aRowOfUnitsIsNamed() {
         assertThat(refusal("name,temp\n,degC\na,1\nb,2\n")).contains("line 2", "row of units");
         assertThat(load("time,host,temp\n,,degC\n2026-01-01,a,1.5\n"))

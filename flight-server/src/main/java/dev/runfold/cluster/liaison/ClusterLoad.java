@@ -79,9 +79,8 @@ final class ClusterLoad implements LoadWriter {
 
     @Override
     public LoadCounts commit(LoadRules rules) {
-        LogCommand commit =
-                ShardCommands.commit(load, rules.named(), TimeRange.NONE).build();
-        Map<Target, CompletableFuture<LoadCounts>> checks = onEach(target -> check(target, commit, rules));
+        LogCommand commit = ShardCommands.commit(load, rules, TimeRange.NONE).build();
+        Map<Target, CompletableFuture<LoadCounts>> checks = onEach(target -> check(target, commit));
         ShardWrites.awaitStaged(List.copyOf(checks.values()));
         LoadCounts counts =
                 checks.values().stream().map(CompletableFuture::join).reduce(LoadCounts.NONE, LoadCounts::plus);
@@ -135,7 +134,7 @@ final class ClusterLoad implements LoadWriter {
     }
 
     /** Any copy that is up to date can answer. */
-    private LoadCounts check(Target target, LogCommand commit, LoadRules rules) {
+    private LoadCounts check(Target target, LogCommand commit) {
         String trouble = "";
         for (Patience patience = new Patience(Patience.USUAL); ; ) {
             Topology topology = cluster.current();
@@ -143,8 +142,6 @@ final class ClusterLoad implements LoadWriter {
             CheckLoadRequest request = CheckLoadRequest.newBuilder()
                     .setReplica(topology.ref(placement))
                     .setCommit(commit.getCommit())
-                    .setRefusesRivals(rules.refusesRivals())
-                    .setRefusesChanges(rules.refusesChanges())
                     .build();
             for (Peer peer : Iterables.filter(cluster.peers(Topology.hosts(placement)), peer -> !peer.isDown())) {
                 try {

@@ -59,7 +59,7 @@ final class NodeService implements ServerInterceptor {
                                 request -> member().replicas()
                                         .get(request.getReplica())
                                         .readable()
-                                        .check(request)))
+                                        .check(request.getCommit())))
                         .addMethod(unary(
                                 Calls.TERM, ref -> member().replicas().get(ref).term()))
                         .addMethod(unary(Calls.MAINTAIN, request -> member().maintain(request)))

@@ -23,6 +23,7 @@ import dev.runfold.engine.exec.fragment.Fragment;
 import dev.runfold.engine.exec.fragment.Partial;
 import dev.runfold.engine.exec.scan.ScanFilter;
 import dev.runfold.engine.expr.Expr;
+import dev.runfold.engine.storage.LoadRules;
 import dev.runfold.engine.storage.Router;
 import dev.runfold.engine.storage.StagedLoad;
 import dev.runfold.engine.storage.WriteBatch;
@@ -146,7 +147,10 @@ final class StageMover {
         Placement target = topology.placement(topology.groupOf(measure), move.getTarget(), shard);
         try {
             if (stage(topology, measure, move, target, load)) {
-                submit(topology, target, ShardCommands.commit(load, null, Layouts.times(move)));
+                submit(
+                        topology,
+                        target,
+                        ShardCommands.commit(load, new LoadRules(null, false, false), Layouts.times(move)));
             }
         } catch (RunfoldException e) {
             // Each round would otherwise leave another copy behind.

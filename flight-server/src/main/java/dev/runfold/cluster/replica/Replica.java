@@ -21,6 +21,9 @@ import java.util.OptionalLong;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReadWriteLock;
+import java.util.concurrent.locks.ReentrantReadWriteLock;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.apache.ratis.proto.RaftProtos.CommitInfoProto;
@@ -48,6 +51,10 @@ public final class Replica {
     private final Cluster cluster;
     private final ReadIndex readIndex;
     private final Object appendLock = new Object();
+
+    /** Held from a command's admission until it is applied; by a load that may change no stored point, alone. */
+    private final ReadWriteLock admissionLock = new ReentrantReadWriteLock();
+
     private long flushedIndex = -1;
     private long flushedBefore = -1;
     /** The last term in which it has put a command in the log as the leader. */
@@ -237,6 +244,16 @@ public final class Replica {
     }
 
     private Verdict commit(LogCommand command) {
+        Lock lock = command.getCommit().getRefusesChanges() ? admissionLock.writeLock() : admissionLock.readLock();
+        lock.lock();
+        try {
+            return admitAndAppend(command);
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    private Verdict admitAndAppend(LogCommand command) {
         if (machine.content() instanceof ShardContent points) {
             points.admit(command);
         }

@@ -3,7 +3,7 @@ package dev.runfold.cluster.replica;
 import com.google.protobuf.ByteString;
 import com.google.protobuf.InvalidProtocolBufferException;
 import dev.runfold.cluster.generated.CheckLoadReply;
-import dev.runfold.cluster.generated.CheckLoadRequest;
+import dev.runfold.cluster.generated.LoadCommit;
 import dev.runfold.cluster.generated.LogCommand;
 import dev.runfold.cluster.generated.Placement;
 import dev.runfold.cluster.generated.ReplicaNote;
@@ -96,6 +96,10 @@ public final class ShardContent implements Content, KeptShard {
 
     /** Raises whatever should keep a command out of the log. */
     void admit(LogCommand command) {
+        if (command.getCommit().getRefusesChanges()) {
+            // Points may have been stored since the liaison had every shard check.
+            check(command.getCommit());
+        }
         Measure measure =
                 command.hasBatch() ? node.cluster().current().measure(WriteBatch.measureId(command.getBatch())) : null;
         if (measure != null) {
@@ -104,8 +108,8 @@ public final class ShardContent implements Content, KeptShard {
     }
 
     /** Counts a load's duplicates, or refuses them. */
-    public CheckLoadReply check(CheckLoadRequest request) {
-        ShardCommand.Prepare load = ShardCommands.decode(request.getCommit());
+    public CheckLoadReply check(LoadCommit commit) {
+        ShardCommand.Prepare load = ShardCommands.decode(commit);
         Measure measure = node.cluster().current().measure(load.load().measureId());
         if (measure == null) {
             throw Topology.dropped("the measure");
@@ -114,7 +118,7 @@ public final class ShardContent implements Content, KeptShard {
             LoadCounts counts = applier.check(
                     measure,
                     load.load().id(),
-                    new LoadRules(load.named(), request.getRefusesRivals(), request.getRefusesChanges()));
+                    new LoadRules(load.named(), commit.getRefusesRivals(), commit.getRefusesChanges()));
             return CheckLoadReply.newBuilder()
                     .setRows(counts.rows())
                     .setDuplicates(counts.duplicates())
@@ -217,8 +221,7 @@ public final class ShardContent implements Content, KeptShard {
     @Override
     public void merge(MergePolicy policy, long now) {
         upkeep.merge(
-                policy,
-                (group, measure) -> node.retention().oldestWanted(placement, measure, policy, note.getStateVersion()));
+                policy, measure -> node.retention().oldestWanted(placement, measure, policy, note.getStateVersion()));
     }
 
     @Override

@@ -5,12 +5,12 @@ import dev.runfold.cluster.generated.LoadCommit;
 import dev.runfold.cluster.generated.LoadRef;
 import dev.runfold.cluster.generated.LogCommand;
 import dev.runfold.engine.catalog.TimeRange;
+import dev.runfold.engine.storage.LoadRules;
 import dev.runfold.engine.storage.ShardCommand;
 import dev.runfold.engine.storage.StagedLoad;
 import dev.runfold.engine.storage.WriteBatch;
 import java.util.BitSet;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 
 /** Commands for a shard, as Raft's log holds them. */
 public final class ShardCommands {
@@ -21,13 +21,16 @@ public final class ShardCommands {
     }
 
     /** Prepares and commits a load in one entry, so that no write comes between the two. */
-    public static LogCommand.Builder commit(StagedLoad load, @Nullable BitSet named, TimeRange replaced) {
+    public static LogCommand.Builder commit(StagedLoad load, LoadRules rules, TimeRange replaced) {
+        BitSet named = rules.named();
         return LogCommand.newBuilder()
                 .setCommit(LoadCommit.newBuilder()
                         .setLoad(encode(load))
                         .setNamed(named == null ? ByteString.EMPTY : ByteString.copyFrom(named.toByteArray()))
                         .setFirstReplaced(replaced.first())
-                        .setLastReplaced(replaced.last()));
+                        .setLastReplaced(replaced.last())
+                        .setRefusesRivals(rules.refusesRivals())
+                        .setRefusesChanges(rules.refusesChanges()));
     }
 
     public static LogCommand.Builder abort(StagedLoad load) {

@@ -18,6 +18,7 @@ import dev.runfold.engine.catalog.CatalogRules;
 import dev.runfold.engine.catalog.Group;
 import dev.runfold.engine.catalog.Measure;
 import dev.runfold.engine.catalog.MeasureName;
+import dev.runfold.engine.catalog.OnDuplicate;
 import dev.runfold.engine.catalog.Stage;
 import dev.runfold.engine.script.EmbeddedDatabase;
 import dev.runfold.engine.storage.LoadCounts;
@@ -35,6 +36,7 @@ import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.Arrays;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.apache.arrow.vector.BigIntVector;
 import org.apache.arrow.vector.TimeStampVector;
@@ -138,6 +140,24 @@ class LoadsIT {
         assertThat(Sql.refusal(liaison, "INSERT INTO g.copy SELECT now(), k, v FROM g.m", ErrorCode.INVALID_DATA))
                 .contains("k = 0, v = 0", "k = 0, v = 99", "nothing was stored");
         assertThat(Sql.run(liaison, "SELECT COUNT(*) FROM g.copy")).containsExactly("[0]");
+    }
+
+    @Test
+    void ofTwoStrictLoadsThatCommitAtOnceOnlyOneStoresAPoint() {
+        Sql.create(liaison, "g", "WITH (shards = 1)");
+        Load.Options strict = new Load.Options(null, false, OnDuplicate.ERROR);
+        for (long time = NOW; time < NOW + 10; time++) {
+            try (Load one = liaison.load(M, strict, Session.OWNER);
+                    Load other = liaison.load(M, strict, Session.OWNER)) {
+                add(one, time, 1);
+                add(other, time, 2);
+                List<CompletableFuture<Boolean>> commits = Stream.of(one, other)
+                        .map(load -> CompletableFuture.supplyAsync(load::commit, work -> new Thread(work).start())
+                                .handle((counts, failure) -> failure == null))
+                        .toList();
+                assertThat(commits.stream().map(CompletableFuture::join)).containsExactlyInAnyOrder(true, false);
+            }
+        }
     }
 
     @Test
