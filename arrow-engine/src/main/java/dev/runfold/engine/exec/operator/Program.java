@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Program {
     private final Plan plan;
+    private final Optimizer optimizer;
     private volatile @Nullable Compiled kept;
 
     /** A physical plan, and the factory of its operators. */
@@ -20,6 +21,7 @@ public final class Program {
 
     public Program(Plan plan) {
         this.plan = plan;
+        optimizer = new Optimizer(plan);
     }
 
     Compiled compile(QueryInputs inputs) {
@@ -29,7 +31,7 @@ public final class Program {
         }
         FoldConstants constants = new FoldConstants(inputs.parameters(), inputs.now());
         PhysicalPlan physical =
-                PhysicalPlanner.plan(inputs.shortcuts() ? Optimizer.optimize(plan, constants) : constants.apply(plan));
+                PhysicalPlanner.plan(inputs.shortcuts() ? optimizer.optimize(constants) : constants.apply(plan));
         Compiled compiled = new Compiled(inputs.shortcuts(), physical, Operators.of(physical, inputs));
         if (constants.servesAnyRun()) {
             kept = compiled;

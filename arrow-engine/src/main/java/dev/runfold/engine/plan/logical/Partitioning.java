@@ -10,13 +10,9 @@ import java.util.List;
 /** How the rows of a node are spread over shards. It follows from the schema alone, never from the data. */
 public sealed interface Partitioning {
     /** All rows are in the process that runs the query. */
-    Partitioning SINGLE = new Single();
-
-    /** Any row may be in any shard. */
-    Partitioning ARBITRARY = new Arbitrary();
-
     record Single() implements Partitioning {}
 
+    /** Any row may be in any shard. */
     record Arbitrary() implements Partitioning {}
 
     /** Rows that agree on all of {@code columns} are in one shard. */
@@ -34,7 +30,7 @@ public sealed interface Partitioning {
     static Partitioning of(Plan.Scan scan) {
         Plan.Member first = scan.members().get(0);
         return scan.members().size() > 1 || first.stages().size() > 1
-                ? ARBITRARY
+                ? new Arbitrary()
                 : withinStage(scan).through(first.columns());
     }
 
@@ -68,7 +64,7 @@ public sealed interface Partitioning {
                 ? new ByColumns(partitioned.columns().stream()
                         .<Expr>map(column -> new Expr.ColumnRef(outputs.indexOf(column), column.type()))
                         .toList())
-                : ARBITRARY;
+                : new Arbitrary();
     }
 
     /**

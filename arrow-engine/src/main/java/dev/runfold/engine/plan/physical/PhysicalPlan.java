@@ -56,7 +56,7 @@ public sealed interface PhysicalPlan {
 
         @Override
         default Partitioning partitioning() {
-            return Partitioning.SINGLE;
+            return new Partitioning.Single();
         }
     }
 
@@ -75,7 +75,7 @@ public sealed interface PhysicalPlan {
     record Exchange(PhysicalPlan input) implements Unary {
         @Override
         public Partitioning partitioning() {
-            return Partitioning.SINGLE;
+            return new Partitioning.Single();
         }
     }
 

@@ -112,7 +112,7 @@ public final class PhysicalPlanner {
     }
 
     private static boolean isInShards(PhysicalPlan node) {
-        return !node.partitioning().equals(Partitioning.SINGLE);
+        return !(node.partitioning() instanceof Partitioning.Single);
     }
 
     private static boolean areColumns(List<Expr> outputs) {

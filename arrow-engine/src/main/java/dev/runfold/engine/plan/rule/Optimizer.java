@@ -1,7 +1,9 @@
 package dev.runfold.engine.plan.rule;
 
+import com.google.common.base.Suppliers;
 import dev.runfold.engine.plan.logical.Plan;
 import java.util.List;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /**
@@ -31,11 +33,16 @@ public final class Optimizer {
     private static final List<Rule> FINISH =
             List.of(new RemoveIdentityProjection(), new MergeLimitWithSort(), new SplitAggregate());
 
-    private Optimizer() {}
-
     /** Filters reach their scans before constants are folded, since a plan can be kept if only those have parameters. */
-    public static Plan optimize(Plan analyzed, FoldConstants constants) {
-        Plan bound = constants.apply(Rewriter.rewrite(analyzed, PUSH_DOWN));
+    private final Supplier<Plan> pushedDown;
+
+    /** The rewrites that depend on no run are made once, for all runs. Thread-safe. */
+    public Optimizer(Plan analyzed) {
+        pushedDown = Suppliers.memoize(() -> Rewriter.rewrite(analyzed, PUSH_DOWN));
+    }
+
+    public Plan optimize(FoldConstants constants) {
+        Plan bound = constants.apply(pushedDown.get());
         return Rewriter.rewrite(PruneColumns.apply(Rewriter.rewrite(bound, PUSH_DOWN_BOUND)), FINISH);
     }
 }

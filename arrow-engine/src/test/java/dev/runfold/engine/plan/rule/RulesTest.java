@@ -207,7 +207,7 @@ class RulesTest {
     void foldConstants() {
         FoldConstants constants = new FoldConstants(List.of(new Expr.Literal(DataType.INT, 4L)), 0);
         assertThat(text(constants.apply(analyzed("SELECT v + 2 * 3 FROM m")))).isEqualTo("Project #4 + 6 < Scan");
-        Optimizer.optimize(analyzed("SELECT v FROM (SELECT * FROM m) WHERE j = ? AND time < now()"), constants);
+        new Optimizer(analyzed("SELECT v FROM (SELECT * FROM m) WHERE j = ? AND time < now()")).optimize(constants);
         assertThat(constants.servesAnyRun()).isTrue();
         assertThat(text(constants.apply(analyzed("SELECT v FROM m LIMIT ? + 1"))))
                 .isEqualTo("Project #4 < Limit 5 from 0 < Scan");
@@ -222,7 +222,7 @@ class RulesTest {
         Plan top = new Plan.Limit(new Plan.Sort(shared, List.of(latest)), new Expr.Literal(DataType.INT, 1L), null);
         FoldConstants constants = new FoldConstants(List.of(), 0);
         Function<Plan, String> explain = use -> String.join(
-                "\n", PlanText.lines(PhysicalPlanner.plan(Optimizer.optimize(use, constants)), leaf -> "Scan"));
+                "\n", PlanText.lines(PhysicalPlanner.plan(new Optimizer(use).optimize(constants)), leaf -> "Scan"));
         assertThat(explain.apply(top)).contains("DESC", "up to the bucket of row 1");
         assertThat(explain.apply(shared)).doesNotContain("DESC", "up to");
     }
