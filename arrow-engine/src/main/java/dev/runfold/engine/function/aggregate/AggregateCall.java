@@ -1,5 +1,6 @@
 package dev.runfold.engine.function.aggregate;
 
+import dev.runfold.engine.catalog.Measure;
 import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.expr.ExprText;
 import dev.runfold.engine.expr.SortKey;
@@ -35,12 +36,15 @@ public record AggregateCall(AggregateFunction function, List<Expr> arguments, Li
                 order.stream().map(key -> key.with(mapping.apply(key.expr()))).toList());
     }
 
-    /** The same call for groups with these keys, which cannot order a group's rows. */
+    /** The same call for a scan's groups with these keys, which cannot order their rows. The time stays, to break ties. */
     public AggregateCall within(List<Expr> keys) {
+        Expr time = new Expr.ColumnRef(Measure.TIME, DataType.TIMESTAMP);
         return new AggregateCall(
                 function,
                 arguments,
-                order.stream().filter(key -> !keys.contains(key.expr())).toList());
+                order.stream()
+                        .filter(key -> key.expr().equals(time) || !keys.contains(key.expr()))
+                        .toList());
     }
 
     /** The arguments and the order's keys. */

@@ -160,14 +160,18 @@ final class FirstRows implements Accumulator {
         return rank < ranks && operands[rank].column() == Measure.TIME;
     }
 
-    /** Among rows that differ in nothing else, whether the latest comes first. */
+    /** Whether the later of two rows that tie comes first. The time's key decides, which a subquery may have moved. */
     private boolean wantsLast() {
-        for (int rank = 0; rank < ranks; rank++) {
-            if (isTime(rank)) {
-                return keys.get(rank).descending();
+        int deciding = ranks - 1;
+        for (int rank = ranks - 1; rank >= 0; rank--) {
+            if (operands[rank].type() == DataType.TIMESTAMP) {
+                if (isTime(rank)) {
+                    return keys.get(rank).descending();
+                }
+                deciding = rank;
             }
         }
-        return false;
+        return deciding >= 0 && keys.get(deciding).descending();
     }
 
     private boolean counts(int row) {

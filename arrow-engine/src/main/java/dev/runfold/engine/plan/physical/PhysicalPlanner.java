@@ -32,7 +32,9 @@ public final class PhysicalPlanner {
         } else if (plan instanceof Plan.Project project) {
             // Stored columns cross the exchange, and not what is computed from them, which can be far larger.
             PhysicalPlan input = node(project.input());
-            return project(areColumns(project.outputs()) ? input : gathered(input), project.outputs());
+            return project(
+                    !project.outputs().isEmpty() && areColumns(project.outputs()) ? input : gathered(input),
+                    project.outputs());
         } else if (plan instanceof Plan.Aggregate aggregate) {
             return new PhysicalPlan.HashAggregate(plan(aggregate.input()), aggregate.keys(), aggregate.calls());
         } else if (plan instanceof Plan.FinalAggregate merge) {

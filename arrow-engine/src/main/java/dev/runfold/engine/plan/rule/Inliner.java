@@ -2,8 +2,11 @@ package dev.runfold.engine.plan.rule;
 
 import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.expr.Fallibility;
+import dev.runfold.engine.expr.Op;
 import dev.runfold.engine.plan.logical.Plan;
+import java.util.EnumSet;
 import java.util.List;
+import java.util.Set;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
@@ -15,12 +18,15 @@ final class Inliner {
     /** As deep as a statement can nest an expression, which is what the stack is known to hold. */
     private static final int MAX_DEPTH = 200;
 
+    /** One constant operand can decide these. */
+    private static final Set<Op> CHOICES = EnumSet.of(Op.COALESCE, Op.CASE, Op.AND, Op.OR);
+
     private final List<Expr> outputs;
     private final @Nullable Shape[] shapes;
     private long addedTerms;
     private boolean makesFallibleConstant;
 
-    /** {@code constant} is whether the expression reads no column. */
+    /** {@code constant} is whether the expression reads no column, or may be simplified to one that reads none. */
     private record Shape(long terms, int depth, boolean constant) {}
 
     private Inliner(List<Expr> outputs) {
@@ -55,14 +61,16 @@ final class Inliner {
         long terms = 0;
         int depth = 0;
         boolean constant = true;
+        boolean anyConstantOutput = false;
         for (Expr arg : call.args()) {
             Shape shape = shape(arg, reader);
             terms += shape.terms();
             depth = Math.max(depth, shape.depth());
             constant &= shape.constant();
+            anyConstantOutput |= reader && shape.constant() && !arg.columns().isEmpty();
         }
         makesFallibleConstant |= reader && constant && !call.columns().isEmpty() && Fallibility.canFail(call);
-        return new Shape(terms + 1, depth + 1, constant);
+        return new Shape(terms + 1, depth + 1, constant || (anyConstantOutput && CHOICES.contains(call.op())));
     }
 
     private Shape shapeOfOutput(int output) {
