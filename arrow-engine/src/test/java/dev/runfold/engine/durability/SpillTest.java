@@ -113,6 +113,16 @@ class SpillTest {
     }
 
     @Test
+    void manyShardsThatEachHaveLongKeysShareASmallBudget() {
+        db.rows("CREATE GROUP many WITH (shards = 16)");
+        db.rows("CREATE MEASURE many.m (k INT TAG, v INT, ENTITY (k))");
+        db.write("many", "m", 25_000, i -> new Object[] {i / 100L, i % 100L, i / 100L % 50});
+        String sql = "SELECT COUNT(*), MIN(n), MAX(n) FROM (SELECT TIME_BUCKET('50ns'), CONCAT(v, '" + "x".repeat(2000)
+                + "'), COUNT(*) AS n FROM many.m GROUP BY 1, 2)";
+        assertThat(db.rows(sql, SMALL)).containsExactly(List.of(250L, 100L, 100L));
+    }
+
+    @Test
     void aTopNHoldsOnlyItsRows() {
         String profile = db.profile("SELECT v, s FROM g.m ORDER BY x DESC LIMIT 5", SMALL);
         assertThat(profile).contains("rows: 5").doesNotContain("spilled");

@@ -3,6 +3,7 @@ package dev.runfold.engine.exec;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.collect.Lists;
+import com.google.common.collect.Ordering;
 import dev.runfold.engine.QueryRuntime;
 import dev.runfold.engine.Settings;
 import dev.runfold.engine.exec.sort.SortBuffer;
@@ -55,16 +56,16 @@ class SortBufferTest {
                     value(random, 0, spread, odd), value(random, 1, spread, odd), value(random, 2, spread, odd), row));
         }
         List<SortKey> keys = new ArrayList<>();
-        Comparator<List<Object>> order = (a, b) -> 0;
+        List<Comparator<List<Object>>> order = new ArrayList<>();
         for (int key = random.nextInt(3); key >= 0; key--) {
             int column = random.nextInt(3);
             SortKey next = new SortKey(
                     new Expr.ColumnRef(column, TYPES.get(column)), random.nextBoolean(), random.nextBoolean());
             Comparator<Object> values = next.descending() ? (a, b) -> compare(b, a) : SortBufferTest::compare;
             keys.add(next);
-            order = order.thenComparing(
+            order.add(Comparator.comparing(
                     row -> row.get(column),
-                    next.nullsFirst() ? Comparator.nullsFirst(values) : Comparator.nullsLast(values));
+                    next.nullsFirst() ? Comparator.nullsFirst(values) : Comparator.nullsLast(values)));
         }
         long limit = random.nextBoolean() ? Long.MAX_VALUE : random.nextInt(1 << random.nextInt(12));
         long share = 1L << (10 + random.nextInt(12));
@@ -86,7 +87,10 @@ class SortBufferTest {
         }
         assertThat(actual)
                 .as("seed %d", seed)
-                .isEqualTo(rows.stream().sorted(order).limit(limit).toList());
+                .isEqualTo(rows.stream()
+                        .sorted(Ordering.compound(order))
+                        .limit(limit)
+                        .toList());
     }
 
     private static Object value(Random random, int column, int spread, boolean odd) {

@@ -79,10 +79,6 @@ final class GroupPartitions implements AutoCloseable {
         return shape;
     }
 
-    int level() {
-        return level;
-    }
-
     void add(Batch batch, int from, int to) {
         Stage own = Objects.requireNonNull(stage);
         for (int start = from, end; start < to; start = end) {
