@@ -1,7 +1,5 @@
 package dev.runfold.cli.output;
 
-import com.google.protobuf.Timestamp;
-import com.google.common.base.Utf8;
 import java.util.List;
 import org.apache.arrow.vector.BaseVariableWidthVector;
 import org.apache.arrow.vector.BigIntVector;
