@@ -88,10 +88,11 @@ public final class ApiCalls implements Workload {
 
     @Override
     public String createMeasure() {
+        // One batch can hold the last of the points and the first of their overwrites.
         return """
                 CREATE MEASURE points (
                   service_id STRING TAG, entity_id STRING TAG, region STRING TAG INDEXED, status INT TAG,
-                  requests INT, latency FLOAT, ENTITY (service_id, entity_id), SHARD BY (entity_id))""";
+                  requests INT, latency FLOAT, ENTITY (service_id, entity_id), SHARD BY (entity_id))""" + (overwrites ? " WITH (on_duplicate = 'last')" : "");
     }
 
     @Override
