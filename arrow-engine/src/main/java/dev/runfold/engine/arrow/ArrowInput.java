@@ -45,7 +45,7 @@ public final class ArrowInput {
 
     /** How many of the measure's rows to read at a time where a batch may be split: a multiple of 8. */
     public static int rowsPerPart(Measure measure) {
-        long values = Math.min(MAX_PART_VALUES, Room.LIMIT / 8 / Long.BYTES);
+        long values = Math.min(MAX_PART_VALUES, DecodeLimit.LIMIT / 8 / Long.BYTES);
         return (int) Math.max(1, values / measure.columns().size() / Byte.SIZE) * Byte.SIZE;
     }
 
@@ -59,8 +59,8 @@ public final class ArrowInput {
             Batch batch,
             long firstRow) {
         int[] sources = ColumnMatcher.match(measure, root.getSchema(), dictionaries);
-        Room room = new Room();
-        room.take((long) rows * sources.length * Long.BYTES);
+        DecodeLimit limit = new DecodeLimit();
+        limit.take((long) rows * sources.length * Long.BYTES);
         batch.setRows(rows);
         for (int column = 0; column < sources.length; column++) {
             Vec out = batch.column(column);
@@ -69,7 +69,7 @@ public final class ArrowInput {
             } else {
                 FieldVector vector = root.getVector(sources[column]);
                 try {
-                    ColumnReader.read(vector, start, rows, dictionaries, out, Account.unlimited(), room);
+                    ColumnReader.read(vector, start, rows, dictionaries, out, Account.unlimited(), limit);
                     if (column == Measure.TIME) {
                         requireTimes(out);
                     }
@@ -113,7 +113,8 @@ public final class ArrowInput {
         Vec value = new Vec(type, account);
         value.reset(1);
         try {
-            ColumnReader.readRows(ValueReaders.of(vector, type, dictionaries, 1, account), row, 1, value, new Room());
+            ColumnReader.readRows(
+                    ValueReaders.of(vector, type, dictionaries, 1, account), row, 1, value, new DecodeLimit());
         } catch (BadValue e) {
             throw e.at(place, row + 1L, "");
         }
@@ -126,7 +127,7 @@ public final class ArrowInput {
         Account account = Account.unlimited();
         Vec out = new Vec(InputTypes.natural(vector.getField(), dictionaries, place), account);
         try {
-            ColumnReader.read(vector, 0, vector.getValueCount(), dictionaries, out, account, new Room());
+            ColumnReader.read(vector, 0, vector.getValueCount(), dictionaries, out, account, new DecodeLimit());
         } catch (BadValue e) {
             throw e.at(place, firstRow, "");
         }
@@ -138,7 +139,7 @@ public final class ArrowInput {
         String place = "column " + SqlText.name(vector.getName());
         InputTypes.require(vector.getField(), null, out.type(), place);
         try {
-            ColumnReader.read(vector, 0, vector.getValueCount(), null, out, Account.unlimited(), new Room());
+            ColumnReader.read(vector, 0, vector.getValueCount(), null, out, Account.unlimited(), new DecodeLimit());
         } catch (BadValue e) {
             throw e.at(place, 1, "");
         }

@@ -33,7 +33,7 @@ final class ColumnReader {
             @Nullable DictionaryProvider dictionaries,
             Vec out,
             Account account,
-            Room room) {
+            DecodeLimit limit) {
         if (vector.getValueCount() < start + rows) {
             throw new BadValue("the column ends before the batch does").inRow(vector.getValueCount() - start);
         }
@@ -42,15 +42,15 @@ final class ColumnReader {
         } else if (holdsWords(vector, out.type())) {
             copyWords(vector, start, rows, out);
         } else if (vector instanceof BaseVariableWidthVector && out.type().isBytes()) {
-            copyBytes(vector, start, rows, out, room);
+            copyBytes(vector, start, rows, out, limit);
         } else {
             out.reset(rows);
-            readRows(ValueReaders.of(vector, out.type(), dictionaries, rows, account), start, rows, out, room);
+            readRows(ValueReaders.of(vector, out.type(), dictionaries, rows, account), start, rows, out, limit);
         }
     }
 
     /** Sets the first {@code count} rows of {@code out} to the values from {@code first} on. */
-    static void readRows(ValueReader reader, int first, int count, Vec out, Room room) {
+    static void readRows(ValueReader reader, int first, int count, Vec out, DecodeLimit limit) {
         int row = 0;
         try {
             for (; row < count; row++) {
@@ -59,7 +59,7 @@ final class ColumnReader {
                 } else {
                     long word = reader.read(first + row, out);
                     out.set(row, word);
-                    room.take(out.type().isBytes() ? Vec.length(word) : 0);
+                    limit.take(out.type().isBytes() ? Vec.length(word) : 0);
                 }
             }
         } catch (BadValue e) {
@@ -91,7 +91,7 @@ final class ColumnReader {
         }
     }
 
-    private static void copyBytes(FieldVector vector, int start, int rows, Vec out, Room room) {
+    private static void copyBytes(FieldVector vector, int start, int rows, Vec out, DecodeLimit limit) {
         IntBuffer offsets = bytes(vector.getOffsetBuffer(), (long) start * Integer.BYTES, (rows + 1L) * Integer.BYTES)
                 .asIntBuffer();
         long capacity = vector.getDataBuffer().capacity();
@@ -109,7 +109,7 @@ final class ColumnReader {
             words[row] = Vec.view(from - first, to - from);
             from = to;
         }
-        room.take(from - first);
+        limit.take(from - first);
         out.allocateBytes(from - first);
         bytes(vector.getDataBuffer(), first, from - first).get(out.heap(), 0, from - first);
         copyNulls(vector, start, rows, out);

@@ -4,8 +4,8 @@ import com.google.common.net.HostAndPort;
 import dev.runfold.cli.Main;
 import dev.runfold.cli.console.Console;
 import dev.runfold.cluster.generated.Placement;
+import dev.runfold.cluster.net.Backoff;
 import dev.runfold.cluster.net.Cluster;
-import dev.runfold.cluster.net.Patience;
 import dev.runfold.cluster.net.Seeds;
 import dev.runfold.cluster.state.Placer;
 import dev.runfold.cluster.state.Topology;
@@ -88,7 +88,7 @@ final class Playground {
     /** Waits until the nodes serve, and the catalog has all its voters. A playground that resumes may lack some. */
     @SuppressWarnings("FutureReturnValueIgnored") // Nothing waits for the notes.
     void awaitReady(Seeds seeds) {
-        Patience patience = new Patience(START_LIMIT);
+        Backoff backoff = new Backoff(START_LIMIT);
         for (boolean waiting = true; waiting; ) {
             waiting = false;
             for (int node = 1; node <= processes.size(); node++) {
@@ -98,11 +98,11 @@ final class Playground {
                 }
                 waiting |= alive && !log(node).contains(NodeCommand.READY);
             }
-            waiting = waiting && patience.again();
+            waiting = waiting && backoff.again();
         }
         try (Cluster cluster = seeds.connect(Duration.ZERO)) {
-            patience = new Patience(Patience.USUAL);
-            while (!hasItsVoters(cluster) && patience.again()) {
+            backoff = new Backoff(Backoff.USUAL);
+            while (!hasItsVoters(cluster) && backoff.again()) {
                 cluster.recheck(cluster.allPeers());
             }
         }

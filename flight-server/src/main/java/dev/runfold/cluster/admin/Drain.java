@@ -5,8 +5,8 @@ import dev.runfold.cluster.generated.ClusterState;
 import dev.runfold.cluster.generated.NodeEntry;
 import dev.runfold.cluster.generated.Placement;
 import dev.runfold.cluster.generated.Standing;
+import dev.runfold.cluster.net.Backoff;
 import dev.runfold.cluster.net.Cluster;
-import dev.runfold.cluster.net.Patience;
 import dev.runfold.cluster.net.Submitter;
 import dev.runfold.cluster.state.Placer;
 import dev.runfold.cluster.state.Topology;
@@ -33,10 +33,10 @@ public final class Drain {
                 .filter(node -> node.getName().equals(name) && node.getStanding() != Standing.ACTIVE)
                 .map(NodeEntry::getId)
                 .collect(Collectors.toSet());
-        Patience patience = new Patience(ChronoUnit.FOREVER.getDuration());
+        Backoff backoff = new Backoff(ChronoUnit.FOREVER.getDuration());
         int told = 0;
         for (Topology now = begun;
-                ids.stream().map(now::node).anyMatch(Objects::nonNull) && patience.again();
+                ids.stream().map(now::node).anyMatch(Objects::nonNull) && backoff.again();
                 now = cluster.latest()) {
             int left = held(now, ids).size();
             if (left > 0 && left != told) {

@@ -8,9 +8,9 @@ import dev.runfold.cluster.generated.Layout;
 import dev.runfold.cluster.generated.LogCommand;
 import dev.runfold.cluster.generated.Placement;
 import dev.runfold.cluster.generated.Verdict;
+import dev.runfold.cluster.net.Backoff;
 import dev.runfold.cluster.net.Calls;
 import dev.runfold.cluster.net.Cluster;
-import dev.runfold.cluster.net.Patience;
 import dev.runfold.cluster.net.Peer;
 import dev.runfold.cluster.net.Submitter;
 import dev.runfold.cluster.state.Layouts;
@@ -136,7 +136,7 @@ final class ClusterLoad implements LoadWriter {
     /** Any copy that is up to date can answer. */
     private LoadCounts check(Target target, LogCommand commit) {
         String trouble = "";
-        for (Patience patience = new Patience(Patience.USUAL); ; ) {
+        for (Backoff backoff = new Backoff(Backoff.USUAL); ; ) {
             Topology topology = cluster.current();
             Placement placement = requireUnmoved(topology, target);
             CheckLoadRequest request = CheckLoadRequest.newBuilder()
@@ -156,7 +156,7 @@ final class ClusterLoad implements LoadWriter {
                     trouble = String.valueOf(failure.getMessage());
                 }
             }
-            if (cluster.lacksQuorum(placement) || !patience.again()) {
+            if (cluster.lacksQuorum(placement) || !backoff.again()) {
                 throw topology.unavailable(placement, "no quorum", trouble);
             }
         }
@@ -164,14 +164,14 @@ final class ClusterLoad implements LoadWriter {
 
     /** A shard finds a commit stale once any move has begun, so it is sent again if that move is of other times. */
     private Verdict commit(Target target, LogCommand commit) {
-        Patience patience = new Patience(Patience.USUAL);
+        Backoff backoff = new Backoff(Backoff.USUAL);
         for (Topology topology = cluster.current(); ; topology = cluster.latest()) {
             Verdict verdict = submitter.submit(topology, requireUnmoved(topology, target), commit.toBuilder());
             if (verdict == Verdict.APPLIED) {
                 return verdict;
             } else if (verdict == Verdict.DROPPED) {
                 throw Topology.dropped("measure " + measure.name());
-            } else if (!patience.again()) {
+            } else if (!backoff.again()) {
                 throw moved();
             }
         }

@@ -5,9 +5,9 @@ import dev.runfold.cluster.generated.LogCommand;
 import dev.runfold.cluster.generated.MaintainRequest;
 import dev.runfold.cluster.generated.Placement;
 import dev.runfold.cluster.generated.ReplicaReport;
+import dev.runfold.cluster.net.Backoff;
 import dev.runfold.cluster.net.Calls;
 import dev.runfold.cluster.net.Cluster;
-import dev.runfold.cluster.net.Patience;
 import dev.runfold.cluster.net.Peer;
 import dev.runfold.cluster.net.Seeds;
 import dev.runfold.cluster.net.Submitter;
@@ -108,14 +108,14 @@ public final class ClusterStore implements Store {
     /** Waits a little for moves that are due, since one that takes the load's times along would fail it. */
     @Override
     public LoadWriter load(Measure measure, long id) {
-        Patience patience = new Patience(Patience.USUAL);
+        Backoff backoff = new Backoff(Backoff.USUAL);
         boolean waits = measure.changesStage();
         while (waits) {
             Topology topology = cluster.current();
             Group group = topology.groupOf(measure);
             waits = Layouts.nextMove(topology.layout(group.id()), group, clock.getAsLong())
                             .isPresent()
-                    && patience.again();
+                    && backoff.again();
         }
         return new ClusterLoad(cluster, submitter, writes, measure, id);
     }
@@ -135,9 +135,9 @@ public final class ClusterStore implements Store {
                     .setReplica(topology.ref(placement))
                     .setCompact(compact)
                     .build();
-            Patience patience = new Patience(Patience.USUAL);
+            Backoff backoff = new Backoff(Backoff.USUAL);
             while (!maintain(placement, request)) {
-                if (cluster.lacksQuorum(placement) || !patience.again()) {
+                if (cluster.lacksQuorum(placement) || !backoff.again()) {
                     throw topology.unavailable(placement, "no usable copy", "");
                 }
             }
@@ -158,9 +158,9 @@ public final class ClusterStore implements Store {
 
     /** A longer ttl must not bring back points that had expired but were still on disk, or on their way to another stage. */
     private void expire(Topology topology, Group group, long before) {
-        Patience patience = new Patience(Patience.USUAL);
+        Backoff backoff = new Backoff(Backoff.USUAL);
         while (cluster.current().layout(group.id()).hasMove()) {
-            if (!patience.again()) {
+            if (!backoff.again()) {
                 throw new RunfoldException(
                         ErrorCode.UNAVAILABLE,
                         "a segment of group " + group.name() + " is changing its stage; try again once it has");
@@ -194,8 +194,8 @@ public final class ClusterStore implements Store {
 
     /** The change stands whether or not they come; this only spares the next statement their first election. */
     private void awaitLeaders(Set<Long> placements) {
-        Patience patience = new Patience(FIRST_ELECTION);
-        while (!placements.isEmpty() && patience.again()) {
+        Backoff backoff = new Backoff(FIRST_ELECTION);
+        while (!placements.isEmpty() && backoff.again()) {
             cluster.reports().values().stream()
                     .flatMap(report -> report.getReplicasList().stream())
                     .filter(ReplicaReport::getLeader)

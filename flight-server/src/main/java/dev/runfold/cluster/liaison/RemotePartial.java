@@ -7,9 +7,9 @@ import dev.runfold.cluster.frame.FrameReader;
 import dev.runfold.cluster.generated.FragmentTicket;
 import dev.runfold.cluster.generated.Placement;
 import dev.runfold.cluster.generated.StreamNote;
+import dev.runfold.cluster.net.Backoff;
 import dev.runfold.cluster.net.Cluster;
 import dev.runfold.cluster.net.Inbound;
-import dev.runfold.cluster.net.Patience;
 import dev.runfold.cluster.net.Peer;
 import dev.runfold.cluster.state.Topology;
 import dev.runfold.engine.exec.Profile;
@@ -48,7 +48,7 @@ final class RemotePartial implements Partial {
     private final ByteString encoded;
     private final long epoch;
     private final RemoteQuery.Pin pin;
-    private final Patience patience = new Patience(Patience.USUAL);
+    private final Backoff backoff = new Backoff(Backoff.USUAL);
     private final Account account;
     private final List<Peer> untried = new ArrayList<>();
     private final Map<Peer, RunfoldException> failures = new LinkedHashMap<>();
@@ -204,7 +204,7 @@ final class RemotePartial implements Partial {
         if (damaged) {
             throw Iterables.getLast(failures.values());
         }
-        boolean givenUp = !failures.isEmpty() && (pin.node != null || !patience.again());
+        boolean givenUp = !failures.isEmpty() && (pin.node != null || !backoff.again());
         Topology topology = failures.isEmpty() ? cluster.current() : cluster.latest();
         topology.groupOf(fragment.measure());
         placement = Objects.requireNonNullElse(topology.placement(placement.getId()), placement);

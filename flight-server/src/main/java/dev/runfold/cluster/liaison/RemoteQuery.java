@@ -4,10 +4,10 @@ import com.google.protobuf.Empty;
 import dev.runfold.cluster.generated.Layout;
 import dev.runfold.cluster.generated.Placement;
 import dev.runfold.cluster.generated.QueryRef;
+import dev.runfold.cluster.net.Backoff;
 import dev.runfold.cluster.net.Calls;
 import dev.runfold.cluster.net.Cluster;
 import dev.runfold.cluster.net.Inbound;
-import dev.runfold.cluster.net.Patience;
 import dev.runfold.cluster.net.Peer;
 import dev.runfold.cluster.state.Layouts;
 import dev.runfold.cluster.state.Topology;
@@ -66,11 +66,11 @@ public final class RemoteQuery implements PartialSource {
     /** The fragment's stage is by the clock. Until a move has caught up with that, another stage's shard has some of its times. */
     @Override
     public Partial open(Fragment fragment, QueryContext same) {
-        Patience patience = new Patience(Patience.USUAL);
+        Backoff backoff = new Backoff(Backoff.USUAL);
         List<Layouts.Piece> pieces = pieces(fragment);
         for (; splitsDistinctCount(fragment, pieces); pieces = pieces(fragment)) {
             context.check();
-            if (!patience.again()) {
+            if (!backoff.again()) {
                 // A move may take long, and is worth the query's whole time limit; waiting for none is not.
                 if (!topology.layout(topology.groupOf(fragment.measure()).id()).hasMove()) {
                     throw new RunfoldException(
@@ -78,7 +78,7 @@ public final class RemoteQuery implements PartialSource {
                             "the distinct values of " + Frames.describe(fragment.identity())
                                     + " lie on both sides of a segment that is due to change its stage; run the query again");
                 }
-                patience = new Patience(Patience.USUAL);
+                backoff = new Backoff(Backoff.USUAL);
             }
             topology = cluster.latest();
         }
@@ -99,10 +99,10 @@ public final class RemoteQuery implements PartialSource {
 
     /** Opens a fragment anew, after a node has said that the layout of this epoch is past. */
     Partial replan(Fragment fragment, long pastEpoch) {
-        Patience patience = new Patience(Patience.USUAL);
+        Backoff backoff = new Backoff(Backoff.USUAL);
         while (topology.layout(topology.groupOf(fragment.measure()).id()).getEpoch() <= pastEpoch) {
             context.check();
-            if (!patience.again()) {
+            if (!backoff.again()) {
                 throw new RunfoldException(ErrorCode.UNAVAILABLE, "this liaison's catalog is behind that of the nodes");
             }
             topology = cluster.latest();

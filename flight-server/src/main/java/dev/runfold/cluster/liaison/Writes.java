@@ -3,8 +3,8 @@ package dev.runfold.cluster.liaison;
 import dev.runfold.cluster.generated.Layout;
 import dev.runfold.cluster.generated.Placement;
 import dev.runfold.cluster.generated.Verdict;
+import dev.runfold.cluster.net.Backoff;
 import dev.runfold.cluster.net.Cluster;
-import dev.runfold.cluster.net.Patience;
 import dev.runfold.cluster.net.Submitter;
 import dev.runfold.cluster.state.Layouts;
 import dev.runfold.cluster.state.ShardCommands;
@@ -104,7 +104,7 @@ final class Writes implements AutoCloseable {
     /** Routes the points that lie in {@code times}, once no move holds them back. */
     private List<Share> route(WriteRequest request, TimeRange times, long leastEpoch) {
         Measure measure = request.measure();
-        Patience patience = new Patience(Patience.USUAL);
+        Backoff backoff = new Backoff(Backoff.USUAL);
         for (Topology topology = cluster.current(); ; topology = cluster.latest()) {
             Group group = topology.groupOf(measure);
             Layout layout = topology.layout(group.id());
@@ -114,7 +114,7 @@ final class Writes implements AutoCloseable {
             if (!held && layout.getEpoch() >= leastEpoch) {
                 return split(topology, request, times);
             }
-            if (!patience.again()) {
+            if (!backoff.again()) {
                 throw new RunfoldException(
                         ErrorCode.UNAVAILABLE,
                         "some points belong to a segment of group " + group.name()

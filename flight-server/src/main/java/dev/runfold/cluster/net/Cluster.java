@@ -133,10 +133,10 @@ public final class Cluster implements AutoCloseable {
 
     /** A state with every change that was committed before the call. */
     public Topology confirmed() {
-        Patience patience = new Patience(Patience.USUAL);
+        Backoff backoff = new Backoff(Backoff.USUAL);
         while (!confirm()) {
             Topology known = current;
-            if (lacksQuorum(known.catalogPlacement()) || !patience.again()) {
+            if (lacksQuorum(known.catalogPlacement()) || !backoff.again()) {
                 throw known.unavailable(known.catalogPlacement(), "no quorum", whoIsDown());
             }
         }
@@ -145,9 +145,9 @@ public final class Cluster implements AutoCloseable {
 
     /** Waits for a state that some caller has already. */
     public Topology atLeast(long version) {
-        Patience patience = new Patience(PROBE_LIMIT);
+        Backoff backoff = new Backoff(PROBE_LIMIT);
         while (current.version() < version) {
-            if (closed || !patience.again()) {
+            if (closed || !backoff.again()) {
                 throw new RunfoldException(ErrorCode.UNAVAILABLE, "its catalog is behind the caller's");
             }
         }

@@ -72,12 +72,12 @@ public record Seeds(List<HostAndPort> addresses, @Nullable ClusterTls tls) {
 
     /** Connects to the cluster, waiting this long for a seed that is in one. */
     public Cluster connect(Duration wait) {
-        for (Patience patience = new Patience(wait); ; ) {
+        for (Backoff backoff = new Backoff(wait); ; ) {
             Survey survey = survey();
             if (survey.state().isPresent()) {
                 return new Cluster(survey.state().get(), tls, state -> {});
             }
-            if (!patience.again()) {
+            if (!backoff.again()) {
                 throw new RunfoldException(ErrorCode.UNAVAILABLE, "found no cluster: " + survey.whyNoCluster());
             }
         }

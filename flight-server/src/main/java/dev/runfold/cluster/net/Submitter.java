@@ -59,7 +59,7 @@ public final class Submitter {
 
     /** Changes the cluster's state. {@code change} runs again if another change comes first. */
     public Topology update(Function<Topology, ClusterState> change) {
-        for (Patience patience = new Patience(Patience.USUAL.multipliedBy(2)); ; ) {
+        for (Backoff backoff = new Backoff(Backoff.USUAL.multipliedBy(2)); ; ) {
             Topology before = cluster.confirmed();
             ClusterState changed = change.apply(before);
             if (changed.equals(before.state())) {
@@ -80,7 +80,7 @@ public final class Submitter {
                 cluster.spread(next);
                 return before.with(next);
             }
-            if (!patience.again()) {
+            if (!backoff.again()) {
                 throw new RunfoldException(
                         ErrorCode.UNAVAILABLE, "the catalog is too busy with other changes; try again");
             }
@@ -90,7 +90,7 @@ public final class Submitter {
     private Verdict submit(long placementId, LogCommand command) {
         boolean unsure = false;
         String trouble = "";
-        for (Patience patience = new Patience(Patience.USUAL); ; ) {
+        for (Backoff backoff = new Backoff(Backoff.USUAL); ; ) {
             Topology topology = cluster.current();
             Placement placement = topology.placement(placementId);
             if (placement == null) {
@@ -123,7 +123,7 @@ public final class Submitter {
                     trouble = String.valueOf(failure.getMessage());
                 }
             }
-            if (hopeless || !patience.again()) {
+            if (hopeless || !backoff.again()) {
                 RunfoldException failure = topology.unavailable(placement, "no quorum", trouble);
                 throw unsure ? unknown(failure) : failure;
             }

@@ -3,8 +3,8 @@ package dev.runfold.cluster.node;
 import dev.runfold.cluster.generated.ClusterState;
 import dev.runfold.cluster.generated.NodeEntry;
 import dev.runfold.cluster.generated.Standing;
+import dev.runfold.cluster.net.Backoff;
 import dev.runfold.cluster.net.Cluster;
-import dev.runfold.cluster.net.Patience;
 import dev.runfold.cluster.net.Seeds;
 import dev.runfold.cluster.net.Submitter;
 import dev.runfold.cluster.state.Topology;
@@ -23,8 +23,8 @@ final class Admission {
 
     /** Waits until a new node has joined or started a cluster, and returns the state that first lists it. */
     static ClusterState enter(NodeEntry self, Seeds seeds) {
-        Patience patience = new Patience(ChronoUnit.FOREVER.getDuration());
-        for (String told = ""; ; patience.again()) {
+        Backoff backoff = new Backoff(ChronoUnit.FOREVER.getDuration());
+        for (String told = ""; ; backoff.again()) {
             Seeds.Survey survey = seeds.survey();
             String obstacle = survey.whyNoCluster();
             if (survey.state().isPresent()) {

@@ -10,11 +10,11 @@ import dev.runfold.cluster.generated.ProbeRequest;
 import dev.runfold.cluster.generated.Standing;
 import dev.runfold.cluster.net.Cluster;
 import dev.runfold.cluster.net.Submitter;
+import dev.runfold.cluster.replica.NodeContext;
 import dev.runfold.cluster.replica.Replica;
 import dev.runfold.cluster.replica.Replicas;
 import dev.runfold.cluster.replica.Retention;
 import dev.runfold.cluster.replica.ShardContent;
-import dev.runfold.cluster.replica.Surroundings;
 import dev.runfold.cluster.state.Placer;
 import dev.runfold.cluster.state.Topology;
 import dev.runfold.engine.QueryRuntime;
@@ -34,7 +34,7 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** A node that is in a cluster: its copies, its queries, and the duties that keep them in order. */
+/** A node that is in a cluster: its copies, its queries, and the tasks that keep them in order. */
 final class Member implements AutoCloseable {
 
     private static final Duration ROUND = Duration.ofMillis(500);
@@ -50,7 +50,7 @@ final class Member implements AutoCloseable {
     private final Housekeeper housekeeper;
     private final Replicas replicas;
     private final NodeQueries queries;
-    private final List<Duty> duties = new ArrayList<>();
+    private final List<PeriodicTask> tasks = new ArrayList<>();
     private final CompletableFuture<String> dismissed = new CompletableFuture<>();
 
     Member(
@@ -79,7 +79,7 @@ final class Member implements AutoCloseable {
                 self,
                 options.data(),
                 options.seeds().tls(),
-                new Surroundings(cluster, memory, housekeeper, retention, background));
+                new NodeContext(cluster, memory, housekeeper, retention, background));
         kept.set(replicas);
         queries = new NodeQueries(replicas, cluster, runtime, settings);
     }
@@ -88,20 +88,21 @@ final class Member implements AutoCloseable {
     void start(Consumer<String> beforeMoveStep) throws IOException {
         reconcile();
         StageMover mover = new StageMover(cluster, submitter, runtime, settings, beforeMoveStep);
-        Duty copies = new Duty("keeping copies", ROUND, this::reconcile);
+        PeriodicTask copies = new PeriodicTask("keeping copies", ROUND, this::reconcile);
         cluster.onChange(copies::wake);
-        duties.add(copies);
-        duties.add(new Duty("changing members", QUICK_ROUND, replicas.steward(submitter)::round));
-        duties.add(new Duty("placing shards", ROUND, this::place));
-        duties.add(new Duty("moving segments", ROUND, () -> {
+        tasks.add(copies);
+        tasks.add(new PeriodicTask("changing members", QUICK_ROUND, replicas.membershipReconciler(submitter)::round));
+        tasks.add(new PeriodicTask("placing shards", ROUND, this::place));
+        tasks.add(new PeriodicTask("moving segments", ROUND, () -> {
             if (leadsCatalog()) {
                 mover.round();
             }
         }));
-        duties.add(new Duty("flushing", SLOW_ROUND, () -> replicas.shards().forEach(ShardContent::flushIfIdle)));
-        duties.add(new Duty(
+        tasks.add(
+                new PeriodicTask("flushing", SLOW_ROUND, () -> replicas.shards().forEach(ShardContent::flushIfIdle)));
+        tasks.add(new PeriodicTask(
                 "freeing abandoned loads", SLOW_ROUND, new AbandonedLoads(cluster, submitter, replicas)::free));
-        duties.add(new Duty("expiring points", SLOW_ROUND, retention::confirm));
+        tasks.add(new PeriodicTask("expiring points", SLOW_ROUND, retention::confirm));
     }
 
     /** Completes, with the reason, when the node is no longer part of the cluster. */
@@ -153,9 +154,9 @@ final class Member implements AutoCloseable {
 
     @Override
     public void close() throws IOException {
-        duties.forEach(Duty::stop);
+        tasks.forEach(PeriodicTask::stop);
         cluster.close();
-        duties.forEach(Duty::close);
+        tasks.forEach(PeriodicTask::close);
         housekeeper.close();
         replicas.close();
     }

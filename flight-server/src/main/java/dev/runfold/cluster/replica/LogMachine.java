@@ -7,9 +7,9 @@ import dev.runfold.cluster.generated.LogCommand;
 import dev.runfold.cluster.generated.Placement;
 import dev.runfold.cluster.generated.ReplicaNote;
 import dev.runfold.cluster.generated.Verdict;
+import dev.runfold.cluster.net.Backoff;
 import dev.runfold.cluster.net.Calls;
 import dev.runfold.cluster.net.Inbound;
-import dev.runfold.cluster.net.Patience;
 import dev.runfold.cluster.state.Topology;
 import dev.runfold.engine.storage.Shard;
 import dev.runfold.engine.storage.file.DurableFiles;
@@ -56,7 +56,7 @@ final class LogMachine extends BaseStateMachine {
     private static final Duration INSTALL_LIMIT = Duration.ofSeconds(15);
 
     private final Placement placement;
-    private final Surroundings node;
+    private final NodeContext node;
     private final CopyFiles files;
     private final Entries entries = new Entries();
     private final Object fetchLock = new Object();
@@ -69,7 +69,7 @@ final class LogMachine extends BaseStateMachine {
     private record Fetched(Path directory, Content content, long at) {}
 
     /** {@code hasLog} says that Raft has a log for this copy, which is then not new. */
-    LogMachine(Placement placement, Surroundings node, CopyFiles files, boolean hasLog) throws IOException {
+    LogMachine(Placement placement, NodeContext node, CopyFiles files, boolean hasLog) throws IOException {
         this.placement = placement;
         this.node = node;
         this.files = files;
@@ -306,10 +306,10 @@ final class LogMachine extends BaseStateMachine {
 
     /** A shard's command is never applied under an older schema than it was written for. */
     private void awaitState(LogCommand command) {
-        Patience patience = new Patience(ChronoUnit.FOREVER.getDuration());
+        Backoff backoff = new Backoff(ChronoUnit.FOREVER.getDuration());
         while (!command.hasNextState()
                 && node.cluster().current().version() < command.getStateVersion()
-                && patience.again()) {
+                && backoff.again()) {
             check();
         }
     }

@@ -38,7 +38,7 @@ public final class Replicas implements AutoCloseable {
 
     private final String self;
     private final Path root;
-    private final Surroundings node;
+    private final NodeContext node;
     private final RaftHost raft;
     private final Map<Long, Replica> running = new ConcurrentHashMap<>();
     private final Map<Long, Trouble> troubles = new ConcurrentHashMap<>();
@@ -47,7 +47,7 @@ public final class Replicas implements AutoCloseable {
     private record Trouble(String message, long at) {}
 
     /** Keeps points in {@code copies} and Raft's logs in {@code logs}, both under the data directory. */
-    public Replicas(NodeEntry self, Path data, @Nullable ClusterTls tls, Surroundings node) throws IOException {
+    public Replicas(NodeEntry self, Path data, @Nullable ClusterTls tls, NodeContext node) throws IOException {
         this.self = self.getId();
         this.node = node;
         root = data.resolve("copies");
@@ -97,8 +97,8 @@ public final class Replicas implements AutoCloseable {
     }
 
     /** Changes the members of the groups that this node leads. */
-    public Steward steward(Submitter submitter) {
-        return new Steward(self, node.cluster(), submitter, raft, running.values());
+    public MembershipReconciler membershipReconciler(Submitter submitter) {
+        return new MembershipReconciler(self, node.cluster(), submitter, raft, running.values());
     }
 
     /** Starts, restarts and deletes copies, and trims their logs. */

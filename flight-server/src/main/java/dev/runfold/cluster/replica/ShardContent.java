@@ -37,7 +37,7 @@ public final class ShardContent implements Content, KeptShard {
     private static final long IDLE_FLUSH_BYTES = 1 << 20;
 
     private final Placement placement;
-    private final Surroundings node;
+    private final NodeContext node;
     private final Shard shard;
     private final ShardApplier applier;
     private final Upkeep upkeep;
@@ -50,7 +50,7 @@ public final class ShardContent implements Content, KeptShard {
     /** A measure's points, and the {@code changes} that they reflect. */
     public record Snapshot(TableSnapshot table, long changes) {}
 
-    ShardContent(Path directory, Placement placement, Surroundings node) throws IOException {
+    ShardContent(Path directory, Placement placement, NodeContext node) throws IOException {
 
         this.placement = placement;
         this.node = node;
@@ -151,16 +151,16 @@ public final class ShardContent implements Content, KeptShard {
 
     @Override
     public Verdict apply(LogCommand command, ReplicaNote.Builder next) {
-        boolean again = Writers.wasApplied(note, command);
+        boolean again = CommandDeduplicator.wasApplied(note, command);
         if (again
-                || Writers.wasGivenUp(note, command)
+                || CommandDeduplicator.wasGivenUp(note, command)
                 || command.getEpoch() < note.getEpoch()
                 // Points written under a later state may be live under a longer ttl.
                 || (command.hasExpireBefore() && command.getStateVersion() < note.getStateVersion())) {
             pass(next.build());
             return again ? Verdict.APPLIED : Verdict.STALE;
         }
-        Writers.record(next, command);
+        CommandDeduplicator.record(next, command);
         next.setEpoch(command.getEpoch())
                 .setStateVersion(Math.max(note.getStateVersion(), command.getStateVersion()))
                 .setChanges(note.getChanges() + 1);

@@ -1,7 +1,7 @@
 package dev.runfold.server.flight;
 
 import com.google.common.primitives.Ints;
-import dev.runfold.engine.arrow.Room;
+import dev.runfold.engine.arrow.DecodeLimit;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
 import java.util.List;
@@ -20,24 +20,24 @@ import org.apache.arrow.vector.dictionary.DictionaryProvider;
 import org.apache.arrow.vector.types.pojo.DictionaryEncoding;
 
 /**
- * Makes uploads take turns, so that together they unpack to no more than the {@link Room} that the engine gives one. A
+ * Makes uploads take turns, so that together they unpack to no more than the {@link DecodeLimit} that the engine gives one. A
  * small message can need a lot of it: every column of the measure takes a word for each row, whether it was sent or not.
  */
 final class UploadQueue {
     private static final int BYTES_PER_VALUE = Long.BYTES + 1;
     private static final int KIB = 1024;
 
-    private final Semaphore freeKib = new Semaphore(kib(Room.LIMIT), true);
+    private final Semaphore freeKib = new Semaphore(kib(DecodeLimit.LIMIT), true);
 
     /** Waits for other batches to make room, and refuses one that cannot fit alone. */
     void run(VectorSchemaRoot batch, DictionaryProvider dictionaries, int measureColumns, Runnable work) {
         long bytes = unpackedBytes(batch, measureColumns);
-        if (bytes > Room.LIMIT) {
+        if (bytes > DecodeLimit.LIMIT) {
             throw new RunfoldException(
                     ErrorCode.RESOURCE_EXHAUSTED,
                     "a batch of " + batch.getRowCount() + " rows needs more memory than the server has for uploads,"
                             + " and was not stored; send batches of at most "
-                            + (long) batch.getRowCount() * kib(Room.LIMIT) / (bytes / KIB + 1) + " rows");
+                            + (long) batch.getRowCount() * kib(DecodeLimit.LIMIT) / (bytes / KIB + 1) + " rows");
         }
         runInParts(batch, dictionaries, measureColumns, work);
     }
@@ -69,18 +69,18 @@ final class UploadQueue {
         try {
             if (dictionary != null && dictionary.getVector() instanceof VariableWidthFieldVector values) {
                 return Math.min(
-                        Room.LIMIT,
+                        DecodeLimit.LIMIT,
                         vector.getValueCount() * lengths(values).max().orElse(0));
             } else if (vector instanceof BaseVariableWidthViewVector views) {
-                return Math.min(Room.LIMIT, lengths(views).sum());
+                return Math.min(DecodeLimit.LIMIT, lengths(views).sum());
             }
         } catch (IndexOutOfBoundsException malformed) {
-            return Room.LIMIT;
+            return DecodeLimit.LIMIT;
         }
         boolean repeatsAnything = vector instanceof ListViewVector
                 || vector instanceof LargeListViewVector
                 || (dictionary != null && !(dictionary.getVector() instanceof BaseFixedWidthVector));
-        return repeatsAnything ? Room.LIMIT : referencedBytes(vector.getChildrenFromFields(), dictionaries);
+        return repeatsAnything ? DecodeLimit.LIMIT : referencedBytes(vector.getChildrenFromFields(), dictionaries);
     }
 
     private static long referencedBytes(List<FieldVector> vectors, DictionaryProvider dictionaries) {
@@ -95,6 +95,6 @@ final class UploadQueue {
     }
 
     private static int kib(long bytes) {
-        return Ints.saturatedCast(Math.min(bytes, Room.LIMIT) / KIB);
+        return Ints.saturatedCast(Math.min(bytes, DecodeLimit.LIMIT) / KIB);
     }
 }

@@ -37,16 +37,19 @@ class EntriesTest {
     void aShardRemembersOnlyWhatItsWritersMayStillSend() {
         ReplicaNote.Builder note = ReplicaNote.newBuilder();
         LogCommand.Builder command = LogCommand.newBuilder().setWriter("a");
-        Writers.record(note, command.setSequence(2).setFloor(1).build());
-        assertThat(Writers.wasApplied(note.build(), command.build())).isTrue();
-        assertThat(Writers.wasApplied(
+        CommandDeduplicator.record(note, command.setSequence(2).setFloor(1).build());
+        assertThat(CommandDeduplicator.wasApplied(note.build(), command.build()))
+                .isTrue();
+        assertThat(CommandDeduplicator.wasApplied(
                         note.build(), command.clone().setWriter("b").build()))
                 .isFalse();
-        assertThat(Writers.wasGivenUp(note.build(), command.setSequence(1).build()))
+        assertThat(CommandDeduplicator.wasGivenUp(
+                        note.build(), command.setSequence(1).build()))
                 .isFalse();
 
-        Writers.record(note, command.setSequence(3).setFloor(3).build());
-        assertThat(Writers.wasGivenUp(note.build(), command.setSequence(1).build()))
+        CommandDeduplicator.record(note, command.setSequence(3).setFloor(3).build());
+        assertThat(CommandDeduplicator.wasGivenUp(
+                        note.build(), command.setSequence(1).build()))
                 .isTrue();
         assertThat(note.getWriters(0).getAppliedList()).containsExactly(3L);
     }

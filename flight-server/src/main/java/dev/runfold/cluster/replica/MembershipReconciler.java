@@ -22,7 +22,7 @@ import org.apache.ratis.protocol.RaftPeer;
 import org.jspecify.annotations.Nullable;
 
 /** Brings the voters of each group that this node leads to the placement's members, one change at a time. One thread at a time. */
-public final class Steward {
+public final class MembershipReconciler {
 
     private final String self;
     private final Cluster cluster;
@@ -31,7 +31,8 @@ public final class Steward {
     private final Collection<Replica> replicas;
     private final Map<Replica, CompletableFuture<RaftClientReply>> changes = new HashMap<>();
 
-    Steward(String self, Cluster cluster, Submitter submitter, RaftHost raft, Collection<Replica> replicas) {
+    MembershipReconciler(
+            String self, Cluster cluster, Submitter submitter, RaftHost raft, Collection<Replica> replicas) {
         this.self = self;
         this.cluster = cluster;
         this.submitter = submitter;

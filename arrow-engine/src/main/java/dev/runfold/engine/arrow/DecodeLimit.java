@@ -7,12 +7,12 @@ import dev.runfold.error.RunfoldException;
  * How much one batch may still grow to. Dictionaries, views and missing columns let a small message stand for any
  * amount of data, and a write holds a few copies of it.
  */
-public final class Room {
+public final class DecodeLimit {
     public static final long LIMIT = Runtime.getRuntime().maxMemory() / 4;
 
     private long left = LIMIT;
 
-    Room() {}
+    DecodeLimit() {}
 
     void take(long bytes) {
         left -= bytes;

@@ -5,7 +5,7 @@ import java.time.Duration;
 import java.util.concurrent.TimeUnit;
 
 /** Paces the attempts at something that an election or a restart may be holding up. */
-public final class Patience {
+public final class Backoff {
 
     /** Long enough to notice a silent node and then hold two elections. */
     public static final Duration USUAL = Duration.ofSeconds(15);
@@ -16,7 +16,7 @@ public final class Patience {
     private final Duration limit;
     private long pauseMillis = 5;
 
-    public Patience(Duration limit) {
+    public Backoff(Duration limit) {
         this.limit = limit;
     }
 

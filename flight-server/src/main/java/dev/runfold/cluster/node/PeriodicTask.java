@@ -10,9 +10,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Work that a node repeats on a thread of its own, at intervals or when woken. A lasting failure is logged once. */
-final class Duty implements AutoCloseable {
+final class PeriodicTask implements AutoCloseable {
 
-    private static final Logger LOG = LoggerFactory.getLogger(Duty.class);
+    private static final Logger LOG = LoggerFactory.getLogger(PeriodicTask.class);
 
     private final Semaphore wakeUps = new Semaphore(0);
     private final Thread thread;
@@ -22,7 +22,7 @@ final class Duty implements AutoCloseable {
         void run() throws IOException;
     }
 
-    Duty(String name, Duration interval, Work work) {
+    PeriodicTask(String name, Duration interval, Work work) {
         thread = Housekeeper.daemons("runfold-" + name.replace(' ', '-')).newThread(() -> repeat(name, interval, work));
         thread.start();
     }

@@ -7,12 +7,12 @@ import dev.runfold.cluster.generated.WriterNote;
 import java.util.List;
 
 /** Remembers which commands a shard has applied, so that one that is sent again is not applied again. */
-final class Writers {
+final class CommandDeduplicator {
 
     /** A liaison retries for seconds, and would be forgotten only if this many others wrote meanwhile. */
     private static final int REMEMBERED = 256;
 
-    private Writers() {}
+    private CommandDeduplicator() {}
 
     static boolean wasApplied(ReplicaNote note, LogCommand command) {
         return of(note.getWritersList(), command).getAppliedList().contains(command.getSequence());

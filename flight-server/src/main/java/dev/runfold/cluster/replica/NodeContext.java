@@ -6,5 +6,5 @@ import dev.runfold.engine.store.Housekeeper;
 import java.util.concurrent.Executor;
 
 /** What all the copies on one node share. {@code background} runs work that may block for long. */
-public record Surroundings(
+public record NodeContext(
         Cluster cluster, StorageMemory memory, Housekeeper housekeeper, Retention retention, Executor background) {}
