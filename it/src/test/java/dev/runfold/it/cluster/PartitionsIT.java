@@ -109,7 +109,7 @@ class PartitionsIT {
                         .hasMessageContaining("the catalog has no quorum");
             }
         }
-        assertThat(a.rows("SHOW NODES")).anyMatch(node -> node.contains("down"));
+        assertThat(a.rows("SHOW NODES")).anyMatch(node -> node.toString().endsWith("down]"));
         cluster.network.heal();
         assertThat(eventually().until(() -> a.read("SELECT * FROM alone.m"), Optional::isPresent))
                 .contains(List.of());
