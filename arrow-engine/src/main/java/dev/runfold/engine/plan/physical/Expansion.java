@@ -2,24 +2,13 @@ package dev.runfold.engine.plan.physical;
 
 import dev.runfold.engine.expr.ExprText;
 import dev.runfold.engine.plan.logical.Unnest;
-import dev.runfold.memory.DataType;
 import java.util.List;
 import java.util.Locale;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Runs an {@link Unnest} over the rows of {@code input}. */
-public record Expansion(PhysicalPlan input, Unnest source) implements PhysicalPlan.Gathered {
-    @Override
-    public List<PhysicalPlan> inputs() {
-        return List.of(input);
-    }
-
-    @Override
-    public List<DataType> types() {
-        return source.types();
-    }
-
+public record Expansion(PhysicalPlan input, Unnest source) implements PhysicalPlan.FromLogical {
     @Override
     public String line(List<String> read) {
         return "Unnest " + name()

@@ -2,21 +2,10 @@ package dev.runfold.engine.plan.physical;
 
 import dev.runfold.engine.expr.ExprText;
 import dev.runfold.engine.plan.logical.GapFill;
-import dev.runfold.memory.DataType;
 import java.util.List;
 
 /** Runs a {@link GapFill} over rows that come by group and then by bucket, and keeps them so. */
-public record GapFilling(PhysicalPlan input, GapFill source, Ordering ordering) implements PhysicalPlan.Gathered {
-    @Override
-    public List<PhysicalPlan> inputs() {
-        return List.of(input);
-    }
-
-    @Override
-    public List<DataType> types() {
-        return source.types();
-    }
-
+public record GapFilling(PhysicalPlan input, GapFill source, Ordering ordering) implements PhysicalPlan.FromLogical {
     @Override
     public String line(List<String> read) {
         return "Fill gaps in " + ExprText.of(source.time(), read)

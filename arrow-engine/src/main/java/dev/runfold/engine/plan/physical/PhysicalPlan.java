@@ -43,6 +43,23 @@ public interface PhysicalPlan {
         }
     }
 
+    /** Runs a node of the logical plan over the rows of one input, and has that node's columns. */
+    interface FromLogical extends Gathered {
+        PhysicalPlan input();
+
+        Plan source();
+
+        @Override
+        default List<PhysicalPlan> inputs() {
+            return List.of(input());
+        }
+
+        @Override
+        default List<DataType> types() {
+            return source().types();
+        }
+    }
+
     /** A node with one input. Unless it says otherwise, its rows are as that input's. */
     interface Unary extends PhysicalPlan {
         PhysicalPlan input();

@@ -8,7 +8,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** Runs a {@link Regroup} over the rows of {@code input}. */
-public record StateMerge(PhysicalPlan input, Regroup source) implements PhysicalPlan.Gathered {
+public record StateMerge(PhysicalPlan input, Regroup source) implements PhysicalPlan.FromLogical {
     /** Merges the shards' states of each group, and leaves them unfinished. */
     public record States(PhysicalPlan.Exchange input, List<DataType> types) implements PhysicalPlan.Gathered {
         public PhysicalPlan.PartialAggregate partial() {
@@ -32,16 +32,6 @@ public record StateMerge(PhysicalPlan input, Regroup source) implements Physical
                     .mapToObj(column -> column < keys ? read.get(column) : column == keys ? "rows" : "state")
                     .toList();
         }
-    }
-
-    @Override
-    public List<PhysicalPlan> inputs() {
-        return List.of(input);
-    }
-
-    @Override
-    public List<DataType> types() {
-        return source.types();
     }
 
     @Override

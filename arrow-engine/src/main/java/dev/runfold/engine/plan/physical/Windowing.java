@@ -4,7 +4,6 @@ import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.expr.ExprText;
 import dev.runfold.engine.plan.logical.Partitioning;
 import dev.runfold.engine.plan.logical.Window;
-import dev.runfold.memory.DataType;
 import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -16,17 +15,7 @@ import java.util.stream.Stream;
  * @param promisesOrder false in shards whose rows nothing needs in order, so that the exchange need not merge them
  */
 public record Windowing(PhysicalPlan input, Window source, Expr condition, boolean promisesOrder)
-        implements PhysicalPlan.Gathered {
-    @Override
-    public List<PhysicalPlan> inputs() {
-        return List.of(input);
-    }
-
-    @Override
-    public List<DataType> types() {
-        return source.types();
-    }
-
+        implements PhysicalPlan.FromLogical {
     @Override
     public Ordering ordering() {
         return promisesOrder ? input.ordering() : Ordering.NONE;
