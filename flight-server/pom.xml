@@ -9,12 +9,20 @@
     <version>0.1.0-SNAPSHOT</version>
   </parent>
   <artifactId>flight-server</artifactId>
-  <description>Users, limits and metrics, and the protocols in front of the engine: Flight, Flight SQL and BanyanDB's gRPC.</description>
+  <description>Users, limits and metrics, and the protocols in front of the engine: Flight, Flight SQL, BanyanDB's gRPC and HTTP.</description>
 
   <dependencies>
     <dependency>
       <groupId>dev.runfold</groupId>
       <artifactId>arrow-engine</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.runfold</groupId>
+      <artifactId>ingest</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.netty</groupId>
+      <artifactId>netty-codec-http</artifactId>
     </dependency>
     <dependency>
       <groupId>org.apache.arrow</groupId>

@@ -1,5 +1,6 @@
 package dev.runfold.cli.output;
 
+import dev.runfold.server.output.Printer;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.channels.Channels;

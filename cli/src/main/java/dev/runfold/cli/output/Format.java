@@ -2,6 +2,9 @@ package dev.runfold.cli.output;
 
 import dev.runfold.cli.console.Console;
 import dev.runfold.ingest.format.ArrowSource;
+import dev.runfold.server.output.CsvPrinter;
+import dev.runfold.server.output.JsonPrinter;
+import dev.runfold.server.output.Printer;
 import java.io.IOException;
 import java.util.List;
 import java.util.Locale;

@@ -1,6 +1,7 @@
 package dev.runfold.cli.output;
 
 import dev.runfold.ingest.format.parquet.Codecs;
+import dev.runfold.server.output.RowPrinter;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.util.List;

@@ -7,6 +7,7 @@ import dev.runfold.engine.sql.parse.Scripts;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
 import dev.runfold.ingest.report.Printable;
+import dev.runfold.server.output.Printer;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;

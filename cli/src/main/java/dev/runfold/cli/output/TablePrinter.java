@@ -1,6 +1,8 @@
 package dev.runfold.cli.output;
 
 import dev.runfold.ingest.report.Printable;
+import dev.runfold.server.output.RowPrinter;
+import dev.runfold.server.output.ValueText;
 import java.io.IOException;
 import java.io.Writer;
 import java.util.ArrayList;

@@ -1,4 +1,4 @@
-package dev.runfold.cli.output;
+package dev.runfold.server.output;
 
 import com.fasterxml.jackson.core.io.NumberOutput;
 import dev.runfold.engine.expr.Times;
@@ -14,10 +14,10 @@ import org.apache.arrow.vector.VarBinaryVector;
 import org.apache.arrow.vector.complex.ListVector;
 
 /** Values that are not null, as every format spells them. No digit is dropped. */
-final class ValueText {
+public final class ValueText {
     private ValueText() {}
 
-    static String of(FieldVector column, int row) {
+    public static String of(FieldVector column, int row) {
         if (column instanceof TimeStampVector times) {
             return Times.format(times.get(row));
         }
@@ -37,7 +37,7 @@ final class ValueText {
     }
 
     /** Escapes more than JSON demands: everything that a terminal would obey. */
-    static String jsonString(String text) {
+    public static String jsonString(String text) {
         return '"' + Printable.line(text.replace("\\", "\\\\").replace("\"", "\\\"")) + '"';
     }
 

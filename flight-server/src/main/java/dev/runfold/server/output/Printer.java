@@ -1,10 +1,10 @@
-package dev.runfold.cli.output;
+package dev.runfold.server.output;
 
 import java.io.IOException;
 import org.apache.arrow.vector.VectorSchemaRoot;
 
 /** Prints one result. */
-interface Printer {
+public interface Printer {
     void print(VectorSchemaRoot batch) throws IOException;
 
     /** Not called after a failure, so that a result that was cut short does not look whole. */

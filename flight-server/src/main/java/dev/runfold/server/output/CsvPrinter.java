@@ -1,4 +1,4 @@
-package dev.runfold.cli.output;
+package dev.runfold.server.output;
 
 import com.google.common.base.CharMatcher;
 import dev.runfold.ingest.report.Printable;
@@ -11,7 +11,7 @@ import org.apache.arrow.vector.VarCharVector;
 import org.apache.arrow.vector.types.pojo.Field;
 
 /** A header and rows. Null is an empty cell, and the empty string is {@code ""}. */
-final class CsvPrinter implements RowPrinter {
+public final class CsvPrinter implements RowPrinter {
     /** Spreadsheets in some regions split at semicolons or tabs too. */
     private static final CharMatcher NEEDS_QUOTES = CharMatcher.anyOf(",;\t\"\r\n");
 
@@ -20,7 +20,7 @@ final class CsvPrinter implements RowPrinter {
     private final Writer out;
     private final boolean toTerminal;
 
-    CsvPrinter(Writer out, List<Field> fields, boolean toTerminal) throws IOException {
+    public CsvPrinter(Writer out, List<Field> fields, boolean toTerminal) throws IOException {
         this.out = out;
         this.toTerminal = toTerminal;
         for (int column = 0; column < fields.size(); column++) {

@@ -1,4 +1,4 @@
-package dev.runfold.cli.output;
+package dev.runfold.server.output;
 
 import java.io.IOException;
 import java.io.Writer;
@@ -7,11 +7,11 @@ import org.apache.arrow.vector.FieldVector;
 import org.apache.arrow.vector.Float8Vector;
 
 /** One array, with an object on each line. NaN and the infinities, which JSON lacks, are strings. */
-final class JsonPrinter implements RowPrinter {
+public final class JsonPrinter implements RowPrinter {
     private final Writer out;
     private List<String> keys = List.of();
 
-    JsonPrinter(Writer out) {
+    public JsonPrinter(Writer out) {
         this.out = out;
     }
 

@@ -1,4 +1,4 @@
-package dev.runfold.cli.output;
+package dev.runfold.server.output;
 
 import java.io.IOException;
 import java.util.List;
@@ -6,7 +6,7 @@ import org.apache.arrow.vector.FieldVector;
 import org.apache.arrow.vector.VectorSchemaRoot;
 
 /** Prints one result, a row at a time. */
-interface RowPrinter extends Printer {
+public interface RowPrinter extends Printer {
     void row(List<FieldVector> columns, int row) throws IOException;
 
     @Override
