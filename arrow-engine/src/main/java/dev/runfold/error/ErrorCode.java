@@ -57,4 +57,19 @@ public enum ErrorCode {
     public String grpcStatus() {
         return grpcStatus;
     }
+
+    /** Whether the fault lies with the database's state and not with the request, which may succeed later. */
+    public boolean isRetryable() {
+        return switch (this) {
+            case RESOURCE_EXHAUSTED,
+                    DEADLINE_EXCEEDED,
+                    CANCELLED,
+                    UNAVAILABLE,
+                    OUTCOME_UNKNOWN,
+                    DATA_CORRUPTED,
+                    FORMAT_TOO_NEW,
+                    INTERNAL -> true;
+            default -> false;
+        };
+    }
 }
