@@ -22,7 +22,7 @@ class DocsTest {
     private static final Pattern ERROR = Pattern.compile("([A-Z_]+): (.*)", Pattern.DOTALL);
 
     @ParameterizedTest
-    @ValueSource(strings = {"language.md", "data-model.md"})
+    @ValueSource(strings = {"language.md", "data-model.md", "recipes.md"})
     void examplesGiveWhatThePageShows(String page, @TempDir Path directory) throws IOException {
         Matcher example = EXAMPLE.matcher(Files.readString(Path.of("../docs", page)));
         int examples = 0;
