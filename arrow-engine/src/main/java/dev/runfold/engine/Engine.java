@@ -319,8 +319,7 @@ public final class Engine implements AutoCloseable {
                             new Load.Options(definition, create.replace(), null));
                 }
             } else if (action instanceof Statement.ChangeCatalog change) {
-                TtlGuard.check(change, catalog, now, this::plan);
-                store.change(new CatalogChange.Timed(change.change(), now));
+                writer.ttlGuard().change(change, now, this::plan);
             } else if (action instanceof Statement.Maintain maintain) {
                 catalog.groups().values().stream()
                         .filter(group -> maintain.groups().contains(group.name()))

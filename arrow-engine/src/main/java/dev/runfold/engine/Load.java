@@ -109,7 +109,7 @@ public final class Load implements AutoCloseable {
 
     /** Makes all rows durable and visible. An error says what is stored; on one server that is all or nothing. */
     public LoadCounts commit() {
-        return step(() -> {
+        return step(() -> writer.ttlGuard().storing(measure.name().group(), () -> {
             requireUnexpired();
             MeasureKind kind = measure.kind();
             // An index-mode measure is there to be overwritten.
@@ -121,7 +121,7 @@ public final class Load implements AutoCloseable {
             LoadCounts counts = options.definition() == null ? staged.commit(rules) : commitAndPublish(rules);
             committed = true;
             return counts;
-        });
+        }));
     }
 
     /** Aborts the load unless it has committed. */

@@ -2,8 +2,11 @@ package dev.runfold.engine;
 
 import static java.util.stream.Collectors.joining;
 
+import com.google.common.util.concurrent.Striped;
+import dev.runfold.engine.backend.Store;
 import dev.runfold.engine.catalog.Catalog;
 import dev.runfold.engine.catalog.CatalogChange;
+import dev.runfold.engine.catalog.CatalogRules;
 import dev.runfold.engine.catalog.Durations;
 import dev.runfold.engine.catalog.Group;
 import dev.runfold.engine.catalog.Measure;
@@ -20,17 +23,62 @@ import dev.runfold.error.RunfoldException;
 import dev.runfold.memory.DataType;
 import java.util.List;
 import java.util.Objects;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReadWriteLock;
 import java.util.function.Function;
+import java.util.function.Supplier;
 
-/** Refuses a shorter ttl that would expire stored points. It counts them with queries, so any store will do. */
+/**
+ * Refuses a shorter ttl that would expire stored points. It counts them with queries, so any store will do. Of two changes
+ * that start from the same settings, the catalog refuses the later. Thread-safe.
+ */
 final class TtlGuard {
-    private TtlGuard() {}
+    private static final int GROUP_LOCKS = 64;
 
-    static void check(
-            Statement.ChangeCatalog statement, Catalog catalog, long now, Function<Program, Execution> planner) {
-        if (!statement.guardsTtl() || !(statement.change() instanceof CatalogChange.AlterGroup alter)) {
+    private final Store store;
+
+    /** Shared by a group's writes, and exclusive from the count to the change, so that no point is stored in between. */
+    private final Striped<ReadWriteLock> locks = Striped.readWriteLock(GROUP_LOCKS);
+
+    TtlGuard(Store store) {
+        this.store = store;
+    }
+
+    /** Runs work that checks points against the group's ttl and then stores them. */
+    <T> T storing(String group, Supplier<T> work) {
+        Lock lock = locks.get(group).readLock();
+        lock.lock();
+        try {
+            return work.get();
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** Makes a statement's change, unless it is guarded and would expire points. */
+    void change(Statement.ChangeCatalog statement, long now, Function<Program, Execution> planner) {
+        CatalogChange timed = new CatalogChange.Timed(statement.change(), now);
+        if (!statement.guardsTtl()
+                || !(statement.change() instanceof CatalogChange.AlterGroup alter)
+                || alter.after().oldestLiveTime(now) <= alter.before().oldestLiveTime(now)) {
+            store.change(timed);
             return;
         }
+        Lock lock = locks.get(alter.groupName()).writeLock();
+        lock.lock();
+        try {
+            Catalog catalog = store.catalog();
+            // A count by settings that the group no longer has would mean nothing.
+            CatalogRules.apply(catalog, timed);
+            requireNoneExpire(alter, catalog, now, planner);
+            store.change(timed);
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    private static void requireNoneExpire(
+            CatalogChange.AlterGroup alter, Catalog catalog, long now, Function<Program, Execution> planner) {
         Group group = alter.before();
         long points = 0;
         for (Measure measure : catalog.measures().values()) {

@@ -32,6 +32,7 @@ final class Writer {
     private final Store store;
     private final Settings settings;
     private final OpenWork open;
+    private final TtlGuard ttlGuard;
 
     /** The hidden time after the last that a row of a plain table was given. */
     private final AtomicLong nextRowTime = new AtomicLong();
@@ -40,6 +41,11 @@ final class Writer {
         this.store = store;
         this.settings = settings;
         this.open = open;
+        ttlGuard = new TtlGuard(store);
+    }
+
+    TtlGuard ttlGuard() {
+        return ttlGuard;
     }
 
     /** Runs work on the store, which stays open meanwhile. */
@@ -95,10 +101,10 @@ final class Writer {
 
     /** Stores one batch. Errors give its first row the number {@code firstRow}. */
     long write(WriteRequest request, long firstRow) {
-        return call(() -> {
+        return call(() -> ttlGuard.storing(request.measure().name().group(), () -> {
             store.write(request.with(validated(request.measure(), request.points(), firstRow)));
             return (long) request.points().rows();
-        });
+        }));
     }
 
     /** Runs and closes {@code rows}, stores them as one write, and counts them. */
