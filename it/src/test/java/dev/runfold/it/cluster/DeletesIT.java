@@ -9,7 +9,6 @@ import dev.runfold.cluster.net.Calls;
 import dev.runfold.cluster.net.Peer;
 import dev.runfold.cluster.state.ShardCommands;
 import dev.runfold.cluster.state.Topology;
-import dev.runfold.engine.Engine;
 import dev.runfold.engine.ResultReader;
 import dev.runfold.engine.StoredText;
 import dev.runfold.engine.access.Session;
@@ -18,49 +17,17 @@ import dev.runfold.engine.catalog.MeasureName;
 import dev.runfold.engine.catalog.Stage;
 import dev.runfold.engine.catalog.TimeRange;
 import dev.runfold.engine.expr.Expr;
-import dev.runfold.engine.script.EmbeddedDatabase;
 import java.io.IOException;
-import java.nio.file.Path;
 import java.time.Duration;
-import java.time.Instant;
-import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 
 /** Deletes on three nodes, while copies are away and segments move. */
 @Tag("slow")
-class DeletesIT {
-    private static final long NOW = ChronoUnit.NANOS.between(Instant.EPOCH, EmbeddedDatabase.START);
-    private static final long HOUR = Duration.ofHours(1).toNanos();
-    private static final String TOTALS = "SELECT COUNT(*), SUM(v) FROM g.m";
+class DeletesIT extends ThreeNodes {
     private static final String SECRET = "Vb81nTzR0aQe";
-
-    private static Path directory;
-    private static LocalCluster cluster;
-    private static Engine liaison;
-
-    @BeforeAll
-    static void start(@TempDir Path root) {
-        directory = root;
-        cluster = new LocalCluster(directory, null, "", "", "");
-        liaison = cluster.liaison();
-    }
-
-    @AfterAll
-    static void stop() {
-        cluster.close();
-    }
-
-    @AfterEach
-    void clear() {
-        cluster.clear();
-    }
 
     @Test
     void aCopyThatReplaysADeleteStillHasTheColumnThatWasDroppedSince() {
@@ -135,7 +102,7 @@ class DeletesIT {
         Sql.create(liaison, "g", "WITH (shards = 2, segment = '1h', ttl = '1d') STAGE warm");
         Sql.write(liaison, "g", 100_000, i -> NOW - i % 10 * HOUR - i, i -> i % 7, i -> i / 10);
         CompletableFuture<Void> moves = CompletableFuture.runAsync(
-                () -> List.of("2h", "1d", "4h").forEach(DeletesIT::setTtl), work -> new Thread(work).start());
+                () -> List.of("2h", "1d", "4h").forEach(this::setTtl), work -> new Thread(work).start());
         long value = 0;
         for (; !moves.isDone() && value < 9_000; value++) {
             assertThat(delete("v = " + value)).isEqualTo(10);
@@ -173,14 +140,14 @@ class DeletesIT {
         }
     }
 
-    private static long delete(String condition) {
+    private long delete(String condition) {
         try (ResultReader result = liaison.run("DELETE FROM g.m WHERE " + condition, Session.OWNER, List.of())) {
             return result.rowsWritten();
         }
     }
 
     /** For a group of one shard. */
-    private static List<Long> rowsOfEachCopy() {
+    private List<Long> rowsOfEachCopy() {
         Sql.run(liaison, "COMPACT");
         return cluster.view().reports().values().stream()
                 .flatMap(report -> report.getReplicasList().stream())
@@ -192,10 +159,5 @@ class DeletesIT {
                                 .getId())
                 .map(ReplicaReport::getRows)
                 .toList();
-    }
-
-    private static void setTtl(String ttl) {
-        Sql.run(liaison, "ALTER GROUP g SET (ttl = '" + ttl + "')");
-        cluster.awaitMoves("g");
     }
 }

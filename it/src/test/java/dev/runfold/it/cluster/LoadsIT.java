@@ -7,7 +7,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.runfold.cluster.net.Submitter;
 import dev.runfold.cluster.state.ShardCommands;
 import dev.runfold.cluster.state.Topology;
-import dev.runfold.engine.Engine;
 import dev.runfold.engine.Load;
 import dev.runfold.engine.access.Session;
 import dev.runfold.engine.arrow.ArrowTypes;
@@ -17,7 +16,6 @@ import dev.runfold.engine.catalog.Measure;
 import dev.runfold.engine.catalog.MeasureName;
 import dev.runfold.engine.catalog.OnDuplicate;
 import dev.runfold.engine.catalog.Stage;
-import dev.runfold.engine.script.EmbeddedDatabase;
 import dev.runfold.engine.storage.shard.LoadCounts;
 import dev.runfold.engine.storage.write.Router;
 import dev.runfold.engine.storage.write.WriteRequest;
@@ -28,9 +26,6 @@ import dev.runfold.memory.DataType;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
-import java.time.Instant;
-import java.time.temporal.ChronoUnit;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -39,41 +34,15 @@ import org.apache.arrow.vector.BigIntVector;
 import org.apache.arrow.vector.TimeStampVector;
 import org.apache.arrow.vector.VectorSchemaRoot;
 import org.apache.arrow.vector.types.pojo.Schema;
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 
 /** Staged loads and append mode on three nodes, while segments move and nodes stop. */
 @Tag("slow")
-class LoadsIT {
+class LoadsIT extends ThreeNodes {
     private static final MeasureName M = new MeasureName("g", "m");
-    private static final long NOW = ChronoUnit.NANOS.between(Instant.EPOCH, EmbeddedDatabase.START);
-    private static final long HOUR = Duration.ofHours(1).toNanos();
-    private static final String TOTALS = "SELECT COUNT(*), SUM(v) FROM g.m";
     private static final String STAGES = "WITH (shards = 2, segment = '1h', ttl = '1d') STAGE warm";
     private static final int SERIES = 20;
-
-    private static LocalCluster cluster;
-    private static Engine liaison;
-
-    @BeforeAll
-    static void start(@TempDir Path directory) {
-        cluster = new LocalCluster(directory, null, "", "", "");
-        liaison = cluster.liaison();
-    }
-
-    @AfterAll
-    static void stop() {
-        cluster.close();
-    }
-
-    @AfterEach
-    void clear() {
-        cluster.clear();
-    }
 
     @Test
     void rowsThatMoveBackAndForthAreThereOnce() {
@@ -187,18 +156,12 @@ class LoadsIT {
         }
     }
 
-    /** Returns once the segments are where the new ttl wants them. */
-    private static void setTtl(String ttl) {
-        Sql.run(liaison, "ALTER GROUP g SET (ttl = '" + ttl + "')");
-        cluster.awaitMoves("g");
-    }
-
-    private static Load begin() {
+    private Load begin() {
         return liaison.load(M, Load.Options.DEFAULTS, Session.OWNER);
     }
 
     /** Adds a point of each series. */
-    private static void add(Load load, long time, long value) {
+    private void add(Load load, long time, long value) {
         Schema schema =
                 ArrowTypes.schema(List.of("time", "k", "v"), List.of(DataType.TIMESTAMP, DataType.INT, DataType.INT));
         try (VectorSchemaRoot root = VectorSchemaRoot.create(schema, liaison.allocator())) {
