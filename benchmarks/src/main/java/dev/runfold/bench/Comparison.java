@@ -2,6 +2,7 @@ package dev.runfold.bench;
 
 import com.google.common.io.MoreFiles;
 import com.google.common.io.RecursiveDeleteOption;
+import dev.runfold.bench.workload.Analyst;
 import dev.runfold.bench.workload.ApiCalls;
 import dev.runfold.bench.workload.CpuOnly;
 import dev.runfold.bench.workload.Events;
@@ -25,8 +26,8 @@ import picocli.CommandLine.Parameters;
         description =
                 "Loads generated data into Runfold and its peers, checks that their answers agree, and times them.")
 public final class Comparison implements Callable<Integer> {
-    @Parameters(paramLabel = "WORKLOAD", description = "apikeys, wide, churn, tsbs or events.")
-    private List<String> workloads = List.of("apikeys", "wide", "churn", "tsbs", "events");
+    @Parameters(paramLabel = "WORKLOAD", description = "apikeys, wide, churn, tsbs, analyst or events.")
+    private List<String> workloads = List.of("apikeys", "wide", "churn", "tsbs", "analyst", "events");
 
     @Option(names = "--peers", split = ",", description = "duckdb, questdb or none.")
     private List<String> peers = List.of("duckdb", "questdb");
@@ -49,6 +50,9 @@ public final class Comparison implements Callable<Integer> {
             description = "Keep the databases here, and use those that are there.")
     private @Nullable Path keep;
 
+    @Option(names = "--quick", description = "Time Runfold only in process and once it has settled.")
+    private boolean quick;
+
     @Option(names = "--explain", description = "Print EXPLAIN ANALYZE of each query.")
     private boolean explain;
 
@@ -69,7 +73,8 @@ public final class Comparison implements Callable<Integer> {
         for (String name : workloads) {
             Path directory = Files.createDirectories(root.resolve(name + "-" + scale + "-" + days));
             try {
-                Results results = new WorkloadRun(workload(name), queries, directory, threads, explain).run(peers);
+                Results results =
+                        new WorkloadRun(workload(name), queries, directory, threads, explain, quick).run(peers);
                 System.out.print(results.report());
                 all.add(results);
             } finally {
@@ -90,6 +95,7 @@ public final class Comparison implements Callable<Integer> {
             case "wide" -> ApiCalls.wide(scale, days);
             case "churn" -> ApiCalls.churn(scale, days);
             case "tsbs" -> new CpuOnly(scale);
+            case "analyst" -> new Analyst(scale, days);
             case "events" -> new Events(scale, days);
             default -> throw new CommandLine.ParameterException(new CommandLine(this), "no workload is named " + name);
         };

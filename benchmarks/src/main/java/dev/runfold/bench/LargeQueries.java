@@ -26,8 +26,6 @@ public final class LargeQueries {
                     true),
             query("Sort of 20 million rows", "SELECT time, entity_id, latency FROM points ORDER BY latency", false));
 
-    private record Cost(double seconds, double cpuSeconds) {}
-
     private LargeQueries() {}
 
     public static void main(String[] args) throws Exception {
@@ -64,27 +62,15 @@ public final class LargeQueries {
         if (query.ranked() ? !runfold.answer().matches(duckDb.answer(), true) : runfold.run() != rows) {
             throw new IllegalStateException("the answers differ: " + query.name());
         }
-        Cost own = cost(runfold, rows);
-        Cost peer = cost(duckDb, rows);
+        Timing.Cost own = Timing.cost(runfold, rows);
+        Timing.Cost peer = Timing.cost(duckDb, rows);
         System.out.printf(
                 Locale.ROOT,
                 "| %s | %.2f | %.2f | %.2f | %.2f |%n",
                 query.name(),
-                own.seconds(),
-                own.cpuSeconds(),
-                peer.seconds(),
-                peer.cpuSeconds());
-    }
-
-    /** The median time, and the process's CPU time for each second that passed applied to it. */
-    private static Cost cost(Asker asker, long rows) throws Exception {
-        long cpu = cpuNanos();
-        long start = System.nanoTime();
-        double seconds = Timing.medianMillis(asker, rows) / 1000;
-        return new Cost(seconds, seconds * (cpuNanos() - cpu) / (System.nanoTime() - start));
-    }
-
-    private static long cpuNanos() {
-        return ProcessHandle.current().info().totalCpuDuration().orElseThrow().toNanos();
+                own.millis() / 1000,
+                own.cpuMillis() / 1000,
+                peer.millis() / 1000,
+                peer.cpuMillis() / 1000);
     }
 }

@@ -28,10 +28,27 @@ final class Timing {
         return (System.nanoTime() - start) / 1e9;
     }
 
-    static void warmUp(Asker asker) throws Exception {
+    /** A run's median time, and the process's CPU time for each second that passed applied to it. */
+    record Cost(double millis, double cpuMillis) {}
+
+    /** Returns the milliseconds of the fastest run. */
+    static double warmUp(Asker asker) throws Exception {
+        double least = Double.POSITIVE_INFINITY;
         for (long end = System.nanoTime() + WARM_UP_NANOS; System.nanoTime() < end; ) {
-            asker.run();
+            least = Math.min(least, 1000 * seconds(asker::run));
         }
+        return least;
+    }
+
+    static Cost cost(Asker asker, long expectedRows) throws Exception {
+        long cpu = cpuNanos();
+        long start = System.nanoTime();
+        double millis = medianMillis(asker, expectedRows);
+        return new Cost(millis, millis * (double) (cpuNanos() - cpu) / (double) (System.nanoTime() - start));
+    }
+
+    private static long cpuNanos() {
+        return ProcessHandle.current().info().totalCpuDuration().orElseThrow().toNanos();
     }
 
     /** The median in milliseconds of at least three runs and half a second. */

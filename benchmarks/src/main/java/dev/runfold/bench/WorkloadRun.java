@@ -12,13 +12,17 @@ import dev.runfold.bench.contender.QuestDbContender;
 import dev.runfold.bench.contender.RunfoldContender;
 import dev.runfold.bench.workload.Dataset;
 import dev.runfold.bench.workload.Query;
+import dev.runfold.bench.workload.Table;
 import dev.runfold.bench.workload.Workload;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Collections;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.function.Function;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.memory.RootAllocator;
@@ -27,23 +31,27 @@ import org.apache.arrow.memory.RootAllocator;
 final class WorkloadRun {
     private static final int CLIENTS = 8;
     private static final int THROUGHPUT_TRIALS = 3;
+    /** A way to ask that warms up to this many times the best one's time is not timed further. */
+    private static final double OUTRUN = 1.3;
 
     private final Workload workload;
     private final List<Query> queries;
     private final Path directory;
     private final int threads;
     private final boolean explain;
+    private final boolean quick;
     private final BufferAllocator allocator = new RootAllocator();
     private final Results results;
     /** The first engine's answers, which is DuckDB if it runs. Every later answer must match before it is timed. */
     private final Map<String, Answer> expected = new HashMap<>();
 
-    WorkloadRun(Workload workload, String queryNames, Path directory, int threads, boolean explain) {
+    WorkloadRun(Workload workload, String queryNames, Path directory, int threads, boolean explain, boolean quick) {
         this.workload = workload;
         results = new Results(workload.name());
         this.directory = directory;
         this.threads = threads;
         this.explain = explain;
+        this.quick = quick;
         queries = workload.queries().stream()
                 .filter(query -> query.name().matches(queryNames))
                 .toList();
@@ -59,7 +67,7 @@ final class WorkloadRun {
         try (RunfoldContender runfold = new RunfoldContender(directory.resolve("runfold"), workload, threads)) {
             runRunfold(runfold);
         }
-        if (!kept && !workload.overwrites()) {
+        if (!kept && !quick && !workload.overwrites()) {
             loadAgain();
         }
         if (peers.contains("questdb")) {
@@ -80,12 +88,26 @@ final class WorkloadRun {
 
     private void runRunfold(RunfoldContender runfold) throws Exception {
         if (load(Results.RUNFOLD, runfold, false)) {
-            if (!workload.overwrites()) {
+            if (!quick && !workload.overwrites()) {
                 time(Results.UNSETTLED, runfold::askers);
             }
             settle(Results.RUNFOLD, runfold);
         }
         time(Results.RUNFOLD, runfold::askers);
+        for (Query query : queries) {
+            results.peak(query.name(), runfold.peakMemory(query.runfold()));
+            if (explain) {
+                System.err.println(
+                        query.name() + "\n  " + String.join("\n  ", runfold.explainAnalyze(query.runfold())));
+            }
+        }
+        if (!quick) {
+            runClients(runfold);
+        }
+        noteSize(Results.RUNFOLD, runfold);
+    }
+
+    private void runClients(RunfoldContender runfold) throws Exception {
         try (FlightAccess flight = new FlightAccess(runfold.engine(), allocator)) {
             time(Results.FLIGHT, flight::askers);
         }
@@ -105,14 +127,6 @@ final class WorkloadRun {
                 Quantiles.median().compute(alone),
                 Quantiles.median().compute(together),
                 CLIENTS));
-        for (Query query : queries) {
-            results.peak(query.name(), runfold.peakMemory(query.runfold()));
-            if (explain) {
-                System.err.println(
-                        query.name() + "\n  " + String.join("\n  ", runfold.explainAnalyze(query.runfold())));
-            }
-        }
-        noteSize(Results.RUNFOLD, runfold);
     }
 
     /** The first load and the queries after it wait for the compiler. This shows them in a JVM that has run for a while. */
@@ -136,6 +150,11 @@ final class WorkloadRun {
             Files.writeString(directory.resolve("points"), Long.toString(data.rows()));
             results.note(String.format(Locale.ROOT, "%s loaded %,d points in %.1f s", name, data.rows(), seconds));
         }
+        for (Table table : workload.tables().subList(1, workload.tables().size())) {
+            try (Dataset data = new Dataset(table, settled, allocator)) {
+                contender.load(data);
+            }
+        }
         return true;
     }
 
@@ -150,35 +169,44 @@ final class WorkloadRun {
 
     /** All queries are checked and warmed up before any is timed, as they share the code that a JVM compiles. */
     private void time(String name, Function<Query, List<Asker>> askers) throws Exception {
-        Map<String, Integer> rows = new HashMap<>();
+        Map<Query, List<Asker>> fastest = new LinkedHashMap<>();
         for (Query query : queries) {
+            Map<Asker, Double> warm = new LinkedHashMap<>();
             for (Asker asker : askers.apply(query)) {
-                rows.put(query.name(), check(name, query, asker.answer()));
-                Timing.warmUp(asker);
+                warm.put(asker, Timing.warmUp(asker));
+            }
+            if (!warm.isEmpty()) {
+                double least = Collections.min(warm.values());
+                warm.values().removeIf(millis -> millis > OUTRUN * least);
+                for (Asker asker : warm.keySet()) {
+                    check(name, query, asker.answer());
+                }
+                fastest.put(query, List.copyOf(warm.keySet()));
             }
         }
-        for (Query query : queries) {
-            Integer count = rows.get(query.name());
-            if (count == null) {
-                continue;
+        for (Map.Entry<Query, List<Asker>> entry : fastest.entrySet()) {
+            String query = entry.getKey().name();
+            int rows = Objects.requireNonNull(expected.get(query)).size();
+            Timing.Cost best = new Timing.Cost(Double.POSITIVE_INFINITY, 0);
+            for (Asker asker : entry.getValue()) {
+                Timing.Cost cost = Timing.cost(asker, rows);
+                best = cost.millis() < best.millis() ? cost : best;
             }
-            double best = Double.POSITIVE_INFINITY;
-            for (Asker asker : askers.apply(query)) {
-                best = Math.min(best, Timing.medianMillis(asker, count));
-            }
-            results.time(query.name(), name, count, best);
-            System.err.println(
-                    workload.name() + " " + query.name() + ", " + name + ": " + Results.figure(best) + " ms");
+            results.time(query, name, rows, best.millis());
+            System.err.println(workload.name() + " " + query + ", " + name + ": " + Results.figure(best.millis())
+                    + " ms, " + Results.figure(best.cpuMillis()) + " of CPU");
         }
     }
 
-    private int check(String name, Query query, Answer answer) {
+    private void check(String name, Query query, Answer answer) {
         Answer reference = expected.computeIfAbsent(query.name(), first -> answer);
-        if (!answer.matches(reference, query.ranked())) {
+        if (query.isByTime() && !answer.timesAscend()) {
+            throw new IllegalStateException(name + " answers " + query.name() + " out of order");
+        }
+        if (answer != reference && !answer.matches(reference, query.ranked())) {
             throw new IllegalStateException(name + " gives another answer to " + query.name() + ": " + answer.size()
                     + " rows against " + reference.size());
         }
-        return answer.size();
     }
 
     private void noteSize(String name, Contender contender) throws Exception {

@@ -6,10 +6,12 @@ import dev.runfold.bench.contender.Answer;
 import dev.runfold.bench.contender.Contender;
 import dev.runfold.bench.contender.DuckDbContender;
 import dev.runfold.bench.contender.RunfoldContender;
+import dev.runfold.bench.workload.Analyst;
 import dev.runfold.bench.workload.ApiCalls;
 import dev.runfold.bench.workload.Dataset;
 import dev.runfold.bench.workload.Events;
 import dev.runfold.bench.workload.Query;
+import dev.runfold.bench.workload.Table;
 import dev.runfold.bench.workload.Workload;
 import java.nio.file.Path;
 import java.util.List;
@@ -61,6 +63,29 @@ class WorkloadsTest {
                         .isTrue();
             }
             assertThat(runfold.bytes()).isLessThan(duckDb.bytes());
+        }
+    }
+
+    @Test
+    void analystAgreesWithDuckDb(@TempDir Path directory) throws Exception {
+        Workload workload = new Analyst(0.003, 2);
+        try (BufferAllocator allocator = new RootAllocator();
+                Contender runfold = new RunfoldContender(directory.resolve("runfold"), workload, 2);
+                Contender duckDb = new DuckDbContender(directory.resolve("duckdb"), workload, 2, allocator)) {
+            for (Table table : workload.tables()) {
+                try (Dataset data = new Dataset(table, true, allocator)) {
+                    runfold.load(data);
+                    duckDb.load(data);
+                }
+            }
+            runfold.settle();
+            for (Query query : workload.queries()) {
+                Answer answer = answer(runfold, query);
+                assertThat(answer.size()).as(query.name()).isPositive();
+                assertThat(answer.matches(answer(duckDb, query), query.ranked()))
+                        .as(query.name())
+                        .isTrue();
+            }
         }
     }
 

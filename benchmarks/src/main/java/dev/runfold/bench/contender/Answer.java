@@ -1,18 +1,24 @@
 package dev.runfold.bench.contender;
 
-import com.google.common.hash.Hasher;
+import com.google.common.hash.HashFunction;
 import com.google.common.hash.Hashing;
 import com.google.common.primitives.Doubles;
 import com.google.common.primitives.Ints;
 import com.google.common.primitives.Longs;
 import dev.runfold.memory.Account;
 import dev.runfold.memory.RowSorter;
+import java.util.List;
 import java.util.stream.IntStream;
+import org.apache.arrow.vector.BaseIntVector;
 import org.apache.arrow.vector.FieldVector;
+import org.apache.arrow.vector.Float8Vector;
 import org.apache.arrow.vector.TimeStampVector;
+import org.apache.arrow.vector.VarCharVector;
 import org.apache.arrow.vector.VectorSchemaRoot;
+import org.apache.arrow.vector.dictionary.DictionaryProvider;
 import org.apache.arrow.vector.types.TimeUnit;
 import org.apache.arrow.vector.types.pojo.ArrowType;
+import org.apache.arrow.vector.types.pojo.DictionaryEncoding;
 
 /**
  * A result in a form that compares across engines, and is small enough to keep for millions of rows: each row's exact
@@ -22,7 +28,9 @@ import org.apache.arrow.vector.types.pojo.ArrowType;
 public final class Answer {
     private static final double TOLERANCE = 1e-9;
 
-    private Hasher exact = Hashing.farmHashFingerprint64().newHasher();
+    private static final HashFunction HASH = Hashing.farmHashFingerprint64();
+
+    private long fingerprint;
     private long[] fingerprints = {};
     private double[] floats = {};
 
@@ -31,40 +39,81 @@ public final class Answer {
 
     private int floatCount;
     private int rows;
+    private int cells;
+    private long lastTime = Long.MIN_VALUE;
+    private boolean timesAscend = true;
 
-    /** Adds text, an integer, or a time in microseconds. */
-    void addExact(Object value) {
-        exact.putUnencodedChars(value + "|");
+    void addText(byte[] utf8) {
+        addInteger(HASH.hashBytes(utf8).asLong());
+    }
+
+    void addInteger(long value) {
+        fingerprint = (fingerprint + value + ++cells) * 0x9e3779b97f4a7c15L;
+        fingerprint ^= fingerprint >>> 29;
+    }
+
+    void addTime(long micros) {
+        if (cells == 0) {
+            timesAscend &= micros >= lastTime;
+            lastTime = micros;
+        }
+        addInteger(micros);
+    }
+
+    void addNull() {
+        addInteger(Long.MIN_VALUE);
     }
 
     void addFloat(double value) {
         floats = Doubles.ensureCapacity(floats, floatCount + 1, floatCount / 4);
         floats[floatCount++] = value;
+        cells++;
     }
 
     void endRow() {
         fingerprints = Longs.ensureCapacity(fingerprints, rows + 1, rows / 4);
         bounds = Ints.ensureCapacity(bounds, rows + 2, rows / 4);
-        fingerprints[rows++] = exact.hash().asLong();
+        fingerprints[rows++] = fingerprint;
         bounds[rows] = floatCount;
-        exact = Hashing.farmHashFingerprint64().newHasher();
+        fingerprint = 0;
+        cells = 0;
     }
 
-    void add(VectorSchemaRoot batch) {
+    void add(VectorSchemaRoot batch, DictionaryProvider dictionaries) {
+        List<FieldVector> vectors = batch.getFieldVectors();
         for (int row = 0; row < batch.getRowCount(); row++) {
-            for (FieldVector vector : batch.getFieldVectors()) {
-                if (vector instanceof TimeStampVector times) {
-                    boolean nanos =
-                            ((ArrowType.Timestamp) vector.getField().getType()).getUnit() == TimeUnit.NANOSECOND;
-                    addExact(times.get(row) / (nanos ? 1000 : 1));
-                } else if (vector.getObject(row) instanceof Double value) {
-                    addFloat(value);
-                } else {
-                    addExact(String.valueOf(vector.getObject(row)));
-                }
+            for (FieldVector vector : vectors) {
+                add(vector, row, dictionaries);
             }
             endRow();
         }
+    }
+
+    private void add(FieldVector vector, int row, DictionaryProvider dictionaries) {
+        DictionaryEncoding encoding = vector.getField().getDictionary();
+        if (vector.isNull(row)) {
+            addNull();
+        } else if (encoding != null) {
+            int code = (int) ((BaseIntVector) vector).getValueAsLong(row);
+            add(dictionaries.lookup(encoding.getId()).getVector(), code, dictionaries);
+        } else if (vector instanceof TimeStampVector times) {
+            boolean nanos = ((ArrowType.Timestamp) vector.getField().getType()).getUnit() == TimeUnit.NANOSECOND;
+            addTime(times.get(row) / (nanos ? 1000 : 1));
+        } else if (vector instanceof Float8Vector values) {
+            addFloat(values.get(row));
+        } else if (vector instanceof VarCharVector text) {
+            addText(text.get(row));
+        } else if (vector instanceof BaseIntVector integers) {
+            addInteger(integers.getValueAsLong(row));
+        } else {
+            // DuckDB's sums of integers are decimals.
+            addInteger(Long.parseLong(vector.getObject(row).toString()));
+        }
+    }
+
+    /** Whether no time in the first column is before that of the row above. */
+    public boolean timesAscend() {
+        return timesAscend;
     }
 
     public int size() {

@@ -1,17 +1,18 @@
 package dev.runfold.bench.contender;
 
-import java.util.function.Consumer;
+import java.util.function.BiConsumer;
 import org.apache.arrow.vector.VectorSchemaRoot;
+import org.apache.arrow.vector.dictionary.DictionaryProvider;
 import org.apache.arrow.vector.ipc.ArrowReader;
 
 /** A way to ask that gives Arrow batches. */
 interface ArrowAsker extends Contender.Asker {
-    void ask(Consumer<VectorSchemaRoot> batches) throws Exception;
+    void ask(BiConsumer<VectorSchemaRoot, DictionaryProvider> batches) throws Exception;
 
     @Override
     default long run() throws Exception {
         long[] rows = {0};
-        ask(batch -> rows[0] += batch.getRowCount());
+        ask((batch, dictionaries) -> rows[0] += batch.getRowCount());
         return rows[0];
     }
 
@@ -23,10 +24,10 @@ interface ArrowAsker extends Contender.Asker {
     }
 
     /** Reads a result to its end, and closes it. */
-    static void drain(ArrowReader reader, Consumer<VectorSchemaRoot> batches) throws Exception {
+    static void drain(ArrowReader reader, BiConsumer<VectorSchemaRoot, DictionaryProvider> batches) throws Exception {
         try (reader) {
             while (reader.loadNextBatch()) {
-                batches.accept(reader.getVectorSchemaRoot());
+                batches.accept(reader.getVectorSchemaRoot(), reader);
             }
         }
     }

@@ -2,18 +2,23 @@ package dev.runfold.bench.contender;
 
 import dev.runfold.bench.workload.Dataset;
 import dev.runfold.bench.workload.Query;
+import dev.runfold.bench.workload.Table;
 import dev.runfold.bench.workload.Workload;
 import dev.runfold.engine.catalog.SqlText;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Properties;
-import java.util.stream.Stream;
+import java.util.Set;
+import java.util.stream.Collectors;
 import org.apache.arrow.c.ArrowArrayStream;
 import org.apache.arrow.c.Data;
 import org.apache.arrow.memory.BufferAllocator;
@@ -21,14 +26,27 @@ import org.apache.arrow.vector.ipc.ArrowReader;
 import org.duckdb.DuckDBConnection;
 import org.duckdb.DuckDBResultSet;
 
-/** DuckDB in this process, with Arrow in and out. It has the table twice: in time order, and sorted by series. */
+/**
+ * DuckDB in this process, with Arrow in and out. It has the tables in four layouts: in time order and sorted by series, each with
+ * few-valued text as VARCHAR and as ENUM. A query is prepared once, as Runfold keeps its plan.
+ */
 public final class DuckDbContender implements Contender {
     private static final int RESULT_BATCH_ROWS = 1 << 16;
+    private static final int MOST_ENUM_VALUES = 65_535;
+    private static final Layout LOADED = new Layout("by_time", false, false);
+    private static final List<Layout> DERIVED = List.of(
+            new Layout("by_series", true, false),
+            new Layout("enums_by_time", false, true),
+            new Layout("enums_by_series", true, true));
 
     private final Path directory;
     private final Workload workload;
     private final BufferAllocator allocator;
     private final DuckDBConnection connection;
+    /** A connection that uses each layout that is there. */
+    private final Map<Layout, Connection> layouts = new LinkedHashMap<>();
+
+    private record Layout(String name, boolean bySeries, boolean hasEnums) {}
 
     public DuckDbContender(Path directory, Workload workload, int threads, BufferAllocator allocator)
             throws IOException, SQLException {
@@ -38,61 +56,126 @@ public final class DuckDbContender implements Contender {
         Properties settings = new Properties();
         settings.setProperty("threads", Integer.toString(threads));
         settings.setProperty("autoinstall_known_extensions", "false");
-        connection = DriverManager.getConnection("jdbc:duckdb:" + directory.resolve("by_time.db"), settings)
+        connection = DriverManager.getConnection("jdbc:duckdb:" + file(LOADED), settings)
                 .unwrap(DuckDBConnection.class);
-        execute("ATTACH " + SqlText.string(directory.resolve("by_series.db").toString()));
+        layouts.put(LOADED, connection);
+        for (Layout layout : DERIVED) {
+            if (Files.exists(file(layout))) {
+                attach(layout);
+            }
+        }
     }
 
     @Override
     public void load(Dataset data) throws SQLException {
+        String name = data.table().tableName();
         try (ArrowArrayStream stream = ArrowArrayStream.allocateNew(allocator)) {
             Data.exportArrayStream(allocator, data.reader(), stream);
-            connection.registerArrowStream("arriving", stream);
-            execute("CREATE TABLE points AS SELECT * FROM arriving");
+            connection.registerArrowStream("arriving_" + name, stream);
+            execute("CREATE TABLE " + name + " AS SELECT * FROM arriving_" + name);
             execute("CHECKPOINT");
         }
     }
 
     @Override
     public void settle() throws SQLException {
-        execute("CREATE TABLE by_series.points AS SELECT * FROM points ORDER BY "
-                + String.join(", ", workload.seriesColumns()) + ", time");
-        execute("CHECKPOINT by_series");
+        for (Layout layout : DERIVED) {
+            Connection own = attach(layout);
+            Set<String> enums = layout.hasEnums() ? createEnums(own) : Set.of();
+            for (Table table : workload.tables()) {
+                String columns = table.columns().stream()
+                        .map(Table.Column::name)
+                        .map(name -> enums.contains(name) ? name + "::" + name + "_enum AS " + name : name)
+                        .collect(Collectors.joining(", "));
+                String order =
+                        layout.bySeries() ? " ORDER BY " + String.join(", ", table.seriesColumns()) + ", time" : "";
+                execute(
+                        own,
+                        "CREATE TABLE " + table.tableName() + " AS SELECT time, " + columns + " FROM by_time."
+                                + table.tableName() + order);
+            }
+            execute(own, "CHECKPOINT");
+        }
     }
 
     @Override
-    public long bytes() throws IOException {
-        return Math.min(Files.size(directory.resolve("by_time.db")), Files.size(directory.resolve("by_series.db")));
+    public long bytes() {
+        return layouts.keySet().stream()
+                .mapToLong(layout -> file(layout).toFile().length())
+                .min()
+                .orElseThrow();
     }
 
     @Override
     public List<Asker> askers(Query query) {
-        return Stream.of("by_time", "by_series")
-                .map(layout -> query.duckDb().replace("FROM points", "FROM " + layout + ".points"))
-                .<Asker>map(this::asker)
+        return layouts.values().stream()
+                .<Asker>map(own -> asker(own, query.duckDb()))
                 .toList();
     }
 
     @Override
     public void close() {
         try {
-            connection.close();
+            for (Connection own : layouts.values()) {
+                own.close();
+            }
         } catch (SQLException e) {
             throw new IllegalStateException(e);
         }
     }
 
-    private ArrowAsker asker(String sql) {
+    public void execute(String sql) throws SQLException {
+        execute(connection, sql);
+    }
+
+    private Path file(Layout layout) {
+        return directory.resolve(layout.name() + ".db");
+    }
+
+    private Connection attach(Layout layout) throws SQLException {
+        execute("ATTACH " + SqlText.string(file(layout).toString()));
+        Connection own = connection.duplicate();
+        layouts.put(layout, own);
+        execute(own, "USE " + layout.name());
+        return own;
+    }
+
+    /** Columns of one name share a type, so that joins compare codes. Its values are sorted, so that it orders as text does. */
+    private Set<String> createEnums(Connection own) throws SQLException {
+        Map<String, String> values = new LinkedHashMap<>();
+        for (Table table : workload.tables()) {
+            for (Table.Column column : table.columns()) {
+                if (column.values() > 0 && column.values() <= MOST_ENUM_VALUES) {
+                    values.merge(
+                            column.name(),
+                            "SELECT DISTINCT " + column.name() + " FROM by_time." + table.tableName(),
+                            (a, b) -> a + " UNION " + b);
+                }
+            }
+        }
+        for (Map.Entry<String, String> type : values.entrySet()) {
+            execute(own, "CREATE TYPE " + type.getKey() + "_enum AS ENUM (" + type.getValue() + " ORDER BY 1)");
+        }
+        return values.keySet();
+    }
+
+    /** The statement is closed with its connection. */
+    private ArrowAsker asker(Connection own, String sql) {
+        PreparedStatement statement;
+        try {
+            statement = own.prepareStatement(sql);
+        } catch (SQLException e) {
+            throw new IllegalStateException(e);
+        }
         return batches -> {
-            try (PreparedStatement statement = connection.prepareStatement(sql);
-                    DuckDBResultSet result = statement.executeQuery().unwrap(DuckDBResultSet.class)) {
+            try (DuckDBResultSet result = statement.executeQuery().unwrap(DuckDBResultSet.class)) {
                 ArrowAsker.drain((ArrowReader) result.arrowExportStream(allocator, RESULT_BATCH_ROWS), batches);
             }
         };
     }
 
-    public void execute(String sql) throws SQLException {
-        try (Statement statement = connection.createStatement()) {
+    private static void execute(Connection own, String sql) throws SQLException {
+        try (Statement statement = own.createStatement()) {
             statement.execute(sql);
         }
     }

@@ -28,7 +28,7 @@ public final class FlightAccess implements AutoCloseable {
         return List.<Contender.Asker>of((ArrowAsker) batches -> {
             try (FlightStream stream = client.getStream(ticket)) {
                 while (stream.next()) {
-                    batches.accept(stream.getRoot());
+                    batches.accept(stream.getRoot(), stream.getDictionaryProvider());
                 }
             }
         });

@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.runfold.bench.workload.Dataset;
 import dev.runfold.bench.workload.Query;
+import dev.runfold.bench.workload.Table;
 import dev.runfold.bench.workload.Workload;
 import dev.runfold.engine.expr.Times;
 import dev.runfold.memory.DataType;
@@ -82,14 +83,20 @@ public final class QuestDbContender implements Contender {
 
     @Override
     public void load(Dataset data) throws IOException {
-        String columns = workload.columns().stream().map(this::declaration).collect(Collectors.joining(", "));
-        get("CREATE TABLE points (time TIMESTAMP, " + columns + ") TIMESTAMP(time) PARTITION BY DAY BYPASS WAL", "")
+        Table table = data.table();
+        String columns = table.columns().stream()
+                .map(column -> declaration(table, column))
+                .collect(Collectors.joining(", "));
+        get(
+                        "CREATE TABLE " + table.tableName() + " (time TIMESTAMP, " + columns
+                                + ") TIMESTAMP(time) PARTITION BY DAY BYPASS WAL",
+                        "")
                 .close();
         CairoEngine engine = server.getEngine();
-        try (TableWriter writer = engine.getWriter(engine.verifyTableName("points"), "benchmark")) {
+        try (TableWriter writer = engine.getWriter(engine.verifyTableName(table.tableName()), "benchmark")) {
             int batches = 0;
             for (VectorSchemaRoot batch : data.batches()) {
-                write(batch, writer);
+                write(table.columns(), batch, writer);
                 if (++batches % BATCHES_PER_COMMIT == 0) {
                     writer.commit();
                 }
@@ -108,7 +115,8 @@ public final class QuestDbContender implements Contender {
     public long bytes() throws IOException {
         return Directories.bytes(directory
                 .resolve("db")
-                .resolve(server.getEngine().verifyTableName("points").getDirName()));
+                .resolve(
+                        server.getEngine().verifyTableName(workload.tableName()).getDirName()));
     }
 
     @Override
@@ -139,21 +147,20 @@ public final class QuestDbContender implements Contender {
         server.close();
     }
 
-    private String declaration(Workload.Column column) {
+    private static String declaration(Table table, Table.Column column) {
         if (column.type() != DataType.STRING) {
             return column.name() + (column.type() == DataType.INT ? " LONG" : " DOUBLE");
         }
         if (column.values() == 0) {
             return column.name() + " VARCHAR";
         }
-        String index = workload.seriesColumns().contains(column.name())
+        String index = table.seriesColumns().contains(column.name())
                 ? " INDEX CAPACITY " + (column.values() > 100_000 ? 32 : 256)
                 : "";
         return column.name() + " SYMBOL CAPACITY " + Math.max(256, 2 * column.values()) + index;
     }
 
-    private void write(VectorSchemaRoot batch, TableWriter writer) {
-        List<Workload.Column> columns = workload.columns();
+    private static void write(List<Table.Column> columns, VectorSchemaRoot batch, TableWriter writer) {
         List<FieldVector> vectors = batch.getFieldVectors();
         for (int row = 0; row < batch.getRowCount(); row++) {
             TableWriter.Row out = writer.newRow(((TimeStampVector) vectors.get(0)).get(row));
@@ -186,10 +193,14 @@ public final class QuestDbContender implements Contender {
         Answer answer = new Answer();
         for (reply.nextToken(); reply.nextToken() == JsonToken.START_ARRAY; answer.endRow()) {
             for (int column = 0; reply.nextToken() != JsonToken.END_ARRAY; column++) {
-                switch (columns.path(column).path("type").asText()) {
+                switch (reply.hasToken(JsonToken.VALUE_NULL)
+                        ? "NULL"
+                        : columns.path(column).path("type").asText()) {
+                    case "NULL" -> answer.addNull();
+                    case "INT", "LONG" -> answer.addInteger(reply.getLongValue());
                     case "DOUBLE" -> answer.addFloat(reply.getDoubleValue());
-                    case "TIMESTAMP" -> answer.addExact(Times.parse(reply.getText()) / 1000);
-                    default -> answer.addExact(reply.getText());
+                    case "TIMESTAMP" -> answer.addTime(Times.parse(reply.getText()) / 1000);
+                    default -> answer.addText(reply.getText().getBytes(StandardCharsets.UTF_8));
                 }
             }
         }

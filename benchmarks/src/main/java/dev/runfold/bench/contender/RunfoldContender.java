@@ -2,6 +2,7 @@ package dev.runfold.bench.contender;
 
 import dev.runfold.bench.workload.Dataset;
 import dev.runfold.bench.workload.Query;
+import dev.runfold.bench.workload.Table;
 import dev.runfold.bench.workload.Workload;
 import dev.runfold.engine.Engine;
 import dev.runfold.engine.ResultReader;
@@ -16,7 +17,7 @@ import org.apache.arrow.vector.VectorSchemaRoot;
 
 /** Runfold in this process, with its default settings. */
 public final class RunfoldContender implements Contender {
-    private static final MeasureName POINTS = new MeasureName("public", "points");
+
     private static final String PEAK_LINE = "peak memory: ";
 
     private final Path directory;
@@ -35,9 +36,9 @@ public final class RunfoldContender implements Contender {
 
     @Override
     public void load(Dataset data) {
-        run(workload.createMeasure()).close();
+        run(data.table().createMeasure()).close();
         for (VectorSchemaRoot batch : data.batches()) {
-            engine.append(POINTS, batch, null, Session.OWNER, 1);
+            append(data.table(), batch);
         }
     }
 
@@ -46,7 +47,7 @@ public final class RunfoldContender implements Contender {
         run(workload.createMeasure()).close();
         Dataset.generate(workload, false, engine.allocator(), batch -> {
             try (batch) {
-                engine.append(POINTS, batch, null, Session.OWNER, 1);
+                append(workload, batch);
             }
         });
     }
@@ -70,7 +71,7 @@ public final class RunfoldContender implements Contender {
 
     public List<String> explainAnalyze(String sql) throws Exception {
         List<String> lines = new ArrayList<>();
-        ArrowAsker.drain(run("EXPLAIN ANALYZE " + sql), batch -> {
+        ArrowAsker.drain(run("EXPLAIN ANALYZE " + sql), (batch, dictionaries) -> {
             for (int row = 0; row < batch.getRowCount(); row++) {
                 lines.add(batch.getVector(0).getObject(row).toString());
             }
@@ -90,6 +91,10 @@ public final class RunfoldContender implements Contender {
     @Override
     public void close() {
         engine.close();
+    }
+
+    private void append(Table table, VectorSchemaRoot batch) {
+        engine.append(new MeasureName("public", table.tableName()), batch, null, Session.OWNER, 1);
     }
 
     private ResultReader run(String sql) {

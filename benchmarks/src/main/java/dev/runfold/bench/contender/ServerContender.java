@@ -13,10 +13,13 @@ import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.vector.VectorLoader;
 import org.apache.arrow.vector.VectorSchemaRoot;
 import org.apache.arrow.vector.VectorUnloader;
+import org.apache.arrow.vector.dictionary.DictionaryProvider;
 import org.apache.arrow.vector.ipc.message.ArrowRecordBatch;
 
 /** Runfold in other processes, asked over Flight. */
 public final class ServerContender implements Contender {
+    private static final DictionaryProvider NO_DICTIONARIES = new DictionaryProvider.MapDictionaryProvider();
+
     private final Path directory;
     private final Workload workload;
     private final BufferAllocator allocator;
@@ -61,7 +64,8 @@ public final class ServerContender implements Contender {
 
     @Override
     public List<Asker> askers(Query query) {
-        return List.<Asker>of((ArrowAsker) batches -> server.ask(query.runfold(), batches));
+        return List.<Asker>of(
+                (ArrowAsker) batches -> server.ask(query.runfold(), batch -> batches.accept(batch, NO_DICTIONARIES)));
     }
 
     @Override

@@ -21,28 +21,33 @@ import org.apache.arrow.vector.types.pojo.Field;
 import org.apache.arrow.vector.types.pojo.Schema;
 import org.jspecify.annotations.Nullable;
 
-/** A workload's points as Arrow batches in memory, which every engine loads from. Times are in microseconds. */
+/** A table's points as Arrow batches in memory, which every engine loads from. Times are in microseconds. */
 public final class Dataset implements AutoCloseable {
     private static final int BATCH_ROWS = 120_000;
 
+    private final Table table;
     private final BufferAllocator allocator;
-
     private final List<VectorSchemaRoot> batches = new ArrayList<>();
 
-    public Dataset(Workload workload, boolean settled, BufferAllocator allocator) {
+    public Dataset(Table table, boolean settled, BufferAllocator allocator) {
+        this.table = table;
         this.allocator = allocator;
-        generate(workload, settled, allocator, batches::add);
+        generate(table, settled, allocator, batches::add);
     }
 
     /** Hands over each batch as it is made, for data that is too large to hold. The consumer closes it. */
     public static void generate(
-            Workload workload, boolean settled, BufferAllocator allocator, Consumer<VectorSchemaRoot> consumer) {
+            Table table, boolean settled, BufferAllocator allocator, Consumer<VectorSchemaRoot> consumer) {
         List<Field> fields =
                 new ArrayList<>(List.of(Field.nullable("time", new ArrowType.Timestamp(TimeUnit.MICROSECOND, null))));
-        workload.columns().forEach(column -> fields.add(ArrowTypes.field(column.name(), column.type())));
+        table.columns().forEach(column -> fields.add(ArrowTypes.field(column.name(), column.type())));
         Builder builder = new Builder(new Schema(fields), allocator, consumer);
-        workload.generate(settled, builder);
+        table.generate(settled, builder);
         builder.endBatch();
+    }
+
+    public Table table() {
+        return table;
     }
 
     public List<VectorSchemaRoot> batches() {

@@ -26,6 +26,19 @@ public record Query(
         return new Query(name, sql, duckDb, questDb, sql.contains("LIMIT") || sql.contains("OFFSET"));
     }
 
+    /** Whether the rows must come in the order of their first column, a time. */
+    public boolean isByTime() {
+        return runfold.endsWith("ORDER BY t") || runfold.endsWith("ORDER BY time");
+    }
+
+    Query withRunfold(String sql) {
+        return new Query(name, sql, duckDb, questDb, ranked);
+    }
+
+    Query withDuckDb(String sql) {
+        return new Query(name, runfold, sql, questDb, ranked);
+    }
+
     Query withQuestDb(@Nullable String sql) {
         return new Query(name, runfold, duckDb, sql, ranked);
     }

@@ -1,24 +1,20 @@
 package dev.runfold.bench.workload;
 
-import dev.runfold.memory.DataType;
 import java.util.List;
 
-/** Seeded data for a table named {@code points}, whose first column is {@code time}, and questions about it. */
-public interface Workload {
-    /** A column after the time. A tag's {@code values} is about how many it has, or 0 if each row has its own. */
-    record Column(String name, DataType type, int values) {}
-
+/** A table named {@code points}, and questions about it. */
+public interface Workload extends Table {
     String name();
 
-    List<Column> columns();
+    @Override
+    default String tableName() {
+        return "points";
+    }
 
-    /** The columns that make a series, for a peer's table that is sorted by series. */
-    List<String> seriesColumns();
-
-    String createMeasure();
-
-    /** Writes every point in the order of its arrival, or with {@code settled} each point once, as it ends up. */
-    void generate(boolean settled, RowSink sink);
+    /** This table, and then those that its queries join it to. */
+    default List<Table> tables() {
+        return List.of(this);
+    }
 
     /** Whether some points are written twice. Such data is queried as it lies, and other data after COMPACT. */
     default boolean overwrites() {

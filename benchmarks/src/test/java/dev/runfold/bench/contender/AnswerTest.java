@@ -2,6 +2,7 @@ package dev.runfold.bench.contender;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.nio.charset.StandardCharsets;
 import org.junit.jupiter.api.Test;
 
 class AnswerTest {
@@ -23,7 +24,7 @@ class AnswerTest {
         Answer answer = new Answer();
         for (String row : rows) {
             String[] cells = row.split(" ", -1);
-            answer.addExact(cells[0]);
+            answer.addText(cells[0].getBytes(StandardCharsets.UTF_8));
             for (int cell = 1; cell < cells.length; cell++) {
                 answer.addFloat(Double.parseDouble(cells[cell]));
             }
