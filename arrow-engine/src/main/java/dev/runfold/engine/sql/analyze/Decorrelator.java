@@ -78,11 +78,7 @@ final class Decorrelator {
         } else if (node instanceof Plan.Sort sort) {
             return pull(sort.input());
         } else if (node instanceof Plan.Aggregate aggregate) {
-            return aggregate(
-                    pull(aggregate.input()),
-                    aggregate.keys(),
-                    aggregate.calls(),
-                    aggregate.keys().isEmpty());
+            return aggregate(aggregate);
         } else if (node instanceof Plan.Limit limit) {
             return firstRow(limit);
         } else if (node instanceof Join join) {
@@ -101,6 +97,21 @@ final class Decorrelator {
         List<Expr> own = new ArrayList<>();
         test.conjuncts().forEach(term -> (term.calls(OuterColumn.class) ? conditions : own).add(term));
         return new Pulled(Plans.filtered(input.plan(), own), input.outputs(), conditions, null);
+    }
+
+    /** Sorts are dropped, so a call that would have followed one gets its keys. */
+    private Pulled aggregate(Plan.Aggregate node) {
+        Ordered ordered = node.calls().stream().anyMatch(Ordered::isFollowedBy) ? Ordered.of(node.input()) : null;
+        List<AggregateCall> calls = node.calls().stream()
+                .map(call -> ordered != null && Ordered.isFollowedBy(call)
+                        ? new AggregateCall(call.function(), call.arguments(), ordered.keys())
+                        : call)
+                .toList();
+        return aggregate(
+                pull(ordered == null ? node.input() : ordered.plan()),
+                node.keys(),
+                calls,
+                node.keys().isEmpty());
     }
 
     /** Groups by what the conditions compare with outer columns, too. */
@@ -202,16 +213,15 @@ final class Decorrelator {
 
     /** LIMIT 1 is the first row of each group. */
     private Pulled firstRow(Plan.Limit limit) {
-        Pulled rows = pull(limit.input());
+        Ordered ordered = Ordered.of(limit.input());
+        Pulled rows = pull(ordered == null ? limit.input() : ordered.plan());
         if (rows.having() != null && rowsKept(limit) > 0) {
-            return rows;
+            return rows.with(rows.outputs().subList(0, limit.types().size()));
         } else if (rowsKept(limit) != 1) {
             throw refusal("below an OFFSET, or a LIMIT other than 1");
         }
         List<Expr> columns = Plan.columnsOf(limit.types());
-        List<SortKey> order = limit.input() instanceof Plan.Sort sort
-                ? sort.keys()
-                : List.of(new SortKey(columns.get(0), false, false));
+        List<SortKey> order = ordered == null ? List.of(new SortKey(columns.get(0), false, false)) : ordered.keys();
         AggregateFunction first = AggregateFunctions.byId("first_row");
         // With no key at all there would be a row even for no input.
         Pulled groups = aggregate(

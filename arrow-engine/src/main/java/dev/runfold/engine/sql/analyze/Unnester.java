@@ -7,6 +7,7 @@ import dev.runfold.engine.plan.logical.Plan;
 import dev.runfold.engine.plan.logical.Plans;
 import dev.runfold.engine.plan.logical.ScalarSubquery;
 import dev.runfold.engine.plan.logical.Unnest;
+import dev.runfold.engine.plan.logical.Window;
 import dev.runfold.engine.sql.ast.Position;
 import dev.runfold.error.ErrorCode;
 import java.util.ArrayList;
@@ -16,7 +17,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
-import org.jspecify.annotations.Nullable;
 
 /** Replaces the subqueries in a plan's expressions by joins, or by a {@link ScalarSubquery} where they read no outer row. */
 public final class Unnester {
@@ -24,9 +24,6 @@ public final class Unnester {
     private final Position at;
     private final IdentityHashMap<Plan, Plan> done = new IdentityHashMap<>();
     private final Map<ScalarSubquery, Expr> scalars = new HashMap<>();
-
-    /** Rows with the keys that they are sorted by, which may read columns that were added at the end for them. */
-    private record Ordered(Plan plan, List<SortKey> keys) {}
 
     private Unnester(Analysis analysis, Position at) {
         this.analysis = analysis;
@@ -73,9 +70,14 @@ public final class Unnester {
     private Plan belowNode(Plan node) {
         Plan input = node.inputs().get(0);
         int width = input.types().size();
-        boolean handsOnOrder = node instanceof Plan.Filter || node instanceof Plan.Project || node instanceof Unnest;
+        boolean needsOrder = node instanceof Plan.Aggregate aggregate
+                ? aggregate.calls().stream().anyMatch(Ordered::isFollowedBy)
+                : node instanceof Plan.Filter
+                        || node instanceof Plan.Project
+                        || node instanceof Unnest
+                        || node instanceof Window;
         Ordered ordered =
-                handsOnOrder && node.expressions().stream().anyMatch(Unnester::needsJoin) ? ordered(input) : null;
+                needsOrder && node.expressions().stream().anyMatch(Unnester::needsJoin) ? Ordered.of(input) : null;
         SubqueryJoins joins = new SubqueryJoins(analysis, ordered == null ? input : ordered.plan());
         List<SortKey> order = ordered == null ? List.of() : ordered.keys();
         if (node instanceof Plan.Filter filter) {
@@ -98,30 +100,6 @@ public final class Unnester {
         return expr instanceof Expr.Call call
                 && ((call.op() instanceof Subqueries.Query && !call.args().isEmpty())
                         || call.args().stream().anyMatch(Unnester::needsJoin));
-    }
-
-    /** Null if the rows come in no promised order. */
-    private static @Nullable Ordered ordered(Plan node) {
-        if (node instanceof Plan.Sort sort) {
-            return new Ordered(sort, sort.keys());
-        }
-        Ordered input = node instanceof Plan.Filter || node instanceof Plan.Limit || node instanceof Plan.Project
-                ? ordered(node.inputs().get(0))
-                : null;
-        if (input == null) {
-            return null;
-        } else if (node instanceof Plan.Project project) {
-            List<Expr> outputs = new ArrayList<>(project.outputs());
-            List<SortKey> keys = new ArrayList<>();
-            for (SortKey key : input.keys()) {
-                keys.add(key.with(new Expr.ColumnRef(outputs.size(), key.expr().type())));
-                outputs.add(key.expr());
-            }
-            return new Ordered(new Plan.Project(input.plan(), outputs), keys);
-        }
-        // A limit stays the same node if it can, since another place may read it too.
-        boolean widened = input.plan().types().size() > node.types().size();
-        return new Ordered(widened ? node.map(narrow -> input.plan(), UnaryOperator.identity()) : node, input.keys());
     }
 
     /** The subqueries of an inner join filter its pairs. Those of another join are joined to the side that they read. */
