@@ -14,6 +14,7 @@ import java.io.IOException;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Proxy;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.memory.OutOfMemoryException;
@@ -36,7 +37,13 @@ class QueryFaultsTest {
             "SELECT k, UPPER(s), v FROM g.m WHERE s LIKE 's1%' ORDER BY v DESC LIMIT 10 OFFSET 2",
             "SELECT COUNT(DISTINCT s), SUM(n) FROM (SELECT s, COUNT(*) AS n FROM g.m GROUP BY s)",
             "SELECT TOP 2 v DESC, k, SUM(v) FROM m IN g GROUP BY k",
-            "SELECT TIME_BUCKET('20us'), SUM(v) FROM g.large GROUP BY 1");
+            "SELECT TIME_BUCKET('20us'), SUM(v) FROM g.large GROUP BY 1",
+            "SELECT r, MEDIAN(v), MODE(s), STRING_AGG(DISTINCT s), CORR(v, x) > 0 FROM g.m GROUP BY r ORDER BY r",
+            "SELECT k, INCREASE(v), (SELECT DELTA(v) + MEDIAN(v) FROM g.m) FROM g.m GROUP BY k ORDER BY k",
+            "SELECT TIME_BUCKET_GAPFILL('50ns', time), LOCF(MAX(s)) FROM g.m WHERE time < TO_TIMESTAMP(1e-6) AND v % 200 < 9 GROUP BY 1",
+            "SELECT LAG(s) OVER w, SUM(v) OVER w, MEDIAN(v) OVER w FROM g.m WHERE v < 90 WINDOW w AS (PARTITION BY k ORDER BY time ROWS 3 PRECEDING) ORDER BY time",
+            "SELECT COUNT(b.s) FROM g.m a FULL JOIN g.m b USING (k, time) WHERE a.v + b.v NOT IN (SELECT UNNEST([1, 2]))",
+            "WITH t AS (SELECT * FROM g.m ORDER BY v LIMIT 9) SELECT a.s FROM t a ASOF JOIN t b USING (k, time) UNION SELECT r FROM t ORDER BY 1");
 
     private static final RootAllocator ROOT = new RootAllocator();
     private static final AtomicLong ALLOCATIONS = new AtomicLong();
@@ -142,7 +149,7 @@ class QueryFaultsTest {
     private static BufferAllocator faulty(BufferAllocator real) {
         return (BufferAllocator) Proxy.newProxyInstance(
                 real.getClass().getClassLoader(), new Class<?>[] {BufferAllocator.class}, (self, method, arguments) -> {
-                    if (method.getName().equals("buffer") && refuses()) {
+                    if (Set.of("buffer", "wrapForeignAllocation").contains(method.getName()) && refuses()) {
                         throw new OutOfMemoryException("refused by the test");
                     }
                     Object result;
