@@ -20,7 +20,7 @@ final class BucketInterleave implements Partial {
         this.inputs = inputs;
         account = context.budget().account("the merge of a shard's lanes");
         out = Batch.empty(fold.partialTypes(), account);
-        inputs.forEach(PartialInput::open);
+        PartialInput.openAll(inputs);
     }
 
     @Override

@@ -16,7 +16,7 @@ public final class LaneMerge implements Partial {
         this.lanes = lanes;
         merge = new KeyedMerge(
                 fold, null, fold.partialTypes(), lanes, frameRows, "the merge of a shard's lanes", context);
-        lanes.forEach(PartialInput::open);
+        PartialInput.openAll(lanes);
     }
 
     /** Collected values are merged only where they are finished, since a merged group might fit no frame. */

@@ -46,6 +46,19 @@ public final class PartialInput implements AutoCloseable {
         }
     }
 
+    /**
+     * Starts all the inputs of a partial, or leaves none running. Nothing else knows of them until that partial is made, so
+     * they would go on while the query's memory is freed.
+     */
+    public static void openAll(List<PartialInput> inputs) {
+        try {
+            inputs.forEach(PartialInput::open);
+        } catch (RuntimeException | Error e) {
+            inputs.forEach(PartialInput::close);
+            throw e;
+        }
+    }
+
     /** Whether there is a current row, waiting for the next frame if need be. */
     public boolean hasRow() {
         while (!ended && (frame == null || row == frame.rows())) {

@@ -31,7 +31,7 @@ public final class PieceMerge implements Partial {
         rows = whole.work() instanceof Fragment.WindowWork windowed
                 ? windowed.over(merged, whole.measure(), context.operatorShare() / whole.siblings(), context)
                 : merged;
-        pieces.forEach(PartialInput::open);
+        PartialInput.openAll(pieces);
     }
 
     /** Distinct counts are added, so no bucket of a fold that has one may lie in two pieces. */

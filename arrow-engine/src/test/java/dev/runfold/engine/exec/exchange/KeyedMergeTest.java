@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.runfold.engine.Engine;
+import dev.runfold.engine.QueryRuntime;
 import dev.runfold.engine.Settings;
 import dev.runfold.engine.TestDatabase;
 import dev.runfold.engine.access.Session;
@@ -16,15 +17,20 @@ import dev.runfold.engine.catalog.Group;
 import dev.runfold.engine.catalog.Measure;
 import dev.runfold.engine.exec.QueryContext;
 import dev.runfold.engine.exec.operator.Deletion;
+import dev.runfold.engine.exec.operator.PieceMerge;
 import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.expr.Values;
 import dev.runfold.engine.plan.SystemTable;
 import dev.runfold.engine.storage.write.WriteRequest;
+import dev.runfold.error.ErrorCode;
+import dev.runfold.error.RunfoldException;
 import dev.runfold.memory.Account;
 import dev.runfold.memory.Batch;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.LongStream;
@@ -129,6 +135,41 @@ class KeyedMergeTest {
                 .allSatisfy(
                         fragment -> assertThat(FragmentCodec.decode(FragmentCodec.encode(fragment), fragment.measure()))
                                 .isEqualTo(fragment));
+    }
+
+    @Test
+    void aPieceThatCannotStartStopsThoseBeforeIt() {
+        shardRows = shard -> Stream.empty();
+        List.of("v", "SUM(v)", "MEDIAN(v)").forEach(output -> run("SELECT " + output + " FROM g.m"));
+        Set<Partial> running = new HashSet<>();
+        PartialSource works = (fragment, context) -> {
+            Partial partial = new Partial() {
+                @Override
+                public Batch next() {
+                    return null;
+                }
+
+                @Override
+                public void close() {
+                    running.remove(this);
+                }
+            };
+            running.add(partial);
+            return partial;
+        };
+        PartialSource fails = (fragment, context) -> {
+            throw new RunfoldException(ErrorCode.UNAVAILABLE, "its node is down");
+        };
+        assertThat(asked).hasSize(6);
+        try (QueryRuntime runtime = new QueryRuntime(Settings.defaults());
+                QueryContext context = runtime.admit(Settings.defaults())) {
+            for (Fragment whole : asked) {
+                List<PartialInput> pieces =
+                        List.of(new PartialInput(whole, works, context), new PartialInput(whole, fails, context));
+                assertThatThrownBy(() -> PieceMerge.of(whole, pieces, context)).hasMessage("its node is down");
+                assertThat(running).isEmpty();
+            }
+        }
     }
 
     private static List<Object> row(long bucket, String key, long count) {
