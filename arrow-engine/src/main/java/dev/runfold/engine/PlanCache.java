@@ -42,7 +42,10 @@ final class PlanCache {
         }
         Key key = new Key(text, session.defaultGroup(), parameterTypes, catalog.revision());
         Prepared prepared = plans.getIfPresent(key);
-        if (prepared == null) {
+        // The refusal of a kept plan would tell a caller without the right how its groups are spelt.
+        if (prepared == null
+                || !prepared.statement().needs().stream()
+                        .allMatch(need -> session.rights().test(need.right(), need.group()))) {
             prepared = new Prepared(Analyzer.analyze(text, catalog, session, parameterTypes));
             if (prepared.returnsRows()) {
                 plans.put(key, prepared);

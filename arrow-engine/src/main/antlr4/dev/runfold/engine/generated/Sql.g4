@@ -1,5 +1,6 @@
 // Runfold's SQL and BydbQL. What depends on context is settled in Tokens before parsing: names with - or * inside,
-// which HAVING is the array test, which VALUES is an INSERT's, and which words before JOIN give its kind.
+// which HAVING is the array test, which VALUES is an INSERT's, which words before JOIN give its kind, and which commas
+// only end a list.
 grammar Sql;
 
 options { caseInsensitive = true; }
@@ -32,6 +33,7 @@ statement
         ((IN | FROM) name)?                                                        # show
     | SHOW CREATE (MEASURE | TABLE | VIEW) path                                    # showCreate
     | (DESCRIBE | DESC) (MEASURE | TABLE | VIEW)? path                             # describe
+    | (DESCRIBE | DESC) query                                                      # describeQuery
     | (FLUSH | COMPACT) (GROUP? names)?                                            # maintain
     ;
 
@@ -88,21 +90,41 @@ query
 
 named : name ('(' names ')')? AS (NOT? MATERIALIZED)? '(' query ')' ;
 
-operand : select | VALUES tuple (',' tuple)* | '(' query ')' ;
+operand : select | VALUES tuple (',' tuple)* | '(' query ')' | reshaping ;
+
+reshaping
+    : PIVOT source ON pivotOn (',' pivotOn)* (USING item (',' item)*)? (GROUP BY exprs)?
+    | UNPIVOT source ON item (',' item)* (INTO name name name name)?
+    ;
+
+// The standard's way to write the same.
+reshaped
+    : PIVOT '(' item (',' item)* FOR pivotOn+ (GROUP BY exprs)? ')' alias??
+    | UNPIVOT ((INCLUDE | EXCLUDE) NULLS)? '(' name FOR name IN '(' item (',' item)* ')' ')' alias??
+    ;
+
+pivotOn : value (IN '(' item (',' item)* ')')? ;
 
 tuple : '(' exprs ')' ;
 
-setOperator : (UNION | INTERSECT | EXCEPT) (ALL | DISTINCT)? ;
+setOperator : (UNION | INTERSECT | EXCEPT) (ALL | DISTINCT)? (BY name)? ;
 
 select
-    : SELECT (DISTINCT | ALL | distinctOn)? projection
-      (FROM (inGroups | joined (',' joined)*))?
+    : (selected (FROM inGroups | from)? | from selected?)
       timeClause? (WHERE where=expr timeClause?)?
-      (GROUP BY exprs)?
+      (GROUP BY groupKeys ','?)?
       (HAVING having=expr)?
       (WINDOW namedWindow (',' namedWindow)*)?
       (QUALIFY qualify=expr)?
     ;
+
+selected : SELECT (DISTINCT | ALL | distinctOn)? projection ;
+
+from : FROM joined (',' joined)* ;
+
+groupKeys : groupKey (',' groupKey)* ;
+
+groupKey : (ROLLUP | CUBE) '(' exprs ')' | GROUPING SETS '(' groupKeys ')' | '(' ')' | expr ;
 
 distinctOn : DISTINCT ON '(' exprs ')' ;
 
@@ -110,7 +132,9 @@ namedWindow : name AS window ;
 
 window : '(' name?? (PARTITION BY exprs)? (ORDER BY orders)? frame? ')' ;
 
-frame : (ROWS | RANGE) (BETWEEN frameBound AND frameBound | frameBound) ;
+frame : unit=(ROWS | RANGE | GROUPS) (BETWEEN frameBound AND frameBound | frameBound) exclusion? ;
+
+exclusion : EXCLUDE (CURRENT ROW | GROUP | TIES | NO OTHERS) ;
 
 frameBound : UNBOUNDED (PRECEDING | FOLLOWING) | CURRENT ROW | value (PRECEDING | FOLLOWING) ;
 
@@ -125,19 +149,30 @@ projection
     ;
 
 item
-    : (path '.')? '*'
-    | expr (AS? name)?
+    : (path '.')? '*' excluded? replaced? renamed?
+    | name ':' expr
+    | expr (AS? name | AS STRING)?
     ;
+
+excluded : EXCLUDE ('(' paths ')' | path) ;
+
+replaced : REPLACE ('(' replacement (',' replacement)* ')' | replacement) ;
+
+replacement : expr AS name ;
+
+renamed : RENAME ('(' renaming (',' renaming)* ')' | renaming) ;
+
+renaming : path AS name ;
 
 inGroups : MEASURE? path IN (names | '(' names ')') stages? ;
 
-joined : source join* ;
+joined : source reshaped? join* ;
 
 join : JOIN_KIND* JOIN source (ON expr | USING '(' names ')')? ;
 
 // The alias is not greedy, so that USING and EXCEPT are keywords wherever they can be.
 source
-    : '(' query ')' alias??                         # nested
+    : LATERAL? '(' query ')' alias??                # nested
     | '(' joined ')'                                # enclosed
     | LATERAL? name '(' exprs? ')' alias??          # tableFunction
     | path alias?? stages?                          # byName
@@ -156,7 +191,7 @@ order : expr (ASC | DESC)? (NULLS (FIRST | LAST))? ;
 ending
     : LIMIT (ALL | value)
     | OFFSET value (ROW | ROWS)?
-    | FETCH (FIRST | NEXT) value (ROW | ROWS) ONLY
+    | FETCH (FIRST | NEXT) value? (ROW | ROWS) ONLY
     | WITH QUERY_TRACE
     ;
 
@@ -170,7 +205,8 @@ expr
     ;
 
 predicate
-    : comparison value                                               # compare
+    : comparison (ANY | SOME | ALL) '(' (query | expr) ')'           # quantified
+    | comparison value                                               # compare
     | IS NOT? (what=(NULL | TRUE | FALSE) | DISTINCT FROM value)     # is
     | NOT? BETWEEN value AND value                                   # between
     | NOT? IN '(' query ')'                                          # inQuery
@@ -189,9 +225,9 @@ value
     | CASE subject=expr? (WHEN expr THEN expr)+ (ELSE otherwise=expr)? END # case
     | EXISTS? '(' query ')'                                                # subquery
     | ARRAY? '[' exprs? ']'                                                # array
-    | name '(' (star='*' | DISTINCT? exprs (ORDER BY orders | keywordArguments)? nullTreatment?)? ')'
+    | name '(' ((path '.')? star='*' | DISTINCT? exprs (ORDER BY orders | keywordArguments)? nullTreatment?)? ')'
         (WITHIN GROUP '(' ORDER BY within=orders ')')?
-        (FILTER '(' WHERE filter=expr ')')? over?                          # call
+        (FILTER '(' WHERE? filter=expr ')')? over?                         # call
     | path                                                                 # reference
     | '(' expr (',' expr)* ')'                                             # parenthesized
     | value '::' type                                                      # suffixCast
@@ -227,6 +263,7 @@ name
     | WITHIN | RENAME | TO | VIEW | VIEWS
     | CURRENT | FOLLOWING | IGNORE | OVER | PARTITION | PRECEDING | QUALIFY | RANGE | RESPECT | UNBOUNDED | WINDOW
     | EXCEPT | INTERSECT | LATERAL | MATERIALIZED | RECURSIVE | USING | DELETE | TRUNCATE
+    | ANY | CUBE | EXCLUDE | GROUPING | INCLUDE | NO | OTHERS | PIVOT | ROLLUP | SETS | SOME | TIES | UNPIVOT
     ;
 
 ADD: 'add'; ALL: 'all'; ALTER: 'alter'; ANALYZE: 'analyze'; ANALYZER: 'analyzer'; AND: 'and'; ARRAY: 'array';
@@ -250,12 +287,15 @@ USING: 'using'; DELETE: 'delete'; TRUNCATE: 'truncate';
 CURRENT: 'current'; FOLLOWING: 'following'; IGNORE: 'ignore'; OVER: 'over'; PARTITION: 'partition';
 PRECEDING: 'preceding'; QUALIFY: 'qualify'; RANGE: 'range'; RESPECT: 'respect'; UNBOUNDED: 'unbounded';
 WINDOW: 'window';
+ANY: 'any'; CUBE: 'cube'; EXCLUDE: 'exclude'; GROUPING: 'grouping'; INCLUDE: 'include'; NO: 'no'; OTHERS: 'others';
+PIVOT: 'pivot'; ROLLUP: 'rollup'; SETS: 'sets'; SOME: 'some'; TIES: 'ties'; UNPIVOT: 'unpivot';
 
 UNIT
     : (('nano' | 'micro' | 'milli')? 'second' | 'minute' | 'hour' | 'day' | 'week' | 'month' | 'quarter' | 'year') 's'?
     ;
 
 OPEN: '('; CLOSE: ')'; OPEN_BRACKET: '['; CLOSE_BRACKET: ']'; COMMA: ','; DOT: '.'; SEMICOLON: ';'; COLONS: '::';
+COLON: ':';
 STAR: '*'; SLASH: '/'; PERCENT: '%'; PLUS: '+'; MINUS: '-'; BARS: '||';
 EQ: '='; EQ2: '=='; NE: '!='; NE2: '<>'; LT: '<'; LE: '<='; GT: '>'; GE: '>=';
 

@@ -42,15 +42,15 @@ final class Alterations {
                     rename.newName().at());
         } else if (alteration instanceof Command.RenameMeasure rename) {
             return analysis.change(
-                    new CatalogChange.RenameMeasure(name, newName(name, rename.newName())),
+                    new CatalogChange.RenameMeasure(name, newName(name, rename.newName(), analysis)),
                     rename.newName().at());
         }
         return analysis.change(setOptions(name, ((Command.SetOptions) alteration).settings()), at);
     }
 
     /** The name after RENAME TO. A group decides the shards, the ttl and the rights, so nothing may leave its own. */
-    static String newName(MeasureName old, Term.Name written) {
-        MeasureName name = Analysis.measureName(written, old.group());
+    static String newName(MeasureName old, Term.Name written, Analysis analysis) {
+        MeasureName name = analysis.newName(written, old.group());
         if (!name.group().equals(old.group())) {
             throw written.at()
                     .error(
@@ -81,7 +81,7 @@ final class Alterations {
 
     private static Statement.Action dropColumn(Measure measure, Command.DropColumn drop, Analysis analysis) {
         Scope scope = scopeOf(measure, analysis);
-        return drop.ifExists() && !scope.has(drop.column())
+        return drop.ifExists() && !scope.has(scope.spelled(drop.column()))
                 ? new Statement.Skip()
                 : analysis.change(
                         new CatalogChange.DropColumn(measure.name(), find(drop.column(), measure, scope)),
@@ -109,6 +109,8 @@ final class Alterations {
     }
 
     private static Column.Identity find(Term.Name column, Measure measure, Scope scope) {
-        return measure.columns().get(scope.resolve(column).index()).identity();
+        return measure.columns()
+                .get(scope.resolve(scope.spelled(column)).index())
+                .identity();
     }
 }

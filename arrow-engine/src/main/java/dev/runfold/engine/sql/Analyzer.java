@@ -96,6 +96,8 @@ public final class Analyzer {
             return Inspection.show(show, analysis);
         } else if (command instanceof Command.Describe describe) {
             return Inspection.describe(describe, analysis);
+        } else if (command instanceof Command.DescribeQuery describe) {
+            return Inspection.describe(SelectPlanner.outermost(describe.query(), analysis, List.of()));
         } else if (command instanceof Command.Maintain maintain) {
             return GroupDefinitions.maintain(maintain, analysis);
         } else if (command instanceof Command.DefineGroup define) {

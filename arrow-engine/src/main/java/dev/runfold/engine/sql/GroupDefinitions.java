@@ -27,7 +27,9 @@ final class GroupDefinitions {
     private GroupDefinitions() {}
 
     static Statement.Action define(Command.DefineGroup define, Analysis analysis) {
-        String name = define.group().text();
+        String name = define.alter()
+                ? analysis.groupName(define.group())
+                : define.group().text();
         Position at = define.group().at();
         analysis.require(Right.ADMIN, name, at);
         Group before = define.alter() ? analysis.group(name, Right.ADMIN, at) : Group.withDefaults(name);
@@ -71,7 +73,7 @@ final class GroupDefinitions {
     }
 
     static Statement.Action drop(Command.DropGroup drop, Analysis analysis) {
-        String name = drop.group().text();
+        String name = analysis.groupName(drop.group());
         Position at = drop.group().at();
         analysis.require(Right.ADMIN, name, at);
         if (!drop.ifExists()) {
@@ -83,8 +85,8 @@ final class GroupDefinitions {
     static Statement.Action maintain(Command.Maintain maintain, Analysis analysis) {
         Set<String> groups = new TreeSet<>();
         maintain.groups()
-                .forEach(group -> groups.add(
-                        analysis.group(group.text(), Right.ADMIN, group.at()).name()));
+                .forEach(group -> groups.add(analysis.group(analysis.groupName(group), Right.ADMIN, group.at())
+                        .name()));
         if (groups.isEmpty()) {
             groups.addAll(analysis.catalog().groups().keySet());
             if (!groups.stream().allMatch(group -> analysis.session().rights().test(Right.ADMIN, group))) {

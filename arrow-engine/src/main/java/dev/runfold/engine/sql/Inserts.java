@@ -113,9 +113,10 @@ final class Inserts {
         }
         Set<Integer> positions = new LinkedHashSet<>();
         Scope scope = Sources.scan(List.of(measure), List.of(), List.of(), false, catalog);
-        for (Term.Name name : insert.columns()) {
+        for (Term.Name written : insert.columns()) {
+            Term.Name name = scope.spelled(written);
             // Where a tag and a field share a name, the bare name is the field's, as it is in a batch.
-            Term.Name field = new Term.Name(name.at(), name.parts(), Column.Kind.FIELD);
+            Term.Name field = name.withKind(Column.Kind.FIELD);
             if (!positions.add(scope.resolve(scope.has(field) ? field : name).index())) {
                 throw name.at().error(ErrorCode.INVALID_STATEMENT, "the column " + name.text() + " is listed twice");
             }

@@ -41,9 +41,10 @@ final class Inspection {
             if (column < 0) {
                 throw group.at().error(ErrorCode.INVALID_STATEMENT, "nodes are not in a group; write SHOW NODES");
             }
-            analysis.group(group.text(), Right.READ, group.at());
+            String name = analysis.group(analysis.groupName(group), Right.READ, group.at())
+                    .name();
             plan = new Plan.Filter(
-                    plan, Exprs.test(Op.EQ, new Expr.ColumnRef(column, DataType.STRING), Exprs.string(group.text())));
+                    plan, Exprs.test(Op.EQ, new Expr.ColumnRef(column, DataType.STRING), Exprs.string(name)));
         }
         return new Statement.Query(plan, table.names(), false);
     }
@@ -84,7 +85,8 @@ final class Inspection {
                 text(measure.kind().label()));
     }
 
-    private static Statement.Action describe(Relation view) {
+    /** A query is described as a view of it would be. */
+    static Statement.Action describe(Relation view) {
         List<DataType> types = view.plan().types();
         List<List<Expr>> rows = new ArrayList<>();
         for (int index = 0; index < types.size(); index++) {

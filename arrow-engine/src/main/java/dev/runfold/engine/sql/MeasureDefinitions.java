@@ -94,7 +94,7 @@ final class MeasureDefinitions {
     }
 
     static MeasureName nameOf(Command.Target target, Analysis analysis) {
-        MeasureName name = analysis.measureName(target.name());
+        MeasureName name = analysis.newName(target.name(), analysis.session().defaultGroup());
         analysis.group(name.group(), Right.ADMIN, target.name().at());
         return name;
     }
@@ -226,7 +226,7 @@ final class MeasureDefinitions {
 
     private static List<Integer> tags(List<Term.Name> names, Scope scope) {
         return names.stream()
-                .map(name -> scope.resolve(new Term.Name(name.at(), name.parts(), Column.Kind.TAG))
+                .map(name -> scope.resolve(scope.spelled(name.withKind(Column.Kind.TAG)))
                         .index())
                 .toList();
     }

@@ -13,6 +13,7 @@ import dev.runfold.engine.sql.analyze.Grouping;
 import dev.runfold.engine.sql.analyze.Relation;
 import dev.runfold.engine.sql.analyze.Scope;
 import dev.runfold.engine.sql.analyze.SelectList;
+import dev.runfold.engine.sql.analyze.SelectNames;
 import dev.runfold.engine.sql.analyze.Shape;
 import dev.runfold.engine.sql.analyze.Subqueries;
 import dev.runfold.engine.sql.analyze.TableFunctions;
@@ -61,8 +62,9 @@ final class SelectPlanner {
 
     /** Binds the condition of a statement that is no query. Its subqueries are still to be unnested. */
     static Expr condition(Term where, Scope scope, Analysis analysis) {
-        return new TermBinder(analysis, scope, false, new SelectPlanner(analysis, null, 0, null).subqueries)
-                .bind(where, DataType.BOOL, "WHERE");
+        TermBinder binder =
+                new TermBinder(analysis, scope, false, new SelectPlanner(analysis, null, 0, null).subqueries);
+        return binder.bind(SelectNames.resolve(where, binder), DataType.BOOL, "WHERE");
     }
 
     /** A subquery that cannot see the WITH names around it. */
@@ -70,12 +72,18 @@ final class SelectPlanner {
         return new SelectPlanner(analysis, null, outerLevel + 1, null).plan(select, List.of());
     }
 
-    private Relation subquery(Select select, @Nullable Correlation correlation) {
+    Relation subquery(Select select, @Nullable Correlation correlation) {
         return new SelectPlanner(analysis, this, level + 1, correlation).plan(select, List.of());
     }
 
     private Relation plan(Select select, List<Column> targets) {
         for (Select.Named query : select.with()) {
+            if (query.mayRecur()) {
+                throw select.at()
+                        .error(
+                                ErrorCode.INVALID_STATEMENT,
+                                "there is no WITH RECURSIVE; generate_series gives a range of numbers or times");
+            }
             if (named.put(query.name().text(), subquery(query.query(), null)) != null) {
                 throw query.name()
                         .at()
@@ -84,11 +92,14 @@ final class SelectPlanner {
                                 "WITH names " + query.name().text() + " twice");
             }
         }
-        Scope scope = new FromPlanner(
-                        analysis, level, subqueries, this::named, query -> subquery(query, subqueries.correlation()))
-                .open(select.from());
-        Limits.checkNesting(scope.depth(), select.at());
+        return clauses(select, new FromPlanner(analysis, level, subqueries, this).open(select.from()), targets);
+    }
+
+    /** Plans all but WITH and FROM. */
+    Relation clauses(Select written, Scope scope, List<Column> targets) {
+        Limits.checkNesting(scope.depth(), written.at());
         TermBinder binder = new TermBinder(analysis, scope, false, subqueries);
+        Select select = SelectNames.resolve(written, binder);
         TermBinder filters = new TermBinder(analysis, scope, scope.isBydbql(), subqueries);
         Shape shape = select.isBydbql() ? Bydbql.shape(select, binder, level > 0) : Shape.ofSql(select, binder);
         if (shape.outputs().isEmpty()) {
@@ -96,7 +107,7 @@ final class SelectPlanner {
         }
         List<String> names =
                 shape.outputs().stream().map(SelectList.Output::name).toList();
-        Inserts.checkStar(select, names, targets);
+        Inserts.checkStar(written, names, targets);
         Expr where = select.where() == null ? Expr.Literal.TRUE : filters.bind(select.where(), DataType.BOOL, "WHERE");
         Plan plan = select.where() == null ? scope.plan() : new Plan.Filter(scope.plan(), where);
         Grouping grouping = shape.grouping();
@@ -108,8 +119,10 @@ final class SelectPlanner {
             having = having == null ? null : fills.lift(having);
             plan = fills.plan();
         }
-        Windows windows = new Windows(filtered(plan, having, binder, "HAVING"));
         TermBinder inWindows = grouping == null ? binder : binder.overGroups();
+        Windows peers = new Windows(filtered(plan, having, binder, "HAVING"));
+        shape = scope.isBydbql() ? shape : shape.map(term -> peers.numberPeers(term, inWindows));
+        Windows windows = new Windows(peers.plan());
         shape = scope.isBydbql() ? shape : shape.map(term -> windows.lift(term, inWindows));
         plan = filtered(windows.plan(), shape.picking().qualify(), binder, "QUALIFY");
         List<Expr> outputs = targets.isEmpty()
@@ -158,13 +171,19 @@ final class SelectPlanner {
         boolean hasNamedTime = named >= 0 && outputs.get(named).type() == DataType.TIMESTAMP;
         String time =
                 hasNamedTime ? Column.TIME.name() : scope.timeName(select.at()).text();
-        return new Relation(new Plan.Project(plan, outputs), names, subqueries.depth(scope) + windows.depth(), time);
+        return new Relation(
+                new Plan.Project(plan, outputs),
+                names,
+                subqueries.depth(scope) + peers.depth() + windows.depth(),
+                time);
     }
 
     /** The query that a WITH here or further out gives this name, or null. */
-    private @Nullable Relation named(String name) {
-        Relation query = named.get(name);
-        return query != null || outer == null ? query : outer.named(name);
+    @Nullable
+    Relation named(Term.Name name, boolean exactly) {
+        String spelled = exactly ? name.text() : name.among(named.keySet());
+        Relation query = spelled == null ? null : named.get(spelled);
+        return query != null || outer == null ? query : outer.named(name, exactly);
     }
 
     private static Plan filtered(Plan input, @Nullable Term condition, TermBinder binder, String clause) {
@@ -181,7 +200,14 @@ final class SelectPlanner {
         if (term == null) {
             return null;
         }
-        Expr count = new TermBinder(analysis, Scope.EMPTY, false).bind(term, DataType.INT, clause);
+        TermBinder binder = new TermBinder(analysis, Scope.EMPTY, false, new Subqueries(null, this::subquery));
+        // As in DuckDB, a computed count is rounded.
+        boolean rounds = !(term instanceof Term.Literal || term instanceof Term.Parameter)
+                && binder.bind(term).type() == DataType.FLOAT;
+        Expr count = binder.bind(rounds ? new Term.Cast(term.at(), term, "int") : term, DataType.INT, clause);
+        if (Unnester.needsJoin(count)) {
+            throw term.at().error(ErrorCode.UNSUPPORTED, clause + " takes only a subquery that stands for one value");
+        }
         if (count instanceof Expr.Literal literal && literal.value() instanceof Long value && value < 0) {
             throw term.at().error(ErrorCode.INVALID_STATEMENT, clause + " cannot be negative");
         }

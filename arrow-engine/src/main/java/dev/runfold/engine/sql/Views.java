@@ -42,9 +42,12 @@ final class Views {
 
         List<Position> inSessionGroup = new ArrayList<>();
         Analysis inside = analysis.ofView(name, written -> {
-            MeasureName own = Analysis.measureName(written, name.group());
+            MeasureName own = analysis.existingName(written, name.group());
             MeasureName outside = analysis.measureName(written);
-            if (outside.equals(own) || (!own.equals(name) && Lookup.exists(analysis.catalog(), own))) {
+            boolean onlyOutsideIsExact = !own.equals(analysis.newName(written, name.group()))
+                    && Lookup.exists(analysis.catalog(), analysis.newName(written, outside.group()));
+            if (outside.equals(own)
+                    || (!own.equals(name) && Lookup.exists(analysis.catalog(), own) && !onlyOutsideIsExact)) {
                 return own;
             }
             inSessionGroup.add(written.at());
@@ -69,7 +72,7 @@ final class Views {
         return rename.ifExists() && !Lookup.exists(analysis.catalog(), name)
                 ? new Statement.Skip()
                 : analysis.change(
-                        new CatalogChange.RenameView(name, Alterations.newName(name, rename.newName())),
+                        new CatalogChange.RenameView(name, Alterations.newName(name, rename.newName(), analysis)),
                         rename.view().at());
     }
 
@@ -115,7 +118,7 @@ final class Views {
 
     private static Relation plan(View view, Analysis analysis, int level) {
         MeasureName name = view.name();
-        Analysis inside = analysis.ofView(name, written -> Analysis.measureName(written, name.group()));
+        Analysis inside = analysis.ofView(name, written -> analysis.existingName(written, name.group()));
         Select query = ((Command.Query) Analyzer.parse(view.query(), analysis.catalog(), analysis.session())
                         .command())
                 .select();

@@ -29,6 +29,14 @@ public record WindowFrame(boolean byRange, Bound start, Bound end) {
         }
     }
 
+    /** The rows that EXCLUDE takes out of a frame. A group is the row and its peers, and ties are those peers alone. */
+    public enum Exclusion {
+        NO_OTHERS,
+        CURRENT_ROW,
+        GROUP,
+        TIES
+    }
+
     /** {@code offset} reads no column, and is there only for PRECEDING and FOLLOWING. */
     public record Bound(Edge edge, @Nullable Expr offset) {
         /** The offset as a word of its type. It must be bound. */

@@ -147,8 +147,8 @@ public final class Aggregates {
                     : signature.parameter(index);
             if (index >= args.count()) {
                 Optional.ofNullable(parameter.fallback()).ifPresent(arguments::add);
-            } else if (args.term(index) instanceof Term.Star && function.acceptsStar()) {
-                arguments.add(AggregateCall.STAR);
+            } else if (args.term(index) instanceof Term.Star star && function.acceptsStar()) {
+                arguments.add(star.qualifier() == null ? AggregateCall.STAR : rowOf(star, call, binder));
             } else if (index > 0 && function.takesConstants()) {
                 arguments.add(args.constant(index, parameter));
             } else {
@@ -156,6 +156,20 @@ public final class Aggregates {
             }
         }
         return List.copyOf(arguments);
+    }
+
+    /** What {@code COUNT(t.*)} counts. Over a join that is not the rows of nulls that stand in for a missing match. */
+    private static Expr rowOf(Term.Star star, Term.Call call, TermBinder binder) {
+        List<Term.Name> columns = binder.scope().expand(star);
+        if (call.distinct()) {
+            throw refusal(call, "with DISTINCT takes a list of columns, as in COUNT(DISTINCT (a, b))");
+        } else if (!(binder.scope() instanceof JoinScope)) {
+            return AggregateCall.STAR;
+        }
+        Expr isMissing = Expr.allOf(columns.stream()
+                .map(column -> Exprs.test(Op.IS_NULL, binder.bind(column)))
+                .toList());
+        return Exprs.test(Op.CASE, isMissing, new Expr.Literal(DataType.BOOL, null), Expr.Literal.TRUE);
     }
 
     private static Expr argument(String function, Term term, Parameter parameter, TermBinder binder) {

@@ -1,6 +1,7 @@
 package dev.runfold.engine.sql.analyze;
 
 import com.google.common.collect.ImmutableList;
+import com.google.common.collect.Sets;
 import dev.runfold.engine.access.Right;
 import dev.runfold.engine.access.Session;
 import dev.runfold.engine.catalog.Catalog;
@@ -58,7 +59,7 @@ public final class Analysis {
         this.parameterCount = parameterCount;
         root = this;
         views = List.of();
-        names = name -> measureName(name, session.defaultGroup());
+        names = name -> existingName(name, session.defaultGroup());
     }
 
     private Analysis(Analysis outer, MeasureName view, Function<Term.Name, MeasureName> names) {
@@ -95,7 +96,7 @@ public final class Analysis {
 
     public static MeasureName measureName(Term.Name name, String defaultGroup) {
         List<String> parts = name.parts();
-        if (parts.size() > 3 || (parts.size() == 3 && !parts.get(0).equals(Catalog.NAME))) {
+        if (parts.size() > 3 || (parts.size() == 3 && name.part(0).spelledAs(Catalog.NAME) == null)) {
             throw name.at()
                     .error(
                             ErrorCode.SYNTAX_ERROR,
@@ -106,8 +107,38 @@ public final class Analysis {
                 parts.size() == 1 ? defaultGroup : parts.get(parts.size() - 2), parts.get(parts.size() - 1));
     }
 
+    /** The measure or view that a name means. */
     public MeasureName measureName(Term.Name name) {
         return names.apply(name);
+    }
+
+    /** A name as the catalog spells it; as it is written if nothing has it, or several do. */
+    public MeasureName existingName(Term.Name written, String defaultGroup) {
+        MeasureName name = newName(written, defaultGroup);
+        if (Lookup.exists(catalog, name)) {
+            return name;
+        }
+        List<String> known = Sets.union(
+                        catalog.measures().keySet(), catalog.views().keySet())
+                .stream()
+                .filter(other -> other.group().equals(name.group()))
+                .map(MeasureName::name)
+                .toList();
+        String spelled = written.part(written.parts().size() - 1).among(known);
+        return spelled == null ? name : new MeasureName(name.group(), spelled);
+    }
+
+    /** The name of what a statement creates, in a group that exists. */
+    public MeasureName newName(Term.Name written, String defaultGroup) {
+        MeasureName name = measureName(written, defaultGroup);
+        int parts = written.parts().size();
+        return parts == 1 ? name : new MeasureName(groupName(written.part(parts - 2)), name.name());
+    }
+
+    /** A group as the catalog spells it. A caller who may not see it learns nothing of that spelling. */
+    public String groupName(Term.Name written) {
+        String spelled = written.among(catalog.groups().keySet());
+        return spelled != null && session.sees(spelled) ? spelled : written.text();
     }
 
     public Catalog catalog() {

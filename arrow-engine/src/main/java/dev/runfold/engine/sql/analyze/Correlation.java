@@ -43,12 +43,16 @@ public final class Correlation {
         }
     }
 
-    Correlation(TermBinder outer) {
+    public Correlation(TermBinder outer) {
         this.outer = outer;
     }
 
     boolean has(Term.Name name) {
         return outer.sees(name);
+    }
+
+    List<Term.Name> spellings(Term.Name name) {
+        return outer.spellings(name);
     }
 
     Scope scopeOf(Term.Name name) {
@@ -62,6 +66,11 @@ public final class Correlation {
             names.add(name);
         }
         return OuterColumn.of(columns.indexOf(column), column.type());
+    }
+
+    /** The columns, over the rows of the query around. */
+    List<Expr> columns() {
+        return columns;
     }
 
     List<Term> names() {

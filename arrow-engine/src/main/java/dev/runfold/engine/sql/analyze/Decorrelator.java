@@ -9,9 +9,10 @@ import dev.runfold.engine.function.aggregate.AggregateFunctions;
 import dev.runfold.engine.plan.logical.Join;
 import dev.runfold.engine.plan.logical.Plan;
 import dev.runfold.engine.plan.logical.Plans;
+import dev.runfold.engine.plan.logical.Unnest;
+import dev.runfold.engine.plan.logical.Window;
 import dev.runfold.engine.sql.analyze.Correlation.OuterColumn;
 import dev.runfold.engine.sql.ast.Position;
-import dev.runfold.engine.sql.ast.Term;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
 import dev.runfold.memory.DataType;
@@ -49,12 +50,12 @@ final class Decorrelator {
     }
 
     /** {@code outerColumns} are expressions over {@code outerRows}. */
-    Decorrelator(Analysis analysis, Subqueries.Query query, Plan outerRows, List<Expr> outerColumns) {
+    Decorrelator(Analysis analysis, Position at, boolean onlyExistence, Plan outerRows, List<Expr> outerColumns) {
         this.analysis = analysis;
         this.outerRows = outerRows;
         this.outerColumns = outerColumns;
-        at = query.term.at();
-        onlyExistence = query.term.kind() == Term.Subquery.Kind.EXISTS;
+        this.at = at;
+        this.onlyExistence = onlyExistence;
     }
 
     Pulled subquery(Plan plan) {
@@ -83,8 +84,12 @@ final class Decorrelator {
             return firstRow(limit);
         } else if (node instanceof Join join) {
             return join(join);
+        } else if (node instanceof Window window) {
+            return window(pull(window.input()), window);
+        } else if (node instanceof Unnest unnest) {
+            return unnest(pull(unnest.input()), unnest);
         }
-        throw refusal("below a set operation, a window or a table function");
+        throw refusal("below a set operation, grouping sets or a gap fill");
     }
 
     private Pulled filter(Pulled input, Expr condition) {
@@ -138,13 +143,15 @@ final class Decorrelator {
                 && grouped.expressions().stream().noneMatch(expr -> expr.calls(OuterColumn.class))) {
             grouped = new Plan.Aggregate(rows.plan(), keys, calls);
         } else {
-            grouped = forEachOuterValue(grouped, rows.conditions());
-            conditions.clear();
-            for (int nth = 0; nth < outerColumns.size(); nth++) {
-                DataType type = outerColumns.get(nth).type();
-                conditions.add(
-                        Join.Key.same(new Expr.ColumnRef(ownKeys.size() + nth, type), OuterColumn.of(nth, type)));
-            }
+            Pulled each = withOuterValues(rows);
+            grouped = new Plan.Aggregate(
+                    each.plan(),
+                    Stream.concat(written.stream().map(key -> inward(each, key)), addedValues(each).stream())
+                            .toList(),
+                    writtenCalls.stream()
+                            .map(call -> call.map(expr -> inward(each, expr)))
+                            .toList());
+            conditions = sameAsOuter(ownKeys.size());
         }
         List<Expr> added = grouped.keys().subList(ownKeys.size(), grouped.keys().size());
         grouped = new Plan.Aggregate(
@@ -193,24 +200,6 @@ final class Decorrelator {
         return null;
     }
 
-    /** Joins the input to the distinct values of the outer columns, which become the last keys. */
-    private Plan.Aggregate forEachOuterValue(Plan.Aggregate aggregate, List<Expr> conditions) {
-        if (outerColumns.stream().anyMatch(column -> column.type().isArray())) {
-            throw refusal("that are arrays below an aggregate");
-        }
-        Plan values = new Plan.Aggregate(outerRows, outerColumns, List.of());
-        int width = aggregate.input().types().size();
-        List<Expr> outer = Plan.columnsOf(values.types()).stream()
-                .map(column -> column.shift(width))
-                .toList();
-        UnaryOperator<Expr> joined = expr -> OuterColumn.replace(expr, outer::get, UnaryOperator.identity());
-        return new Plan.Aggregate(
-                new Join(Join.Kind.INNER, aggregate.input(), values, joined.apply(Expr.allOf(conditions))),
-                Stream.concat(aggregate.keys().stream().map(joined), outer.stream())
-                        .toList(),
-                aggregate.calls().stream().map(call -> call.map(joined)).toList());
-    }
-
     /** LIMIT 1 is the first row of each group. */
     private Pulled firstRow(Plan.Limit limit) {
         Ordered ordered = Ordered.of(limit.input());
@@ -218,7 +207,7 @@ final class Decorrelator {
         if (rows.having() != null && rowsKept(limit) > 0) {
             return rows.with(rows.outputs().subList(0, limit.types().size()));
         } else if (rowsKept(limit) != 1) {
-            throw refusal("below an OFFSET, or a LIMIT other than 1");
+            return numbered(rows, limit);
         }
         List<Expr> columns = Plan.columnsOf(limit.types());
         List<SortKey> order = ordered == null ? List.of(new SortKey(columns.get(0), false, false)) : ordered.keys();
@@ -232,6 +221,98 @@ final class Decorrelator {
                         .toList(),
                 false);
         return groups.with(groups.outputs().subList(1, groups.outputs().size()));
+    }
+
+    /** Any other limit keeps rows by their numbers among those of one outer row. */
+    private Pulled numbered(Pulled rows, Plan.Limit limit) {
+        List<SortKey> order = limit.input() instanceof Plan.Sort sort ? sort.keys() : List.of();
+        Pulled numbered = window(rows, Windows.numbered(limit.input(), List.of(), order));
+        int width = rows.outputs().size();
+        Expr place = new Expr.ColumnRef(width, DataType.INT);
+        if (limit.offset() != null) {
+            place = Exprs.call(
+                    Op.SUBTRACT,
+                    DataType.INT,
+                    place,
+                    Exprs.call(Op.COALESCE, DataType.INT, limit.offset(), Exprs.integer(0)));
+            numbered = filter(numbered, Exprs.test(Op.GT, place, Exprs.integer(0)));
+        }
+        if (limit.limit() != null) {
+            numbered = filter(
+                    numbered,
+                    Exprs.test(
+                            Op.LE,
+                            place,
+                            Exprs.call(Op.COALESCE, DataType.INT, limit.limit(), Exprs.integer(Plan.ALL_ROWS))));
+        }
+        return numbered.with(numbered.outputs().subList(0, width));
+    }
+
+    /** Partitions by what tells the rows of one outer row from those of another, too. */
+    private Pulled window(Pulled input, Window window) {
+        List<Expr> keys = new ArrayList<>();
+        boolean byEquality = requireManyRows(input).conditions().stream()
+                        .allMatch(condition -> readsOnlyOuter(condition) || equalityOnKey(condition, keys) != null)
+                && window.expressions().stream()
+                        .noneMatch(expr -> over(input, expr).calls(OuterColumn.class));
+        Pulled rows = byEquality ? input : withOuterValues(input);
+        Window own = window.map(same -> rows.plan(), expr -> byEquality ? over(rows, expr) : inward(rows, expr));
+        List<Expr> partition = Stream.concat((byEquality ? keys : addedValues(rows)).stream(), own.partition().stream())
+                .distinct()
+                .toList();
+        return extended(rows, new Window(rows.plan(), partition, own.order(), own.calls()));
+    }
+
+    private Pulled unnest(Pulled input, Unnest unnest) {
+        requireManyRows(input);
+        if (unnest.args().stream().noneMatch(arg -> over(input, arg).calls(OuterColumn.class))) {
+            return extended(input, unnest.map(same -> input.plan(), expr -> over(input, expr)));
+        }
+        Pulled rows = withOuterValues(input);
+        return extended(rows, unnest.map(same -> rows.plan(), expr -> inward(rows, expr)));
+    }
+
+    /** {@code wider} has the columns of the rows' plan, and after them further outputs. */
+    private static Pulled extended(Pulled rows, Plan wider) {
+        Stream<Expr> added =
+                Plan.columnsOf(wider.types()).stream().skip(rows.plan().types().size());
+        return new Pulled(wider, Stream.concat(rows.outputs().stream(), added).toList(), rows.conditions(), null);
+    }
+
+    /** Joins the rows to the distinct values of the outer columns, which become their plan's last columns. */
+    private Pulled withOuterValues(Pulled rows) {
+        if (outerColumns.stream().anyMatch(column -> column.type().isArray())) {
+            throw refusal("that are arrays below an aggregate, a window, a limit or a table function");
+        }
+        Plan values = new Plan.Aggregate(outerRows, outerColumns, List.of());
+        int width = rows.plan().types().size();
+        List<Expr> added = Plan.columnsOf(values.types()).stream()
+                .map(column -> column.shift(width))
+                .toList();
+        Expr belongs = OuterColumn.replace(Expr.allOf(rows.conditions()), added::get, UnaryOperator.identity());
+        return new Pulled(
+                new Join(Join.Kind.INNER, rows.plan(), values, belongs), rows.outputs(), sameAsOuter(width), null);
+    }
+
+    /** That the columns from {@code first} on have the values of the outer columns. */
+    private List<Expr> sameAsOuter(int first) {
+        List<Expr> conditions = new ArrayList<>();
+        for (int nth = 0; nth < outerColumns.size(); nth++) {
+            DataType type = outerColumns.get(nth).type();
+            conditions.add(Join.Key.same(new Expr.ColumnRef(first + nth, type), OuterColumn.of(nth, type)));
+        }
+        return conditions;
+    }
+
+    /** The columns that {@link #withOuterValues} has added. */
+    private List<Expr> addedValues(Pulled rows) {
+        List<Expr> columns = Plan.columnsOf(rows.plan().types());
+        return columns.subList(columns.size() - outerColumns.size(), columns.size());
+    }
+
+    /** As {@link #over}, with the added values in place of the outer columns. */
+    private Expr inward(Pulled rows, Expr expr) {
+        return OuterColumn.replace(over(rows, expr), addedValues(rows)::get, UnaryOperator.identity());
     }
 
     private Pulled join(Join join) {

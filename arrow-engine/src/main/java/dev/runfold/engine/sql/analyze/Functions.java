@@ -20,6 +20,13 @@ final class Functions {
                             TermBinder.shown(call)
                                     + " cannot stand here; an aggregate belongs in the select list, HAVING or ORDER BY, and not inside another");
         }
+        if (GroupingSets.isCall(call)) {
+            throw call.at()
+                    .error(
+                            ErrorCode.INVALID_STATEMENT,
+                            TermBinder.shown(call)
+                                    + " belongs in the select list, HAVING or ORDER BY of a query with GROUP BY, and not inside an aggregate");
+        }
         if (TableFunctions.isCall(call)) {
             return TableFunctions.inExpression(call, binder);
         }

@@ -10,11 +10,14 @@ import dev.runfold.engine.sql.ast.Term;
 import dev.runfold.engine.sql.parse.Limits;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
+import dev.runfold.memory.DataType;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -29,6 +32,7 @@ public final class Grouping {
     private final Map<Expr, Integer> keys = new LinkedHashMap<>();
     private final List<Aggregate> aggregates = new ArrayList<>();
     private final Map<AggregateCall, Integer> calls = new HashMap<>();
+    private final List<BitSet> sets;
     private boolean hasComputedKey;
     private Term.@Nullable Slot bucket;
     private Term.@Nullable Slot filledBucket;
@@ -36,29 +40,45 @@ public final class Grouping {
     public Grouping(List<Term> groupBy, TermBinder binder) {
         this.binder = binder;
         this.scope = binder.scope();
-        for (Term term : groupBy) {
-            Expr key = key(term, binder);
-            if (GapFills.isKey(term)) {
-                fill(new Term.Slot(term, keys.getOrDefault(key, keys.size()), key.type()), key);
-            }
-            if (keys.putIfAbsent(key, keys.size()) != null) {
-                continue;
-            }
-            Limits.checkColumns(keys.size(), term.at());
-            keyTerms.add(term);
-            hasComputedKey |= !(key instanceof Expr.ColumnRef);
-            if (TimeFunctions.isBucket(key, scope) && bucket == null) {
-                bucket = new Term.Slot(term, keys.size() - 1, key.type());
-            } else if (TimeFunctions.isBucket(key, scope)
-                    && scope.isBydbql()
-                    && !scope.members().isEmpty()) {
-                throw term.at()
-                        .error(
-                                ErrorCode.INVALID_STATEMENT,
-                                "in the BydbQL form GROUP BY takes at most one bucket, and " + TermBinder.shown(term)
-                                        + " is a second");
-            }
+        sets = GroupingSets.of(groupBy, this::add);
+        if (sets.size() > 1 && filledBucket != null) {
+            throw filledBucket
+                    .at()
+                    .error(
+                            ErrorCode.UNSUPPORTED,
+                            "gaps cannot be filled beside ROLLUP, CUBE or GROUPING SETS; fill them in a subquery");
         }
+        // Each further set repeats the keys in the plan.
+        for (int set = 1; set < sets.size(); set++) {
+            keyTerms.forEach(binder.analysis()::repeat);
+        }
+    }
+
+    /** Returns the key's number. */
+    private int add(Term term) {
+        Expr key = key(term, binder);
+        int index = keys.getOrDefault(key, keys.size());
+        if (GapFills.isKey(term)) {
+            fill(new Term.Slot(term, index, key.type()), key);
+        }
+        if (keys.putIfAbsent(key, index) != null) {
+            return index;
+        }
+        Limits.checkColumns(keys.size(), term.at());
+        keyTerms.add(term);
+        hasComputedKey |= !(key instanceof Expr.ColumnRef);
+        if (TimeFunctions.isBucket(key, scope) && bucket == null) {
+            bucket = new Term.Slot(term, index, key.type());
+        } else if (TimeFunctions.isBucket(key, scope)
+                && scope.isBydbql()
+                && !scope.members().isEmpty()) {
+            throw term.at()
+                    .error(
+                            ErrorCode.INVALID_STATEMENT,
+                            "in the BydbQL form GROUP BY takes at most one bucket, and " + TermBinder.shown(term)
+                                    + " is a second");
+        }
+        return index;
     }
 
     private void fill(Term.Slot slot, Expr key) {
@@ -109,6 +129,11 @@ public final class Grouping {
     }
 
     public Plan plan(Plan input) {
+        Plan.Aggregate byAllKeys = byAllKeys(input);
+        return sets.size() == 1 ? byAllKeys : GroupingSets.plan(byAllKeys, sets);
+    }
+
+    private Plan.Aggregate byAllKeys(Plan input) {
         List<AggregateCall> bound = aggregates.stream().map(Aggregate::call).toList();
         Term.Call counter = aggregates.stream()
                 .filter(aggregate -> aggregate.call().function().takesSteps())
@@ -143,7 +168,10 @@ public final class Grouping {
                         && !Intervals.isInterval(term)
                         && !SelectList.followsGrouping(term);
         if (!candidate) {
-            return null;
+            // A constant is a key only where GROUP BY names its place in the select list; a set that lacks it makes it
+            // null.
+            int named = sets.size() > 1 ? keyTerms.indexOf(term) : -1;
+            return named < 0 ? null : keySlots().get(named);
         }
         Expr expr = binder.bind(term);
         Integer index = keys.get(expr);
@@ -155,6 +183,8 @@ public final class Grouping {
         if (written instanceof Term.Call call && Aggregates.isCall(call)) {
             Term list = Aggregates.asArrayOfCalls(call);
             return list == null ? aggregate(call) : lift(list, ungrouped);
+        } else if (written instanceof Term.Call call && GroupingSets.isCall(call)) {
+            return missingKeys(call);
         }
         Term term = written;
         if (term instanceof Term.Call call) {
@@ -174,6 +204,37 @@ public final class Grouping {
         return term.mapArgs(arg -> lift(arg, ungrouped));
     }
 
+    /** GROUPING has a bit for each argument, the last one lowest, which is set if the row's set lacks that key. */
+    private Term missingKeys(Term.Call call) {
+        if (call.args().isEmpty()
+                || call.args().size() >= Long.SIZE
+                || call.distinct()
+                || !call.order().isEmpty()) {
+            throw call.at()
+                    .error(ErrorCode.INVALID_STATEMENT, "GROUPING takes 1 to 63 keys of GROUP BY, and nothing else");
+        }
+        Term bits = new Term.Literal(call.at(), 0L);
+        for (Term arg : call.args()) {
+            Term.Slot key = keyOf(arg);
+            if (key == null) {
+                throw arg.at()
+                        .error(
+                                ErrorCode.INVALID_STATEMENT,
+                                "GROUPING takes keys of GROUP BY, and " + TermBinder.shown(arg) + " is none");
+            } else if (sets.size() > 1) {
+                Term lacks = new Term.Slot(call, keys.size() + key.index(), DataType.INT);
+                bits = bits instanceof Term.Literal
+                        ? lacks
+                        : Term.Operation.of(
+                                call.at(),
+                                Operator.ADD,
+                                Term.Operation.of(call.at(), Operator.MULTIPLY, bits, new Term.Literal(call.at(), 2L)),
+                                lacks);
+            }
+        }
+        return bits;
+    }
+
     static RunfoldException notGrouped(Term.Name name) {
         return name.at()
                 .error(ErrorCode.INVALID_STATEMENT, name.text() + " must be in GROUP BY or inside an aggregate");
@@ -186,12 +247,15 @@ public final class Grouping {
     }
 
     private Term aggregate(Term.Call written) {
-        AggregateCall call = Aggregates.bind(written, keys.keySet(), binder);
+        AggregateCall call = Aggregates.bind(written, sets.size() == 1 ? keys.keySet() : Set.of(), binder);
         int index = calls.computeIfAbsent(call, absent -> aggregates.size());
         if (index == aggregates.size()) {
             aggregates.add(new Aggregate(written, call));
             Limits.checkColumns(aggregates.size(), written.at());
+            for (int set = 1; set < sets.size(); set++) {
+                binder.analysis().repeat(written);
+            }
         }
-        return new Term.Slot(written, keys.size() + index, call.type());
+        return new Term.Slot(written, (sets.size() == 1 ? 1 : 2) * keys.size() + index, call.type());
     }
 }

@@ -9,7 +9,9 @@ import dev.runfold.engine.sql.ast.Term;
 import dev.runfold.memory.DataType;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -61,11 +63,24 @@ final class JoinScope extends Scope {
         List<Integer> inLeft = left.candidates(name, kind);
         List<Integer> inRight = right.candidates(name, kind);
         for (Merged column : merged) {
-            if (inLeft.equals(List.of(column.left())) && inRight.equals(List.of(column.right()))) {
+            boolean isLeft = inLeft.equals(List.of(column.left()));
+            boolean isRight = inRight.equals(List.of(column.right()));
+            // The sides may spell the column in different cases, so that only one of them knows the name.
+            if ((isLeft && isRight)
+                    || (name.parts().size() == 1 && (isLeft || isRight) && inLeft.size() + inRight.size() == 1)) {
                 return List.of(column.index());
             }
         }
         return both(inLeft, inRight);
+    }
+
+    @Override
+    List<Term.Name> spellings(Term.Name name) {
+        Map<List<Integer>, Term.Name> byColumn = new LinkedHashMap<>();
+        for (Term.Name other : Iterables.concat(left.spellings(name), right.spellings(name))) {
+            byColumn.putIfAbsent(candidates(other, other.kind()), other);
+        }
+        return List.copyOf(byColumn.values());
     }
 
     /** A column that no qualifier tells from the others is named by its place. */

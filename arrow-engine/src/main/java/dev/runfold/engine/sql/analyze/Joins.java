@@ -33,17 +33,15 @@ public final class Joins {
         boolean asOf = join.kind() == Source.JoinKind.ASOF || join.kind() == Source.JoinKind.ASOF_LEFT;
         int width = left.entries().size();
         List<Expr> terms = new ArrayList<>(
-                join.on() == null
-                        ? List.of()
-                        : binder.bind(join.on(), DataType.BOOL, "ON").conjuncts());
+                join.on() == null ? List.of() : on(join.on(), binder).conjuncts());
         List<Term.Name> using = using(join, left, right);
         for (int nth = 0; nth < using.size(); nth++) {
             Term.Name name = using.get(nth);
             terms.add(new Comparisons(binder)
                     .compare(
                             asOf && nth == using.size() - 1 ? Op.GE : Op.EQ,
-                            new Operand(name, left.resolve(name)),
-                            new Operand(name, right.resolve(name).shift(width))));
+                            new Operand(name, left.resolve(left.spelled(name))),
+                            new Operand(name, right.resolve(right.spelled(name)).shift(width))));
         }
         Join.Kind kind = switch (join.kind()) {
             case CROSS, ASOF -> Join.Kind.INNER;
@@ -58,8 +56,8 @@ public final class Joins {
         List<Expr> columns = new ArrayList<>(Plan.columnsOf(plan.types()));
         List<JoinScope.Merged> merged = new ArrayList<>();
         for (Term.Name name : using) {
-            Expr.ColumnRef first = left.resolve(name);
-            Expr.ColumnRef second = right.resolve(name);
+            Expr.ColumnRef first = left.resolve(left.spelled(name));
+            Expr.ColumnRef second = right.resolve(right.spelled(name));
             int index = kind == Join.Kind.FULL
                     ? columns.size()
                     : kind == Join.Kind.RIGHT ? width + second.index() : first.index();
@@ -96,11 +94,34 @@ public final class Joins {
         Scope pairs = pairs(plan, left, right, join.at());
         return join.on() == null
                 ? pairs
-                : pairs(
-                        new Plan.Filter(plan, binders.apply(pairs).bind(join.on(), DataType.BOOL, "ON")),
-                        left,
-                        right,
-                        join.at());
+                : pairs(new Plan.Filter(plan, on(join.on(), binders.apply(pairs))), left, right, join.at());
+    }
+
+    /** Plans a join to a subquery, which has read the left rows through {@code read} if it needs them. */
+    public static Scope lateral(
+            Source.Joined join, Scope left, Correlation read, Scope right, Function<Scope, TermBinder> binders) {
+        if (read.columns().isEmpty()) {
+            return plan(join, left, right, binders);
+        }
+        boolean keepsLeft = join.kind() == Source.JoinKind.LEFT;
+        if (join.using() != null
+                || !(keepsLeft || join.kind() == Source.JoinKind.CROSS || join.kind() == Source.JoinKind.INNER)) {
+            throw join.at()
+                    .error(
+                            ErrorCode.UNSUPPORTED,
+                            "a subquery that reads the rows before it needs a comma, CROSS JOIN, JOIN ... ON or LEFT JOIN ... ON");
+        }
+        TermBinder binder = binders.apply(
+                pairs(new Join(Join.Kind.INNER, left.plan(), right.plan(), Expr.Literal.TRUE), left, right, join.at()));
+        Expr condition = join.on() == null ? Expr.Literal.TRUE : on(join.on(), binder);
+        Decorrelator.Pulled rows = new Decorrelator(binder.analysis(), join.at(), false, left.plan(), read.columns())
+                .subquery(right.plan());
+        return pairs(
+                SubqueryJoins.lateral(left.plan(), read.columns(), rows, condition, keepsLeft), left, right, join.at());
+    }
+
+    private static Expr on(Term condition, TermBinder binder) {
+        return binder.bind(SelectNames.resolve(condition, binder), DataType.BOOL, "ON");
     }
 
     private static Scope pairs(Plan plan, Scope left, Scope right, Position at) {
@@ -127,7 +148,9 @@ public final class Joins {
             }
         }
         Set<Expr> seen = new HashSet<>();
-        return using.stream().filter(name -> seen.add(left.resolve(name))).toList();
+        return using.stream()
+                .filter(name -> seen.add(left.resolve(left.spelled(name))))
+                .toList();
     }
 
     /** Removes the one term that is no equality between the sides. */

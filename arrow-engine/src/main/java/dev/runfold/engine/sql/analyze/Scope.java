@@ -3,6 +3,7 @@ package dev.runfold.engine.sql.analyze;
 import static java.util.stream.Collectors.joining;
 
 import com.google.common.collect.Iterables;
+import com.google.common.collect.Sets;
 import dev.runfold.engine.catalog.Column;
 import dev.runfold.engine.catalog.Lookup;
 import dev.runfold.engine.catalog.Measure;
@@ -24,9 +25,11 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The rows that a query reads, and the names of their columns. */
@@ -223,11 +226,33 @@ public sealed class Scope permits JoinScope {
         return qualifiers.contains(qualifier) ? visible() : List.of();
     }
 
+    /** The names of columns that differ from this one only in case. The BydbQL form has none. */
+    List<Term.Name> spellings(Term.Name name) {
+        if (bydbql || name.unquoted() == 0) {
+            return List.of();
+        }
+        Set<String> known = Sets.union(byName.keySet(), byFamily.keySet());
+        Stream<String> qualified = qualifiers.stream()
+                .filter(qualifier -> name.parts().size() > 1)
+                .flatMap(qualifier -> known.stream().map(column -> qualifier + "." + column));
+        return Stream.concat(known.stream(), qualified)
+                .map(name::spelledAs)
+                .filter(other -> other != null && has(other))
+                .toList();
+    }
+
+    /** The name as a column spells it, or as it is if none does. */
+    public Term.Name spelled(Term.Name name) {
+        return has(name) ? name : SelectNames.theOne(name, spellings(name));
+    }
+
     List<Term.Name> expand(Term.Star star) {
-        List<Integer> columns = star.qualifier().isEmpty() ? visible() : columnsOf(String.join(".", star.qualifier()));
-        if (!star.qualifier().isEmpty() && columns.isEmpty()) {
-            throw star.at()
-                    .error(ErrorCode.UNKNOWN_NAME, "nothing in FROM is called " + String.join(".", star.qualifier()));
+        Term.Name qualifier = star.qualifier();
+        List<Integer> columns = qualifier == null
+                ? visible()
+                : columnsOf(Objects.requireNonNullElse(qualifier.among(qualifiers), qualifier.text()));
+        if (qualifier != null && columns.isEmpty()) {
+            throw star.at().error(ErrorCode.UNKNOWN_NAME, "nothing in FROM is called " + qualifier.text());
         }
         if (entries.isEmpty()) {
             throw star.at().error(ErrorCode.INVALID_STATEMENT, "SELECT * needs a FROM");

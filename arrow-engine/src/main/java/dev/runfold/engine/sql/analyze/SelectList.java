@@ -2,6 +2,7 @@ package dev.runfold.engine.sql.analyze;
 
 import com.google.common.base.Ascii;
 import com.google.common.collect.Iterables;
+import dev.runfold.engine.sql.ast.Order;
 import dev.runfold.engine.sql.ast.Printer;
 import dev.runfold.engine.sql.ast.Select;
 import dev.runfold.engine.sql.ast.Term;
@@ -15,6 +16,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -73,30 +75,49 @@ public final class SelectList {
 
     public Output unaliased(Term term) {
         Scope.Entry column = scope.entry(term);
-        return new Output(
-                term,
-                column != null ? column.name() : Ascii.truncate(Printer.columnName(term), LONGEST_NAME, "..."),
-                false);
+        return new Output(term, column != null ? column.name() : textOf(term), false);
+    }
+
+    /** What a column that is computed, and has no alias, is called. */
+    static String textOf(Term term) {
+        return Ascii.truncate(Printer.columnName(term), LONGEST_NAME, "...");
+    }
+
+    /** The keys of ORDER BY, with ALL written out as each position of the select list. */
+    public List<Order> sortKeys(List<Order> orderBy) {
+        if (orderBy.size() != 1 || !isAll(orderBy.get(0).term())) {
+            return orderBy;
+        }
+        Order all = orderBy.get(0);
+        return LongStream.rangeClosed(1, outputs.size())
+                .mapToObj(position -> all.with(new Term.Literal(all.term().at(), position)))
+                .toList();
+    }
+
+    private boolean isAll(Term term) {
+        return term instanceof Term.Name all
+                && all.text().equalsIgnoreCase("all")
+                && !scope.has(all)
+                && named(all) == null;
     }
 
     /** In GROUP BY a column comes before an alias of the same name. */
     public List<Term> groupKeys(List<Term> groupBy) {
-        if (groupBy.size() == 1
-                && groupBy.get(0) instanceof Term.Name all
-                && all.text().equalsIgnoreCase("all")
-                && !scope.has(all)
-                && named(all) == null) {
+        if (groupBy.size() == 1 && isAll(groupBy.get(0))) {
             return outputs.stream()
                     .map(Output::term)
                     .filter(term -> !followsGrouping(term) && !(term instanceof Term.Literal))
                     .toList();
         }
-        groupBy.forEach(this::refuseShadowedBucket);
-        return groupBy.stream()
-                .map(term -> term instanceof Term.Literal ordinal
-                        ? ordinal(ordinal, "GROUP BY")
-                        : withAliases(term, name -> true))
-                .toList();
+        return groupBy.stream().map(this::groupKey).toList();
+    }
+
+    private Term groupKey(Term term) {
+        if (term instanceof Term.KeySets) {
+            return term.mapArgs(this::groupKey);
+        }
+        refuseShadowedBucket(term);
+        return term instanceof Term.Literal ordinal ? ordinal(ordinal, "GROUP BY") : withAliases(term, name -> true);
     }
 
     /** With the column as the key, each time would be a group of its own, shown under its bucket's start. */
@@ -141,7 +162,10 @@ public final class SelectList {
 
     /** Whether a term has a call that is computed from the groups, or after them. */
     static boolean followsGrouping(Term term) {
-        return term.contains(part -> Aggregates.isCall(part) || part instanceof Term.Over || GapFills.isFill(part));
+        return term.contains(part -> Aggregates.isCall(part)
+                || part instanceof Term.Over
+                || GapFills.isFill(part)
+                || GroupingSets.isCall(part));
     }
 
     private @Nullable Term named(Term term) {

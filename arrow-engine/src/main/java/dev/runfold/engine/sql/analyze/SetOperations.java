@@ -10,13 +10,18 @@ import dev.runfold.engine.plan.logical.Unnest;
 import dev.runfold.engine.sql.ast.Position;
 import dev.runfold.engine.sql.ast.Source;
 import dev.runfold.engine.sql.ast.Source.SetOperator;
+import dev.runfold.engine.sql.ast.Term;
 import dev.runfold.engine.sql.parse.Limits;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.memory.DataType;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -25,8 +30,11 @@ import org.jspecify.annotations.Nullable;
 public final class SetOperations {
     private SetOperations() {}
 
-    /** {@code operands} are the operation's, planned. */
-    public static Relation plan(Source.SetOperation operation, List<Relation> operands) {
+    /** {@code written} are the operation's operands, planned. */
+    public static Relation plan(Source.SetOperation operation, List<Relation> written) {
+        List<Relation> operands = operation.byName()
+                ? aligned(written, operation.operands().get(0).at())
+                : written;
         Relation first = operands.get(0);
         List<DataType> types = commonTypes(operation, operands);
         List<SetOperator> operators = operation.operators();
@@ -71,6 +79,42 @@ public final class SetOperations {
             };
         }
         return new Relation(all, first.names(), depth, first.time());
+    }
+
+    /** Gives each operand the columns of all, null where it lacks one. As in DuckDB, names may differ in case. */
+    private static List<Relation> aligned(List<Relation> operands, Position at) {
+        List<String> names = new ArrayList<>();
+        List<Map<Integer, Integer>> places = new ArrayList<>();
+        for (Relation operand : operands) {
+            Map<Integer, Integer> own = new HashMap<>();
+            Set<String> unmatched = new HashSet<>(names);
+            operand.names().forEach(unmatched::remove);
+            for (String name : operand.names()) {
+                String spelled =
+                        names.contains(name) ? name : new Term.Name(at, List.of(name), null, 1).among(unmatched);
+                if (spelled == null) {
+                    names.add(name);
+                    Limits.checkColumns(names.size(), at);
+                }
+                unmatched.remove(spelled);
+                own.put(names.indexOf(spelled == null ? name : spelled), own.size());
+            }
+            places.add(own);
+        }
+        List<Relation> aligned = new ArrayList<>();
+        for (Relation operand : operands) {
+            Map<Integer, Integer> own = places.get(aligned.size());
+            Plan.Project selected = (Plan.Project) operand.plan();
+            List<Expr> outputs = IntStream.range(0, names.size())
+                    .mapToObj(own::get)
+                    .map(place -> place == null
+                            ? new Expr.Literal(DataType.STRING, null)
+                            : selected.outputs().get(place))
+                    .toList();
+            aligned.add(
+                    new Relation(new Plan.Project(selected.input(), outputs), names, operand.depth(), operand.time()));
+        }
+        return aligned;
     }
 
     private static boolean isUnion(SetOperator operator) {

@@ -72,7 +72,7 @@ public record Shape(
                 .toList();
         Term having = select.having() == null ? null : lift.apply(list.withAliases(select.having(), usable));
         Term qualify = select.picking().qualify();
-        List<Order> order = select.orderBy().stream()
+        List<Order> order = list.sortKeys(select.orderBy()).stream()
                 .map(key -> key.with(sortTerm.apply(key.term())))
                 .toList();
         return new Shape(

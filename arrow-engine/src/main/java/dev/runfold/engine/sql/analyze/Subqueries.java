@@ -2,7 +2,10 @@ package dev.runfold.engine.sql.analyze;
 
 import dev.runfold.engine.expr.Callee;
 import dev.runfold.engine.expr.Expr;
+import dev.runfold.engine.expr.Op;
+import dev.runfold.engine.function.aggregate.AggregateCall;
 import dev.runfold.engine.plan.logical.Plan;
+import dev.runfold.engine.sql.ast.Operator;
 import dev.runfold.engine.sql.ast.Select;
 import dev.runfold.engine.sql.ast.Term;
 import dev.runfold.engine.sql.parse.Limits;
@@ -95,12 +98,44 @@ public final class Subqueries {
             DataType common =
                     binder.commonType(List.of(sought, new Operand(values, new Expr.ColumnRef(0, type))), type, "IN");
             if (common.isArray()) {
-                throw term.at().error(ErrorCode.TYPE_MISMATCH, "IN cannot compare arrays; UNNEST gives their elements");
+                throw term.at()
+                        .error(
+                                ErrorCode.TYPE_MISMATCH,
+                                "IN, ANY and ALL cannot compare arrays; UNNEST gives their elements");
             }
             args.add(binder.convert(sought, common, "the operand of IN"));
         }
         term.args().stream().skip(query.operands()).forEach(name -> args.add(binder.bind(name)));
+        Operator comparison = term.kind().comparison();
+        if (comparison != null) {
+            return any(query, Op.valueOf(comparison.name()), args.get(0), args.subList(1, args.size()), binder);
+        }
         return new Expr.Call(query, args, term.kind() == Term.Subquery.Kind.SCALAR ? types.get(0) : DataType.BOOL);
+    }
+
+    /** A comparison holds for some row if it does for the least or greatest value. Otherwise a null row makes it unknown. */
+    private static Expr any(Query query, Op op, Expr sought, List<Expr> outer, TermBinder binder) {
+        Expr value = Exprs.cast(new Expr.ColumnRef(0, query.plan.types().get(0)), sought.type());
+        Term.Subquery scalar =
+                new Term.Subquery(query.term.at(), Term.Subquery.Kind.SCALAR, query.term.query(), 0, List.of());
+        BiFunction<String, Expr, Expr> overAll = (function, argument) -> new Expr.Call(
+                new Query(
+                        scalar,
+                        new Plan.Aggregate(query.plan, List.of(), List.of(AggregateCall.of(function, argument))),
+                        query.outerNames),
+                outer,
+                argument.type());
+        List<Expr> tests = new ArrayList<>();
+        if (op != Op.LT && op != Op.LE) {
+            tests.add(Exprs.test(op, sought, overAll.apply("min", value)));
+        }
+        if (op != Op.GT && op != Op.GE) {
+            tests.add(Exprs.test(op, binder.analysis().repeat(sought, scalar.at()), overAll.apply("max", value)));
+        }
+        // This is null for no rows.
+        Expr hasNull = overAll.apply("max", Exprs.test(Op.IS_NULL, value));
+        tests.add(Exprs.test(Op.AND, hasNull, new Expr.Literal(DataType.BOOL, null)));
+        return Exprs.test(Op.AND, Exprs.test(Op.NOT, Exprs.test(Op.IS_NULL, hasNull)), Exprs.anyOf(tests));
     }
 
     private Query plan(Term.Subquery term, TermBinder binder) {

@@ -44,6 +44,37 @@ final class SubqueryJoins {
                 : call);
     }
 
+    /** Each left row with the subquery's rows for it that meet a condition on such pairs. {@code outer} reads the left rows. */
+    static Plan lateral(Plan left, List<Expr> outer, Pulled inner, Expr condition, boolean keepsLeft) {
+        List<Expr> own = Plan.columnsOf(left.types());
+        int width = own.size();
+        List<Expr> values = inner.outputs().stream()
+                .map(output -> joined(output, width, outer))
+                .toList();
+        Expr belongs = joined(Expr.allOf(inner.conditions()), width, outer);
+        List<Expr> both = concat(own, values);
+        Expr kept = condition.mapColumns(both::get);
+        Plan pairs;
+        if (inner.having() != null) {
+            pairs = new Join(Join.Kind.LEFT, left, inner.plan(), belongs);
+            kept = Exprs.test(Op.AND, joined(inner.having(), width, outer), kept);
+        } else if (keepsLeft) {
+            Plan marked = Plans.extended(inner.plan(), List.of(Expr.Literal.TRUE));
+            pairs = new Join(Join.Kind.LEFT, left, marked, Expr.allOf(concat(belongs.conjuncts(), kept.conjuncts())));
+            kept = new Expr.ColumnRef(pairs.types().size() - 1, DataType.BOOL);
+        } else {
+            pairs = new Join(Join.Kind.INNER, left, inner.plan(), belongs);
+        }
+        if (!keepsLeft) {
+            return new Plan.Project(Plans.filtered(pairs, kept.conjuncts()), both);
+        }
+        List<Expr> columns = new ArrayList<>(own);
+        for (Expr value : values) {
+            columns.add(Exprs.call(Op.CASE, value.type(), kept, value, new Expr.Literal(value.type(), null)));
+        }
+        return new Plan.Project(pairs, columns);
+    }
+
     /** Keeps the rows for which a term of a filter is true. */
     void filter(Expr term) {
         boolean negated = term instanceof Expr.Call not && not.op() == Op.NOT;
@@ -116,7 +147,13 @@ final class SubqueryJoins {
         boolean readsOriginal = outer.stream()
                 .allMatch(
                         column -> column.columns().length() <= original.types().size());
-        return new Decorrelator(analysis, query, readsOriginal ? original : rows, outer).subquery(query.plan);
+        return new Decorrelator(
+                        analysis,
+                        query.term.at(),
+                        query.term.kind() == Kind.EXISTS,
+                        readsOriginal ? original : rows,
+                        outer)
+                .subquery(query.plan);
     }
 
     private Expr joinEqual(Join.Kind kind, Pulled inner, List<Expr> sought, List<Expr> outer) {

@@ -63,6 +63,13 @@ public final class TermBinder {
         return scope.has(name) || (outer != null && outer.has(name));
     }
 
+    /** The columns that differ from a name only in case: those of this query, or else of the nearest one around it. */
+    List<Term.Name> spellings(Term.Name name) {
+        Correlation outer = subqueries.correlation();
+        List<Term.Name> own = scope.spellings(name);
+        return outer == null || !own.isEmpty() || scope.isBydbql() ? own : outer.spellings(name);
+    }
+
     /** The scope that has the column that a term names: this one, unless only that of a query around it does. */
     Scope scopeOf(Term term) {
         Correlation outer = subqueries.correlation();

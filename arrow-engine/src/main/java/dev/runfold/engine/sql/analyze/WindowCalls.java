@@ -32,12 +32,13 @@ final class WindowCalls {
     /** {@code order} is the window's, bound. */
     static WindowCall bind(Term.Over over, List<SortKey> order, TermBinder binder) {
         WindowClause.Frame written = over.window().frame();
+        boolean byRange = written != null && written.unit() != WindowClause.Unit.ROWS;
         WindowFrame frame = written == null
                 ? WindowFrame.DEFAULT
                 : new WindowFrame(
-                        written.byRange(),
-                        bound(written.start(), written.byRange(), order, binder),
-                        bound(written.end(), written.byRange(), order, binder));
+                        byRange,
+                        bound(written.start(), byRange, order, binder),
+                        bound(written.end(), byRange, order, binder));
         WindowFunction function = WindowFunctions.find(over.call().function());
         return function == null
                 ? new WindowCall.Aggregate(aggregate(over, binder), frame)

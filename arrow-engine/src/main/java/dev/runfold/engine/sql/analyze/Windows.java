@@ -8,6 +8,7 @@ import dev.runfold.engine.function.window.WindowFrame;
 import dev.runfold.engine.function.window.WindowFunctions;
 import dev.runfold.engine.plan.logical.Plan;
 import dev.runfold.engine.plan.logical.Window;
+import dev.runfold.engine.sql.ast.Order;
 import dev.runfold.engine.sql.ast.Term;
 import dev.runfold.engine.sql.ast.WindowClause;
 import dev.runfold.engine.sql.parse.Limits;
@@ -41,11 +42,38 @@ public final class Windows {
 
     /** Keeps the first row by {@code order} of those that agree on {@code keys}. The rows gain a column. */
     public static Plan firstOfEach(Plan rows, List<Expr> keys, List<SortKey> order) {
+        return new Plan.Filter(
+                numbered(rows, keys, order),
+                Exprs.test(Op.EQ, new Expr.ColumnRef(rows.types().size(), DataType.INT), Exprs.integer(1)));
+    }
+
+    /** The rows, each with its number from 1 among those that agree on {@code keys}. */
+    static Window numbered(Plan rows, List<Expr> keys, List<SortKey> order) {
         WindowCall number =
                 new WindowCall.Positional(WindowFunctions.ROW_NUMBER, List.of(), false, WindowFrame.DEFAULT);
-        return new Plan.Filter(
-                new Window(rows, keys, order, List.of(number)),
-                Exprs.test(Op.EQ, new Expr.ColumnRef(rows.types().size(), DataType.INT), Exprs.integer(1)));
+        return new Window(rows, keys, order, List.of(number));
+    }
+
+    /** Turns each frame of GROUPS into a RANGE over a slot that numbers the groups of peers. */
+    public Term numberPeers(Term term, TermBinder binder) {
+        if (!(term instanceof Term.Over over)) {
+            return occurIn(term) ? term.mapArgs(arg -> numberPeers(arg, binder)) : term;
+        }
+        WindowClause window = over.window();
+        WindowClause.Frame frame = window.frame();
+        if (frame == null || frame.unit() != WindowClause.Unit.GROUPS) {
+            return term;
+        }
+        Term number = lift(
+                new Term.Over(
+                        Term.Call.of(term.at(), "dense_rank"),
+                        false,
+                        new WindowClause(window.partition(), window.order(), null)),
+                binder);
+        return new Term.Over(
+                over.call(),
+                over.ignoresNulls(),
+                new WindowClause(window.partition(), List.of(Order.ascending(number)), frame));
     }
 
     /** Replaces each call with OVER by a slot. */

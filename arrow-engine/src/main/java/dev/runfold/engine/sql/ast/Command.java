@@ -98,4 +98,6 @@ public sealed interface Command {
             Column column,
             boolean marked,
             @Nullable Boolean nullable) {}
+
+    record DescribeQuery(Select query) implements Command {}
 }

@@ -5,7 +5,9 @@ import static java.util.stream.Collectors.joining;
 import com.google.protobuf.ByteString;
 import dev.runfold.engine.catalog.Column;
 import dev.runfold.engine.catalog.SqlText;
+import dev.runfold.engine.function.window.WindowFrame;
 import java.math.BigDecimal;
+import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Locale;
@@ -39,7 +41,7 @@ public final class Printer {
         boolean outer = bydbql;
         bydbql = select.isBydbql();
         list(
-                "WITH ",
+                select.with().stream().anyMatch(Select.Named::mayRecur) ? "WITH RECURSIVE " : "WITH ",
                 select.with(),
                 " ",
                 named ->
@@ -49,7 +51,7 @@ public final class Printer {
         } else if (select.from() instanceof Source.SetOperation operation) {
             add("(").select(operation.operands().get(0));
             for (int nth = 0; nth < operation.operators().size(); nth++) {
-                add(") " + words(operation.operators().get(nth)) + " (")
+                add(") " + words(operation.operators().get(nth)) + (operation.byName() ? " BY NAME (" : " ("))
                         .select(operation.operands().get(nth + 1));
             }
             add(")");
@@ -74,11 +76,7 @@ public final class Printer {
         } else if (select.items().isEmpty()) {
             add("()");
         }
-        list(
-                top == null ? "" : ", ",
-                select.items(),
-                "",
-                item -> term(item.term(), 0).alias(item.alias()));
+        items(top == null ? "" : ", ", select.items(), "");
         if (select.from() != null) {
             add(" FROM ").source(select.from(), List.of());
         }
@@ -98,7 +96,8 @@ public final class Printer {
                     .terms(" IN ", in.groups(), "")
                     .terms(" ON (", in.stages(), ") STAGES");
         } else if (source instanceof Source.Nested nested) {
-            return add("(").select(nested.query())
+            return add(nested.lateral() ? "LATERAL (" : "(")
+                    .select(nested.query())
                     .add(")")
                     .alias(nested.alias())
                     .terms(" (", columns, ")");
@@ -106,6 +105,19 @@ public final class Printer {
             return term(function.call(), 0).alias(function.alias()).terms(" (", columns, ")");
         } else if (source instanceof Source.Renamed renamed) {
             return source(renamed.source(), renamed.columns());
+        } else if (source instanceof Source.Pivot pivot) {
+            source(pivot.source(), List.of()).items(" PIVOT (", pivot.aggregates(), " FOR");
+            pivot.on().forEach(on -> clause(" ", on.term()).items(" IN (", on.values(), ")"));
+            return terms(" GROUP BY ", pivot.keys(), "")
+                    .add(")")
+                    .alias(pivot.alias())
+                    .terms(" (", columns, ")");
+        } else if (source instanceof Source.Unpivot unpivot) {
+            return source(unpivot.source(), List.of())
+                    .add(unpivot.keepsNulls() ? " UNPIVOT INCLUDE NULLS (" : " UNPIVOT (")
+                    .items(name(unpivot.value()) + " FOR " + name(unpivot.name()) + " IN (", unpivot.columns(), "))")
+                    .alias(unpivot.alias())
+                    .terms(" (", columns, ")");
         }
         Source.Joined join = (Source.Joined) source;
         List<Term.Name> using = join.using();
@@ -131,7 +143,11 @@ public final class Printer {
 
             return add("?");
         } else if (term instanceof Term.Star star) {
-            return add(star.qualifier().isEmpty() ? "*" : path(star.qualifier()) + ".*");
+            return star(star);
+        } else if (term instanceof Term.KeySets sets) {
+            return add(sets.kind() == Term.KeySets.Kind.LIST ? "(" : words(sets.kind()) + " (")
+                    .terms("", sets.args(), "")
+                    .add(")");
         } else if (term instanceof Term.Call call) {
             add(lowerCaseFunctions ? call.function() : call.function().toUpperCase(Locale.ROOT));
             return add(call.distinct() ? "(DISTINCT " : "(")
@@ -144,9 +160,13 @@ public final class Printer {
                     .add(over.ignoresNulls() ? " IGNORE NULLS" : "")
                     .window(over.window());
         } else if (term instanceof Term.Subquery subquery) {
-            boolean in = subquery.kind() == Term.Subquery.Kind.IN;
+            boolean in = subquery.operands() > 0;
+            Operator comparison = subquery.kind().comparison();
             if (in) {
-                terms("((", subquery.args().subList(0, subquery.operands()), ") IN ");
+                terms(
+                        "((",
+                        subquery.args().subList(0, subquery.operands()),
+                        comparison == null ? ") IN " : ") " + comparison.symbol() + " ANY ");
             }
             return add(subquery.kind() == Term.Subquery.Kind.EXISTS ? "EXISTS (" : "(")
                     .select(subquery.query())
@@ -210,15 +230,42 @@ public final class Printer {
         };
     }
 
+    private Printer star(Term.Star star) {
+        add(star.qualifier() == null ? "*" : path(star.qualifier().parts()) + ".*");
+        List<Term> excluded = new ArrayList<>();
+        List<Select.Item> replaced = new ArrayList<>();
+        List<Select.Item> renamed = new ArrayList<>();
+        for (Term.Star.Change change : star.changes()) {
+            if (change.value() != null) {
+                replaced.add(new Select.Item(change.value(), change.alias()));
+            } else if (change.alias() != null) {
+                renamed.add(new Select.Item(change.column(), change.alias()));
+            } else {
+                excluded.add(change.column());
+            }
+        }
+        return terms(" EXCLUDE (", excluded, ")")
+                .items(" REPLACE (", replaced, ")")
+                .items(" RENAME (", renamed, ")");
+    }
+
+    private Printer items(String before, List<Select.Item> items, String after) {
+        return list(before, items, after, item -> term(item.term(), 0).alias(item.alias()));
+    }
+
     private Printer window(WindowClause window) {
         int open = add(" OVER (").out.length();
         terms(" PARTITION BY ", window.partition(), "").orders(window.order());
         WindowClause.Frame frame = window.frame();
         if (frame != null) {
-            add(frame.byRange() ? " RANGE BETWEEN" : " ROWS BETWEEN")
+            add(" " + frame.unit() + " BETWEEN")
                     .bound(frame.start())
                     .add(" AND")
-                    .bound(frame.end());
+                    .bound(frame.end())
+                    .add(
+                            frame.exclusion() == WindowFrame.Exclusion.NO_OTHERS
+                                    ? ""
+                                    : " EXCLUDE " + words(frame.exclusion()));
         }
         // Each clause begins with a space, which the first does not need.
         out.delete(open, open + 1);

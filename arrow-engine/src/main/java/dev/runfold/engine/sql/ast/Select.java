@@ -1,6 +1,7 @@
 package dev.runfold.engine.sql.ast;
 
 import java.util.List;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -32,8 +33,8 @@ public record Select(
             return Stream.concat(Stream.ofNullable(qualify), distinctOn.stream());
         }
     }
-    /** One query of a {@code WITH}. */
-    public record Named(Term.Name name, Select query) {}
+    /** One query of a {@code WITH}. Under RECURSIVE it may read itself. */
+    public record Named(Term.Name name, Select query, boolean mayRecur) {}
 
     public record Top(Term count, Order rank) {}
 
@@ -71,13 +72,35 @@ public record Select(
 
     /** {@code SELECT * FROM source}. */
     public static Select all(Position at, Source source) {
-        return of(at, false, List.of(new Item(new Term.Star(at, List.of()), null)), source, null, List.of(), null);
+        return of(at, false, List.of(new Item(new Term.Star(at), null)), source, null, List.of(), null);
     }
 
     /** This query with another ORDER BY, LIMIT and OFFSET. */
     public Select paged(List<Order> orderBy, @Nullable Term limit, @Nullable Term offset) {
         return new Select(
                 at, with, distinct, top, items, from, where, groupBy, having, orderBy, limit, offset, traced, picking);
+    }
+
+    /** This query with another select list and WHERE, and the terms of the clauses after those replaced. */
+    public Select rewritten(List<Item> items, @Nullable Term where, UnaryOperator<Term> later) {
+        Term qualify = picking.qualify();
+        return new Select(
+                at,
+                with,
+                distinct,
+                top,
+                items,
+                from,
+                where,
+                groupBy.stream().map(later).toList(),
+                having == null ? null : later.apply(having),
+                orderBy.stream().map(key -> key.with(later.apply(key.term()))).toList(),
+                limit,
+                offset,
+                traced,
+                new Picking(
+                        qualify == null ? null : later.apply(qualify),
+                        picking.distinctOn().stream().map(later).toList()));
     }
 
     /** This query with the WITH and the QUERY_TRACE of the one that it replaces. */

@@ -12,7 +12,35 @@ public sealed interface Source {
     /** {@code measure IN groups}, which gives the query BydbQL's conventions. */
     record InGroups(Term.Name measure, List<Term.Name> groups, List<Term.Name> stages) implements Source {}
 
-    record Nested(Select query, @Nullable String alias) implements Source {}
+    /** A subquery. It may read the sources before it; {@code lateral} is whether it says so. */
+    record Nested(Select query, @Nullable String alias, boolean lateral) implements Source {
+        public Nested(Select query, @Nullable String alias) {
+            this(query, alias, false);
+        }
+    }
+
+    /** The aggregates for each combination of the listed values, side by side. With no keys, all other columns are the keys. */
+    record Pivot(
+            Position at,
+            Source source,
+            List<On> on,
+            List<Select.Item> aggregates,
+            List<Term> keys,
+            @Nullable String alias)
+            implements Source {
+        public record On(Term term, List<Select.Item> values) {}
+    }
+
+    /** A row for each of some columns, with its name in the column {@code name} and its value in {@code value}. */
+    record Unpivot(
+            Position at,
+            Source source,
+            List<Select.Item> columns,
+            String name,
+            String value,
+            boolean keepsNulls,
+            @Nullable String alias)
+            implements Source {}
 
     /** A source whose alias has a list of names for its first columns. */
     record Renamed(Source source, List<Term.Name> columns) implements Source {}
@@ -35,7 +63,7 @@ public sealed interface Source {
     record ValueRows(List<List<Term>> rows) implements Source {}
 
     /** Queries with an operator between each two, held as a query that selects all of the result. */
-    record SetOperation(List<Select> operands, List<SetOperator> operators) implements Source {}
+    record SetOperation(List<Select> operands, List<SetOperator> operators, boolean byName) implements Source {}
 
     enum JoinKind {
         INNER,

@@ -3,7 +3,9 @@ package dev.runfold.engine.sql.ast;
 import dev.runfold.engine.catalog.Column;
 import dev.runfold.memory.DataType;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
@@ -12,8 +14,17 @@ import org.jspecify.annotations.Nullable;
 public sealed interface Term {
     Position at();
 
-    /** A column or alias. {@code kind} is what {@code ::tag} or {@code ::field} asks for. */
-    record Name(Position at, List<String> parts, Column.@Nullable Kind kind) implements Term {
+    /**
+     * A column or alias. {@code kind} is what {@code ::tag} or {@code ::field} asks for.
+     *
+     * @param unquoted has a bit for each part that was written without quotes, and so may differ in case from what it names
+     */
+    record Name(Position at, List<String> parts, Column.@Nullable Kind kind, int unquoted) implements Term {
+        /** A name that only matches exactly. */
+        public Name(Position at, List<String> parts, Column.@Nullable Kind kind) {
+            this(at, parts, kind, 0);
+        }
+
         public static Name of(Position at, String name) {
             return new Name(at, List.of(name), null);
         }
@@ -26,6 +37,50 @@ public sealed interface Term {
         public String text() {
             return String.join(".", parts);
         }
+
+        public Name withKind(Column.Kind other) {
+            return new Name(at, parts, other, unquoted);
+        }
+
+        /** One part as a name of its own. */
+        public Name part(int index) {
+            return new Name(at, List.of(parts.get(index)), null, unquoted >> index & 1);
+        }
+
+        /** Whether this is one word without quotes, which could be a keyword. */
+        public boolean isWord(String word) {
+            return parts.size() == 1 && unquoted != 0 && text().equalsIgnoreCase(word);
+        }
+
+        /** This name as {@code known} spells it; null if they differ in more than the case of unquoted parts. */
+        public @Nullable Name spelledAs(String known) {
+            if (!known.equalsIgnoreCase(text())) {
+                return null;
+            }
+            List<String> spelled = new ArrayList<>();
+            int start = 0;
+            for (String part : parts) {
+                String own = known.substring(start, start + part.length());
+                if ((unquoted >> spelled.size() & 1) == 0 && !own.equals(part)) {
+                    return null;
+                }
+                spelled.add(own);
+                start += part.length() + 1;
+            }
+            return new Name(at, spelled, kind);
+        }
+
+        /** This name if it is known, else the one known name that differs only in case, else null. */
+        public @Nullable String among(Collection<String> known) {
+            if (known.contains(text())) {
+                return text();
+            }
+            List<String> alike = known.stream()
+                    .filter(other -> spelledAs(other) != null)
+                    .distinct()
+                    .toList();
+            return alike.size() == 1 ? alike.get(0) : null;
+        }
     }
 
     /** The value is a Long, BigDecimal, Double, Boolean, String, ByteString or null. */
@@ -34,8 +89,29 @@ public sealed interface Term {
     /** Counted from 0. */
     record Parameter(Position at, int index) implements Term {}
 
-    /** {@code *} or {@code qualifier.*}; the qualifier is empty for the first. */
-    record Star(Position at, List<String> qualifier) implements Term {}
+    /** {@code *} or {@code qualifier.*}. */
+    record Star(Position at, @Nullable Name qualifier, List<Change> changes) implements Term {
+        public Star(Position at) {
+            this(at, null, List.of());
+        }
+
+        /** What EXCLUDE does to a column if it has neither value nor alias, REPLACE if it has both, and else RENAME. */
+        public record Change(
+                Name column, @Nullable Term value, @Nullable String alias) {}
+    }
+
+    /** A part of GROUP BY that stands for sets of keys. A list is one set. */
+    record KeySets(Position at, Kind kind, List<Term> args) implements Term {
+        /** The functions that tell which keys a row's set lacks. */
+        public static final Set<String> FUNCTIONS = Set.of("grouping", "grouping_id");
+
+        public enum Kind {
+            LIST,
+            ROLLUP,
+            CUBE,
+            GROUPING_SETS
+        }
+    }
 
     record Operation(Position at, Operator operator, List<Term> args) implements Term {
         public static Operation of(Position at, Operator operator, Term... args) {
@@ -72,10 +148,26 @@ public sealed interface Term {
      * @param args those values; after them, analysis adds the columns that the query reads from outside
      */
     record Subquery(Position at, Kind kind, Select query, int operands, List<Term> args) implements Term {
+        /** The last five are true if the comparison holds for any row; IN is that for equality. */
         public enum Kind {
-            SCALAR,
-            EXISTS,
-            IN
+            SCALAR(null),
+            EXISTS(null),
+            IN(null),
+            NE_ANY(Operator.NE),
+            LT_ANY(Operator.LT),
+            LE_ANY(Operator.LE),
+            GT_ANY(Operator.GT),
+            GE_ANY(Operator.GE);
+
+            private final @Nullable Operator comparison;
+
+            Kind(@Nullable Operator comparison) {
+                this.comparison = comparison;
+            }
+
+            public @Nullable Operator comparison() {
+                return comparison;
+            }
         }
     }
 
@@ -98,22 +190,14 @@ public sealed interface Term {
 
         @Override
         public Over mapArgs(UnaryOperator<Term> replacement) {
-            UnaryOperator<List<Order>> keys = order -> order.stream()
-                    .map(key -> key.with(replacement.apply(key.term())))
-                    .toList();
-            Term filter = call.filter();
             return new Over(
-                    new Call(
-                            at(),
-                            call.function(),
-                            call.args().stream().map(replacement).toList(),
-                            call.distinct(),
-                            keys.apply(call.order()),
-                            filter == null ? null : replacement.apply(filter)),
+                    (Call) call.mapParts(replacement),
                     ignoresNulls,
                     new WindowClause(
                             window.partition().stream().map(replacement).toList(),
-                            keys.apply(window.order()),
+                            window.order().stream()
+                                    .map(key -> key.with(replacement.apply(key.term())))
+                                    .toList(),
                             window.frame()));
         }
     }
@@ -139,12 +223,31 @@ public sealed interface Term {
         }
         if (this instanceof Operation operation) {
             return new Operation(at(), operation.operator(), args);
+        } else if (this instanceof KeySets sets) {
+            return new KeySets(at(), sets.kind(), args);
         } else if (this instanceof Subquery subquery) {
             return new Subquery(at(), subquery.kind(), subquery.query(), subquery.operands(), args);
         } else if (this instanceof Call call) {
             return new Call(at(), call.function(), args, call.distinct(), call.order(), call.filter());
         }
         return this instanceof Cast cast ? new Cast(at(), args.get(0), cast.type()) : this;
+    }
+
+    /** As {@link #mapArgs}, and replaces a call's order and filter too. */
+    default Term mapParts(UnaryOperator<Term> replacement) {
+        if (!(this instanceof Call call)) {
+            return mapArgs(replacement);
+        }
+        Term filter = call.filter();
+        return new Call(
+                at(),
+                call.function(),
+                call.args().stream().map(replacement).toList(),
+                call.distinct(),
+                call.order().stream()
+                        .map(key -> key.with(replacement.apply(key.term())))
+                        .toList(),
+                filter == null ? null : replacement.apply(filter));
     }
 
     /** Whether this term, or any term within it, passes the test. */

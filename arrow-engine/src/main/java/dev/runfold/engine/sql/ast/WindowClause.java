@@ -7,8 +7,13 @@ import org.jspecify.annotations.Nullable;
 /** What follows OVER, with any named window written out. */
 public record WindowClause(
         List<Term> partition, List<Order> order, @Nullable Frame frame) {
-    /** ROWS, or else RANGE. */
-    public record Frame(boolean byRange, Bound start, Bound end) {}
+    public record Frame(Unit unit, Bound start, Bound end, WindowFrame.Exclusion exclusion) {}
+
+    public enum Unit {
+        ROWS,
+        RANGE,
+        GROUPS
+    }
 
     public record Bound(WindowFrame.Edge edge, @Nullable Term offset) {}
 }

@@ -57,17 +57,18 @@ public final class Bydbql {
 
     public static Shape shape(Select select, TermBinder binder, boolean nested) {
         if (select.picking().terms().findAny().isPresent()
+                || select.groupBy().stream().anyMatch(Term.KeySets.class::isInstance)
                 || select.items().stream().anyMatch(item -> Windows.occurIn(item.term()))) {
             throw select.at()
                     .error(
                             ErrorCode.INVALID_STATEMENT,
-                            "windows, QUALIFY and DISTINCT ON need the SQL form, FROM group.measure");
+                            "grouping sets, windows, QUALIFY and DISTINCT ON need the SQL form, FROM group.measure");
         }
         return new Bydbql(select, binder, nested).shape();
     }
 
     private Shape shape() {
-        List<Order> written = select.orderBy().stream()
+        List<Order> written = list.sortKeys(select.orderBy()).stream()
                 .map(order -> order.with(sortTerm(order.term())))
                 .toList();
         written.stream().filter(order -> !Aggregates.occurIn(order.term())).forEach(inputOrder::add);

@@ -19,6 +19,7 @@ import dev.runfold.engine.generated.SqlParser.CreateMeasureContext;
 import dev.runfold.engine.generated.SqlParser.CreateViewContext;
 import dev.runfold.engine.generated.SqlParser.DeleteContext;
 import dev.runfold.engine.generated.SqlParser.DescribeContext;
+import dev.runfold.engine.generated.SqlParser.DescribeQueryContext;
 import dev.runfold.engine.generated.SqlParser.DropColumnContext;
 import dev.runfold.engine.generated.SqlParser.DropGroupContext;
 import dev.runfold.engine.generated.SqlParser.DropMeasureContext;
@@ -213,6 +214,11 @@ final class CommandBuilder extends SqlBaseVisitor<Command> {
     }
 
     @Override
+    public Command visitDescribeQuery(DescribeQueryContext describe) {
+        return new Command.DescribeQuery(selects.select(describe.query()));
+    }
+
+    @Override
     public Command visitMaintain(MaintainContext maintain) {
         return new Command.Maintain(names(maintain.names()), maintain.COMPACT() != null);
     }
@@ -232,7 +238,7 @@ final class CommandBuilder extends SqlBaseVisitor<Command> {
 
     private static Term.Name columnName(ColumnNameContext column) {
         Column.Kind kind = column.TAG() != null ? Column.Kind.TAG : column.FIELD() != null ? Column.Kind.FIELD : null;
-        return new Term.Name(at(column), name(column.path()).parts(), kind);
+        return kind == null ? name(column.path()) : name(column.path()).withKind(kind);
     }
 
     private static Command.Target target(

@@ -8,6 +8,7 @@ import dev.runfold.engine.function.scalar.ScalarFunctions;
 import dev.runfold.engine.function.window.WindowFunctions;
 import dev.runfold.engine.sql.ast.Position;
 import dev.runfold.engine.sql.ast.Source;
+import dev.runfold.engine.sql.ast.Term;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
 import java.util.List;
@@ -27,12 +28,17 @@ public final class FunctionNames {
         if (ScalarFunctions.find(name) == null
                 && !AggregateFunctions.names().contains(name)
                 && !WindowFunctions.names().contains(name)
+                && !Term.KeySets.FUNCTIONS.contains(name)
                 && !Source.TableFunction.NAMES.contains(name)) {
             throw unknown(name, at);
         }
     }
 
     public static RunfoldException unknown(String name, Position at) {
+        if (name.equals("columns")) {
+            return at.error(
+                    ErrorCode.UNSUPPORTED, "there is no COLUMNS(...); list the columns, or write * EXCLUDE (...)");
+        }
         return at.error(
                 ErrorCode.UNKNOWN_NAME,
                 "there is no function " + Limits.brief(name)

@@ -58,7 +58,9 @@ final class JoinedNames {
             int before = type(in, next - 1);
             int type = type(in, next);
             out.add(in.get(next++));
-            query |= type == SqlLexer.SELECT || type == SqlLexer.VALUES;
+            boolean reshapes = (type == SqlLexer.PIVOT || type == SqlLexer.UNPIVOT)
+                    && (before == Token.EOF || before == SqlLexer.AS || before == SqlLexer.EXPLAIN);
+            query |= type == SqlLexer.SELECT || type == SqlLexer.VALUES || type == SqlLexer.FROM || reshapes;
             if (type == SqlLexer.OPEN) {
                 callers.push(before);
             } else if (type == SqlLexer.CLOSE && callers.size() > 1) {
@@ -68,7 +70,7 @@ final class JoinedNames {
                     && callers.getFirst() != SqlLexer.EXTRACT
                     && callers.getFirst() != SqlLexer.SUBSTRING) {
                 joinSource(columnsOf);
-            } else if (type == SqlLexer.JOIN) {
+            } else if (type == SqlLexer.JOIN || reshapes) {
                 joinSource(columnsOf);
             } else if (type == SqlLexer.ON && startsStages()) {
                 takeNames();

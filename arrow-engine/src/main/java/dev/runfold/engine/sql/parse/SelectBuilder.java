@@ -5,14 +5,21 @@ import static dev.runfold.engine.sql.parse.TermBuilder.name;
 
 import dev.runfold.engine.generated.SqlLexer;
 import dev.runfold.engine.generated.SqlParser.EndingContext;
+import dev.runfold.engine.generated.SqlParser.GroupKeyContext;
+import dev.runfold.engine.generated.SqlParser.GroupKeysContext;
 import dev.runfold.engine.generated.SqlParser.ItemContext;
 import dev.runfold.engine.generated.SqlParser.NameContext;
 import dev.runfold.engine.generated.SqlParser.NamedContext;
 import dev.runfold.engine.generated.SqlParser.NamesContext;
 import dev.runfold.engine.generated.SqlParser.OperandContext;
+import dev.runfold.engine.generated.SqlParser.PathContext;
 import dev.runfold.engine.generated.SqlParser.ProjectionContext;
 import dev.runfold.engine.generated.SqlParser.QueryContext;
+import dev.runfold.engine.generated.SqlParser.RenamingContext;
+import dev.runfold.engine.generated.SqlParser.ReplacementContext;
 import dev.runfold.engine.generated.SqlParser.SelectContext;
+import dev.runfold.engine.generated.SqlParser.SelectedContext;
+import dev.runfold.engine.generated.SqlParser.SetOperatorContext;
 import dev.runfold.engine.generated.SqlParser.TimeClauseContext;
 import dev.runfold.engine.sql.ast.Operator;
 import dev.runfold.engine.sql.ast.Order;
@@ -45,12 +52,6 @@ final class SelectBuilder {
     }
 
     private Select withEndings(QueryContext query) {
-        if (query.RECURSIVE() != null) {
-            throw at(query)
-                    .error(
-                            ErrorCode.INVALID_STATEMENT,
-                            "there is no WITH RECURSIVE; generate_series gives a range of numbers or times");
-        }
         List<Select.Named> with = new ArrayList<>();
         for (NamedContext named : query.named()) {
             Term.Name name = name(named.name());
@@ -61,8 +62,8 @@ final class SelectBuilder {
                             ? defined
                             : Select.all(
                                     name.at(),
-                                    new Source.Renamed(
-                                            new Source.Nested(defined, name.text()), names(named.names())))));
+                                    new Source.Renamed(new Source.Nested(defined, name.text()), names(named.names()))),
+                    query.RECURSIVE() != null));
         }
         Map<Integer, EndingContext> endings = new HashMap<>();
         for (EndingContext ending : query.ending()) {
@@ -113,7 +114,23 @@ final class SelectBuilder {
                         Source.SetOperator.valueOf(operator.getStart().getText().toUpperCase(Locale.ROOT)
                                 + (operator.ALL() == null ? "" : "_ALL")))
                 .toList();
-        return Select.all(at(query), new Source.SetOperation(selects, operators));
+        return Select.all(at(query), new Source.SetOperation(selects, operators, isByName(query.setOperator())));
+    }
+
+    private static boolean isByName(List<SetOperatorContext> operators) {
+        boolean byName = operators.get(0).BY() != null;
+        for (SetOperatorContext operator : operators) {
+            if (operator.BY() != null
+                    && (operator.UNION() == null || !name(operator.name()).isWord("name"))) {
+                throw at(operator).error(ErrorCode.SYNTAX_ERROR, "expected UNION [ALL] BY NAME, or no BY");
+            } else if ((operator.BY() != null) != byName) {
+                throw at(operator)
+                        .error(
+                                ErrorCode.UNSUPPORTED,
+                                "a UNION BY NAME beside a set operation by position needs parentheses");
+            }
+        }
+        return byName;
     }
 
     private Select operand(OperandContext operand) {
@@ -121,6 +138,8 @@ final class SelectBuilder {
             return clauses(operand.select());
         } else if (operand.query() != null) {
             return select(operand.query());
+        } else if (operand.reshaping() != null) {
+            return Select.all(at(operand), sources().reshaping(operand.reshaping()));
         }
         return Select.all(
                 at(operand),
@@ -131,8 +150,9 @@ final class SelectBuilder {
 
     private Select clauses(SelectContext query) {
         query.namedWindow().forEach(terms.windows()::define);
-        ProjectionContext projection = query.projection();
-        Select.Top top = projection.count == null
+        SelectedContext selected = query.selected();
+        ProjectionContext projection = selected == null ? null : selected.projection();
+        Select.Top top = projection == null || projection.count == null
                 ? null
                 : new Select.Top(
                         literals.of(projection.count),
@@ -140,14 +160,14 @@ final class SelectBuilder {
         return new Select(
                 at(query),
                 List.of(),
-                query.DISTINCT() != null,
+                selected != null && selected.DISTINCT() != null,
                 top,
-                projection.item().stream().map(this::item).toList(),
-                new SourceBuilder(terms, this::select).from(query),
+                projection == null
+                        ? List.of(new Select.Item(new Term.Star(at(query)), null))
+                        : items(projection.item()),
+                sources().from(query),
                 where(query),
-                query.exprs() == null
-                        ? List.of()
-                        : query.exprs().expr().stream().map(terms::column).toList(),
+                query.groupKeys() == null ? List.of() : groupKeys(query.groupKeys(), 0),
                 query.having == null ? null : terms.term(query.having),
                 List.of(),
                 null,
@@ -155,20 +175,76 @@ final class SelectBuilder {
                 false,
                 new Select.Picking(
                         query.qualify == null ? null : terms.term(query.qualify),
-                        query.distinctOn() == null
+                        selected == null || selected.distinctOn() == null
                                 ? List.of()
-                                : terms.terms(query.distinctOn().exprs())));
+                                : terms.terms(selected.distinctOn().exprs())));
+    }
+
+    private SourceBuilder sources() {
+        return new SourceBuilder(terms, this);
+    }
+
+    private List<Term> groupKeys(GroupKeysContext keys, int depth) {
+        Limits.checkNesting(depth, at(keys));
+        List<Term> built = new ArrayList<>();
+        for (GroupKeyContext key : keys.groupKey()) {
+            if (key.expr() != null) {
+                built.add(keyOrList(terms.column(key.expr())));
+            } else if (key.groupKeys() != null) {
+                built.add(new Term.KeySets(
+                        at(key), Term.KeySets.Kind.GROUPING_SETS, groupKeys(key.groupKeys(), depth + 1)));
+            } else {
+                built.add(new Term.KeySets(
+                        at(key),
+                        key.exprs() == null
+                                ? Term.KeySets.Kind.LIST
+                                : key.CUBE() == null ? Term.KeySets.Kind.ROLLUP : Term.KeySets.Kind.CUBE,
+                        terms.terms(key.exprs()).stream()
+                                .map(SelectBuilder::keyOrList)
+                                .toList()));
+            }
+        }
+        return built;
+    }
+
+    private static Term keyOrList(Term key) {
+        return key instanceof Term.Operation row && row.operator() == Operator.ROW
+                ? new Term.KeySets(key.at(), Term.KeySets.Kind.LIST, row.args())
+                : key;
+    }
+
+    List<Select.Item> items(List<ItemContext> items) {
+        return items.stream().map(this::item).toList();
     }
 
     private Select.Item item(ItemContext item) {
-        if (item.expr() == null) {
+        if (item.expr() != null) {
             return new Select.Item(
-                    new Term.Star(
-                            at(item),
-                            item.path() == null ? List.of() : name(item.path()).parts()),
-                    null);
+                    terms.column(item.expr()),
+                    item.STRING() == null
+                            ? alias(item.name())
+                            : Tokens.unquote(item.STRING().getSymbol()));
         }
-        return new Select.Item(terms.column(item.expr()), alias(item.name()));
+        List<Term.Star.Change> changes = new ArrayList<>();
+        if (item.excluded() != null) {
+            for (PathContext column : item.excluded().paths() == null
+                    ? List.of(item.excluded().path())
+                    : item.excluded().paths().path()) {
+                changes.add(new Term.Star.Change(name(column), null, null));
+            }
+        }
+        if (item.replaced() != null) {
+            for (ReplacementContext change : item.replaced().replacement()) {
+                changes.add(new Term.Star.Change(name(change.name()), terms.term(change.expr()), alias(change.name())));
+            }
+        }
+        if (item.renamed() != null) {
+            for (RenamingContext change : item.renamed().renaming()) {
+                changes.add(new Term.Star.Change(name(change.path()), null, alias(change.name())));
+            }
+        }
+        Limits.checkColumns(changes.size(), at(item));
+        return new Select.Item(new Term.Star(at(item), item.path() == null ? null : name(item.path()), changes), null);
     }
 
     private @Nullable Term where(SelectContext query) {
@@ -201,7 +277,10 @@ final class SelectBuilder {
     }
 
     private @Nullable Term count(@Nullable EndingContext ending) {
-        return ending == null || ending.value() == null ? null : terms.term(ending.value());
+        if (ending == null || ending.ALL() != null) {
+            return null;
+        }
+        return ending.value() == null ? new Term.Literal(at(ending), 1L) : terms.term(ending.value());
     }
 
     private static @Nullable String alias(@Nullable NameContext alias) {

@@ -11,20 +11,23 @@ import dev.runfold.engine.generated.SqlParser.InGroupsContext;
 import dev.runfold.engine.generated.SqlParser.JoinContext;
 import dev.runfold.engine.generated.SqlParser.JoinedContext;
 import dev.runfold.engine.generated.SqlParser.NestedContext;
-import dev.runfold.engine.generated.SqlParser.QueryContext;
+import dev.runfold.engine.generated.SqlParser.PivotOnContext;
+import dev.runfold.engine.generated.SqlParser.ReshapedContext;
+import dev.runfold.engine.generated.SqlParser.ReshapingContext;
 import dev.runfold.engine.generated.SqlParser.SelectContext;
 import dev.runfold.engine.generated.SqlParser.SourceContext;
 import dev.runfold.engine.generated.SqlParser.StagesContext;
 import dev.runfold.engine.generated.SqlParser.TableFunctionContext;
+import dev.runfold.engine.sql.ast.Printer;
 import dev.runfold.engine.sql.ast.Select;
 import dev.runfold.engine.sql.ast.Source;
 import dev.runfold.engine.sql.ast.Source.JoinKind;
 import dev.runfold.engine.sql.ast.Term;
 import dev.runfold.error.ErrorCode;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -44,10 +47,10 @@ final class SourceBuilder {
             Map.entry("ASOF LEFT", JoinKind.ASOF_LEFT));
 
     private final TermBuilder terms;
-    private final Function<QueryContext, Select> queries;
+    private final SelectBuilder queries;
     private int joins;
 
-    SourceBuilder(TermBuilder terms, Function<QueryContext, Select> queries) {
+    SourceBuilder(TermBuilder terms, SelectBuilder queries) {
         this.terms = terms;
         this.queries = queries;
     }
@@ -59,7 +62,8 @@ final class SourceBuilder {
             return new Source.InGroups(name(in.path()), names(in.names()), stageNames(in.stages()));
         }
         Source all = null;
-        for (JoinedContext listed : select.joined()) {
+        for (JoinedContext listed :
+                select.from() == null ? List.<JoinedContext>of() : select.from().joined()) {
             Source next = joined(listed);
             all = all == null ? next : counted(new Source.Joined(at(listed), JoinKind.CROSS, all, next, null, null));
         }
@@ -68,6 +72,10 @@ final class SourceBuilder {
 
     private Source joined(JoinedContext joined) {
         Source all = source(joined.source());
+        if (joined.reshaped() != null) {
+            Limits.checkNesting(++joins, at(joined));
+            all = reshaped(all, joined.reshaped());
+        }
         for (JoinContext join : joined.join()) {
             all = counted(join(all, join));
         }
@@ -116,21 +124,88 @@ final class SourceBuilder {
         if (source instanceof ByNameContext named) {
             plain = new Source.ByName(name(named.path()), alias, stageNames(named.stages()));
         } else if (source instanceof NestedContext nested) {
-            plain = new Source.Nested(queries.apply(nested.query()), alias);
+            plain = new Source.Nested(queries.select(nested.query()), alias, nested.LATERAL() != null);
         } else if (source instanceof TableFunctionContext call) {
             String function = name(call.name()).text().toLowerCase(Locale.ROOT);
             if (!Source.TableFunction.NAMES.contains(function)) {
                 throw at(call).error(
                                 ErrorCode.UNKNOWN_NAME,
                                 "there is no table function " + Limits.brief(function)
-                                        + "; FROM can call generate_series, range and unnest");
+                                        + "; FROM can call generate_series, range and unnest"
+                                        + (function.startsWith("read_") ? ", and runfold import loads a file" : ""));
             }
             plain = new Source.TableFunction(
                     new Term.Call(at(call), function, terms.terms(call.exprs()), false, List.of()), alias);
         } else {
             plain = joined(((EnclosedContext) source).joined());
         }
-        return written == null || written.names() == null ? plain : new Source.Renamed(plain, names(written.names()));
+        return withColumnNames(plain, written);
+    }
+
+    private static Source withColumnNames(Source source, @Nullable AliasContext alias) {
+        return alias == null || alias.names() == null ? source : new Source.Renamed(source, names(alias.names()));
+    }
+
+    /** PIVOT or UNPIVOT as a query of its own. */
+    Source reshaping(ReshapingContext query) {
+        Source rows = source(query.source());
+        List<Select.Item> items = queries.items(query.item());
+        if (query.PIVOT() != null) {
+            Select.Item count = new Select.Item(Term.Call.of(at(query), "count", new Term.Star(at(query))), null);
+            return new Source.Pivot(
+                    at(query),
+                    rows,
+                    on(query.pivotOn()),
+                    items.isEmpty() ? List.of(count) : items,
+                    terms.terms(query.exprs()),
+                    null);
+        } else if (query.INTO() == null) {
+            return new Source.Unpivot(at(query), rows, items, "name", "value", false, null);
+        } else if (!name(query.name(0)).isWord("name") || !name(query.name(2)).isWord("value")) {
+            throw at(query.name(0)).error(ErrorCode.SYNTAX_ERROR, "expected INTO NAME column VALUE column");
+        }
+        return new Source.Unpivot(
+                at(query),
+                rows,
+                items,
+                name(query.name(1)).text(),
+                name(query.name(3)).text(),
+                false,
+                null);
+    }
+
+    private Source reshaped(Source rows, ReshapedContext clause) {
+        List<Select.Item> items = queries.items(clause.item());
+        String alias =
+                clause.alias() == null ? null : name(clause.alias().name()).text();
+        return withColumnNames(
+                clause.PIVOT() != null
+                        ? new Source.Pivot(
+                                at(clause), rows, on(clause.pivotOn()), items, terms.terms(clause.exprs()), alias)
+                        : new Source.Unpivot(
+                                at(clause),
+                                rows,
+                                items,
+                                name(clause.name(1)).text(),
+                                name(clause.name(0)).text(),
+                                clause.INCLUDE() != null,
+                                alias),
+                clause.alias());
+    }
+
+    private List<Source.Pivot.On> on(List<PivotOnContext> written) {
+        List<Source.Pivot.On> on = new ArrayList<>();
+        for (PivotOnContext each : written) {
+            Term term = terms.term(each.value());
+            if (each.IN() == null) {
+                throw at(each).error(
+                                ErrorCode.UNSUPPORTED,
+                                "PIVOT needs the values that become columns, since a query's columns are known before it runs; write "
+                                        + Limits.brief(Printer.text(term)) + " IN (value, ...)");
+            }
+            on.add(new Source.Pivot.On(term, queries.items(each.item())));
+        }
+        return on;
     }
 
     private static List<Term.Name> stageNames(@Nullable StagesContext stages) {

@@ -50,6 +50,10 @@ final class SyntaxErrors {
             return at.error(ErrorCode.SYNTAX_ERROR, "this " + opening + " is never closed");
         }
         List<Token> before = tokens.subList(0, found.getType() == Token.EOF ? tokens.size() : found.getTokenIndex());
+        RunfoldException unsupported = UnsupportedSyntax.around(tokens, before.size());
+        if (unsupported != null) {
+            return unsupported;
+        }
         Set<Integer> expected = new TreeSet<>(
                 before.size() > LONGEST_PROBED ? failure.getExpectedTokens().toList() : probe(before));
         boolean wantsName = expected.contains(SqlLexer.IDENTIFIER);
@@ -134,19 +138,6 @@ final class SyntaxErrors {
             return "; a point is replaced by writing it again";
         } else if (word.matches("[\u2018\u2019\u201c\u201d]")) {
             return "; use straight quotes";
-        } else if (previous.getType() == SqlLexer.COMMA && word.equals("FROM")) {
-            return "; remove the comma before it";
-        } else if ((word.equals("EXCLUDE") && previous.getText().matches("(?i)row|preceding|following"))
-                || previous.getType() == SqlLexer.GROUPS
-                || word.equals("GROUPS")) {
-            return before.stream()
-                            .anyMatch(token -> token.getType() == SqlLexer.OVER || token.getType() == SqlLexer.WINDOW)
-                    ? "; a frame is ROWS or RANGE, with no EXCLUDE"
-                    : "";
-        } else if (word.equals("SELECT")
-                && before.size() > 1
-                && before.get(before.size() - 2).getText().matches("(?i)any|some|all|lateral")) {
-            return "; ANY, ALL and LATERAL take no subquery; use IN, EXISTS, or a subquery with MIN or MAX";
         } else if (found.getType() == SqlLexer.NUMBER_AND_LETTERS) {
             return "; a duration is a string, as in '5m', and a name that starts with a digit needs quotes";
         } else if (wantsName && SqlText.RESERVED.contains(word)) {

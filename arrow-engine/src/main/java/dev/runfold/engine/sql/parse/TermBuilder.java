@@ -32,6 +32,7 @@ import dev.runfold.engine.generated.SqlParser.OrdersContext;
 import dev.runfold.engine.generated.SqlParser.ParenthesizedContext;
 import dev.runfold.engine.generated.SqlParser.PathContext;
 import dev.runfold.engine.generated.SqlParser.PredicateContext;
+import dev.runfold.engine.generated.SqlParser.QuantifiedContext;
 import dev.runfold.engine.generated.SqlParser.QueryContext;
 import dev.runfold.engine.generated.SqlParser.ReferenceContext;
 import dev.runfold.engine.generated.SqlParser.SignedContext;
@@ -126,16 +127,22 @@ final class TermBuilder extends SqlBaseVisitor<Term> {
     }
 
     static Term.Name name(PathContext path) {
-        return new Term.Name(
-                at(path),
-                path.name().stream()
-                        .map(part -> Tokens.unquote(part.getStart()))
-                        .toList(),
-                null);
+        return name(path.name());
     }
 
     static Term.Name name(NameContext name) {
-        return Term.Name.of(at(name), Tokens.unquote(name.getStart()));
+        return name(List.of(name));
+    }
+
+    private static Term.Name name(List<NameContext> written) {
+        List<String> parts = new ArrayList<>();
+        int unquoted = 0;
+        for (NameContext part : written) {
+            String text = Tokens.unquote(part.getStart());
+            unquoted |= text.equals(part.getStart().getText()) ? 1 << parts.size() : 0;
+            parts.add(text);
+        }
+        return new Term.Name(at(written.get(0)), List.copyOf(parts), null, unquoted);
     }
 
     static Position at(ParserRuleContext context) {
@@ -167,16 +174,14 @@ final class TermBuilder extends SqlBaseVisitor<Term> {
         Operator operator;
         if (predicate instanceof CompareContext compare) {
             operator = comparison(compare.comparison());
+        } else if (predicate instanceof QuantifiedContext quantified) {
+            return quantified(args.get(0), quantified);
         } else if (predicate instanceof InContext in) {
 
             args.addAll(terms(in.exprs()));
             return new Term.Operation(at, negated ? Operator.NOT_IN : Operator.IN, args);
         } else if (predicate instanceof InQueryContext in) {
-            List<Term> sought =
-                    args.get(0) instanceof Term.Operation row && row.operator() == Operator.ROW ? row.args() : args;
-            return negateIf(
-                    negated,
-                    new Term.Subquery(at, Term.Subquery.Kind.IN, subqueries.apply(in.query()), sought.size(), sought));
+            return negateIf(negated, Quantifiers.any(at, args.get(0), Operator.EQ, subqueries.apply(in.query())));
         } else if (predicate instanceof IsContext is) {
             if (is.TRUE() != null || is.FALSE() != null) {
                 Term holds = is.TRUE() != null ? args.get(0) : Term.Operation.of(at, Operator.NOT, args.get(0));
@@ -257,7 +262,7 @@ final class TermBuilder extends SqlBaseVisitor<Term> {
         Term target = column(cast.value());
         Column.Kind kind = type.equals("tag") ? Column.Kind.TAG : Column.Kind.FIELD;
         if (target instanceof Term.Name name) {
-            return new Term.Name(name.at(), name.parts(), kind);
+            return name.withKind(kind);
         } else if (target instanceof Term.Literal literal && literal.value() instanceof String text) {
             return new Term.Name(literal.at(), List.of(text), kind);
         }
@@ -293,7 +298,13 @@ final class TermBuilder extends SqlBaseVisitor<Term> {
         }
         FunctionNames.requireKnown(function, at);
         AggregateFunction aggregate = AggregateFunctions.find(function);
-        List<Term> args = new ArrayList<>(call.star == null ? List.of() : List.of(new Term.Star(at, List.of())));
+        List<Term> args = new ArrayList<>(
+                call.star == null
+                        ? List.of()
+                        : List.of(new Term.Star(at, call.path() == null ? null : name(call.path()), List.of())));
+        if (function.equals("count") && call.star == null && call.exprs() == null) {
+            args.add(new Term.Star(at));
+        }
         for (ExprContext arg :
                 call.exprs() == null ? List.<ExprContext>of() : call.exprs().expr()) {
             args.add(aggregate != null ? column(arg) : term(arg));
@@ -349,6 +360,16 @@ final class TermBuilder extends SqlBaseVisitor<Term> {
             default -> Operator.CONCAT;
         };
         return new Term.Operation(at, operator, terms(binary.value()));
+    }
+
+    private Term quantified(Term left, QuantifiedContext test) {
+        boolean all = test.ALL() != null;
+        Operator operator = all ? Quantifiers.opposite(comparison(test.comparison())) : comparison(test.comparison());
+        return negateIf(
+                all,
+                test.query() != null
+                        ? Quantifiers.any(at(test), left, operator, subqueries.apply(test.query()))
+                        : Quantifiers.anyElement(at(test), left, operator, term(test.expr())));
     }
 
     private Term keywordCall(String function, CallContext call, KeywordArgumentsContext rest) {

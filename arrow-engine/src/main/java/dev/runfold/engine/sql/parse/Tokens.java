@@ -2,6 +2,7 @@ package dev.runfold.engine.sql.parse;
 
 import dev.runfold.engine.catalog.Column;
 import dev.runfold.engine.catalog.MeasureName;
+import dev.runfold.engine.catalog.SqlText;
 import dev.runfold.engine.generated.SqlLexer;
 import dev.runfold.engine.generated.SqlParser;
 import dev.runfold.engine.sql.ast.Position;
@@ -9,6 +10,7 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
+import java.util.Locale;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.regex.Pattern;
@@ -57,13 +59,45 @@ final class Tokens {
     private static final Set<Integer> BEFORE_NAME =
             Set.of(SqlLexer.FROM, SqlLexer.JOIN, SqlLexer.AS, SqlLexer.DOT, SqlLexer.COMMA, SqlLexer.EQ);
 
+    private static final Set<Integer> BEFORE_LIST =
+            Set.of(Token.EOF, SqlLexer.OPEN, SqlLexer.OPEN_BRACKET, SqlLexer.COMMA);
+
+    private static final Set<Integer> AFTER_LIST = Set.of(
+            Token.EOF,
+            SqlLexer.SEMICOLON,
+            SqlLexer.CLOSE,
+            SqlLexer.CLOSE_BRACKET,
+            SqlLexer.FROM,
+            SqlLexer.WHERE,
+            SqlLexer.GROUP,
+            SqlLexer.HAVING,
+            SqlLexer.ORDER,
+            SqlLexer.LIMIT,
+            SqlLexer.UNION);
+
+    /** The reserved words that keep their meaning after AS. */
+    private static final Set<Integer> AFTER_AS = Set.of(SqlLexer.SELECT, SqlLexer.WITH, SqlLexer.FROM, SqlLexer.NOT);
+
     private Tokens() {}
 
     /** The tokens, without the end marker. */
     static List<Token> of(String text, Function<MeasureName, List<Column>> columnsOf) {
         List<Token> tokens = JoinedNames.join(lex(text), columnsOf);
         retype(tokens);
-        return tokens;
+        return withoutTrailingCommas(tokens);
+    }
+
+    /** As in DuckDB, a list may end in a comma. */
+    private static List<Token> withoutTrailingCommas(List<Token> tokens) {
+        List<Token> kept = new ArrayList<>(tokens.size());
+        for (int at = 0; at < tokens.size(); at++) {
+            if (type(tokens, at) != SqlLexer.COMMA
+                    || !AFTER_LIST.contains(type(tokens, at + 1))
+                    || BEFORE_LIST.contains(type(tokens, at - 1))) {
+                kept.add(tokens.get(at));
+            }
+        }
+        return kept;
     }
 
     static SqlLexer lexer(String text) {
@@ -127,7 +161,7 @@ final class Tokens {
         return tokens;
     }
 
-    /** Makes a name of any word that is part of a path or has {@code ::tag}, and finds the tokens that the lexer cannot. */
+    /** Makes a name of any word that is part of a path, is an alias or has {@code ::tag}, and finds the tokens that the lexer cannot. */
     private static void retype(List<Token> tokens) {
         Deque<Boolean> enclosing = new ArrayDeque<>();
         boolean inWhere = false;
@@ -137,7 +171,10 @@ final class Tokens {
             int after = type(tokens, at + 1);
             boolean kinded = after == SqlLexer.COLONS
                     && (type(tokens, at + 2) == SqlLexer.TAG || type(tokens, at + 2) == SqlLexer.FIELD);
-            if ((kinded || after == SqlLexer.DOT || type(tokens, at - 1) == SqlLexer.DOT) && isWord(token)) {
+            boolean alias = type(tokens, at - 1) == SqlLexer.AS
+                    && !AFTER_AS.contains(token.getType())
+                    && SqlText.RESERVED.contains(token.getText().toUpperCase(Locale.ROOT));
+            if ((kinded || alias || after == SqlLexer.DOT || type(tokens, at - 1) == SqlLexer.DOT) && isWord(token)) {
                 token.setType(SqlLexer.IDENTIFIER);
             }
             switch (token.getType()) {
@@ -154,6 +191,7 @@ final class Tokens {
                         beforeRows = false;
                     }
                 }
+                case SqlLexer.FROM -> beforeRows = false;
                 case SqlLexer.JOIN -> markJoinKind(tokens, at);
                 case SqlLexer.HAVING -> {
                     Token before = tokens.get(Math.max(at - 1, 0));

@@ -3,8 +3,10 @@ package dev.runfold.engine.sql.parse;
 import dev.runfold.engine.catalog.Lookup;
 import dev.runfold.engine.function.aggregate.AggregateFunctions;
 import dev.runfold.engine.function.window.WindowFrame.Edge;
+import dev.runfold.engine.function.window.WindowFrame.Exclusion;
 import dev.runfold.engine.function.window.WindowFunctions;
 import dev.runfold.engine.generated.SqlParser.CallContext;
+import dev.runfold.engine.generated.SqlParser.ExclusionContext;
 import dev.runfold.engine.generated.SqlParser.FrameBoundContext;
 import dev.runfold.engine.generated.SqlParser.FrameContext;
 import dev.runfold.engine.generated.SqlParser.NameContext;
@@ -20,6 +22,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
 /** Turns OVER into a {@link Term.Over}, with the windows that its query names. */
 final class WindowBuilder {
@@ -112,7 +115,18 @@ final class WindowBuilder {
                             ErrorCode.INVALID_STATEMENT,
                             "a frame cannot run from " + start.edge() + " to " + end.edge());
         }
-        return new WindowClause.Frame(frame.RANGE() != null, start, end);
+        return new WindowClause.Frame(
+                WindowClause.Unit.valueOf(frame.unit.getText().toUpperCase(Locale.ROOT)),
+                start,
+                end,
+                exclusion(frame.exclusion()));
+    }
+
+    private static Exclusion exclusion(@Nullable ExclusionContext written) {
+        if (written == null || written.NO() != null) {
+            return Exclusion.NO_OTHERS;
+        }
+        throw TermBuilder.at(written).error(ErrorCode.UNSUPPORTED, "a frame takes no EXCLUDE");
     }
 
     private WindowClause.Bound bound(FrameBoundContext bound) {

@@ -1,0 +1,146 @@
+package dev.runfold.engine.sql.analyze;
+
+import dev.runfold.engine.sql.ast.Position;
+import dev.runfold.engine.sql.ast.Printer;
+import dev.runfold.engine.sql.ast.Select;
+import dev.runfold.engine.sql.ast.Term;
+import dev.runfold.engine.sql.parse.Limits;
+import dev.runfold.error.ErrorCode;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+
+/**
+ * Rewrites a query so that binding needs only exact names. It writes out the changes to a star, gives each unquoted name the
+ * spelling of what it means, and writes out the aliases that the select list and WHERE use.
+ */
+public final class SelectNames {
+    private final TermBinder binder;
+    /** What each alias so far stands for. As in DuckDB, a later one hides an earlier one of its name. */
+    private final Map<String, Term> earlier = new HashMap<>();
+    /** The aliases that {@link SelectList} may write out in windows, and those that it may in the clauses after WHERE. */
+    private final Set<String> inWindows = new HashSet<>();
+
+    private final Set<String> aliases = new HashSet<>();
+    private int aliasesUsed;
+
+    private SelectNames(TermBinder binder) {
+        this.binder = binder;
+    }
+
+    public static Select resolve(Select select, TermBinder binder) {
+        List<Select.Item> items = Stars.withChanges(select.items(), binder.scope());
+        return binder.scope().isBydbql()
+                ? select.rewritten(items, select.where(), UnaryOperator.identity())
+                : new SelectNames(binder).rewrite(select, items);
+    }
+
+    /** A term outside a query's clauses, which can name only columns. */
+    public static Term resolve(Term term, TermBinder binder) {
+        return new SelectNames(binder).spelled(term, Set.of());
+    }
+
+    /** The only one of a name's other spellings; the name itself if it has none. */
+    static Term.Name theOne(Term.Name name, List<Term.Name> spellings) {
+        List<String> choices =
+                spellings.stream().map(Printer::text).distinct().sorted().toList();
+        if (choices.size() > 1) {
+            throw name.at()
+                    .error(
+                            ErrorCode.INVALID_STATEMENT,
+                            "the name " + name.text() + " is ambiguous; write " + String.join(" or ", choices));
+        }
+        return spellings.isEmpty() ? name : spellings.get(0);
+    }
+
+    private Select rewrite(Select select, List<Select.Item> written) {
+        for (Select.Item item : written) {
+            Limits.checkColumns(aliases.size(), item.term().at());
+            if (item.alias() != null && aliases.add(item.alias()) && !Windows.occurIn(item.term())) {
+                inWindows.add(item.alias());
+            }
+        }
+        List<Select.Item> items = new ArrayList<>();
+        for (Select.Item item : written) {
+            int usedBefore = aliasesUsed;
+            Term term = withEarlier(item.term(), 0);
+            // A column without an alias is named by its own text, and not by what that stands for.
+            boolean needsName = item.alias() == null && aliasesUsed > usedBefore;
+            items.add(new Select.Item(term, needsName ? SelectList.textOf(item.term()) : item.alias()));
+            if (item.alias() != null) {
+                earlier.put(item.alias(), term);
+            }
+        }
+        return select.rewritten(
+                items,
+                select.where() == null ? null : withEarlier(select.where(), 0),
+                term -> term instanceof Term.Name name && name.isWord("all") ? term : spelled(term, aliases));
+    }
+
+    /** A column, also one of a query around this one, comes before an alias. */
+    private Term withEarlier(Term term, int depth) {
+        if (term instanceof Term.Over) {
+            return spelled(term, inWindows);
+        }
+        if (!(term instanceof Term.Name written)) {
+            return term.mapParts(part -> withEarlier(part, depth + 1));
+        }
+        Term.Name name = spelled(written, Set.of());
+        if (isKnown(name)) {
+            return name;
+        }
+        name = spelled(name, earlier.keySet());
+        Term aliased = mayBeAlias(name) ? earlier.get(name.text()) : null;
+        if (aliased == null) {
+            return name;
+        }
+        aliasesUsed++;
+        count(aliased, depth, name.at());
+        return aliased;
+    }
+
+    /** Each alias may use the one before, so terms can grow past any limit that the parser has checked. */
+    private void count(Term term, int depth, Position at) {
+        binder.analysis().countTerm(at);
+        Limits.checkNesting(depth, at);
+        term.mapParts(part -> {
+            count(part, depth + 1, at);
+            return part;
+        });
+    }
+
+    private Term spelled(Term term, Set<String> usable) {
+        if (term instanceof Term.Name name) {
+            return spelled(name, usable);
+        }
+        return term.mapParts(part -> Aggregates.isCall(term) ? withEarlier(part, 0) : spelled(part, usable));
+    }
+
+    private Term.Name spelled(Term.Name name, Set<String> usable) {
+        if (isKnown(name) || (mayBeAlias(name) && usable.contains(name.text()))) {
+            return name;
+        }
+        List<Term.Name> alike = usable.stream()
+                .filter(alias -> mayBeAlias(name))
+                .map(name::spelledAs)
+                .filter(Objects::nonNull)
+                .toList();
+        List<Term.Name> columns =
+                alike.isEmpty() ? binder.spellings(name) : binder.scope().spellings(name);
+        return theOne(name, Stream.concat(columns.stream(), alike.stream()).toList());
+    }
+
+    private boolean isKnown(Term.Name name) {
+        return binder.sees(name) || TimeFunctions.clockReading(name.text()) != null;
+    }
+
+    private static boolean mayBeAlias(Term.Name name) {
+        return name.kind() == null && name.parts().size() == 1;
+    }
+}
