@@ -25,11 +25,11 @@ final class StepsOperator implements Operator {
 
     private long series;
 
-    /** For each value, the series, time and word of the last row in which it was not null. */
+    /** For each value, the series, time and value of the last row in which it was not null. */
     private final long[] lastSeries;
 
     private final long[] lastTimes;
-    private final long[] lastWords;
+    private final ColumnVector[] lastValues;
 
     StepsOperator(Operator input, Steps node, Account account) {
         this.input = input;
@@ -42,7 +42,8 @@ final class StepsOperator implements Operator {
                 Batch.empty(Lists.transform(node.series(), Expr::type), account).columns();
         lastSeries = new long[values.length];
         lastTimes = new long[values.length];
-        lastWords = new long[values.length];
+        lastValues =
+                Batch.empty(Lists.transform(node.values(), Expr::type), account).columns();
     }
 
     @Override
@@ -89,18 +90,23 @@ final class StepsOperator implements Operator {
         ColumnVector nanos = out.column(width + 2 + 2 * nth);
         previous.repeatNull(batch.rows());
         nanos.reset(batch.rows()).fill(0, batch.rows(), 0);
+        int lastRow = -1;
         for (int row = 0; row < batch.rows(); row++) {
             if (value.isNull(row)) {
                 continue;
             }
             if (lastSeries[nth] == numbers.word(row)) {
-                previous.set(row, lastWords[nth]);
+                previous.set(row, lastRow < 0 ? lastValues[nth] : value, Math.max(0, lastRow));
                 nanos.set(
                         row, Double.doubleToRawLongBits(StepAccumulator.nanosBetween(lastTimes[nth], times.word(row))));
             }
             lastSeries[nth] = numbers.word(row);
             lastTimes[nth] = times.word(row);
-            lastWords[nth] = value.word(row);
+            lastRow = row;
+        }
+        if (lastRow >= 0) {
+            lastValues[nth].clear();
+            lastValues[nth].append(value, lastRow);
         }
     }
 }

@@ -58,9 +58,13 @@ public abstract class AggregateFunction {
         return true;
     }
 
-    /** Whether the arguments after the first must be constants. */
+    /** Whether the arguments from {@link #firstConstant} on must be constants. */
     public boolean takesConstants() {
         return false;
+    }
+
+    public int firstConstant() {
+        return 1;
     }
 
     /** Raises the error, if any, of a call whose constants have become literals. */
@@ -91,6 +95,17 @@ public abstract class AggregateFunction {
      */
     public boolean takesSteps() {
         return false;
+    }
+
+    /**
+     * If it takes steps: the call for rows that come series by series.
+     *
+     * @param previous the value at the start of a row's step; null if the row ends no step
+     * @param nanos the step's length, a FLOAT
+     * @param series a positive number for each series
+     */
+    public AggregateCall overSteps(AggregateCall call, Expr previous, Expr nanos, Expr series) {
+        throw new IllegalStateException(this + " takes no steps");
     }
 
     /** Those of a call's arguments that a user wrote. */

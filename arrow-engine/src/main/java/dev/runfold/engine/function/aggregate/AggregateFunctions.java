@@ -50,6 +50,7 @@ public final class AggregateFunctions {
             .add(Concatenation.STRING_AGG, Concatenation.ARRAY_AGG)
             .addAll(OrderStatistic.ALL)
             .addAll(CounterFunction.ALL)
+            .addAll(HistogramQuantile.ALL)
             .build();
 
     /** What calls become that SQL has no name for. */

@@ -23,9 +23,6 @@ public final class CounterFunction extends AggregateFunction {
                     Kind.RATE,
                     "The sum, over the series, of each one's `INCREASE` divided by the seconds of its steps."));
 
-    /** A call's arguments are the value, the time, and from here on the series tags. */
-    private static final int FIRST_TAG = 2;
-
     private enum Kind {
         DELTA,
         INCREASE,
@@ -49,12 +46,16 @@ public final class CounterFunction extends AggregateFunction {
         overSteps = null;
     }
 
+    /** The arguments of a call that takes steps are those that were written, the time, and then the series tags. */
     public static Expr time(AggregateCall call) {
-        return call.arguments().get(1);
+        return call.arguments().get(call.function().signature().mostArguments());
     }
 
     public static List<Expr> seriesTags(AggregateCall call) {
-        return call.arguments().subList(FIRST_TAG, call.arguments().size());
+        return call.arguments()
+                .subList(
+                        call.function().signature().mostArguments() + 1,
+                        call.arguments().size());
     }
 
     /** Gives a counter further arguments: first the time, then what tells its series apart. Any other aggregate stays as it is. */
@@ -77,18 +78,10 @@ public final class CounterFunction extends AggregateFunction {
                         !call.function().takesSteps() || seriesTags(call).contains(key));
     }
 
-    /**
-     * The call for rows that come series by series.
-     *
-     * @param previous the value at the start of a row's step; null if the row ends no step
-     * @param nanos the step's length, a FLOAT
-     * @param series a positive number for each series
-     */
-    public static AggregateCall overSteps(AggregateCall call, Expr previous, Expr nanos, Expr series) {
+    @Override
+    public AggregateCall overSteps(AggregateCall call, Expr previous, Expr nanos, Expr series) {
         return new AggregateCall(
-                Objects.requireNonNull(((CounterFunction) call.function()).overSteps),
-                List.of(call.argument(), previous, nanos, series),
-                List.of());
+                Objects.requireNonNull(overSteps), List.of(call.argument(), previous, nanos, series), List.of());
     }
 
     @Override

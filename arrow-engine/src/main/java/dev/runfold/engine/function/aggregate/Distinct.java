@@ -59,6 +59,11 @@ final class Distinct extends AggregateFunction {
     }
 
     @Override
+    public int firstConstant() {
+        return plain.firstConstant();
+    }
+
+    @Override
     public boolean foldsInShards() {
         return plain.foldsInShards();
     }

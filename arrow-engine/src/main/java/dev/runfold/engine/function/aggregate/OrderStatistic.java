@@ -100,7 +100,10 @@ final class OrderStatistic extends AggregateFunction {
 
     @Override
     void checkConstants(AggregateCall call) {
-        Double fraction = fraction(call);
+        checkFraction(fraction(call));
+    }
+
+    static void checkFraction(@Nullable Double fraction) {
         if (fraction == null || !(fraction >= 0 && fraction <= 1)) {
             throw new RunfoldException(
                     ErrorCode.INVALID_STATEMENT,

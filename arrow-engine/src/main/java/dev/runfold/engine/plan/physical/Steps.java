@@ -2,7 +2,6 @@ package dev.runfold.engine.plan.physical;
 
 import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.function.aggregate.AggregateCall;
-import dev.runfold.engine.function.aggregate.CounterFunction;
 import dev.runfold.engine.plan.logical.Plan;
 import dev.runfold.memory.DataType;
 import java.util.ArrayList;
@@ -29,6 +28,6 @@ public record Steps(PhysicalPlan input, List<Expr> series, Expr time, List<Expr>
         List<Expr> columns = Plan.columnsOf(types());
         int number = input.types().size();
         int previous = number + 1 + 2 * values.indexOf(call.argument());
-        return CounterFunction.overSteps(call, columns.get(previous), columns.get(previous + 1), columns.get(number));
+        return call.function().overSteps(call, columns.get(previous), columns.get(previous + 1), columns.get(number));
     }
 }

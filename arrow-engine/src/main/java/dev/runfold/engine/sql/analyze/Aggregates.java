@@ -78,7 +78,7 @@ public final class Aggregates {
         AggregateCall plain = function.simplify(
                 new AggregateCall(function, arguments, order(call, function, arguments.get(0), keys, binder)),
                 expr -> written.filter() == null && expr.equals(arguments.get(0)) && scope.is(first, Column.Kind.TIME));
-        if (plain.arguments().stream().skip(1).allMatch(Expr.Literal.class::isInstance)) {
+        if (plain.arguments().stream().skip(function.firstConstant()).allMatch(Expr.Literal.class::isInstance)) {
             call.at().check(plain::checkConstants);
         }
         AggregateCall kept = call.filter() == null ? plain : filtered(plain, call, call.filter(), binder);
@@ -149,7 +149,7 @@ public final class Aggregates {
                 Optional.ofNullable(parameter.fallback()).ifPresent(arguments::add);
             } else if (args.term(index) instanceof Term.Star star && function.acceptsStar()) {
                 arguments.add(star.qualifier() == null ? AggregateCall.STAR : rowOf(star, call, binder));
-            } else if (index > 0 && function.takesConstants()) {
+            } else if (function.takesConstants() && index >= function.firstConstant()) {
                 arguments.add(args.constant(index, parameter));
             } else {
                 arguments.add(argument(args.name(), args.term(index), parameter, binder));
