@@ -21,7 +21,8 @@ class IngestArchitectureTest {
 
     @Test
     void noStepKnowsALaterOne() {
-        List<String> order = List.of("report", "settings", "text", "format", "infer", "convert", "design", "load");
+        List<String> order =
+                List.of("report", "settings", "text", "collector", "format", "infer", "convert", "design", "load");
         for (int at = 0; at < order.size(); at++) {
             for (String later : order.subList(at + 1, order.size())) {
                 noClasses()
@@ -56,7 +57,7 @@ class IngestArchitectureTest {
     void onlyTheReadersKnowFileFormats() {
         noClasses()
                 .that()
-                .resideOutsideOfPackages("..ingest.format..")
+                .resideOutsideOfPackages("..ingest.format..", "..ingest.collector..")
                 .should()
                 .dependOnClassesThat()
                 .resideInAnyPackage("org.apache.parquet..", "de.siegmar..", "com.fasterxml..")

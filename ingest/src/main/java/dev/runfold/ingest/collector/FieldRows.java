@@ -1,0 +1,140 @@
+package dev.runfold.ingest.collector;
+
+import dev.runfold.engine.arrow.ArrowOutput;
+import dev.runfold.engine.arrow.ArrowTypes;
+import dev.runfold.memory.Account;
+import dev.runfold.memory.Batch;
+import dev.runfold.memory.ColumnVector;
+import dev.runfold.memory.DataType;
+import dev.runfold.memory.IntArray;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.arrow.memory.BufferAllocator;
+import org.apache.arrow.vector.VectorLoader;
+import org.apache.arrow.vector.VectorSchemaRoot;
+import org.apache.arrow.vector.ipc.message.ArrowRecordBatch;
+import org.apache.arrow.vector.types.pojo.Schema;
+
+/** The rows of one batch as they are decoded: a series key, a time, and any of the fields that have been seen so far. */
+final class FieldRows {
+    /** About what the objects of one Arrow vector take. */
+    private static final int VECTOR_BYTES = 1024;
+
+    private static final int BYTES_BESIDE_FIELDS = 3 * Long.BYTES;
+
+    private final PointBuffer buffer;
+    private final Account account;
+    private final ColumnVector keys;
+    private final ColumnVector times;
+    private final IntArray numbers;
+    private final List<Field> fields = new ArrayList<>();
+    private final Map<String, Field[]> byName = new HashMap<>();
+
+    /** The field that was last asked for at each position. Rows mostly list theirs in one order. */
+    private final List<Field> recent = new ArrayList<>();
+
+    private int rows;
+
+    /** One name in one type. Its vector ends at the last row that has it. */
+    record Field(String name, DataType type, ColumnVector values) {}
+
+    FieldRows(PointBuffer buffer, Account account) {
+        this.buffer = buffer;
+        this.account = account;
+        keys = new ColumnVector(DataType.BINARY, account);
+        times = new ColumnVector(DataType.TIMESTAMP, account);
+        numbers = new IntArray(account);
+        buffer.count(2L * VECTOR_BYTES);
+    }
+
+    int rows() {
+        return rows;
+    }
+
+    /** The number of the line or sample that a row came from. */
+    int number(int row) {
+        return numbers.get(row);
+    }
+
+    /** Finds or adds a field. Its room is counted at once, but is taken only if a row sets it. */
+    Field field(String name, DataType type) {
+        Field[] types = byName.computeIfAbsent(name, key -> new Field[DataType.values().length]);
+        if (types[type.ordinal()] == null) {
+            types[type.ordinal()] = new Field(name, type, new ColumnVector(type, account));
+            fields.add(types[type.ordinal()]);
+            buffer.count(VECTOR_BYTES + name.length() + (long) rows * Long.BYTES);
+        }
+        return types[type.ordinal()];
+    }
+
+    /** As {@link #field(String, DataType)}, for a row's fields in turn from position 0. */
+    Field field(int position, String name, DataType type) {
+        if (position == recent.size()) {
+            recent.add(field(name, type));
+        }
+        Field guess = recent.get(position);
+        if (guess.type() != type || !guess.name().equals(name)) {
+            guess = field(name, type);
+            recent.set(position, guess);
+        }
+        return guess;
+    }
+
+    /** Starts a row, whose series key is bytes [from, to). */
+    void add(int number, byte[] key, int from, int to, long time) {
+        keys.append(keys.dictionary().add(key, from, to - from));
+        start(number, time, to - from);
+    }
+
+    /** Starts a row of the same series as the one before. */
+    void addToSeries(int number, long time) {
+        keys.appendNull();
+        start(number, time, 0);
+    }
+
+    /** Gives the last row a field that it does not have yet. */
+    void set(Field field, long word) {
+        pad(field.values(), rows - 1);
+        field.values().append(word);
+    }
+
+    void set(Field field, byte[] text, int from, int length) {
+        buffer.count(length);
+        set(field, field.values().dictionary().add(text, from, length));
+    }
+
+    /** Hands the vectors' buffers over to a batch, which the caller closes. */
+    VectorSchemaRoot toArrow(ArrowOutput output, BufferAllocator allocator) {
+        List<Field> columns = new ArrayList<>(
+                List.of(new Field("series", DataType.BINARY, keys), new Field("time", DataType.TIMESTAMP, times)));
+        fields.stream().filter(field -> field.values().size() > 0).forEach(columns::add);
+        columns.forEach(column -> pad(column.values(), rows));
+        Schema schema = new Schema(columns.stream()
+                .map(column -> ArrowTypes.field(column.name(), column.type()))
+                .toList());
+        Batch batch = new Batch(columns.stream().map(Field::values).toArray(ColumnVector[]::new), rows);
+        VectorSchemaRoot root = VectorSchemaRoot.create(schema, allocator);
+        try (ArrowRecordBatch buffers = output.write(batch, 0, rows)) {
+            new VectorLoader(root).load(buffers);
+            return root;
+        } catch (RuntimeException e) {
+            root.close();
+            throw e;
+        }
+    }
+
+    private void start(int number, long time, int keyBytes) {
+        times.append(time);
+        numbers.reserve(rows + 1L);
+        numbers.set(rows++, number);
+        buffer.count(BYTES_BESIDE_FIELDS + keyBytes + (long) fields.size() * Long.BYTES);
+    }
+
+    private static void pad(ColumnVector values, int rows) {
+        if (values.size() < rows) {
+            values.setNulls(values.extend(rows - values.size()), rows);
+        }
+    }
+}

@@ -1,0 +1,41 @@
+package dev.runfold.ingest.collector;
+
+import java.util.Map;
+
+/** The series keys of remote write: the fields of a 1.0 TimeSeries that hold its labels. */
+final class LabelKeys extends MetricKeys {
+    static final LabelKeys FORMAT = new LabelKeys();
+
+    static final int LABEL = 1;
+    static final int NAME = 1;
+    static final int VALUE = 2;
+
+    private static final String METRIC_NAME = "__name__";
+
+    private LabelKeys() {}
+
+    @Override
+    String read(byte[] key, Map<String, String> tags) throws BadPoint {
+        ProtoReader label = new ProtoReader(key);
+        for (ProtoReader fields = new ProtoReader(key).open(0, key.length); fields.next(); ) {
+            if (fields.field() != LABEL) {
+                continue;
+            }
+            String name = "";
+            String value = "";
+            for (label.open(fields); label.next(); ) {
+                if (label.field() == NAME) {
+                    name = label.text();
+                } else if (label.field() == VALUE) {
+                    value = label.text();
+                }
+            }
+            addOnce(tags, "label", name, value);
+        }
+        String metric = tags.remove(METRIC_NAME);
+        if (metric == null || metric.isEmpty()) {
+            throw new BadPoint("the series has no label " + METRIC_NAME);
+        }
+        return metric;
+    }
+}
