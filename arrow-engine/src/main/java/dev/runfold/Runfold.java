@@ -1,5 +1,7 @@
 package dev.runfold;
 
+import dev.runfold.collect.PointBatch;
+import dev.runfold.collect.WriteResult;
 import dev.runfold.engine.Engine;
 import dev.runfold.engine.access.Session;
 import dev.runfold.engine.catalog.MeasureName;
@@ -8,6 +10,7 @@ import dev.runfold.error.RunfoldException;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
+import java.util.List;
 import org.apache.arrow.vector.VectorSchemaRoot;
 import org.apache.arrow.vector.dictionary.DictionaryProvider;
 import org.jspecify.annotations.Nullable;
@@ -81,6 +84,16 @@ public final class Runfold implements AutoCloseable {
     public long append(String measure, VectorSchemaRoot rows, @Nullable DictionaryProvider dictionaries) {
         MeasureName name = Analyzer.measureName(measure, Session.OWNER.defaultGroup());
         return engine.append(name, rows, dictionaries, Session.OWNER, 1);
+    }
+
+    /**
+     * Stores points of any number of measures in a group, with one sync for each shard, and returns once they are on
+     * disk. A missing group, keyed measure, tag or field is created. Rows with one series and time merge their fields,
+     * and the last wins. A bad row is refused alone, and the result says why. After an exception whose code {@link
+     * dev.runfold.error.ErrorCode#isRetryable() is retryable}, write the same batches again.
+     */
+    public WriteResult write(String group, List<PointBatch> batches) {
+        return engine.write(group, batches, Session.OWNER);
     }
 
     /** Cancels running queries, closes their results, flushes, and frees the directory. Safe to repeat. */

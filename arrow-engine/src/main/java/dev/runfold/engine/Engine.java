@@ -1,6 +1,8 @@
 package dev.runfold.engine;
 
 import com.google.common.base.Preconditions;
+import dev.runfold.collect.PointBatch;
+import dev.runfold.collect.WriteResult;
 import dev.runfold.engine.access.Right;
 import dev.runfold.engine.access.Session;
 import dev.runfold.engine.arrow.ArrowInput;
@@ -14,6 +16,7 @@ import dev.runfold.engine.catalog.Lookup;
 import dev.runfold.engine.catalog.Measure;
 import dev.runfold.engine.catalog.MeasureName;
 import dev.runfold.engine.catalog.SqlText;
+import dev.runfold.engine.collect.Collector;
 import dev.runfold.engine.exec.QueryContext;
 import dev.runfold.engine.exec.operator.Deletion;
 import dev.runfold.engine.exec.operator.Execution;
@@ -45,10 +48,14 @@ import org.jspecify.annotations.Nullable;
 
 /** Runs statements and writes against a store, for the embedded API and the servers alike. Thread-safe. */
 public final class Engine implements AutoCloseable {
+    /** The heap for the series that collectors have sent, in multiples of a shard's memtables. */
+    private static final int SERIES_CACHE_MEMTABLES = 4;
+
     private final Settings settings;
     private final QueryRuntime runtime;
     private final Store store;
     private final Writer writer;
+    private final Collector collector;
     private final PlanCache plans = new PlanCache();
     private final OpenWork open = new OpenWork();
 
@@ -67,6 +74,7 @@ public final class Engine implements AutoCloseable {
             throw e;
         }
         writer = new Writer(store, settings, open);
+        collector = new Collector(store, settings::now, SERIES_CACHE_MEMTABLES * settings.memtableBytes());
     }
 
     /** Opens or creates a database in one directory. */
@@ -173,6 +181,11 @@ public final class Engine implements AutoCloseable {
     public void write(Measure measure, Batch points, Session session) {
         session.require(Right.WRITE, measure.name().group());
         writer.write(WriteRequest.replacing(measure, points), 1);
+    }
+
+    /** Stores a collector's points, as {@code Runfold.write} says. Creating anything takes the admin right. */
+    public WriteResult write(String group, List<PointBatch> batches, Session session) {
+        return open.call(() -> collector.write(group, batches, session));
     }
 
     /** Begins a load, which the caller closes. */

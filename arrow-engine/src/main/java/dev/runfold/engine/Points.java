@@ -2,7 +2,7 @@ package dev.runfold.engine;
 
 import dev.runfold.engine.catalog.Group;
 import dev.runfold.engine.catalog.Measure;
-import dev.runfold.engine.expr.Times;
+import dev.runfold.engine.collect.Collector;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
 import dev.runfold.memory.Batch;
@@ -25,10 +25,7 @@ final class Points {
             }
             if (times.word(row) < oldest) {
                 throw refused(
-                        ErrorCode.INVALID_DATA,
-                        firstRow + row,
-                        "the time " + Times.format(times.word(row)) + " has already expired: the ttl of group "
-                                + group.name() + " keeps points from " + Times.format(oldest) + " on");
+                        ErrorCode.INVALID_DATA, firstRow + row, Collector.expired(group, times.word(row), oldest));
             }
         }
         for (int column = 0; column < points.columns().length; column++) {

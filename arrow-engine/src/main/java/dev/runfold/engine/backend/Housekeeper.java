@@ -3,7 +3,6 @@ package dev.runfold.engine.backend;
 import com.google.common.util.concurrent.ThreadFactoryBuilder;
 import com.google.common.util.concurrent.Uninterruptibles;
 import dev.runfold.engine.catalog.Catalog;
-import dev.runfold.engine.catalog.Measure;
 import dev.runfold.engine.generated.StorageStats;
 import dev.runfold.engine.storage.compact.MergePolicy;
 import dev.runfold.engine.storage.file.MappingCache;
@@ -70,13 +69,6 @@ public final class Housekeeper implements AutoCloseable {
                 .setNameFormat(nameFormat)
                 .setDaemon(true)
                 .build();
-    }
-
-    /** Raises whatever should keep a write out of a shard's log, and makes room for it. */
-    public void admit(KeptShard shard, Shard open, Measure measure) {
-        open.load(measure);
-
-        beforeWrite(shard);
     }
 
     /** Makes room for a write to this shard, flushing on the writer's thread if the background has not kept up. */

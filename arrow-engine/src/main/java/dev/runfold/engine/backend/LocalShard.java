@@ -2,17 +2,17 @@ package dev.runfold.engine.backend;
 
 import dev.runfold.engine.catalog.Catalog;
 import dev.runfold.engine.catalog.Group;
-import dev.runfold.engine.catalog.Measure;
 import dev.runfold.engine.storage.compact.MergePolicy;
 import dev.runfold.engine.storage.file.DurableFiles;
 import dev.runfold.engine.storage.shard.LoggedShard;
 import dev.runfold.engine.storage.shard.Shard;
 import dev.runfold.engine.storage.shard.StorageMemory;
-import dev.runfold.engine.storage.write.WriteBatch;
+import dev.runfold.engine.storage.write.Share;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Set;
 import java.util.function.LongPredicate;
 import java.util.function.Supplier;
@@ -56,9 +56,9 @@ final class LocalShard implements KeptShard {
         return shard;
     }
 
-    void write(Measure measure, WriteBatch batch) {
+    void write(List<Share> shares) {
         written = true;
-        open().write(measure, batch);
+        open().write(shares);
     }
 
     /** Whether this process has added points, by a write or from the log. */

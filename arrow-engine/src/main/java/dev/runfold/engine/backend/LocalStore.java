@@ -18,6 +18,7 @@ import dev.runfold.engine.storage.compact.MergePolicy;
 import dev.runfold.engine.storage.file.DurableFiles;
 import dev.runfold.engine.storage.shard.StorageMemory;
 import dev.runfold.engine.storage.shard.TableSnapshot;
+import dev.runfold.engine.storage.write.Share;
 import dev.runfold.engine.storage.write.WriteRequest;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
@@ -125,6 +126,11 @@ public final class LocalStore implements Store {
     @Override
     public void write(WriteRequest request) {
         writer.write(request);
+    }
+
+    @Override
+    public void write(List<Share> shares) {
+        writer.write(shares);
     }
 
     @Override

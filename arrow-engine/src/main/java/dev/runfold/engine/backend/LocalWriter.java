@@ -1,8 +1,12 @@
 package dev.runfold.engine.backend;
 
+import com.google.common.collect.Iterables;
+import com.google.common.collect.Lists;
+import com.google.common.collect.Maps;
 import com.google.common.util.concurrent.Striped;
 import dev.runfold.engine.catalog.Catalog;
 import dev.runfold.engine.catalog.Group;
+import dev.runfold.engine.catalog.LoadIds;
 import dev.runfold.engine.catalog.Measure;
 import dev.runfold.engine.exec.QueryContext;
 import dev.runfold.engine.exec.operator.Deletion;
@@ -10,15 +14,20 @@ import dev.runfold.engine.exec.scan.MatchingRows;
 import dev.runfold.engine.storage.shard.LoadCounts;
 import dev.runfold.engine.storage.shard.LoadRules;
 import dev.runfold.engine.storage.shard.RowFinder;
+import dev.runfold.engine.storage.shard.Shard;
 import dev.runfold.engine.storage.shard.StagedLoad;
 import dev.runfold.engine.storage.write.Router;
+import dev.runfold.engine.storage.write.Share;
 import dev.runfold.engine.storage.write.WriteRequest;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
 import dev.runfold.memory.Batch;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.Collection;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -26,7 +35,9 @@ import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReadWriteLock;
 import java.util.function.Consumer;
+import java.util.function.IntFunction;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 
 /** The writes, deletes and loads of a single-process database. Thread-safe. */
 final class LocalWriter {
@@ -53,15 +64,41 @@ final class LocalWriter {
         Measure measure = request.measure();
         try (Router router =
                 Router.of(request, before(() -> catalog.groupOf(measure)).shards())) {
-            locked(measureLocks.get(measure.id()).readLock(), () -> {
-                List<LocalShard> targets = before(() -> admit(measure, router));
-                ShardWrites.await(request, inParallel(router.shards(), number -> {
-                    targets.get(number).write(measure, router.share(number));
-                    shards.housekeeper().afterWrite(targets.get(number));
-                }));
-                return targets;
-            });
+            write(
+                    Maps.asMap(router.shards(), number -> List.of(measure)),
+                    request.load(),
+                    number -> List.of(new Share(measure, number, router.share(number))));
         }
+    }
+
+    void write(List<Share> shares) {
+        Map<Integer, List<Share>> byShard = shares.stream().collect(Collectors.groupingBy(Share::shard));
+        write(
+                Maps.transformValues(byShard, own -> Lists.transform(own, Share::measure)),
+                LoadIds.NONE,
+                number -> Objects.requireNonNull(byShard.get(number)));
+    }
+
+    /** Each shard's shares are made on the thread that stores them. */
+    private void write(Map<Integer, List<Measure>> measuresByShard, long load, IntFunction<List<Share>> sharesOf) {
+        if (measuresByShard.isEmpty()) {
+            return;
+        }
+        Iterable<Measure> measures = Iterables.concat(measuresByShard.values());
+        BitSet stripes = new BitSet(MEASURE_LOCKS);
+        measures.forEach(measure -> stripes.set(stripeOf(measure)));
+        locked(
+                stripes.stream()
+                        .mapToObj(stripe -> measureLocks.getAt(stripe).readLock())
+                        .toList(),
+                () -> {
+                    List<LocalShard> targets = before(() -> admit(measuresByShard));
+                    ShardWrites.await(measures, load, inParallel(measuresByShard.keySet(), number -> {
+                        targets.get(number).write(sharesOf.apply(number));
+                        shards.housekeeper().afterWrite(targets.get(number));
+                    }));
+                    return targets;
+                });
     }
 
     /** A shard at a time, so that only one holds up its writes, and the locks are free in between. */
@@ -70,7 +107,7 @@ final class LocalWriter {
         RowFinder rows = new MatchingRows(deletion.range(), deletion.condition(), context);
         ShardDeletes outcome = new ShardDeletes();
         for (int number : deletion.shards()) {
-            outcome.run(() -> locked(measureLocks.get(measure.id()).readLock(), () -> {
+            outcome.run(() -> locked(lockOf(measure).readLock(), () -> {
                 LocalShard shard = shards.of(groupOf(measure)).get(number);
                 Deletion.requireColumns(
                         catalog.get().measuresById().getOrDefault(measure.id(), measure), deletion.condition());
@@ -96,12 +133,18 @@ final class LocalWriter {
     }
 
     /** Raises whatever can refuse a write before any shard has stored its share. */
-    private List<LocalShard> admit(Measure measure, Router router) {
-        List<LocalShard> targets = shards.of(groupOf(measure));
-        for (int number : router.shards()) {
+    private List<LocalShard> admit(Map<Integer, List<Measure>> measuresByShard) {
+        List<LocalShard> targets =
+                shards.of(groupOf(measuresByShard.values().iterator().next().get(0)));
+        measuresByShard.forEach((number, measures) -> {
             LocalShard shard = targets.get(number);
-            shards.housekeeper().admit(shard, shard.open().shard(), measure);
-        }
+            Shard open = shard.open().shard();
+            for (Measure measure : measures) {
+                catalog.groupOf(measure);
+                open.load(measure);
+            }
+            shards.housekeeper().beforeWrite(shard);
+        });
         return targets;
     }
 
@@ -113,8 +156,21 @@ final class LocalWriter {
         return catalog.groupOf(measure);
     }
 
+    private static int stripeOf(Measure measure) {
+        return Math.floorMod(measure.id(), MEASURE_LOCKS);
+    }
+
+    private ReadWriteLock lockOf(Measure measure) {
+        return measureLocks.getAt(stripeOf(measure));
+    }
+
     private <T> T locked(Lock measureLock, Supplier<T> work) {
-        measureLock.lock();
+        return locked(List.of(measureLock), work);
+    }
+
+    /** Takes the measures' locks in order of their stripes. */
+    private <T> T locked(List<Lock> ofMeasures, Supplier<T> work) {
+        ofMeasures.forEach(Lock::lock);
         try {
             schemaLock.lock();
             try {
@@ -123,7 +179,7 @@ final class LocalWriter {
                 schemaLock.unlock();
             }
         } finally {
-            measureLock.unlock();
+            ofMeasures.forEach(Lock::unlock);
         }
     }
 
@@ -166,7 +222,7 @@ final class LocalWriter {
 
         @Override
         public LoadCounts commit(LoadRules rules) {
-            return locked(measureLocks.get(measure.id()).writeLock(), () -> {
+            return locked(lockOf(measure).writeLock(), () -> {
                 Group group = before(() -> groupOf(measure));
                 List<LocalShard> involved = involved(group);
                 AtomicReference<LoadCounts> counts = new AtomicReference<>(LoadCounts.NONE);
@@ -188,7 +244,7 @@ final class LocalWriter {
 
         @Override
         public void close() {
-            locked(measureLocks.get(measure.id()).readLock(), () -> {
+            locked(lockOf(measure).readLock(), () -> {
                 Catalog current = catalog.get();
                 boolean leave = inDoubt
                         || threads.isShutdown()

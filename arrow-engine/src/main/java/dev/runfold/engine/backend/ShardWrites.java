@@ -1,9 +1,9 @@
 package dev.runfold.engine.backend;
 
 import com.google.common.base.Throwables;
+import com.google.common.collect.Iterables;
 import dev.runfold.engine.catalog.LoadIds;
 import dev.runfold.engine.catalog.Measure;
-import dev.runfold.engine.storage.write.WriteRequest;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
 import java.util.List;
@@ -16,8 +16,8 @@ public final class ShardWrites {
     private ShardWrites() {}
 
     /** Waits for every share, and raises an error that says whether nothing was stored or the outcome is unknown. */
-    public static void await(WriteRequest request, List<CompletableFuture<Void>> shares) {
-        if (request.load() != LoadIds.NONE) {
+    public static void await(Iterable<Measure> measures, long load, List<CompletableFuture<Void>> shares) {
+        if (load != LoadIds.NONE) {
             awaitStaged(shares);
             return;
         }
@@ -36,7 +36,7 @@ public final class ShardWrites {
         if (failure != null) {
             throw failure instanceof RunfoldException known && !anyStored
                     ? nothingStored(known)
-                    : outcomeUnknown(request.measure(), failure);
+                    : outcomeUnknown(measures, failure);
         }
     }
 
@@ -65,7 +65,9 @@ public final class ShardWrites {
                 : "rows that are stored would be added twice by writing them again";
     }
 
-    private static RunfoldException outcomeUnknown(Measure measure, Throwable failure) {
+    private static RunfoldException outcomeUnknown(Iterable<Measure> measures, Throwable failure) {
+        Measure measure = Iterables.tryFind(measures, one -> !one.kind().replacesRows())
+                .or(measures.iterator().next());
         String why = failure instanceof RunfoldException ? failure.getMessage() : failure.toString();
         return new RunfoldException(
                 ErrorCode.OUTCOME_UNKNOWN, why + "; the outcome is unknown, and " + retryAdvice(measure), failure);

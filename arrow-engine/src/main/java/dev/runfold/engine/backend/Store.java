@@ -10,6 +10,7 @@ import dev.runfold.engine.exec.operator.Deletion;
 import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.generated.StorageStats;
 import dev.runfold.engine.plan.SystemTable;
+import dev.runfold.engine.storage.write.Share;
 import dev.runfold.engine.storage.write.WriteRequest;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
@@ -32,6 +33,9 @@ public interface Store extends PartialSource, AutoCloseable {
 
     /** Returns once the points are durable and visible. */
     void write(WriteRequest request);
+
+    /** The same for shares of one group's measures, of which each shard stores all of its own with one sync. */
+    void write(List<Share> shares);
 
     /** Returns how many points it deleted, once that is durable. It keeps to the context's memory and time. */
     long delete(Deletion deletion, QueryContext context);

@@ -1,5 +1,8 @@
 package dev.runfold.engine.catalog;
 
+import java.util.List;
+import java.util.Map;
+
 /** One step from a catalog to the next. Applying it is deterministic, so every copy of a catalog agrees. */
 public sealed interface CatalogChange {
     /** The name of the group that it touches. */
@@ -37,6 +40,9 @@ public sealed interface CatalogChange {
             return measure.group();
         }
     }
+
+    /** Adds what is missing of a group, some measures and their columns, as far as {@link Growth} allows it. */
+    record Grow(String groupName, Map<String, List<Column>> columnsByMeasure) implements CatalogChange {}
 
     /** The measure stays in its group. */
     record RenameMeasure(MeasureName measure, String newName) implements CatalogChange {

@@ -137,7 +137,8 @@ public final class CatalogCodec {
                 .addAllEntity(measure.entity())
                 .addAllShardingKey(measure.shardingKey())
                 .setIntervalNanos(measure.intervalNanos())
-                .setTimePlace(measure.timePlace());
+                .setTimePlace(measure.timePlace())
+                .setLaterTags(measure.laterTags());
         if (measure.kind().equals(IndexKind.INSTANCE)) {
             schema.setIndexMode(true);
         } else if (measure.kind().equals(AppendKind.INSTANCE)) {
@@ -162,7 +163,8 @@ public final class CatalogCodec {
                     case KEEPS_LAST_DUPLICATE -> new KeyedKind(OnDuplicate.LAST);
                     case KIND_NOT_SET -> KeyedKind.DEFAULT;
                 },
-                schema.getTimePlace());
+                schema.getTimePlace(),
+                schema.getLaterTags());
     }
 
     private static ViewSchema encodeView(View view) {

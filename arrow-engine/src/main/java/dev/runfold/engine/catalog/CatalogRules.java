@@ -38,6 +38,8 @@ public final class CatalogRules {
             return createMeasure(catalog, create);
         } else if (change instanceof CatalogChange.AddColumn add) {
             return addColumn(catalog, add);
+        } else if (change instanceof CatalogChange.Grow grow) {
+            return Growth.apply(catalog, grow);
         } else if (change instanceof CatalogChange.RenameMeasure rename) {
             return AlterRules.renameMeasure(catalog, rename);
         } else if (change instanceof CatalogChange.RenameColumn rename) {
@@ -74,7 +76,7 @@ public final class CatalogRules {
         return dropMeasure(catalog, (CatalogChange.DropMeasure) change);
     }
 
-    private static Catalog createGroup(Catalog catalog, CatalogChange.CreateGroup create) {
+    static Catalog createGroup(Catalog catalog, CatalogChange.CreateGroup create) {
         Group group = create.group();
         SchemaRules.checkGroup(group);
         if (!catalog.groups().containsKey(group.name())) {

@@ -1,8 +1,10 @@
 package dev.runfold.engine.catalog;
 
+import com.google.common.collect.ImmutableList;
 import com.google.common.collect.Lists;
 import dev.runfold.memory.DataType;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -16,6 +18,7 @@ import org.jspecify.annotations.Nullable;
  * @param shardingKey empty if the measure has none
  * @param intervalNanos 0 if the measure has none
  * @param timePlace how many declared columns come before the time in {@code *}
+ * @param laterTags how many tags, the last ones of the entity, joined it after the measure was created
  */
 public record Measure(
         long id,
@@ -25,11 +28,25 @@ public record Measure(
         List<Integer> shardingKey,
         long intervalNanos,
         MeasureKind kind,
-        int timePlace) {
+        int timePlace,
+        int laterTags) {
     public static final int TIME = 0;
     public static final int VERSION = 1;
     public static final int MAX_COLUMNS = 1024;
     public static final int MAX_VALUE_BYTES = 1 << 20;
+
+    /** A measure whose entity has not grown. */
+    public Measure(
+            long id,
+            MeasureName name,
+            List<Column> columns,
+            List<Integer> entity,
+            List<Integer> shardingKey,
+            long intervalNanos,
+            MeasureKind kind,
+            int timePlace) {
+        this(id, name, columns, entity, shardingKey, intervalNanos, kind, timePlace, 0);
+    }
 
     /** A measure whose time comes first. */
     public Measure(
@@ -81,11 +98,12 @@ public record Measure(
                 List.copyOf(shardingKey),
                 intervalNanos,
                 kind,
-                timePlace);
+                timePlace,
+                laterTags);
     }
 
     public Measure with(MeasureKind kind) {
-        return new Measure(id, name, columns, entity, shardingKey, intervalNanos, kind, timePlace);
+        return new Measure(id, name, columns, entity, shardingKey, intervalNanos, kind, timePlace, laterTags);
     }
 
     /** The measure as storage sees it while the values of its dropped columns have to stay. */
@@ -99,7 +117,7 @@ public record Measure(
     }
 
     Measure named(MeasureName newName) {
-        return new Measure(id, newName, columns, entity, shardingKey, intervalNanos, kind, timePlace);
+        return new Measure(id, newName, columns, entity, shardingKey, intervalNanos, kind, timePlace, laterTags);
     }
 
     Measure withColumn(int position, Column column) {
@@ -114,7 +132,46 @@ public record Measure(
                 shardingKey,
                 intervalNanos,
                 kind,
-                leavesBeforeTime ? timePlace - 1 : timePlace);
+                leavesBeforeTime ? timePlace - 1 : timePlace,
+                laterTags);
+    }
+
+    /** With one more tag, which joins the entity and is null in the series so far. */
+    Measure withEntityTag(Column tag) {
+        return new Measure(
+                id,
+                name,
+                ImmutableList.<Column>builder().addAll(columns).add(tag).build(),
+                ImmutableList.<Integer>builder()
+                        .addAll(entity)
+                        .add(columns.size())
+                        .build(),
+                shardingKey,
+                intervalNanos,
+                kind,
+                timePlace,
+                laterTags + 1);
+    }
+
+    /** A definition as it is created, with all of its entity there from the start. */
+    Measure created(long newId) {
+        return new Measure(newId, name, columns, entity, shardingKey, intervalNanos, kind, timePlace);
+    }
+
+    /** The measure with the entity that it had when only so many tags had joined that. */
+    public Measure withLaterTags(int count) {
+        return count == laterTags
+                ? this
+                : new Measure(
+                        id,
+                        name,
+                        columns,
+                        entity.subList(0, entity.size() - laterTags + count),
+                        shardingKey,
+                        intervalNanos,
+                        kind,
+                        timePlace,
+                        count);
     }
 
     /** False for a definition, which gets its id when it is created. */
@@ -149,22 +206,49 @@ public record Measure(
         return shardingKey.isEmpty() ? entity : shardingKey;
     }
 
-    /** The tags whose values make a series: the entity and, unless in append mode, the rest of the sharding key. */
+    /** How many routing tags the measure was created with. Those after them pick the shard only where they are not null. */
+    public int firstRoutingTags() {
+        return shardingKey.isEmpty() ? entity.size() - laterTags : shardingKey.size();
+    }
+
+    /**
+     * The tags whose values make a series: the entity and, unless in append mode, the rest of the sharding key. A tag
+     * never changes its place among them.
+     */
     public List<Integer> seriesTags() {
-        return kind.seriesTags(entity, shardingKey);
+        if (laterTags == 0 || shardingKey.isEmpty()) {
+            return kind.seriesTags(entity, shardingKey);
+        }
+        int first = entity.size() - laterTags;
+        return ImmutableList.<Integer>builder()
+                .addAll(kind.seriesTags(entity.subList(0, first), shardingKey))
+                .addAll(entity.subList(first, entity.size()))
+                .build();
     }
 
     /** The columns that a write has for each point: all but the series tags. Older writes fill the dropped ones. */
     public int[] pointColumns() {
-        List<Integer> seriesTags = seriesTags();
-        return IntStream.range(0, columns.size())
-                .filter(column -> !seriesTags.contains(column))
-                .toArray();
+        return pointColumns(true);
     }
 
     /** The columns that parts store: the point columns that are not dropped. */
     public int[] livePointColumns() {
-        return IntStream.of(pointColumns()).filter(column -> !isDropped(column)).toArray();
+        return pointColumns(false);
+    }
+
+    private int[] pointColumns(boolean withDropped) {
+        boolean[] ofSeries = new boolean[columns.size()];
+        for (int tag : seriesTags()) {
+            ofSeries[tag] = true;
+        }
+        int[] positions = new int[ofSeries.length];
+        int count = 0;
+        for (int column = 0; column < ofSeries.length; column++) {
+            if (!ofSeries[column] && (withDropped || !isDropped(column))) {
+                positions[count++] = column;
+            }
+        }
+        return Arrays.copyOf(positions, count);
     }
 
     /** The declared point columns that are not among those that a write {@code named}; none if that is null. */

@@ -1,6 +1,9 @@
 package dev.runfold.engine.catalog;
 
 import com.google.common.base.CharMatcher;
+import com.google.common.collect.HashMultiset;
+import com.google.common.collect.Lists;
+import com.google.common.collect.Multiset;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
 import dev.runfold.memory.DataType;
@@ -78,6 +81,7 @@ public final class SchemaRules {
                             + (measure.hasDroppedColumns() ? ", with the dropped ones" : "")
                             + "; the limit is " + Measure.MAX_COLUMNS);
         }
+        Multiset<String> uses = HashMultiset.create(Lists.transform(columns, Column::name));
         Set<String> names = new HashSet<>();
         for (int position = first; position < columns.size(); position++) {
             Column column = columns.get(position);
@@ -90,7 +94,7 @@ public final class SchemaRules {
                             .noneMatch(own -> own.name().equals(column.name())),
                     "the measure has the column " + column.name()
                             + " without declaring it; leave it out or choose another name");
-            if (!names.add(measure.columnName(position))) {
+            if (!names.add(uses.count(column.name()) == 1 ? column.name() : measure.columnName(position))) {
                 throw new RunfoldException(
                         ErrorCode.ALREADY_EXISTS,
                         "measure " + measure.name() + " already has a column " + measure.columnName(position));

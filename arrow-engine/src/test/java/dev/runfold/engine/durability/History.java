@@ -215,7 +215,7 @@ final class History {
                     try (Account account = Account.unlimited()) {
                         ColumnVector key = new ColumnVector(DataType.INT, account);
                         key.append((Long) row.get(1));
-                        return StableHash.shard(new ColumnVector[] {key}, 0, shards);
+                        return StableHash.shard(new ColumnVector[] {key}, 1, 0, shards);
                     }
                 }))
                 .values();

@@ -69,9 +69,13 @@ final class ClusterLoad implements LoadWriter {
     public void add(Batch points) {
         writes.write(
                 WriteRequest.staged(measure, points, load.id()),
-                share -> targets.merge(
-                        share.placement().getId(),
-                        new Target(share.placement(), share.batch().times()),
+                parcel -> targets.merge(
+                        parcel.placement().getId(),
+                        new Target(
+                                parcel.placement(),
+                                Iterables.getOnlyElement(parcel.shares())
+                                        .batch()
+                                        .times()),
                         (known, added) ->
                                 new Target(added.placement(), known.times().hull(added.times()))));
         rows += points.rows();

@@ -21,6 +21,7 @@ import dev.runfold.engine.catalog.Catalog;
 import dev.runfold.engine.catalog.CatalogChange;
 import dev.runfold.engine.catalog.CatalogRules;
 import dev.runfold.engine.catalog.Group;
+import dev.runfold.engine.catalog.LoadIds;
 import dev.runfold.engine.catalog.Measure;
 import dev.runfold.engine.exec.QueryContext;
 import dev.runfold.engine.exec.exchange.Fragment;
@@ -29,6 +30,7 @@ import dev.runfold.engine.exec.operator.Deletion;
 import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.generated.StorageStats;
 import dev.runfold.engine.plan.SystemTable;
+import dev.runfold.engine.storage.write.Share;
 import dev.runfold.engine.storage.write.WriteRequest;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
@@ -103,7 +105,12 @@ public final class ClusterStore implements Store {
 
     @Override
     public void write(WriteRequest request) {
-        writes.write(request, share -> {});
+        writes.write(request, parcel -> {});
+    }
+
+    @Override
+    public void write(List<Share> shares) {
+        writes.write(shares, LoadIds.NONE, parcel -> {});
     }
 
     @Override

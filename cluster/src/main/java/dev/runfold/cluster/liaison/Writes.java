@@ -1,5 +1,6 @@
 package dev.runfold.cluster.liaison;
 
+import com.google.common.collect.Lists;
 import dev.runfold.cluster.generated.Layout;
 import dev.runfold.cluster.generated.Placement;
 import dev.runfold.cluster.generated.Verdict;
@@ -15,21 +16,20 @@ import dev.runfold.engine.catalog.Group;
 import dev.runfold.engine.catalog.Measure;
 import dev.runfold.engine.catalog.TimeRange;
 import dev.runfold.engine.storage.write.Router;
+import dev.runfold.engine.storage.write.Share;
 import dev.runfold.engine.storage.write.WriteBatch;
 import dev.runfold.engine.storage.write.WriteRequest;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
-import dev.runfold.memory.Account;
-import dev.runfold.memory.Batch;
-import dev.runfold.memory.LongArray;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.function.Consumer;
-import java.util.stream.IntStream;
 
 /** Splits writes by stage and shard, and routes a share again if its times have moved meanwhile. Thread-safe. */
 final class Writes implements AutoCloseable {
@@ -38,43 +38,58 @@ final class Writes implements AutoCloseable {
     private final Submitter submitter;
     private final ExecutorService senders = Executors.newCachedThreadPool(Housekeeper.daemons("runfold-write-%d"));
 
-    record Share(Topology routedBy, Placement placement, TimeRange times, WriteBatch batch) {}
+    /** The shares that one command takes to a shard of one stage. */
+    record Parcel(Topology routedBy, Placement placement, List<Share> shares) {}
+
+    private record Address(int shard, Layouts.Piece piece) {}
 
     Writes(Cluster cluster, Submitter submitter) {
         this.cluster = cluster;
         this.submitter = submitter;
     }
 
-    /** {@code sending} hears of each share before it is sent. */
-    void write(WriteRequest request, Consumer<Share> sending) {
-        List<Share> shares;
+    /** {@code sending} hears of each parcel before it is sent. */
+    void write(WriteRequest request, Consumer<Parcel> sending) {
+        List<Share> shares = new ArrayList<>();
         try {
-            shares = route(request, TimeRange.ALL, 0);
+            Router.split(request, cluster.current().groupOf(request.measure()).shards())
+                    .forEach((shard, batch) -> shares.add(new Share(request.measure(), shard, batch)));
+        } catch (RunfoldException e) {
+            throw ShardWrites.nothingStored(e);
+        }
+        write(shares, request.load(), sending);
+    }
+
+    /** The shares are of one group. */
+    void write(List<Share> shares, long load, Consumer<Parcel> sending) {
+        List<Parcel> parcels;
+        try {
+            parcels = shares.isEmpty() ? List.of() : route(shares, 0);
             // What is sure to fail is refused before any shard has stored its share.
-            for (Share share : shares) {
-                if (cluster.lacksQuorum(share.placement())) {
-                    throw share.routedBy().unavailable(share.placement(), "no quorum", "");
+            for (Parcel parcel : parcels) {
+                if (cluster.lacksQuorum(parcel.placement())) {
+                    throw parcel.routedBy().unavailable(parcel.placement(), "no quorum", "");
                 }
             }
         } catch (RunfoldException e) {
             throw ShardWrites.nothingStored(e);
         }
         List<CompletableFuture<Void>> outcomes = new ArrayList<>();
-        while (!shares.isEmpty()) {
-            shares.forEach(sending);
-            List<CompletableFuture<List<Share>>> sent = shares.stream()
-                    .map(share -> CompletableFuture.supplyAsync(() -> send(request, share), senders))
+        while (!parcels.isEmpty()) {
+            parcels.forEach(sending);
+            List<CompletableFuture<List<Parcel>>> sent = parcels.stream()
+                    .map(parcel -> CompletableFuture.supplyAsync(() -> send(parcel), senders))
                     .toList();
-            shares = new ArrayList<>();
-            for (CompletableFuture<List<Share>> share : sent) {
-                List<Share> again = share.exceptionally(failure -> List.of()).join();
+            parcels = new ArrayList<>();
+            for (CompletableFuture<List<Parcel>> parcel : sent) {
+                List<Parcel> again = parcel.exceptionally(failure -> List.of()).join();
                 if (again.isEmpty()) {
-                    outcomes.add(share.thenRun(() -> {}));
+                    outcomes.add(parcel.thenRun(() -> {}));
                 }
-                shares.addAll(again);
+                parcels.addAll(again);
             }
         }
-        ShardWrites.await(request, outcomes);
+        ShardWrites.await(Lists.transform(shares, Share::measure), load, outcomes);
     }
 
     Executor senders() {
@@ -86,34 +101,34 @@ final class Writes implements AutoCloseable {
         senders.shutdown();
     }
 
-    /** Returns what has to be sent in the share's place, which is nothing once it is stored. */
-    private List<Share> send(WriteRequest request, Share share) {
-        Placement placement = share.placement();
-        Verdict verdict = submitter.submit(share.routedBy(), placement, ShardCommands.write(share.batch()));
+    /** Returns what has to be sent in the parcel's place, which is nothing once it is stored. */
+    private List<Parcel> send(Parcel parcel) {
+        Placement placement = parcel.placement();
+        List<Share> shares = parcel.shares();
+        Verdict verdict = submitter.submit(
+                parcel.routedBy(), placement, ShardCommands.write(Lists.transform(shares, Share::batch)));
         if (verdict == Verdict.DROPPED) {
-            throw Topology.dropped("measure " + request.measure().name());
+            throw shares.size() == 1
+                    ? Topology.dropped("measure " + shares.get(0).measure().name())
+                    : new RunfoldException(ErrorCode.OUTCOME_UNKNOWN, "a measure was dropped during the write");
         }
-        if (verdict == Verdict.APPLIED) {
-            return List.of();
-        }
-        long pastEpoch = share.routedBy().layout(placement.getGroup()).getEpoch();
-        return route(request, share.times(), pastEpoch + 1).stream()
-                .filter(next -> next.placement().getShard() == placement.getShard())
-                .toList();
+        return verdict == Verdict.APPLIED
+                ? List.of()
+                : route(shares, parcel.routedBy().layout(placement.getGroup()).getEpoch() + 1);
     }
 
-    /** Routes the points that lie in {@code times}, once no move holds them back. */
-    private List<Share> route(WriteRequest request, TimeRange times, long leastEpoch) {
-        Measure measure = request.measure();
+    /** Routes shares once no move holds any of their points back. */
+    private List<Parcel> route(List<Share> shares, long leastEpoch) {
         Backoff backoff = new Backoff(Backoff.USUAL);
         for (Topology topology = cluster.current(); ; topology = cluster.latest()) {
-            Group group = topology.groupOf(measure);
+            Group group = topology.groupOf(shares.get(0).measure());
             Layout layout = topology.layout(group.id());
             boolean held = layout.hasMove()
-                    && measure.changesStage()
-                    && rowsIn(request.points(), Layouts.times(layout.getMove()).intersect(times)).length > 0;
+                    && shares.stream()
+                            .anyMatch(share -> share.measure().changesStage()
+                                    && share.batch().within(share.measure(), Layouts.times(layout.getMove())) != null);
             if (!held && layout.getEpoch() >= leastEpoch) {
-                return split(topology, request, times);
+                return split(topology, group, shares);
             }
             if (!backoff.again()) {
                 throw new RunfoldException(
@@ -124,37 +139,27 @@ final class Writes implements AutoCloseable {
         }
     }
 
-    private static List<Share> split(Topology topology, WriteRequest request, TimeRange times) {
-        Measure measure = request.measure();
-        Batch points = request.points();
-        Group group = topology.groupOf(measure);
-        List<Share> shares = new ArrayList<>();
-        for (Layouts.Piece piece : Layouts.pieces(topology.layout(group.id()), measure, times)) {
-            try (Account account = Account.unlimited()) {
-                Batch own = piece.times().equals(TimeRange.ALL)
-                        ? points
-                        : select(measure, points, rowsIn(points, piece.times()), account);
-                Router.split(request.with(own), group.shards())
-                        .forEach((shard, batch) -> shares.add(new Share(
-                                topology, topology.placement(group, piece.stage(), shard), piece.times(), batch)));
+    private static List<Parcel> split(Topology topology, Group group, List<Share> shares) {
+        Layout layout = topology.layout(group.id());
+        Map<Address, Parcel> parcels = new LinkedHashMap<>();
+        for (Share share : shares) {
+            Measure measure = share.measure();
+            for (Layouts.Piece piece : Layouts.pieces(layout, measure, TimeRange.ALL)) {
+                WriteBatch own = piece.times().equals(TimeRange.ALL)
+                        ? share.batch()
+                        : share.batch().within(measure, piece.times());
+                if (own != null) {
+                    parcels.computeIfAbsent(
+                                    new Address(share.shard(), piece),
+                                    address -> new Parcel(
+                                            topology,
+                                            topology.placement(group, piece.stage(), share.shard()),
+                                            new ArrayList<>()))
+                            .shares()
+                            .add(new Share(measure, share.shard(), own));
+                }
             }
         }
-        return shares;
-    }
-
-    private static int[] rowsIn(Batch points, TimeRange range) {
-        LongArray times = points.column(Measure.TIME).words();
-        return IntStream.range(0, points.rows())
-                .filter(row -> times.get(row) >= range.first() && times.get(row) <= range.last())
-                .toArray();
-    }
-
-    private static Batch select(Measure measure, Batch points, int[] rows, Account account) {
-        if (rows.length == points.rows()) {
-            return points;
-        }
-        Batch some = Batch.empty(measure.types(), account);
-        some.gather(points, rows, 0, rows.length);
-        return some;
+        return List.copyOf(parcels.values());
     }
 }

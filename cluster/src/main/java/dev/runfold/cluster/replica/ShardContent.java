@@ -127,10 +127,14 @@ public final class ShardContent implements Content, KeptShard {
             // Points may have been stored since the liaison had every shard check.
             check(command.getCommit());
         }
-        Measure measure =
-                command.hasBatch() ? node.cluster().current().measure(WriteBatch.measureId(command.getBatch())) : null;
-        if (measure != null) {
-            shard.series().check(measure);
+        Topology topology = node.cluster().current();
+        for (ByteString batch : ShardCommands.batches(command)) {
+            Measure measure = topology.measure(WriteBatch.measureId(batch));
+            if (measure != null) {
+                shard.series().check(measure);
+            }
+        }
+        if (command.hasBatch()) {
             node.housekeeper().beforeWrite(this);
         }
         return command;

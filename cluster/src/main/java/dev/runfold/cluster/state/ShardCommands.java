@@ -1,5 +1,6 @@
 package dev.runfold.cluster.state;
 
+import com.google.common.collect.ImmutableList;
 import com.google.protobuf.ByteString;
 import com.google.protobuf.InvalidProtocolBufferException;
 import dev.runfold.cluster.generated.DeleteRows;
@@ -27,7 +28,15 @@ public final class ShardCommands {
     private ShardCommands() {}
 
     public static LogCommand.Builder write(WriteBatch batch) {
-        return LogCommand.newBuilder().setBatch(batch.encode());
+        return write(List.of(batch));
+    }
+
+    /** Each batch is of another measure. */
+    public static LogCommand.Builder write(List<WriteBatch> batches) {
+        return LogCommand.newBuilder()
+                .setBatch(batches.get(0).encode())
+                .addAllMoreBatches(
+                        batches.stream().skip(1).map(WriteBatch::encode).toList());
     }
 
     /** Prepares and commits a load in one entry, so that no write comes between the two. */
@@ -71,7 +80,10 @@ public final class ShardCommands {
     /** What an entry does to its shard; nothing if it only raises the epoch. {@code finder} gives a delete its rows. */
     public static List<ShardCommand> decode(LogCommand command, Function<DeleteRows, RowFinder> finder) {
         return switch (command.getActionCase()) {
-            case BATCH -> List.of(new ShardCommand.Write(batch(command)));
+            case BATCH ->
+                List.of(new ShardCommand.Writes(batches(command).stream()
+                        .map(batch -> WriteBatch.decode(batch.asReadOnlyByteBuffer()))
+                        .toList()));
             case COMMIT -> {
                 ShardCommand.Prepare prepare = decode(command.getCommit());
                 yield List.of(prepare, new ShardCommand.Commit(prepare.load()));
@@ -87,8 +99,14 @@ public final class ShardCommands {
         };
     }
 
-    public static WriteBatch batch(LogCommand command) {
-        return WriteBatch.decode(command.getBatch().asReadOnlyByteBuffer());
+    /** The encoded batches of a command; none unless it is a write. */
+    public static List<ByteString> batches(LogCommand command) {
+        return command.hasBatch()
+                ? ImmutableList.<ByteString>builder()
+                        .add(command.getBatch())
+                        .addAll(command.getMoreBatchesList())
+                        .build()
+                : List.of();
     }
 
     public static ShardCommand.Prepare decode(LoadCommit commit) {

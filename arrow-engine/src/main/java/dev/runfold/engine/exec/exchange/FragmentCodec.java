@@ -44,6 +44,7 @@ public final class FragmentCodec {
                 .setIdentity(fragment.identity())
                 .setCatalogRevision(fragment.catalogRevision())
                 .setMeasureId(fragment.measure().id())
+                .setLaterTags(fragment.measure().laterTags())
                 .setFirstTime(fragment.range().first())
                 .setLastTime(fragment.range().last())
                 .setFilter(encode(fragment.filter().condition()))
@@ -74,7 +75,7 @@ public final class FragmentCodec {
     /** {@code measure} is the one with the message's id, at its catalog revision or a later one. */
     public static Fragment decode(FragmentMessage message, Measure measure) {
         try {
-            return decodeUnchecked(message, measure);
+            return decodeUnchecked(message, measure.withLaterTags(message.getLaterTags()));
         } catch (IllegalArgumentException | IndexOutOfBoundsException | ClassCastException e) {
             throw new RunfoldException(
                     ErrorCode.INTERNAL,

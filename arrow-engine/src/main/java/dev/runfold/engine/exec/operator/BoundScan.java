@@ -182,7 +182,8 @@ final class BoundScan {
             ColumnVector[] tags = routing.stream()
                     .map(tag -> Values.vector(Objects.requireNonNull(pinned.get(tag)), account))
                     .toArray(ColumnVector[]::new);
-            return StableHash.shard(tags, 0, member.group().shards());
+            return StableHash.shard(
+                    tags, member.measure().firstRoutingTags(), 0, member.group().shards());
         }
     }
 }

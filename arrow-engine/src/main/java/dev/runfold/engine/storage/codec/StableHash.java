@@ -3,6 +3,8 @@ package dev.runfold.engine.storage.codec;
 import com.google.common.hash.HashFunction;
 import com.google.common.hash.Hashing;
 import dev.runfold.memory.ColumnVector;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** The hash of a tag value that routing and tag indexes use. It is part of the stored format and must never change. */
 public final class StableHash {
@@ -26,13 +28,35 @@ public final class StableHash {
         return MURMUR3.hashBytes(bytes, 0, length).asInt();
     }
 
-    /** The shard of a row of routing tags: their hashes are chained in order, and the result taken unsigned. */
-    public static int shard(ColumnVector[] routingTags, int row, int shards) {
+    /**
+     * The shard of a row of routing tags: their hashes are chained in order, and the result taken unsigned. After the
+     * {@code first} tags a null is left out, so that a tag that joins an entity moves none of its series.
+     */
+    public static int shard(ColumnVector[] routingTags, int first, int row, int shards) {
         int hash = 0;
-        for (ColumnVector tag : routingTags) {
-            hash = MURMUR3.hashLong(((long) hash << 32) | Integer.toUnsignedLong(of(tag, row)))
-                    .asInt();
+        for (int tag = 0; tag < routingTags.length; tag++) {
+            if (tag < first || !routingTags[tag].isNull(row)) {
+                hash = chain(hash, of(routingTags[tag], row));
+            }
         }
         return Integer.remainderUnsigned(hash, shards);
+    }
+
+    /** The same for the bytes of the values, which for a word are in little-endian order. */
+    public static int shard(List<byte @Nullable []> routingTags, int first, int shards) {
+        int hash = 0;
+        for (int tag = 0; tag < routingTags.size(); tag++) {
+            byte[] value = routingTags.get(tag);
+            if (tag < first || value != null) {
+                hash = chain(
+                        hash, value == null ? OF_NULL : MURMUR3.hashBytes(value).asInt());
+            }
+        }
+        return Integer.remainderUnsigned(hash, shards);
+    }
+
+    private static int chain(int hash, int next) {
+        return MURMUR3.hashLong(((long) hash << 32) | Integer.toUnsignedLong(next))
+                .asInt();
     }
 }

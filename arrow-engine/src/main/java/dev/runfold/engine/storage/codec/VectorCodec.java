@@ -9,6 +9,8 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Arrays;
 import java.util.BitSet;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A whole vector as bytes, for log entries and series files, where speed counts for more than size.
@@ -41,10 +43,37 @@ public final class VectorCodec {
             valueBytes = Math.addExact(valueBytes, (int) scratch[row]);
         }
         byte[] words = FixedWidthArray.encode(scratch, rows);
-        ByteBuffer out = ByteBuffer.allocate(1 + nullRows.length + words.length + valueBytes);
-        out.put((byte) vec.type().ordinal()).put(nullRows).put(words);
+        ByteBuffer out = begin(vec.type(), nullRows, words, valueBytes);
         for (int row = 0, at = out.position(); bytes && row < rows; at += (int) scratch[row++]) {
             vec.data().getLast(vec.start(row), out.array(), at, (int) scratch[row]);
+        }
+        return out.array();
+    }
+
+    /** The same for values of a byte type. */
+    public static byte[] encode(DataType type, List<byte @Nullable []> values) {
+        long[] nulls = new long[values.size()];
+        long[] lengths = new long[values.size()];
+        int nullCount = 0;
+        int valueBytes = 0;
+        for (int row = 0; row < lengths.length; row++) {
+            byte[] value = values.get(row);
+            if (value == null) {
+                nulls[nullCount++] = row;
+            } else {
+                lengths[row] = value.length;
+                valueBytes = Math.addExact(valueBytes, value.length);
+            }
+        }
+        ByteBuffer out = begin(
+                type,
+                FixedWidthArray.encode(nulls, nullCount),
+                FixedWidthArray.encode(lengths, lengths.length),
+                valueBytes);
+        for (byte[] value : values) {
+            if (value != null) {
+                out.put(value);
+            }
         }
         return out.array();
     }
@@ -128,6 +157,13 @@ public final class VectorCodec {
         for (int i = 0; i < nulls.size(); i++) {
             out.setNull(start + (int) nulls.get(i));
         }
+    }
+
+    private static ByteBuffer begin(DataType type, byte[] nullRows, byte[] words, int valueBytes) {
+        return ByteBuffer.allocate(1 + nullRows.length + words.length + valueBytes)
+                .put((byte) type.ordinal())
+                .put(nullRows)
+                .put(words);
     }
 
     private static ByteBuffer wrap(byte[] encoded) {

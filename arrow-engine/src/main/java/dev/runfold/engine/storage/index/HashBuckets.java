@@ -28,6 +28,13 @@ final class HashBuckets {
         keptBits = keptBits(entries.size());
     }
 
+    /** A table with no entry. */
+    HashBuckets(PagedInput input) {
+        bounds = new IntColumn(input, 2, 0);
+        entries = new IntColumn(input, 0, 0);
+        keptBits = 0;
+    }
+
     /** Writes the table of entries that have these hashes. */
     static void write(int[] hashes, PagedOutput out, ByteBuffer root) throws IOException {
         int buckets = hashes.length / ENTRIES_PER_BUCKET + 1;

@@ -44,6 +44,18 @@ final class IntColumn {
         mask = (1L << bits) - 1;
     }
 
+    /** Numbers with a fixed step, which are stored nowhere. */
+    IntColumn(PagedInput input, int count, int step) {
+        this(
+                input,
+                ByteBuffer.allocate(HEADER_BYTES)
+                        .putInt(0)
+                        .putInt(count)
+                        .putInt(0)
+                        .putInt(step)
+                        .rewind());
+    }
+
     /** Writes the first {@code count} values, and adds their header to {@code root}. */
     static void write(int[] values, int count, PagedOutput out, ByteBuffer root) throws IOException {
         int slope = count < 2 ? 0 : (int) Math.round(((double) values[count - 1] - values[0]) / (count - 1));

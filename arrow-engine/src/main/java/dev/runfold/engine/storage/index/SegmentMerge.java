@@ -6,6 +6,7 @@ import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
 import java.util.function.Function;
+import org.junit.jupiter.api.Tag;
 import org.roaringbitmap.RoaringBitmap;
 
 /**
@@ -46,7 +47,7 @@ public final class SegmentMerge implements SegmentContents {
 
     @Override
     public int tagCount() {
-        return inputs[0].tagCount();
+        return Arrays.stream(inputs).mapToInt(SegmentReader::tagCount).max().orElseThrow();
     }
 
     @Override

@@ -5,6 +5,7 @@ import dev.runfold.engine.storage.file.PagedInput;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
 
 /** An open segment, laid out as {@link SegmentWriter} says. Opening it reads only its root. Immutable. */
 final class SegmentReader {
@@ -19,8 +20,13 @@ final class SegmentReader {
     private final TagSection[] tags;
 
     private final int uniqueTag;
+    private final PagedInput input;
+
+    /** Made on first use. Its fields are final, so threads may race for it. */
+    private @Nullable TagSection absent;
 
     SegmentReader(PagedInput input) {
+        this.input = input;
         bytes = input.length();
         input.check(input.root(), bytes);
         ByteBuffer root =
@@ -50,7 +56,15 @@ final class SegmentReader {
     }
 
     TagSection tag(int tag) {
-        return tags[tag];
+        if (tag < tags.length) {
+            return tags[tag];
+        }
+        TagSection nulls = absent;
+        if (nulls == null) {
+            nulls = new TagSection(input, ids);
+            absent = nulls;
+        }
+        return nulls;
     }
 
     /** The place of the series that a row names, or one of the two negative constants. */
@@ -69,10 +83,15 @@ final class SegmentReader {
         return NO_SERIES;
     }
 
-    /** Whether the series at a place is the one that a row names. */
+    /** Whether the series at a place is the one that a row names, which has at least the segment's tags. */
     boolean matches(int place, SeriesKeys wanted, int row) {
         for (int tag = 0; tag < tags.length; tag++) {
             if (!tags[tag].matches(tags[tag].valueOfSeries().get(place), wanted.tag(tag), row)) {
+                return false;
+            }
+        }
+        for (int tag = tags.length; tag < wanted.tagCount(); tag++) {
+            if (!wanted.tag(tag).isNull(row)) {
                 return false;
             }
         }

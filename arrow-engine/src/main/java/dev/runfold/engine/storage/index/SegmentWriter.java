@@ -48,6 +48,7 @@ final class SegmentWriter {
         keyHashes = new int[ids.length];
         entry = SeriesSegmentEntry.newBuilder()
                 .setSeries(ids.length)
+                .setTags(contents.tagCount())
                 .setFirstId(ids[0])
                 .setLastId(ids[ids.length - 1]);
         root = ByteBuffer.allocate(Integer.BYTES

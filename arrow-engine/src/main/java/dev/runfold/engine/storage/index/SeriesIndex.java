@@ -22,14 +22,21 @@ public final class SeriesIndex {
     private List<Segment> frozen = List.of();
     private Version version = new Version(0, 0);
     private int nextId;
-    private int[] nextCodes;
+    private int[] nextCodes = {};
+    private Object idLease = new Object();
     private @Nullable RoaringBitmap written;
 
     /** How often series were added, and marked dead. */
     record Version(long additions, long sweeps) {}
 
-    public SeriesIndex(int tags) {
-        nextCodes = new int[tags];
+    /** The ids of series that were {@link #add added} stay theirs for as long as this is the same object. */
+    public Object idLease() {
+        return idLease;
+    }
+
+    /** The look-up for series whose ids were remembered under the present lease. */
+    public SeriesLookup remembered(int[] ids) {
+        return new SeriesLookup(version, ids);
     }
 
     /** All series, given the segments that the manifest lists. */
@@ -106,6 +113,7 @@ public final class SeriesIndex {
         version = new Version(version.additions(), version.sweeps() + 1);
         nextId = 0;
         nextCodes = new int[nextCodes.length];
+        idLease = new Object();
     }
 
     /** Taking in older segments of like size keeps their number logarithmic. */

@@ -2,8 +2,11 @@ package dev.runfold.engine.storage.index;
 
 import dev.runfold.memory.Account;
 import dev.runfold.memory.Batch;
+import dev.runfold.memory.ColumnVector;
+import dev.runfold.memory.DataType;
 import java.util.Arrays;
 import java.util.BitSet;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 
@@ -15,17 +18,20 @@ public final class SeriesLookup implements AutoCloseable {
     /** Fewer rows do not repay choosing the order of the segments. */
     private static final int MANY_ROWS = 64;
 
+    private static final SeriesView NO_SERIES = new SeriesView(List.of());
+    private static final int[] NONE = {};
+
     private final SeriesIndex.Version version;
     private final SeriesView known;
-    private final int[] nextCodes;
+    private int[] nextCodes;
     private int nextId;
-    private int[] ids = {};
+    private int[] ids = NONE;
 
     /** The rows that no segment has, or only as a dead series. */
-    private int[] missing = {};
+    private int[] missing = NONE;
 
     /** For each segment, a tag for which it has none of the missing rows' values, or -1. */
-    private int[] lackedTags = {};
+    private int[] lackedTags = NONE;
 
     private @Nullable Segment added;
 
@@ -36,8 +42,33 @@ public final class SeriesLookup implements AutoCloseable {
         this.nextCodes = nextCodes;
     }
 
-    /** Looks up distinct rows of series tags. To be called once. */
+    /** A look-up that has found these ids. */
+    SeriesLookup(SeriesIndex.Version version, int[] ids) {
+        this(version, NO_SERIES, 0, NONE);
+        this.ids = ids;
+    }
+
+    /** Looks up distinct rows of series tags. Tags that they lack at the end are null. To be called once. */
     public void run(Batch rows) {
+        int tags = rows.columns().length;
+        for (SegmentReader segment : known.readers()) {
+            tags = Math.max(tags, segment.tagCount());
+        }
+        nextCodes = Arrays.copyOf(nextCodes, Math.max(tags, nextCodes.length));
+        if (tags == rows.columns().length) {
+            find(rows);
+            return;
+        }
+        try (Account account = Account.unlimited()) {
+            ColumnVector nulls = new ColumnVector(DataType.STRING, account);
+            nulls.repeatNull(rows.rows());
+            ColumnVector[] padded = Arrays.copyOf(rows.columns(), tags);
+            Arrays.fill(padded, rows.columns().length, tags, nulls);
+            find(new Batch(padded, rows.rows()));
+        }
+    }
+
+    private void find(Batch rows) {
         SeriesKeys keys = new SeriesKeys(rows);
         ids = new int[rows.rows()];
         Arrays.fill(ids, -1);

@@ -111,6 +111,22 @@ public final class SeriesView implements AutoCloseable {
         return found;
     }
 
+    /** Takes out of a bitmap the series that have a value for any tag from the place {@code first} on. */
+    public void removeSeriesWithTagsFrom(int first, RoaringBitmap series) {
+        for (int nth = 0; nth < segments.size(); nth++) {
+            for (int tag = first; tag < segments.get(nth).entry().getTags(); tag++) {
+                TagSection section = readers()[nth].tag(tag);
+                RoaringBitmap having = new RoaringBitmap();
+                for (int value = section.isNull(0) ? 1 : 0;
+                        value < section.codes().size();
+                        value++) {
+                    section.addSeriesTo(having, value);
+                }
+                series.andNot(having);
+            }
+        }
+    }
+
     /** Checks every byte of the segments that this process has neither written nor checked yet. */
     public void checkAll() {
         segments.forEach(Segment::checkOnce);

@@ -36,6 +36,20 @@ final class TagSection {
         listBounds = new IntColumn(input, root);
     }
 
+    /** The section of a tag that is newer than the segment, and so is null in all its series. */
+    TagSection(PagedInput input, IntColumn ids) {
+        this.ids = ids;
+        this.input = input;
+        buffer = input.buffer();
+        valueOfSeries = new IntColumn(input, ids.size(), 0);
+        codes = new IntColumn(input, 1, 0);
+        valueBounds = new IntColumn(input, 2, 0);
+        table = new HashBuckets(input);
+        bitmapBounds = valueBounds;
+        lists = new IntColumn(input, ids.size(), 1);
+        listBounds = new IntColumn(input, 2, ids.size());
+    }
+
     IntColumn valueOfSeries() {
         return valueOfSeries;
     }

@@ -2,6 +2,7 @@ package dev.runfold.engine.storage.log;
 
 import com.google.protobuf.ByteString;
 import dev.runfold.engine.storage.file.DurableFiles;
+import dev.runfold.engine.storage.file.Pieces;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.List;
@@ -25,10 +26,16 @@ final class LogFrames {
     private LogFrames() {}
 
     static ByteString encode(long firstIndex, List<ByteString> entries) {
-        ByteString payload = ByteString.copyFrom(entries.stream()
-                .map(entry -> ByteString.copyFrom(buffer(Integer.BYTES).putInt(0, entry.size()))
-                        .concat(entry))
-                .toList());
+        int copied = 0;
+        for (ByteString entry : entries) {
+            copied += Integer.BYTES + Pieces.copiedBytes(entry.size());
+        }
+        Pieces pieces = new Pieces(copied);
+        for (ByteString entry : entries) {
+            pieces.buffer().putInt(entry.size());
+            pieces.add(entry);
+        }
+        ByteString payload = pieces.join();
         CRC32C crc = new CRC32C();
         payload.asReadOnlyByteBufferList().forEach(crc::update);
         ByteBuffer header =

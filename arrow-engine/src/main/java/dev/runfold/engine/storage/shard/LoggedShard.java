@@ -8,6 +8,7 @@ import dev.runfold.engine.storage.file.DurableFiles;
 import dev.runfold.engine.storage.log.LogReader;
 import dev.runfold.engine.storage.log.WriteAheadLog;
 import dev.runfold.engine.storage.manifest.HeldWrites;
+import dev.runfold.engine.storage.write.Share;
 import dev.runfold.engine.storage.write.WriteBatch;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
@@ -47,11 +48,9 @@ public final class LoggedShard implements AutoCloseable {
 
     /** The outcome is the failure, or null once the write is durable and visible. */
     private record Pending(
-            Measure measure, ShardCommand.Write command, CompletableFuture<@Nullable RunfoldException> outcome) {
-        WriteBatch batch() {
-            return command.batch();
-        }
-    }
+            List<Share> shares,
+            List<ShardCommand.Write> whole,
+            CompletableFuture<@Nullable RunfoldException> outcome) {}
 
     /** Opens the shard and replays its log. Of the loads that a crash left, only the {@code committed} ones are kept. */
     public LoggedShard(Path directory, StorageMemory memory, Supplier<Catalog> catalog, LongPredicate committed)
@@ -85,10 +84,12 @@ public final class LoggedShard implements AutoCloseable {
         return shard;
     }
 
-    /** Returns once the batch is durable and visible. After any failure but OUTCOME_UNKNOWN it is not stored. */
-    public void write(Measure measure, WriteBatch batch) {
-        shard.load(measure);
-        Pending write = new Pending(measure, new ShardCommand.Write(batch), new CompletableFuture<>());
+    /**
+     * Returns once the shares, each of another measure, are durable and visible. After any failure but OUTCOME_UNKNOWN
+     * none is stored.
+     */
+    public void write(List<Share> shares) {
+        Pending write = new Pending(shares, new ArrayList<>(shares.size()), new CompletableFuture<>());
         waiting.add(write);
         synchronized (this) {
             while (!write.outcome().isDone()) {
@@ -271,11 +272,15 @@ public final class LoggedShard implements AutoCloseable {
         for (long bytes = 0; bytes < FRAME_BYTES && !waiting.isEmpty() && !mayRead(waiting.element(), group); ) {
             Pending write = waiting.remove();
             try {
-                ShardCommand.Write whole = applier.complete(write.measure(), write.batch());
-                ByteString entry = whole.batch().encode();
-                entries.add(entry);
-                group.add(new Pending(write.measure(), whole, write.outcome()));
-                bytes += entry.size();
+                List<ByteString> own = new ArrayList<>(write.shares().size());
+                for (Share share : write.shares()) {
+                    ShardCommand.Write whole = applier.complete(share.measure(), share.batch());
+                    write.whole().add(whole);
+                    own.add(whole.batch().encode());
+                    bytes += own.get(own.size() - 1).size();
+                }
+                entries.addAll(own);
+                group.add(write);
             } catch (RuntimeException | OutOfMemoryError e) {
                 write.outcome()
                         .complete(
@@ -292,13 +297,17 @@ public final class LoggedShard implements AutoCloseable {
 
     /** Whether a write that leaves columns out may need points of the group, which have to be applied first. */
     private boolean mayRead(Pending write, List<Pending> group) {
-        if (group.isEmpty() || write.batch().omitted(applier.newest(write.measure())).length == 0) {
-            return false;
+        Map<Long, TimeRange> read = new HashMap<>();
+        for (Share share : group.isEmpty() ? List.<Share>of() : write.shares()) {
+            if (share.batch().omitted(applier.newest(share.measure())).length > 0) {
+                read.put(share.measure().id(), share.batch().times());
+            }
         }
-        TimeRange times = write.batch().times();
-        return group.stream()
-                .anyMatch(earlier -> earlier.measure().id() == write.measure().id()
-                        && earlier.batch().times().overlaps(times));
+        return !read.isEmpty()
+                && group.stream().flatMap(earlier -> earlier.shares().stream()).anyMatch(earlier -> {
+                    TimeRange times = read.get(earlier.measure().id());
+                    return times != null && earlier.batch().times().overlaps(times);
+                });
     }
 
     private void commit(List<Pending> group, List<ByteString> entries) {
@@ -307,7 +316,9 @@ public final class LoggedShard implements AutoCloseable {
             settleDelete();
             long index = log.append(entries);
             for (Pending write : group) {
-                apply(index++, write.command());
+                for (ShardCommand.Write command : write.whole()) {
+                    apply(index++, command);
+                }
                 write.outcome().complete(null);
             }
         } catch (IOException e) {

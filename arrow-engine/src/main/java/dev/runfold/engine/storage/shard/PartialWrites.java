@@ -8,13 +8,12 @@ import dev.runfold.engine.storage.write.WriteBatch;
 import dev.runfold.memory.Account;
 import dev.runfold.memory.Batch;
 import dev.runfold.memory.ColumnVector;
-import dev.runfold.memory.DataType;
 import dev.runfold.memory.LongArray;
 import dev.runfold.memory.RowSorter;
 import java.util.BitSet;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.function.IntBinaryOperator;
 
 /**
@@ -27,6 +26,9 @@ final class PartialWrites {
     /** By measure id, and only for the measures that have had such a write. */
     private final Map<Long, LatestTimes> latest = new HashMap<>();
 
+    /** The size of {@code latest} at which the dropped measures are next taken out of it. */
+    private int sizeToPrune;
+
     PartialWrites(Shard shard) {
         this.shard = shard;
     }
@@ -37,20 +39,12 @@ final class PartialWrites {
         if (omitted.length == 0) {
             return batch.whole();
         }
-        try (Account account = Account.unlimited()) {
-            return complete(measure, batch, series, omitted, account);
-        }
-    }
-
-    private WriteBatch complete(
-            Measure measure, WriteBatch batch, SeriesLookup series, int[] omitted, Account account) {
         int[] ids = series.ids();
-        LongArray times = batch.readTimes(new ColumnVector(DataType.TIMESTAMP, account));
         LatestTimes known = latestOf(measure);
         BitSet late = new BitSet();
         for (int nth = 0, point = 0; nth < ids.length; nth++) {
             for (; point < batch.ends()[nth]; point++) {
-                if (times.get(point) <= known.of(ids[nth]) && !series.isNew(nth)) {
+                if (batch.time(point) <= known.of(ids[nth]) && !series.isNew(nth)) {
                     late.set(point);
                 }
             }
@@ -58,16 +52,26 @@ final class PartialWrites {
         if (late.isEmpty()) {
             return batch.whole();
         }
+        try (Account account = Account.unlimited()) {
+            return complete(measure, batch, ids, late, omitted, account);
+        }
+    }
+
+    private WriteBatch complete(
+            Measure measure, WriteBatch batch, int[] ids, BitSet late, int[] omitted, Account account) {
         try (TableSnapshot snapshot = shard.snapshot(measure)) {
             Batch values = Batch.empty(measure.types(), account);
             // The batch may be older than a dropped column, and then lacks it.
             int[] filled = Ints.concat(omitted, measure.droppedColumns());
-            for (int column : filled) {
+            for (int column : measure.droppedColumns()) {
                 values.column(column).repeatNull(batch.points());
+            }
+            for (int column : omitted) {
+                batch.read(measure, column, values.column(column), account);
             }
             StoredPoints stored = new StoredPoints(measure, snapshot.parts(), omitted, account);
             RowSorter sorter = new RowSorter(account);
-            IntBinaryOperator byTime = (a, b) -> Long.compare(times.get(a), times.get(b));
+            IntBinaryOperator byTime = (a, b) -> Long.compare(batch.time(a), batch.time(b));
             int[] points = new int[late.cardinality()];
             LongArray wanted = new LongArray(account, points.length);
             boolean anyFound = false;
@@ -78,7 +82,7 @@ final class PartialWrites {
                 }
                 sorter.sort(points, 0, count, byTime);
                 for (int i = 0; i < count; i++) {
-                    wanted.set(i, times.get(points[i]));
+                    wanted.set(i, batch.time(points[i]));
                 }
                 if (stored.find(ids[nth], wanted, count)) {
                     anyFound = true;
@@ -96,12 +100,9 @@ final class PartialWrites {
             return;
         }
         known.makeRoom(Ints.max(ids));
-        try (Account account = Account.unlimited()) {
-            LongArray times = batch.readTimes(new ColumnVector(DataType.TIMESTAMP, account));
-            for (int nth = 0, point = 0; nth < ids.length; nth++) {
-                for (; point < batch.ends()[nth]; point++) {
-                    known.note(ids[nth], times.get(point));
-                }
+        for (int nth = 0, point = 0; nth < ids.length; nth++) {
+            for (; point < batch.ends()[nth]; point++) {
+                known.note(ids[nth], batch.time(point));
             }
         }
     }
@@ -117,9 +118,10 @@ final class PartialWrites {
     private LatestTimes latestOf(Measure measure) {
         LatestTimes known = latest.get(measure.id());
         if (known == null) {
-            Sets.difference(latest.keySet(), Set.copyOf(shard.measureIds()))
-                    .immutableCopy()
-                    .forEach(this::loaded);
+            if (latest.size() >= sizeToPrune) {
+                List.copyOf(Sets.filter(latest.keySet(), id -> !shard.has(id))).forEach(this::loaded);
+                sizeToPrune = 2 * latest.size();
+            }
             try (TableSnapshot snapshot = shard.snapshot(measure)) {
                 long last = snapshot.parts().stream()
                         .mapToLong(part -> part.times().last())
@@ -135,7 +137,9 @@ final class PartialWrites {
     private static void copy(ColumnVector[] found, int[] columns, int[] points, int count, Batch values) {
         for (int column : columns) {
             for (int i = 0; i < count; i++) {
-                values.column(column).set(points[i], found[column], i);
+                if (values.column(column).isNull(points[i])) {
+                    values.column(column).set(points[i], found[column], i);
+                }
             }
         }
     }

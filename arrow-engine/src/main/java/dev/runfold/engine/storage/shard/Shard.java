@@ -40,13 +40,17 @@ import java.util.stream.Stream;
 
 /**
  * One shard of a group: the state that its log builds. The log is kept by the owner, who applies each entry once, in
- * order, and may drop those up to {@link #flushedIndex()}. Thread-safe. Locks nest as merges, flushes, files, this.
+ * order, and may drop those up to {@link #flushedIndex()}. Thread-safe. Locks nest as merges, flushes, entries, files, this.
  */
 public final class Shard implements AutoCloseable {
     private final ShardFiles files;
     private final StorageMemory memory;
     private final Compactor compactor;
     private final Object flushLock = new Object();
+
+    /** Held while the writes of one log entry are applied, so that no flush takes only some of them. */
+    final Object entryLock = new Object();
+
     private final ShardSeries series;
 
     /** By measure id. */
@@ -284,19 +288,26 @@ public final class Shard implements AutoCloseable {
         synchronized (flushLock) {
             // What an earlier flush failed to write comes first.
             writeFrozen(segmentNanos);
-            synchronized (this) {
-                if (closed || activeBytes() < minBytes) {
+            synchronized (entryLock) {
+                if (!freeze(minBytes)) {
                     return;
                 }
-                frozen = active;
-                series.freeze();
-                frozenIndex = appliedIndex;
-                frozenNote = note;
-                active = new HashMap<>();
-                activeBytes = 0;
             }
             writeFrozen(segmentNanos);
         }
+    }
+
+    private synchronized boolean freeze(long minBytes) {
+        if (closed || activeBytes() < minBytes) {
+            return false;
+        }
+        frozen = active;
+        series.freeze();
+        frozenIndex = appliedIndex;
+        frozenNote = note;
+        active = new HashMap<>();
+        activeBytes = 0;
+        return true;
     }
 
     /** Merges parts and drops expired points, as {@link Compactor#merge} does. */

@@ -10,6 +10,7 @@ import dev.runfold.engine.storage.manifest.ShardUpdate;
 import dev.runfold.engine.storage.part.PartSink;
 import dev.runfold.engine.storage.write.WriteBatch;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.BooleanSupplier;
@@ -116,6 +117,8 @@ public final class ShardApplier {
                 partialWrites.applied(whole.batch(), ids);
             }
             return measure != null;
+        } else if (command instanceof ShardCommand.Writes writes) {
+            return apply(index, note, writes.batches(), current);
         } else if (command instanceof ShardCommand.Prepare prepare) {
             Measure measure = current.measuresById().get(prepare.load().measureId());
             // A log that is replayed may come to a load that the files already show as committed.
@@ -135,6 +138,23 @@ public final class ShardApplier {
             removeExpired(expire.before(), () -> true);
         }
         return true;
+    }
+
+    /** All that can fail comes first, so that no flush finds the entry half applied. */
+    private boolean apply(long index, ByteString note, List<WriteBatch> batches, Catalog current) throws IOException {
+        List<ShardCommand.Write> whole = new ArrayList<>();
+        for (WriteBatch batch : batches) {
+            Measure measure = current.measuresById().get(batch.measureId());
+            if (measure != null) {
+                whole.add(complete(measure, batch));
+            }
+        }
+        synchronized (shard.entryLock) {
+            for (ShardCommand.Write write : whole) {
+                apply(index, note, write, current);
+            }
+        }
+        return whole.size() == batches.size();
     }
 
     private void prepare(long index, ShardCommand.Prepare prepare, Measure measure, long segmentNanos)

@@ -4,6 +4,7 @@ import dev.runfold.engine.catalog.TimeRange;
 import dev.runfold.engine.storage.index.SeriesLookup;
 import dev.runfold.engine.storage.write.WriteBatch;
 import java.util.BitSet;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A change to a shard. {@link ShardApplier} applies them all, whether a local log or Raft puts them in order. */
@@ -18,6 +19,9 @@ public sealed interface ShardCommand {
             this(batch, null);
         }
     }
+
+    /** Stores the points of several measures, one batch for each. */
+    record Writes(List<WriteBatch> batches) implements ShardCommand {}
 
     /**
      * Puts a load's rows on disk in their final form, still out of sight. Nothing may be written to the measure between

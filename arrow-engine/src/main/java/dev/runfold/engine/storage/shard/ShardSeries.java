@@ -98,7 +98,7 @@ public final class ShardSeries {
     SeriesIndex index(Measure measure) {
         SeriesIndex index = indexes.get(measure.id());
         if (index == null) {
-            index = new SeriesIndex(measure.seriesTags().size());
+            index = new SeriesIndex();
             for (SeriesFileEntry entry : stored(measure).oldFiles()) {
                 OldSeriesFile.read(TableFiles.seriesPath(files.directory(), entry.getFile()), entry.getSeries(), index);
                 mayHaveDead.add(measure.id());
@@ -120,11 +120,16 @@ public final class ShardSeries {
         SeriesLookup lookup;
         synchronized (shard) {
             shard.requireUsable(measure);
-            lookup = index(measure).newLookup(stored(measure).segments());
+            SeriesIndex index = index(measure);
+            int[] remembered = batch.series().idsUnder(index.idLease());
+            if (remembered != null) {
+                return index.remembered(remembered);
+            }
+            lookup = index.newLookup(stored(measure).segments());
         }
         try (lookup;
                 Account account = Account.unlimited()) {
-            lookup.run(batch.series(account));
+            lookup.run(batch.series().read(measure, batch.ends().length, account));
         }
         return lookup;
     }
@@ -136,6 +141,7 @@ public final class ShardSeries {
         long before = bytes(index.active());
         index.add(current);
         charge(bytes(index.active()) - before, 0);
+        batch.series().remember(index.idLease(), current.ids());
         return current.ids();
     }
 

@@ -161,7 +161,7 @@ public final class Router implements AutoCloseable {
         ownSeries.gather(series, seriesByShard.rows(), firstRank, endRank);
         return new WriteBatch(
                 measure.id(),
-                VectorCodec.encode(ownSeries.columns()),
+                new BatchSeries.Columns(VectorCodec.encode(ownSeries.columns())),
                 ends,
                 columns,
                 dictionaries.toArray(byte[][]::new),
@@ -169,12 +169,12 @@ public final class Router implements AutoCloseable {
                 request.load());
     }
 
-    private static ColumnVector shardsOf(Batch rows, Stream<Integer> routingColumns, int shardCount, Account account) {
+    private ColumnVector shardsOf(Batch rows, Stream<Integer> routingColumns, int shardCount, Account account) {
         ColumnVector[] routing = routingColumns.map(rows::column).toArray(ColumnVector[]::new);
         ColumnVector shards = new ColumnVector(DataType.INT, account);
         LongArray words = shards.reset(rows.rows());
         for (int row = 0; row < rows.rows(); row++) {
-            words.set(row, StableHash.shard(routing, row, shardCount));
+            words.set(row, StableHash.shard(routing, measure.firstRoutingTags(), row, shardCount));
         }
         return shards;
     }

@@ -2,22 +2,21 @@ package dev.runfold.engine.storage.write;
 
 import com.google.common.primitives.Ints;
 import com.google.protobuf.ByteString;
-import com.google.protobuf.UnsafeByteOperations;
 import dev.runfold.engine.catalog.LoadIds;
 import dev.runfold.engine.catalog.Measure;
 import dev.runfold.engine.catalog.TimeRange;
 import dev.runfold.engine.storage.codec.FixedWidthArray;
 import dev.runfold.engine.storage.codec.VectorCodec;
+import dev.runfold.engine.storage.file.Pieces;
 import dev.runfold.memory.Account;
 import dev.runfold.memory.Batch;
 import dev.runfold.memory.ColumnVector;
-import dev.runfold.memory.LongArray;
+import dev.runfold.memory.DataType;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
-import java.util.Collections;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -26,8 +25,9 @@ import org.jspecify.annotations.Nullable;
  * and within a series are in write order.
  *
  * <pre>
- * header        measure id (8 bytes); the numbers of series, series tags, dictionaries and columns (4 each)
- * vectors       each series tag, then each dictionary, as {@link VectorCodec} writes them
+ * header        measure id (8 bytes); the numbers of series, series tags (-1 for keys), dictionaries and columns (4 each)
+ * series        as {@link BatchSeries} writes them
+ * dictionaries  each as {@link VectorCodec} writes it
  * ends          for each series, the number of points up to its last (4 bytes each)
  * each column   its words or dictionary codes, as a {@link FixedWidthArray}; the length (4 bytes) of a bitmap of its
  *               nulls, lowest bit first; that bitmap
@@ -39,7 +39,7 @@ public final class WriteBatch {
     private static final int HEADER_BYTES = 24;
 
     private final long measureId;
-    private final byte[][] series;
+    private final BatchSeries series;
     private final int[] ends;
     private final PointColumn[] columns;
     private final byte[][] dictionaries;
@@ -49,14 +49,13 @@ public final class WriteBatch {
     /**
      * Takes the arrays themselves.
      *
-     * @param series each tag of the distinct series, at least one, as {@link VectorCodec} encodes it
      * @param columns the measure's point columns, as far as it had them when the batch was made
-     * @param dictionaries likewise encoded, one for each of those columns that has a byte type
+     * @param dictionaries as {@link VectorCodec} encodes them, one for each of those columns that has a byte type
      * @param named with {@code load}, as in {@link WriteRequest}
      */
     WriteBatch(
             long measureId,
-            byte[][] series,
+            BatchSeries series,
             int[] ends,
             PointColumn[] columns,
             byte[][] dictionaries,
@@ -91,16 +90,13 @@ public final class WriteBatch {
         return load;
     }
 
-    /** The columns of the measure that the writer left out, and that keep the values of stored points. */
+    /** The columns of the measure whose nulls stand for values that the writer left out, and that stored points keep. */
     public int[] omitted(Measure measure) {
         return measure.omitted(named);
     }
 
-    /** Makes {@code out} the points' times. */
-    public LongArray readTimes(ColumnVector out) {
-        out.reset(points());
-        columns[Measure.TIME].read(0, points(), out, 0);
-        return out.words();
+    public long time(int point) {
+        return FixedWidthArray.get(columns[Measure.TIME].words(), point);
     }
 
     /** From the earliest point to the latest. */
@@ -108,11 +104,86 @@ public final class WriteBatch {
         long first = Long.MAX_VALUE;
         long last = Long.MIN_VALUE;
         for (int point = 0; point < points(); point++) {
-            long time = FixedWidthArray.get(columns[Measure.TIME].words(), point);
+            long time = time(point);
             first = Math.min(first, time);
             last = Math.max(last, time);
         }
         return new TimeRange(first, last);
+    }
+
+    /** Makes {@code out} the points' values of a point column, which are null if that is newer than the batch. */
+    public void read(Measure measure, int column, ColumnVector out, Account account) {
+        int[] stored = measure.pointColumns();
+        int place = Ints.indexOf(stored, column);
+        if (place >= columns.length) {
+            out.repeatNull(points());
+        } else if (!out.type().isBytes()) {
+            out.reset(points());
+            columns[place].read(0, points(), out, 0);
+        } else {
+            int text = (int) Arrays.stream(stored, 0, place)
+                    .filter(earlier -> measure.columns().get(earlier).type().isBytes())
+                    .count();
+            ColumnVector dictionary = new ColumnVector(out.type(), account);
+            VectorCodec.append(dictionaries[text], dictionary);
+            int[] codes = new int[points()];
+            Arrays.setAll(codes, point -> (int) FixedWidthArray.get(columns[place].words(), point));
+            out.clear();
+            out.append(dictionary, codes, 0, codes.length);
+        }
+    }
+
+    /** The points that lie in a range, with nothing of the others; null if there are none. */
+    public @Nullable WriteBatch within(Measure measure, TimeRange range) {
+        int[] kept = new int[points()];
+        int[] keptSeries = new int[ends.length];
+        int[] keptEnds = new int[ends.length];
+        int count = 0;
+        int seriesCount = 0;
+        for (int nth = 0, point = 0; nth < ends.length; nth++) {
+            int before = count;
+            for (; point < ends[nth]; point++) {
+                long time = time(point);
+                if (time >= range.first() && time <= range.last()) {
+                    kept[count++] = point;
+                }
+            }
+            if (count > before) {
+                keptSeries[seriesCount] = nth;
+                keptEnds[seriesCount++] = count;
+            }
+        }
+        if (count == 0 || count == points()) {
+            return count == 0 ? null : this;
+        }
+        try (Account account = Account.unlimited()) {
+            Batch all = series.read(measure, ends.length, account);
+            Batch some = Batch.empty(
+                    Arrays.stream(all.columns()).map(ColumnVector::type).toList(), account);
+            some.gather(all, keptSeries, 0, seriesCount);
+            int[] stored = measure.pointColumns();
+            PointColumn[] keptColumns = new PointColumn[columns.length];
+            List<byte[]> keptDictionaries = new ArrayList<>();
+            for (int place = 0; place < columns.length; place++) {
+                DataType type = measure.columns().get(stored[place]).type();
+                ColumnVector values = new ColumnVector(type, account);
+                ColumnVector keptValues = new ColumnVector(type, account);
+                read(measure, stored[place], values, account);
+                keptValues.gather(values, kept, 0, count);
+                keptColumns[place] = type.isBytes() ? PointColumn.counting(count) : PointColumn.of(keptValues);
+                if (type.isBytes()) {
+                    keptDictionaries.add(VectorCodec.encode(keptValues));
+                }
+            }
+            return new WriteBatch(
+                    measureId,
+                    new BatchSeries.Columns(VectorCodec.encode(some.columns())),
+                    Arrays.copyOf(keptEnds, seriesCount),
+                    keptColumns,
+                    keptDictionaries.toArray(byte[][]::new),
+                    named,
+                    load);
+        }
     }
 
     /** The same points as whole ones. {@code values} has the {@code omitted} columns, at their places in the measure. */
@@ -138,8 +209,8 @@ public final class WriteBatch {
         return new WriteBatch(measureId, series, ends, columns, dictionaries, null, load);
     }
 
-    public Batch series(Account account) {
-        return VectorCodec.read(series, ends.length, account);
+    public BatchSeries series() {
+        return series;
     }
 
     public int[] ends() {
@@ -154,31 +225,38 @@ public final class WriteBatch {
         return dictionaries;
     }
 
-    /** Shares the batch's arrays. */
+    /** Shares the batch's large arrays. */
     public ByteString encode() {
-        List<byte[]> pieces = new ArrayList<>();
-        pieces.add(buffer(HEADER_BYTES)
-                .putLong(measureId)
+        int size = HEADER_BYTES + series.encodedBytes() + ends.length * Integer.BYTES;
+        for (byte[] dictionary : dictionaries) {
+            size += Pieces.copiedBytes(dictionary.length);
+        }
+        for (PointColumn column : columns) {
+            size += Pieces.copiedBytes(column.words().length) + bitmapBytes(column.nulls());
+        }
+        boolean hasTrailer = named != null || load != LoadIds.NONE;
+        Pieces pieces = new Pieces(size + (hasTrailer ? Long.BYTES + bitmapBytes(named) : 0));
+        ByteBuffer out = pieces.buffer();
+        out.putLong(measureId)
                 .putInt(ends.length)
-                .putInt(series.length)
+                .putInt(series.tags())
                 .putInt(dictionaries.length)
-                .putInt(columns.length)
-                .array());
-        Collections.addAll(pieces, series);
-        Collections.addAll(pieces, dictionaries);
-        byte[] endBytes = new byte[ends.length * Integer.BYTES];
-        ByteBuffer.wrap(endBytes).order(ByteOrder.LITTLE_ENDIAN).asIntBuffer().put(ends);
-        pieces.add(endBytes);
+                .putInt(columns.length);
+        series.encode(out);
+        for (byte[] dictionary : dictionaries) {
+            pieces.add(dictionary);
+        }
+        for (int end : ends) {
+            out.putInt(end);
+        }
         for (PointColumn column : columns) {
             pieces.add(column.words());
-            addBitmap(column.nulls(), pieces);
+            putBitmap(column.nulls(), out);
         }
-        if (named != null || load != LoadIds.NONE) {
-            pieces.add(buffer(Long.BYTES).putLong(load).array());
-            addBitmap(named, pieces);
+        if (hasTrailer) {
+            putBitmap(named, out.putLong(load));
         }
-        return ByteString.copyFrom(
-                pieces.stream().map(UnsafeByteOperations::unsafeWrap).toList());
+        return pieces.join();
     }
 
     /** Reads what {@link #encode} wrote, from bytes whose checksum has been checked. */
@@ -187,33 +265,34 @@ public final class WriteBatch {
 
         long measureId = in.getLong();
         int[] ends = new int[in.getInt()];
-        byte[][] tags = new byte[in.getInt()][];
+        int tags = in.getInt();
         byte[][] dictionaries = new byte[in.getInt()][];
         PointColumn[] columns = new PointColumn[in.getInt()];
-        Arrays.setAll(tags, tag -> VectorCodec.take(in));
+        BatchSeries series = BatchSeries.decode(in, tags, ends.length);
         Arrays.setAll(dictionaries, dictionary -> VectorCodec.take(in));
-        Arrays.setAll(ends, series -> in.getInt());
+        Arrays.setAll(ends, nth -> in.getInt());
         for (int column = 0; column < columns.length; column++) {
             columns[column] = new PointColumn(FixedWidthArray.take(in), readBitmap(in));
         }
         long load = in.hasRemaining() ? in.getLong() : LoadIds.NONE;
         BitSet named = in.hasRemaining() ? readBitmap(in) : null;
-        return new WriteBatch(measureId, tags, ends, columns, dictionaries, named, load);
+        return new WriteBatch(measureId, series, ends, columns, dictionaries, named, load);
     }
 
-    private static void addBitmap(@Nullable BitSet bits, List<byte[]> pieces) {
-        byte[] bytes = bits == null ? new byte[0] : bits.toByteArray();
-        pieces.add(buffer(Integer.BYTES).putInt(bytes.length).array());
-        pieces.add(bytes);
+    private static int bitmapBytes(@Nullable BitSet bits) {
+        return Integer.BYTES + (bits == null ? 0 : (bits.length() + 7) / Byte.SIZE);
+    }
+
+    private static void putBitmap(@Nullable BitSet bits, ByteBuffer out) {
+        out.putInt(bitmapBytes(bits) - Integer.BYTES);
+        if (bits != null) {
+            out.put(bits.toByteArray());
+        }
     }
 
     private static @Nullable BitSet readBitmap(ByteBuffer in) {
         byte[] bytes = new byte[in.getInt()];
         in.get(bytes);
         return bytes.length == 0 ? null : BitSet.valueOf(bytes);
-    }
-
-    private static ByteBuffer buffer(int bytes) {
-        return ByteBuffer.allocate(bytes).order(ByteOrder.LITTLE_ENDIAN);
     }
 }

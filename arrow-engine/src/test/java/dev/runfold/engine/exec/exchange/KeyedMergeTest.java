@@ -21,6 +21,7 @@ import dev.runfold.engine.exec.operator.PieceMerge;
 import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.expr.Values;
 import dev.runfold.engine.plan.SystemTable;
+import dev.runfold.engine.storage.write.Share;
 import dev.runfold.engine.storage.write.WriteRequest;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
@@ -232,6 +233,11 @@ class KeyedMergeTest {
 
         @Override
         public LoadWriter load(Measure measure, long id) {
+            throw new UnsupportedOperationException();
+        }
+
+        @Override
+        public void write(List<Share> shares) {
             throw new UnsupportedOperationException();
         }
 

@@ -31,7 +31,7 @@ class SeriesIndexTest {
 
     private final Map<List<Object>, Integer> held = new HashMap<>();
     private final List<Segment> stored = new ArrayList<>();
-    private SeriesIndex index = new SeriesIndex(TYPES.size());
+    private SeriesIndex index = new SeriesIndex();
     private Random random = new Random(0);
     private int size;
 
@@ -40,7 +40,7 @@ class SeriesIndexTest {
         for (int seed = 0; seed < Integer.getInteger("seeds", 40); seed++) {
             random = new Random(seed * 7919L);
             size = seed % 20 == 0 ? 3000 : 1 + random.nextInt(60);
-            index = new SeriesIndex(TYPES.size());
+            index = new SeriesIndex();
             held.clear();
             stored.clear();
             for (int step = 0; step < 25; step++) {

@@ -1,0 +1,150 @@
+package dev.runfold.engine.collect;
+
+import com.google.protobuf.ByteString;
+import dev.runfold.engine.catalog.Column;
+import dev.runfold.engine.catalog.Growth;
+import dev.runfold.engine.catalog.SqlText;
+import dev.runfold.engine.storage.write.BatchBuilder;
+import dev.runfold.engine.storage.write.Share;
+import dev.runfold.error.ErrorCode;
+import dev.runfold.error.RunfoldException;
+import dev.runfold.memory.DataType;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** One request's rows for one measure: how the fields of a batch map to its columns, and its shares so far. */
+final class MeasureRows {
+    private static final int MISSING = -1;
+
+    final Target target;
+
+    private final @Nullable BatchBuilder[] byShard;
+
+    /** By field of the batch that was last bound: its place among the point columns, and the type there. */
+    private int[] places = {};
+
+    private DataType[] types = {};
+    private @Nullable InputBatch bound;
+
+    /** Whether every field of that batch has a column that takes all its values as the words that they are. */
+    private boolean plain;
+
+    MeasureRows(Target target, int shards) {
+        this.target = target;
+        byShard = new BatchBuilder[shards];
+    }
+
+    /** Raises why a row's fields cannot be stored, and adds those that the measure lacks to {@code missing}. */
+    void check(InputBatch batch, int row, @Nullable KnownSeries series, List<Column> missing) {
+        bind(batch);
+        for (int nth = 0; !plain && nth < places.length; nth++) {
+            InputColumn field = batch.fields[nth];
+            if (!field.has(row)) {
+                continue;
+            }
+            field.check(row);
+            if (places[nth] == MISSING) {
+                missing.add(field.column());
+            } else if (types[nth] != field.type()) {
+                convert(field, row, types[nth]);
+            }
+            for (int tag = 0; series != null && tag < series.pointTags().size(); tag++) {
+                if (series.pointTags().get(tag).place() == places[nth]) {
+                    throw new RunfoldException(
+                            ErrorCode.INVALID_DATA,
+                            "the row has a tag and a field "
+                                    + SqlText.name(field.column().name()) + ", for which " + target.measure.name()
+                                    + " has one column");
+                }
+            }
+        }
+    }
+
+    /** Adds a row that was checked, and returns about how many bytes that takes. */
+    long add(InputBatch batch, int row, KnownSeries series) {
+        bind(batch);
+        BatchBuilder builder = byShard[series.shard()];
+        if (builder == null) {
+            builder = new BatchBuilder(target.layout);
+            byShard[series.shard()] = builder;
+        }
+        long before = builder.bytes();
+        builder.addRow(series.key(), batch.time(row));
+        for (int nth = 0; nth < series.pointTags().size(); nth++) {
+            KnownSeries.PointTag tag = series.pointTags().get(nth);
+            ByteString text = tag.text();
+            if (text == null) {
+                builder.set(tag.place(), tag.word());
+            } else {
+                builder.set(tag.place(), text.toByteArray());
+            }
+        }
+        for (int nth = 0; nth < places.length; nth++) {
+            InputColumn field = batch.fields[nth];
+            if (!field.has(row)) {
+                continue;
+            }
+            if (!plain && types[nth].isBytes()) {
+                builder.set(places[nth], field.bytes(row));
+            } else {
+                builder.set(
+                        places[nth],
+                        plain || types[nth] == field.type() ? field.word(row) : convert(field, row, types[nth]));
+            }
+        }
+        return builder.bytes() - before;
+    }
+
+    /** Hands over the rows so far. */
+    void drainTo(List<Share> shares) {
+        for (int shard = 0; shard < byShard.length; shard++) {
+            BatchBuilder builder = byShard[shard];
+            if (builder != null) {
+                shares.add(new Share(target.measure, shard, builder.build()));
+                byShard[shard] = null;
+            }
+        }
+    }
+
+    private void bind(InputBatch batch) {
+        if (batch.equals(bound)) {
+            return;
+        }
+        bound = batch;
+        places = new int[batch.fields.length];
+        types = new DataType[places.length];
+        plain = true;
+        for (int nth = 0; nth < places.length; nth++) {
+            Column sent = batch.fields[nth].column();
+            int position = target.positionOf(sent);
+            Column column = position < 0 ? sent : target.measure.columns().get(position);
+            places[nth] = position < 0 ? MISSING : target.layout.placeOf(position);
+            types[nth] = column.type();
+            plain &= position >= 0
+                    && column.kind() == sent.kind()
+                    && column.type() == sent.type()
+                    && !sent.type().isBytes();
+        }
+    }
+
+    /** The word of a number in the other type of number, where that is exact. */
+    private long convert(InputColumn field, int row, DataType type) {
+        String sent;
+        if (field.type() == DataType.INT && type == DataType.FLOAT) {
+            long number = field.word(row);
+            if (number != Long.MAX_VALUE && (long) (double) number == number) {
+                return Double.doubleToRawLongBits((double) number);
+            }
+            sent = Long.toString(number);
+        } else if (field.type() == DataType.FLOAT && type == DataType.INT) {
+            double number = Double.longBitsToDouble(field.word(row));
+            if (number == Math.rint(number) && number >= -0x1p63 && number < 0x1p63) {
+                return (long) number;
+            }
+            sent = Double.toString(number);
+        } else {
+            sent = "a value of the type " + field.type();
+        }
+        throw Growth.mismatch(target.measure.name(), field.column().name(), type, sent);
+    }
+}

@@ -1,0 +1,224 @@
+package dev.runfold.engine.collect;
+
+import dev.runfold.collect.Series;
+import dev.runfold.collect.WriteResult;
+import dev.runfold.engine.access.Right;
+import dev.runfold.engine.access.Session;
+import dev.runfold.engine.catalog.Catalog;
+import dev.runfold.engine.catalog.Column;
+import dev.runfold.engine.catalog.Group;
+import dev.runfold.engine.catalog.Growth;
+import dev.runfold.engine.catalog.MeasureName;
+import dev.runfold.engine.catalog.SqlText;
+import dev.runfold.engine.storage.write.Share;
+import dev.runfold.error.ErrorCode;
+import dev.runfold.error.RunfoldException;
+import dev.runfold.memory.DataType;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** One request's rows under one catalog: which are refused, what the others need created, and their shares. */
+final class Request {
+    /** The rows go to the store in rounds of about this size. */
+    private static final long ROUND_BYTES = 32L << 20;
+
+    private final Collector collector;
+    private final Catalog catalog;
+    private final Group group;
+    private final Session session;
+    private final List<InputBatch> batches;
+    private final long oldest;
+    private final Growth growth;
+    private final Map<Long, MeasureRows> byMeasure = new LinkedHashMap<>();
+    private final List<WriteResult.Refusal> refused = new ArrayList<>();
+    private final Map<String, String> causes = new HashMap<>();
+
+    /** By batch and row; null for a row that is refused, or that waits for the catalog to grow. */
+    private final List<@Nullable KnownSeries[]> series = new ArrayList<>();
+
+    /** What the row in hand needs created. */
+    private final List<Column> missing = new ArrayList<>();
+
+    private @Nullable MeasureRows lastUsed;
+
+    /** What a key stands for: a known series, an error, or else a measure and tags of which some are missing. */
+    private record Parsed(
+            @Nullable KnownSeries known,
+            @Nullable RunfoldException error,
+            String measure,
+            @Nullable Target target,
+            Set<Column> tags) {
+        static final Parsed NO_KEY = of(new RunfoldException(ErrorCode.INVALID_DATA, "the row has no series key"));
+
+        static Parsed of(RunfoldException error) {
+            return new Parsed(null, error, "", null, Set.of());
+        }
+    }
+
+    Request(Collector collector, Catalog catalog, Group group, Session session, List<InputBatch> batches, long now) {
+        this.collector = collector;
+        this.catalog = catalog;
+        this.group = group;
+        this.session = session;
+        this.batches = batches;
+        oldest = group.oldestLiveTime(now);
+        growth = new Growth(catalog, group.name());
+    }
+
+    /** Checks every row, and returns what has to be created for those that are not refused. */
+    Growth check() {
+        batches.forEach(batch -> series.add(check(batch)));
+        return growth;
+    }
+
+    /** Stores the rows, once a check has found nothing to create. */
+    WriteResult store(Consumer<List<Share>> store) {
+        long stored = 0;
+        long bytes = 0;
+        for (int nth = 0; nth < batches.size(); nth++) {
+            InputBatch batch = batches.get(nth);
+            @Nullable KnownSeries[] ofRow = series.get(nth);
+            for (int row = 0; row < batch.rows; row++) {
+                KnownSeries known = ofRow[row];
+                if (known != null) {
+                    if (bytes >= ROUND_BYTES) {
+                        store.accept(drain());
+                        bytes = 0;
+                    }
+                    bytes += rowsOf(known.target()).add(batch, row, known);
+                    stored++;
+                }
+            }
+        }
+        if (stored > 0) {
+            store.accept(drain());
+        }
+        return new WriteResult(stored, Collections.unmodifiableList(refused));
+    }
+
+    private @Nullable KnownSeries[] check(InputBatch batch) {
+        @Nullable KnownSeries[] ofRow = new KnownSeries[batch.rows];
+        KnownSeries known = null;
+        Parsed parsed = Parsed.NO_KEY;
+        for (int row = 0; row < batch.rows; row++) {
+            try {
+                int length = batch.keys.read(row);
+                if (length != KeySource.REPEATED) {
+                    int hash = collector.cache.hash(group.name(), batch.keys.bytes(), length);
+                    known = collector.cache.get(hash, group.name(), batch.keys.format(), batch.keys.bytes(), length);
+                    if (known == null || !known.target().isIn(catalog)) {
+                        parsed = parse(batch.keys, length, hash);
+                        known = parsed.known();
+                    }
+                }
+                RunfoldException error = known == null ? parsed.error() : null;
+                if (error != null) {
+                    throw error;
+                }
+                ofRow[row] = isReady(batch, row, known, parsed) ? known : null;
+            } catch (RunfoldException e) {
+                String cause = String.valueOf(e.getMessage());
+                refused.add(new WriteResult.Refusal(
+                        batch.number, row, e.code(), causes.computeIfAbsent(cause, same -> same)));
+            }
+        }
+        return ofRow;
+    }
+
+    /** Whether the catalog has all that a row needs. If not, that is planned. Raises why the row is refused. */
+    private boolean isReady(InputBatch batch, int row, @Nullable KnownSeries known, Parsed parsed) {
+        long time = batch.time(row);
+        if (time < oldest) {
+            throw new RunfoldException(ErrorCode.INVALID_DATA, Collector.expired(group, time, oldest));
+        }
+        missing.clear();
+        Target target = known == null ? parsed.target() : known.target();
+        if (known == null) {
+            missing.addAll(parsed.tags());
+        }
+        if (target != null) {
+            rowsOf(target).check(batch, row, known, missing);
+        } else {
+            for (InputColumn field : batch.fields) {
+                if (field.has(row)) {
+                    field.check(row);
+                    missing.add(field.column());
+                }
+            }
+        }
+        if (known != null && missing.isEmpty()) {
+            return true;
+        }
+        String name = target == null ? parsed.measure() : target.measure.name().name();
+        if (!session.rights().test(Right.ADMIN, group.name())) {
+            throw notAllowed(name, target);
+        }
+        growth.add(name, missing);
+        return false;
+    }
+
+    private RunfoldException notAllowed(String name, @Nullable Target target) {
+        String what = target == null
+                ? "there is no measure " + new MeasureName(group.name(), name)
+                : target.measure.name() + " has no column "
+                        + SqlText.name(missing.stream()
+                                .filter(column -> target.positionOf(column) < 0)
+                                .findFirst()
+                                .orElseThrow()
+                                .name());
+        return new RunfoldException(
+                ErrorCode.PERMISSION_DENIED, what + ", and creating it needs the admin right on group " + group.name());
+    }
+
+    private Parsed parse(KeySource keys, int length, int hash) {
+        try {
+            byte[] key = Arrays.copyOf(keys.bytes(), length);
+            Series named = keys.format().parse(key);
+            Map<Column, byte[]> tags = new LinkedHashMap<>();
+            named.tags().forEach((name, text) -> {
+                if (!text.isEmpty()) {
+                    byte[] value = text.getBytes(StandardCharsets.UTF_8);
+                    Target.checkSize(name, value);
+                    tags.put(Column.tag(Growth.columnName(name), DataType.STRING), value);
+                }
+            });
+            Target target = collector.target(catalog, group, named.measure());
+            KnownSeries known = target == null ? null : target.resolve(tags);
+            if (known != null) {
+                collector.cache.put(hash, keys.format(), key, known);
+            }
+            return new Parsed(known, null, named.measure(), target, tags.keySet());
+        } catch (RunfoldException e) {
+            return Parsed.of(e);
+        }
+    }
+
+    /** Two targets may stand for one version of a measure, whose rows still have to meet. */
+    private MeasureRows rowsOf(Target target) {
+        MeasureRows rows = lastUsed;
+        if (rows == null || !rows.target.equals(target)) {
+            rows = byMeasure.get(target.id);
+            if (rows == null) {
+                rows = new MeasureRows(target, group.shards());
+                byMeasure.put(target.id, rows);
+            }
+            lastUsed = rows;
+        }
+        return rows;
+    }
+
+    private List<Share> drain() {
+        List<Share> shares = new ArrayList<>();
+        byMeasure.values().forEach(rows -> rows.drainTo(shares));
+        return shares;
+    }
+}

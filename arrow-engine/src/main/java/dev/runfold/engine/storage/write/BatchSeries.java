@@ -1,0 +1,153 @@
+package dev.runfold.engine.storage.write;
+
+import dev.runfold.engine.catalog.Measure;
+import dev.runfold.engine.storage.codec.VectorCodec;
+import dev.runfold.memory.Account;
+import dev.runfold.memory.Batch;
+import dev.runfold.memory.ColumnVector;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The distinct series of a {@link WriteBatch}, at least one: tag by tag from a batch, or one by one from a collector. */
+public abstract sealed class BatchSeries {
+    /** Stands for the number of tags, where the series are keys. */
+    private static final int KEYS = -1;
+
+    /** The series tags of the {@code count} series, as far as the measure had them when the batch was made. */
+    public abstract Batch read(Measure measure, int count, Account account);
+
+    /** The series' ids, if all were remembered under this lease. The caller holds the shard's lock. */
+    public int @Nullable [] idsUnder(Object lease) {
+        return null;
+    }
+
+    /** The caller holds the shard's lock. */
+    public void remember(Object lease, int[] ids) {}
+
+    /** What the batch's header has for the number of tags. */
+    abstract int tags();
+
+    abstract int encodedBytes();
+
+    abstract void encode(ByteBuffer out);
+
+    static BatchSeries decode(ByteBuffer in, int tags, int count) {
+        if (tags != KEYS) {
+            byte[][] columns = new byte[tags][];
+            Arrays.setAll(columns, tag -> VectorCodec.take(in));
+            return new Columns(columns);
+        }
+        SeriesKey[] keys = new SeriesKey[count];
+        for (int nth = 0; nth < count; nth++) {
+            byte[] bytes = new byte[Varints.get(in)];
+            in.get(bytes);
+            keys[nth] = new SeriesKey(bytes);
+        }
+        return new Keys(keys);
+    }
+
+    /** Each tag, as {@link VectorCodec} encodes it. */
+    static final class Columns extends BatchSeries {
+        private final byte[][] columns;
+
+        Columns(byte[][] columns) {
+            this.columns = columns;
+        }
+
+        @Override
+        public Batch read(Measure measure, int count, Account account) {
+            return VectorCodec.read(columns, count, account);
+        }
+
+        @Override
+        int tags() {
+            return columns.length;
+        }
+
+        @Override
+        int encodedBytes() {
+            int bytes = 0;
+            for (byte[] column : columns) {
+                bytes = Math.addExact(bytes, column.length);
+            }
+            return bytes;
+        }
+
+        @Override
+        void encode(ByteBuffer out) {
+            for (byte[] column : columns) {
+                out.put(column);
+            }
+        }
+    }
+
+    /** Each {@link SeriesKey}, after its length as a varint. */
+    static final class Keys extends BatchSeries {
+        private final SeriesKey[] keys;
+
+        Keys(SeriesKey[] keys) {
+            this.keys = keys;
+        }
+
+        @Override
+        public Batch read(Measure measure, int count, Account account) {
+            List<Integer> tags = measure.seriesTags();
+            ColumnVector[] columns = new ColumnVector[tags.size()];
+            for (int tag = 0; tag < columns.length; tag++) {
+                columns[tag] =
+                        new ColumnVector(measure.columns().get(tags.get(tag)).type(), account);
+                columns[tag].reset(count);
+            }
+            for (int row = 0; row < count; row++) {
+                keys[row].read(columns, row);
+            }
+            return new Batch(columns, count);
+        }
+
+        @Override
+        public int @Nullable [] idsUnder(Object lease) {
+            int[] ids = new int[keys.length];
+            for (int nth = 0; nth < ids.length; nth++) {
+                if (!lease.equals(keys[nth].idLease)) {
+                    return null;
+                }
+                ids[nth] = keys[nth].id;
+            }
+            return ids;
+        }
+
+        @Override
+        public void remember(Object lease, int[] ids) {
+            for (int nth = 0; nth < ids.length; nth++) {
+                if (!lease.equals(keys[nth].idLease)) {
+                    keys[nth].idLease = lease;
+                    keys[nth].id = ids[nth];
+                }
+            }
+        }
+
+        @Override
+        int tags() {
+            return KEYS;
+        }
+
+        @Override
+        int encodedBytes() {
+            int bytes = 0;
+            for (SeriesKey key : keys) {
+                bytes = Math.addExact(bytes, Varints.size(key.bytes().length) + key.bytes().length);
+            }
+            return bytes;
+        }
+
+        @Override
+        void encode(ByteBuffer out) {
+            for (SeriesKey key : keys) {
+                Varints.put(out, key.bytes().length);
+                out.put(key.bytes());
+            }
+        }
+    }
+}
