@@ -185,7 +185,7 @@ public final class Engine implements AutoCloseable {
 
     /** Stores a collector's points, as {@code Runfold.write} says. Creating anything takes the admin right. */
     public WriteResult write(String group, List<PointBatch> batches, Session session) {
-        return open.call(() -> collector.write(group, batches, session));
+        return open.call(() -> writer.ttlGuard().storing(group, () -> collector.write(group, batches, session)));
     }
 
     /** Begins a load, which the caller closes. */

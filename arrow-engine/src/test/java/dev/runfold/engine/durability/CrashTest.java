@@ -6,9 +6,11 @@ import dev.runfold.engine.NoLeaks;
 import dev.runfold.engine.Settings;
 import dev.runfold.engine.TestDatabase;
 import dev.runfold.engine.backend.Verification;
+import dev.runfold.engine.collect.RandomSender;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Random;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
@@ -70,6 +72,44 @@ class CrashTest {
         }
         assertThat(Verification.of(directory).problems()).isEmpty();
         return points;
+    }
+
+    /** A collector sends a request again until it succeeds, so in the end every point is there. */
+    @Test
+    void collectorsLoseNothingWhileTheirEntitiesGrow() {
+        long points = 0;
+        long first = Long.getLong("crashes.seed", 1);
+        for (long seed = first; seed < first + Integer.getInteger("crashes", 300) / 75; seed++) {
+            Random random = new Random(seed);
+            SimulatedDisk disk = new SimulatedDisk(seed);
+            Settings settings = Settings.defaults().withMemtableBytes(seed % 2 == 0 ? 1 << 12 : 1 << 20);
+            RandomSender sender = new RandomSender(random, "g", 1, 2, 3, 5, 8, 13);
+            List<List<String>> unsent = List.of();
+            for (int crash = 0; crash < CRASHES_PER_SEED; crash++) {
+                try (TestDatabase db = new TestDatabase(disk.path("/db"), settings)) {
+                    sender.send(db.engine, unsent);
+                    unsent = List.of();
+                    points += sender.check(db.engine);
+                    sender.change(db.engine);
+                    planFaults(disk, random);
+                    try {
+                        for (int step = 0; step < 4; step++) {
+                            unsent = sender.next();
+                            sender.send(db.engine, unsent);
+                            unsent = List.of();
+                            db.rows(random.nextInt(4) == 0 ? "FLUSH" : "SHOW TABLES");
+                        }
+                    } catch (RunfoldException e) {
+                        assertIsDiskError(e);
+                    }
+                    disk.stopAfter(0);
+                } catch (RunfoldException e) {
+                    assertThat(disk.isStopped()).as("seed %d: %s", seed, e).isTrue();
+                }
+                disk.restart(random.nextInt(3) > 0);
+            }
+        }
+        assertThat(points).isGreaterThan(1000);
     }
 
     private static void planFaults(SimulatedDisk disk, Random random) {
