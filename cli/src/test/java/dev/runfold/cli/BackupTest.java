@@ -118,7 +118,7 @@ class BackupTest {
                 .succeeded()
                 .out();
         ServerOptions options =
-                new ServerOptions("127.0.0.1", 0, null, null, users, false, null, Duration.ofMinutes(1));
+                new ServerOptions("127.0.0.1", 0, null, null, users, false, null, null, Duration.ofMinutes(1));
         try (Engine engine = Engine.open(folder.resolve("served"), Settings.defaults());
                 RunfoldServer server = RunfoldServer.start(engine, options)) {
             Cli remote = Cli.at("--connect", server.location());

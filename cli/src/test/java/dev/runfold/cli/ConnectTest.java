@@ -42,7 +42,7 @@ class ConnectTest {
                 .out();
         engine = Engine.open(folder.resolve("served"), Settings.defaults());
         server = RunfoldServer.start(
-                engine, new ServerOptions("127.0.0.1", 0, null, null, users, false, null, Duration.ofMinutes(1)));
+                engine, new ServerOptions("127.0.0.1", 0, null, null, users, false, null, null, Duration.ofMinutes(1)));
     }
 
     @AfterAll

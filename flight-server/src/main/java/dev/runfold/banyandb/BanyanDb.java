@@ -14,6 +14,7 @@ import dev.runfold.banyandb.wire.WireService;
 import dev.runfold.banyandb.write.WriteStream;
 import dev.runfold.engine.Engine;
 import dev.runfold.server.ops.QueryLog;
+import dev.runfold.server.wire.RawMethods;
 import dev.runfold.server.wire.SingleRequest;
 import io.grpc.HandlerRegistry;
 import io.grpc.MethodDescriptor;
@@ -62,7 +63,7 @@ public final class BanyanDb {
     private static final class Unserved extends HandlerRegistry {
         /** One name for all, since each name gets its own metrics. */
         private static final MethodDescriptor<byte[], byte[]> METHOD =
-                WireService.describe("banyandb/Unserved", MethodDescriptor.MethodType.UNKNOWN);
+                RawMethods.describe("banyandb/Unserved", MethodDescriptor.MethodType.UNKNOWN);
 
         @Override
         public @Nullable ServerMethodDefinition<?, ?> lookupMethod(String name, @Nullable String authority) {

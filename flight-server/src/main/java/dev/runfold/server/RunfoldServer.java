@@ -10,20 +10,26 @@ import dev.runfold.engine.Engine;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
 import dev.runfold.server.auth.Authenticator;
+import dev.runfold.server.collect.OtlpService;
+import dev.runfold.server.collect.PointStore;
 import dev.runfold.server.flight.FlightService;
+import dev.runfold.server.http.HttpPort;
+import dev.runfold.server.http.Routes;
 import dev.runfold.server.limit.CallGuard;
 import dev.runfold.server.ops.Metrics;
-import dev.runfold.server.ops.MetricsEndpoint;
 import dev.runfold.server.ops.QueryLog;
 import io.grpc.Server;
 import io.grpc.health.v1.HealthCheckResponse.ServingStatus;
 import io.grpc.netty.NettyServerBuilder;
 import io.grpc.protobuf.services.HealthStatusManager;
 import io.grpc.protobuf.services.ProtoReflectionServiceV1;
+import io.netty.handler.ssl.SslContext;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
@@ -31,13 +37,14 @@ import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 import org.apache.arrow.flight.impl.FlightServiceGrpc;
 import org.apache.arrow.memory.BufferAllocator;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Flight, Flight SQL, BanyanDB's API, health and reflection on one port, in front of an engine. */
+/** An engine's ports: one for Flight, Flight SQL, BanyanDB's API, OTLP, health and reflection, and one for HTTP. */
 public final class RunfoldServer implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(RunfoldServer.class);
 
@@ -67,7 +74,10 @@ public final class RunfoldServer implements AutoCloseable {
     private final Metrics metrics;
     private final CallGuard guard;
     private final Server server;
-    private @Nullable MetricsEndpoint metricsEndpoint;
+    private final QueryLog log;
+    private final PointStore points;
+    private @Nullable HttpPort httpPort;
+    private @Nullable HttpPort metricsPort;
     private boolean closed;
 
     private RunfoldServer(Engine engine, ServerOptions options, InetAddress address, @Nullable Tls tls) {
@@ -81,14 +91,16 @@ public final class RunfoldServer implements AutoCloseable {
         }
         long transferBytes = Math.max(Runtime.getRuntime().maxMemory() / 2, 3L * CallGuard.MAX_INBOUND_BYTES);
         allocator = engine.allocator().newChildAllocator("server", 0, transferBytes);
-        metrics = new Metrics(options.metricsPort() != null);
+        metrics = new Metrics(options.httpPort() != null || options.metricsPort() != null);
         guard = new CallGuard(authenticator, metrics, engine.settings().queryTimeout(), transferBytes, calls);
         metrics.gauge("query.memory.bytes", "Memory that running queries hold", engine::queryMemoryUsed);
         metrics.gauge("upload.memory.bytes", "Memory of batches being stored", allocator::getAllocatedMemory);
         metrics.storage(engine::storageStats);
-        QueryLog log = new QueryLog(metrics, options.slowQuery());
+        log = new QueryLog(metrics, options.slowQuery());
+        points = new PointStore(engine, allocator, log);
         guard.install(builder);
         BanyanDb.install(builder, engine, log, calls);
+        OtlpService.install(builder, points, guard);
         server = builder
                 // Pings find the clients that vanish without closing their connection.
                 .keepAliveTime(1, TimeUnit.MINUTES)
@@ -107,24 +119,19 @@ public final class RunfoldServer implements AutoCloseable {
                 ? null
                 : Tls.read(options.tlsCertificate(), options.tlsKey());
         RunfoldServer started = new RunfoldServer(engine, options, address, tls);
-        int port = options.port();
         try {
             started.listen();
-            if (options.metricsPort() != null) {
-                port = options.metricsPort();
-                started.metricsEndpoint = MetricsEndpoint.start(
-                        new InetSocketAddress(address, port),
-                        tls == null ? null : tls.forHttp(),
-                        started.authenticator,
-                        started.metrics);
-            }
-            return started;
         } catch (IOException e) {
             started.close();
-            String reason = Throwables.getRootCause(e).getMessage();
-            throw new RunfoldException(
-                    ErrorCode.UNAVAILABLE, "cannot listen on " + started.authority(port) + ": " + reason, e);
+            throw started.cannotListen(options.port(), e);
         }
+        try {
+            started.listenForHttp(options, address, tls == null ? null : tls.forHttp());
+        } catch (RuntimeException e) {
+            started.close();
+            throw e;
+        }
+        return started;
     }
 
     public int port() {
@@ -136,11 +143,14 @@ public final class RunfoldServer implements AutoCloseable {
         return (encrypted ? "grpc+tls://" : "grpc://") + authority(port());
     }
 
-    /** The address for Prometheus, or null if metrics are off. */
+    /** The address for collectors, such as {@code http://127.0.0.1:18912}, or null if there is no HTTP port. */
+    public @Nullable String httpLocation() {
+        return httpPort == null ? null : url(httpPort);
+    }
+
+    /** The address of the metrics on a port of their own, or null if they have none. */
     public @Nullable String metricsLocation() {
-        return metricsEndpoint == null
-                ? null
-                : (encrypted ? "https://" : "http://") + authority(metricsEndpoint.port()) + MetricsEndpoint.PATH;
+        return metricsPort == null ? null : url(metricsPort) + Routes.METRICS_PATH;
     }
 
     /** Refuses new calls, gives running ones 20 seconds, and ends the rest with an error. The engine stays open. */
@@ -152,6 +162,7 @@ public final class RunfoldServer implements AutoCloseable {
         closed = true;
         health.enterTerminalState();
         server.shutdown();
+        httpPorts().forEach(HttpPort::shutdown);
         guard.drain(DRAIN);
         awaitConnections(Duration.ofSeconds(1));
         server.shutdownNow();
@@ -163,9 +174,7 @@ public final class RunfoldServer implements AutoCloseable {
             // A COMPACT does not hear that its call has ended.
             engine.interruptMerges();
         }
-        if (metricsEndpoint != null) {
-            metricsEndpoint.close();
-        }
+        httpPorts().forEach(HttpPort::close);
         metrics.close();
         allocator.close();
     }
@@ -175,6 +184,53 @@ public final class RunfoldServer implements AutoCloseable {
         server.start();
         health.setStatus(FlightServiceGrpc.SERVICE_NAME, ServingStatus.SERVING);
         sweeper.scheduleWithFixedDelay(this::sweep, SWEEP_MILLIS, SWEEP_MILLIS, TimeUnit.MILLISECONDS);
+    }
+
+    private void listenForHttp(ServerOptions options, InetAddress address, @Nullable SslContext tls) {
+        // First, so that it wins a port that HTTP would only take by default.
+        if (options.metricsPort() != null) {
+            metricsPort = open(address, options.metricsPort(), tls, newRoutes());
+        }
+        ServerOptions.Http http = options.httpPort();
+        if (http == null) {
+            return;
+        }
+        try {
+            httpPort = open(address, http.number(), tls, newRoutes().withData(engine, log, points));
+        } catch (RunfoldException e) {
+            if (http.required()) {
+                throw e;
+            }
+            LOG.warn("{}; going on without HTTP, for which --http-port chooses another port", e.getMessage());
+        }
+    }
+
+    private HttpPort open(InetAddress address, int port, @Nullable SslContext tls, Routes routes) {
+        try {
+            return HttpPort.start(new InetSocketAddress(address, port), tls, routes, calls);
+        } catch (IOException | IllegalArgumentException e) {
+            throw cannotListen(port, e);
+        }
+    }
+
+    private Routes newRoutes() {
+        return new Routes(host, authenticator, guard, metrics);
+    }
+
+    private List<HttpPort> httpPorts() {
+        return Stream.of(httpPort, metricsPort).filter(Objects::nonNull).toList();
+    }
+
+    private RunfoldException cannotListen(int port, Exception cause) {
+        return new RunfoldException(
+                ErrorCode.UNAVAILABLE,
+                "cannot listen on " + authority(port) + ": "
+                        + Throwables.getRootCause(cause).getMessage(),
+                cause);
+    }
+
+    private String url(HttpPort port) {
+        return (encrypted ? "https://" : "http://") + authority(port.port());
     }
 
     private void sweep() {
@@ -196,7 +252,7 @@ public final class RunfoldServer implements AutoCloseable {
     }
 
     private String authority(int port) {
-        return HostAndPort.fromParts(host, port).toString();
+        return HostAndPort.fromHost(host) + ":" + port;
     }
 
     private static ThreadFactory named(String job) {

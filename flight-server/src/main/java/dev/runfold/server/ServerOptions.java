@@ -16,7 +16,8 @@ import org.jspecify.annotations.Nullable;
  * @param tlsKey the certificate's PEM key, in PKCS #8 form
  * @param usersFile null gives every caller every right, which is allowed on loopback only
  * @param allowClearPasswords whether credentials may cross a network without TLS
- * @param metricsPort null for no metrics; 0 picks a free port
+ * @param httpPort null for no HTTP
+ * @param metricsPort a port that has only the metrics and probes, or null for none; 0 picks a free one
  * @param slowQuery statements that take at least this long are logged
  */
 public record ServerOptions(
@@ -26,12 +27,31 @@ public record ServerOptions(
         @Nullable Path tlsKey,
         @Nullable Path usersFile,
         boolean allowClearPasswords,
+        @Nullable Http httpPort,
         @Nullable Integer metricsPort,
         Duration slowQuery) {
     private static final int MAX_PORT = 65_535;
 
+    /**
+     * The HTTP port.
+     *
+     * @param number 0 picks a free one
+     * @param required whether the server refuses to start without it
+     */
+    public record Http(int number, boolean required) {
+        private static final int OFFSET = 1000;
+
+        /** The default beside this Flight port. */
+        public static Http beside(int port) {
+            return new Http(port == 0 ? 0 : port + OFFSET, false);
+        }
+    }
+
     public ServerOptions {
         checkPort("--port", port);
+        if (httpPort != null && httpPort.required()) {
+            checkPort("--http-port", httpPort.number());
+        }
         if (metricsPort != null) {
             checkPort("--metrics-port", metricsPort);
         }
@@ -40,9 +60,9 @@ public record ServerOptions(
         }
     }
 
-    /** No TLS, users or metrics. */
+    /** No TLS, users, HTTP or metrics. */
     public static ServerOptions onLoopback(int port) {
-        return new ServerOptions("127.0.0.1", port, null, null, null, false, null, Duration.ofSeconds(5));
+        return new ServerOptions("127.0.0.1", port, null, null, null, false, null, null, Duration.ofSeconds(5));
     }
 
     /** Resolves the host, and refuses one that would expose the data or the credentials to a network. */

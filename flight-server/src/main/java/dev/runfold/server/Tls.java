@@ -5,10 +5,8 @@ import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
 import io.grpc.netty.GrpcSslContexts;
 import io.grpc.util.CertificateUtils;
-import io.netty.handler.ssl.JdkSslContext;
 import io.netty.handler.ssl.SslContext;
 import io.netty.handler.ssl.SslContextBuilder;
-import io.netty.handler.ssl.SslProvider;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
@@ -17,7 +15,6 @@ import java.security.GeneralSecurityException;
 import java.security.PrivateKey;
 import java.security.Signature;
 import java.security.cert.X509Certificate;
-import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLException;
 
 /** A certificate chain and the key that belongs to it. */
@@ -42,8 +39,8 @@ final class Tls {
         return build(GrpcSslContexts.configure(SslContextBuilder.forServer(key, chain)));
     }
 
-    SSLContext forHttp() {
-        return ((JdkSslContext) build(SslContextBuilder.forServer(key, chain).sslProvider(SslProvider.JDK))).context();
+    SslContext forHttp() {
+        return build(SslContextBuilder.forServer(key, chain));
     }
 
     private static X509Certificate[] readChain(Path file) {

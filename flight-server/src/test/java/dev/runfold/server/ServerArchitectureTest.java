@@ -23,6 +23,13 @@ class ServerArchitectureTest {
     void noProtocolKnowsAnother() {
         noClasses()
                 .that()
+                .resideInAPackage("..server.http..")
+                .should()
+                .dependOnClassesThat()
+                .resideInAnyPackage("..server.flight..", "dev.runfold.banyandb..", "org.apache.arrow.flight..")
+                .check(CLASSES);
+        noClasses()
+                .that()
                 .resideInAnyPackage("..server.flight..")
                 .should()
                 .dependOnClassesThat()
@@ -41,10 +48,16 @@ class ServerArchitectureTest {
     void whatProtocolsShareKnowsNoneOfThem() {
         noClasses()
                 .that()
-                .resideInAnyPackage("..server.auth..", "..server.limit..", "..server.ops..", "..server.wire..")
+                .resideInAnyPackage(
+                        "..server.auth..",
+                        "..server.limit..",
+                        "..server.ops..",
+                        "..server.wire..",
+                        "..server.collect..",
+                        "..server.output..")
                 .should()
                 .dependOnClassesThat()
-                .resideInAnyPackage("..server.flight..", "dev.runfold.banyandb..")
+                .resideInAnyPackage("..server.flight..", "..server.http..", "dev.runfold.banyandb..")
                 .check(CLASSES);
     }
 

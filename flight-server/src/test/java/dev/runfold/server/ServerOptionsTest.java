@@ -37,11 +37,11 @@ class ServerOptionsTest {
 
     @Test
     void aCertificateNeedsItsKey() {
-        assertThatThrownBy(() -> new ServerOptions("127.0.0.1", 0, FILE, null, null, false, null, Duration.ZERO))
+        assertThatThrownBy(() -> new ServerOptions("127.0.0.1", 0, FILE, null, null, false, null, null, Duration.ZERO))
                 .hasMessageContaining("--tls-key");
     }
 
     private static ServerOptions options(String host, Path tls, Path users, boolean clear) {
-        return new ServerOptions(host, 0, tls, tls, users, clear, null, Duration.ZERO);
+        return new ServerOptions(host, 0, tls, tls, users, clear, null, null, Duration.ZERO);
     }
 }

@@ -2,12 +2,17 @@ package dev.runfold.it;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.google.common.base.Splitter;
 import dev.runfold.cli.Main;
+import java.io.File;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
+import org.junit.jupiter.api.Assumptions;
 
 /** Starts programs for tests. */
 public final class Processes {
@@ -34,6 +39,17 @@ public final class Processes {
         command.addAll(List.of("-cp", System.getProperty("java.class.path"), main.getName()));
         command.addAll(arguments);
         return new ProcessBuilder(command);
+    }
+
+    /** A program on the PATH. The test is skipped if there is none. */
+    public static String installed(String name) {
+        Optional<Path> program = Splitter.on(File.pathSeparatorChar)
+                .splitToStream(System.getenv("PATH"))
+                .map(folder -> Path.of(folder, name))
+                .filter(Files::isExecutable)
+                .findFirst();
+        Assumptions.assumeTrue(program.isPresent(), name + " is not on the PATH");
+        return program.orElseThrow().toString();
     }
 
     public static String jdkTool(String name) {

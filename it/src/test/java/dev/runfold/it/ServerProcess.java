@@ -21,6 +21,8 @@ public final class ServerProcess implements AutoCloseable {
     private static final Pattern LISTENING = Pattern.compile("listening on (\\S+)\n");
     private static final Pattern METRICS = Pattern.compile("metrics on (\\S+)\n");
 
+    private static final Pattern HTTP = Pattern.compile("HTTP on (\\S+)\n");
+
     private final Process process;
     private final Path logFile;
 
@@ -35,7 +37,13 @@ public final class ServerProcess implements AutoCloseable {
     }
 
     public static ServerProcess start(List<String> jvmOptions, Path data, String... options) throws IOException {
-        List<String> arguments = new ArrayList<>(List.of("serve", "--data", data.toString(), "--port", "0"));
+        return start("serve", jvmOptions, data, options);
+    }
+
+    /** {@code command} is {@code serve} or {@code playground}. */
+    public static ServerProcess start(String command, List<String> jvmOptions, Path data, String... options)
+            throws IOException {
+        List<String> arguments = new ArrayList<>(List.of(command, "--data", data.toString(), "--port", "0"));
         arguments.addAll(List.of(options));
         Path logFile = Files.createTempFile("runfold-serve", ".log");
         Process process = Processes.runfold(jvmOptions, arguments)
@@ -65,6 +73,10 @@ public final class ServerProcess implements AutoCloseable {
 
     public int port() {
         return URI.create(location()).getPort();
+    }
+
+    public Http http() {
+        return new Http(URI.create(find(HTTP)));
     }
 
     /** Needs {@code --metrics-port}. */
@@ -125,6 +137,10 @@ public final class ServerProcess implements AutoCloseable {
 
     /** Sends SIGKILL, and waits. */
     public void kill() {
+        process.descendants().forEach(child -> {
+            child.destroyForcibly();
+            child.onExit().join();
+        });
         process.destroyForcibly().onExit().join();
     }
 

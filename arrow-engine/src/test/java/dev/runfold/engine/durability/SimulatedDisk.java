@@ -10,7 +10,7 @@ import java.util.Random;
 /**
  * A disk in memory that fails on demand. Each call that changes or syncs something is a step. Callers hold its monitor.
  */
-final class SimulatedDisk {
+public final class SimulatedDisk {
     private final Random random;
     private final SimulatedFileSystem files = new SimulatedFileSystem(this);
     private Inode.Directory root = new Inode.Directory();
@@ -22,7 +22,7 @@ final class SimulatedDisk {
     private boolean stopped;
     private long untilFailure = -1;
 
-    SimulatedDisk(long seed) {
+    public SimulatedDisk(long seed) {
         random = new Random(seed);
     }
 
@@ -32,7 +32,7 @@ final class SimulatedDisk {
         return copy;
     }
 
-    Path path(String name) {
+    public Path path(String name) {
         return files.getPath(name);
     }
 
@@ -54,11 +54,11 @@ final class SimulatedDisk {
     }
 
     /** From now on there is room only for as many bytes as are deleted. */
-    synchronized void fillUp() {
+    public synchronized void fillUp() {
         capacity = root.size();
     }
 
-    synchronized void freeSpace() {
+    public synchronized void freeSpace() {
         capacity = Long.MAX_VALUE;
         fullAfter = Long.MAX_VALUE;
     }

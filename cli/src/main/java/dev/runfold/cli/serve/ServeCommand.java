@@ -12,7 +12,7 @@ import picocli.CommandLine.ParentCommand;
 /** {@code runfold serve}. It ends only with its process. */
 @Command(
         name = "serve",
-        description = "Serve a database to Flight, Flight SQL and BanyanDB clients.",
+        description = "Serve a database to collectors, and to HTTP, Flight, Flight SQL and BanyanDB clients.",
         showDefaultValues = true)
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
 public final class ServeCommand implements Callable<Integer> {

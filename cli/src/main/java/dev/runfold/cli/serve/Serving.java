@@ -1,9 +1,13 @@
 package dev.runfold.cli.serve;
 
+import com.google.common.primitives.Ints;
 import dev.runfold.cli.console.Amounts;
 import dev.runfold.cli.console.Console;
 import dev.runfold.engine.Engine;
 import dev.runfold.engine.Settings;
+import dev.runfold.error.ErrorCode;
+import dev.runfold.error.RunfoldException;
+import dev.runfold.ingest.report.Printable;
 import dev.runfold.server.RunfoldServer;
 import dev.runfold.server.ServerOptions;
 import java.nio.file.Path;
@@ -32,6 +36,12 @@ public final class Serving {
 
     @Option(names = "--port", paramLabel = "PORT", defaultValue = "17912", description = "0 picks a free port.")
     private int port;
+
+    @Option(
+            names = "--http-port",
+            paramLabel = "PORT",
+            description = "For collectors and /query; 'none' turns it off. Default: the port plus 1000.")
+    private @Nullable String httpPort;
 
     @Option(
             names = "--query-memory",
@@ -71,7 +81,10 @@ public final class Serving {
     @Option(names = "--allow-clear-passwords", description = "Accept credentials from a network without TLS.")
     private boolean allowClearPasswords;
 
-    @Option(names = "--metrics-port", paramLabel = "PORT", description = "Serve Prometheus metrics at /metrics.")
+    @Option(
+            names = "--metrics-port",
+            paramLabel = "PORT",
+            description = "Also serve /metrics on a port that has no data.")
     private @Nullable Integer metricsPort;
 
     @Option(
@@ -86,8 +99,8 @@ public final class Serving {
     public int serve(Function<Settings, Engine> engines, Runnable afterwards, Console console)
             throws InterruptedException {
         TRANSPORT_LOG.setLevel(Level.SEVERE);
-        ServerOptions options =
-                new ServerOptions(host, port, certificate, key, users, allowClearPasswords, metricsPort, slowQuery);
+        ServerOptions options = new ServerOptions(
+                host, port, certificate, key, users, allowClearPasswords, http(), metricsPort, slowQuery);
         // Refused before the engine makes or locks anything.
         options.safeAddress();
         Settings settings = Settings.defaults().withQueryMemory(queryMemory).withQueryTimeout(queryTimeout);
@@ -110,8 +123,27 @@ public final class Serving {
         if (server.metricsLocation() != null) {
             console.note("metrics on " + server.metricsLocation());
         }
+        if (server.httpLocation() != null) {
+            console.note("HTTP on " + server.httpLocation());
+        }
         console.note("listening on " + server.location());
         new CountDownLatch(1).await();
         return ExitCode.OK;
+    }
+
+    private ServerOptions.@Nullable Http http() {
+        if (httpPort == null) {
+            return ServerOptions.Http.beside(port);
+        }
+        if (httpPort.equals("none")) {
+            return null;
+        }
+        Integer number = Ints.tryParse(httpPort);
+        if (number == null) {
+            throw new RunfoldException(
+                    ErrorCode.FAILED_PRECONDITION,
+                    "--http-port must be a number or none, found " + Printable.quote(httpPort));
+        }
+        return new ServerOptions.Http(number, true);
     }
 }

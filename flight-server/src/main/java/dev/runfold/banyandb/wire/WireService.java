@@ -7,17 +7,13 @@ import com.google.protobuf.Message;
 import com.google.protobuf.Parser;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
+import dev.runfold.server.wire.RawMethods;
 import dev.runfold.server.wire.SingleRequest;
-import io.grpc.KnownLength;
 import io.grpc.MethodDescriptor;
 import io.grpc.ServerCallHandler;
 import io.grpc.ServerServiceDefinition;
 import io.grpc.ServiceDescriptor;
 import io.grpc.protobuf.ProtoServiceDescriptorSupplier;
-import java.io.ByteArrayInputStream;
-import java.io.IOException;
-import java.io.InputStream;
-import java.io.UncheckedIOException;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Objects;
@@ -39,36 +35,12 @@ public final class WireService {
     /** Two messages for each level of criteria, and those around the innermost value. */
     private static final int MAX_MESSAGE_DEPTH = 2 * MAX_NESTING + 8;
 
-    private static final MethodDescriptor.Marshaller<byte[]> BYTES = new MethodDescriptor.Marshaller<>() {
-        @Override
-        public InputStream stream(byte[] message) {
-            return new ByteArrayInputStream(message);
-        }
-
-        @Override
-        public byte[] parse(InputStream in) {
-            try {
-                // Reading to the end would allocate 8 KiB for every point.
-                return in.readNBytes(in instanceof KnownLength ? in.available() : Integer.MAX_VALUE);
-            } catch (IOException e) {
-                throw new UncheckedIOException(e);
-            }
-        }
-    };
-
     private final Descriptors.ServiceDescriptor service;
     private final Map<MethodDescriptor<byte[], byte[]>, ServerCallHandler<byte[], byte[]>> methods =
             new LinkedHashMap<>();
 
     public WireService(Descriptors.FileDescriptor file, String name) {
         service = Objects.requireNonNull(file.findServiceByName(name));
-    }
-
-    public static MethodDescriptor<byte[], byte[]> describe(String fullName, MethodDescriptor.MethodType type) {
-        return MethodDescriptor.newBuilder(BYTES, BYTES)
-                .setFullMethodName(fullName)
-                .setType(type)
-                .build();
     }
 
     public static <M> M parse(Parser<M> parser, byte[] request) {
@@ -97,7 +69,9 @@ public final class WireService {
         MethodDescriptor.MethodType type = service.findMethodByName(name).isClientStreaming()
                 ? MethodDescriptor.MethodType.BIDI_STREAMING
                 : MethodDescriptor.MethodType.UNARY;
-        methods.put(describe(MethodDescriptor.generateFullMethodName(service.getFullName(), name), type), handler);
+        methods.put(
+                RawMethods.describe(MethodDescriptor.generateFullMethodName(service.getFullName(), name), type),
+                handler);
         return this;
     }
 

@@ -75,6 +75,10 @@ public final class Authenticator {
         return new Caller(entry.name(), session, headers.defaultGroup(), () -> users.withSession(session));
     }
 
+    public boolean hasUsers() {
+        return file != null;
+    }
+
     /** False if {@link #authenticate} will return at once, because there is no password to hash. */
     public boolean mayBeSlow(RequestHeaders headers) {
         if (file == null) {

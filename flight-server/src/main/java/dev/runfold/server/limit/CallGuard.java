@@ -31,7 +31,8 @@ import java.util.concurrent.atomic.AtomicLong;
 /**
  * Stands before every gRPC service but health. It authenticates each call, bounds its time and memory, ends it when
  * its user is revoked, and turns what its handler throws into a status. Handlers find their caller through
- * {@link GuardedCall#current()}, and their listeners are free to block.
+ * {@link GuardedCall#current()}, and their listeners are free to block. HTTP requests are {@link #admit admitted} to the
+ * same limits.
  */
 public final class CallGuard implements ServerInterceptor {
     public static final int MAX_INBOUND_BYTES = 64 << 20;
@@ -50,7 +51,7 @@ public final class CallGuard implements ServerInterceptor {
     private final long transferBytes;
     private final Executor executor;
     private final AtomicLong bytesInTransit = new AtomicLong();
-    private final Set<GuardedCall<?, ?>> open = ConcurrentHashMap.newKeySet();
+    private final Set<OpenCall> open = ConcurrentHashMap.newKeySet();
     private final Semaphore places = new Semaphore(MAX_CALLS);
 
     /**
@@ -80,9 +81,26 @@ public final class CallGuard implements ServerInterceptor {
                 .addStreamTracerFactory(new ServerStreamTracer.Factory() {
                     @Override
                     public ServerStreamTracer newServerStreamTracer(String method, Metadata headers) {
-                        return new CallMeter(bytesInTransit, transferBytes);
+                        return new CallMeter(newReservation());
                     }
                 });
+    }
+
+    public Reservation newReservation() {
+        return new Reservation(bytesInTransit, transferBytes);
+    }
+
+    /** Counts a call as open, and watches it until {@link #forget}. Throws if too many are open. */
+    public void admit(OpenCall call) {
+        takePlace();
+        open.add(call);
+    }
+
+    /** Does nothing for a call that was not admitted. */
+    public void forget(OpenCall call) {
+        if (open.remove(call)) {
+            places.release();
+        }
     }
 
     /** Ends the calls that were revoked or are out of time at {@code now}, a reading of {@link System#nanoTime}. */
@@ -107,10 +125,7 @@ public final class CallGuard implements ServerInterceptor {
         Caller caller;
         try {
             caller = authenticator.authenticate(read(headers));
-            if (!places.tryAcquire()) {
-                throw new RunfoldException(
-                        ErrorCode.RESOURCE_EXHAUSTED, "the server has " + MAX_CALLS + " calls open; try again");
-            }
+            takePlace();
         } catch (RunfoldException refusal) {
             metrics.callEnded(
                     call.getMethodDescriptor().getFullMethodName(),
@@ -124,7 +139,15 @@ public final class CallGuard implements ServerInterceptor {
         call.setOnReadyThreshold(READY_BYTES);
         open.add(guarded);
         // gRPC cancels its own context once the stream is gone, with all that was queued for it.
-        Context.current().addListener(ended -> forget(guarded), Runnable::run);
+        Context.current()
+                .addListener(
+                        ended -> {
+                            forget(guarded);
+                            metrics.callEnded(
+                                    call.getMethodDescriptor().getFullMethodName(),
+                                    guarded.outcome().name());
+                        },
+                        Runnable::run);
         GuardedListener<Q> listener = new GuardedListener<>(
                 guarded, hasOneRequest(call) ? MoreExecutors.newSequentialExecutor(executor) : Runnable::run);
         guarded.handle(() -> listener.handler = next.startCall(guarded, headers));
@@ -148,11 +171,11 @@ public final class CallGuard implements ServerInterceptor {
                 headers.getAll(Metadata.Key.of(name, Metadata.ASCII_STRING_MARSHALLER)), List.of());
     }
 
-    private void forget(GuardedCall<?, ?> call) {
-        open.remove(call);
-        places.release();
-        metrics.callEnded(
-                call.getMethodDescriptor().getFullMethodName(), call.outcome().name());
+    private void takePlace() {
+        if (!places.tryAcquire()) {
+            throw new RunfoldException(
+                    ErrorCode.RESOURCE_EXHAUSTED, "the server has " + MAX_CALLS + " calls open; try again");
+        }
     }
 
     private static final class GuardedListener<Q> extends ServerCall.Listener<Q> {

@@ -9,7 +9,6 @@ import io.netty.util.internal.ThreadExecutorMap;
 import java.util.Objects;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeoutException;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -26,8 +25,7 @@ final class CallMeter extends ServerStreamTracer {
     /** gRPC makes a call's tracers on the thread that serves its connection. */
     private final Executor eventLoop = Objects.requireNonNull(ThreadExecutorMap.currentExecutor());
 
-    private final AtomicLong heldByAll;
-    private final long limitForAll;
+    private final Reservation reservation;
     private Context.@Nullable CancellableContext stream;
     private @Nullable Consumer<RunfoldException> onExcess;
     private long arriving;
@@ -39,9 +37,8 @@ final class CallMeter extends ServerStreamTracer {
     private boolean refused;
     private boolean closed;
 
-    CallMeter(AtomicLong heldByAll, long limitForAll) {
-        this.heldByAll = heldByAll;
-        this.limitForAll = limitForAll;
+    CallMeter(Reservation reservation) {
+        this.reservation = reservation;
     }
 
     Executor eventLoop() {
@@ -124,11 +121,8 @@ final class CallMeter extends ServerStreamTracer {
     private void recount() {
         long growth = (closed ? 0 : arriving + arrived + queued + kept) - held;
         held += growth;
-        // Small calls go on, so that large transfers cannot lock everyone out.
-        if (heldByAll.addAndGet(growth) > limitForAll && growth > 0 && held > MAX_UNGUARDED_BYTES) {
-            refuse(new RunfoldException(
-                    ErrorCode.RESOURCE_EXHAUSTED,
-                    "the server's memory for messages in transit is used up; try again when other transfers end"));
+        if (!reservation.add(growth)) {
+            refuse(Reservation.usedUp());
         }
     }
 

@@ -15,7 +15,7 @@ import java.util.Objects;
  * An authenticated call that any thread may end. Its gRPC {@link Context} is cancelled when it ends for any reason,
  * which is a handler's sign to free what it holds. Whatever is sent after the end is dropped.
  */
-public final class GuardedCall<Q, R> extends SimpleForwardingServerCall<Q, R> {
+public final class GuardedCall<Q, R> extends SimpleForwardingServerCall<Q, R> implements OpenCall {
     private static final Context.Key<GuardedCall<?, ?>> KEY = Context.key("runfold-call");
 
     private final Caller caller;
@@ -84,7 +84,7 @@ public final class GuardedCall<Q, R> extends SimpleForwardingServerCall<Q, R> {
         meter.eventLoop().execute(() -> handle(lastSends));
     }
 
-    /** Ends the call with an error, unless it has ended. */
+    @Override
     public void fail(RunfoldException failure) {
         // Set before "writing" is read, as write() does the reverse: one of the two sees the other.
         failing = true;
@@ -166,8 +166,8 @@ public final class GuardedCall<Q, R> extends SimpleForwardingServerCall<Q, R> {
         lastHeard = System.nanoTime();
     }
 
-    /** Ends the call if it was revoked, or waits for a client that is out of time. The engine times its own work. */
-    void check(long now, long timeoutNanos, long lingerNanos) {
+    @Override
+    public void check(long now, long timeoutNanos, long lingerNanos) {
         boolean overdue = !working && now - lastHeard > timeoutNanos;
         if (closed) {
             if (overdue && now - closedAt > lingerNanos) {

@@ -56,6 +56,11 @@ public final class QueryLog {
         metrics.count("rows.written", rows);
     }
 
+    /** Counts the lines, samples and data points of collectors that were not stored. */
+    public void rowsRefused(long rows) {
+        metrics.count("rows.refused", rows);
+    }
+
     private static String escape(String text) {
         return UNSAFE.matcher(text)
                 .replaceAll(match -> Matcher.quoteReplacement(

@@ -7,7 +7,7 @@ import java.net.ServerSocket;
 import java.util.concurrent.ThreadLocalRandom;
 
 /** Loopback ports for nodes, which need two in a row and keep them across restarts. */
-final class Ports {
+public final class Ports {
 
     /** Below the range from which the system takes the ports of outgoing connections, and apart from the other test JVM's. */
     private static int next = 10_000
@@ -16,7 +16,7 @@ final class Ports {
 
     private Ports() {}
 
-    static synchronized HostAndPort freePair() {
+    public static synchronized HostAndPort freePair() {
         while (!isFree(next) || !isFree(next + 1)) {
             next += 2;
         }

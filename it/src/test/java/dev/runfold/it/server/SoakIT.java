@@ -122,7 +122,7 @@ class SoakIT {
     }
 
     private static String complaints(ServerProcess server) {
-        return server.log().replaceAll("(?m)^(metrics on|listening on|.* slow query:).*\\n", "");
+        return server.log().replaceAll("(?m)^(HTTP on|metrics on|listening on|.* slow query:).*\\n", "");
     }
 
     /** Ends early if a client has failed. */

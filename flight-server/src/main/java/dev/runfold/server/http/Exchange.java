@@ -1,0 +1,135 @@
+package dev.runfold.server.http;
+
+import com.google.common.base.Throwables;
+import dev.runfold.error.ErrorCode;
+import dev.runfold.error.RunfoldException;
+import dev.runfold.server.auth.Caller;
+import dev.runfold.server.limit.Body;
+import dev.runfold.server.limit.OpenCall;
+import dev.runfold.server.limit.Reservation;
+import io.netty.channel.Channel;
+import io.netty.handler.codec.http.HttpRequest;
+import java.util.Locale;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One request and its response. A worker thread answers it. Any thread may make it {@link #fail}, which the worker
+ * learns when it next waits for the client; so a write that is under way is finished, and answered truly.
+ */
+final class Exchange implements OpenCall {
+    private final HttpRequest head;
+    private final Inbox inbox;
+    private final Response response;
+    private final long start = System.nanoTime();
+    private final CompletableFuture<RunfoldException> failure = new CompletableFuture<>();
+    private volatile CompletableFuture<?> awaited = CompletableFuture.completedFuture(true);
+    private volatile @Nullable Caller caller;
+
+    Exchange(Channel channel, HttpRequest head, Reservation reservation) {
+        this.head = head;
+        inbox = new Inbox(channel, head, reservation);
+        response = new Response(channel, head, inbox, reservation);
+        response.whenSent(reservation::close);
+    }
+
+    HttpRequest head() {
+        return head;
+    }
+
+    Inbox inbox() {
+        return inbox;
+    }
+
+    Response response() {
+        return response;
+    }
+
+    Caller caller() {
+        return Objects.requireNonNull(caller, "this endpoint is open to all");
+    }
+
+    void setCaller(Caller caller) {
+        this.caller = caller;
+    }
+
+    /** Waits for the body, as it was sent. */
+    Body readBody() {
+        return await(inbox.open());
+    }
+
+    /** Waits for the body, and unpacks it if it is gzipped. */
+    Body readPlainBody(Request request) {
+        return switch (request.header("content-encoding").toLowerCase(Locale.ROOT)) {
+            case "", "identity" -> readBody();
+            case "gzip", "x-gzip" -> readBody().gunzip();
+            default -> throw Refusal.unsupportedType("the Content-Encoding must be gzip, or none");
+        };
+    }
+
+    /** Sends what was written to the response once that is enough, and waits for a client that has fallen behind. */
+    void keepPace() {
+        if (response.isFull()) {
+            flush();
+        }
+    }
+
+    void flush() {
+        await(response.flush());
+    }
+
+    /** Runs {@code cancel} if the exchange fails, or has. */
+    @SuppressWarnings("FutureReturnValueIgnored") // Cancelling throws nothing.
+    void onFailure(Runnable cancel) {
+        failure.thenRun(cancel);
+    }
+
+    /** Throws the failure, if there is one. */
+    void requireOpen() {
+        if (failure.isDone()) {
+            throw failure.join();
+        }
+    }
+
+    /** The engine says only that it was cancelled; this says why. */
+    Throwable causeOf(Throwable thrown) {
+        return thrown instanceof RunfoldException known && known.code() == ErrorCode.CANCELLED
+                ? failure.getNow(known)
+                : thrown;
+    }
+
+    @Override
+    public void fail(RunfoldException cause) {
+        failure.complete(cause);
+        awaited.completeExceptionally(failure.join());
+    }
+
+    @Override
+    public void check(long now, long timeoutNanos, long lingerNanos) {
+        try {
+            caller().requireUnrevoked();
+        } catch (RunfoldException revoked) {
+            fail(revoked);
+        }
+        if (!awaited.isDone() && now - start > timeoutNanos) {
+            String what = inbox.hasEnded() ? "read the whole result" : "send the whole body";
+            fail(new RunfoldException(
+                    ErrorCode.DEADLINE_EXCEEDED,
+                    "the client did not " + what + " within the time limit (--query-timeout)"));
+        }
+    }
+
+    private <T> T await(CompletableFuture<T> future) {
+        // Set before the failure is read, as fail() does the reverse: one of the two sees the other.
+        awaited = future;
+        requireOpen();
+        try {
+            return future.join();
+        } catch (CompletionException e) {
+            Throwables.throwIfUnchecked(Objects.requireNonNull(e.getCause()));
+            throw e;
+        }
+    }
+}
