@@ -52,6 +52,17 @@ public final class QuestDbContender implements Contender {
     public QuestDbContender(Path directory, Workload workload, int threads) throws IOException {
         this.directory = directory;
         this.workload = workload;
+        Map<String, String> settings = new HashMap<>();
+        settings.put("QDB_SHARED_QUERY_WORKER_COUNT", Integer.toString(threads));
+        // With few workers these are off by default.
+        for (String parallel : List.of("GROUPBY", "FILTER", "TOPK")) {
+            settings.put("QDB_CAIRO_SQL_PARALLEL_" + parallel + "_ENABLED", "true");
+        }
+        server = startServer(directory, settings);
+    }
+
+    /** Starts a server that listens on loopback alone, and sends no telemetry. */
+    public static ServerMain startServer(Path directory, Map<String, String> more) throws IOException {
         Path logSettings = Files.createDirectories(directory.resolve("conf")).resolve("log.conf");
         Files.writeString(
                 logSettings,
@@ -63,12 +74,8 @@ public final class QuestDbContender implements Contender {
         for (String listener : List.of("TELEMETRY", "HTTP_MIN", "PG", "LINE_TCP", "LINE_UDP")) {
             settings.put("QDB_" + listener + "_ENABLED", "false");
         }
-        settings.put("QDB_SHARED_QUERY_WORKER_COUNT", Integer.toString(threads));
-        // With few workers these are off by default.
-        for (String parallel : List.of("GROUPBY", "FILTER", "TOPK")) {
-            settings.put("QDB_CAIRO_SQL_PARALLEL_" + parallel + "_ENABLED", "true");
-        }
-        server = ServerMain.create(directory.toString(), settings);
+        settings.putAll(more);
+        ServerMain server = ServerMain.create(directory.toString(), settings);
         ServerConfiguration applied = server.getConfiguration();
         if (applied.getHttpServerConfiguration().getBindIPv4Address() != Net.parseIPv4("127.0.0.1")
                 || applied.getCairoConfiguration().getTelemetryConfiguration().getEnabled()
@@ -79,6 +86,7 @@ public final class QuestDbContender implements Contender {
             throw new IllegalStateException("QuestDB ignored the settings that keep it to this machine");
         }
         server.start();
+        return server;
     }
 
     @Override

@@ -8,6 +8,7 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.Consumer;
 import org.apache.arrow.flight.FlightClient;
 import org.apache.arrow.flight.FlightStream;
@@ -20,7 +21,10 @@ import org.apache.arrow.vector.VectorSchemaRoot;
 public final class RunningServer implements AutoCloseable {
     private static final String LISTENING = "listening on ";
 
+    private static final String HTTP = "HTTP on ";
+
     private final Process process;
+    private int httpPort;
     private final FlightClient client;
 
     /** {@code command} starts {@code serve} or {@code playground}, and lacks only the directory and the port. */
@@ -30,10 +34,13 @@ public final class RunningServer implements AutoCloseable {
         process = new ProcessBuilder(line).start();
         Runtime.getRuntime().addShutdownHook(new Thread(process::destroy));
         BufferedReader log = process.errorReader();
-        String location = log.lines()
-                .filter(text -> text.startsWith(LISTENING) || text.startsWith("error"))
-                .findFirst()
-                .orElse("it ended");
+        String location = "";
+        while (!location.startsWith(LISTENING) && !location.startsWith("error")) {
+            location = Objects.requireNonNullElse(log.readLine(), "error: it ended");
+            if (location.startsWith(HTTP)) {
+                httpPort = URI.create(location.substring(HTTP.length())).getPort();
+            }
+        }
         if (!location.startsWith(LISTENING)) {
             throw new IOException("the server did not start: " + location);
         }
@@ -61,6 +68,10 @@ public final class RunningServer implements AutoCloseable {
 
     public FlightClient client() {
         return client;
+    }
+
+    public int httpPort() {
+        return httpPort;
     }
 
     public ProcessHandle process() {

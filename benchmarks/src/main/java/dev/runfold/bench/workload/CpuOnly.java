@@ -1,5 +1,6 @@
 package dev.runfold.bench.workload;
 
+import dev.runfold.engine.catalog.Column;
 import dev.runfold.memory.DataType;
 import java.nio.charset.StandardCharsets;
 import java.time.Instant;
@@ -30,11 +31,18 @@ public final class CpuOnly implements Workload {
             "usage_guest_nice");
 
     private final int hosts;
+    private final int steps;
     private final List<Column> tags;
 
     /** 4,000 hosts at scale 1. */
     public CpuOnly(double scale) {
-        hosts = (int) (4000 * scale);
+        this((int) (4000 * scale), STEPS);
+    }
+
+    /** For writing alone, since the queries expect 12 hours. */
+    public CpuOnly(int hosts, int steps) {
+        this.hosts = hosts;
+        this.steps = steps;
         tags = List.of(
                 tag("hostname", hosts),
                 tag("region", 9),
@@ -87,7 +95,7 @@ public final class CpuOnly implements Workload {
             }
             levels[host] = random.doubles(FIELDS.size(), 0, 100).toArray();
         }
-        for (int step = 0; step < STEPS; step++) {
+        for (int step = 0; step < steps; step++) {
             for (int host = 0; host < hosts; host++) {
                 sink.startRow(START + step * 10_000L);
                 for (byte[] value : values[host]) {
