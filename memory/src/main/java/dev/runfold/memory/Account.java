@@ -16,6 +16,8 @@ public final class Account implements AutoCloseable {
     /** Every buffer starts on a cache line of its own, as Arrow recommends. */
     public static final long ALIGNMENT = 64;
 
+    private static final int SPARE_SHARE = 32;
+    private static final int BORROWED_SHARES = 3;
     private static final int MAX_LENGTH = Integer.MAX_VALUE - (int) ALIGNMENT;
 
     private final @Nullable Budget budget;
@@ -76,9 +78,20 @@ public final class Account implements AutoCloseable {
         return charged() > share || isShortOfMemory(share);
     }
 
+    /** As {@link #mustSpill}, but it may hold a few shares for as long as the query has much of its budget left. */
+    public boolean mustSpillIfCrowded(long share) {
+        boolean isCrowded = budget == null || budget.available() < budget.capacity() / 8 * 3;
+        return charged() / (isCrowded ? 1 : BORROWED_SHARES) > share || isShortOfMemory(share);
+    }
+
     /** Whether it holds a fair part of its share, and the budget could not grant it as much again with some to spare. */
     public boolean isShortOfMemory(long share) {
         return charged() > share / 16 && budget != null && budget.available() < charged() + budget.capacity() / 8;
+    }
+
+    /** Whether so many bytes are a small part of what the query has left, and may go to what only saves time. */
+    public boolean canSpare(long bytes) {
+        return budget == null || bytes <= budget.available() / SPARE_SHARE;
     }
 
     /** Takes room for objects on the heap. */

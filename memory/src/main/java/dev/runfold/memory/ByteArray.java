@@ -166,8 +166,8 @@ public final class ByteArray extends NativeArray {
             return shortWord(from, count) | ((long) count << 56);
         }
         int last = count - Long.BYTES;
-        long digest = count;
-        for (int i = 0; i < last; i += Long.BYTES) {
+        long digest = KeyTable.mix(count ^ getLong(from));
+        for (int i = Long.BYTES; i < last; i += Long.BYTES) {
             digest = KeyTable.mix(digest ^ getLong(from + i));
         }
         return digest ^ getLong(from + last);
@@ -175,6 +175,9 @@ public final class ByteArray extends NativeArray {
 
     /** Compares two ranges that have been checked, of no bytes or of at least a word. */
     static boolean equal(long a, long b, long count) {
+        if (count <= SHORT_COPY) {
+            return count == 0 || (difference(a, b, 0) | difference(a, b, count - Long.BYTES)) == 0;
+        }
         long at = 0;
         for (; at < count - 4 * Long.BYTES; at += 4 * Long.BYTES) {
             if ((difference(a, b, at)
@@ -190,7 +193,7 @@ public final class ByteArray extends NativeArray {
                 return false;
             }
         }
-        return count == 0 || difference(a, b, count - Long.BYTES) == 0;
+        return difference(a, b, count - Long.BYTES) == 0;
     }
 
     private static long difference(long a, long b, long at) {

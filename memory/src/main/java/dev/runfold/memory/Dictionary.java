@@ -169,6 +169,18 @@ public final class Dictionary {
         return at;
     }
 
+    /** Brings the values with codes {@code ids[i] + 1} into the caches. A negative id stands for any. Returns what was read. */
+    long fetch(int[] ids, int from, int to) {
+        long sum = 0;
+        for (int i = from; i < to; i++) {
+            sum += offsets.get(ids[i] & ~(ids[i] >> 31));
+        }
+        for (int i = from; i < to; i++) {
+            sum += data.get(offsets.get(ids[i] & ~(ids[i] >> 31)));
+        }
+        return sum;
+    }
+
     boolean same(long code, Dictionary other, long otherCode) {
         int length = length(code);
         return length == other.length(otherCode)

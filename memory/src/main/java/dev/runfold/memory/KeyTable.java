@@ -12,7 +12,10 @@ public final class KeyTable {
     /** A table of more keys than this outgrows the processor's nearer caches. */
     public static final int CACHED_KEYS = 1 << 12;
 
-    private static final int FETCHED_ROWS = 128;
+    /** Up to this many keys that are plain words, one loop for all steps of a look-up is the fastest. */
+    private static final int CACHED_WORD_KEYS = 1 << 16;
+
+    private static final int STEP_ROWS = 256;
 
     private final Account account;
     private final ColumnVector[] keys;
@@ -24,7 +27,7 @@ public final class KeyTable {
     /** How many of the tuples have no slot. */
     private int appended;
 
-    /** Keeps the compiler from dropping the reads of {@link #fetch}. */
+    /** Keeps the compiler from dropping the reads that only bring keys into the caches. */
     @SuppressWarnings("UnusedVariable")
     private long fetched;
 
@@ -113,17 +116,20 @@ public final class KeyTable {
     public void internShuffled(ColumnVector[] tuple, int rows, LongArray hashes, int[] ids) {
         hashes.fill(0, rows, 0);
         mixColumns(tuple, keys.length, rows, hashes);
-        if (arePlainWords(tuple)) {
+        if (arePlainWords(tuple) && size <= CACHED_WORD_KEYS) {
             internWords(tuple, rows, hashes, ids);
             return;
         }
-        for (int row = 0; row < rows; row++) {
-            if (row % FETCHED_ROWS == 0 && size > CACHED_KEYS) {
-                fetch(hashes, row, Math.min(rows, row + FETCHED_ROWS), ids);
+        for (int from = 0, to; from < rows; from = to) {
+            to = Math.min(rows, from + STEP_ROWS);
+            guessAll(tuple, from, to, hashes, ids);
+            for (int row = from; row < to; row++) {
+                if (ids[row] < 0) {
+                    int hash = (int) (hashes.get(row) >>> 32);
+                    int slot = probe(hash, tuple, row);
+                    ids[row] = slots.get(slot) == 0 ? add(hash, slot, tuple, row) : (int) slots.get(slot) - 1;
+                }
             }
-            int hash = (int) (hashes.get(row) >>> 32);
-            int slot = probe(hash, tuple, row);
-            ids[row] = slots.get(slot) == 0 ? add(hash, slot, tuple, row) : (int) slots.get(slot) - 1;
         }
     }
 
@@ -184,26 +190,53 @@ public final class KeyTable {
     }
 
     /**
-     * Reads what the look-ups of some rows will read, a step at a time for all of them, so that their cache misses overlap.
-     * It spoils their {@code ids}.
+     * Gives each of rows [from, to) the id of the first key with its hash, if that is its tuple, and else -1. Each step is a
+     * short loop over all the rows, in which many cache misses overlap.
      */
-    private void fetch(LongArray hashes, int from, int to, int[] ids) {
+    private void guessAll(ColumnVector[] tuple, int from, int to, LongArray hashes, int[] ids) {
+        LongArray table = slots;
+        int mask = slotCount - 1;
         for (int row = from; row < to; row++) {
-            ids[row] = Math.max(0, (int) slots.get((int) (hashes.get(row) >>> 32) & (slotCount - 1)) - 1);
+            ids[row] = (int) table.get((int) (hashes.get(row) >>> 32) & mask);
+        }
+        for (int row = from; row < to; row++) {
+            int hash = (int) (hashes.get(row) >>> 32);
+            int slot = hash & mask;
+            long entry = ids[row] == 0 ? 0 : table.get(slot);
+            while (entry != 0 && (int) (entry >>> 32) != hash) {
+                slot = (slot + 1) & mask;
+                entry = table.get(slot);
+            }
+            ids[row] = (int) entry - 1;
+        }
+        for (int column = 0; column < keys.length && size > 0; column++) {
+            dropOthers(keys[column], tuple[column], from, to, ids);
+        }
+    }
+
+    /** Sets the id of each row to -1 unless that key has the row's value. */
+    private void dropOthers(ColumnVector key, ColumnVector values, int from, int to, int[] ids) {
+        boolean plain = !key.hasNulls() && !values.hasNulls();
+        if (plain && key.type().isBytes() && key.dictionary().size() == size) {
+            // Each key has added one value, so its code follows from its id.
+            fetched = key.dictionary().fetch(ids, from, to);
+            for (int row = from; row < to; row++) {
+                if (ids[row] >= 0 && !key.dictionary().same(ids[row] + 1L, values.dictionary(), values.word(row))) {
+                    ids[row] = -1;
+                }
+            }
+            return;
         }
         long sum = 0;
-        for (ColumnVector key : keys) {
-            for (int row = from; row < to; row++) {
-                sum += key.word(ids[row]);
-            }
-            for (int row = from; row < to && key.type().isBytes(); row++) {
-                sum += key.start(ids[row]);
-            }
-            for (int row = from; row < to && key.dataSize() > 0; row++) {
-                sum += key.data().get(key.start(ids[row]));
-            }
+        for (int row = from; row < to; row++) {
+            sum += key.word(ids[row] & ~(ids[row] >> 31));
         }
         fetched = sum;
+        for (int row = from; row < to; row++) {
+            if (ids[row] >= 0 && !key.same(ids[row], values, row)) {
+                ids[row] = -1;
+            }
+        }
     }
 
     /** Whether two tuples are the same just if their words are. */

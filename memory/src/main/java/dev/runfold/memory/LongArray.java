@@ -13,6 +13,9 @@ public final class LongArray extends NativeArray {
 
     private static final int LONGEST_LOOP = 64;
 
+    /** So many words stay in the processor's nearest cache while they are copied again and again. */
+    private static final int CACHED_WORDS = 1024;
+
     private @Nullable Words words;
 
     /** A view as words, and the view that it was made from. */
@@ -46,8 +49,9 @@ public final class LongArray extends NativeArray {
             set(i, value);
         }
         // JDK 17 does not vectorize stores to native memory, but it does copies.
-        for (int done = first; done < to - from; done *= 2) {
-            copy(this, from, from + done, Math.min(done, to - from - done));
+        for (int done = first, step; done < to - from; done += step) {
+            step = Math.min(Math.min(done, CACHED_WORDS), to - from - done);
+            copy(this, from, from + done, step);
         }
     }
 

@@ -76,6 +76,10 @@ public final class KeyedMerge implements AutoCloseable {
     private int emitted;
     private boolean started;
     private boolean inBucket;
+
+    /** Whether a round ended within a bucket, as it may where inputs share no group. */
+    private boolean paused;
+
     private long bucket;
 
     /** Its rows have {@code types}: the bucket if any, the keys, and then the answers of the layout or, with none, a partial's states. */
@@ -214,7 +218,7 @@ public final class KeyedMerge implements AutoCloseable {
         boolean more = true;
         long mostKeyBytes = context.budget().limit() / ROUND_KEY_SHARE;
         while (more
-                && cells < Math.min(roundCells, wanted)
+                && cells < (paused ? roundCells : Math.min(roundCells, wanted))
                 && (ownKeys == null ? states.collectedBytes() : ownKeys.dataBytes()) <= mostKeyBytes) {
             more = takeNextBucket();
             if (more && bucketed && firstKey == rowCountColumn) {
@@ -245,11 +249,12 @@ public final class KeyedMerge implements AutoCloseable {
         int firstVisit = visit + 1;
         int firstCell = cells;
         boolean fits = true;
+        paused = false;
         for (MergeInput input : inputs) {
-            if (fits && input.live && input.head == next) {
+            if (fits && !paused && input.live && input.head == next) {
                 visit++;
                 fits = takeVisit(input, firstVisit, firstCell);
-                if (fits) {
+                if (fits && !paused) {
                     leaveBucket(input);
                 }
             }
@@ -261,7 +266,7 @@ public final class KeyedMerge implements AutoCloseable {
         if (!fits) {
             partitionFrom(firstCell);
         }
-        return fits;
+        return fits && !paused;
     }
 
     private void leaveBucket(MergeInput input) {
@@ -389,6 +394,10 @@ public final class KeyedMerge implements AutoCloseable {
             int from = input.partial.row();
             int to = endOfBucket(input.partial);
             if (to == from) {
+                break;
+            }
+            if (ownKeys != null && !input.partial.mayRepeatKeys() && cells - firstCell >= roundCells) {
+                paused = true;
                 break;
             }
             if (input.partial.mayRepeatKeys() || isLarge(cells - firstCell)) {

@@ -29,7 +29,11 @@ final class BlockFolder {
     private static final int THIN = -3;
     private static final int ANY_KEYS = -4;
 
+    /** Text with more values than this in a part is unlikely to have a common one. */
+    private static final int FEW_VALUES = 64;
+
     private final Scanner scanner;
+
     private final BlockList list;
     private final @Nullable BucketCutter cutter;
     private Groups groups;
@@ -56,6 +60,7 @@ final class BlockFolder {
     private boolean finishesSeries;
 
     private int lastSeries = -1;
+    private long rows;
     /** The first block of the list that is still to be folded. */
     private int next;
 
@@ -126,6 +131,15 @@ final class BlockFolder {
         return true;
     }
 
+    /** The rows that were folded since the count was reset. */
+    long rows() {
+        return rows;
+    }
+
+    void resetRows() {
+        rows = 0;
+    }
+
     /** Gives the counters the steps that they still lack. */
     void endSeries() {
         steps.forEach(counter -> counter.endSeries(states));
@@ -177,9 +191,16 @@ final class BlockFolder {
         long[] nulls = key.column() < 0 ? null : list.read(key.column(), Statistic.NULLS);
         for (int at = 0; at < list.count(); at++) {
             if (!constant[at]) {
-                ways[at] = ways[at] == SPANS && nulls != null && nulls[at] == 0 ? number : ANY_KEYS;
+                boolean isLone = ways[at] == SPANS && nulls != null && nulls[at] == 0;
+                ways[at] = isLone && !hasManyValues(key, at) ? number : ANY_KEYS;
             }
         }
+    }
+
+    private boolean hasManyValues(Operand key, int at) {
+        return key.type().isBytes()
+                && groups.operands().length == 1
+                && Objects.requireNonNull(list.headers(at, key.column())).mostValues() > FEW_VALUES;
     }
 
     private boolean foldHeaders(int from, int to) {
@@ -222,13 +243,14 @@ final class BlockFolder {
                         : assigned.byRow ? Counter.ROW_BLOCKS : Counter.SPAN_BLOCKS,
                 run.blocks());
         scanner.count(Counter.SPANS, assigned.count);
+        rows += run.rows();
         scanner.count(Counter.POINTS, run.rows());
         return true;
     }
 
     private Spans assignSpans(BlockRun run) {
         groups.ofBlocks(run, groupOfBlock);
-        spans.begin(run.rows());
+        spans.begin(run.rowsInRange());
         for (int nth = 0, from = 0; nth < run.blocks(); from = run.end(nth++)) {
             int first = spans.count;
             cutIntoSpans(run, nth, from);
@@ -242,7 +264,7 @@ final class BlockFolder {
         int[] rowCells = spans.ofRows(run.rows());
 
         for (int nth = 0, from = 0; nth < run.blocks(); from = run.end(nth++)) {
-            Strides strides = run.strides(nth);
+            Strides strides = run.end(nth) - from == run.rowsInRange(nth) ? run.strides(nth) : null;
             if (strides != null && strides.stride() == buckets.width()) {
                 buckets.cutIntoRows(strides, run.firstStoredRow(nth), from, run.end(nth), rowCells);
             } else {
@@ -310,7 +332,7 @@ final class BlockFolder {
     }
 
     private void cutIntoSpans(BlockRun run) {
-        spans.begin(run.rows());
+        spans.begin(run.rowsInRange());
         for (int nth = 0, from = 0; nth < run.blocks(); from = run.end(nth++)) {
             cutIntoSpans(run, nth, from);
         }
@@ -325,8 +347,14 @@ final class BlockFolder {
         Strides strides = run.strides(nth);
         if (strides == null) {
             cutter.cutIntoSpans(run.times(), from, run.end(nth), spans);
-        } else {
-            cutter.cutIntoSpans(strides, run.firstStoredRow(nth), from, run.end(nth), spans);
+            return;
+        }
+        int first = spans.count;
+        int end = from + run.rowsInRange(nth);
+        cutter.cutIntoSpans(strides, run.firstStoredRow(nth), from, end, spans);
+        if (end > run.end(nth)) {
+            run.narrowSpans(nth, spans.ends, first, spans.count);
+            spans.dropEmpty(first, from);
         }
     }
 

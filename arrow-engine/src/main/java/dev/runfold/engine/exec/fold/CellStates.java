@@ -80,6 +80,15 @@ public final class CellStates {
         return sets;
     }
 
+    /** The size of all sets. */
+    long members() {
+        long members = 0;
+        for (Accumulator accumulator : accumulators) {
+            members += accumulator instanceof SetAccumulator set ? set.size() : 0;
+        }
+        return members;
+    }
+
     /** Whether spilling would free memory. Without sets or collected values, a few cells take next to none. */
     public boolean isWorthSpilling(long share) {
         return cells > Math.max(1, Math.min(FEW_CELLS, share / SHARE_PER_FEW_CELLS))

@@ -4,7 +4,9 @@ import com.google.common.collect.Lists;
 import dev.runfold.engine.exec.scan.BlockRun;
 import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.expr.Operand;
+import dev.runfold.engine.function.aggregate.BlockRows;
 import dev.runfold.engine.function.aggregate.RowSource;
+import dev.runfold.engine.function.aggregate.ValueMemo;
 import dev.runfold.memory.Account;
 import dev.runfold.memory.ColumnVector;
 import dev.runfold.memory.DataType;
@@ -13,6 +15,7 @@ import dev.runfold.memory.KeyTable;
 import dev.runfold.memory.LongArray;
 import dev.runfold.memory.WordMemo;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** Numbers the groups that rows fall in, by the values of some key expressions. */
 public final class Groups {
@@ -27,6 +30,13 @@ public final class Groups {
 
     private final ColumnVector[] codes;
 
+    private final Account account;
+    private final LongArray hashes;
+    private final ValueMemo.Numbering numbering = this::ofValues;
+
+    /** For a shard's one key, if that is a text column. Made on first use. */
+    private @Nullable ValueMemo partCodes;
+
     private boolean skipsLookUps;
 
     public Groups(List<Expr> keys, Account account) {
@@ -38,6 +48,8 @@ public final class Groups {
 
         this.keys = Operand.of(keys, account);
         table = new KeyTable(Lists.transform(keys, Expr::type), account);
+        this.account = account;
+        hashes = new LongArray(account);
         tuple = table.keys().clone();
         groupOfCode = new IntArray(account, codeCount);
         codes = new ColumnVector[] {new ColumnVector(DataType.INT, account)};
@@ -71,6 +83,9 @@ public final class Groups {
         }
         table.clear();
         codes[0].clear();
+        if (partCodes != null) {
+            partCodes.forget();
+        }
     }
 
     /** Fills {@code groups} with the one group of each block, whose keys are constant. */
@@ -89,9 +104,30 @@ public final class Groups {
 
     /** Fills {@code groups} with each row's group. */
     public void ofRows(RowSource rows, int count, int[] groups) {
-        load(rows);
+        BlockRows run = rows.asBlocks();
+        if (partCodes == null && run != null && keys.length == 1) {
+            partCodes = run.newMemo(keys[0].column(), account);
+        }
+        if (partCodes == null || !partCodes.lookUp(numbering, groups)) {
+            load(rows);
+            ofLoaded(count, groups);
+        }
+    }
+
+    private void ofValues(ColumnVector values, int[] groups) {
+        tuple[0] = values;
+        memo.clear();
+        ofLoaded(values.size(), groups);
+    }
+
+    private void ofLoaded(int count, int[] groups) {
         if (skipsLookUps) {
             table.appendAll(tuple, count, groups);
+            return;
+        }
+        if (table.size() > KeyTable.CACHED_KEYS && count > 1 && !repeats(count / 2) && !repeats(count - 1)) {
+            hashes.reset(count);
+            table.internShuffled(tuple, count, hashes, groups);
             return;
         }
         if (keys.length == 1 && !tuple[0].hasNulls()) {

@@ -59,6 +59,7 @@ public final class SliceFolder implements AutoCloseable {
     private CellStates states;
     private Slice slice = new Slice(TimeRange.NONE, 0, 1, true, 0, 0);
     private boolean inList;
+    private boolean isFirstPiece;
     private int maxGroups;
     private int piecesUnmerged;
     private final BlockFolder blocks;
@@ -146,6 +147,8 @@ public final class SliceFolder implements AutoCloseable {
     public void begin(Slice next) {
         slice = next;
         inList = false;
+        isFirstPiece = true;
+        blocks.resetRows();
         maxGroups = Integer.MAX_VALUE;
         piecesUnmerged = 0;
         groups.skipLookUps(false);
@@ -202,6 +205,7 @@ public final class SliceFolder implements AutoCloseable {
      * one that merged few rows, the next few look no group up, and leave that to the merge of the pieces.
      */
     public void emptyTable() {
+        isFirstPiece = false;
         boolean hasSets = !states.sets().isEmpty();
         boolean mergedFew = IntStream.range(0, states.size())
                         .mapToLong(states.rowCounts()::get)
@@ -270,8 +274,14 @@ public final class SliceFolder implements AutoCloseable {
         if (slice.buckets() > 1) {
             return table.charged() > slice.maxBytes();
         }
-        return (groups.size() > maxGroups || table.mustSpill(slice.maxBytes()))
-                && states.isWorthSpilling(slice.maxBytes());
+        boolean outgrown =
+                table.mustSpill(slice.maxBytes()) && (!mergesWell() || table.mustSpillIfCrowded(slice.maxBytes()));
+        return (groups.size() > maxGroups || outgrown) && states.isWorthSpilling(slice.maxBytes());
+    }
+
+    /** Whether the table takes in many rows for its size, so that it may well hold the whole bucket with some more room. */
+    private boolean mergesWell() {
+        return isFirstPiece && !fold.collectsValues() && blocks.rows() * 2 >= 3 * (groups.size() + states.members());
     }
 
     public int groupCount() {

@@ -93,8 +93,7 @@ public final class BlockList implements BlockHeaders {
     }
 
     /** Null for a series tag, and for a column that is newer than the block. */
-    @Nullable
-    PartColumn headers(int at, int column) {
+    public @Nullable PartColumn headers(int at, int column) {
         return isStored(column) ? parts[part[at]].column(column) : null;
     }
 

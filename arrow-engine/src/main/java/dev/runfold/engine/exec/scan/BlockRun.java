@@ -3,6 +3,7 @@ package dev.runfold.engine.exec.scan;
 import dev.runfold.engine.catalog.Measure;
 import dev.runfold.engine.expr.Operand;
 import dev.runfold.engine.function.aggregate.BlockRows;
+import dev.runfold.engine.function.aggregate.ValueMemo;
 import dev.runfold.engine.kernel.Kernels;
 import dev.runfold.engine.storage.codec.Strides;
 import dev.runfold.engine.storage.index.TagReader;
@@ -31,6 +32,7 @@ public final class BlockRun implements BlockRows {
     private final BlockList list;
     private final BlockReader reader;
     private final Account account;
+    private final Kernels scanKernels;
     private final RunRows selected;
     private final @Nullable Column[] columns;
     private final Batch rows;
@@ -67,7 +69,8 @@ public final class BlockRun implements BlockRows {
         }
     }
 
-    BlockRun(ScanPlan plan, BlockList list, BlockReader reader, Account account) {
+    BlockRun(ScanPlan plan, BlockList list, BlockReader reader, Account account, Kernels kernels) {
+        scanKernels = kernels;
         this.list = list;
         this.reader = reader;
         this.account = account;
@@ -130,22 +133,36 @@ public final class BlockRun implements BlockRows {
         return load(Measure.TIME).words();
     }
 
-    /**
-     * A block's times as they are stored, in which its selected rows follow each other from {@link #firstStoredRow} on.
-     * Null if that is not so, or if {@link #times()} is the cheaper way.
-     */
+    /** A block's times as they are stored; null if they are no strides, or if {@link #times()} is the cheaper way. */
     public @Nullable Strides strides(int nth) {
         int at = place(nth);
         Column times = columns[Measure.TIME];
-        return list.rows(at) <= SHORT_BLOCK_ROWS
-                        || firstStoredRow(nth) < 0
-                        || (times != null && times.decodedAt == runStamp)
+        return list.rows(at) <= SHORT_BLOCK_ROWS || (times != null && times.decodedAt == runStamp)
                 ? null
                 : reader.strides(list.blocks(at), list.block(at));
     }
 
+    /** Where a block's rows in the range of time start in its chunks. */
     public int firstStoredRow(int nth) {
         return selected.firstRow(place(nth));
+    }
+
+    /** The rows in the range of time, selected or not. */
+    public int rowsInRange() {
+        return selected.added();
+    }
+
+    /** How many of them a block has. */
+    public int rowsInRange(int nth) {
+        return selected.added(place(nth));
+    }
+
+    /**
+     * Takes {@code ends[first..count)}, which cut a block's rows in the range into spans, counting from where its selected
+     * rows start, and makes them cut the selected rows.
+     */
+    public void narrowSpans(int nth, int[] ends, int first, int count) {
+        selected.narrowSpans(nth, ends, first, count);
     }
 
     /** Whether any column but the time has been decoded. */
@@ -172,6 +189,28 @@ public final class BlockRun implements BlockRows {
             return null;
         }
         column.windowedAt = runStamp;
+        return decodeWords(number, kernels);
+    }
+
+    @Override
+    public @Nullable ValueMemo newMemo(int column, Account memory) {
+        DataType type = list.isStored(column) ? measure.columns().get(column).type() : DataType.INT;
+        return type.isBytes() ? new CodeMemo(this, column, type, memory, scanKernels) : null;
+    }
+
+    /** A stored column's headers, if all the run's blocks are of one part that has it; else null. */
+    @Nullable
+    PartColumn soleHeaders(int column) {
+        return selected.isOfOnePart() ? list.headers(place(0), column) : null;
+    }
+
+    /** Makes {@code out} the values that some of a part's codes stand for. */
+    void readValues(PartColumn headers, int[] codes, int count, ColumnVector out) {
+        reader.readValues(headers, codes, count, out);
+    }
+
+    /** The selected words, or the part's codes, of a stored column with no nulls, in the kernels' window. */
+    long[] decodeWords(int number, Kernels kernels) {
         long[] words = kernels.window(selected.added());
         decodedValues |= selected.decode(reader, number, words) && number != Measure.TIME;
         for (int i = 0; i < swapCount; i += 2) {

@@ -3,9 +3,11 @@ package dev.runfold.engine.exec.scan;
 import dev.runfold.engine.catalog.TimeRange;
 import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.expr.Selector;
+import dev.runfold.engine.function.aggregate.ValueMemo;
 import dev.runfold.engine.kernel.Kernels;
 import dev.runfold.engine.storage.part.Statistic;
 import dev.runfold.memory.Account;
+import dev.runfold.memory.Batch;
 import dev.runfold.memory.ColumnVector;
 import dev.runfold.memory.DataType;
 import java.util.Arrays;
@@ -33,7 +35,17 @@ final class FilterTerm {
     private final boolean floats;
     private boolean listHasNan;
 
-    FilterTerm(Expr term, boolean safe, int capacity, Account account, Kernels kernels) {
+    /** Null unless the term reads just one column, of a byte type. A value's number is 1 if it passes. */
+    private final @Nullable ValueMemo memo;
+
+    private final ValueMemo.Numbering testing = this::test;
+    private final Account account;
+    private final Batch values;
+    private int[] passed = {};
+
+    FilterTerm(Expr term, boolean safe, BlockRun run, Account account, Kernels kernels) {
+        int capacity = run.list().capacity();
+        this.account = account;
         this.safe = safe;
         this.kernels = kernels;
         columns = term.columns().stream().toArray();
@@ -45,6 +57,8 @@ final class FilterTerm {
         mins = account.grow(new long[0], capacity);
         maxes = account.grow(new long[0], capacity);
         passing = account.grow(new int[0], capacity);
+        memo = columns.length == 1 ? run.newMemo(columns[0], account) : null;
+        values = new Batch(new ColumnVector[memo == null ? 0 : columns[0] + 1], 0);
     }
 
     /** Lists the blocks in which a row may pass, going by their headers, and counts them. */
@@ -75,6 +89,10 @@ final class FilterTerm {
 
     /** Lists which of the selected rows pass, less any whose bit is set in {@code leftOut}, and counts them. */
     int select(BlockRun run, long @Nullable [] leftOut, int[] rows) {
+
+        if (memo != null && memo.lookUp(testing, rows)) {
+            return without(leftOut, rows, listPassing(rows, run.rows()));
+        }
         long[] words =
                 range == null || range.isEmpty() || (floats && isBoundByNan(range)) ? null : wordsWithoutNulls(run);
         if (range == null || words == null) {
@@ -84,10 +102,31 @@ final class FilterTerm {
         int found = 0;
         for (int from = 0; from < run.rows(); from += Long.SIZE) {
             int count = Math.min(Long.SIZE, run.rows() - from);
-            long passed = asIntegers
+            long within = asIntegers
                     ? kernels.within(words, from, count, range.first(), range.last())
                     : kernels.floatsWithin(words, from, count, range.first(), range.last());
-            found = Kernels.listBits(leftOut == null ? passed : passed & ~leftOut[from / Long.SIZE], from, rows, found);
+            found = Kernels.listBits(leftOut == null ? within : within & ~leftOut[from / Long.SIZE], from, rows, found);
+        }
+        return found;
+    }
+
+    private void test(ColumnVector unknown, int[] numbers) {
+        values.columns()[columns[0]] = unknown;
+        values.setRows(unknown.size());
+        passed = account.grow(passed, unknown.size());
+        Arrays.fill(numbers, 0, unknown.size(), 0);
+        for (int i = selector.select(values, passed) - 1; i >= 0; i--) {
+            numbers[passed[i]] = 1;
+        }
+    }
+
+    /** Turns a 0 or 1 for each row into a list of the rows with a 1, and counts them. */
+    private static int listPassing(int[] rows, int count) {
+        int found = 0;
+        for (int row = 0; row < count; row++) {
+            int passes = rows[row];
+            rows[found] = row;
+            found += passes;
         }
         return found;
     }

@@ -27,12 +27,20 @@ final class Overlaps {
     /** Where a rival has a point for one row in so many, stepping through the rows beats searching them. */
     private static final int DENSE_RIVAL = 8;
 
+    /** In place of a rival's part: the block's superseded rows are known. */
+    private static final int KNOWN = -1;
+
+    private final List<Part> snapshotParts;
     private final Account account;
     private final Kernels kernels;
     private final ColumnVector rivalTimes;
     private final ColumnVector rivalVersions;
     /** For each part, the others that share some of its times, and may share a series. */
     private int[][] neighbours = {};
+
+    private List<Part> scanned = List.of();
+    /** By part, what is known of its superseded rows; looked up at its first rival. */
+    private @Nullable SupersededRows[] known = {};
 
     private Blocks[] parts = {};
     private @Nullable RowMask[] masks = {};
@@ -53,7 +61,8 @@ final class Overlaps {
     /** Made on first use, as most scans meet no rival. */
     private @Nullable BlockReader reader;
 
-    Overlaps(Account account, Kernels kernels) {
+    Overlaps(List<Part> snapshotParts, Account account, Kernels kernels) {
+        this.snapshotParts = snapshotParts;
         this.account = account;
         this.kernels = kernels;
         rivalTimes = new ColumnVector(DataType.TIMESTAMP, account);
@@ -61,6 +70,8 @@ final class Overlaps {
     }
 
     void begin(List<Part> parts, Blocks[] opened, @Nullable RowMask[] masks) {
+        scanned = parts;
+        known = new SupersededRows[opened.length];
         this.parts = opened;
         this.masks = masks;
         positions = new int[opened.length];
@@ -74,9 +85,7 @@ final class Overlaps {
         for (int i = 0; i < byStart.length; i++) {
 
             for (int j = i + 1; j < byStart.length && partTimes[byStart[j]].overlaps(partTimes[byStart[i]]); j++) {
-                Part one = parts.get(byStart[i]);
-                Part other = parts.get(byStart[j]);
-                if (one.firstSeries() <= other.lastSeries() && other.firstSeries() <= one.lastSeries()) {
+                if (parts.get(byStart[i]).mayShareAPoint(parts.get(byStart[j]))) {
                     found[byStart[i]].add(byStart[j]);
                     found[byStart[j]].add(byStart[i]);
                 }
@@ -91,10 +100,22 @@ final class Overlaps {
         rivalCount = 0;
         for (int at = 0; at < list.count(); at++) {
             int first = rivalCount;
-            for (int other : neighbours[list.part(at)]) {
-                if (partTimes[other].first() <= list.lastTime(at) && partTimes[other].last() >= list.firstTime(at)) {
-                    findRivals(list, at, other, range);
+            int part = list.part(at);
+            if (knownBits(list, at) == null) {
+                for (int other : neighbours[part]) {
+                    if (partTimes[other].first() <= list.lastTime(at)
+                            && partTimes[other].last() >= list.firstTime(at)) {
+                        findRivals(list, at, other, range);
+                    }
                 }
+                if (rivalCount > first && known[part] == null) {
+                    known[part] = SupersededRows.of(scanned.get(part), snapshotParts);
+                }
+            }
+            if (knownBits(list, at) != null) {
+                // Also if no row is superseded: taking the header from now on could change how a float sum rounds.
+                rivalCount = first;
+                addRival(KNOWN, 0);
             }
             if (rivalCount > first) {
                 list.setRivals(at, first, rivalCount);
@@ -120,11 +141,20 @@ final class Overlaps {
                             versions(blocks).max(rival),
                             other > list.part(at),
                             versions(list.blocks(at)).min(list.block(at)))) {
-                rivals = account.grow(rivals, rivalCount + 2L);
-                rivals[rivalCount++] = other;
-                rivals[rivalCount++] = rival;
+                addRival(other, rival);
             }
         }
+    }
+
+    private void addRival(int part, int block) {
+        rivals = account.grow(rivals, rivalCount + 2L);
+        rivals[rivalCount++] = part;
+        rivals[rivalCount++] = block;
+    }
+
+    private long @Nullable [] knownBits(BlockList list, int at) {
+        SupersededRows rows = known[list.part(at)];
+        return rows == null ? null : rows.get(list.block(at));
     }
 
     /** A bit for each row of a run that is superseded or deleted. No row may have been filtered out yet. */
@@ -133,15 +163,27 @@ final class Overlaps {
         int words = run.rows() / Long.SIZE + 1;
         superseded = account.grow(superseded, words);
         Arrays.fill(superseded, 0, words, 0);
-        for (int nth = 0; nth < run.blocks(); nth++) {
+        for (int nth = 0, from = 0; nth < run.blocks(); from = run.end(nth++)) {
             int at = run.place(nth);
-            for (int i = list.firstRival(at); i < list.endRival(at); i += 2) {
+            int rows = run.end(nth) - from;
+            int firstRival = list.firstRival(at);
+            boolean hasRivals = firstRival < list.endRival(at);
+            if (hasRivals && rivals[firstRival] == KNOWN) {
+                SupersededRows.copyBits(
+                        Objects.requireNonNull(knownBits(list, at)), run.rowInBlock(nth, from), superseded, from, rows);
+                continue;
+            }
+            for (int i = firstRival; i < list.endRival(at); i += 2) {
                 supersede(run, nth, rivals[i], rivals[i + 1], rivals[i] > list.part(at));
             }
             RowMask mask = list.mask(at);
             if (mask != null) {
-                int from = nth == 0 ? 0 : run.end(nth - 1);
-                mask.addTo(superseded, from, list.block(at), run.rowInBlock(nth, from), run.end(nth) - from);
+                mask.addTo(superseded, from, list.block(at), run.rowInBlock(nth, from), rows);
+            }
+            // Only a block that is wholly in the range has met all its rivals.
+            SupersededRows found = hasRivals ? known[list.part(at)] : null;
+            if (found != null && rows == list.rows(at)) {
+                found.put(list.block(at), superseded, from, rows);
             }
         }
         return superseded;

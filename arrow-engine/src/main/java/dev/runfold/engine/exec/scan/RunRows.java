@@ -1,7 +1,7 @@
 package dev.runfold.engine.exec.scan;
 
 import dev.runfold.engine.storage.part.BlockReader;
-import dev.runfold.engine.storage.part.ColumnHeaders;
+import dev.runfold.engine.storage.part.PartColumn;
 import dev.runfold.memory.Account;
 import dev.runfold.memory.ColumnVector;
 import java.util.Arrays;
@@ -104,17 +104,26 @@ final class RunRows {
         return anyChunk;
     }
 
-    /** Whether a stored column has no null in the parts of the rows that were added, and none of those is in memory. */
+    /** Whether a stored column has no null in the parts of the rows that were added. */
     boolean isPlain(int column) {
         for (int at = from, tested = -1; at < to; at++) {
             if (list.part(at) != tested) {
                 tested = list.part(at);
-                if (!(list.headers(at, column) instanceof ColumnHeaders headers && headers.hasNoNulls())) {
+                PartColumn headers = list.headers(at, column);
+                if (headers == null || !headers.hasNoNulls()) {
                     return false;
                 }
             }
         }
         return true;
+    }
+
+    boolean isOfOnePart() {
+        int at = from + 1;
+        while (at < to && list.part(at) == list.part(from)) {
+            at++;
+        }
+        return at == to;
     }
 
     /** The number of rows that were added. */
@@ -139,9 +148,31 @@ final class RunRows {
         return anyChunk;
     }
 
-    /** Where the selected rows of the block at a place start in its chunks, or -1 if a filter has left gaps among them. */
+    /** How many rows of the block at a place were added. */
+    int added(int at) {
+        return list.rows(at) - cutBefore[at] - cutAfter[at];
+    }
+
+    /** Where they start in its chunks. */
     int firstRow(int at) {
-        return allSelected ? list.blocks(at).firstRow(list.block(at)) + cutBefore[at] : -1;
+        return list.blocks(at).firstRow(list.block(at)) + cutBefore[at];
+    }
+
+    /** As {@link BlockRun#narrowSpans}. */
+    void narrowSpans(int nth, int[] spanEnds, int first, int spanCount) {
+        int[] rows = selection;
+        int from = nth == 0 ? 0 : ends[nth - 1];
+        int shift = starts[places[nth]] - from;
+        for (int span = first, start = from; span < spanCount; span++) {
+            int end = spanEnds[span];
+            // A binary search with no branch to mispredict, among as many rows as the span had.
+            for (int size = Math.min(end - start, ends[nth] - from); size > 0; size >>>= 1) {
+                int step = (size + 1) >>> 1;
+                from += step & (rows[from + step - 1] - shift - end) >> 31;
+            }
+            spanEnds[span] = from;
+            start = end;
+        }
     }
 
     /** The selected ones of the decoded rows, for which {@code spare} may be used. */
@@ -166,7 +197,7 @@ final class RunRows {
     private void findStretches() {
         int words = 0;
         for (int at = from, previous = -1, endRow = 0; at < to; at++) {
-            int rows = list.rows(at) - cutBefore[at] - cutAfter[at];
+            int rows = added(at);
             if (rows == 0) {
                 continue;
             }

@@ -12,6 +12,7 @@ import dev.runfold.engine.storage.shard.TableSnapshot;
 import dev.runfold.memory.DataType;
 import java.util.ArrayList;
 import java.util.BitSet;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
@@ -23,6 +24,7 @@ import org.roaringbitmap.RoaringBitmap;
 /**
  * What a scan of one shard reads. After the measure's own columns, a scan offers each series tag's dictionary code.
  *
+ * @param snapshotParts all that the measure has in the shard
  * @param parts those that can matter, later ones winning ties
  * @param series the series that can match, and perhaps ids that no series has
  * @param range the times asked for, narrowed to those that the parts have
@@ -32,6 +34,7 @@ import org.roaringbitmap.RoaringBitmap;
 public record ScanPlan(
         Measure measure,
         SeriesView index,
+        List<Part> snapshotParts,
         List<Part> parts,
         RoaringBitmap series,
         TimeRange range,
@@ -50,6 +53,7 @@ public record ScanPlan(
         return new ScanPlan(
                 measure,
                 snapshot.series(),
+                snapshot.parts(),
                 partsWith(series, parts),
                 series,
                 range,
@@ -146,7 +150,7 @@ public record ScanPlan(
                 }
             }
         }
-        return new ScanPlan(measure, index, needed, series, range, safeTerms, fallibleTerms);
+        return new ScanPlan(measure, index, snapshotParts, needed, series, range, safeTerms, fallibleTerms);
     }
 
     /** Whether the filter passes all versions of a point, or none. */
@@ -163,17 +167,28 @@ public record ScanPlan(
         return (long) points;
     }
 
-    /** Times at which parts end, or begin if {@code descending}, with at least about so many points between two. */
+    /**
+     * Times at which parts end, or begin if {@code descending}, with at least about so many points between two. An edge that
+     * would cut more points of other parts than it closes is left out.
+     */
     public NavigableSet<Long> partEdges(long points, boolean descending) {
-        NavigableMap<Long, Double> byEdge = new TreeMap<>();
+        NavigableMap<Long, Double> opened =
+                new TreeMap<>(descending ? Comparator.<Long>reverseOrder() : Comparator.<Long>naturalOrder());
+        NavigableMap<Long, Double> closed = new TreeMap<>(opened);
         for (Part part : parts) {
-            byEdge.merge(descending ? part.times().first() : part.times().last(), estimatedPoints(part), Double::sum);
+            (descending ? closed : opened).merge(part.times().first(), estimatedPoints(part), Double::sum);
+            (descending ? opened : closed).merge(part.times().last(), estimatedPoints(part), Double::sum);
         }
         NavigableSet<Long> edges = new TreeSet<>();
         double since = 0;
-        for (Map.Entry<Long, Double> edge : (descending ? byEdge.descendingMap() : byEdge).entrySet()) {
+        double cut = 0;
+        for (Map.Entry<Long, Double> edge : closed.entrySet()) {
+            for (Map<Long, Double> begun = opened.headMap(edge.getKey(), true); !begun.isEmpty(); ) {
+                cut += opened.pollFirstEntry().getValue();
+            }
+            cut -= edge.getValue();
             since += edge.getValue();
-            if (since >= points) {
+            if (since >= points && cut <= edge.getValue()) {
                 edges.add(edge.getKey());
                 since = 0;
             }
@@ -196,7 +211,8 @@ public record ScanPlan(
         for (int lane = 0; lane < lanes; lane++) {
             RoaringBitmap own = series.selectRange(
                     index.firstId() + ids * lane / lanes, index.firstId() + ids * (lane + 1) / lanes);
-            plans.add(new ScanPlan(measure, index, partsWith(own, parts), own, range, safeTerms, fallibleTerms));
+            plans.add(new ScanPlan(
+                    measure, index, snapshotParts, partsWith(own, parts), own, range, safeTerms, fallibleTerms));
         }
         return plans;
     }

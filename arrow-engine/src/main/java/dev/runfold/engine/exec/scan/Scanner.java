@@ -71,8 +71,8 @@ public final class Scanner {
         int capacity = (int) Math.max(1, Math.min(likelyBlocks, Math.min(MOST_LISTED, runRows)));
         reader = new BlockReader(account, kernels);
         list = new BlockList(plan.measure(), capacity, account);
-        run = new BlockRun(plan, list, reader, account);
-        overlaps = new Overlaps(account, kernels);
+        run = new BlockRun(plan, list, reader, account, kernels);
+        overlaps = new Overlaps(plan.snapshotParts(), account, kernels);
         indexFilters = IndexFilter.of(plan.measure(), plan.safeTerms(), account, kernels);
         int safe = plan.safeTerms().size();
         terms = new FilterTerm[safe + plan.fallibleTerms().size()];
@@ -80,7 +80,7 @@ public final class Scanner {
             Expr condition = term < safe
                     ? plan.safeTerms().get(term)
                     : plan.fallibleTerms().get(term - safe);
-            terms[term] = new FilterTerm(condition, term < safe, capacity, account, kernels);
+            terms[term] = new FilterTerm(condition, term < safe, run, account, kernels);
         }
     }
 

@@ -4,6 +4,7 @@ import dev.runfold.engine.expr.Operand;
 import dev.runfold.engine.kernel.Kernels;
 import dev.runfold.engine.storage.part.PartColumn;
 import dev.runfold.engine.storage.part.Statistic;
+import dev.runfold.memory.Account;
 import dev.runfold.memory.ColumnVector;
 import dev.runfold.memory.LongArray;
 import java.util.function.Predicate;
@@ -36,6 +37,10 @@ public interface BlockRows extends RowSource {
      * Null if it may have nulls or is computed (-1), or if {@link #values} is the cheaper way.
      */
     long @Nullable [] words(int column, Kernels kernels);
+
+    /** A memo that serves these rows and the later ones of their scan; null unless the column is stored and of a byte type. */
+    @Nullable
+    ValueMemo newMemo(int column, Account account);
 
     /** Whether times still ascend within each block. */
     boolean isInTimeOrder();

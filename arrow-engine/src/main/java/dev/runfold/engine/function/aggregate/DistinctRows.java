@@ -109,6 +109,11 @@ final class DistinctRows implements SetAccumulator {
     }
 
     @Override
+    public int size() {
+        return seen.size();
+    }
+
+    @Override
     public void clearMembers() {
         if (keepsSet) {
             int groups = groupCount;

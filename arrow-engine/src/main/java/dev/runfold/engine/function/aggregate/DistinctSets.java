@@ -26,12 +26,14 @@ final class DistinctSets implements SetAccumulator {
 
     private final Account account;
     private final LongArray hashes;
+    private final NewValues newValues;
     private int[] ids = {};
 
     DistinctSets(Expr target, Counting counting, Account account) {
         this.account = account;
         hashes = new LongArray(account);
         this.target = new Operand(target, account);
+        newValues = new NewValues(this.target, this::addRows, account);
         this.counting = counting;
         seenSeries = new LongArray(account);
         counts = new GroupArray(account, 0);
@@ -46,6 +48,7 @@ final class DistinctSets implements SetAccumulator {
         lastSeries.resize(groups);
         if (groups == 0) {
             seen.clear();
+            newValues.forget();
             seenSeries.fill(0, seenSeries.length(), 0);
         }
     }
@@ -58,7 +61,9 @@ final class DistinctSets implements SetAccumulator {
         }
         BlockRows run = rows.asBlocks();
         if (run == null || !run.isConstant(target)) {
-            addRows(rows.values(target), spans);
+            if (!newValues.fold(rows, spans)) {
+                addRows(rows.values(target), spans);
+            }
             return;
         }
         ColumnVector values = run.perBlock(target);
@@ -108,6 +113,11 @@ final class DistinctSets implements SetAccumulator {
     }
 
     @Override
+    public int size() {
+        return seen.size();
+    }
+
+    @Override
     public void clearMembers() {
         ColumnVector groups = members()[0];
         LongArray own = counts.words();
@@ -115,6 +125,7 @@ final class DistinctSets implements SetAccumulator {
             own.add((int) groups.word(member), -1);
         }
         seen.clear();
+        newValues.forget();
     }
 
     @Override

@@ -12,6 +12,9 @@ public interface SetAccumulator extends Accumulator {
     /** The members of all sets, as columns: the group, then the one or more values that make a member. Valid until the state changes. */
     ColumnVector[] members();
 
+    /** The number of members. */
+    int size();
+
     /** Empties every set and keeps the groups, so that a partial written next covers none of the members. */
     void clearMembers();
 

@@ -45,6 +45,27 @@ public final class Spans {
         ends[count++] = end;
     }
 
+    /** Drops the empty ones among the spans from {@code first} on, the first of which starts at row {@code from}. */
+    public void dropEmpty(int first, int from) {
+        int kept = first;
+        for (int span = first, start = from; span < count; span++) {
+            int end = ends[span];
+            groups[kept] = groups[span];
+            ends[kept] = end;
+            kept += (start - end) >>> 31;
+            start = end;
+        }
+        count = kept;
+    }
+
+    public boolean haveOneGroup() {
+        int span = 1;
+        while (span < count && groups[span] == groups[0]) {
+            span++;
+        }
+        return span == count;
+    }
+
     public int end(int span) {
         return byRow ? span + 1 : ends[span];
     }

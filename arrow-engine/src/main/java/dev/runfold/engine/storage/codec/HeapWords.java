@@ -107,6 +107,14 @@ public final class HeapWords {
         FixedWidthArray.decode(bytes, from, to, out, at);
     }
 
+    /** The same for an array on the heap. */
+    public void decode(int from, int to, long[] out, int at) {
+        byte[] in = bytes;
+        for (int i = at, end = at + to - from, next = position(from); i < end; i++, next += width) {
+            out[i] = base + (Bytes.getLong(in, next) & mask);
+        }
+    }
+
     /** In a range that ascends, the first index whose value is over {@code limit}, or {@code to}. */
     public int firstOver(long limit, int from, int to) {
         int low = from;

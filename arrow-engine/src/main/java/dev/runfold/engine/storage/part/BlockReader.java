@@ -6,6 +6,7 @@ import dev.runfold.engine.storage.codec.ChunkDecoder;
 import dev.runfold.engine.storage.codec.Strides;
 import dev.runfold.memory.Account;
 import dev.runfold.memory.ColumnVector;
+import dev.runfold.memory.KeyTable;
 import dev.runfold.memory.LongArray;
 import dev.runfold.memory.WordMemo;
 import java.util.Arrays;
@@ -18,6 +19,7 @@ public final class BlockReader {
     private final OpenChunk times;
 
     private final OpenChunk values;
+    private final Account account;
     private final ColumnCursors cursors;
     private final WordMemo codes = new WordMemo();
 
@@ -35,8 +37,14 @@ public final class BlockReader {
 
     private long timeBytes;
     private long valueBytes;
+    private int[] fetchedCodes = {};
+
+    /** Keeps the compiler from dropping the reads that only bring values into the caches. */
+    @SuppressWarnings("UnusedVariable")
+    private long fetched;
 
     public BlockReader(Account account, Kernels kernels) {
+        this.account = account;
         times = new OpenChunk(account, kernels);
         values = new OpenChunk(account, kernels);
         cursors = new ColumnCursors(account, kernels);
@@ -146,10 +154,14 @@ public final class BlockReader {
     }
 
     /**
-     * Decodes the range's words of a stored part's column that has no nulls and no byte type to {@code out}, from {@code
+     * Decodes the range's words, or the part's codes, of a column that has no nulls to {@code out}, from {@code
      * at} on, and spoils a vector after them. True if that took a chunk.
      */
     public boolean decode(int column, long[] out, int at) {
+        if (blocks().column(column) instanceof MemoryColumn inPlace) {
+            inPlace.rows().words().decode(from, to, out, at);
+            return true;
+        }
         ColumnHeaders headers = Objects.requireNonNull(storedBlocks().column(column));
         ChunkDecoder chunk = chunkOfRange(headers);
         if (chunk != null) {
@@ -179,6 +191,15 @@ public final class BlockReader {
         out.words().fill(start, start + count, word);
     }
 
+    /** Makes {@code out} the values that some of a part's codes stand for. */
+    public void readValues(PartColumn headers, int[] partCodes, int count, ColumnVector out) {
+        LongArray words = out.reset(count);
+        fetch(headers, partCodes, count);
+        for (int i = 0; i < count; i++) {
+            words.set(i, copyValue(headers, partCodes[i], out));
+        }
+    }
+
     /** Appends the range from its chunk; false if the column is constant in each block, and so may have none. */
     private boolean appendChunk(ColumnHeaders headers, ColumnVector out) {
         ChunkDecoder chunk = chunkOfRange(headers);
@@ -200,6 +221,13 @@ public final class BlockReader {
     /** Replaces the part's codes by the vector's own, copying only the values that are used, and mostly once. */
     private void lookUp(PartColumn headers, int start, ColumnVector out) {
         LongArray words = out.words();
+        if (isLarge(headers)) {
+            fetchedCodes = account.grow(fetchedCodes, out.size() - start);
+            for (int row = start; row < out.size(); row++) {
+                fetchedCodes[row - start] = (int) words.get(row);
+            }
+            fetch(headers, fetchedCodes, out.size() - start);
+        }
         for (int row = start; row < out.size(); row++) {
             if (!out.isNull(row)) {
                 words.set(row, ownCode(headers, words.get(row), out));
@@ -218,6 +246,16 @@ public final class BlockReader {
             end = row + 1;
         }
         words.fill(end, out.size(), 0);
+    }
+
+    private static boolean isLarge(PartColumn headers) {
+        return headers.dictionarySize() > KeyTable.CACHED_KEYS;
+    }
+
+    private void fetch(PartColumn headers, int[] partCodes, int count) {
+        if (isLarge(headers) && headers instanceof ColumnHeaders stored) {
+            fetched = stored.text().fetch(partCodes, count);
+        }
     }
 
     private void useDictionary(PartColumn headers, ColumnVector out) {

@@ -114,6 +114,16 @@ public final class ColumnHeaders extends PartColumn {
     }
 
     @Override
+    public int dictionarySize() {
+        return text == null ? 0 : text.dictionarySize();
+    }
+
+    @Override
+    public long mostValues() {
+        return text == null ? 0 : text.dictionarySize() + text.pagedValues();
+    }
+
+    @Override
     long last(int block) {
         return lasts.get(block);
     }

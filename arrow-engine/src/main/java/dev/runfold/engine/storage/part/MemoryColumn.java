@@ -90,6 +90,11 @@ public final class MemoryColumn extends PartColumn {
         return words.isWithin(limit);
     }
 
+    @Override
+    public int dictionarySize() {
+        return Objects.requireNonNull(rows.dictionary()).size();
+    }
+
     /** What {@link #findBlocks} takes for some values: their words or, for a byte type, their hashes, in order. */
     static long[] keysOf(ColumnVector values, Account account) {
         account.charge((long) Long.BYTES * values.size());

@@ -10,6 +10,7 @@ import dev.runfold.engine.storage.file.RegionDirectory;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -21,6 +22,9 @@ import org.roaringbitmap.RoaringBitmapWriter;
  * retained. A delete replaces it by a part that has the same region and a {@link RowMask}. Thread-safe.
  */
 public final class Part {
+    private static final AtomicLong SERIALS = new AtomicLong();
+
+    private final long serial = SERIALS.incrementAndGet();
     private final PartEntry entry;
     private final TimeRange times;
     private final @Nullable Region region;
@@ -101,6 +105,18 @@ public final class Part {
     /** No series of the part has a greater id. */
     public int lastSeries() {
         return entry.getSeries() == 0 ? Integer.MAX_VALUE : entry.getLastSeries();
+    }
+
+    /** Whether the two parts' times meet, and their ranges of series. */
+    public boolean mayShareAPoint(Part other) {
+        return times.overlaps(other.times)
+                && firstSeries() <= other.lastSeries()
+                && other.firstSeries() <= lastSeries();
+    }
+
+    /** A number that no other part in this process has. */
+    public long serial() {
+        return serial;
     }
 
     /** Adds the ids of its series, deleted rows' too. It reads the blocks only if its entry and the bitmap leave a doubt. */

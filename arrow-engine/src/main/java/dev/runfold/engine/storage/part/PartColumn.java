@@ -16,6 +16,14 @@ public abstract sealed class PartColumn permits ColumnHeaders, MemoryColumn {
     /** Whether every word in the part is known to be of smaller magnitude than {@code limit}. */
     public abstract boolean isWithin(long limit);
 
+    /** For a byte type, the number of codes from 0 up. */
+    public abstract int dictionarySize();
+
+    /** For a byte type, a bound on the number of distinct values. */
+    public long mostValues() {
+        return dictionarySize();
+    }
+
     abstract int nulls(int block);
 
     abstract long last(int block);

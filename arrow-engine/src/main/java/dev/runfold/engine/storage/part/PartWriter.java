@@ -50,7 +50,7 @@ final class PartWriter {
 
     private static final int PART_BYTES = 512 << 20;
     /** These bound the writer's memory. */
-    private static final int DICTIONARY_BYTES = 16 << 20;
+    private static final int DICTIONARY_BYTES = 32 << 20;
 
     private static final int INDEX_ENTRIES = 1 << 21;
     private static final int WINDOW_BYTES = 16 << 20;

@@ -14,9 +14,12 @@ import org.jspecify.annotations.Nullable;
 /** The block headers of a part in a file, laid out as {@link PartWriter} says. Thread-safe. */
 public final class StoredBlocks implements Blocks {
 
+    private static final int NEAR_IDS = 2;
+
     private final PagedInput input;
     private final LongBuffer words;
     private final PackedArray series;
+    private final double blocksPerId;
     private final PackedArray rows;
     private final PackedArray rowsBefore;
     /** Null in format version 2, where {@link #packRows} is for each block, and counts only the rows after it. */
@@ -37,6 +40,7 @@ public final class StoredBlocks implements Blocks {
         words = input.buffer().duplicate().order(ByteOrder.LITTLE_ENDIAN).asLongBuffer();
         ArrayReader root = new ArrayReader(input, input.root(), input.length());
         series = root.next();
+        blocksPerId = series.size() / (series.get(series.size() - 1) - series.get(0) + 1.0);
         rows = root.next();
         rowsBefore = root.next();
         packs = root.isVersion2() ? null : root.next();
@@ -58,7 +62,15 @@ public final class StoredBlocks implements Blocks {
 
     @Override
     public int seek(int id, int from) {
-        return series.firstAtLeast(id, from, series.size());
+        long gap = from < count() ? id - series.get(from) : 0;
+        if (gap <= NEAR_IDS) {
+            return gap <= 0 ? from : series.firstAtLeast(id, from + 1, count());
+        }
+        // Ids are mostly spread evenly, so a far one is looked for from just before where that would put it.
+        int guess = (int) Math.min(count() - 1, from + (gap - NEAR_IDS) * blocksPerId);
+        return series.get(guess) < id
+                ? series.firstAtLeast(id, guess + 1, count())
+                : series.firstAtLeast(id, from, guess);
     }
 
     @Override

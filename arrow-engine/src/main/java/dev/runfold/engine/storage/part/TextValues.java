@@ -7,6 +7,7 @@ import dev.runfold.memory.Account;
 import dev.runfold.memory.ByteArray;
 import dev.runfold.memory.ColumnVector;
 import dev.runfold.memory.IntArray;
+import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Objects;
 import java.util.zip.DataFormatException;
@@ -54,6 +55,29 @@ final class TextValues {
         this.input = input;
         bounds = arrays.next();
         pages = arrays.isVersion2() ? null : new Pages(arrays.next(), arrays.next(), arrays.next());
+    }
+
+    int dictionarySize() {
+        return Math.max(0, bounds.size() - 1);
+    }
+
+    long pagedValues() {
+        return pages == null || pages.ends().size() == 0
+                ? 0
+                : pages.ends().get(pages.ends().size() - 1);
+    }
+
+    /** Reads the first byte of each value of the dictionary that is named, so that their cache misses overlap. */
+    long fetch(int[] codes, int count) {
+        long sum = 0;
+        for (int i = 0; i < count; i++) {
+            sum += bounds.get(Math.max(0, codes[i]));
+        }
+        ByteBuffer buffer = input.buffer();
+        for (int i = 0; i < count; i++) {
+            sum += buffer.get((int) bounds.get(Math.max(0, codes[i])));
+        }
+        return sum;
     }
 
     /** Copies a value of the part's dictionary to the vector's, and returns its code there. */

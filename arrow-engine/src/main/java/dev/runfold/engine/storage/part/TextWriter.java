@@ -36,8 +36,8 @@ final class TextWriter {
 
     private static final int ENTRY_BYTES = 24;
 
-    /** A dictionary that shrinks text as much as compression usually does is better, as reading it costs less. */
-    private static final int USUAL_RATIO = 4;
+    /** A dictionary that halves text is better than pages that are smaller still, since scans then work by its codes. */
+    private static final int USUAL_RATIO = 2;
 
     /** Long values often compress far better than that, so a dictionary that costs a row more has to shrink them more. */
     private static final int CHEAP_ROW_BYTES = 16;
@@ -68,6 +68,13 @@ final class TextWriter {
 
     private long windowRows;
     private long windowText;
+
+    /** What the window had once it was half full. Values repeat more as it goes on, so its second half tells what is to come. */
+    private Totals atHalf = Totals.NONE;
+
+    private record Totals(long freshBytes, long rows, long text) {
+        static final Totals NONE = new Totals(0, 0, 0);
+    }
 
     private @Nullable TextPageEncoder pages;
     private int pagedValues;
@@ -112,7 +119,10 @@ final class TextWriter {
     void endBlock(boolean alone) throws IOException {
         window.append((long) (alone ? END_OF_LONE_BLOCK : END_OF_BLOCK) << 32);
         long memory = memory(fresh) + (long) Long.BYTES * (window.size() + listed.size());
-        if (dictionaryHelps()
+        if (memory >= windowBytes / 2 && memory < windowBytes && atHalf.rows() == 0) {
+            atHalf = new Totals(freshBytes(), windowRows, windowText);
+        }
+        if (dictionaryHelpsSince(Totals.NONE)
                 || memory >= windowBytes
                 || (fresh.size() >= UNIQUE_VALUES && fresh.size() == windowRows)) {
             endWindow();
@@ -127,7 +137,10 @@ final class TextWriter {
     void endWindow() throws IOException {
         int firstPaged = pagedValues;
         int firstCode = dictionary.size();
-        boolean paged = freshBytes() >= FEWEST_COMPRESSED_BYTES && !dictionaryHelps() && writePagesIfSmaller();
+        boolean paged = freshBytes() >= FEWEST_COMPRESSED_BYTES
+                && !dictionaryHelpsSince(Totals.NONE)
+                && !(atHalf.rows() < windowRows && dictionaryHelpsSince(atHalf))
+                && writePagesIfSmaller();
         for (int id = 0; id < fresh.size() && !paged; id++) {
             dictionary.intern(fresh.keys(), id);
         }
@@ -152,6 +165,7 @@ final class TextWriter {
         window.clear();
         windowRows = 0;
         windowText = 0;
+        atHalf = Totals.NONE;
     }
 
     long dictionaryBytes() {
@@ -177,8 +191,10 @@ final class TextWriter {
         }
     }
 
-    private boolean dictionaryHelps() {
-        return freshBytes() * (freshBytes() <= CHEAP_ROW_BYTES * windowRows ? USUAL_RATIO : HIGH_RATIO) <= windowText;
+    private boolean dictionaryHelpsSince(Totals before) {
+        long added = freshBytes() - before.freshBytes();
+        boolean isCheap = added <= CHEAP_ROW_BYTES * (windowRows - before.rows());
+        return added * (isCheap ? USUAL_RATIO : HIGH_RATIO) <= windowText - before.text();
     }
 
     /** What the window's new values would add to the dictionary. */
