@@ -21,6 +21,9 @@ public final class Budget implements AutoCloseable {
 
     private static final int ARENAS_PER_BUDGET = 256;
     private static final int ARRAYS_PER_ARENA = 8;
+    /** Itself, unless it is a {@link #branch}. */
+    private final Budget whole;
+
     private final MemoryPool pool;
     private final BufferAllocator allocator;
     private final Set<Account> accounts = new HashSet<>();
@@ -31,9 +34,19 @@ public final class Budget implements AutoCloseable {
     private final AtomicReference<@Nullable ArrowBuf> arena = new AtomicReference<>();
 
     Budget(MemoryPool pool, BufferAllocator allocator) {
+        this(null, pool, allocator);
+    }
+
+    private Budget(@Nullable Budget whole, MemoryPool pool, BufferAllocator allocator) {
+        this.whole = whole == null ? this : whole;
         this.pool = pool;
         this.allocator = allocator;
         arenaBytes = Math.min(ARENA_BYTES, Long.highestOneBit(capacity() / ARENAS_PER_BUDGET));
+    }
+
+    /** The same memory, for a part of the query. Closing it closes only what was opened through it, and must come first. */
+    public Budget branch() {
+        return new Budget(whole, pool, allocator);
     }
 
     /** Opens an account for one consumer, whose name appears in a refusal. */
@@ -81,7 +94,7 @@ public final class Budget implements AutoCloseable {
 
     /** The bytes of spilled blocks that are kept in memory. */
     AtomicLong cachedSpill() {
-        return cachedSpill;
+        return whole.cachedSpill;
     }
 
     synchronized void forget(SpillFile file) {
@@ -121,6 +134,9 @@ public final class Budget implements AutoCloseable {
 
     /** The address of so many bytes that stay taken until the query ends, or 0 if they are to have a buffer of their own. */
     long fromArena(String consumer, long bytes) {
+        if (whole != this) {
+            return whole.fromArena(consumer, bytes);
+        }
         if (bytes > arenaBytes / ARRAYS_PER_ARENA || arenaUsed.get() >= arenaBytes) {
             return 0;
         }
@@ -188,6 +204,9 @@ public final class Budget implements AutoCloseable {
         }
         files.forEach(SpillFile::close);
         open.forEach(Account::close);
+        if (whole != this) {
+            return;
+        }
         ArrowBuf shared = arena.getAndSet(null);
         if (shared != null) {
             shared.close();

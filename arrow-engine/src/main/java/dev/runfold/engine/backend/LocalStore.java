@@ -147,13 +147,13 @@ public final class LocalStore implements Store {
     public Partial open(Fragment fragment, QueryContext context) {
         Measure measure = fragment.measure();
         int number = fragment.identity().getShard();
-        TableSnapshot snapshot = context.shared(List.of(measure.id(), number), TableSnapshot.class, () -> {
+        TableSnapshot snapshot = context.shared(List.of(measure.id(), number), TableSnapshot.class, query -> {
             TableSnapshot taken = shards.of(catalog.groupOf(measure))
                     .get(number)
                     .open()
                     .shard()
                     .snapshot(measure);
-            context.onClose(taken::close);
+            query.onClose(taken::close);
             // Checked again: a measure that was dropped meanwhile would look empty.
             catalog.groupOf(measure);
             return taken;

@@ -17,7 +17,7 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Supplier;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** What all threads of one query share: its memory, time limit, counters and open resources. Thread-safe. */
@@ -25,10 +25,11 @@ public final class QueryContext implements AutoCloseable {
     private static final long FORCED_SHARE = 1;
     private static final int BATCHES_PER_BUDGET = 128;
 
+    private final @Nullable QueryContext parent;
     private final Budget budget;
     private final Tuning tuning;
     private final long timeoutNanos;
-    private final long started = System.nanoTime();
+    private final long started;
     private final Profile profile;
     private final Map<Object, Object> shared = new HashMap<>();
     private final Deque<Runnable> cleanUps = new ArrayDeque<>();
@@ -39,21 +40,32 @@ public final class QueryContext implements AutoCloseable {
 
     /** Takes over the budget. */
     public QueryContext(Budget budget, Duration timeout, Tuning tuning) {
-        this(budget, timeout, tuning, new Profile());
+        this(null, budget, timeout, tuning, new Profile());
     }
 
-    private QueryContext(Budget budget, Duration timeout, Tuning tuning, Profile profile) {
+    private QueryContext(
+            @Nullable QueryContext parent, Budget budget, Duration timeout, Tuning tuning, Profile profile) {
+        this.parent = parent;
         this.budget = budget;
         this.profile = profile;
         this.tuning = tuning;
         timeoutNanos = TimeUnit.NANOSECONDS.convert(timeout);
+        started = parent == null ? System.nanoTime() : parent.started;
     }
 
-    /** For one fragment that can be cancelled alone. It shares the budget and the counters, and is not to be closed. */
+    /**
+     * For a part of the query that can be cancelled and closed alone, and at the latest is with this one. It shares the limits
+     * and the counters.
+     */
     public QueryContext branch() {
-        QueryContext branch = new QueryContext(budget, Duration.ofNanos(remainingNanos()), tuning, profile);
-        onClose(branch::cleanUp);
+        QueryContext branch = new QueryContext(this, budget.branch(), Duration.ofNanos(timeoutNanos), tuning, profile);
+        onClose(branch::close);
         return branch;
+    }
+
+    /** The context of the whole query, for what has to outlast a branch. */
+    public QueryContext whole() {
+        return parent == null ? this : parent.whole();
     }
 
     public Budget budget() {
@@ -102,7 +114,7 @@ public final class QueryContext implements AutoCloseable {
 
     /** Ends the calling work if the query was cancelled or is out of time. */
     public void check() {
-        if (cancelled) {
+        if (isCancelled()) {
             throw new RunfoldException(ErrorCode.CANCELLED, "the query was cancelled");
         }
         if (remainingNanos() < 0) {
@@ -113,12 +125,15 @@ public final class QueryContext implements AutoCloseable {
         }
     }
 
-    /** The query's one instance for a key, such as its snapshot of a shard. */
-    public synchronized <T> T shared(Object key, Class<T> type, Supplier<T> create) {
-        return type.cast(shared.computeIfAbsent(key, absent -> create.get()));
+    /** The query's one instance for a key, such as its snapshot of a shard. {@code create} is given the {@link #whole}. */
+    public <T> T shared(Object key, Class<T> type, Function<QueryContext, T> create) {
+        QueryContext whole = whole();
+        synchronized (whole) {
+            return type.cast(whole.shared.computeIfAbsent(key, absent -> create.apply(whole)));
+        }
     }
 
-    /** Runs {@code cleanUp} when the query ends, before those that were added earlier. */
+    /** Runs {@code cleanUp} when this context closes, before those that were added earlier. */
     public synchronized void onClose(Runnable cleanUp) {
         cleanUps.push(cleanUp);
     }
@@ -143,15 +158,15 @@ public final class QueryContext implements AutoCloseable {
     /** Stops the query's workers, and then frees what they used. */
     @Override
     public void close() {
-        cleanUp();
-        budget.close();
-    }
-
-    private void cleanUp() {
         cancel();
         for (Runnable cleanUp = nextCleanUp(); cleanUp != null; cleanUp = nextCleanUp()) {
             cleanUp.run();
         }
+        budget.close();
+    }
+
+    private boolean isCancelled() {
+        return cancelled || (parent != null && parent.isCancelled());
     }
 
     private synchronized @Nullable Runnable nextCleanUp() {

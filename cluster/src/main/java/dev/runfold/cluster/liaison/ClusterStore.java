@@ -135,7 +135,7 @@ public final class ClusterStore implements Store {
 
     @Override
     public Partial open(Fragment fragment, QueryContext context) {
-        return context.shared(RemoteQuery.class, RemoteQuery.class, () -> new RemoteQuery(cluster, context))
+        return context.shared(RemoteQuery.class, RemoteQuery.class, query -> new RemoteQuery(cluster, query))
                 .open(fragment, context);
     }
 

@@ -70,7 +70,8 @@ final class NodeQuery implements AutoCloseable {
         running.incrementAndGet();
         QueryContext own = shared.branch();
         out.onCancel(own::cancel);
-        try (Account account = own.budget().account("the frames for the liaison");
+        try (own;
+                Account account = own.budget().account("the frames for the liaison");
                 Partial partial = FragmentRunner.run(fragment, snapshot.table(), false, own)) {
             FrameWriter writer = new FrameWriter(own.budget().allocator(), account, next -> out.send(next, own::check));
             writer.begin(

@@ -138,14 +138,14 @@ public final class Execution implements AutoCloseable {
 
     private void runSubquery(Program subquery) {
         Program.Compiled own = subquery.compile(wiring.inputs());
-        int first = wiring.partials().size();
-        Operator values = wiring.start(own.operators());
+        Wiring branch = wiring.branch();
+        Operator values = branch.start(own.operators());
         Batch batch = values.next();
         Object value = batch == null ? null : Values.get(batch.column(0), 0);
         if (batch != null && (batch.rows() > 1 || values.next() != null)) {
             throw new RunfoldException(ErrorCode.INVALID_DATA, ScalarSubquery.SEVERAL_ROWS);
         }
-        wiring.partials().subList(first, wiring.partials().size()).forEach(PartialInput::close);
+        branch.free();
         subqueries.add(own.plan());
         wiring = wiring.with(new Expr.Literal(own.plan().types().get(0), value));
     }

@@ -95,6 +95,7 @@ final class JoinOperators {
             return stream;
         }
         stream = wiring.context()
+                .whole()
                 .spillFile("the shared rows", Profile.Counter.SPILLED_JOIN_BYTES)
                 .newStream();
         try (Account account = wiring.account("the shared rows")) {

@@ -2,6 +2,7 @@ package dev.runfold.engine.exec.operator;
 
 import dev.runfold.engine.catalog.Measure;
 import dev.runfold.engine.catalog.TimeRange;
+import dev.runfold.engine.exec.RowStream;
 import dev.runfold.engine.exec.fold.BucketOrder;
 import dev.runfold.engine.exec.fold.Fold;
 import dev.runfold.engine.exec.window.GapFiller;
@@ -101,8 +102,13 @@ final class Operators {
         } else if (node instanceof Steps steps) {
             return wiring -> new StepsOperator(input.open(wiring), steps, wiring.account("the steps of counters"));
         } else if (node instanceof PhysicalPlan.Limit limit) {
-            return wiring -> new LimitOperator(
-                    input.open(wiring), types, limit.skipped(), limit.kept(), wiring.account("the limit"));
+            return wiring -> {
+                // What lies below is left halfway, and so would never free its memory.
+                Wiring branch = wiring.branch();
+                RowStream rows = new LimitOperator(
+                        input.open(branch), types, limit.skipped(), limit.kept(), branch.account("the limit"))::next;
+                return rows.then(branch::free)::next;
+            };
         } else if (node instanceof PhysicalPlan.Sort sort) {
             int bucket =
                     sort.withinBuckets() ? ((Expr.ColumnRef) sort.keys().get(0).expr()).index() : -1;

@@ -25,20 +25,19 @@ record Wiring(
         QueryContext context,
         List<PartialInput> partials,
         IdentityHashMap<Plan.Scan, Expr> narrowed,
-        Map<Integer, SpillFile.Stream> spools,
-        List<Account> accounts) {
+        Map<Integer, SpillFile.Stream> spools) {
     Wiring(QueryInputs inputs, QueryContext context) {
-        this(inputs, context, new ArrayList<>(), new IdentityHashMap<>(0), new HashMap<>(), new ArrayList<>());
+        this(inputs, context, new ArrayList<>(), new IdentityHashMap<>(0), new HashMap<>());
     }
 
     /** The same run, with one more parameter. */
     Wiring with(Expr.Literal parameter) {
-        return new Wiring(inputs.with(parameter), context, partials, narrowed, spools, accounts);
+        return new Wiring(inputs.with(parameter), context, partials, narrowed, spools);
     }
 
     /** For a part of the run, which can narrow scans without that lasting, and {@link #free} its memory. */
     Wiring branch() {
-        return new Wiring(inputs, context, partials, new IdentityHashMap<>(narrowed), spools, new ArrayList<>());
+        return new Wiring(inputs, context.branch(), partials, new IdentityHashMap<>(narrowed), spools);
     }
 
     /** Makes an operator once the run has started, and sets its shards to work. */
@@ -55,14 +54,12 @@ record Wiring(
     }
 
     Account account(String consumer) {
-        Account account = context.budget().account(consumer);
-        accounts.add(account);
-        return account;
+        return context.budget().account(consumer);
     }
 
-    /** Frees the accounts of a branch whose operators have ended. */
+    /** Stops the shards of a branch whose rows are no longer read, and frees all that its operators hold. */
     void free() {
-        accounts.forEach(Account::close);
+        context.close();
     }
 
     /** The inputs of one merge. */
@@ -72,6 +69,7 @@ record Wiring(
             shards.add(new PartialInput(fragment, inputs.shards(), context));
         }
         partials.addAll(shards);
+        context.onClose(() -> shards.forEach(PartialInput::close));
         return shards;
     }
 }
