@@ -88,6 +88,10 @@
             <goals>
               <goal>test-jar</goal>
             </goals>
+            <configuration>
+              <!-- The launcher builds no tests, but Maven still resolves this jar for the modules whose tests use it. -->
+              <skip>false</skip>
+            </configuration>
           </execution>
         </executions>
       </plugin>
