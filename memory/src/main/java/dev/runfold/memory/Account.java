@@ -97,14 +97,15 @@ public final class Account implements AutoCloseable {
     /** Takes room for objects on the heap. */
     public void charge(long bytes) {
         if (budget != null) {
-            budget.charge(consumer, bytes);
+            SlowPath.run(() -> budget.charge(consumer, bytes));
         }
         heapBytes += bytes;
     }
 
     public void release(long bytes) {
-        if (budget != null) {
-            budget.release(bytes);
+        // Every array grows from an empty one, and the allocator would update each of its parents for nothing.
+        if (budget != null && bytes != 0) {
+            SlowPath.run(() -> budget.release(bytes));
         }
         heapBytes -= bytes;
     }

@@ -155,10 +155,7 @@ public final class Budget implements AutoCloseable {
     }
 
     void release(long bytes) {
-        // Every array grows from an empty one, and the allocator would update each of its parents for nothing.
-        if (bytes != 0) {
-            allocator.releaseBytes(bytes);
-        }
+        allocator.releaseBytes(bytes);
     }
 
     synchronized void forget(Account account) {

@@ -2,14 +2,23 @@ package dev.runfold.memory;
 
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
+import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 
-/** Little-endian numbers in byte arrays. */
+/** Little-endian numbers in byte arrays and buffers. */
 public final class Bytes {
     private static final VarHandle LONGS = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
     private static final VarHandle INTS = MethodHandles.byteArrayViewVarHandle(int[].class, ByteOrder.LITTLE_ENDIAN);
 
+    private static final VarHandle BUFFER_LONGS =
+            MethodHandles.byteBufferViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
+
     private Bytes() {}
+
+    /** Unlike the buffer's own method, this is always inlined. */
+    public static long getLong(ByteBuffer bytes, int at) {
+        return (long) BUFFER_LONGS.get(bytes, at);
+    }
 
     public static long getLong(byte[] bytes, int at) {
         return (long) LONGS.get(bytes, at);

@@ -375,7 +375,7 @@ public final class ColumnVector {
     public long digest(int row) {
         long word = word(row);
         if (type.isBytes()) {
-            return data().digest(dictionary.start(word), dictionary.length(word));
+            return dictionary.digest(word);
         }
         return type == DataType.FLOAT ? Floats.sortable(word) : word;
     }

@@ -181,6 +181,10 @@ public final class Dictionary {
         return sum;
     }
 
+    long digest(long code) {
+        return data.digest(start(code), length(code));
+    }
+
     boolean same(long code, Dictionary other, long otherCode) {
         int length = length(code);
         return length == other.length(otherCode)

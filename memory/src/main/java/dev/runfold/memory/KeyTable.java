@@ -81,7 +81,13 @@ public final class KeyTable {
     private static void mixColumns(ColumnVector[] tuple, int keyCount, int rows, LongArray hashes) {
         for (int column = 0; column < keyCount; column++) {
             ColumnVector values = tuple[column];
-            if (values.type().isBytes() || values.type() == DataType.FLOAT) {
+            if (values.type().isBytes()) {
+                Dictionary text = values.dictionary();
+                LongArray codes = values.words();
+                for (int row = 0; row < rows; row++) {
+                    hashes.set(row, mix(hashes.get(row) + text.digest(codes.get(row))));
+                }
+            } else if (values.type() == DataType.FLOAT) {
                 for (int row = 0; row < rows; row++) {
                     hashes.set(row, mix(hashes.get(row) + values.digest(row)));
                 }

@@ -51,33 +51,32 @@ public abstract sealed class NativeArray permits LongArray, IntArray, ByteArray 
     /** Makes room for {@code needed} elements, keeping those that it has. The new ones are 0. */
     public final void grow(long needed) {
         if (needed > length) {
-            int before = length;
-            reallocate(account.grownLength(length, needed, 1 << shift), before);
-            MemoryUtil.setMemory(address + bytes(before), bytes(length - before), (byte) 0);
+            SlowPath.run(() -> {
+                int before = length;
+                reallocate(account.grownLength(length, needed, 1 << shift), before);
+                MemoryUtil.setMemory(address + bytes(before), bytes(length - before), (byte) 0);
+            });
         }
     }
 
     /** As {@link #grow}, but the new elements are undefined. */
     public final void reserve(long needed) {
         if (needed > length) {
-            reallocate(account.grownLength(length, needed, 1 << shift), length);
+            SlowPath.run(() -> reallocate(account.grownLength(length, needed, 1 << shift), length));
         }
     }
 
     /** Makes room for {@code needed} elements to overwrite. All are undefined, and no other owner reads them. */
     public final void reset(long needed) {
-        if (shared) {
-            free();
-        }
-        if (needed > length) {
-            reallocate(account.grownLength(length, needed, 1 << shift), 0);
+        if (shared || needed > length) {
+            SlowPath.run(() -> replace(needed));
         }
     }
 
     /** Replaces a buffer that another owner reads by a copy, which may be written. */
     public final void own() {
         if (shared) {
-            reallocate(length, length);
+            SlowPath.run(() -> reallocate(length, length));
         }
     }
 
@@ -137,14 +136,16 @@ public abstract sealed class NativeArray permits LongArray, IntArray, ByteArray 
 
     /** The same memory, for bulk copies to and from the heap. Valid until the array grows or is freed. */
     final ByteBuffer view() {
-        ByteBuffer known = view;
-        if (known == null) {
-            known = length == 0
-                    ? ByteBuffer.allocate(0)
-                    : MemoryUtil.directBuffer(address, Math.toIntExact(bytes(length)));
-            view = known.order(ByteOrder.LITTLE_ENDIAN);
+        if (view == null) {
+            SlowPath.run(this::makeView);
         }
-        return known;
+        return Objects.requireNonNull(view);
+    }
+
+    private void makeView() {
+        ByteBuffer bytes =
+                length == 0 ? ByteBuffer.allocate(0) : MemoryUtil.directBuffer(address, Math.toIntExact(bytes(length)));
+        view = bytes.order(ByteOrder.LITTLE_ENDIAN);
     }
 
     final void copy(NativeArray source, int from, int at, int count) {
@@ -153,6 +154,15 @@ public abstract sealed class NativeArray permits LongArray, IntArray, ByteArray 
 
     private long bytes(int elements) {
         return (long) elements << shift;
+    }
+
+    private void replace(long needed) {
+        if (shared) {
+            free();
+        }
+        if (needed > length) {
+            reallocate(account.grownLength(length, needed, 1 << shift), 0);
+        }
     }
 
     private void reallocate(int elements, int kept) {

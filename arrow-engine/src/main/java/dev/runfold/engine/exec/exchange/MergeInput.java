@@ -1,8 +1,10 @@
 package dev.runfold.engine.exec.exchange;
 
+import com.google.common.collect.Lists;
 import dev.runfold.engine.exec.fold.CellStates;
 import dev.runfold.engine.exec.fold.Fold;
 import dev.runfold.engine.exec.fold.GroupNumbers;
+import dev.runfold.engine.expr.Expr;
 import dev.runfold.memory.Account;
 import dev.runfold.memory.Batch;
 import dev.runfold.memory.ColumnVector;
@@ -33,6 +35,13 @@ final class MergeInput {
 
     private @Nullable Object numbering;
 
+    /** The rows whose numbers are new, and their keys, hashes and groups. */
+    private int[] unknownRows = {};
+
+    private final ColumnVector[] unknownKeys;
+    private final LongArray hashes;
+    private int[] unknownGroups = {};
+
     MergeInput(PartialInput partial, Fold fold, Account account) {
         firstKey = fold.firstKeyColumn();
         keys = new ColumnVector[fold.keys().size()];
@@ -40,6 +49,9 @@ final class MergeInput {
         this.account = account;
         starts = new LongArray(account);
         groupOfNumber = new IntArray(account);
+        unknownKeys =
+                Batch.empty(Lists.transform(fold.keys(), Expr::type), account).columns();
+        hashes = new LongArray(account);
     }
 
     /** The cells of the rows that wait to be merged. */
@@ -132,13 +144,30 @@ final class MergeInput {
         int[] ofRows = numbers.ofRows();
         IntArray known = groupOfNumber;
         int[] out = cells;
-        for (int row = from, shift = pending - from; row < to; row++) {
-            int group = known.get(ofRows[row]);
-            if (group == 0) {
-                group = groups.intern(keys, row) + 1;
-                known.set(ofRows[row], group);
-            }
-            out[shift + row] = group - 1;
+        unknownRows = account.grow(unknownRows, to - from);
+        int shift = pending - from;
+        int unknown = 0;
+        for (int row = from; row < to; row++) {
+            int group = known.get(ofRows[row]) - 1;
+            out[shift + row] = group;
+            unknownRows[unknown] = row;
+            unknown += group >>> 31;
         }
+        if (unknown > 0) {
+            lookUp(unknown, groups);
+        }
+        for (int nth = 0; nth < unknown; nth++) {
+            out[shift + unknownRows[nth]] = unknownGroups[nth];
+            known.set(ofRows[unknownRows[nth]], unknownGroups[nth] + 1);
+        }
+    }
+
+    private void lookUp(int unknown, KeyTable groups) {
+        for (int key = 0; key < keys.length; key++) {
+            unknownKeys[key].gather(keys[key], unknownRows, 0, unknown);
+        }
+        unknownGroups = account.grow(unknownGroups, unknown);
+        hashes.reset(unknown);
+        groups.internShuffled(unknownKeys, unknown, hashes, unknownGroups);
     }
 }

@@ -35,7 +35,7 @@ final class Overlaps {
     private final Kernels kernels;
     private final ColumnVector rivalTimes;
     private final ColumnVector rivalVersions;
-    /** For each part, the others that share some of its times, and may share a series. */
+    /** For each part, the others that may have its points. Where all versions are 0, only later ones can win. */
     private int[][] neighbours = {};
 
     private List<Part> scanned = List.of();
@@ -86,8 +86,13 @@ final class Overlaps {
 
             for (int j = i + 1; j < byStart.length && partTimes[byStart[j]].overlaps(partTimes[byStart[i]]); j++) {
                 if (parts.get(byStart[i]).mayShareAPoint(parts.get(byStart[j]))) {
-                    found[byStart[i]].add(byStart[j]);
-                    found[byStart[j]].add(byStart[i]);
+                    int earlier = Math.min(byStart[i], byStart[j]);
+                    int later = Math.max(byStart[i], byStart[j]);
+                    found[earlier].add(later);
+                    if (!versions(opened[earlier]).isWithin(1)
+                            || !versions(opened[later]).isWithin(1)) {
+                        found[later].add(earlier);
+                    }
                 }
             }
         }

@@ -1,6 +1,7 @@
 package dev.runfold.engine.storage.codec;
 
 import com.google.common.math.LongMath;
+import dev.runfold.memory.Bytes;
 import dev.runfold.memory.Floats;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
@@ -205,7 +206,7 @@ public final class PackedArray {
 
     private long bitsFrom(int index) {
         int bit = index * width;
-        return buffer.getLong(data + (bit >>> 3)) >>> (bit & 7);
+        return Bytes.getLong(buffer, data + (bit >>> 3)) >>> (bit & 7);
     }
 
     private long toFloat(long value) {

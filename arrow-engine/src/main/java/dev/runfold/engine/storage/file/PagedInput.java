@@ -1,6 +1,7 @@
 package dev.runfold.engine.storage.file;
 
 import dev.runfold.error.RunfoldException;
+import dev.runfold.memory.SlowPath;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.file.Path;
@@ -64,7 +65,8 @@ public final class PagedInput {
     public void check(int from, int to) {
         for (int page = from >>> PagedOutput.PAGE_SHIFT; page <= (to - 1) >> PagedOutput.PAGE_SHIFT; page++) {
             if (!checked[page]) {
-                checkPage(page);
+                int unchecked = page;
+                SlowPath.run(() -> checkPage(unchecked));
             }
         }
     }

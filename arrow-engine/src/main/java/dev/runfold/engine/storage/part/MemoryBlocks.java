@@ -26,6 +26,7 @@ public final class MemoryBlocks implements Blocks {
     private final int[] ends;
     private final HeapWords times;
     private final @Nullable MemoryColumn[] columns;
+    private final MemoryColumn time;
     private final long[] zones;
 
     /** Takes the columns at their places in the measure. Every row is in one block. */
@@ -43,6 +44,7 @@ public final class MemoryBlocks implements Blocks {
             columns[column] =
                     rows == null ? null : new MemoryColumn(rows, bounds, column == Measure.TIME, keepsStatistics);
         }
+        time = Objects.requireNonNull(columns[Measure.TIME]);
         zones = Blocks.findZones(this);
     }
 
@@ -121,12 +123,12 @@ public final class MemoryBlocks implements Blocks {
 
     @Override
     public long firstTime(int block) {
-        return times.get(starts[block]);
+        return time.min(block);
     }
 
     @Override
     public long lastTime(int block) {
-        return times.get(ends[block] - 1);
+        return time.max(block);
     }
 
     @Override

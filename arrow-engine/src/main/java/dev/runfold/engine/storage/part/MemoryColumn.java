@@ -35,7 +35,7 @@ public final class MemoryColumn extends PartColumn {
         this.bounds = bounds;
         this.isTime = isTime;
         words = rows.words();
-        if (keepsStatistics && !isTime) {
+        if (keepsStatistics) {
             keepStatistics();
         }
     }
@@ -149,18 +149,29 @@ public final class MemoryColumn extends PartColumn {
 
     private long get(Statistic statistic, int block) {
         HeapWords known = kept[statistic.ordinal()];
-        return known != null
-                ? known.get(block)
-                : rows.statistic(statistic, bounds.starts()[block], bounds.ends()[block]);
+        if (known != null) {
+            return known.get(block);
+        }
+        if (isTime && (statistic == Statistic.MIN || statistic == Statistic.MAX)) {
+            return words.get(statistic == Statistic.MIN ? bounds.starts()[block] : bounds.ends()[block] - 1);
+        }
+        return rows.statistic(statistic, bounds.starts()[block], bounds.ends()[block]);
     }
 
     private void keepStatistics() {
         long[] values = new long[bounds.count()];
+        if (isTime) {
+            keep(Statistic.MIN, values);
+            keep(Statistic.MAX, values);
+            return;
+        }
         if (!hasNoNulls()) {
             keep(Statistic.NULLS, values);
         }
         keep(Statistic.CHUNK, values);
-        if (!rows.type().isBytes()) {
+        if (rows.type().isBytes()) {
+            keep(Statistic.LAST, values);
+        } else {
             keep(Statistic.MIN, values);
             keep(Statistic.MAX, values);
         }
