@@ -59,12 +59,15 @@ public final class QueryContext implements AutoCloseable {
      */
     public QueryContext branch() {
         QueryContext branch = new QueryContext(this, budget.branch(), Duration.ofNanos(timeoutNanos), tuning, profile);
-        onClose(branch::close);
+        Runnable closing = branch::close;
+        onClose(closing);
+        // A recursive query opens branches without number.
+        branch.onClose(() -> forget(closing));
         return branch;
     }
 
     /** The context of the whole query, for what has to outlast a branch. */
-    public QueryContext whole() {
+    private QueryContext whole() {
         return parent == null ? this : parent.whole();
     }
 
@@ -163,6 +166,10 @@ public final class QueryContext implements AutoCloseable {
             cleanUp.run();
         }
         budget.close();
+    }
+
+    private synchronized void forget(Runnable cleanUp) {
+        cleanUps.remove(cleanUp);
     }
 
     private boolean isCancelled() {

@@ -1,5 +1,6 @@
 package dev.runfold.engine.sql;
 
+import com.google.common.collect.Sets;
 import dev.runfold.engine.catalog.Column;
 import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.expr.SortKey;
@@ -10,6 +11,7 @@ import dev.runfold.engine.sql.analyze.Correlation;
 import dev.runfold.engine.sql.analyze.DistinctRefusals;
 import dev.runfold.engine.sql.analyze.GapFills;
 import dev.runfold.engine.sql.analyze.Grouping;
+import dev.runfold.engine.sql.analyze.Recursions;
 import dev.runfold.engine.sql.analyze.Relation;
 import dev.runfold.engine.sql.analyze.Scope;
 import dev.runfold.engine.sql.analyze.SelectList;
@@ -23,6 +25,7 @@ import dev.runfold.engine.sql.analyze.Windows;
 import dev.runfold.engine.sql.ast.Order;
 import dev.runfold.engine.sql.ast.Position;
 import dev.runfold.engine.sql.ast.Select;
+import dev.runfold.engine.sql.ast.Source;
 import dev.runfold.engine.sql.ast.Term;
 import dev.runfold.engine.sql.bydbql.Bydbql;
 import dev.runfold.engine.sql.parse.Limits;
@@ -32,6 +35,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Plans one query as it is written: WHERE, GROUP BY, the gap fill, HAVING, windows, QUALIFY, DISTINCT, ORDER BY and LIMIT. */
@@ -39,6 +43,8 @@ final class SelectPlanner {
     private final Analysis analysis;
     private final @Nullable SelectPlanner outer;
     private final Map<String, Relation> named = new HashMap<>();
+    /** Those of the named queries that have been looked up. */
+    private final Set<Relation> read = Sets.newIdentityHashSet();
 
     /** How many queries this one lies within, those of views included. */
     private final int level;
@@ -77,14 +83,16 @@ final class SelectPlanner {
     }
 
     private Relation plan(Select select, List<Column> targets) {
-        for (Select.Named query : select.with()) {
-            if (query.mayRecur()) {
-                throw select.at()
-                        .error(
-                                ErrorCode.INVALID_STATEMENT,
-                                "there is no WITH RECURSIVE; generate_series gives a range of numbers or times");
-            }
-            if (named.put(query.name().text(), subquery(query.query(), null)) != null) {
+        define(select.with());
+        return clauses(select, new FromPlanner(analysis, level, subqueries, this).open(select.from()), targets);
+    }
+
+    private void define(List<Select.Named> with) {
+        for (Select.Named query : with) {
+            Relation rows = query.mayRecur() && Recursions.isUnion(query.query())
+                    ? new SelectPlanner(analysis, this, level + 1, null).recursive(query)
+                    : subquery(query.query(), null);
+            if (named.put(query.name().text(), withColumns(rows, query)) != null) {
                 throw query.name()
                         .at()
                         .error(
@@ -92,7 +100,27 @@ final class SelectPlanner {
                                 "WITH names " + query.name().text() + " twice");
             }
         }
-        return clauses(select, new FromPlanner(analysis, level, subqueries, this).open(select.from()), targets);
+    }
+
+    /** The rows under the names that WITH gives their columns. */
+    private Relation withColumns(Relation rows, Select.Named query) {
+        if (query.columns().isEmpty()) {
+            return rows;
+        }
+        Select all = Select.all(query.name().at(), new Source.Nested(query.query(), null));
+        return new SelectPlanner(analysis, this, level + 1, null)
+                .clauses(all, Scope.of(rows, List.of()).renamed(query.columns()), List.of());
+    }
+
+    /** Plans a union whose last query may read the rows of the round before, by the name that is being defined. */
+    private Relation recursive(Select.Named query) {
+        Select select = query.query();
+        define(select.with());
+        Recursions recursion = new Recursions(query, operand -> subquery(operand, null));
+        Relation before = withColumns(recursion.previous(), query);
+        named.putIfAbsent(query.name().text(), before);
+        Relation step = subquery(recursion.step(), null);
+        return clauses(select, Scope.of(recursion.plan(step, read.contains(before)), List.of()), List.of());
     }
 
     /** Plans all but WITH and FROM. */
@@ -183,6 +211,9 @@ final class SelectPlanner {
     Relation named(Term.Name name, boolean exactly) {
         String spelled = exactly ? name.text() : name.among(named.keySet());
         Relation query = spelled == null ? null : named.get(spelled);
+        if (query != null) {
+            read.add(query);
+        }
         return query != null || outer == null ? query : outer.named(name, exactly);
     }
 

@@ -45,6 +45,10 @@ final class Queries {
             return InvalidQueries.random(dice, source);
         }
         for (int levels = source.isBydbql() || dice.percent(65) ? 0 : dice.oneOf(1, 1, 2, 3); levels > 0; levels--) {
+            if (dice.percent(Integer.getInteger("differential.clauses", 20))) {
+                source = Clauses.over(dice, source, timeline);
+                continue;
+            }
             source = dice.percent(Integer.getInteger("differential.joins", 30))
                     ? Joins.over(dice, source, timeline)
                     : dice.percent(Integer.getInteger("differential.windows", 30))

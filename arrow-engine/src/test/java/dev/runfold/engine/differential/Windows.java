@@ -94,7 +94,7 @@ final class Windows {
                                 value),
                         order,
                         frame);
-            default -> over(aggregate(), order, frame);
+            default -> over(aggregate(), order, excluding(frame));
         };
     }
 
@@ -110,6 +110,11 @@ final class Windows {
                             call(FLOAT, "CUME_DIST()").withWild(true)),
                     order,
                     text(""));
+        } else if (dice.percent(25)) {
+            return over(
+                    aggregate(),
+                    order,
+                    excluding(frame("GROUPS", () -> text(String.valueOf(dice.oneOf(0, 1, 2, 30))))));
         } else if (key.equals(source.time()) && source.table() != null) {
             // DuckDB would fail where a bound overflows.
             Term wide =
@@ -123,7 +128,7 @@ final class Windows {
                 aggregate(),
                 order,
                 key.type().isNumeric() && !key.wild() && dice.percent(80)
-                        ? frame("RANGE", () -> text(String.valueOf(dice.oneOf(0, 1, 3, 20))))
+                        ? excluding(frame("RANGE", () -> text(String.valueOf(dice.oneOf(0, 1, 3, 20)))))
                         : text(dice.oneOf(
                                 "", " RANGE BETWEEN CURRENT ROW AND UNBOUNDED FOLLOWING", " RANGE CURRENT ROW")));
     }
@@ -155,6 +160,10 @@ final class Windows {
                 " " + unit + " BETWEEN %s AND %s",
                 call(BOOL, edges.get(start), distance.get()),
                 call(BOOL, edges.get(dice.between(Math.max(1, start), 4)), distance.get()));
+    }
+
+    private Term excluding(Term frame) {
+        return dice.percent(70) ? frame : call(BOOL, "%s EXCLUDE " + dice.oneOf("CURRENT ROW", "GROUP", "TIES"), frame);
     }
 
     private Term over(Term function, Term order, Term frame) {

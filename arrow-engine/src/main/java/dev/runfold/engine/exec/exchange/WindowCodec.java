@@ -53,6 +53,9 @@ final class WindowCodec {
                 .setByRange(call.frame().byRange())
                 .setStart(encodeBound(call.frame().start()))
                 .setEnd(encodeBound(call.frame().end()));
+        if (call.frame().exclusion() != WindowFrame.Exclusion.NO_OTHERS) {
+            message.setExclusion(call.frame().exclusion().name());
+        }
         if (call instanceof WindowCall.Positional positional) {
             return message.setPositional(positional.function().signature().name())
                     .addAllArguments(FragmentCodec.encodeAll(positional.arguments()))
@@ -67,8 +70,13 @@ final class WindowCodec {
     }
 
     private static WindowCall decodeCall(WindowCallMessage message) {
-        WindowFrame frame =
-                new WindowFrame(message.getByRange(), decodeBound(message.getStart()), decodeBound(message.getEnd()));
+        WindowFrame frame = new WindowFrame(
+                message.getByRange(),
+                decodeBound(message.getStart()),
+                decodeBound(message.getEnd()),
+                message.getExclusion().isEmpty()
+                        ? WindowFrame.Exclusion.NO_OTHERS
+                        : WindowFrame.Exclusion.valueOf(message.getExclusion()));
         List<Expr> arguments = FragmentCodec.decodeAll(message.getArgumentsList());
         if (message.hasAggregate()) {
             return new WindowCall.Aggregate(

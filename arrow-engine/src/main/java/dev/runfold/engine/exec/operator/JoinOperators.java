@@ -94,13 +94,18 @@ final class JoinOperators {
         if (stream != null) {
             return stream;
         }
-        stream = wiring.context()
-                .whole()
+        stream = wiring.spoolOwner()
                 .spillFile("the shared rows", Profile.Counter.SPILLED_JOIN_BYTES)
                 .newStream();
+        write(wiring.start(input), stream, wiring);
+        wiring.spools().put(spool.id(), stream);
+        return stream;
+    }
+
+    /** Writes all of an operator's rows to a stream. */
+    static void write(Operator rows, SpillFile.Stream stream, Wiring wiring) {
         try (Account account = wiring.account("the shared rows")) {
             SpillCodec codec = new SpillCodec(account);
-            Operator rows = wiring.start(input);
             int[] all = {};
             for (Batch batch = rows.next(); batch != null; batch = rows.next()) {
                 wiring.context().check();
@@ -108,8 +113,6 @@ final class JoinOperators {
                 stream.write(codec, batch, all, 0, batch.rows());
             }
         }
-        wiring.spools().put(spool.id(), stream);
-        return stream;
     }
 
     /** What a row of the filter's scan must meet to match one of the held rows. */

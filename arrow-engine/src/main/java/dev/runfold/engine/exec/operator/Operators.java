@@ -20,6 +20,7 @@ import dev.runfold.engine.plan.physical.GapFilling;
 import dev.runfold.engine.plan.physical.HashJoin;
 import dev.runfold.engine.plan.physical.PhysicalPlan;
 import dev.runfold.engine.plan.physical.PlanText;
+import dev.runfold.engine.plan.physical.Rounds;
 import dev.runfold.engine.plan.physical.Spool;
 import dev.runfold.engine.plan.physical.StateMerge;
 import dev.runfold.engine.plan.physical.Steps;
@@ -80,6 +81,10 @@ final class Operators {
                     .bounds()
                     .mapColumns(column -> new Expr.ColumnRef(Measure.TIME, DataType.TIMESTAMP)));
             return wiring -> new GapFiller(input.open(wiring)::next, filling.source(), range, wiring.context())::next;
+        } else if (node instanceof Rounds rounds) {
+            return RoundsOperator.factory(rounds, first);
+        } else if (node instanceof Rounds.Kept kept) {
+            return wiring -> RoundsOperator.read(kept, wiring);
         } else if (node instanceof HashJoin
                 || node instanceof Concatenation
                 || node instanceof Spool

@@ -19,25 +19,27 @@ import java.util.Map;
  * @param partials gathers the inputs of every merge, which the run opens and closes
  * @param narrowed what joins have added to the filters of scans
  * @param spools the shared rows that have been computed, by id
+ * @param spoolOwner holds their files, which outlast a branch
  */
 record Wiring(
         QueryInputs inputs,
         QueryContext context,
         List<PartialInput> partials,
         IdentityHashMap<Plan.Scan, Expr> narrowed,
-        Map<Integer, SpillFile.Stream> spools) {
+        Map<Integer, SpillFile.Stream> spools,
+        QueryContext spoolOwner) {
     Wiring(QueryInputs inputs, QueryContext context) {
-        this(inputs, context, new ArrayList<>(), new IdentityHashMap<>(0), new HashMap<>());
+        this(inputs, context, new ArrayList<>(), new IdentityHashMap<>(0), new HashMap<>(), context);
     }
 
     /** The same run, with one more parameter. */
     Wiring with(Expr.Literal parameter) {
-        return new Wiring(inputs.with(parameter), context, partials, narrowed, spools);
+        return new Wiring(inputs.with(parameter), context, partials, narrowed, spools, spoolOwner);
     }
 
     /** For a part of the run, which can narrow scans without that lasting, and {@link #free} its memory. */
     Wiring branch() {
-        return new Wiring(inputs, context.branch(), partials, new IdentityHashMap<>(narrowed), spools);
+        return new Wiring(inputs, context.branch(), partials, new IdentityHashMap<>(narrowed), spools, spoolOwner);
     }
 
     /** Makes an operator once the run has started, and sets its shards to work. */

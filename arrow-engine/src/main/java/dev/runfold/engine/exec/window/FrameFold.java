@@ -18,12 +18,13 @@ import java.util.List;
 
 /**
  * An aggregate whose state keeps its values, so that merging would gain nothing. It adds the rows by which a frame is longer than
- * the one before, and starts over when the frame's start moves.
+ * the one before, and starts over when the frame's start moves or it has several pieces.
  */
 final class FrameFold implements WindowEvaluator {
     private static final int[] ONLY_CELL = {0};
 
     private final StateLayout layout;
+    private final FramePieces pieces;
     private final CellStates states;
     private final RowCursor cursor;
     private final Spans spans;
@@ -38,12 +39,14 @@ final class FrameFold implements WindowEvaluator {
     /** {@code types} are those of the pages' columns. */
     FrameFold(
             StateLayout layout,
+            FramePieces pieces,
             PagedRows pages,
             List<DataType> types,
             Kernels kernels,
             Account account,
             QueryContext context) {
         this.layout = layout;
+        this.pieces = pieces;
         this.context = context;
         states = new CellStates(layout.states(), state -> Counting.VALUES, account, kernels);
         cursor = pages.cursor();
@@ -57,10 +60,11 @@ final class FrameFold implements WindowEvaluator {
 
     @Override
     public void evaluate(WindowRows rows, long[] starts, long[] ends, ColumnVector out) {
+        pieces.cut(rows, starts, ends);
         out.reset(rows.batch.rows());
         for (int row = 0; row < out.size(); row++) {
-            if (starts[row] != start || ends[row] != end) {
-                moveTo(starts[row], ends[row]);
+            if (pieces.count() > 1 || starts[row] != start || ends[row] != end) {
+                moveTo(row);
             } else if (row > 0 && !out.isNull(row - 1)) {
                 out.set(row, out.word(row - 1));
                 continue;
@@ -69,20 +73,23 @@ final class FrameFold implements WindowEvaluator {
         }
     }
 
-    private void moveTo(long from, long to) {
+    private void moveTo(int row) {
         context.check();
-        if (from != start) {
+        if (pieces.count() > 1 || pieces.starts[0][row] != start) {
             states.resize(0);
             states.resize(1);
-            start = from;
-            end = from;
+            start = pieces.starts[0][row];
+            end = start;
         }
-        for (; end < to; end += slice.rows()) {
-            int first = cursor.seek(end);
-            slice.gather(cursor.batch(), everyRow, first, (int)
-                    Math.min(cursor.batch().rows(), first + to - end));
-            spans.ofOne(0, slice.rows());
-            states.fold(source, spans);
+        for (int piece = 0; piece < pieces.count(); piece++) {
+            long to = pieces.ends[piece][row];
+            for (end = Math.max(end, pieces.starts[piece][row]); end < to; end += slice.rows()) {
+                int first = cursor.seek(end);
+                slice.gather(cursor.batch(), everyRow, first, (int)
+                        Math.min(cursor.batch().rows(), first + to - end));
+                spans.ofOne(0, slice.rows());
+                states.fold(source, spans);
+            }
         }
         states.finish(layout, ONLY_CELL, 1, answer, 0);
     }

@@ -77,7 +77,19 @@ final class FrameTree implements WindowEvaluator {
 
     @Override
     public void evaluate(WindowRows rows, long[] starts, long[] ends, ColumnVector out) {
-        int count = rows.batch.rows();
+        foldFrames(starts, ends, rows.batch.rows());
+        result[0] = out;
+        answers.finish(layout, frameOfRow, rows.batch.rows(), result, 0);
+    }
+
+    /** Merges the state of each of {@code count} frames into its cell of {@code totals}. */
+    void mergeInto(CellStates totals, int[] cells, long[] starts, long[] ends, int count) {
+        foldFrames(starts, ends, count);
+        answers.writePartial(frameOfRow, count, partial, 0);
+        totals.merge(partial, 0, 0, count, cells);
+    }
+
+    private void foldFrames(long[] starts, long[] ends, int count) {
         int segments = cut(starts, ends, count) - 1;
         int frames = frameOfRow[count - 1] + 1;
         foldSegments(segments);
@@ -85,8 +97,6 @@ final class FrameTree implements WindowEvaluator {
         for (int width = segments; takeEdges(frames); width = (width + 1) / 2) {
             rise(width);
         }
-        result[0] = out;
-        answers.finish(layout, frameOfRow, count, result, 0);
     }
 
     /** Lists the different bounds in order, and each different frame as a range of segments. Returns the number of bounds. */

@@ -83,11 +83,16 @@ public final class WindowRunner implements RowStream, AutoCloseable {
                 SlidingState sliding = moves(call.frame(), window) && aggregate.argument() instanceof Expr.ColumnRef
                         ? aggregate.function().slidingState(aggregate, account)
                         : null;
-                evaluator = sliding != null
-                        ? new FrameSlide(sliding, ((Expr.ColumnRef) aggregate.argument()).index(), pages)
-                        : aggregate.function().hasSmallState()
-                                ? new FrameTree(layout, pages, kernels, account)
-                                : new FrameFold(layout, pages, types, kernels, account, context);
+                FramePieces pieces = new FramePieces(call.frame().exclusion(), pages.pageRows(), account);
+                if (sliding != null) {
+                    evaluator = new FrameSlide(sliding, ((Expr.ColumnRef) aggregate.argument()).index(), pieces, pages);
+                } else if (!aggregate.function().hasSmallState()) {
+                    evaluator = new FrameFold(layout, pieces, pages, types, kernels, account, context);
+                } else {
+                    evaluator = pieces.count() == 1
+                            ? new FrameTree(layout, pages, kernels, account)
+                            : new FrameForest(layout, pieces, pages, kernels, account);
+                }
             }
             calls.add(new Call(
                     new FrameBound(call.frame(), false, window.order(), pages, account),
@@ -144,6 +149,9 @@ public final class WindowRunner implements RowStream, AutoCloseable {
 
     /** Whether the rows of a partition can have different frames. */
     private static boolean moves(WindowFrame frame, WindowColumns window) {
+        if (frame.exclusion() != WindowFrame.Exclusion.NO_OTHERS) {
+            return true;
+        }
         return !(frame.byRange() && window.order().isEmpty())
                 && !(frame.start().edge() == WindowFrame.Edge.UNBOUNDED_PRECEDING
                         && frame.end().edge() == WindowFrame.Edge.UNBOUNDED_FOLLOWING);

@@ -52,6 +52,11 @@ enum OtherRow implements WindowFunction {
     }
 
     @Override
+    public boolean readsFrame() {
+        return this != LAG && this != LEAD;
+    }
+
+    @Override
     public WindowEvaluator evaluator(WindowCall.Positional call, Supplier<RowCursor> cursors) {
         int value = call.column(0);
         CountedRows counted = new CountedRows(call.ignoresNulls() ? value : -1, cursors);
@@ -67,7 +72,7 @@ enum OtherRow implements WindowFunction {
                 }
                 long n = counts == null ? 1 : Longs.constrainToRange(counts.word(row), -FARTHEST, FARTHEST);
                 counted.enter(rows, row);
-                long found = this == LAG || this == LEAD
+                long found = !readsFrame()
                         ? shifted(counted, rows.first + row, this == LAG ? -n : n)
                         : inFrame(counted, starts[row], ends[row], n);
                 if (found >= 0) {

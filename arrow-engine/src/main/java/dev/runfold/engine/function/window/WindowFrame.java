@@ -10,10 +10,10 @@ import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** Which rows of its partition a row's call sees. Offsets count rows, or with {@code byRange} are distances in the one sort key. */
-public record WindowFrame(boolean byRange, Bound start, Bound end) {
+public record WindowFrame(boolean byRange, Bound start, Bound end, Exclusion exclusion) {
     /** The frame of a window that states none: up to the row's last peer. */
-    public static final WindowFrame DEFAULT =
-            new WindowFrame(true, new Bound(Edge.UNBOUNDED_PRECEDING, null), new Bound(Edge.CURRENT_ROW, null));
+    public static final WindowFrame DEFAULT = new WindowFrame(
+            true, new Bound(Edge.UNBOUNDED_PRECEDING, null), new Bound(Edge.CURRENT_ROW, null), Exclusion.NO_OTHERS);
 
     /** In the order in which they can follow each other. */
     public enum Edge {
@@ -34,7 +34,12 @@ public record WindowFrame(boolean byRange, Bound start, Bound end) {
         NO_OTHERS,
         CURRENT_ROW,
         GROUP,
-        TIES
+        TIES;
+
+        /** What follows a frame's bounds. */
+        public String clause() {
+            return this == NO_OTHERS ? "" : " EXCLUDE " + name().replace('_', ' ');
+        }
     }
 
     /** {@code offset} reads no column, and is there only for PRECEDING and FOLLOWING. */
@@ -63,11 +68,11 @@ public record WindowFrame(boolean byRange, Bound start, Bound end) {
     }
 
     WindowFrame map(UnaryOperator<Expr> mapping) {
-        return new WindowFrame(byRange, start.map(mapping), end.map(mapping));
+        return new WindowFrame(byRange, start.map(mapping), end.map(mapping), exclusion);
     }
 
     /** What follows a call in EXPLAIN. */
     String suffix() {
-        return equals(DEFAULT) ? "" : (byRange ? " RANGE " : " ROWS ") + start + " TO " + end;
+        return equals(DEFAULT) ? "" : (byRange ? " RANGE " : " ROWS ") + start + " TO " + end + exclusion.clause();
     }
 }

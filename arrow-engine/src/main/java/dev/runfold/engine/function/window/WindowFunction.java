@@ -18,6 +18,11 @@ public interface WindowFunction {
         return false;
     }
 
+    /** Whether its answer depends on the frame. */
+    default boolean readsFrame() {
+        return false;
+    }
+
     /** Every argument of the call is a column. */
     WindowEvaluator evaluator(WindowCall.Positional call, Supplier<RowCursor> cursors);
 }

@@ -9,6 +9,7 @@ import dev.runfold.engine.plan.logical.GapFill;
 import dev.runfold.engine.plan.logical.Join;
 import dev.runfold.engine.plan.logical.Partitioning;
 import dev.runfold.engine.plan.logical.Plan;
+import dev.runfold.engine.plan.logical.Recursion;
 import dev.runfold.engine.plan.logical.Regroup;
 import dev.runfold.engine.plan.logical.Shared;
 import dev.runfold.engine.plan.logical.Union;
@@ -55,6 +56,12 @@ public final class PhysicalPlanner {
             return WindowPlanner.window(node(window.input()), window, filter.condition());
         } else if (plan instanceof GapFill fill) {
             return WindowPlanner.gapFill(node(fill.input()), fill);
+        } else if (plan instanceof Recursion recursion) {
+            return Rounds.of(recursion);
+        } else if (plan instanceof Recursion.Previous) {
+            return new Rounds.Kept(Rounds.Kept.PREVIOUS, plan.types());
+        } else if (plan instanceof Recursion.Fixed fixed) {
+            return new Rounds.Kept(fixed.index(), plan.types());
         } else if (plan instanceof Shared shared) {
             return new Spool(plan(shared.input()), shared.id());
         } else if (plan instanceof Plan.Rows rows) {

@@ -8,6 +8,7 @@ import dev.runfold.engine.expr.SortKey;
 import dev.runfold.engine.plan.logical.GapFill;
 import dev.runfold.engine.plan.logical.Join;
 import dev.runfold.engine.plan.logical.Plan;
+import dev.runfold.engine.plan.logical.Recursion;
 import dev.runfold.engine.plan.logical.Shared;
 import dev.runfold.engine.plan.logical.Union;
 import dev.runfold.engine.plan.logical.Unnest;
@@ -81,6 +82,8 @@ final class PruneColumns {
             return window(window, needed);
         } else if (node instanceof GapFill fill) {
             return passing(fill, fill.input(), needed, fill.expressions());
+        } else if (node instanceof Recursion) {
+            return having(node.map(PruneColumns::apply, UnaryOperator.identity()), read(Plan.columnsOf(node.types())));
         } else if (node instanceof Shared shared) {
             return having(new Shared(apply(shared.input()), shared.id()), read(Plan.columnsOf(node.types())));
         }

@@ -117,7 +117,7 @@ public final class SetOperations {
         return aligned;
     }
 
-    private static boolean isUnion(SetOperator operator) {
+    static boolean isUnion(SetOperator operator) {
         return operator == SetOperator.UNION || operator == SetOperator.UNION_ALL;
     }
 
@@ -189,7 +189,7 @@ public final class SetOperations {
     }
 
     /** The NULL or the string literal that a query selects as a column, which has no type of its own; else null. */
-    private static Expr.@Nullable Literal flexible(Plan plan, int column) {
+    static Expr.@Nullable Literal flexible(Plan plan, int column) {
         return plan instanceof Plan.Project project
                         && project.outputs().get(column) instanceof Expr.Literal literal
                         && literal.type() == DataType.STRING
@@ -197,7 +197,7 @@ public final class SetOperations {
                 : null;
     }
 
-    private static Plan converted(Plan plan, List<DataType> types) {
+    static Plan converted(Plan plan, List<DataType> types) {
         List<Expr> columns = Plan.columnsOf(plan.types());
         return plan.types().equals(types)
                 ? plan

@@ -3,6 +3,7 @@ package dev.runfold.engine.sql.analyze;
 import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.plan.logical.Join;
 import dev.runfold.engine.plan.logical.Plan;
+import dev.runfold.engine.plan.logical.Recursion;
 import dev.runfold.engine.plan.logical.ScalarSubquery;
 import dev.runfold.engine.plan.logical.Shared;
 import dev.runfold.engine.plan.logical.Window;
@@ -13,6 +14,7 @@ import java.util.HashSet;
 import java.util.IdentityHashMap;
 import java.util.Map;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Looks at the nodes that several places read, as the uses of a CTE do. Each use is planned for itself, so that its filters
@@ -35,27 +37,32 @@ final class SharedPlans {
 
     static Plan apply(Plan plan, Position at) {
         SharedPlans plans = new SharedPlans(at);
-        plans.count(plan, true);
+        plans.count(plan, true, null);
         return plans.anyShared ? plans.share(plan) : plan;
     }
 
-    /** {@code runs} is false below a second use of a shared node, which is planned but never run. */
-    private void count(Plan node, boolean runs) {
+    /** {@code runs} is false below a second use of a shared node, which is planned but never run. {@code recursion} names the one whose step has the node. */
+    private void count(Plan node, boolean runs, @Nullable Object recursion) {
         if (++nodes > MAX_NODES) {
             throw at.error(
                     ErrorCode.LIMIT_EXCEEDED,
                     "the plan grows past the limit of 50,000 steps once each use of a CTE, view or subquery is written out");
         }
+        if (node instanceof Recursion.Previous previous && !previous.name().equals(recursion)) {
+            throw at.error(
+                    ErrorCode.UNSUPPORTED,
+                    "a recursive query cannot read itself in a subquery that stands for one value, or in another recursive query; use a join");
+        }
         boolean again = runs && choosesRows(node) && uses.merge(node, 1, Integer::sum) > 1;
         anyShared |= again;
         for (Plan input : node.inputs()) {
-            count(input, runs && !again);
+            count(input, runs && !again, node instanceof Recursion own ? own.name() : recursion);
         }
         for (Expr expr : node.expressions()) {
             if (expr.calls(ScalarSubquery.class)) {
                 ScalarSubquery.replace(expr, subquery -> {
                     if (counted.add(subquery)) {
-                        count(subquery.plan(), true);
+                        count(subquery.plan(), true, null);
                     }
                     return expr;
                 });
@@ -67,6 +74,7 @@ final class SharedPlans {
     private static boolean choosesRows(Plan node) {
         return node instanceof Plan.Limit
                 || node instanceof Window
+                || node instanceof Recursion
                 || (node instanceof Join join && join.asOf() != null)
                 || (node instanceof Plan.Aggregate aggregate
                         && !(aggregate.input() instanceof Plan.Scan)

@@ -38,8 +38,12 @@ final class WindowCalls {
                 : new WindowFrame(
                         byRange,
                         bound(written.start(), byRange, order, binder),
-                        bound(written.end(), byRange, order, binder));
+                        bound(written.end(), byRange, order, binder),
+                        written.exclusion());
         WindowFunction function = WindowFunctions.find(over.call().function());
+        if (function != null && function.readsFrame() && frame.exclusion() != WindowFrame.Exclusion.NO_OTHERS) {
+            throw refusal(over.call(), "takes no frame with EXCLUDE; aggregates do, FIRST and LAST among them");
+        }
         return function == null
                 ? new WindowCall.Aggregate(aggregate(over, binder), frame)
                 : new WindowCall.Positional(function, arguments(over, function, binder), over.ignoresNulls(), frame);

@@ -5,7 +5,6 @@ import static java.util.stream.Collectors.joining;
 import com.google.protobuf.ByteString;
 import dev.runfold.engine.catalog.Column;
 import dev.runfold.engine.catalog.SqlText;
-import dev.runfold.engine.function.window.WindowFrame;
 import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.HexFormat;
@@ -44,8 +43,11 @@ public final class Printer {
                 select.with().stream().anyMatch(Select.Named::mayRecur) ? "WITH RECURSIVE " : "WITH ",
                 select.with(),
                 " ",
-                named ->
-                        term(named.name(), 0).add(" AS (").select(named.query()).add(")"));
+                named -> term(named.name(), 0)
+                        .terms(" (", named.columns(), ")")
+                        .add(" AS (")
+                        .select(named.query())
+                        .add(")"));
         if (select.from() instanceof Source.ValueRows values) {
             list("VALUES ", values.rows(), "", row -> terms("(", row, ")"));
         } else if (select.from() instanceof Source.SetOperation operation) {
@@ -262,10 +264,7 @@ public final class Printer {
                     .bound(frame.start())
                     .add(" AND")
                     .bound(frame.end())
-                    .add(
-                            frame.exclusion() == WindowFrame.Exclusion.NO_OTHERS
-                                    ? ""
-                                    : " EXCLUDE " + words(frame.exclusion()));
+                    .add(frame.exclusion().clause());
         }
         // Each clause begins with a space, which the first does not need.
         out.delete(open, open + 1);

@@ -34,7 +34,7 @@ public record Select(
         }
     }
     /** One query of a {@code WITH}. Under RECURSIVE it may read itself. */
-    public record Named(Term.Name name, Select query, boolean mayRecur) {}
+    public record Named(Term.Name name, List<Term.Name> columns, Select query, boolean mayRecur) {}
 
     public record Top(Term count, Order rank) {}
 

@@ -54,16 +54,8 @@ final class SelectBuilder {
     private Select withEndings(QueryContext query) {
         List<Select.Named> with = new ArrayList<>();
         for (NamedContext named : query.named()) {
-            Term.Name name = name(named.name());
-            Select defined = select(named.query());
             with.add(new Select.Named(
-                    name,
-                    named.names() == null
-                            ? defined
-                            : Select.all(
-                                    name.at(),
-                                    new Source.Renamed(new Source.Nested(defined, name.text()), names(named.names()))),
-                    query.RECURSIVE() != null));
+                    name(named.name()), names(named.names()), select(named.query()), query.RECURSIVE() != null));
         }
         Map<Integer, EndingContext> endings = new HashMap<>();
         for (EndingContext ending : query.ending()) {

@@ -126,7 +126,9 @@ final class WindowBuilder {
         if (written == null || written.NO() != null) {
             return Exclusion.NO_OTHERS;
         }
-        throw TermBuilder.at(written).error(ErrorCode.UNSUPPORTED, "a frame takes no EXCLUDE");
+        return written.ROW() != null
+                ? Exclusion.CURRENT_ROW
+                : written.GROUP() != null ? Exclusion.GROUP : Exclusion.TIES;
     }
 
     private WindowClause.Bound bound(FrameBoundContext bound) {

@@ -42,7 +42,7 @@ class FragmentCodecTest {
               rows { outputs { steps { type: 1 column: 3 } } order { expr { VALUE } } limit: 9223372036854775807 }
               width: 1 partition { VALUE } order { expr { VALUE } descending: true } condition { steps { type: 2 word: 0 } }
               calls { positional: 'last_value' arguments { VALUE } ignores_nulls: true by_range: true FRAME }
-              calls { aggregate: 'first' arguments { VALUE } order { expr { VALUE } nulls_first: true } FRAME }
+              calls { aggregate: 'first' arguments { VALUE } order { expr { VALUE } nulls_first: true } FRAME exclusion: 'TIES' }
             }""".replace("VALUE", "steps { type: 1 column: 0 }").replace(
                         "FRAME",
                         "start { edge: 'PRECEDING' offset { steps { word: 2 } } } end { edge: 'CURRENT_ROW' }"),
