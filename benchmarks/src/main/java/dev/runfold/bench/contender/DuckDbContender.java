@@ -13,12 +13,15 @@ import java.sql.DriverManager;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.time.temporal.ChronoUnit;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Properties;
 import java.util.Set;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.arrow.c.ArrowArrayStream;
 import org.apache.arrow.c.Data;
 import org.apache.arrow.memory.BufferAllocator;
@@ -28,11 +31,12 @@ import org.duckdb.DuckDBResultSet;
 
 /**
  * DuckDB in this process, with Arrow in and out. It has the tables in four layouts: in time order and sorted by series, each with
- * few-valued text as VARCHAR and as ENUM. A query is prepared once, as Runfold keeps its plan.
+ * few-valued text as VARCHAR and as ENUM. A bucket is spelt in two ways. A query is prepared once, as Runfold keeps its plan.
  */
 public final class DuckDbContender implements Contender {
     private static final int RESULT_BATCH_ROWS = 1 << 16;
     private static final int MOST_ENUM_VALUES = 65_535;
+    private static final Pattern BUCKET = Pattern.compile("time_bucket\\(INTERVAL (\\d+) (MINUTE|HOUR), time\\)");
     private static final Layout LOADED = new Layout("by_time", false, false);
     private static final List<Layout> DERIVED = List.of(
             new Layout("by_series", true, false),
@@ -109,7 +113,9 @@ public final class DuckDbContender implements Contender {
     @Override
     public List<Asker> askers(Query query) {
         return layouts.values().stream()
-                .<Asker>map(own -> asker(own, query.duckDb()))
+                .<Asker>flatMap(own -> Stream.of(query.duckDb(), withoutTimeBucket(query.duckDb()))
+                        .distinct()
+                        .map(sql -> asker(own, sql)))
                 .toList();
     }
 
@@ -126,6 +132,21 @@ public final class DuckDbContender implements Contender {
 
     public void execute(String sql) throws SQLException {
         execute(connection, sql);
+    }
+
+    /** DuckDB is mostly faster with other spellings of a bucket. */
+    private static String withoutTimeBucket(String sql) {
+        return BUCKET.matcher(sql).replaceAll(bucket -> {
+            long count = Long.parseLong(bucket.group(1));
+            long micros = ChronoUnit.valueOf(bucket.group(2) + "S")
+                            .getDuration()
+                            .multipliedBy(count)
+                            .toNanos()
+                    / 1000;
+            return count == 1
+                    ? "date_trunc('$2', time)"
+                    : "make_timestamp(epoch_us(time) // " + micros + " * " + micros + ")";
+        });
     }
 
     private Path file(Layout layout) {
