@@ -10,6 +10,9 @@ public final class Batch {
     /** The bytes of strings and the like after which a batch is passed on, however few its rows. */
     public static final int FULL_BYTES = 1 << 20;
 
+    /** Values up to this long are not worth measuring. */
+    private static final int SHORT_VALUE_BYTES = 64;
+
     private final ColumnVector[] columns;
     private int rows;
 
@@ -52,15 +55,6 @@ public final class Batch {
         return bytes;
     }
 
-    public boolean hasByteColumns() {
-        for (ColumnVector column : columns) {
-            if (column.type().isBytes()) {
-                return true;
-            }
-        }
-        return false;
-    }
-
     /** The bytes of one row's strings and the like. */
     public long valueBytes(int row) {
         long bytes = 0;
@@ -75,6 +69,10 @@ public final class Batch {
         long bytes = 0;
         for (ColumnVector column : columns) {
             Dictionary values = column.dictionary();
+            if (values.longest() <= SHORT_VALUE_BYTES) {
+                bytes += values.longest();
+                continue;
+            }
             boolean byCode = values.size() <= rows;
             int widest = 0;
             for (int nth = 0, count = Math.min(values.size(), rows); nth < count; nth++) {
@@ -90,7 +88,8 @@ public final class Batch {
         int end = to;
         for (ColumnVector column : columns) {
             long bytes = 0;
-            for (int i = from; i < end && column.type().isBytes(); i++) {
+            boolean mayReach = (long) (to - from) * column.dictionary().longest() >= maxBytes;
+            for (int i = from; i < end && mayReach; i++) {
                 bytes += column.length(selected[i]);
                 end = bytes >= maxBytes ? i + 1 : end;
             }
@@ -117,6 +116,14 @@ public final class Batch {
     public void append(Batch source, int[] selected, int from, int to) {
         for (int column = 0; column < columns.length; column++) {
             columns[column].append(source.columns[column], selected, from, to);
+        }
+        rows += to - from;
+    }
+
+    /** The same, with a copy of its bytes for each row, which is how Arrow wants them. */
+    public void appendFlat(Batch source, int[] selected, int from, int to) {
+        for (int column = 0; column < columns.length; column++) {
+            columns[column].appendFlat(source.columns[column], selected, from, to);
         }
         rows += to - from;
     }

@@ -209,6 +209,15 @@ public final class ColumnVector {
         adoptValues(source.dictionary, start);
     }
 
+    /** The same, but no two rows share a code, so that a vector that {@link #isFlat} stays so. */
+    void appendFlat(ColumnVector source, int[] rows, int from, int to) {
+        int start = extend(to - from);
+        copyRows(source, rows, from, to, start);
+        if (type.isBytes()) {
+            ownDictionary().addEach(source.dictionary, words, start, size);
+        }
+    }
+
     /** Becomes the named rows of another vector, sharing its dictionary: valid until that vector is reset. */
     public void gather(ColumnVector source, int[] rows, int from, int to) {
         reset(to - from);
@@ -422,6 +431,8 @@ public final class ColumnVector {
             for (int row = start; row < size; row++) {
                 words.set(row, first + row - start);
             }
+        } else if (words.matches(start, words, start + 1, size - start - 1)) {
+            words.fill(start, size, own.add(source, word(start)));
         } else if (source.size() <= (size - start) / 2) {
             adoptFewValues(source, start);
         } else {

@@ -147,14 +147,7 @@ public final class Dictionary {
     public int spellOut(LongArray codes, int from, int to, IntArray outOffsets, ByteArray outData) {
         outOffsets.reset(to - from + 1L);
         outOffsets.set(0, 0);
-        long room = (long) (to - from) * longest;
-        if (longest > SHORT_VALUE_BYTES) {
-            room = 0;
-            for (int i = from; i < to; i++) {
-                room += length(codes.get(i));
-            }
-        }
-        outData.reset(room + SHORT_VALUE_BYTES);
+        outData.reset(roomFor(codes, from, to));
         int at = 0;
         for (int i = from; i < to; i++) {
             int code = (int) codes.get(i);
@@ -183,6 +176,41 @@ public final class Dictionary {
 
     long digest(long code) {
         return data.digest(start(code), length(code));
+    }
+
+    /** Adds the value of each of {@code codes[from..to)}, which are another dictionary's, and replaces it by its own code. */
+    void addEach(Dictionary source, LongArray codes, int from, int to) {
+        data.reserve(end + source.roomFor(codes, from, to));
+        offsets.reserve((long) size + to - from + 1);
+        offsets.set(size, end);
+        int at = end;
+        int count = size;
+        for (int i = from; i < to; i++) {
+            int code = (int) codes.get(i);
+            if (code != 0) {
+                int first = source.offsets.get(code - 1);
+                int length = source.offsets.get(code) - first;
+                data.setLast(at, source.data, first, length);
+                at += length;
+                offsets.set(++count, at);
+                codes.set(i, count);
+            }
+        }
+        longest = Math.max(longest, Math.min(at - end, source.longest));
+        size = count;
+        end = at;
+    }
+
+    /** The bytes that copying the values of some codes end to end may write. */
+    private long roomFor(LongArray codes, int from, int to) {
+        long room = (long) (to - from) * longest;
+        if (longest > SHORT_VALUE_BYTES) {
+            room = 0;
+            for (int i = from; i < to; i++) {
+                room += length(codes.get(i));
+            }
+        }
+        return room + SHORT_VALUE_BYTES;
     }
 
     boolean same(long code, Dictionary other, long otherCode) {

@@ -28,6 +28,8 @@ public abstract sealed class NativeArray permits LongArray, IntArray, ByteArray 
 
     /** Whether another owner reads the buffer too, so that it must not be overwritten. */
     private boolean shared;
+    /** How many elements it last handed over. It is likely to be filled that far again, and then grows in one step. */
+    private int handedOver;
 
     private @Nullable ByteBuffer view;
 
@@ -62,7 +64,8 @@ public abstract sealed class NativeArray permits LongArray, IntArray, ByteArray 
     /** As {@link #grow}, but the new elements are undefined. */
     public final void reserve(long needed) {
         if (needed > length) {
-            SlowPath.run(() -> reallocate(account.grownLength(length, needed, 1 << shift), length));
+            SlowPath.run(() -> reallocate(
+                    account.grownLength(length, Math.max(needed, handedOver + handedOver / 8L), 1 << shift), length));
         }
     }
 
@@ -105,6 +108,7 @@ public abstract sealed class NativeArray permits LongArray, IntArray, ByteArray 
             return copy.writerIndex(size);
         }
         shared = true;
+        handedOver = to;
         return buffer.getReferenceManager()
                 .retain(buffer.slice(bytes(from), size), owner)
                 .writerIndex(size);

@@ -49,6 +49,12 @@ public interface RowStream {
         };
     }
 
+    /** The batches of a stream that is made when the first is asked for. */
+    static RowStream later(Supplier<RowStream> stream) {
+        Iterator<Supplier<RowStream>> only = List.of(stream).iterator();
+        return chain(() -> only.hasNext() ? only.next().get() : null);
+    }
+
     /** The same batches, with a step to run when they have ended. */
     default RowStream then(Runnable atEnd) {
         Iterator<RowStream> only = List.of(this).iterator();

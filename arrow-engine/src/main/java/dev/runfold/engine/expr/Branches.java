@@ -56,10 +56,19 @@ final class Branches {
 
     /** There is one result more than there are conditions: the last is for rows that meet none. */
     static Node choice(Filter[] conditions, Node[] results, Scratch scratch, int level) {
+        Node otherwise = results[conditions.length];
+        boolean isAtHand =
+                !otherwise.type().isBytes() && (otherwise instanceof Node.Constant || otherwise instanceof Node.Input);
         return new Node(scratch.vec(level, results[0].type())) {
             @Override
             void evaluate(Batch batch, int[] rows, int count) {
-                vec.reset(batch.rows());
+                // Giving all rows the last result first costs less than listing those that are left for it.
+                boolean filled = isAtHand && count > batch.rows() / 4;
+                if (filled) {
+                    fill(batch, rows, count);
+                } else {
+                    vec.reset(batch.rows());
+                }
                 int[] pending = scratch.pendingRows(level, count);
                 int[] chosen = scratch.chosenRows(level, count);
                 System.arraycopy(rows, 0, pending, 0, count);
@@ -67,9 +76,21 @@ final class Branches {
                 for (int branch = 0; branch < conditions.length && left > 0; branch++) {
                     int taken = conditions[branch].select(batch, pending, left, chosen);
                     take(results[branch], batch, chosen, taken);
-                    left = Filter.subtract(pending, left, chosen, taken, pending);
+                    left = filled && branch + 1 == conditions.length
+                            ? 0
+                            : Filter.subtract(pending, left, chosen, taken, pending);
                 }
-                take(results[conditions.length], batch, pending, left);
+                take(otherwise, batch, pending, left);
+            }
+
+            private void fill(Batch batch, int[] rows, int count) {
+                otherwise.evaluate(batch, rows, count);
+                if (otherwise instanceof Node.Constant) {
+                    vec.repeat(otherwise.vec, 0, batch.rows());
+                } else {
+                    vec.clear();
+                    vec.append(otherwise.vec, 0, batch.rows());
+                }
             }
 
             private void take(Node result, Batch batch, int[] rows, int count) {

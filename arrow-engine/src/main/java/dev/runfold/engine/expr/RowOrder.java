@@ -12,6 +12,7 @@ public final class RowOrder {
     private final boolean[] descending;
     private final boolean[] nullsFirst;
     private final boolean oneWordKey;
+    private final int leadingTextKeys;
 
     /** Every key must be a bare column. */
     public RowOrder(List<SortKey> keys) {
@@ -19,6 +20,8 @@ public final class RowOrder {
                 .mapToInt(key -> ((Expr.ColumnRef) key.expr()).index())
                 .toArray();
         oneWordKey = keys.size() == 1 && !keys.get(0).expr().type().isBytes();
+        leadingTextKeys = (int)
+                keys.stream().takeWhile(key -> key.expr().type().isBytes()).count();
         descending = new boolean[columns.length];
         nullsFirst = new boolean[columns.length];
         for (int key = 0; key < columns.length; key++) {
@@ -29,6 +32,11 @@ public final class RowOrder {
 
     public int keyCount() {
         return columns.length;
+    }
+
+    /** How many of the first keys have a byte type. */
+    public int leadingTextKeys() {
+        return leadingTextKeys;
     }
 
     public ColumnVector column(ColumnVector[] batch, int key) {
@@ -71,7 +79,12 @@ public final class RowOrder {
     }
 
     public int compare(ColumnVector[] left, int leftRow, ColumnVector[] right, int rightRow) {
-        for (int key = 0; key < columns.length; key++) {
+        return compare(left, leftRow, right, rightRow, columns.length);
+    }
+
+    /** Compares by the first {@code keys} keys alone. */
+    public int compare(ColumnVector[] left, int leftRow, ColumnVector[] right, int rightRow, int keys) {
+        for (int key = 0; key < keys; key++) {
             ColumnVector a = left[columns[key]];
             ColumnVector b = right[columns[key]];
             boolean leftNull = a.isNull(leftRow);

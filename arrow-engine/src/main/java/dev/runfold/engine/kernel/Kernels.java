@@ -138,6 +138,38 @@ public class Kernels {
         return end;
     }
 
+    /** Replaces the bits of the first {@code count} floats by their sortable form, which differs only for NaN and negative ones. */
+    public final void makeSortable(long[] words, int count) {
+        if (min(words, 0, count) < 0 || max(words, 0, count) > Double.doubleToRawLongBits(Double.POSITIVE_INFINITY)) {
+            for (int i = 0; i < count; i++) {
+                words[i] = Floats.sortable(words[i]);
+            }
+        }
+    }
+
+    /**
+     * Cuts each float's difference from {@code origin} into a top, which is what adding {@code rounder} and taking it away leaves,
+     * and a rest. Adds to {@code sums} the tops, the rests, the tops' squares, and what the whole squares have besides.
+     */
+    public void sumSplit(long[] words, int from, int to, double origin, double rounder, double[] sums) {
+        double tops = 0;
+        double rests = 0;
+        double topSquares = 0;
+        double restSquares = 0;
+        for (int i = from; i < to; i++) {
+            double value = Double.longBitsToDouble(words[i]) - origin;
+            double top = (value + rounder) - rounder;
+            tops += top;
+            rests += value - top;
+            topSquares += top * top;
+            restSquares += (value - top) * (value + top);
+        }
+        sums[0] += tops;
+        sums[1] += rests;
+        sums[2] += topSquares;
+        sums[3] += restSquares;
+    }
+
     /** The sum, which the caller knows to fit. */
     public long sumInts(long[] words, int from, int to) {
         long sum = 0;

@@ -27,7 +27,7 @@ final class SimdKernels extends Kernels {
     private static final long[] BITS =
             LongStream.range(0, Long.SIZE).map(bit -> 1L << bit).toArray();
 
-    private final double[] laneSums = new double[FOLD_STEP];
+    private final double[] laneSums = new double[4 * FOLD_STEP];
 
     @Override
     Kernels another() {
@@ -153,9 +153,41 @@ final class SimdKernels extends Kernels {
         }
         // reduceLanes may add in any order, and so round differently once it is compiled.
         sums.intoArray(laneSums, 0);
-        double sum = super.sumFloats(words, i, to);
+        return addLanes(super.sumFloats(words, i, to), 0);
+    }
+
+    @Override
+    public void sumSplit(long[] words, int from, int to, double origin, double rounder, double[] sums) {
+        DoubleVector tops = DoubleVector.zero(FOLD_DOUBLES);
+        DoubleVector rests = tops;
+        DoubleVector topSquares = tops;
+        DoubleVector restSquares = tops;
+        int i = from;
+        for (; i <= to - FOLD_STEP; i += FOLD_STEP) {
+            DoubleVector values = LongVector.fromArray(FOLD_LONGS, words, i)
+                    .reinterpretAsDoubles()
+                    .sub(origin);
+            DoubleVector top = values.add(rounder).sub(rounder);
+            DoubleVector rest = values.sub(top);
+            tops = tops.add(top);
+            rests = rests.add(rest);
+            topSquares = topSquares.add(top.mul(top));
+            restSquares = restSquares.add(rest.mul(values.add(top)));
+        }
+        tops.intoArray(laneSums, 0);
+        rests.intoArray(laneSums, FOLD_STEP);
+        topSquares.intoArray(laneSums, 2 * FOLD_STEP);
+        restSquares.intoArray(laneSums, 3 * FOLD_STEP);
+        super.sumSplit(words, i, to, origin, rounder, sums);
+        for (int nth = 0; nth < sums.length; nth++) {
+            sums[nth] = addLanes(sums[nth], nth * FOLD_STEP);
+        }
+    }
+
+    private double addLanes(double first, int at) {
+        double sum = first;
         for (int lane = 0; lane < FOLD_STEP; lane++) {
-            sum += laneSums[lane];
+            sum += laneSums[at + lane];
         }
         return sum;
     }

@@ -85,6 +85,13 @@ class KernelsTest {
                 simd.divideToFloats(found, from, to, 1000);
                 assertThat(Arrays.copyOf(found, to)).isEqualTo(Arrays.copyOf(expected, to));
                 assertThat(simd.sumFloats(found, from, to)).isCloseTo(scalar.sumFloats(found, from, to), within(1.0));
+                double[] plain = new double[4];
+                double[] inLanes = new double[4];
+                scalar.sumSplit(found, from, to, 0, 0x1.8p74, plain);
+                simd.sumSplit(found, from, to, 0, 0x1.8p74, inLanes);
+                assertThat(new double[] {inLanes[0], inLanes[2]}).containsExactly(plain[0], plain[2]);
+                assertThat(inLanes[1]).isCloseTo(plain[1], within(1e-3));
+                assertThat(inLanes[3]).isCloseTo(plain[3], within(1e10));
                 scalar.ramp(expected, from, to, Long.MAX_VALUE - 9, ints[0]);
                 simd.ramp(found, from, to, Long.MAX_VALUE - 9, ints[0]);
                 assertThat(Arrays.copyOf(found, to)).isEqualTo(Arrays.copyOf(expected, to));

@@ -20,7 +20,11 @@ import org.jspecify.annotations.Nullable;
  * in flat memory and a limit ends the scan early.
  */
 final class OrderedProducer implements FrameProducer {
-    private static final long MOST_WINDOW_ROWS = 1 << 16;
+    private static final long MOST_WINDOW_ROWS = 1 << 17;
+    /** What a row takes in the sort, besides its columns, each of which is given some room for text. */
+    private static final int SORT_BYTES_PER_ROW = 24;
+
+    private static final int BYTES_PER_COLUMN = 10;
     private static final long FEWEST_WINDOW_ROWS = 1 << 10;
 
     private final ScanPlan plan;
@@ -34,6 +38,7 @@ final class OrderedProducer implements FrameProducer {
     private final long maxBytes;
     private final long windowRows;
     private final @Nullable InstantReader instants;
+    private @Nullable TopBlocks topBlocks;
     private TimeRange rest;
     /** Whether {@link #instants} is part of the way through the first time that is left. */
     private boolean inInstant;
@@ -60,6 +65,7 @@ final class OrderedProducer implements FrameProducer {
         // Whether a query fails must not depend on the order in which its rows are read.
         if (!byTime && work.outputs().size() > 1 && work.outputs().stream().noneMatch(Fallibility::canFail)) {
             reader.readOnlyTop(buffer, firstKey);
+            topBlocks = TopBlocks.of(plan, work, account);
         }
         descending = first.descending();
         instants = byTime && InstantReader.serves(plan, work, share.bytes())
@@ -71,7 +77,10 @@ final class OrderedProducer implements FrameProducer {
                 1,
                 Math.min(
                         MOST_WINDOW_ROWS,
-                        maxBytes / 4 / Long.BYTES / work.outputs().size()));
+                        maxBytes
+                                / (SORT_BYTES_PER_ROW
+                                        + (long) BYTES_PER_COLUMN
+                                                * work.outputs().size())));
         wanted = work.limit();
         rest = plan.isEmpty() ? TimeRange.NONE : plan.range();
         double firstRows = Math.min((double) windowRows, Math.max(FEWEST_WINDOW_ROWS, 2.0 * wanted));
@@ -106,6 +115,9 @@ final class OrderedProducer implements FrameProducer {
         boolean canShrink = byTime && window.first() < window.last();
         long seen = 0;
         buffer.clear();
+        if (topBlocks != null) {
+            reader.readOnly(topBlocks, window);
+        }
         reader.begin(window, plan.series());
         for (Batch rows = reader.next(); rows != null; rows = reader.next()) {
             buffer.add(rows, 0, rows.rows());
@@ -123,7 +135,7 @@ final class OrderedProducer implements FrameProducer {
         }
         reader.scanner().report(context.profile());
         buffer.sort();
-        double growth = Math.min(windowRows / (seen + 1.0), maxBytes / 2.0 / (buffer.bytes() + 1.0));
+        double growth = Math.min(windowRows / (seen + 1.0), maxBytes * 0.8 / (buffer.bytes() + 1.0));
         windowNanos = ScanPlan.length(window) * Math.min(16, growth);
         rest = window.equals(rest)
                 ? TimeRange.NONE

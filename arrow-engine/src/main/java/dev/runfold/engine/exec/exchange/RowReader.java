@@ -27,6 +27,7 @@ final class RowReader {
     private int next;
 
     private @Nullable Top top;
+    private @Nullable TopBlocks topBlocks;
 
     /** A sort with a limit that takes the rows, the output that is its first key, and its choice among {@link #rows}. */
     private record Top(SortBuffer sort, int key, ToIntFunction<int[]> candidates) {}
@@ -46,6 +47,12 @@ final class RowReader {
         top = new Top(sort, key, candidates -> sort.selectCandidates(rows, candidates));
     }
 
+    /** Leaves out the blocks that cannot make the cut among the rows of a range, which is to be read next. */
+    void readOnly(TopBlocks blocks, TimeRange times) {
+        topBlocks = blocks;
+        blocks.survey(scanner, times);
+    }
+
     /** Starts over on a range and on series within the plan's. */
     void begin(TimeRange times, RoaringBitmap series) {
         scanner.begin(times, series);
@@ -61,6 +68,14 @@ final class RowReader {
                 if (!scanner.nextBlocks()) {
                     return null;
                 }
+                if (topBlocks != null) {
+                    topBlocks.read(scanner.list());
+                }
+            }
+            if (topBlocks != null && topBlocks.rulesOut(next)) {
+                scanner.count(Counter.SKIPPED_BLOCKS, 1);
+                next++;
+                continue;
             }
             int from = next;
             next = scanner.endOfRun(from, scanner.list().count());

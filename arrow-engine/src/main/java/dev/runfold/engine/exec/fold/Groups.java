@@ -6,6 +6,7 @@ import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.expr.Operand;
 import dev.runfold.engine.function.aggregate.BlockRows;
 import dev.runfold.engine.function.aggregate.RowSource;
+import dev.runfold.engine.function.aggregate.Spans;
 import dev.runfold.engine.function.aggregate.ValueMemo;
 import dev.runfold.memory.Account;
 import dev.runfold.memory.ColumnVector;
@@ -13,6 +14,7 @@ import dev.runfold.memory.DataType;
 import dev.runfold.memory.IntArray;
 import dev.runfold.memory.KeyTable;
 import dev.runfold.memory.LongArray;
+import dev.runfold.memory.LongRuns;
 import dev.runfold.memory.WordMemo;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -139,6 +141,19 @@ public final class Groups {
         }
         for (int row = 0; row < count; row++) {
             groups[row] = row > 0 && repeats(row) ? groups[row - 1] : table.intern(tuple, row);
+        }
+    }
+
+    /** Cuts rows into spans of one group. They are single rows, unless the keys come in long runs. */
+    public void intoSpans(RowSource rows, int count, LongRuns runs, Spans spans) {
+        load(rows);
+        if (!runs.find(tuple, tuple.length, 0, count)) {
+            ofLoaded(count, spans.ofRows(count));
+            return;
+        }
+        spans.begin(runs.count());
+        for (int run = 0; run < runs.count(); run++) {
+            spans.add(table.intern(tuple, runs.starts()[run]), runs.starts()[run + 1]);
         }
     }
 

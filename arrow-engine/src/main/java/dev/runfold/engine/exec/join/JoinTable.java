@@ -113,7 +113,29 @@ final class JoinTable {
             long time = rank - less;
             found = lastUpTo(time, found >= first && times.get(found) <= time ? found + 1 : first, end);
             ids[row] = found < first || (equal && times.get(found) != time) ? -1 : found;
+            if (!equal && less == 0 && ids[row] >= 0) {
+                row = lastWithMatch(
+                        values, row, count, ids, key, found + 1 < end ? times.get(found + 1) - 1 : Long.MAX_VALUE);
+            }
         }
+    }
+
+    /** Gives a row's match to the rows after it that have its key and a rank from the match's to {@code last}. Returns the last of them. */
+    private int lastWithMatch(ColumnVector values, int row, int count, int[] ids, int key, long last) {
+        int match = ids[row];
+        long first = times.get(match);
+        LongArray words = values.words();
+        long flip = join.asOf() == Op.LE ? -1 : 0;
+        int end = values.type() == DataType.FLOAT ? row + 1 : count;
+        int next = row + 1;
+        for (; next < end && ids[next] == key; next++) {
+            long rank = words.get(next) ^ flip;
+            if (rank < first || rank > last) {
+                break;
+            }
+            ids[next] = match;
+        }
+        return next - 1;
     }
 
     /** The last of the groups [from, to) whose rank is at most {@code time}, or the one before them. */

@@ -6,6 +6,7 @@ import dev.runfold.memory.ColumnVector;
 import dev.runfold.memory.DataType;
 import dev.runfold.memory.KeyTable;
 import dev.runfold.memory.LongArray;
+import dev.runfold.memory.LongRuns;
 import java.util.Arrays;
 import java.util.List;
 
@@ -15,6 +16,7 @@ final class KeyRuns {
     private final Account account;
     private final Batch heads;
     private final LongArray hashes;
+    private final LongRuns longRuns;
     private int[] starts = {};
     private int[] found = {};
 
@@ -23,6 +25,7 @@ final class KeyRuns {
         this.account = account;
         heads = Batch.empty(types, account);
         hashes = new LongArray(account);
+        longRuns = new LongRuns(account);
     }
 
     /**
@@ -30,10 +33,12 @@ final class KeyRuns {
      * match nothing gets -1, and so does a new one unless {@code adds}.
      */
     void lookUp(KeyTable table, Batch rows, int from, int to, boolean adds, int[] ids) {
-        int runs = findRuns(rows, from, to);
+        boolean areLong = longRuns.find(rows.columns(), nullsMatch.size(), from, to);
+        int runs = areLong ? longRuns.count() : findRuns(rows, from, to);
+        int[] firsts = areLong ? longRuns.starts() : starts;
         ColumnVector[] keys = rows.columns();
         if (from > 0 || runs < to) {
-            heads.gather(rows, starts, 0, runs);
+            heads.gather(rows, firsts, 0, runs);
             keys = heads.columns();
         }
         hashes.reset(runs);
@@ -53,7 +58,7 @@ final class KeyRuns {
             return;
         }
         for (int run = 0; run < runs; run++) {
-            Arrays.fill(ids, starts[run], starts[run + 1], found[run]);
+            Arrays.fill(ids, firsts[run], firsts[run + 1], found[run]);
         }
     }
 

@@ -15,6 +15,7 @@ import dev.runfold.engine.kernel.Kernels;
 import dev.runfold.memory.Account;
 import dev.runfold.memory.Batch;
 import dev.runfold.memory.DataType;
+import dev.runfold.memory.LongRuns;
 import java.util.BitSet;
 import java.util.List;
 import java.util.stream.Stream;
@@ -98,10 +99,13 @@ final class AggregateOperator implements Operator {
 
     private void foldInput() {
         Spans spans = new Spans(account);
+        LongRuns runs = new LongRuns(account);
         for (Batch batch = input.next(); batch != null; batch = input.next()) {
             Batch rows = batch;
             if (keys.isEmpty() && finer == null) {
                 spans.ofOne(0, rows.rows());
+            } else if (finer == null) {
+                groups.intoSpans(operand -> operand.evaluate(rows), rows.rows(), runs, spans);
             } else {
                 groups.ofRows(operand -> operand.evaluate(rows), rows.rows(), spans.ofRows(rows.rows()));
             }

@@ -42,7 +42,7 @@ final class JoinOperators {
         if (node instanceof HashJoin join) {
             HashJoin.Slices slices = join.slices();
             if (slices == null) {
-                return wiring -> inTurn(List.of(wiring), own -> start(join, inputs, own));
+                return wiring -> RowStream.later(() -> start(join, inputs, wiring))::next;
             }
             Operators.Factory counts = Operators.of(slices.counts(), first);
             return wiring -> {

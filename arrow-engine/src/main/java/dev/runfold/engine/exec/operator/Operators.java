@@ -5,19 +5,24 @@ import dev.runfold.engine.catalog.TimeRange;
 import dev.runfold.engine.exec.RowStream;
 import dev.runfold.engine.exec.fold.BucketOrder;
 import dev.runfold.engine.exec.fold.Fold;
+import dev.runfold.engine.exec.window.BucketFiller;
 import dev.runfold.engine.exec.window.GapFiller;
+import dev.runfold.engine.exec.window.TopCandidates;
 import dev.runfold.engine.exec.window.WindowColumns;
 import dev.runfold.engine.exec.window.WindowRunner;
 import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.expr.SortKey;
 import dev.runfold.engine.function.aggregate.AggregateCall;
 import dev.runfold.engine.function.aggregate.StateLayout;
+import dev.runfold.engine.plan.logical.GapFill;
 import dev.runfold.engine.plan.logical.Plan;
 import dev.runfold.engine.plan.logical.Regroup;
+import dev.runfold.engine.plan.physical.BucketFilling;
 import dev.runfold.engine.plan.physical.Concatenation;
 import dev.runfold.engine.plan.physical.Expansion;
 import dev.runfold.engine.plan.physical.GapFilling;
 import dev.runfold.engine.plan.physical.HashJoin;
+import dev.runfold.engine.plan.physical.PartitionTop;
 import dev.runfold.engine.plan.physical.PhysicalPlan;
 import dev.runfold.engine.plan.physical.PlanText;
 import dev.runfold.engine.plan.physical.Rounds;
@@ -77,14 +82,17 @@ final class Operators {
             return window(windowing, of(windowing.input(), first));
         } else if (node instanceof GapFilling filling) {
             Factory input = of(filling.input(), first);
-            TimeRange range = BoundScan.timesWithin(filling.source()
-                    .bounds()
-                    .mapColumns(column -> new Expr.ColumnRef(Measure.TIME, DataType.TIMESTAMP)));
+            TimeRange range = timesOf(filling.source());
             return wiring -> new GapFiller(input.open(wiring)::next, filling.source(), range, wiring.context())::next;
         } else if (node instanceof Rounds rounds) {
             return RoundsOperator.factory(rounds, first);
         } else if (node instanceof Rounds.Kept kept) {
             return wiring -> RoundsOperator.read(kept, wiring);
+        } else if (node instanceof BucketFilling filling) {
+            return fillBuckets(filling, first);
+        } else if (node instanceof PartitionTop top) {
+            Factory input = of(top.input(), first);
+            return wiring -> new TopCandidates(input.open(wiring)::next, top, wiring.context())::next;
         } else if (node instanceof HashJoin
                 || node instanceof Concatenation
                 || node instanceof Spool
@@ -134,6 +142,26 @@ final class Operators {
             return new WindowRunner(rows::next, columns, names, wiring.context().operatorShare(), wiring.context())
                     ::next;
         };
+    }
+
+    private static Factory fillBuckets(BucketFilling node, QueryInputs first) {
+        Factory input = of(node.input(), first);
+        Factory bySorting = of(node.bySorting(), first);
+        TimeRange range = timesOf(node.fill());
+        return wiring -> {
+            Operator rows = input.open(wiring);
+            return RowStream.later(() -> BucketFiller.start(
+                    rows::next,
+                    node,
+                    range,
+                    all -> wiring.withOnlySpool(BucketFilling.SPOOL, all).start(bySorting)::next,
+                    wiring.context()))::next;
+        };
+    }
+
+    private static TimeRange timesOf(GapFill fill) {
+        return BoundScan.timesWithin(
+                fill.bounds().mapColumns(column -> new Expr.ColumnRef(Measure.TIME, DataType.TIMESTAMP)));
     }
 
     /** One operator is both the exchange and the final aggregation. */

@@ -37,6 +37,11 @@ record Wiring(
         return new Wiring(inputs.with(parameter), context, partials, narrowed, spools, spoolOwner);
     }
 
+    /** For a part of the run that reads nothing but these rows. */
+    Wiring withOnlySpool(int id, SpillFile.Stream rows) {
+        return new Wiring(inputs, context, partials, narrowed, Map.of(id, rows), spoolOwner);
+    }
+
     /** For a part of the run, which can narrow scans without that lasting, and {@link #free} its memory. */
     Wiring branch() {
         return new Wiring(inputs, context.branch(), partials, new IdentityHashMap<>(narrowed), spools, spoolOwner);

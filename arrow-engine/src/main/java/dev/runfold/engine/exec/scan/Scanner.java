@@ -41,6 +41,9 @@ public final class Scanner {
     private final Account account;
     private final Runnable checkpoint;
     private final int runRows;
+    /** The most stored rows of a run whose blocks are cut by the range. */
+    private final int cutRunRows;
+
     private final BlockReader reader;
     private final BlockList list;
     private final BlockRun run;
@@ -65,7 +68,8 @@ public final class Scanner {
         this.checkpoint = checkpoint;
         onlyLatest = plan.measure().kind().keepsOnlyLatest();
         keepsSuperseded = !plan.measure().kind().replacesRows();
-        runRows = (int) Math.max(1, Math.min(RUN_ROWS, Batch.FULL_BYTES / Math.max(1, widestRow(plan))));
+        cutRunRows = (int) Math.max(1, Math.min(Batch.MAX_ROWS, Batch.FULL_BYTES / Math.max(1, widestRow(plan))));
+        runRows = Math.min(RUN_ROWS, cutRunRows);
         long series = plan.series().getLongCardinality();
         long likelyBlocks = Math.min(series * plan.parts().size(), Math.max(series, ENOUGH_LISTED));
         int capacity = (int) Math.max(1, Math.min(likelyBlocks, Math.min(MOST_LISTED, runRows)));
@@ -175,9 +179,29 @@ public final class Scanner {
 
     /** Where a run that starts at {@code from} has to end if its rows are to be selected; at most {@code to}. */
     public int endOfRun(int from, int to) {
+        if (list.firstTime(from) < range.first() || list.lastTime(from) > range.last()) {
+            return endOfCutRun(from, to);
+        }
         int end = from + 1;
         for (int rows = list.rows(from); end < to && rows + list.rows(end) <= runRows; end++) {
             rows += list.rows(end);
+        }
+        return end;
+    }
+
+    /** Blocks that the range cuts count with the share of their time that is in it. */
+    private int endOfCutRun(int from, int to) {
+        double rows = 0;
+        int end = from;
+        for (int stored = 0; end < to; end++) {
+            double first = (double) list.firstTime(end);
+            double last = (double) list.lastTime(end);
+            double inside = Math.min(last, (double) range.last()) - Math.max(first, (double) range.first());
+            rows += list.rows(end) * (Math.max(0, inside) + 1) / (last - first + 1);
+            stored += list.rows(end);
+            if (end > from && (rows > runRows || stored > cutRunRows)) {
+                break;
+            }
         }
         return end;
     }

@@ -5,6 +5,7 @@ import dev.runfold.memory.Account;
 import dev.runfold.memory.Batch;
 import dev.runfold.memory.ColumnVector;
 import dev.runfold.memory.LongArray;
+import dev.runfold.memory.LongRuns;
 import dev.runfold.memory.RowSorter;
 import java.util.Arrays;
 import java.util.function.IntBinaryOperator;
@@ -36,11 +37,19 @@ final class RadixSorter {
     private int[] counts = {};
     private int comparisons;
 
+    private final LongRuns runs;
+    /** The columns of the first keys, as far as they are text. */
+    private final ColumnVector[] leading;
+
+    private int[] rankedRuns = {};
+
     RadixSorter(RowOrder order, Account account, Runnable checkpoint) {
         this.order = order;
         this.account = account;
         this.checkpoint = checkpoint;
         mergeSort = new RowSorter(account);
+        runs = new LongRuns(account);
+        leading = new ColumnVector[order.leadingTextKeys()];
         entries = new LongArray(account);
         spare = new LongArray(account);
     }
@@ -61,8 +70,44 @@ final class RadixSorter {
             rows[row] = row;
         }
         columns = batch.columns();
-        sort(0, batch.rows(), 0, 0);
+        if (!sortRuns(batch.rows())) {
+            sort(0, batch.rows(), 0, 0);
+        }
         return rows;
+    }
+
+    /** Puts the batch that was just sorted in its order, so that the row numbers become 0, 1, 2 and so on. */
+    void move(Batch batch) {
+        for (ColumnVector column : batch.columns()) {
+            column.permute(rows, entries);
+        }
+        Arrays.setAll(rows, row -> row);
+    }
+
+    /** If the leading keys are text that comes in long runs, as series tags do, sorts those runs, and then each by the other keys. */
+    private boolean sortRuns(int count) {
+        for (int key = 0; key < leading.length; key++) {
+            leading[key] = order.column(columns, key);
+        }
+        if (leading.length == 0 || !runs.find(leading, leading.length, 0, count)) {
+            return false;
+        }
+        int[] starts = runs.starts();
+        rankedRuns = account.grow(rankedRuns, runs.count());
+        Arrays.setAll(rankedRuns, run -> run);
+        IntBinaryOperator byLeading = (a, b) -> order.compare(columns, starts[a], columns, starts[b], leading.length);
+        mergeSort.sort(rankedRuns, 0, runs.count(), byLeading);
+        for (int nth = 0, from = 0, to = 0; nth < runs.count(); nth++) {
+            int run = rankedRuns[nth];
+            for (int row = starts[run]; row < starts[run + 1]; row++) {
+                rows[to++] = row;
+            }
+            if (nth + 1 == runs.count() || byLeading.applyAsInt(run, rankedRuns[nth + 1]) != 0) {
+                sort(from, to, leading.length, 0);
+                from = to;
+            }
+        }
+        return true;
     }
 
     /** Sorts a range whose rows tie in all keys before {@code key}, and in that key's first {@code offset} bytes. */

@@ -22,6 +22,11 @@ public final class SortBuffer implements AutoCloseable {
     /** However small the share, rows are taken in this many at a time. */
     private static final int FEWEST_RUN_ROWS = 256;
 
+    /** Of so many rows one column fits in the processor's caches, but all do not. They are put in order a column at a time. */
+    private static final int FEWEST_MOVED_ROWS = 1 << 14;
+
+    private static final int MOST_MOVED_ROWS = 1 << 17;
+
     private final List<DataType> types;
     private final RowOrder order;
     private final long limit;
@@ -30,6 +35,9 @@ public final class SortBuffer implements AutoCloseable {
     private final QueryContext context;
     private final Runnable checkpoint;
     private final int fixedRowBytes;
+    /** Whether rows with equal text are unlikely to end up side by side, so that sharing its bytes would not pay. */
+    private final boolean scattersText;
+
     private Account account;
     private RadixSorter sorter;
     private Batch rows;
@@ -62,6 +70,7 @@ public final class SortBuffer implements AutoCloseable {
         this.checkpoint = checkpoint;
         order = new RowOrder(keys);
         fixedRowBytes = types.size() * Long.BYTES;
+        scattersText = !keys.get(0).expr().type().isBytes();
         account = context.budget().account(consumer);
         openArrays();
     }
@@ -117,6 +126,9 @@ public final class SortBuffer implements AutoCloseable {
     public void sort() {
         if (runs == null) {
             sorted = sorter.sort(rows);
+            if (rows.rows() <= Math.min(limit, MOST_MOVED_ROWS) && rows.rows() >= FEWEST_MOVED_ROWS) {
+                sorter.move(rows);
+            }
             return;
         }
         spill(true);
@@ -136,7 +148,11 @@ public final class SortBuffer implements AutoCloseable {
             return false;
         }
         end = rows.fit(sorted, (int) taken, end, maxBytes);
-        out.append(rows, sorted, (int) taken, end);
+        if (scattersText) {
+            out.appendFlat(rows, sorted, (int) taken, end);
+        } else {
+            out.append(rows, sorted, (int) taken, end);
+        }
         taken = end;
         return true;
     }

@@ -10,7 +10,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Merges sorted sources with a tree of losers; of rows that tie, the earlier source's come first. Rows are copied in
- * stretches of one source, and then put in order a column at a time.
+ * stretches of one source, and then put in order a column at a time. Where a source gives many rows in turn, as a shard does
+ * with the rows of one time, they are found by a search and copied straight to their place.
  */
 public final class SortedMerge {
     /** Sorted rows. */
@@ -19,6 +20,8 @@ public final class SortedMerge {
         @Nullable
         Batch next();
     }
+
+    private static final int FEWEST_ROWS_PER_TURN = 32;
 
     private final RowOrder order;
     private final Account account;
@@ -33,13 +36,16 @@ public final class SortedMerge {
     private int[] identity = {};
     private final LongArray scratch;
     private boolean started;
+    private boolean turnsAreLong;
 
     private static final class Cursor {
         final Source source;
         Batch batch = new Batch(new ColumnVector[0], 0);
         final LongArray prefixes;
         boolean ended;
-        boolean hasBytes;
+        /** A bound on the bytes of one row's values. */
+        long widestRow;
+
         int row;
         /** The batch's rows from here up to {@link #row} have a place in the output, but are not copied yet. */
         int copied;
@@ -71,6 +77,66 @@ public final class SortedMerge {
             tree[0] = play(1);
             started = true;
         }
+        int turns = turnsAreLong ? takeTurns(out, maxRows, maxBytes) : takeRows(out, maxRows, maxBytes);
+        turnsAreLong = out.rows() >= (long) turns * FEWEST_ROWS_PER_TURN;
+        return out.rows() > 0;
+    }
+
+    /** Returns the number of turns. It stops early if they are too many. */
+    private int takeTurns(Batch out, int maxRows, long maxBytes) {
+        int turns = 0;
+        long bytes = 0;
+        for (int winner = tree[0];
+                out.rows() < maxRows
+                        && bytes < maxBytes
+                        && turns <= maxRows / FEWEST_ROWS_PER_TURN
+                        && !cursors[winner].ended;
+                winner = replay(winner), turns++) {
+            Cursor cursor = cursors[winner];
+            int from = cursor.row;
+            long room = Math.min(maxRows - out.rows(), (maxBytes - bytes - 1) / Math.max(1, cursor.widestRow) + 1);
+            int to = endOfTurn(winner, (int) Math.min(cursor.batch.rows(), from + room));
+            out.append(cursor.batch, from, to);
+            bytes += (to - from) * cursor.widestRow;
+            cursor.copied = to;
+            if (to < cursor.batch.rows()) {
+                moveTo(winner, to);
+            } else {
+                advance(winner);
+            }
+        }
+        return turns;
+    }
+
+    /** The end of the winner's rows that precede those of all other sources; at most {@code limit}. It moves the winner about. */
+    private int endOfTurn(int winner, int limit) {
+        int rival = -1;
+        for (int node = (winner + cursors.length) >>> 1; node > 0; node >>>= 1) {
+            rival = rival < 0 || precedes(tree[node], rival) ? tree[node] : rival;
+        }
+        int low = rival < 0 ? limit : cursors[winner].row + 1;
+        for (int high = limit, step = 1; low < high; step = Math.min(2 * step, limit)) {
+            int tried = Math.min(low + step - 1, (low + high) >>> 1);
+            moveTo(winner, tried);
+            if (precedes(winner, rival)) {
+                low = tried + 1;
+            } else {
+                high = tried;
+            }
+        }
+        return low;
+    }
+
+    private void moveTo(int source, int row) {
+        cursors[source].row = row;
+        heads[source] = cursors[source].prefixes.get(row);
+    }
+
+    /** Returns the number of turns. */
+    private int takeRows(Batch out, int maxRows, long maxBytes) {
+        long shortRow = maxBytes / Math.max(1, maxRows);
+        int turns = 0;
+        int last = -1;
         int count = 0;
         long bytes = 0;
         for (int winner = tree[0];
@@ -82,7 +148,9 @@ public final class SortedMerge {
             }
             places[count] = cursor.lastOutput;
             cursor.lastOutput = count++;
-            bytes += cursor.hasBytes ? cursor.batch.valueBytes(cursor.row) : 0;
+            turns += winner == last ? 0 : 1;
+            last = winner;
+            bytes += cursor.widestRow <= shortRow ? cursor.widestRow : cursor.batch.valueBytes(cursor.row);
             if (++cursor.row < cursor.batch.rows()) {
                 heads[winner] = cursor.prefixes.get(cursor.row);
             } else {
@@ -97,7 +165,7 @@ public final class SortedMerge {
         for (ColumnVector column : out.columns()) {
             column.permute(places, scratch);
         }
-        return count > 0;
+        return turns;
     }
 
     private void copy(Cursor cursor, Batch out) {
@@ -124,7 +192,7 @@ public final class SortedMerge {
             return;
         }
         cursor.batch = batch;
-        cursor.hasBytes = batch.hasByteColumns();
+        cursor.widestRow = batch.widestRow();
         identity = account.identity(identity, batch.rows());
         cursor.prefixes.reset(batch.rows());
         order.prefixes(batch.columns(), 0, 0, identity, 0, batch.rows(), cursor.prefixes);

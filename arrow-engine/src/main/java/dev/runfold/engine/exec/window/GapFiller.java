@@ -1,21 +1,17 @@
 package dev.runfold.engine.exec.window;
 
-import com.google.common.math.LongMath;
 import dev.runfold.engine.catalog.TimeRange;
 import dev.runfold.engine.exec.QueryContext;
 import dev.runfold.engine.exec.RowStream;
 import dev.runfold.engine.expr.Buckets;
 import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.plan.logical.GapFill;
-import dev.runfold.error.ErrorCode;
-import dev.runfold.error.RunfoldException;
 import dev.runfold.memory.Account;
 import dev.runfold.memory.Batch;
 import dev.runfold.memory.ColumnVector;
 import dev.runfold.memory.DataType;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Locale;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -24,8 +20,7 @@ import org.jspecify.annotations.Nullable;
  * rows, to find the ends that the range leaves open and to refuse too large a fill before it makes a row.
  */
 public final class GapFiller implements RowStream {
-    private static final String CONSUMER = "the gap fill";
-    private static final long MOST_ADDED_ROWS = 100_000_000;
+    static final String CONSUMER = "the gap fill";
 
     private final PagedRows pages;
     private final PagedRows.Cursor cursor;
@@ -103,20 +98,9 @@ public final class GapFiller implements RowStream {
         if (earliest > latest) {
             return;
         }
-        first = buckets.ordinal(range.first() == Long.MIN_VALUE ? earliest : range.first());
-        last = buckets.ordinal(range.last() == Long.MAX_VALUE ? latest : range.last());
-        double each = (double) LongMath.saturatedSubtract(last, first) + 1;
-        if (each * (double) groups - (double) rows > MOST_ADDED_ROWS) {
-            throw new RunfoldException(
-                    ErrorCode.LIMIT_EXCEEDED,
-                    String.format(
-                            Locale.ROOT,
-                            "the gap fill would give %,d %s %,.0f buckets, and may add at most %,d rows; widen the buckets, or narrow the range of time",
-                            groups,
-                            groups == 1 ? "group" : "groups",
-                            each,
-                            MOST_ADDED_ROWS));
-        }
+        FilledBuckets filled = FilledBuckets.of(buckets, range, new TimeRange(earliest, latest), groups, rows);
+        first = filled.first();
+        last = filled.last();
     }
 
     /** Lists the next rows that come from one page, each as a row of it or an empty bucket of that row's group. */

@@ -244,9 +244,12 @@ final class PagedRows implements AutoCloseable {
             if (size > 0 && !values.same(0, lastRow.column(key), 0)) {
                 marks.set(0, mark);
             }
-            for (int row = 1; row < page.rows(); row++) {
-                if ((values.hasNulls() || values.word(row) != values.word(row - 1))
-                        && !values.same(row, values, row - 1)) {
+            LongArray words = values.words();
+            boolean hasNulls = values.hasNulls();
+            boolean wordsTell = !hasNulls && !values.type().isBytes() && values.type() != DataType.FLOAT;
+            for (int row = 1, rows = page.rows(); row < rows; row++) {
+                if ((hasNulls || words.get(row) != words.get(row - 1))
+                        && (wordsTell || !values.same(row, values, row - 1))) {
                     marks.set(row, mark);
                 }
             }

@@ -6,7 +6,10 @@ import dev.runfold.engine.exec.RowStream;
 import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.expr.Selector;
 import dev.runfold.engine.expr.SortKey;
-import dev.runfold.engine.function.aggregate.AggregateCall;
+import dev.runfold.engine.function.aggregate.Accumulator;
+import dev.runfold.engine.function.aggregate.AggregateFunction;
+import dev.runfold.engine.function.aggregate.Counting;
+import dev.runfold.engine.function.aggregate.FrameKernel;
 import dev.runfold.engine.function.aggregate.SlidingState;
 import dev.runfold.engine.function.aggregate.StateLayout;
 import dev.runfold.engine.function.window.WindowCall;
@@ -20,6 +23,7 @@ import dev.runfold.memory.ColumnVector;
 import dev.runfold.memory.DataType;
 import dev.runfold.memory.LongArray;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -37,6 +41,7 @@ public final class WindowRunner implements RowStream, AutoCloseable {
     private final List<Call> calls = new ArrayList<>();
     private final long[] ends;
     private final int width;
+    private final boolean needsPeers;
     private final Batch out;
     private final @Nullable Selector selector;
     private final Batch kept;
@@ -53,11 +58,15 @@ public final class WindowRunner implements RowStream, AutoCloseable {
     public WindowRunner(
             RowStream input, WindowColumns window, Supplier<List<String>> names, long share, QueryContext context) {
         List<DataType> types = Lists.transform(window.columns(), Expr::type);
+        needsPeers = window.calls().stream()
+                .anyMatch(call -> call instanceof WindowCall.Positional
+                        || call.frame().byRange()
+                        || call.frame().exclusion() != WindowFrame.Exclusion.NO_OTHERS);
         pages = new PagedRows(
                 input,
                 types,
                 WindowColumns.indexes(window.partition()),
-                WindowColumns.indexes(Lists.transform(window.order(), SortKey::expr)),
+                WindowColumns.indexes(needsPeers ? Lists.transform(window.order(), SortKey::expr) : List.of()),
                 share,
                 CONSUMER,
                 context);
@@ -73,27 +82,9 @@ public final class WindowRunner implements RowStream, AutoCloseable {
         kept = Batch.empty(window.types(), account);
         selected = account.grow(new int[0], pages.pageRows());
         for (WindowCall call : window.calls()) {
-            WindowEvaluator evaluator;
-            if (call instanceof WindowCall.Positional positional) {
-                evaluator = positional.function().evaluator(positional, pages::cursor);
-            } else {
-                AggregateCall aggregate = ((WindowCall.Aggregate) call).call();
-                StateLayout layout = StateLayout.of(List.of(aggregate), names);
-                Kernels kernels = Kernels.create(context.tuning().simd());
-                SlidingState sliding = moves(call.frame(), window) && aggregate.argument() instanceof Expr.ColumnRef
-                        ? aggregate.function().slidingState(aggregate, account)
-                        : null;
-                FramePieces pieces = new FramePieces(call.frame().exclusion(), pages.pageRows(), account);
-                if (sliding != null) {
-                    evaluator = new FrameSlide(sliding, ((Expr.ColumnRef) aggregate.argument()).index(), pieces, pages);
-                } else if (!aggregate.function().hasSmallState()) {
-                    evaluator = new FrameFold(layout, pieces, pages, types, kernels, account, context);
-                } else {
-                    evaluator = pieces.count() == 1
-                            ? new FrameTree(layout, pages, kernels, account)
-                            : new FrameForest(layout, pieces, pages, kernels, account);
-                }
-            }
+            WindowEvaluator evaluator = call instanceof WindowCall.Positional positional
+                    ? positional.function().evaluator(positional, pages::cursor)
+                    : evaluator((WindowCall.Aggregate) call, window, names, context);
             calls.add(new Call(
                     new FrameBound(call.frame(), false, window.order(), pages, account),
                     new FrameBound(call.frame(), true, window.order(), pages, account),
@@ -147,6 +138,30 @@ public final class WindowRunner implements RowStream, AutoCloseable {
         return out;
     }
 
+    private WindowEvaluator evaluator(
+            WindowCall.Aggregate call, WindowColumns window, Supplier<List<String>> names, QueryContext context) {
+        AggregateFunction function = call.call().function();
+        StateLayout layout = StateLayout.of(List.of(call.call()), names);
+        Kernels kernels = Kernels.create(context.tuning().simd());
+        Expr.ColumnRef moving =
+                moves(call.frame(), window) && call.call().argument() instanceof Expr.ColumnRef column ? column : null;
+        SlidingState sliding = moving == null ? null : function.slidingState(call.call(), account);
+        FramePieces pieces = new FramePieces(call.frame().exclusion(), pages.pageRows(), account);
+        if (moving != null && sliding != null) {
+            return new FrameSlide(sliding, moving.index(), pieces, pages);
+        } else if (!function.hasSmallState()) {
+            return new FrameFold(
+                    layout, pieces, pages, Lists.transform(window.columns(), Expr::type), kernels, account, context);
+        } else if (pieces.count() > 1) {
+            return new FrameForest(layout, pieces, pages, kernels, account);
+        }
+        FrameTree tree = new FrameTree(layout, pages, kernels, account);
+        FrameKernel kernel = function.frameKernel(new Accumulator.Context(account, kernels, Counting.VALUES));
+        return moving == null || moving.type().isBytes() || kernel == null
+                ? tree
+                : new FrameScan(kernel, moving, tree, pages, account);
+    }
+
     /** Whether the rows of a partition can have different frames. */
     private static boolean moves(WindowFrame frame, WindowColumns window) {
         if (frame.exclusion() != WindowFrame.Exclusion.NO_OTHERS) {
@@ -161,21 +176,25 @@ public final class WindowRunner implements RowStream, AutoCloseable {
     private void locate() {
         int count = rows.batch.rows();
         LongArray marks = current.marks();
-        for (int row = 0; row < count; row++, position++) {
-            if (position == partitionEnd) {
-                partitionStart = position;
-                partitionEnd = partitions.next(position, PagedRows.STARTS_PARTITION);
+        for (int row = 0, end; row < count; row = end) {
+            if (position + row == partitionEnd) {
+                partitionStart = partitionEnd;
+                partitionEnd = partitions.next(partitionStart, PagedRows.STARTS_PARTITION);
             }
-            if (position == peerEnd) {
-                peerStart = position;
+            end = (int) Math.min(count, partitionEnd - position);
+            Arrays.fill(rows.partitionStarts, row, end, partitionStart);
+            Arrays.fill(rows.partitionEnds, row, end, partitionEnd);
+        }
+        for (int row = 0; row < count && needsPeers; row++) {
+            if (position + row == peerEnd) {
+                peerStart = peerEnd;
                 peerEnd = row + 1 < count && marks.get(row + 1) != 0
-                        ? position + 1
-                        : peers.next(position, PagedRows.STARTS_PEERS);
+                        ? peerStart + 1
+                        : peers.next(peerStart, PagedRows.STARTS_PEERS);
             }
-            rows.partitionStarts[row] = partitionStart;
-            rows.partitionEnds[row] = partitionEnd;
             rows.peerStarts[row] = peerStart;
             rows.peerEnds[row] = peerEnd;
         }
+        position += count;
     }
 }

@@ -143,6 +143,11 @@ public abstract class AggregateFunction {
         return null;
     }
 
+    /** What answers short frames of an argument that has no byte type faster than merging states does; null if nothing. */
+    public @Nullable FrameKernel frameKernel(Accumulator.Context context) {
+        return null;
+    }
+
     /** Whether it only tells values apart, so that dictionary codes will do in their place. */
     public boolean onlyComparesValues() {
         return false;

@@ -19,6 +19,11 @@ final class Avg extends StatisticFunction {
     }
 
     @Override
+    public FrameKernel frameKernel(Accumulator.Context context) {
+        return new FrameSums(true, context);
+    }
+
+    @Override
     void finish(Statistics state, StateLayout.Answer answer, int[] groups, ColumnVector counts, ColumnVector out) {
         Sums sums = state.sums();
         LongArray words = out.reset(counts.size());

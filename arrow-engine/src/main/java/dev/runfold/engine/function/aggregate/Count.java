@@ -56,6 +56,11 @@ final class Count extends StatisticFunction {
     }
 
     @Override
+    public FrameKernel frameKernel(Accumulator.Context context) {
+        return FrameKernel.ofCounts(context.account());
+    }
+
+    @Override
     void finish(Statistics state, StateLayout.Answer answer, int[] groups, ColumnVector counts, ColumnVector out) {
         out.reset(counts.size()).set(0, counts.words(), 0, counts.size());
     }

@@ -5,6 +5,7 @@ import dev.runfold.engine.expr.Operand;
 import dev.runfold.engine.function.Parameter;
 import dev.runfold.engine.function.Signature;
 import dev.runfold.engine.function.aggregate.StateSpec.PartialField;
+import dev.runfold.engine.kernel.Kernels;
 import dev.runfold.frame.generated.Role;
 import dev.runfold.memory.Account;
 import dev.runfold.memory.ColumnVector;
@@ -74,7 +75,7 @@ final class Covariance extends AggregateFunction {
 
     @Override
     Accumulator accumulator(StateSpec state, Accumulator.Context context) {
-        return new Pairs(state.inputs(), context.account());
+        return new Pairs(state.inputs(), context.account(), context.kernels());
     }
 
     /** One group's state while it is worked on. */
@@ -109,6 +110,16 @@ final class Covariance extends AggregateFunction {
             x.add(wordOfX);
             followScales();
             products.addProduct(y.difference, x.difference);
+        }
+
+        /** As {@link Moments#setTo}. */
+        boolean setTo(long[] ys, long[] xs, int from, int to, Kernels kernels) {
+            if (!y.setTo(ys, from, to, kernels) || !x.setTo(xs, from, to, kernels)) {
+                return false;
+            }
+            y.sumProducts(ys, x, xs, from, to, products);
+            exponent = y.exponent() + x.exponent();
+            return true;
         }
 
         /** Spoils the other. */
@@ -161,9 +172,14 @@ final class Covariance extends AggregateFunction {
         private final Operand[] inputs;
         private final Pair pair;
         private final Pair other;
+        private final Account account;
+        private final Kernels kernels;
+        private long[] wordsOfY = {};
 
-        Pairs(List<Expr> inputs, Account account) {
+        Pairs(List<Expr> inputs, Account account, Kernels kernels) {
             super(WORDS, account);
+            this.account = account;
+            this.kernels = kernels;
             this.inputs = Operand.of(inputs, account);
             pair = new Pair(inputs);
             other = new Pair(inputs);
@@ -173,9 +189,20 @@ final class Covariance extends AggregateFunction {
         public void fold(RowSource rows, Spans spans) {
             ColumnVector ys = rows.values(inputs[0]);
             ColumnVector xs = rows.values(inputs[1]);
+            long[] wordsOfX = null;
+            if (!spans.byRow && !ys.hasNulls() && !xs.hasNulls()) {
+                int count = spans.end(spans.count - 1);
+                wordsOfY = account.grow(wordsOfY, count);
+                ys.words().get(0, wordsOfY, 0, count);
+                wordsOfX = kernels.load(xs.words(), count);
+            }
             LongArray[] words = words();
             for (int span = 0, row = 0; span < spans.count; span++) {
                 pair.load(words, spans.groups[span]);
+                if (wordsOfX != null && other.setTo(wordsOfY, wordsOfX, row, spans.end(span), kernels)) {
+                    pair.merge(other);
+                    row = spans.end(span);
+                }
                 for (int end = spans.end(span); row < end; row++) {
                     if (!ys.isNull(row) && !xs.isNull(row)) {
                         pair.add(ys.word(row), xs.word(row));

@@ -44,8 +44,14 @@ final class IntSums implements Sums {
         return headers.isWithin(NARROW);
     }
 
+    /** Whether no sum of some of the first {@code count} values can overflow. */
+    static boolean areNarrow(long[] values, int count, Kernels kernels) {
+        long most = Long.MAX_VALUE / Math.max(1, count);
+        return kernels.min(values, 0, count) >= -most && kernels.max(values, 0, count) <= most;
+    }
+
     @Override
-    public void fold(long[] values, Spans spans, boolean narrow) {
+    public void fold(long[] values, Spans spans, boolean knownNarrow) {
         LongArray sums = wrapped.words();
         int[] groups = spans.groups;
         int[] ends = spans.ends;
@@ -56,6 +62,7 @@ final class IntSums implements Sums {
             }
             return;
         }
+        boolean narrow = knownNarrow || areNarrow(values, ends[count - 1], kernels);
         if (narrow && ends[count - 1] < count * SHORT_SPAN) {
             foldShortSpans(values, spans, sums);
             return;

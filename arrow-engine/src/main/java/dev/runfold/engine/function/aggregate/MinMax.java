@@ -60,6 +60,11 @@ final class MinMax extends StatisticFunction {
     }
 
     @Override
+    public FrameKernel frameKernel(Accumulator.Context context) {
+        return new FrameExtremes(part() == Statistics.Part.MAX, context);
+    }
+
+    @Override
     void finish(Statistics state, StateLayout.Answer answer, int[] groups, ColumnVector counts, ColumnVector out) {
         (part() == Statistics.Part.MAX ? state.greatest() : state.least()).write(groups, counts, out);
     }

@@ -1,10 +1,12 @@
 package dev.runfold.engine.function.aggregate;
 
 import dev.runfold.engine.function.aggregate.StateSpec.PartialField;
+import dev.runfold.engine.kernel.Kernels;
 import dev.runfold.frame.generated.Role;
 import dev.runfold.memory.DataType;
 import dev.runfold.memory.LongArray;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 
@@ -24,7 +26,9 @@ final class Moments {
     static final int WORDS = 7;
 
     /** This many squares of 20 bits fit the 53 bits of a float. */
-    static final int MOST_AT_ONCE = 1 << 13;
+    private static final int MOST_AT_ONCE = 1 << 13;
+
+    private static final int FEWEST_AT_ONCE = 16;
 
     /** Differences are multiplied by 2 to this power, 0 or its negative, so that their squares neither vanish nor overflow. */
     private static final int STEP = 600;
@@ -39,6 +43,7 @@ final class Moments {
     final DoubleDouble difference = new DoubleDouble();
 
     long count;
+    private final double[] splitSums = new double[4];
     private final boolean integers;
     private final int first;
 
@@ -47,6 +52,8 @@ final class Moments {
 
     /** The place of its scale in {@link #SCALES}. */
     private int shrinks;
+    /** Adding this to a difference of the last {@link #setTo}, and taking it away again, leaves the top bits. */
+    private double rounder;
 
     /** Its words start at {@code first} among those of a state. */
     Moments(DataType type, int first) {
@@ -92,23 +99,28 @@ final class Moments {
     }
 
     /**
-     * Becomes the state of some values, at most {@link #MOST_AT_ONCE}, in far less time than adding each takes; false if they
-     * are too large or small for that. Each difference is cut into its top 20 bits, whose sums and squares add up exactly,
-     * and a rest whose rounding does not show.
+     * Becomes the state of some values in far less time than adding each takes; false if they
+     * are too many or few, or too large or small, for that. Each difference is cut into its top 20 bits, whose sums and squares add up exactly,
+     * and a rest whose rounding does not show. If it returns true, it may have spoilt the words.
      */
-    boolean setTo(LongArray words, int from, int to) {
-        long least = Long.MAX_VALUE;
-        long greatest = Long.MIN_VALUE;
-        long signs = 0;
-        long magnitude = integers ? -1 : Long.MAX_VALUE;
-        for (int at = from; at < to; at++) {
-            least = Math.min(least, words.get(at) & magnitude);
-            greatest = Math.max(greatest, words.get(at) & magnitude);
-            signs |= words.get(at) ^ words.get(from);
+    boolean setTo(long[] words, int from, int to, Kernels kernels) {
+        if (to - from < FEWEST_AT_ONCE || to - from > MOST_AT_ONCE) {
+            return false;
+        }
+        long least = kernels.min(words, from, to);
+        long greatest = kernels.max(words, from, to);
+        boolean oneSign = (least ^ greatest) >= 0;
+        if (!integers) {
+            // The bits of floats of one sign order as their magnitudes.
+            least &= Long.MAX_VALUE;
+            greatest &= Long.MAX_VALUE;
+            for (int at = from; at < to && !oneSign; at++) {
+                greatest = Math.max(greatest, words[at] & Long.MAX_VALUE);
+            }
         }
         // Floats within a factor of two differ exactly. Others are so far apart that 0 is as good an origin.
-        boolean close = signs >= 0 && Double.longBitsToDouble(greatest) <= 2 * Double.longBitsToDouble(least);
-        origin = integers || close ? words.get(from) : 0;
+        boolean close = oneSign && Double.longBitsToDouble(greatest) <= 2 * Double.longBitsToDouble(least);
+        origin = integers || close ? words[from] : 0;
         double widest = integers
                 ? (greatest - least < 0 ? Double.POSITIVE_INFINITY : (double) (greatest - least))
                 : Double.longBitsToDouble(greatest) - (close ? Double.longBitsToDouble(least) : 0);
@@ -117,28 +129,37 @@ final class Moments {
         }
         count = (long) to - from;
         shrinks = widest == 0 ? 0 : 1;
-        addUpSplit(words, from, to, Math.scalb(1.5, Math.getExponent(widest) + 1 + 52 - 20));
+        for (int at = from; at < to && integers; at++) {
+            words[at] = Double.doubleToRawLongBits((double) (words[at] - origin));
+        }
+        rounder = Math.scalb(1.5, Math.getExponent(widest) + 1 + 52 - 20);
+        Arrays.fill(splitSums, 0);
+        kernels.sumSplit(words, from, to, splitOrigin(), rounder, splitSums);
+        sum.setSum(splitSums[0], splitSums[1]);
+        squares.setSum(splitSums[2], splitSums[3]);
         return true;
     }
 
-    /** Adding {@code rounder} to a difference, and taking it away again, leaves the top bits. */
-    private void addUpSplit(LongArray words, int from, int to, double rounder) {
-        double floatOrigin = Double.longBitsToDouble(origin);
+    /** Sets {@code products} to the sum of the products of the differences, once both are {@link #setTo} these words. */
+    void sumProducts(long[] words, Moments other, long[] otherWords, int from, int to, DoubleDouble products) {
         double tops = 0;
         double rests = 0;
-        double topSquares = 0;
-        double restSquares = 0;
+        double own = splitOrigin();
+        double others = other.splitOrigin();
         for (int at = from; at < to; at++) {
-            double value =
-                    integers ? (double) (words.get(at) - origin) : Double.longBitsToDouble(words.get(at)) - floatOrigin;
-            double top = (value + rounder) - rounder;
-            tops += top;
-            rests += value - top;
-            topSquares += top * top;
-            restSquares += (value - top) * (value + top);
+            double left = Double.longBitsToDouble(words[at]) - own;
+            double right = Double.longBitsToDouble(otherWords[at]) - others;
+            double leftTop = (left + rounder) - rounder;
+            double rightTop = (right + other.rounder) - other.rounder;
+            tops += leftTop * rightTop;
+            rests += (left - leftTop) * right + leftTop * (right - rightTop);
         }
-        sum.setSum(tops, rests);
-        squares.setSum(topSquares, restSquares);
+        products.setSum(tops, rests);
+    }
+
+    /** Integers are split once they have become their differences. */
+    private double splitOrigin() {
+        return integers ? 0 : Double.longBitsToDouble(origin);
     }
 
     /** The first half of a merge: gives both one scale, and finds the difference between their origins. */

@@ -1,6 +1,7 @@
 package dev.runfold.engine.function.aggregate;
 
 import dev.runfold.engine.expr.Expr;
+import dev.runfold.engine.kernel.Kernels;
 import dev.runfold.memory.Account;
 import dev.runfold.memory.ByteArray;
 import dev.runfold.memory.ColumnVector;
@@ -30,6 +31,7 @@ final class NumberCounts extends ValueCounts {
     private static final int SMALL_TABLE_BITS = 13;
 
     private final boolean floats;
+    private final Kernels kernels;
     private final WordArena arena;
     private final LongArray words;
     private final GroupArray starts;
@@ -47,8 +49,9 @@ final class NumberCounts extends ValueCounts {
     private final LongArray scratch;
     private long[] heapScratch = {};
 
-    NumberCounts(Expr argument, Account account) {
+    NumberCounts(Expr argument, Account account, Kernels kernels) {
         super(argument, account);
+        this.kernels = kernels;
         floats = argument.type() == DataType.FLOAT;
         arena = new WordArena(account);
         words = arena.words;
@@ -83,14 +86,28 @@ final class NumberCounts extends ValueCounts {
 
     @Override
     public void fold(RowSource rows, Spans spans) {
+        BlockRows run = rows.asBlocks();
+        long[] decoded = run == null ? null : run.words(argument.column(), kernels);
+        if (decoded != null) {
+            int count = spans.end(spans.count - 1);
+            if (floats) {
+                kernels.makeSortable(decoded, count);
+            }
+            scratch.reset(count);
+            scratch.set(0, decoded, 0, count);
+            addSpans(scratch, spans);
+            return;
+        }
         ColumnVector values = rows.values(argument);
-        boolean asIs = !floats && !values.hasNulls();
-        LongArray in = values.words();
+        if (!floats && !values.hasNulls()) {
+            addSpans(values.words(), spans);
+            return;
+        }
         LongArray own = totals.words();
         for (int span = 0, from = 0; span < spans.count; from = spans.end(span++)) {
-            int count = asIs ? spans.end(span) - from : prepare(values, from, spans.end(span));
+            int count = prepare(values, from, spans.end(span));
             if (count > 0) {
-                add(spans.groups[span], asIs ? in : scratch, asIs ? from : 0, count, FOLD_TEST_BITS);
+                add(spans.groups[span], scratch, 0, count);
                 own.add(spans.groups[span], count);
             }
         }
@@ -99,10 +116,15 @@ final class NumberCounts extends ValueCounts {
     @Override
     long mergePiece(int group, ByteArray piece, int from, int length) {
         int count = length / Long.BYTES - 1;
+        if (piece.getLong(from) == 1 && roomFor(group, count, MERGE_TEST_BITS) > 0) {
+            words.set((int) (starts.get(group) + sizes.get(group)), piece, from + Long.BYTES, count);
+            sizes.words().add(group, count);
+            return count;
+        }
         scratch.reset(count);
         scratch.set(0, piece, from + Long.BYTES, count);
         if (piece.getLong(from) == 1) {
-            add(group, scratch, 0, count, MERGE_TEST_BITS);
+            count(group, scratch, 0, count, 1);
             return count;
         }
         if (stride(group) == 1) {
@@ -236,16 +258,22 @@ final class NumberCounts extends ValueCounts {
         return count;
     }
 
-    private void add(int group, LongArray values, int from, int count, int testBits) {
-        int bits = (int) shapes.get(group);
-        int size = (int) sizes.get(group);
-        if (bits == 0 || (bits > 0 && size + count > 1 << bits)) {
-            bits = makeRoom(group, size + count, testBits);
+    private void addSpans(LongArray values, Spans spans) {
+        LongArray own = totals.words();
+        for (int span = 0, from = 0; span < spans.count; from = spans.end(span++)) {
+            if (spans.end(span) > from) {
+                add(spans.groups[span], values, from, spans.end(span) - from);
+                own.add(spans.groups[span], spans.end(span) - from);
+            }
         }
-        if (bits < 0) {
+    }
+
+    private void add(int group, LongArray values, int from, int count) {
+        if (roomFor(group, count, FOLD_TEST_BITS) < 0) {
             count(group, values, from, from + count, 1);
             return;
         }
+        int size = (int) sizes.get(group);
         int at = (int) starts.get(group) + size;
         if (count == 1) {
             words.set(at, values.get(from));
@@ -253,6 +281,13 @@ final class NumberCounts extends ValueCounts {
             words.set(at, values, from, count);
         }
         sizes.words().set(group, (long) size + count);
+    }
+
+    /** Makes sure that a group can take more values, and returns its shape. */
+    private int roomFor(int group, int count, int testBits) {
+        int bits = (int) shapes.get(group);
+        int needed = (int) sizes.get(group) + count;
+        return bits == 0 || (bits > 0 && needed > 1 << bits) ? makeRoom(group, needed, testBits) : bits;
     }
 
     /** Enlarges a list, or turns it into a table. Returns the new shape. */

@@ -136,7 +136,7 @@ final class OrderStatistic extends AggregateFunction {
         Expr value = state.inputs().get(0);
         return value.type().isBytes()
                 ? new TextCounts(value, context.account())
-                : new NumberCounts(value, context.account());
+                : new NumberCounts(value, context.account(), context.kernels());
     }
 
     @Override

@@ -1,5 +1,6 @@
 package dev.runfold.engine.function.aggregate;
 
+import com.google.common.math.LongMath;
 import dev.runfold.memory.Account;
 import dev.runfold.memory.LongArray;
 import java.util.Arrays;
@@ -11,6 +12,9 @@ import java.util.Arrays;
 final class RankSelector {
     private static final int FEWEST_BITS = 4;
     private static final int MOST_BITS = 11;
+
+    private static final int SAMPLES = 16;
+    private static final int FEWEST_TO_SAMPLE = 256;
 
     private final Account account;
     private long[] weights = {};
@@ -32,8 +36,42 @@ final class RankSelector {
         found = account.grow(found, count);
         binOfRank = account.grow(binOfRank, count);
         System.arraycopy(ranks, 0, found, 0, count);
-        narrow(words, from, to, stride, 0, count);
+        if (to - from < FEWEST_TO_SAMPLE || !narrowBySample(words, from, to, stride, count)) {
+            narrow(words, from, to, stride, 0, count);
+        }
         return found;
+    }
+
+    /**
+     * Lays the bins over the range of a sample, and leaves what lies outside to the first and the last. That spares a pass, and a few
+     * outliers, or floats near 0, do not crowd all other words into one bin. False if the sample's range is too small.
+     */
+    private boolean narrowBySample(LongArray words, int from, int to, int stride, int ranks) {
+        long least = Long.MAX_VALUE;
+        long greatest = Long.MIN_VALUE;
+        for (int nth = 0, step = (to - from) / stride / SAMPLES * stride; nth < SAMPLES; nth++) {
+            least = Math.min(least, words.get(from + nth * step));
+            greatest = Math.max(greatest, words.get(from + nth * step));
+        }
+        if (shift(least, greatest, to - from) == 0) {
+            return false;
+        }
+        long margin = (greatest - least) >>> 2;
+        split(
+                words,
+                from,
+                to,
+                stride,
+                LongMath.saturatedSubtract(least, margin),
+                LongMath.saturatedAdd(greatest, margin),
+                0,
+                ranks);
+        return true;
+    }
+
+    private static int shift(long least, long greatest, int words) {
+        int bits = Math.max(FEWEST_BITS, Math.min(MOST_BITS, Integer.SIZE - 2 - Integer.numberOfLeadingZeros(words)));
+        return Math.max(0, Long.SIZE - Long.numberOfLeadingZeros(greatest - least) - bits);
     }
 
     private void narrow(LongArray words, int from, int to, int stride, int firstRank, int endRank) {
@@ -45,13 +83,15 @@ final class RankSelector {
         }
         if (least == greatest) {
             Arrays.fill(found, firstRank, endRank, least);
-            return;
+        } else {
+            split(words, from, to, stride, least, greatest, firstRank, endRank);
         }
-        int bits =
-                Math.max(FEWEST_BITS, Math.min(MOST_BITS, Integer.SIZE - 1 - Integer.numberOfLeadingZeros(to - from)));
-        int shift = Math.max(0, Long.SIZE - Long.numberOfLeadingZeros(greatest - least) - bits);
-        int bins = (int) ((greatest - least) >>> shift) + 1;
-        weigh(words, from, to, stride, least, shift, bins);
+    }
+
+    private void split(
+            LongArray words, int from, int to, int stride, long least, long greatest, int firstRank, int endRank) {
+        int shift = shift(least, greatest, to - from);
+        weigh(words, from, to, stride, least, greatest, shift);
         long below = 0;
         for (int rank = firstRank, bin = 0; rank < endRank; rank++) {
             while (below + weights[bin] <= found[rank]) {
@@ -63,48 +103,67 @@ final class RankSelector {
         if (shift == 0) {
             return;
         }
-        int end = moveToFront(words, from, to, stride, least, shift, firstRank, endRank);
+        int end = moveToFront(words, from, to, stride, least, greatest, shift, firstRank, endRank);
         for (int rank = firstRank, start = from, next; rank < endRank; rank = next) {
             next = rank + 1;
             while (next < endRank && binOfRank[next] == binOfRank[rank]) {
                 next++;
             }
-            int middle = next == endRank ? end : moveToFront(words, start, end, stride, least, shift, rank, next);
+            int middle =
+                    next == endRank ? end : moveToFront(words, start, end, stride, least, greatest, shift, rank, next);
             narrow(words, start, middle, stride, rank, next);
             start = middle;
         }
     }
 
-    private void weigh(LongArray words, int from, int to, int stride, long least, int shift, int bins) {
+    private static int bin(long word, long least, long greatest, int shift) {
+        return (int) (((word < least ? least : word > greatest ? greatest : word) - least) >>> shift);
+    }
+
+    private void weigh(LongArray words, int from, int to, int stride, long least, long greatest, int shift) {
+        int bins = bin(greatest, least, greatest, shift) + 1;
         weights = account.grow(weights, bins);
         long[] own = weights;
         Arrays.fill(own, 0, bins, 0);
         if (stride == 1) {
             for (int at = from; at < to; at++) {
-                own[(int) ((words.get(at) - least) >>> shift)]++;
+                own[bin(words.get(at), least, greatest, shift)]++;
             }
         } else {
             for (int at = from; at < to; at += 2) {
-                own[(int) ((words.get(at) - least) >>> shift)] += words.get(at + 1);
+                own[bin(words.get(at), least, greatest, shift)] += words.get(at + 1);
             }
         }
     }
 
     /** Moves the words in the bins of some ranks to the front, and returns their end. No count is negative, so -1 marks a bin. */
     private int moveToFront(
-            LongArray words, int from, int to, int stride, long least, int shift, int firstRank, int endRank) {
+            LongArray words,
+            int from,
+            int to,
+            int stride,
+            long least,
+            long greatest,
+            int shift,
+            int firstRank,
+            int endRank) {
         long[] marks = weights;
         for (int rank = firstRank; rank < endRank; rank++) {
             marks[binOfRank[rank]] = -1;
         }
         int end = from;
-        for (int at = from; at < to; at += stride) {
-            if (marks[(int) ((words.get(at) - least) >>> shift)] < 0) {
-                swap(words, at, end);
-                if (stride == 2) {
-                    swap(words, at + 1, end + 1);
+        if (stride == 1) {
+            for (int at = from; at < to; at++) {
+                if (marks[bin(words.get(at), least, greatest, shift)] < 0) {
+                    swap(words, at, end++);
                 }
-                end += stride;
+            }
+        } else {
+            for (int at = from; at < to; at += 2) {
+                if (marks[bin(words.get(at), least, greatest, shift)] < 0) {
+                    swap(words, at, end++);
+                    swap(words, at + 1, end++);
+                }
             }
         }
         for (int rank = firstRank; rank < endRank; rank++) {

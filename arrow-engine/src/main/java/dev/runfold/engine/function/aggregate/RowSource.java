@@ -1,6 +1,7 @@
 package dev.runfold.engine.function.aggregate;
 
 import dev.runfold.engine.expr.Operand;
+import dev.runfold.engine.kernel.Kernels;
 import dev.runfold.memory.ColumnVector;
 import org.jspecify.annotations.Nullable;
 
@@ -8,6 +9,17 @@ import org.jspecify.annotations.Nullable;
 public interface RowSource {
     /** The operand's value in each row. */
     ColumnVector values(Operand operand);
+
+    /** The operand's value in all {@code count} rows, in the window of {@code kernels}; null if any may be null. */
+    default long @Nullable [] wordsWithoutNulls(Operand operand, int count, Kernels kernels) {
+        BlockRows run = asBlocks();
+        long[] words = run == null ? null : run.words(operand.column(), kernels);
+        if (words != null) {
+            return words;
+        }
+        ColumnVector values = values(operand);
+        return values.hasNulls() ? null : kernels.load(values.words(), count);
+    }
 
     /** These rows as stored blocks, whose headers tell things without decoding; null if nothing is known of them. */
     default @Nullable BlockRows asBlocks() {

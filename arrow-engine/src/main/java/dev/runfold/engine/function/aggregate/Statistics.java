@@ -9,7 +9,6 @@ import dev.runfold.frame.generated.Role;
 import dev.runfold.memory.Account;
 import dev.runfold.memory.ColumnVector;
 import dev.runfold.memory.DataType;
-import dev.runfold.memory.Floats;
 import dev.runfold.memory.LongArray;
 import dev.runfold.memory.Validity;
 import java.util.ArrayList;
@@ -115,9 +114,7 @@ final class Statistics implements Accumulator {
             sums.fold(words, spans, run != null && run.holdsInParts(argument, IntSums::isNarrow));
         }
         if (argument.type() == DataType.FLOAT && (least != null || greatest != null)) {
-            for (int row = 0; row < count; row++) {
-                words[row] = Floats.sortable(words[row]);
-            }
+            kernels.makeSortable(words, count);
         }
         if (least != null) {
             least.fold(words, validity, spans);

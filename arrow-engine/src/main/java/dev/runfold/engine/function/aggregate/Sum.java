@@ -34,6 +34,11 @@ final class Sum extends StatisticFunction {
     }
 
     @Override
+    public FrameKernel frameKernel(Accumulator.Context context) {
+        return new FrameSums(false, context);
+    }
+
+    @Override
     void finish(Statistics state, StateLayout.Answer answer, int[] groups, ColumnVector counts, ColumnVector out) {
         Sums sums = state.sums();
         LongArray words = out.reset(counts.size());

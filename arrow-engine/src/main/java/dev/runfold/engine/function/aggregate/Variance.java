@@ -5,6 +5,7 @@ import dev.runfold.engine.expr.Operand;
 import dev.runfold.engine.function.Parameter;
 import dev.runfold.engine.function.Signature;
 import dev.runfold.engine.function.aggregate.StateSpec.PartialField;
+import dev.runfold.engine.kernel.Kernels;
 import dev.runfold.memory.Account;
 import dev.runfold.memory.ColumnVector;
 import dev.runfold.memory.DataType;
@@ -48,18 +49,19 @@ final class Variance extends AggregateFunction {
 
     @Override
     Accumulator accumulator(StateSpec state, Accumulator.Context context) {
-        return new Deviations(state.inputs().get(0), context.account());
+        return new Deviations(state.inputs().get(0), context.account(), context.kernels());
     }
 
     private static final class Deviations extends WordStates {
-        private static final int FEWEST_AT_ONCE = 16;
 
         private final Operand argument;
+        private final Kernels kernels;
         private final Moments moments;
         private final Moments other;
 
-        Deviations(Expr argument, Account account) {
+        Deviations(Expr argument, Account account, Kernels kernels) {
             super(Moments.WORDS, account);
+            this.kernels = kernels;
             this.argument = new Operand(argument, account);
             moments = new Moments(argument.type(), 0);
             other = new Moments(argument.type(), 0);
@@ -67,20 +69,23 @@ final class Variance extends AggregateFunction {
 
         @Override
         public void fold(RowSource rows, Spans spans) {
-            ColumnVector values = rows.values(argument);
+            long[] window = spans.byRow ? null : rows.wordsWithoutNulls(argument, spans.end(spans.count - 1), kernels);
+            ColumnVector values = null;
             LongArray[] words = words();
             for (int span = 0, row = 0; span < spans.count; span++) {
                 moments.load(words, spans.groups[span]);
                 int end = spans.end(span);
-                if (end - row >= FEWEST_AT_ONCE
-                        && end - row <= Moments.MOST_AT_ONCE
-                        && !values.hasNulls()
-                        && other.setTo(values.words(), row, end)) {
+                if (window != null && other.setTo(window, row, end, kernels)) {
                     moments.align(other);
                     moments.absorb(other);
                     row = end;
                 }
                 for (; row < end; row++) {
+                    if (window != null) {
+                        moments.add(window[row]);
+                        continue;
+                    }
+                    values = values == null ? rows.values(argument) : values;
                     if (!values.isNull(row)) {
                         moments.add(values.word(row));
                     }

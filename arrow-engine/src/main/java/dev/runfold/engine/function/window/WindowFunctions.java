@@ -10,6 +10,7 @@ import org.jspecify.annotations.Nullable;
 /** The registry of window functions. Any aggregate can stand before OVER too. */
 public final class WindowFunctions {
     public static final WindowFunction ROW_NUMBER = Ranking.ROW_NUMBER;
+    public static final WindowFunction RANK = Ranking.RANK;
     public static final WindowFunction LAST_VALUE = OtherRow.LAST_VALUE;
 
     /** What INTERPOLATE becomes. SQL cannot call it with OVER. */

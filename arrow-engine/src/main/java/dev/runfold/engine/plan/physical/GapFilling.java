@@ -8,6 +8,10 @@ import java.util.List;
 public record GapFilling(PhysicalPlan input, GapFill source, Ordering ordering) implements PhysicalPlan.FromLogical {
     @Override
     public String line(List<String> read) {
+        return line(source, read);
+    }
+
+    static String line(GapFill source, List<String> read) {
         return "Fill gaps in " + ExprText.of(source.time(), read)
                 + (source.keys().isEmpty() ? "" : "; for each " + PlanText.list(source.keys(), read));
     }

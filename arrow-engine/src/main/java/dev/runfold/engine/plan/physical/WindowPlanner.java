@@ -2,7 +2,12 @@ package dev.runfold.engine.plan.physical;
 
 import com.google.common.collect.Streams;
 import dev.runfold.engine.expr.Expr;
+import dev.runfold.engine.expr.Fallibility;
+import dev.runfold.engine.expr.Op;
 import dev.runfold.engine.expr.SortKey;
+import dev.runfold.engine.function.window.WindowCall;
+import dev.runfold.engine.function.window.WindowFrame;
+import dev.runfold.engine.function.window.WindowFunctions;
 import dev.runfold.engine.plan.logical.GapFill;
 import dev.runfold.engine.plan.logical.Partitioning;
 import dev.runfold.engine.plan.logical.Plan;
@@ -10,13 +15,22 @@ import dev.runfold.engine.plan.logical.Window;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /** Gives windows and gap fills their rows by partition, with as little sorting as the input's order allows. */
 final class WindowPlanner {
+    /** With more rows wanted of each partition, few would be dropped before the sort. */
+    private static final int MOST_TOP_ROWS = 1024;
+
     private WindowPlanner() {}
 
     /** It runs in the shards if no partition lies in two. */
     static PhysicalPlan window(PhysicalPlan input, Window window, Expr condition) {
+        if (input instanceof BucketFilling filling
+                && filling.carried().isEmpty()
+                && isAlongGroups(window, filling.fill())) {
+            return alongGroups(filling, window, condition);
+        }
         List<SortKey> keys = keys(input.ordering(), window.partition(), window.order());
         if (input.partitioning() instanceof Partitioning.ByColumns shards
                 && window.partition().containsAll(shards.columns())
@@ -25,7 +39,40 @@ final class WindowPlanner {
             return new PhysicalPlan.Exchange(
                     new Windowing(new PhysicalPlan.Sort(input, keys, Plan.ALL_ROWS, false), window, condition, false));
         }
-        return new Windowing(PhysicalPlanner.sorted(input, keys), window, condition, true);
+        long top = topRows(window, condition);
+        PhysicalPlan candidates =
+                top > 0 && top <= MOST_TOP_ROWS && !input.ordering().satisfies(keys)
+                        ? new PartitionTop(
+                                PhysicalPlanner.sorted(input, List.of()),
+                                window.partition(),
+                                window.order().get(0),
+                                (int) top)
+                        : input;
+        return new Windowing(PhysicalPlanner.sorted(candidates, keys), window, condition, true);
+    }
+
+    /** How many of each partition's first rows are all that the condition can keep and that their answers depend on. */
+    private static long topRows(Window window, Expr condition) {
+        long rows = Plan.ALL_ROWS;
+        if (window.order().isEmpty()
+                || Fallibility.canFail(condition)
+                || !window.calls().stream()
+                        .allMatch(call -> call instanceof WindowCall.Positional own
+                                && (own.function().equals(WindowFunctions.ROW_NUMBER)
+                                        || own.function().equals(WindowFunctions.RANK)))) {
+            return rows;
+        }
+        for (Expr term : condition.conjuncts()) {
+            if (term instanceof Expr.Call test
+                    && (test.op() == Op.LE || test.op() == Op.LT || test.op() == Op.EQ)
+                    && test.args().get(0) instanceof Expr.ColumnRef place
+                    && place.index() >= window.input().types().size()
+                    && test.args().get(1) instanceof Expr.Literal literal
+                    && literal.value() instanceof Long last) {
+                rows = Math.min(rows, last);
+            }
+        }
+        return rows;
     }
 
     /** If the shards compute a window in the order that is wanted, has the exchange keep that order. */
@@ -38,8 +85,56 @@ final class WindowPlanner {
                 : input;
     }
 
+    /** Rows that come by bucket are filled so, if each value is one word. */
     static PhysicalPlan gapFill(PhysicalPlan input, GapFill fill) {
-        List<SortKey> keys = keys(input.ordering(), fill.keys(), List.of(new SortKey(fill.time(), false, false)));
+        boolean streams = input.ordering().bucketsFollow(byTime(fill))
+                && Plan.columnsOf(fill.types()).stream()
+                        .allMatch(column ->
+                                fill.keys().contains(column) || !column.type().isBytes());
+        return streams
+                ? new BucketFilling(
+                        input,
+                        fill,
+                        List.of(),
+                        PhysicalPlanner.sorted(fillByGroup(new Spool(input, BucketFilling.SPOOL), fill), byTime(fill)))
+                : fillByGroup(input, fill);
+    }
+
+    private static boolean isAlongGroups(Window window, GapFill fill) {
+        return window.partition().equals(fill.keys()) && window.order().equals(byTime(fill));
+    }
+
+    /** LOCF needs only each group's last value. Any other call gets the rows group by group. */
+    private static PhysicalPlan alongGroups(BucketFilling filling, Window window, Expr condition) {
+        GapFill fill = filling.fill();
+        List<WindowCall.Positional> carried = window.calls().stream()
+                .flatMap(call -> call instanceof WindowCall.Positional own && carriesForward(own)
+                        ? Stream.of(own)
+                        : Stream.empty())
+                .toList();
+        if (carried.size() < window.calls().size()) {
+            return window(fillByGroup(filling.input(), fill), window, condition);
+        }
+        PhysicalPlan byGroup =
+                window(fillByGroup(new Spool(filling.input(), BucketFilling.SPOOL), fill), window, Expr.Literal.TRUE);
+        PhysicalPlan filled =
+                new BucketFilling(filling.input(), fill, carried, PhysicalPlanner.sorted(byGroup, byTime(fill)));
+        return condition.equals(Expr.Literal.TRUE) ? filled : new PhysicalPlan.Filter(filled, condition);
+    }
+
+    private static boolean carriesForward(WindowCall.Positional call) {
+        return call.function().equals(WindowFunctions.LAST_VALUE)
+                && call.ignoresNulls()
+                && call.frame().equals(WindowFrame.DEFAULT)
+                && !call.type().isBytes();
+    }
+
+    private static List<SortKey> byTime(GapFill fill) {
+        return List.of(new SortKey(fill.time(), false, false));
+    }
+
+    private static PhysicalPlan fillByGroup(PhysicalPlan input, GapFill fill) {
+        List<SortKey> keys = keys(input.ordering(), fill.keys(), byTime(fill));
         return new GapFilling(PhysicalPlanner.sorted(input, keys), fill, new Ordering(keys, false));
     }
 
