@@ -2,6 +2,7 @@ package dev.runfold;
 
 import com.google.protobuf.ByteString;
 import dev.runfold.engine.expr.Expr;
+import dev.runfold.engine.expr.Times;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
 import dev.runfold.memory.DataType;
@@ -51,10 +52,15 @@ final class JavaValues {
         } else if (value instanceof byte[] bytes) {
             return new Expr.Literal(DataType.BINARY, ByteString.copyFrom(bytes));
         } else if (value instanceof Instant || value instanceof OffsetDateTime || value instanceof ZonedDateTime) {
-            return new Expr.Literal(
-                    DataType.TIMESTAMP,
-                    Duration.between(Instant.EPOCH, Instant.from((TemporalAccessor) value))
-                            .toNanos());
+            Instant time = Instant.from((TemporalAccessor) value);
+            // As text, a time beyond the range can still be a bound.
+            return Times.beyond(time.toString()) != 0
+                    ? new Expr.Literal(DataType.STRING, time.toString())
+                    : new Expr.Literal(
+                            DataType.TIMESTAMP,
+                            Duration.between(Instant.EPOCH, time).toNanos());
+        } else if (value instanceof Duration duration) {
+            return new Expr.Literal(DataType.INTERVAL, duration.toNanos());
         } else if (value instanceof List<?> list && list.stream().allMatch(String.class::isInstance)) {
             return new Expr.Literal(DataType.STRING_ARRAY, List.copyOf(list));
         } else if (value instanceof List<?> list && list.stream().allMatch(JavaValues::isInteger)) {
@@ -65,7 +71,7 @@ final class JavaValues {
         throw new RunfoldException(
                 ErrorCode.TYPE_MISMATCH,
                 "parameter " + number + " is a " + value.getClass().getName()
-                        + "; pass a number, Boolean, String, byte array, Instant, or a List of strings or of integers");
+                        + "; pass a number, Boolean, String, byte array, Instant, Duration, or a List of strings or of integers");
     }
 
     private static boolean isInteger(@Nullable Object value) {

@@ -1,6 +1,7 @@
 package dev.runfold.memory;
 
 import java.util.Arrays;
+import java.util.function.LongConsumer;
 import org.apache.arrow.memory.AllocationListener;
 import org.apache.arrow.memory.ArrowBuf;
 import org.apache.arrow.memory.BufferAllocator;
@@ -20,11 +21,15 @@ public final class Account implements AutoCloseable {
     private static final int BORROWED_SHARES = 3;
     private static final int MAX_LENGTH = Integer.MAX_VALUE - (int) ALIGNMENT;
 
+    private static final long STEPS_BETWEEN_CHECKS = 1 << 16;
+
     private final @Nullable Budget budget;
     /** Without a budget: where buffers come from, or null for the allocator of the process. */
     private final @Nullable BufferAllocator allocator;
 
     private final String consumer;
+    private LongConsumer workCheck = steps -> {};
+    private long uncheckedSteps;
     private long heapBytes;
     private long nativeBytes;
 
@@ -64,6 +69,22 @@ public final class Account implements AutoCloseable {
     /** By default Arrow charges the next power of two, which would halve every budget. */
     public static BufferAllocator newRootAllocator() {
         return new RootAllocator(AllocationListener.NOOP, Long.MAX_VALUE, Account::aligned);
+    }
+
+    /** Gives {@code check} the steps of {@link #work} as they add up. It throws to end the work. */
+    public Account watchedBy(LongConsumer check) {
+        workCheck = check;
+        return this;
+    }
+
+    /** Counts the steps of a loop that may take long over one value, such as a pattern's, so that its query can end it. */
+    public void work(long steps) {
+        uncheckedSteps += steps;
+        if (uncheckedSteps >= STEPS_BETWEEN_CHECKS) {
+            long done = uncheckedSteps;
+            uncheckedSteps = 0;
+            workCheck.accept(done);
+        }
     }
 
     public long charged() {

@@ -1,6 +1,6 @@
 package dev.runfold.memory;
 
-/** Turns the elements of an array into one value of {@link DataType#STRING_ARRAY} or {@link DataType#INT_ARRAY}, and back. */
+/** Turns the elements of an array into one value of an array type, and back. */
 public final class ArrayValues {
     private ArrayValues() {}
 

@@ -33,6 +33,8 @@ public final class Budget implements AutoCloseable {
     private final AtomicLong arenaUsed = new AtomicLong();
     private final AtomicReference<@Nullable ArrowBuf> arena = new AtomicReference<>();
 
+    private LongConsumer workCheck = steps -> {};
+
     Budget(MemoryPool pool, BufferAllocator allocator) {
         this(null, pool, allocator);
     }
@@ -49,9 +51,14 @@ public final class Budget implements AutoCloseable {
         return new Budget(whole, pool, allocator);
     }
 
+    /** Sets {@link Account#watchedBy} for the accounts that are opened from now on. */
+    public synchronized void watchWork(LongConsumer check) {
+        workCheck = check;
+    }
+
     /** Opens an account for one consumer, whose name appears in a refusal. */
     public synchronized Account account(String consumer) {
-        Account account = new Account(this, consumer);
+        Account account = new Account(this, consumer).watchedBy(workCheck);
         accounts.add(account);
         return account;
     }

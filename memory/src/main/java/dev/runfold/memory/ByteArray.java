@@ -13,6 +13,10 @@ public final class ByteArray extends NativeArray {
     private static final int LONGEST_WORD_COPY = 8 * Long.BYTES;
     private static final long LOW_BITS = 0x0101010101010101L;
 
+    private static final int LONGEST_COMPARED = 64;
+
+    private static final long HASH_BASE = 0x9e3779b97f4a7c15L;
+
     public ByteArray(Account account) {
         super(account, Byte.BYTES);
     }
@@ -122,6 +126,9 @@ public final class ByteArray extends NativeArray {
 
     /** Where in [from, to) {@code count} bytes of another array, at least one, first occur, or -1. */
     public int indexOf(int from, int to, ByteArray sought, int soughtFrom, int count) {
+        if (count > LONGEST_COMPARED) {
+            return indexOfLong(from, to, sought, soughtFrom, count);
+        }
         long firsts = (sought.get(soughtFrom) & 0xffL) * LOW_BITS;
         long lasts = (sought.get(soughtFrom + count - 1) & 0xffL) * LOW_BITS;
         int at = from;
@@ -138,6 +145,28 @@ public final class ByteArray extends NativeArray {
         for (; at <= to - count; at++) {
             if (matches(at, sought, soughtFrom, count)) {
                 return at;
+            }
+        }
+        return -1;
+    }
+
+    /** By a rolling hash, since comparing long values at every place could take the product of their lengths. */
+    private int indexOfLong(int from, int to, ByteArray sought, int soughtFrom, int count) {
+        if (count > to - from) {
+            return -1;
+        }
+        long wanted = 0;
+        long leaving = 1;
+        for (int i = 0; i < count; i++) {
+            wanted = wanted * HASH_BASE + sought.get(soughtFrom + i);
+            leaving *= HASH_BASE;
+        }
+        long hash = 0;
+        for (int at = from; at < to; at++) {
+            int start = at - count + 1;
+            hash = hash * HASH_BASE + get(at) - (start > from ? leaving * get(start - 1) : 0);
+            if (start >= from && hash == wanted && matches(start, sought, soughtFrom, count)) {
+                return start;
             }
         }
         return -1;

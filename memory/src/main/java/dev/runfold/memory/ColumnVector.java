@@ -41,6 +41,10 @@ public final class ColumnVector {
         return type;
     }
 
+    public Account account() {
+        return account;
+    }
+
     public int size() {
         return size;
     }

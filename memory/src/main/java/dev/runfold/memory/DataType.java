@@ -1,5 +1,8 @@
 package dev.runfold.memory;
 
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
 /**
  * The type of a value, and how a {@link ColumnVector} holds it. Ordinals are part of the stored and wire formats: only append.
  */
@@ -17,7 +20,16 @@ public enum DataType {
     /** Bytes: each element is a little-endian 32-bit length and that many bytes. No element is null. */
     STRING_ARRAY("STRING[]"),
     /** Bytes: each element is a little-endian 64-bit integer. No element is null. */
-    INT_ARRAY("INT[]");
+    INT_ARRAY("INT[]"),
+    /** A length of time in nanoseconds. */
+    INTERVAL("INTERVAL"),
+    /** Laid out as {@link #INT_ARRAY}, as is the next. */
+    FLOAT_ARRAY("FLOAT[]"),
+    TIMESTAMP_ARRAY("TIMESTAMP[]");
+
+    /** The types that a column of a measure can have. Only queries compute the others. */
+    public static final List<DataType> STORED =
+            List.of(INT, FLOAT, BOOL, TIMESTAMP, STRING, BINARY, STRING_ARRAY, INT_ARRAY);
 
     private final String sqlName;
 
@@ -27,11 +39,33 @@ public enum DataType {
 
     /** Whether values are byte strings rather than 64-bit words. */
     public boolean isBytes() {
-        return ordinal() >= STRING.ordinal();
+        return ordinal() >= STRING.ordinal() && this != INTERVAL;
     }
 
     public boolean isArray() {
-        return this == STRING_ARRAY || this == INT_ARRAY;
+        return ordinal() >= STRING_ARRAY.ordinal() && this != INTERVAL;
+    }
+
+    /** The type of an array of such values, or null if there is none. */
+    public @Nullable DataType array() {
+        return switch (this) {
+            case STRING -> STRING_ARRAY;
+            case INT -> INT_ARRAY;
+            case FLOAT -> FLOAT_ARRAY;
+            case TIMESTAMP -> TIMESTAMP_ARRAY;
+            default -> null;
+        };
+    }
+
+    /** The type of an array's elements. */
+    public DataType element() {
+        return switch (this) {
+            case STRING_ARRAY -> STRING;
+            case INT_ARRAY -> INT;
+            case FLOAT_ARRAY -> FLOAT;
+            case TIMESTAMP_ARRAY -> TIMESTAMP;
+            default -> throw new IllegalStateException(this + " is no array");
+        };
     }
 
     public boolean isNumeric() {

@@ -1,11 +1,11 @@
 // Runfold's SQL and BydbQL. What depends on context is settled in Tokens before parsing: names with - or * inside,
-// which HAVING is the array test, which VALUES is an INSERT's, which words before JOIN give its kind, and which commas
-// only end a list.
+// which HAVING is the array test, which IN is POSITION's, which VALUES is an INSERT's, which words before JOIN give
+// its kind, and which commas only end a list.
 grammar Sql;
 
 options { caseInsensitive = true; }
 
-tokens { ARRAY_HAVING, INSERT_VALUES, JOIN_KIND }
+tokens { ARRAY_HAVING, POSITION_IN, INSERT_VALUES, JOIN_KIND }
 
 single : statement ';'* EOF ;
 
@@ -63,13 +63,9 @@ element
     | constraint
     ;
 
-column : path columnType (TAG | FIELD)? INDEXED? (ANALYZER STRING)? ((CONSTRAINT name)? (nullable | constraint))* ;
+column : path type (TAG | FIELD)? INDEXED? (ANALYZER STRING)? ((CONSTRAINT name)? (nullable | constraint))* ;
 
 nullable : NOT? NULL ;
-
-columnType
-    : name (PRECISION | VARYING)? ('(' INTEGER (',' INTEGER)? ')')? ((WITH | WITHOUT) TIME ZONE)? (array='[' ']')?
-    ;
 
 // These are parsed only to be refused by name.
 constraint
@@ -79,7 +75,7 @@ constraint
     | what=DEFAULT value
     ;
 
-type : name (PRECISION | (WITH | WITHOUT) TIME ZONE)? (array='[' ']')? ;
+type : name (PRECISION | VARYING)? ('(' INTEGER (',' INTEGER)? ')')? ((WITH | WITHOUT) TIME ZONE)? (array='[' ']')? ;
 
 query
     : (WITH RECURSIVE?? named (',' named)*)?
@@ -212,6 +208,7 @@ predicate
     | NOT? IN '(' query ')'                                          # inQuery
     | NOT? IN '(' exprs? ')'                                         # in
     | NOT? (LIKE | ILIKE) value (ESCAPE value)?                      # like
+    | NOT? (SIMILAR TO | GLOB) value                                 # similar
     | NOT? MATCH '(' constants (',' constant (',' constant)?)? ')'   # matchText
     | NOT? ARRAY_HAVING constants                                    # hasAll
     ;
@@ -221,6 +218,7 @@ comparison : '=' | '==' | '!=' | '<>' | '<' | '<=' | '>' | '>=' ;
 value
     : literal                                                              # literalValue
     | INTERVAL (amount=(STRING | INTEGER | DECIMAL | PARAMETER)) UNIT?     # interval
+    | INTERVAL '(' expr ')' UNIT                                           # computedInterval
     | name ((WITH | WITHOUT) TIME ZONE)? STRING                            # typedString
     | CASE subject=expr? (WHEN expr THEN expr)+ (ELSE otherwise=expr)? END # case
     | EXISTS? '(' query ')'                                                # subquery
@@ -231,14 +229,17 @@ value
     | path                                                                 # reference
     | '(' expr (',' expr)* ')'                                             # parenthesized
     | value '::' type                                                      # suffixCast
+    | value '[' (index=expr | first=expr? ':' last=expr?) ']'              # subscript
     | sign=('-' | '+') value                                               # signed
-    | value operator=('*' | '/' | '%') value                               # binary
+    | value AT TIME ZONE value                                             # atZone
+    | value operator=('^' | '**') value                                    # binary
+    | value operator=('*' | '/' | '//' | '%') value                        # binary
     | value operator=('+' | '-') value                                     # binary
-    | value operator='||' value                                            # binary
+    | value operator=('||' | '&' | '|' | '<<' | '>>' | TILDES | '^@') value # binary
     ;
 
-// The rest of CAST, EXTRACT or SUBSTRING. As rules of their own they could be told from a call only by reading to here.
-keywordArguments : AS type | FROM value (FOR value)? ;
+// The rest of CAST, EXTRACT and the like. As rules of their own they could be told from a call only by reading to here.
+keywordArguments : AS type | FROM value (FOR value)? | POSITION_IN value ;
 
 constants : constant | '(' constant (',' constant)* ')' ;
 
@@ -260,7 +261,7 @@ name
     | INSERT | INTERVAL | INTO | KEY | LAST | MATCH | MEASURE | MEASURES | NEXT | NODES | NULLS | OFFSET | ONLY
     | PRECISION | PRIMARY | QUERY_TRACE | REFERENCES | REPLACE | ROW | ROWS | SET | SHARD | SHARDS | SHOW | STAGE
     | STAGES | SUBSTRING | TABLE | TABLES | TAG | TIME | TOP | UNIQUE | VALUES | VARYING | WITHOUT | ZONE
-    | WITHIN | RENAME | TO | VIEW | VIEWS
+    | AT | GLOB | SIMILAR | WITHIN | RENAME | TO | VIEW | VIEWS
     | CURRENT | FOLLOWING | IGNORE | OVER | PARTITION | PRECEDING | QUALIFY | RANGE | RESPECT | UNBOUNDED | WINDOW
     | EXCEPT | INTERSECT | LATERAL | MATERIALIZED | RECURSIVE | USING | DELETE | TRUNCATE
     | ANY | CUBE | EXCLUDE | GROUPING | INCLUDE | NO | OTHERS | PIVOT | ROLLUP | SETS | SOME | TIES | UNPIVOT
@@ -281,7 +282,7 @@ REPLACE: 'replace'; ROW: 'row'; ROWS: 'rows'; SELECT: 'select'; SET: 'set'; SHAR
 SHOW: 'show'; STAGE: 'stage'; STAGES: 'stages'; SUBSTRING: 'substring'; TABLE: 'table'; TABLES: 'tables'; TAG: 'tag';
 THEN: 'then'; TIME: 'time'; TOP: 'top'; TRUE: 'true'; UNION: 'union'; UNIQUE: 'unique'; VALUES: 'values';
 VARYING: 'varying'; WHEN: 'when'; WHERE: 'where'; WITH: 'with'; WITHIN: 'within'; WITHOUT: 'without'; ZONE: 'zone';
-RENAME: 'rename'; TO: 'to'; VIEW: 'view'; VIEWS: 'views';
+AT: 'at'; GLOB: 'glob'; SIMILAR: 'similar'; RENAME: 'rename'; TO: 'to'; VIEW: 'view'; VIEWS: 'views';
 EXCEPT: 'except'; INTERSECT: 'intersect'; LATERAL: 'lateral'; MATERIALIZED: 'materialized'; RECURSIVE: 'recursive';
 USING: 'using'; DELETE: 'delete'; TRUNCATE: 'truncate';
 CURRENT: 'current'; FOLLOWING: 'following'; IGNORE: 'ignore'; OVER: 'over'; PARTITION: 'partition';
@@ -297,6 +298,8 @@ UNIT
 OPEN: '('; CLOSE: ')'; OPEN_BRACKET: '['; CLOSE_BRACKET: ']'; COMMA: ','; DOT: '.'; SEMICOLON: ';'; COLONS: '::';
 COLON: ':';
 STAR: '*'; SLASH: '/'; PERCENT: '%'; PLUS: '+'; MINUS: '-'; BARS: '||';
+CARET: '^'; STARS: '**'; SLASHES: '//'; AMPERSAND: '&'; BAR: '|'; SHIFT_LEFT: '<<'; SHIFT_RIGHT: '>>'; PREFIX: '^@';
+TILDES: '!'? '~' '~'? '*'?;
 EQ: '='; EQ2: '=='; NE: '!='; NE2: '<>'; LT: '<'; LE: '<='; GT: '>'; GE: '>=';
 
 STRING : '\'' (~'\'' | '\'\'')* '\'' ;

@@ -29,7 +29,7 @@ public final class ArrowOutput {
     private final List<ArrowFieldNode> nodes = new ArrayList<>();
     private final List<ArrowBuf> buffers = new ArrayList<>();
     private final ColumnVector stringElements;
-    private final ColumnVector intElements;
+    private final ColumnVector wordElements;
     private final Validity bits;
     private final IntArray offsets;
     private final ByteArray data;
@@ -38,7 +38,7 @@ public final class ArrowOutput {
     public ArrowOutput(BufferAllocator allocator, Account account) {
         this.allocator = allocator;
         stringElements = new ColumnVector(DataType.STRING, account);
-        intElements = new ColumnVector(DataType.INT, account);
+        wordElements = new ColumnVector(DataType.INT, account);
         bits = new Validity(account);
         offsets = new IntArray(account);
         data = new ByteArray(account);
@@ -86,7 +86,7 @@ public final class ArrowOutput {
     private void write(ColumnVector column, int from, int to) {
         writeValidity(column, from, to);
         switch (column.type()) {
-            case INT, FLOAT, TIMESTAMP -> add(column.words(), from, to);
+            case INT, FLOAT, TIMESTAMP, INTERVAL -> add(column.words(), from, to);
             case BOOL -> {
                 bits.reset(to - from);
                 for (int row = from; row < to; row++) {
@@ -95,7 +95,7 @@ public final class ArrowOutput {
                 add(bits, to - from);
             }
             case STRING, BINARY -> writeBytes(column, from, to);
-            case STRING_ARRAY, INT_ARRAY -> writeList(column, from, to);
+            case STRING_ARRAY, INT_ARRAY, FLOAT_ARRAY, TIMESTAMP_ARRAY -> writeList(column, from, to);
         }
     }
 
@@ -126,7 +126,7 @@ public final class ArrowOutput {
     }
 
     private void writeList(ColumnVector column, int from, int to) {
-        ColumnVector elements = column.type() == DataType.STRING_ARRAY ? stringElements : intElements;
+        ColumnVector elements = column.type() == DataType.STRING_ARRAY ? stringElements : wordElements;
         elements.clear();
         offsets.reset(to - from + 1L);
         offsets.set(0, 0);

@@ -36,8 +36,8 @@ public final class ArrowTypes {
             case TIMESTAMP -> Field.nullable(name, new ArrowType.Timestamp(TimeUnit.NANOSECOND, "UTC"));
             case STRING -> Field.nullable(name, ArrowType.Utf8.INSTANCE);
             case BINARY -> Field.nullable(name, ArrowType.Binary.INSTANCE);
-            case STRING_ARRAY -> list(name, DataType.STRING);
-            case INT_ARRAY -> list(name, DataType.INT);
+            case INTERVAL -> Field.nullable(name, new ArrowType.Duration(TimeUnit.NANOSECOND));
+            case STRING_ARRAY, INT_ARRAY, FLOAT_ARRAY, TIMESTAMP_ARRAY -> list(name, type.element());
         };
     }
 

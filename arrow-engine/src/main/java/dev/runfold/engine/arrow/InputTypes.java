@@ -1,16 +1,19 @@
 package dev.runfold.engine.arrow;
 
 import com.google.common.base.Utf8;
+import com.google.protobuf.Timestamp;
 import dev.runfold.engine.catalog.SqlText;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
 import dev.runfold.memory.DataType;
+import java.time.Duration;
 import java.util.List;
 import org.apache.arrow.vector.FieldVector;
 import org.apache.arrow.vector.dictionary.Dictionary;
 import org.apache.arrow.vector.dictionary.DictionaryProvider;
 import org.apache.arrow.vector.types.pojo.ArrowType;
 import org.apache.arrow.vector.types.pojo.Field;
+import org.apache.parquet.io.api.Binary;
 import org.jspecify.annotations.Nullable;
 
 /** Which Arrow types can be read as which data types. Whether a value survives is checked when it is read. */
@@ -62,13 +65,11 @@ final class InputTypes {
         return values.getType() instanceof ArrowType.Null
                 || switch (to) {
                     case INT, FLOAT -> from.isNumeric();
-                    case BOOL -> from == DataType.BOOL;
+                    case BOOL, INTERVAL -> from == to;
                     case TIMESTAMP -> from == DataType.TIMESTAMP || from == DataType.STRING;
                     case STRING, BINARY -> from == DataType.STRING || from == DataType.BINARY;
-                    case INT_ARRAY ->
-                        from.isArray() && converts(values.getChildren().get(0), dictionaries, DataType.INT);
-                    case STRING_ARRAY ->
-                        from.isArray() && converts(values.getChildren().get(0), dictionaries, DataType.STRING);
+                    case STRING_ARRAY, INT_ARRAY, FLOAT_ARRAY, TIMESTAMP_ARRAY ->
+                        from.isArray() && converts(values.getChildren().get(0), dictionaries, to.element());
                 };
     }
 
@@ -83,6 +84,7 @@ final class InputTypes {
             case Decimal -> ((ArrowType.Decimal) type).getScale() <= 0 ? DataType.INT : DataType.FLOAT;
             case Bool -> DataType.BOOL;
             case Date, Timestamp -> DataType.TIMESTAMP;
+            case Duration -> DataType.INTERVAL;
             case Null, Utf8, LargeUtf8, Utf8View -> DataType.STRING;
             case Binary, LargeBinary, BinaryView, FixedSizeBinary -> DataType.BINARY;
             case List, LargeList, FixedSizeList, ListView, LargeListView -> arrayOf(values.getChildren(), dictionaries);
@@ -99,7 +101,8 @@ final class InputTypes {
         if (element == DataType.STRING || element == DataType.BINARY) {
             return DataType.STRING_ARRAY;
         }
-        return element != null && element.isNumeric() ? DataType.INT_ARRAY : null;
+        // No column holds FLOAT[], so a list of floats is first tried as one of integers.
+        return element == null ? null : element.isNumeric() ? DataType.INT_ARRAY : element.array();
     }
 
     /** In a message, an encoded field has its values' type; in memory it has the indexes', and needs the dictionary. */

@@ -85,6 +85,19 @@ final class NumberReaders {
         };
     }
 
+    static ValueReader.Words intervals(FieldVector vector) {
+        long scale = nanosIn(((ArrowType.Duration) vector.getField().getType()).getUnit());
+        ArrowBuf data = vector.getDataBuffer();
+        return (index, out) -> {
+            long value = data.getLong((long) index * Long.BYTES);
+            try {
+                return Math.multiplyExact(value, scale);
+            } catch (ArithmeticException e) {
+                throw BadValue.lossy(value, DataType.INTERVAL);
+            }
+        };
+    }
+
     /** Turns counts of the type's unit into nanoseconds, in place. */
     static void toNanos(ColumnVector times, ArrowType.Timestamp type) {
         long scale = nanosIn(type.getUnit());

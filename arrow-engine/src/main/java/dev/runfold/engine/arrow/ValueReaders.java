@@ -55,7 +55,8 @@ final class ValueReaders {
                 vector instanceof BaseFixedWidthVector ? NumberReaders.times(vector) : parsedTimes(vector, account);
             case STRING -> strings(vector);
             case BINARY -> binaries(vector);
-            case STRING_ARRAY, INT_ARRAY -> arrays(vector, type, dictionaries, account);
+            case INTERVAL -> NumberReaders.intervals(vector);
+            case STRING_ARRAY, INT_ARRAY, FLOAT_ARRAY, TIMESTAMP_ARRAY -> arrays(vector, type, dictionaries, account);
         };
         return new ValueReader(vector::isNull, words);
     }
@@ -153,10 +154,9 @@ final class ValueReaders {
     private static ValueReader.Words arrays(
             FieldVector vector, DataType type, @Nullable DictionaryProvider dictionaries, Account account) {
         FieldVector child = vector.getChildrenFromFields().get(0);
-        boolean strings = type == DataType.STRING_ARRAY;
         // Uncached, since the vector that they are read into is cleared for each array.
-        ColumnVector scratch = new ColumnVector(strings ? DataType.STRING : DataType.INT, account);
-        ValueReader elements = of(child, strings ? DataType.STRING : DataType.INT, dictionaries, 0, account);
+        ColumnVector scratch = new ColumnVector(type.element(), account);
+        ValueReader elements = of(child, type.element(), dictionaries, 0, account);
         IntToLongFunction starts = vector instanceof FixedSizeListVector fixed
                 ? index -> (long) index * fixed.getListSize()
                 : offsets(

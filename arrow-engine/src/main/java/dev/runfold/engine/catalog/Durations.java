@@ -1,5 +1,6 @@
 package dev.runfold.engine.catalog;
 
+import com.google.common.base.CharMatcher;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
 import java.math.BigDecimal;
@@ -72,6 +73,28 @@ public final class Durations {
     /** The combined spelling, such as {@code 1d12h}, which {@link #parse} reads back. */
     public static String format(long nanos) {
         return nanos == 0 ? "0s" : (nanos < 0 ? "-" : "") + terms(nanos, "", (count, unit) -> count + unit.symbol());
+    }
+
+    /** An interval as SQL databases print it, such as {@code 2 days 01:30:00.25}, which {@link #parse} reads back. */
+    public static String clock(long nanos) {
+        long days = nanos / DAY;
+        long rest = Math.abs(nanos % DAY);
+        String whole = days + (Math.abs(days) == 1 ? " day" : " days");
+        if (rest == 0 && days != 0) {
+            return whole;
+        }
+        String time = String.format(
+                Locale.ROOT,
+                "%02d:%02d:%02d.%09d",
+                rest / HOUR,
+                rest % HOUR / MINUTE,
+                rest % MINUTE / SECOND,
+                rest % SECOND);
+        return (days == 0 ? "" : whole + " ")
+                + (nanos < 0 ? "-" : "")
+                + (rest % SECOND == 0
+                        ? time.substring(0, time.indexOf('.'))
+                        : CharMatcher.is('0').trimTrailingFrom(time));
     }
 
     /** A positive duration in words, such as {@code 1 day 12 hours}, which nobody can misread. */

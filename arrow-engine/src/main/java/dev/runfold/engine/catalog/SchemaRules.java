@@ -119,6 +119,10 @@ public final class SchemaRules {
         String name = column.name();
         DataType type = column.type();
         checkName("column", name);
+        requireType(
+                DataType.STORED.contains(type),
+                "column " + name + " is " + type + ", which cannot be stored; "
+                        + (type.isArray() ? "UNNEST gives its elements" : "EPOCH gives its seconds"));
 
         if (column.kind() == Column.Kind.TAG) {
             checkName("family", column.family());

@@ -50,6 +50,7 @@ public final class QueryContext implements AutoCloseable {
         this.profile = profile;
         this.tuning = tuning;
         timeoutNanos = TimeUnit.NANOSECONDS.convert(timeout);
+        budget.watchWork(steps -> check());
         started = parent == null ? System.nanoTime() : parent.started;
     }
 

@@ -1,7 +1,6 @@
 package dev.runfold.engine.expr;
 
 import dev.runfold.engine.catalog.Durations;
-import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
 import dev.runfold.memory.ColumnVector;
 import dev.runfold.memory.DataType;
@@ -33,7 +32,7 @@ public final class Arithmetic {
     static Kernel negation(Node x) {
         return Kernel.perRow(
                 new Node[] {x},
-                x.type() == DataType.INT
+                x.type() != DataType.FLOAT
                         ? (row, out) -> negate(x.word(row))
                         : (row, out) -> Double.doubleToRawLongBits(-x.real(row)));
     }
@@ -92,7 +91,7 @@ public final class Arithmetic {
         for (int i = 0; i < count; i++) {
             int row = rows[i];
             if (right.word(row) == 0) {
-                throw new RunfoldException(ErrorCode.OUT_OF_RANGE, "division by zero in " + left.word(row) + " % 0");
+                throw Failures.divisionByZero(left.word(row) + " % 0");
             }
             words.set(row, left.word(row) % right.word(row));
         }
@@ -134,8 +133,16 @@ public final class Arithmetic {
     }
 
     private RunfoldException overflow(long a, String operator, long b) {
-        return left.type() == DataType.TIMESTAMP
-                ? Times.outOfRange(Times.format(a) + operator + Durations.format(b))
-                : Failures.overflow(a + operator + b);
+        if (left.type() == DataType.INT) {
+            return Failures.overflow(a + operator + b);
+        }
+        String sum = shown(left, a) + operator + shown(right, b);
+        return left.type() == DataType.TIMESTAMP && right.type() != DataType.TIMESTAMP
+                ? Times.outOfRange(sum)
+                : Failures.tooLong(sum);
+    }
+
+    private static String shown(Node operand, long word) {
+        return operand.type() == DataType.TIMESTAMP ? Times.format(word) : Durations.format(word);
     }
 }

@@ -15,11 +15,14 @@ public final class Binder {
     /** Folding runs outside any query's budget, so it has a limit of its own. */
     private static final long MAX_FOLDED_BYTES = 64L << 20;
 
+    private static final long MAX_FOLDED_STEPS = 1L << 27;
+
     private static final long MAX_KEPT_BYTES = 256;
 
     private final List<Expr.Literal> parameters;
     private final long now;
     private long foldedBytes;
+    private long foldedSteps;
     private boolean readInputs;
 
     /**
@@ -46,7 +49,7 @@ public final class Binder {
     public static Bound bound(Expr expr, List<Expr.Literal> parameters, long now) {
         Binder binder = new Binder(parameters, now);
         Expr bound = binder.bind(expr);
-        check(bound, true);
+        binder.check(bound, true);
         return new Bound(bound, !binder.readInputs && binder.foldedBytes <= MAX_KEPT_BYTES);
     }
 
@@ -54,15 +57,25 @@ public final class Binder {
     static @Nullable Object valueOf(Expr constant) {
         return constant instanceof Expr.Literal literal
                 ? literal.value()
-                : evaluate(constant).value();
+                : new Binder(List.of(), 0).evaluate(constant).value();
     }
 
     private record Constant(@Nullable Object value, int bytes) {}
 
-    private static Constant evaluate(Expr constant) {
-        try (Account account = Account.unlimited()) {
+    private Constant evaluate(Expr constant) {
+        try (Account account = Account.unlimited().watchedBy(this::countSteps)) {
             ColumnVector value = Evaluator.of(constant, account).evaluate(new Batch(new ColumnVector[0], 1));
             return new Constant(Values.get(value, 0), value.dataSize());
+        }
+    }
+
+    /** Nothing can cancel folding, so its time is bounded too. */
+    private void countSteps(long steps) {
+        foldedSteps += steps;
+        if (foldedSteps > MAX_FOLDED_STEPS) {
+            throw new RunfoldException(
+                    ErrorCode.LIMIT_EXCEEDED,
+                    "the constants of one expression take too long to match with their patterns");
         }
     }
 
@@ -71,9 +84,11 @@ public final class Binder {
             readInputs = true;
             return Parameters.convert(parameter, parameters);
         }
-        if (!(expr instanceof Expr.Call call)) {
+        if (!(expr instanceof Expr.Call written)) {
             return expr;
         }
+        Expr.Call call = Bounds.withParameters(written, parameters);
+        readInputs |= !call.equals(written);
         if (call.op() == Op.NOW) {
             readInputs = true;
             return new Expr.Literal(DataType.TIMESTAMP, now);
@@ -103,7 +118,7 @@ public final class Binder {
     }
 
     private static void spread(Expr.Literal array, List<Expr> args) {
-        DataType type = array.type() == DataType.INT_ARRAY ? DataType.INT : DataType.STRING;
+        DataType type = array.type().element();
         if (array.value() instanceof List<?> elements) {
             elements.forEach(element -> args.add(new Expr.Literal(type, element)));
         } else {
@@ -116,6 +131,7 @@ public final class Binder {
         try {
             constant = evaluate(call);
         } catch (RunfoldException e) {
+            countSteps(0);
             return call;
         }
         foldedBytes += constant.bytes();
@@ -127,7 +143,7 @@ public final class Binder {
     }
 
     /** Raises what no data could put right. Returns whether the expression is constant. */
-    private static boolean check(Expr expr, boolean alwaysNeeded) {
+    private boolean check(Expr expr, boolean alwaysNeeded) {
         if (!(expr instanceof Expr.Call call)) {
             return expr instanceof Expr.Literal;
         }

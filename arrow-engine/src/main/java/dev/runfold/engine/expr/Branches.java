@@ -152,7 +152,8 @@ final class Branches {
                     element.evaluate(batch, rows, count);
                     for (int i = 0; i < count; i++) {
                         if (element.isNull(rows[i])) {
-                            throw Failures.invalid("an array cannot hold a null");
+                            throw Failures.invalid(
+                                    "an array cannot hold a null; use COALESCE, or in an aggregate FILTER (WHERE x IS NOT NULL)");
                         }
                     }
                 }

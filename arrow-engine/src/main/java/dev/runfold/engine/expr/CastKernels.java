@@ -1,9 +1,12 @@
 package dev.runfold.engine.expr;
 
+import dev.runfold.engine.catalog.Durations;
 import dev.runfold.error.RunfoldException;
 import dev.runfold.memory.ColumnVector;
 import dev.runfold.memory.DataType;
 import dev.runfold.memory.LongArray;
+import java.math.BigDecimal;
+import java.math.RoundingMode;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
@@ -12,6 +15,8 @@ import java.util.regex.Pattern;
 /** CAST. */
 final class CastKernels {
     private static final Pattern INTEGER = Pattern.compile("[+-]?\\d++");
+
+    private static final int LONGEST_DECIMAL = 1000;
 
     private CastKernels() {}
 
@@ -29,15 +34,29 @@ final class CastKernels {
                 }
             };
         }
-        return Kernel.perRow(args, function(x, from, to));
+        return Kernel.perRow(args, function(x, from, to, args.length > 1));
     }
 
-    private static Kernel.RowFunction function(Node x, DataType from, DataType to) {
+    static Kernel trying(Node[] args, DataType to) {
+        Kernel cast = of(args, to);
+        int[] one = new int[1];
+        return Kernel.perRow(args, (row, out) -> {
+            one[0] = row;
+            try {
+                cast.run(one, 1, out);
+                return out.word(row);
+            } catch (RunfoldException e) {
+                return Kernel.nullAt(row, out);
+            }
+        });
+    }
+
+    private static Kernel.RowFunction function(Node x, DataType from, DataType to, boolean rounds) {
         if (from == DataType.STRING) {
-            return (row, out) -> parse(x.text(row), to);
+            return rounds ? (row, out) -> roundText(x.text(row).strip()) : (row, out) -> parse(x.text(row), to);
         }
         if (to.isArray()) {
-            return (row, out) -> convertElements((List<?>) valueAt(x, row), out);
+            return (row, out) -> convertElements((List<?>) valueAt(x, row), from.element(), out);
         }
         if (to == DataType.STRING) {
             return from == DataType.BINARY
@@ -58,6 +77,13 @@ final class CastKernels {
         return switch (type) {
             case FLOAT -> FloatText.format((Double) value);
             case TIMESTAMP -> Times.format((Long) value);
+            case INTERVAL -> Durations.clock((Long) value);
+            case FLOAT_ARRAY, TIMESTAMP_ARRAY ->
+                ((List<?>) value)
+                        .stream()
+                                .map(element -> format(type.element(), element))
+                                .toList()
+                                .toString();
             default -> value.toString();
         };
     }
@@ -69,14 +95,37 @@ final class CastKernels {
         return out.ownDictionary().add(x.data(), x.from(row), x.length(row));
     }
 
-    private static long convertElements(List<?> elements, ColumnVector out) {
-        byte[] encoded = Values.encodeArray(elements.stream()
-                .map(element ->
-                        element instanceof String text ? (Object) parseInteger(text.strip()) : element.toString())
-                .toList());
-        long code = Utf8Text.allocate(out, encoded.length);
-        out.data().set(out.dictionary().start(code), encoded, 0, encoded.length);
-        return code;
+    private static long convertElements(List<?> elements, DataType from, ColumnVector out) {
+        DataType to = out.type().element();
+        return Utf8Text.add(
+                out,
+                Values.encodeArray(elements.stream()
+                        .map(element -> convertElement(element, from, to))
+                        .toList()));
+    }
+
+    /** Text, or else the word of the new element. */
+    private static Object convertElement(Object element, DataType from, DataType to) {
+        if (to == DataType.STRING) {
+            return format(from, element);
+        } else if (element instanceof String text) {
+            return parse(text, to);
+        }
+        return element instanceof Double real
+                ? round(real)
+                : Double.doubleToRawLongBits(((Long) element).doubleValue());
+    }
+
+    /** Half away from zero, as a decimal literal is rounded. */
+    private static long roundText(String text) {
+        Double near = text.length() > LONGEST_DECIMAL || INTEGER.matcher(text).matches() ? null : FloatText.parse(text);
+        if (near == null || !Double.isFinite(near)) {
+            return parseInteger(text);
+        }
+        return Math.abs(near) < 0.1
+                ? 0
+                : parseInteger(
+                        new BigDecimal(text).setScale(0, RoundingMode.HALF_UP).toPlainString());
     }
 
     /** Half to even. */
@@ -105,6 +154,7 @@ final class CastKernels {
                     default -> throw unreadable(text, to);
                 };
             case TIMESTAMP -> Times.parse(text);
+            case INTERVAL -> Durations.parse(text);
             default -> throw unreadable(text, to);
         };
     }

@@ -12,8 +12,9 @@ public final class Casts {
                 || switch (to) {
                     case STRING -> true;
                     case INT, FLOAT, BOOL -> from.isNumeric() || from == DataType.BOOL || from == DataType.STRING;
-                    case TIMESTAMP, BINARY -> from == DataType.STRING;
-                    case STRING_ARRAY, INT_ARRAY -> from.isArray();
+                    case TIMESTAMP, BINARY, INTERVAL -> from == DataType.STRING;
+                    case STRING_ARRAY, INT_ARRAY, FLOAT_ARRAY, TIMESTAMP_ARRAY ->
+                        from.isArray() && isPossible(from.element(), to.element());
                 };
     }
 }

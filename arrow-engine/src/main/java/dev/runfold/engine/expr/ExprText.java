@@ -34,6 +34,9 @@ public final class ExprText {
             return "?" + (parameter.index() + 1);
         }
         if (expr instanceof Expr.Literal literal) {
+            if (literal.type() == DataType.INTERVAL && literal.value() instanceof Long nanos) {
+                return "INTERVAL '" + Durations.format(nanos) + "'";
+            }
             return literal.type() == DataType.TIMESTAMP && literal.value() instanceof Long time
                     ? "TIMESTAMP '" + Times.format(time) + "'"
                     : value(literal.value());
@@ -47,9 +50,6 @@ public final class ExprText {
             return function(call);
         }
         String symbol = symbol(op);
-        if (call.type() == DataType.TIMESTAMP && !symbol.isEmpty()) {
-            return operand(call, 0) + " " + symbol + " " + interval(call, 1);
-        }
         if (!symbol.isEmpty()) {
             return IntStream.range(0, args.size())
                     .mapToObj(i -> operand(call, i))
@@ -65,7 +65,7 @@ public final class ExprText {
                 operand(call, 0) + " " + call.op() + " " + operand(call, 1)
                         + (args.size() > 2 ? " ESCAPE " + operand(call, 2) : "");
             case CASE -> choice(args);
-            case CAST -> "CAST(" + text(args.get(0)) + " AS " + call.type() + ")";
+            case CAST, TRY_CAST -> op + "(" + text(args.get(0)) + " AS " + call.type() + ")";
             case ARRAY -> "[" + list(args, this::text) + "]";
             case TIME_BUCKET ->
                 "time_bucket(" + interval(call, 1) + ", " + text(args.get(0))

@@ -26,4 +26,13 @@ public final class Failures {
     public static RunfoldException overflow(String what) {
         return new RunfoldException(ErrorCode.OUT_OF_RANGE, what + " does not fit INT, a 64-bit integer");
     }
+
+    public static RunfoldException tooLong(String interval) {
+        return new RunfoldException(
+                ErrorCode.OUT_OF_RANGE, interval + " is longer than an INTERVAL can be, about 292 years");
+    }
+
+    public static RunfoldException divisionByZero(String what) {
+        return new RunfoldException(ErrorCode.OUT_OF_RANGE, "division by zero in " + what);
+    }
 }

@@ -21,7 +21,8 @@ public final class Fallibility {
             Op.COALESCE,
             Op.CASE,
             Op.MATCH,
-            Op.HAS_ALL);
+            Op.HAS_ALL,
+            Op.TRY_CAST);
 
     private static final Set<Callee> ARITHMETIC = Set.of(Op.ADD, Op.SUBTRACT, Op.MULTIPLY, Op.DIVIDE, Op.NEGATE);
 

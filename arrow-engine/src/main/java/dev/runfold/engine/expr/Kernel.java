@@ -13,6 +13,12 @@ public interface Kernel {
         long apply(int row, ColumnVector out);
     }
 
+    /** For a {@link RowFunction} to return where its result is null. */
+    static long nullAt(int row, ColumnVector out) {
+        out.setNull(row);
+        return 0;
+    }
+
     /** For functions that cost more than a call does. A row with the words of the one before it takes its result. */
     static Kernel perRow(Node[] args, RowFunction function) {
         return (rows, count, out) -> {
@@ -20,7 +26,14 @@ public interface Kernel {
             words.set(rows[0], function.apply(rows[0], out));
             for (int i = 1; i < count; i++) {
                 int row = rows[i];
-                words.set(row, sameWords(args, row, rows[i - 1]) ? words.get(rows[i - 1]) : function.apply(row, out));
+                int before = rows[i - 1];
+                if (!sameWords(args, row, before)) {
+                    words.set(row, function.apply(row, out));
+                } else if (out.isNull(before)) {
+                    out.setNull(row);
+                } else {
+                    words.set(row, words.get(before));
+                }
             }
         };
     }

@@ -36,6 +36,7 @@ final class LikePattern implements ValueTest {
         if (escape.codePointCount(0, escape.length()) > 1) {
             throw Failures.invalidArgument("the ESCAPE of LIKE must be one character, not " + Failures.quote(escape));
         }
+        account.work(pattern.length());
         steps = account.grow(steps, pattern.length());
         length = 0;
         boolean escaped = false;
@@ -86,6 +87,7 @@ final class LikePattern implements ValueTest {
             } else if (retryStep < 0) {
                 return false;
             } else {
+                account.work(step - retryStep + 1L);
                 step = retryStep;
                 retryAt = Utf8Text.next(text, retryAt);
                 at = retryAt;

@@ -1,6 +1,7 @@
 package dev.runfold.engine.expr;
 
 import dev.runfold.memory.Account;
+import dev.runfold.memory.ArrayValues;
 import dev.runfold.memory.Batch;
 import dev.runfold.memory.ByteArray;
 import dev.runfold.memory.ColumnVector;
@@ -29,6 +30,10 @@ public abstract class Node {
 
     public final DataType type() {
         return vec.type();
+    }
+
+    public final boolean isConstant() {
+        return mask == 0;
     }
 
     final boolean isNull(int row) {
@@ -62,6 +67,18 @@ public abstract class Node {
 
     public final String text(int row) {
         return data().text(from(row), length(row));
+    }
+
+    /** Makes {@code elements} those of the row's array. */
+    public final void spread(int row, ColumnVector elements) {
+        vec.account().work(length(row));
+        elements.clear();
+        ArrayValues.spread(vec, row & mask, elements);
+    }
+
+    /** Whether the row's value equals one of a vector of the same type. */
+    public final boolean same(int row, ColumnVector other, int otherRow) {
+        return vec.same(row & mask, other, otherRow);
     }
 
     /** Copies the results of these rows to the same rows of {@code out}. */

@@ -87,11 +87,12 @@ final class Nodes {
                 };
             case EQ, NE, LT, LE, GT, GE -> compared(op, args[0], args[1]);
             case CAST -> CastKernels.of(args, call.type());
+            case TRY_CAST -> CastKernels.trying(args, call.type());
             case ADD, SUBTRACT, MULTIPLY, DIVIDE, MODULO -> Arithmetic.of(op, args[0], args[1]);
             case NEGATE -> Arithmetic.negation(args[0]);
             case CONCAT -> TextOperators.concat(args);
             case LIKE, ILIKE -> TextOperators.like(args, op == Op.ILIKE, scratch.account());
-            case RELATIVE_TIME, DURATION, ADD_MONTHS, TIME_BUCKET, DATE_TRUNC -> TimeKernels.of(call, args);
+            case RELATIVE_TIME, ADD_MONTHS, TIME_BUCKET, DATE_TRUNC -> TimeKernels.of(call, args);
             case MATCH, HAS_ALL -> withUnfoldedSettings(call, args[0], scratch);
             default -> throw new IllegalArgumentException("not bound: " + call.op());
         };

@@ -26,9 +26,11 @@ public enum Op implements Callee {
     CASE,
     /** (T, T...). */
     COALESCE,
-    /** (any), to the call's type. */
+    /** (any[, const TRUE]), to the call's type. With the second argument, text with a fraction is rounded to an INT, and not refused. */
     CAST,
-    /** (N, N); INT overflow is an error here and below. ADD and SUBTRACT also take (TIMESTAMP, INT nanoseconds). */
+    /** As CAST, but null for a value that does not convert. */
+    TRY_CAST,
+    /** (N, N); INT overflow is an error here and below. ADD, SUBTRACT and NEGATE also take times and intervals. */
     ADD,
     SUBTRACT,
     MULTIPLY,
@@ -55,8 +57,6 @@ public enum Op implements Callee {
     NOW,
     /** (STRING, TIMESTAMP now): a time literal, or one such as {@code -30m} or {@code now}. */
     RELATIVE_TIME,
-    /** (STRING): a duration such as {@code 1h30m} or {@code 5 minutes}, in nanoseconds. */
-    DURATION,
     /** (TIMESTAMP, INT months), in UTC; the day is clamped to the month's last. */
     ADD_MONTHS,
     /** (TIMESTAMP, const width as INT nanoseconds or STRING, const TIMESTAMP origin or STRING origin or zone). */

@@ -1,6 +1,7 @@
 package dev.runfold.engine.expr;
 
 import com.google.protobuf.ByteString;
+import dev.runfold.engine.catalog.Durations;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
 import dev.runfold.memory.DataType;
@@ -45,6 +46,9 @@ final class Parameters {
         }
         if (from == DataType.STRING && to == DataType.TIMESTAMP) {
             return Times.parse((String) value);
+        }
+        if (from == DataType.INTERVAL && to == DataType.STRING) {
+            return Durations.format((Long) value);
         }
         if (from == DataType.TIMESTAMP && to == DataType.STRING) {
             return Times.format((Long) value);

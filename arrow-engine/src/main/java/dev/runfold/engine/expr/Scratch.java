@@ -27,6 +27,7 @@ final class Scratch {
     private final List<int[]> rowLists = new ArrayList<>();
     private int[] manyRows = NO_ROWS;
     private @Nullable Answers answers;
+    private @Nullable DistinctCodes distinctCodes;
 
     Scratch(Account account) {
         this.account = account;
@@ -69,6 +70,13 @@ final class Scratch {
         }
         answers.clear();
         return answers;
+    }
+
+    DistinctCodes distinctCodes() {
+        if (distinctCodes == null) {
+            distinctCodes = new DistinctCodes(account);
+        }
+        return distinctCodes;
     }
 
     private int[] rowList(int index, int count) {

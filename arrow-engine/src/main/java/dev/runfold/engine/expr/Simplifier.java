@@ -17,7 +17,8 @@ final class Simplifier {
             case CASE -> choice(call);
             case COALESCE -> coalesce(call);
             case IN -> call.args().size() == 1 ? Expr.Literal.FALSE : call;
-            case CAST -> call.args().get(0).type() == call.type() ? call.args().get(0) : call;
+            case CAST, TRY_CAST ->
+                call.args().get(0).type() == call.type() ? call.args().get(0) : call;
             case IS_NULL, GREATEST, LEAST, ARRAY, TIME_BUCKET, DATE_TRUNC -> call;
             default -> strict(call);
         };

@@ -4,6 +4,9 @@ import dev.runfold.memory.Batch;
 import dev.runfold.memory.DataType;
 import dev.runfold.memory.LongArray;
 import dev.runfold.memory.Validity;
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** A call that is null wherever an argument is. */
 final class StrictNode extends Node {
@@ -11,6 +14,8 @@ final class StrictNode extends Node {
     private final Kernel kernel;
     private final Scratch scratch;
     private final int level;
+    /** The one argument that varies, if there is only one and its words are codes. */
+    private final @Nullable Node coded;
 
     StrictNode(DataType type, Node[] args, Kernel kernel, Scratch scratch, int level) {
         super(scratch.vec(level, type));
@@ -18,6 +23,9 @@ final class StrictNode extends Node {
         this.kernel = kernel;
         this.scratch = scratch;
         this.level = level;
+        List<Node> varying =
+                Arrays.stream(args).filter(arg -> !arg.isConstant()).toList();
+        coded = varying.size() == 1 && varying.get(0).type().isBytes() ? varying.get(0) : null;
     }
 
     @Override
@@ -44,7 +52,9 @@ final class StrictNode extends Node {
                 liveCount = keptCount;
             }
         }
-        if (liveCount > 0) {
+        if (coded != null && liveCount >= DistinctCodes.FEWEST_ROWS && !coded.vec.isFlat(batch.rows())) {
+            scratch.distinctCodes().run(kernel, coded.vec, live, liveCount, vec);
+        } else if (liveCount > 0) {
             kernel.run(live, liveCount, vec);
         }
     }

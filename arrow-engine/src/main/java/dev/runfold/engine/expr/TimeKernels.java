@@ -19,7 +19,6 @@ final class TimeKernels {
             case TIME_BUCKET, DATE_TRUNC -> bucketStarts(x, Objects.requireNonNull(Buckets.of(call)));
             case RELATIVE_TIME ->
                 Kernel.perRow(args, (row, out) -> relative(x.text(row).strip(), args[1].word(row)));
-            case DURATION -> Kernel.perRow(args, (row, out) -> Durations.parse(x.text(row)));
             case ADD_MONTHS -> Kernel.perRow(args, (row, out) -> addMonths(x.word(row), args[1].word(row)));
             default -> throw new IllegalArgumentException(call.op().name());
         };

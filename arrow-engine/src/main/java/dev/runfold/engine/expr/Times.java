@@ -64,11 +64,40 @@ public final class Times {
     }
 
     /** Throws ArithmeticException outside the range of times. */
-    static long ofEpochSecond(long seconds, long nanos) {
+    public static long ofEpochSecond(long seconds, long nanos) {
         // The earliest second starts before the earliest time, so count back from the one after it.
         return seconds < 0
                 ? Math.addExact(Math.multiplyExact(seconds + 1, SECOND), nanos - SECOND)
                 : Math.addExact(Math.multiplyExact(seconds, SECOND), nanos);
+    }
+
+    /** What a clock in UTC shows at the time. */
+    public static LocalDateTime clock(long time) {
+        return LocalDateTime.ofEpochSecond(
+                Math.floorDiv(time, SECOND), (int) Math.floorMod(time, SECOND), ZoneOffset.UTC);
+    }
+
+    /** The time at which a zone's clock shows this. As in DuckDB, a repeated reading means the later time, and a skipped one moves on. */
+    public static long of(LocalDateTime clock, ZoneId zone) {
+        try {
+            return ofEpochSecond(clock.atZone(zone).withLaterOffsetAtOverlap().toEpochSecond(), clock.getNano());
+        } catch (ArithmeticException e) {
+            throw outOfRange(clock.toString());
+        }
+    }
+
+    /** 1 if the text is a time after the range of times, -1 if it is one before it, and 0 for any other. */
+    public static int beyond(String text) {
+        String time = text.strip();
+        if (time.equalsIgnoreCase("infinity") || time.equalsIgnoreCase("-infinity")) {
+            return time.startsWith("-") ? -1 : 1;
+        }
+        try {
+            parse(time);
+            return 0;
+        } catch (RunfoldException e) {
+            return e.code() != ErrorCode.OUT_OF_RANGE ? 0 : time.startsWith("0") || time.startsWith("1") ? -1 : 1;
+        }
     }
 
     /** The error for a time, described by {@code what}, that 64 bits of nanoseconds cannot hold. */

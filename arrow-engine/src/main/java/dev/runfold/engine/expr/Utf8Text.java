@@ -105,11 +105,16 @@ public final class Utf8Text {
 
     /** Reserves room for one computed value, which has the same limit as a stored one. */
     public static long allocate(ColumnVector out, long length) {
+        checkLength(length);
+        return out.ownDictionary().allocate((int) length);
+    }
+
+    /** Refuses a value that has grown to so many bytes, or characters, if that is over the limit. */
+    public static void checkLength(long length) {
         if (length > Measure.MAX_VALUE_BYTES) {
             throw new RunfoldException(
                     ErrorCode.LIMIT_EXCEEDED, "a computed value has " + length + " bytes, over the limit of 1 MiB");
         }
-        return out.ownDictionary().allocate((int) length);
     }
 
     /** Copies bytes [from, to) of a value to {@code at} in the data of {@code out}, and returns where they end. */
@@ -118,8 +123,11 @@ public final class Utf8Text {
         return at + to - from;
     }
 
-    static long add(ColumnVector out, String text) {
-        byte[] bytes = text.getBytes(StandardCharsets.UTF_8);
+    public static long add(ColumnVector out, String text) {
+        return add(out, text.getBytes(StandardCharsets.UTF_8));
+    }
+
+    public static long add(ColumnVector out, byte[] bytes) {
         long code = allocate(out, bytes.length);
         out.data().set(out.dictionary().start(code), bytes, 0, bytes.length);
         return code;

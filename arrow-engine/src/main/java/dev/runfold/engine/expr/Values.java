@@ -11,8 +11,8 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Single values as objects, for literals and parameters: Long for INT and TIMESTAMP, Double, Boolean, String,
- * ByteString for BINARY, and a List of Long or String for an array. Not for loops over stored rows.
+ * Single values as objects, for literals and parameters: Long for INT, TIMESTAMP and INTERVAL, Double, Boolean, String,
+ * ByteString for BINARY, and a List of such values for an array. Not for loops over stored rows.
  */
 public final class Values {
     private Values() {}
@@ -24,10 +24,11 @@ public final class Values {
         }
         vec.append(
                 switch (vec.type()) {
-                    case INT, TIMESTAMP, FLOAT, BOOL -> word(value);
+                    case INT, TIMESTAMP, INTERVAL, FLOAT, BOOL -> word(value);
                     case STRING -> vec.ownDictionary().add(((String) value).getBytes(StandardCharsets.UTF_8));
                     case BINARY -> vec.ownDictionary().add(((ByteString) value).toByteArray());
-                    case STRING_ARRAY, INT_ARRAY -> vec.ownDictionary().add(encodeArray((List<?>) value));
+                    case STRING_ARRAY, INT_ARRAY, FLOAT_ARRAY, TIMESTAMP_ARRAY ->
+                        vec.ownDictionary().add(encodeArray((List<?>) value));
                 });
     }
 
@@ -52,13 +53,17 @@ public final class Values {
         }
         long word = vec.word(row);
         return switch (vec.type()) {
-            case INT, TIMESTAMP -> word;
+            case INT, TIMESTAMP, INTERVAL -> word;
             case FLOAT -> Double.longBitsToDouble(word);
             case BOOL -> word != 0;
             case STRING -> vec.data().text(vec.start(row), vec.length(row));
             case BINARY -> ByteString.copyFrom(vec.bytes(row));
             case STRING_ARRAY -> decodeStrings(vec.bytes(row));
-            case INT_ARRAY -> decodeInts(vec.bytes(row));
+            case INT_ARRAY, TIMESTAMP_ARRAY -> decodeInts(vec.bytes(row));
+            case FLOAT_ARRAY ->
+                decodeInts(vec.bytes(row)).stream()
+                        .map(Double::longBitsToDouble)
+                        .toList();
         };
     }
 
@@ -72,7 +77,7 @@ public final class Values {
         return value >= -0x1p63 && value < 0x1p63 && value == Math.rint(value);
     }
 
-    /** The bytes of an array of strings or of integers. */
+    /** The bytes of an array. */
     public static byte[] encodeArray(List<?> elements) {
         ByteArrayOutputStream out = new ByteArrayOutputStream();
         byte[] word = new byte[Long.BYTES];
@@ -83,7 +88,7 @@ public final class Values {
                 out.write(word, 0, Integer.BYTES);
                 out.writeBytes(utf8);
             } else {
-                Bytes.putLong(word, 0, (Long) element);
+                Bytes.putLong(word, 0, word(element));
                 out.writeBytes(word);
             }
         }

@@ -34,6 +34,19 @@ public record Parameter(String name, List<DataType> types, Occurrence occurrence
                 Stream.of(DataType.values()).filter(type -> !type.isArray()).toArray(DataType[]::new));
     }
 
+    public static Parameter array(String name) {
+        return of(name, Stream.of(DataType.values()).filter(DataType::isArray).toArray(DataType[]::new));
+    }
+
+    /** Takes text or an array. */
+    public static Parameter sequence(String name) {
+        return of(
+                name,
+                Stream.of(DataType.values())
+                        .filter(type -> type == DataType.STRING || type.isArray())
+                        .toArray(DataType[]::new));
+    }
+
     public static Parameter any(String name) {
         return of(name, DataType.values());
     }

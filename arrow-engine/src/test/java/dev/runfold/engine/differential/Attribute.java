@@ -74,6 +74,7 @@ record Attribute(
     /** Tame floats are small multiples of a quarter, so that their sums are exact in any order. */
     static Object sample(Dice dice, DataType type, boolean wild) {
         return switch (type) {
+            case INTERVAL, FLOAT_ARRAY, TIMESTAMP_ARRAY -> throw new IllegalArgumentException("no column is " + type);
             case INT ->
                 wild
                         ? dice.percent(60) ? dice.pick(WILD_INTS) : dice.anyLong() >> dice.between(0, 40)

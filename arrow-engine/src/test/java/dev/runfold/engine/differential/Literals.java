@@ -26,6 +26,7 @@ final class Literals {
             case STRING -> "'" + ((String) value).replace("'", "''") + "'";
             case BINARY -> "X'" + HexFormat.of().formatHex(((ByteString) value).toByteArray()) + "'";
             case STRING_ARRAY, INT_ARRAY -> "CAST([" + elements(type, value) + "] AS " + type + ")";
+            default -> throw new IllegalArgumentException("no column is " + type);
         };
     }
 
@@ -48,6 +49,7 @@ final class Literals {
             case BINARY -> "BLOB";
             case STRING_ARRAY -> "VARCHAR[]";
             case INT_ARRAY -> "BIGINT[]";
+            default -> throw new IllegalArgumentException("no column is " + type);
         };
     }
 

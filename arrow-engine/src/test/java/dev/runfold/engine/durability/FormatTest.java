@@ -122,7 +122,7 @@ class FormatTest {
         Backup.restore(newest, copy);
         try (TestDatabase db = new TestDatabase(copy, FormatFixture.SETTINGS)) {
             assertThat(db.engine.catalog().measures().values().stream().flatMap(measure -> measure.types().stream()))
-                    .contains(DataType.values());
+                    .containsAll(DataType.STORED);
         }
     }
 

@@ -3,15 +3,19 @@ package dev.runfold.engine.script;
 import static java.util.stream.Collectors.joining;
 
 import com.google.protobuf.ByteString;
+import dev.runfold.engine.catalog.Durations;
 import java.io.IOException;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.arrow.vector.FieldVector;
 import org.apache.arrow.vector.TimeStampVector;
 import org.apache.arrow.vector.VectorSchemaRoot;
+import org.apache.arrow.vector.complex.ListVector;
 import org.apache.arrow.vector.ipc.ArrowReader;
 import org.apache.arrow.vector.util.Text;
 
@@ -25,11 +29,7 @@ public record Table(List<String> names, List<List<Object>> rows) {
             for (int row = 0; row < root.getRowCount(); row++) {
                 List<Object> values = new ArrayList<>();
                 for (FieldVector vector : root.getFieldVectors()) {
-                    boolean time = vector instanceof TimeStampVector && !vector.isNull(row);
-                    values.add(
-                            time
-                                    ? Instant.ofEpochSecond(0, ((TimeStampVector) vector).get(row))
-                                    : plain(vector.getObject(row)));
+                    values.add(value(vector, row));
                 }
                 rows.add(values);
             }
@@ -45,17 +45,26 @@ public record Table(List<String> names, List<List<Object>> rows) {
                 .toList();
     }
 
-    private static Object plain(Object value) {
-        if (value instanceof List<?> elements) {
-            return elements.stream().map(Table::plain).toList();
+    private static Object value(FieldVector column, int row) {
+        if (column.isNull(row)) {
+            return null;
+        } else if (column instanceof ListVector lists) {
+            return IntStream.range(lists.getElementStartIndex(row), lists.getElementEndIndex(row))
+                    .mapToObj(at -> value(lists.getDataVector(), at))
+                    .toList();
+        } else if (column instanceof TimeStampVector times) {
+            return Instant.ofEpochSecond(0, times.get(row));
         }
+        Object value = column.getObject(row);
         return value instanceof Text text
                 ? text.toString()
                 : value instanceof byte[] bytes ? ByteString.copyFrom(bytes) : value;
     }
 
     private static String cell(Object value) {
-        if (value instanceof ByteString bytes) {
+        if (value instanceof Duration interval) {
+            return Durations.clock(interval.toNanos());
+        } else if (value instanceof ByteString bytes) {
             return "0x" + HexFormat.of().formatHex(bytes.toByteArray());
         }
         return value == null

@@ -1,13 +1,21 @@
 package dev.runfold.cli.output;
 
+import com.google.common.base.Utf8;
+import com.google.protobuf.Timestamp;
+import java.time.Duration;
+import java.util.Base64;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import org.apache.arrow.vector.BaseVariableWidthVector;
 import org.apache.arrow.vector.BigIntVector;
 import org.apache.arrow.vector.BitVector;
+import org.apache.arrow.vector.DurationVector;
 import org.apache.arrow.vector.FieldVector;
 import org.apache.arrow.vector.Float8Vector;
 import org.apache.arrow.vector.TimeStampVector;
 import org.apache.arrow.vector.complex.ListVector;
+import org.apache.arrow.vector.types.pojo.ArrowType;
 import org.apache.arrow.vector.types.pojo.Field;
 import org.apache.arrow.vector.types.pojo.Schema;
 import org.apache.hadoop.conf.Configuration;
@@ -42,7 +50,12 @@ final class ParquetRows extends WriteSupport<ParquetRows.Cursor> {
         List<Type> types = schema.getFields().stream()
                 .map(field -> type(field, field.getName()))
                 .toList();
-        context = new WriteContext(new MessageType("schema", types), schema.getCustomMetadata());
+        Map<String, String> metadata = new HashMap<>(schema.getCustomMetadata());
+        if (schema.getFields().stream().anyMatch(field -> field.getType() instanceof ArrowType.Duration)) {
+            // Parquet has no type for nanoseconds, so Arrow's readers take it from here.
+            metadata.put("ARROW:schema", Base64.getEncoder().encodeToString(schema.serializeAsMessage()));
+        }
+        context = new WriteContext(new MessageType("schema", types), metadata);
     }
 
     @Override
@@ -73,7 +86,7 @@ final class ParquetRows extends WriteSupport<ParquetRows.Cursor> {
 
     private static Type type(Field field, String name) {
         return switch (field.getType().getTypeID()) {
-            case Int -> Types.optional(PrimitiveTypeName.INT64).named(name);
+            case Int, Duration -> Types.optional(PrimitiveTypeName.INT64).named(name);
             case FloatingPoint -> Types.optional(PrimitiveTypeName.DOUBLE).named(name);
             case Bool -> Types.optional(PrimitiveTypeName.BOOLEAN).named(name);
             case Timestamp ->
@@ -102,6 +115,8 @@ final class ParquetRows extends WriteSupport<ParquetRows.Cursor> {
             out.addLong(integers.get(row));
         } else if (column instanceof TimeStampVector times) {
             out.addLong(times.get(row));
+        } else if (column instanceof DurationVector intervals) {
+            out.addLong(DurationVector.get(intervals.getDataBuffer(), row));
         } else if (column instanceof Float8Vector floats) {
             out.addDouble(floats.get(row));
         } else if (column instanceof BitVector bits) {

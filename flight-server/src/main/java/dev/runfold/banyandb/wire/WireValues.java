@@ -86,13 +86,14 @@ public final class WireValues {
                 tag.setIntArray(ModelWire.IntArray.newBuilder()
                         .addAllValue(
                                 ((List<?>) value).stream().map(Long.class::cast).toList()));
-            case FLOAT -> throw new IllegalArgumentException("no tag is FLOAT");
+            case FLOAT, INTERVAL, FLOAT_ARRAY, TIMESTAMP_ARRAY ->
+                throw new RunfoldException(ErrorCode.TYPE_MISMATCH, "BanyanDB has no tag of the type " + type);
         };
         return filled.build();
     }
 
     public static boolean fitsField(DataType type) {
-        return type != DataType.TIMESTAMP && !type.isArray();
+        return type != DataType.TIMESTAMP && type != DataType.INTERVAL && !type.isArray();
     }
 
     public static FieldValue field(DataType type, @Nullable Object value) {
@@ -105,7 +106,7 @@ public final class WireValues {
             case INT, BOOL -> field.setInt(integer(value));
             case FLOAT -> field.setFloat(ModelWire.Float.newBuilder().setValue((Double) value));
             case BINARY -> field.setBinaryData(ByteString.copyFrom((byte[]) value));
-            case TIMESTAMP, STRING_ARRAY, INT_ARRAY -> throw new IllegalArgumentException("no field is " + type);
+            default -> throw new IllegalArgumentException("no field is " + type);
         };
         return filled.build();
     }

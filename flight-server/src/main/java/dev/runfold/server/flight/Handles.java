@@ -6,6 +6,8 @@ import com.google.protobuf.Message;
 import dev.runfold.engine.catalog.MeasureName;
 import dev.runfold.engine.catalog.SqlText;
 import dev.runfold.engine.expr.Expr;
+import dev.runfold.error.ErrorCode;
+import dev.runfold.error.RunfoldException;
 import dev.runfold.memory.DataType;
 import dev.runfold.server.generated.FinishedUpdate;
 import dev.runfold.server.generated.Handle;
@@ -83,6 +85,9 @@ final class Handles {
             case BOOL -> empty.setBoolValue((Boolean) value);
             case TIMESTAMP -> empty.setTimestampValue((Long) value);
             case STRING -> empty.setStringValue((String) value);
+            case INTERVAL -> empty.setIntervalValue((Long) value);
+            case FLOAT_ARRAY, TIMESTAMP_ARRAY ->
+                throw new RunfoldException(ErrorCode.TYPE_MISMATCH, "a parameter cannot be " + literal.type());
             case BINARY -> empty.setBinaryValue((ByteString) value);
             case STRING_ARRAY ->
                 empty.setStringArray(Parameter.Strings.newBuilder().addAllValues(elements(value, String.class)));
@@ -101,6 +106,7 @@ final class Handles {
             case FLOAT_VALUE -> new Expr.Literal(DataType.FLOAT, parameter.getFloatValue());
             case BOOL_VALUE -> new Expr.Literal(DataType.BOOL, parameter.getBoolValue());
             case TIMESTAMP_VALUE -> new Expr.Literal(DataType.TIMESTAMP, parameter.getTimestampValue());
+            case INTERVAL_VALUE -> new Expr.Literal(DataType.INTERVAL, parameter.getIntervalValue());
             case STRING_VALUE -> new Expr.Literal(DataType.STRING, parameter.getStringValue());
             case BINARY_VALUE -> new Expr.Literal(DataType.BINARY, parameter.getBinaryValue());
             case STRING_ARRAY ->

@@ -4,7 +4,6 @@ import dev.runfold.engine.catalog.Measure;
 import dev.runfold.memory.DataType;
 import java.sql.DatabaseMetaData;
 import java.sql.Types;
-import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
 import org.apache.arrow.flight.sql.FlightSqlProducer;
@@ -19,7 +18,7 @@ final class TypeInfo {
         return Listing.of(
                 FlightSqlProducer.Schemas.GET_TYPE_INFO_SCHEMA,
                 backend.allocator(),
-                () -> Arrays.stream(DataType.values())
+                () -> DataType.STORED.stream()
                         .filter(type -> !command.hasDataType() || code(type) == command.getDataType())
                         .sorted(Comparator.comparing(TypeInfo::code).thenComparing(DataType::toString))
                         .map(TypeInfo::row));
@@ -57,7 +56,8 @@ final class TypeInfo {
             case TIMESTAMP -> Types.TIMESTAMP;
             case STRING -> Types.VARCHAR;
             case BINARY -> Types.VARBINARY;
-            case STRING_ARRAY, INT_ARRAY -> Types.ARRAY;
+            case INTERVAL -> Types.OTHER;
+            case STRING_ARRAY, INT_ARRAY, FLOAT_ARRAY, TIMESTAMP_ARRAY -> Types.ARRAY;
         };
     }
 
@@ -69,7 +69,7 @@ final class TypeInfo {
             case BOOL -> 1;
             case TIMESTAMP -> 29;
             case STRING, BINARY -> Measure.MAX_VALUE_BYTES;
-            case STRING_ARRAY, INT_ARRAY -> null;
+            default -> null;
         };
     }
 }

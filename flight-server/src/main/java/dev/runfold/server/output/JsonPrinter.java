@@ -4,7 +4,6 @@ import java.io.IOException;
 import java.io.Writer;
 import java.util.List;
 import org.apache.arrow.vector.FieldVector;
-import org.apache.arrow.vector.Float8Vector;
 
 /** One array, with an object on each line. NaN and the infinities, which JSON lacks, are strings. */
 public final class JsonPrinter implements RowPrinter {
@@ -28,7 +27,7 @@ public final class JsonPrinter implements RowPrinter {
         for (int column = 0; column < columns.size(); column++) {
             out.write(column == 0 ? "" : ",");
             out.write(keys.get(column));
-            out.write(value(columns.get(column), row));
+            out.write(ValueText.json(columns.get(column), row));
         }
         out.write('}');
     }
@@ -36,18 +35,5 @@ public final class JsonPrinter implements RowPrinter {
     @Override
     public void end() throws IOException {
         out.write(keys.isEmpty() ? "[]\n" : "]\n");
-    }
-
-    private static String value(FieldVector column, int row) {
-        if (column.isNull(row)) {
-            return "null";
-        }
-        boolean bare = switch (column.getMinorType()) {
-            case BIGINT, BIT, LIST -> true;
-            case FLOAT8 -> Double.isFinite(((Float8Vector) column).get(row));
-            default -> false;
-        };
-        String text = ValueText.of(column, row);
-        return bare ? text : ValueText.jsonString(text);
     }
 }

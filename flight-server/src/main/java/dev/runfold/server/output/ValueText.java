@@ -1,12 +1,14 @@
 package dev.runfold.server.output;
 
 import com.fasterxml.jackson.core.io.NumberOutput;
+import dev.runfold.engine.catalog.Durations;
 import dev.runfold.engine.expr.Times;
 import dev.runfold.ingest.report.Printable;
 import java.math.BigDecimal;
 import java.util.HexFormat;
-import java.util.List;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.apache.arrow.vector.DurationVector;
 import org.apache.arrow.vector.FieldVector;
 import org.apache.arrow.vector.Float8Vector;
 import org.apache.arrow.vector.TimeStampVector;
@@ -24,16 +26,32 @@ public final class ValueText {
         if (column instanceof Float8Vector floats) {
             return of(floats.get(row));
         }
+        if (column instanceof DurationVector intervals) {
+            return Durations.clock(DurationVector.get(intervals.getDataBuffer(), row));
+        }
         if (column instanceof VarBinaryVector bytes) {
             return "\\x" + HexFormat.of().formatHex(bytes.get(row));
         }
         if (column instanceof ListVector lists) {
-            List<?> elements = lists.getObject(row);
-            return elements.stream()
-                    .map(element -> element instanceof Long ? element.toString() : jsonString(element.toString()))
+            return IntStream.range(lists.getElementStartIndex(row), lists.getElementEndIndex(row))
+                    .mapToObj(element -> json(lists.getDataVector(), element))
                     .collect(Collectors.joining(",", "[", "]"));
         }
         return String.valueOf(column.getObject(row));
+    }
+
+    /** Any value, null too, as JSON. */
+    static String json(FieldVector column, int row) {
+        if (column.isNull(row)) {
+            return "null";
+        }
+        boolean bare = switch (column.getMinorType()) {
+            case BIGINT, BIT, LIST -> true;
+            case FLOAT8 -> Double.isFinite(((Float8Vector) column).get(row));
+            default -> false;
+        };
+        String text = of(column, row);
+        return bare ? text : jsonString(text);
     }
 
     /** Escapes more than JSON demands: everything that a terminal would obey. */

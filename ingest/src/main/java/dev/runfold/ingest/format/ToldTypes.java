@@ -4,7 +4,6 @@ import dev.runfold.engine.sql.parse.TypeNames;
 import dev.runfold.ingest.report.Refusal;
 import dev.runfold.ingest.text.ColumnNames;
 import dev.runfold.memory.DataType;
-import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -21,11 +20,10 @@ public final class ToldTypes {
         for (String pair : pairs) {
             int equals = pair.lastIndexOf('=');
             DataType type = TypeNames.find(pair.substring(equals + 1).strip().toLowerCase(Locale.ROOT));
-            if (equals <= 0 || type == null) {
+            if (equals <= 0 || type == null || !DataType.STORED.contains(type)) {
                 throw Refusal.of("--type takes COL=TYPE, not " + pair + "; the types are "
-                        + Refusal.list(Arrays.stream(DataType.values())
-                                .map(DataType::toString)
-                                .toList()));
+                        + Refusal.list(
+                                DataType.STORED.stream().map(DataType::toString).toList()));
             }
             String column = pair.substring(0, equals).strip();
             if (types.getOrDefault(column, type) != type) {

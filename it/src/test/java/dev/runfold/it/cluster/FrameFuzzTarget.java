@@ -214,13 +214,14 @@ public final class FrameFuzzTarget {
 
     private static Object sample(DataType type) {
         return switch (type) {
-            case INT, TIMESTAMP -> MINUTE;
+            case INT, TIMESTAMP, INTERVAL -> MINUTE;
             case FLOAT -> 0.5;
             case BOOL -> true;
             case STRING -> "wörd";
             case BINARY -> ByteString.copyFromUtf8("bytes");
             case STRING_ARRAY -> List.of("a", "bc");
-            case INT_ARRAY -> List.of(1L, 2L);
+            case INT_ARRAY, TIMESTAMP_ARRAY -> List.of(1L, 2L);
+            case FLOAT_ARRAY -> List.of(0.5);
         };
     }
 }

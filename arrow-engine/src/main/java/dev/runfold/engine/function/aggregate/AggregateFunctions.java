@@ -40,6 +40,7 @@ public final class AggregateFunctions {
             .add(MinMax.MIN, MinMax.MAX, MinMax.BOOL_AND, MinMax.BOOL_OR)
             .addAll(Variance.ALL)
             .addAll(Covariance.ALL)
+            .addAll(Reduction.ALL)
             .add(
                     RowPicker.FIRST,
                     RowPicker.LAST,

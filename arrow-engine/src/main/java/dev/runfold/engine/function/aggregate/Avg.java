@@ -10,12 +10,18 @@ import java.util.List;
 
 final class Avg extends StatisticFunction {
     Avg() {
-        super(Statistics.Part.SUM, Signature.of("avg mean", "The arithmetic mean.", Parameter.number("x")));
+        super(
+                Statistics.Part.SUM,
+                Signature.of(
+                        "avg mean favg",
+                        "The arithmetic mean.",
+                        Parameter.of("x", DataType.INT, DataType.FLOAT, DataType.TIMESTAMP, DataType.INTERVAL)));
     }
 
     @Override
     public DataType resultType(List<Expr> arguments) {
-        return DataType.FLOAT;
+        DataType type = arguments.get(0).type();
+        return type.isNumeric() ? DataType.FLOAT : type;
     }
 
     @Override
@@ -30,6 +36,8 @@ final class Avg extends StatisticFunction {
         for (int i = 0; i < counts.size(); i++) {
             if (counts.word(i) == 0) {
                 out.setNull(i);
+            } else if (out.type() != DataType.FLOAT) {
+                words.set(i, ((IntSums) sums).roundedAverage(groups[i], counts.word(i)));
             } else {
                 words.set(i, Double.doubleToLongBits(sums.average(groups[i], counts.word(i))));
             }

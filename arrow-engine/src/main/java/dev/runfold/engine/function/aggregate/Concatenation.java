@@ -9,6 +9,7 @@ import dev.runfold.frame.generated.Role;
 import dev.runfold.memory.DataType;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.Predicate;
 
 /**
@@ -23,8 +24,8 @@ final class Concatenation extends AggregateFunction {
             Parameter.of("separator", DataType.STRING).orElse(",")));
     static final Concatenation ARRAY_AGG = new Concatenation(Signature.of(
             "array_agg list",
-            "The values as an array, which cannot hold a null.",
-            Parameter.of("x", DataType.INT, DataType.STRING)));
+            "The values as an array, which cannot hold a null, so leave nulls out with `FILTER`.",
+            Parameter.of("x", DataType.INT, DataType.FLOAT, DataType.TIMESTAMP, DataType.STRING)));
 
     private Concatenation(Signature signature) {
         super(signature);
@@ -61,7 +62,7 @@ final class Concatenation extends AggregateFunction {
                     new Expr.Call(
                             Op.ARRAY,
                             List.of(value),
-                            value.type() == DataType.INT ? DataType.INT_ARRAY : DataType.STRING_ARRAY));
+                            Objects.requireNonNull(value.type().array())));
         } else if (value.type() != DataType.STRING) {
             arguments.set(0, new Expr.Call(Op.CAST, List.of(value), DataType.STRING));
         }

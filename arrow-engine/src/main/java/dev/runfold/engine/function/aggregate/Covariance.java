@@ -41,7 +41,22 @@ final class Covariance extends AggregateFunction {
                     "regr_r2",
                     "The share of the variance of `y` that the least-squares line explains.",
                     Pair::hasLine,
-                    pair -> pair.y.squares.high == 0 ? 1 : Math.pow(pair.correlation(), 2)));
+                    pair -> pair.y.squares.high == 0 ? 1 : Math.pow(pair.correlation(), 2)),
+            new Covariance(
+                    "regr_avgx", "The mean of `x`, in the rows that have both.", pair -> true, pair -> pair.x.mean()),
+            new Covariance(
+                    "regr_avgy", "The mean of `y`, in the rows that have both.", pair -> true, pair -> pair.y.mean()),
+            new Covariance(
+                    "regr_sxx",
+                    "The sum of the squared differences of `x` from its mean.",
+                    pair -> true,
+                    pair -> pair.x.sumOfSquares()),
+            new Covariance("regr_syy", "The same of `y`.", pair -> true, pair -> pair.y.sumOfSquares()),
+            new Covariance(
+                    "regr_sxy",
+                    "The sum of the products of both differences.",
+                    pair -> true,
+                    pair -> pair.covariance(1)));
 
     private static final int PRODUCTS = 2 * Moments.WORDS;
     private static final int WORDS = PRODUCTS + 2;

@@ -1,5 +1,8 @@
 package dev.runfold.engine.function.aggregate;
 
+import com.google.common.math.BigIntegerMath;
+import com.google.common.math.LongMath;
+import dev.runfold.engine.expr.Failures;
 import dev.runfold.engine.kernel.Kernels;
 import dev.runfold.engine.storage.part.PartColumn;
 import dev.runfold.engine.storage.part.Statistic;
@@ -9,6 +12,8 @@ import dev.runfold.memory.Account;
 import dev.runfold.memory.ColumnVector;
 import dev.runfold.memory.DataType;
 import dev.runfold.memory.LongArray;
+import java.math.BigInteger;
+import java.math.RoundingMode;
 
 /** Exact integer sums, as a wrapped sum plus a multiple of 2^64, so that the order of addition cannot matter. */
 final class IntSums implements Sums {
@@ -117,9 +122,12 @@ final class IntSums implements Sums {
     @Override
     public long sum(int group, StateLayout.Answer answer) {
         if (carries.get(group) != 0) {
-            throw new RunfoldException(
-                    ErrorCode.OUT_OF_RANGE,
-                    answer + " is about " + total(group) + ", which does not fit INT; sum it as FLOAT with a CAST");
+            throw answer.call().type() == DataType.INTERVAL
+                    ? Failures.tooLong(answer.toString())
+                    : new RunfoldException(
+                            ErrorCode.OUT_OF_RANGE,
+                            answer + " is about " + total(group)
+                                    + ", which does not fit INT; sum it as FLOAT with a CAST");
         }
         return wrapped.get(group);
     }
@@ -127,6 +135,17 @@ final class IntSums implements Sums {
     @Override
     public double average(int group, long count) {
         return total(group) / (double) count;
+    }
+
+    /** The nearest integer to the mean, which a float could miss. */
+    long roundedAverage(int group, long count) {
+        if (carries.get(group) == 0) {
+            return LongMath.divide(wrapped.get(group), count, RoundingMode.HALF_EVEN);
+        }
+        BigInteger total =
+                BigInteger.valueOf(carries.get(group)).shiftLeft(Long.SIZE).add(BigInteger.valueOf(wrapped.get(group)));
+        return BigIntegerMath.divide(total, BigInteger.valueOf(count), RoundingMode.HALF_EVEN)
+                .longValueExact();
     }
 
     private double total(int group) {

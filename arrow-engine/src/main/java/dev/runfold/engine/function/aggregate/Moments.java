@@ -195,6 +195,11 @@ final class Moments {
                 - Math.scalb(difference.high, -exponent());
     }
 
+    /** Once it is centered. */
+    double sumOfSquares() {
+        return Math.scalb(squares.high, -2 * exponent());
+    }
+
     /** Sets {@link #difference} to a value less the origin, at a scale that can take it. */
     private void findDifference(long word) {
         // Two doubles whose exact sum is the difference.

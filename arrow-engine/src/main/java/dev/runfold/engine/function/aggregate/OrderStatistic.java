@@ -25,30 +25,42 @@ final class OrderStatistic extends AggregateFunction {
     static final List<OrderStatistic> ALL = List.of(
             new OrderStatistic(
                     Kind.MEDIAN,
-                    Signature.of("median", "The middle value, or the mean of the middle two.", Parameter.scalar("x"))),
+                    Signature.of(
+                            "median",
+                            "The middle value, or the mean of the middle two. Of text it is the first of those.",
+                            Parameter.scalar("x"))),
             new OrderStatistic(
                     Kind.CONTINUOUS,
                     Signature.of(
                             "quantile_cont percentile_cont approx_quantile approx_percentile_cont",
                             "The exact quantile, on the line between the two values around it.",
-                            Parameter.of("x", DataType.INT, DataType.FLOAT, DataType.TIMESTAMP),
+                            Parameter.of("x", DataType.INT, DataType.FLOAT, DataType.TIMESTAMP, DataType.INTERVAL),
                             FRACTION)),
             new OrderStatistic(
                     Kind.DISCRETE,
                     Signature.of(
-                            "quantile_disc percentile_disc quantile",
+                            "quantile_disc percentile_disc quantile reservoir_quantile",
                             "The first value that has the fraction `q` of all values at or before it.",
                             Parameter.scalar("x"),
                             FRACTION)),
             new OrderStatistic(
                     Kind.MODE,
-                    Signature.of("mode", "The most frequent value; of several, the least.", Parameter.scalar("x"))));
+                    Signature.of("mode", "The most frequent value; of several, the least.", Parameter.scalar("x"))),
+            new OrderStatistic(
+                    Kind.DEVIATION,
+                    Signature.of(
+                            "mad", "The median of the absolute differences from the median.", Parameter.number("x"))),
+            new OrderStatistic(
+                    Kind.ENTROPY,
+                    Signature.of("entropy", "The entropy of the values, in bits; 0 for none.", Parameter.scalar("x"))));
 
     private enum Kind {
         MEDIAN,
         CONTINUOUS,
         DISCRETE,
-        MODE
+        MODE,
+        DEVIATION,
+        ENTROPY
     }
 
     private final Kind kind;
@@ -75,7 +87,12 @@ final class OrderStatistic extends AggregateFunction {
     @Override
     public DataType resultType(List<Expr> arguments) {
         DataType type = arguments.get(0).type();
-        return type == DataType.INT && interpolates(type) ? DataType.FLOAT : type;
+        return needsDistribution() || (type == DataType.INT && interpolates(type)) ? DataType.FLOAT : type;
+    }
+
+    @Override
+    public boolean isZeroWithoutRows() {
+        return kind == Kind.ENTROPY;
     }
 
     @Override
@@ -140,7 +157,10 @@ final class OrderStatistic extends AggregateFunction {
     }
 
     @Override
-    public SlidingState slidingState(AggregateCall call, Account account) {
+    public @Nullable SlidingState slidingState(AggregateCall call, Account account) {
+        if (needsDistribution()) {
+            return null;
+        }
         DataType type = call.argument().type();
         return new ValueTree(type, account) {
             @Override
@@ -167,6 +187,15 @@ final class OrderStatistic extends AggregateFunction {
         return kind == Kind.MODE;
     }
 
+    boolean needsDistribution() {
+        return kind == Kind.DEVIATION || kind == Kind.ENTROPY;
+    }
+
+    /** The word of an answer that {@link #needsDistribution}. */
+    long answer(Distribution values) {
+        return Double.doubleToLongBits(kind == Kind.ENTROPY ? values.entropy() : values.medianDeviation());
+    }
+
     boolean isDescending() {
         return reverse == null;
     }
@@ -182,7 +211,7 @@ final class OrderStatistic extends AggregateFunction {
 
     /** The word of the answer that lies {@code share} of the way from one value's word to the next's. */
     static long between(DataType type, long low, long high, double share) {
-        if (type == DataType.TIMESTAMP) {
+        if (!type.isNumeric()) {
             // Their distance may be more than a long holds, and half of it is not.
             double half = share * ((double) ((high - low) >>> 1) + ((high - low) & 1) / 2.0);
             return Math.min(high, low + 2 * (long) half + Math.round(2 * (half - Math.floor(half))));
@@ -194,7 +223,9 @@ final class OrderStatistic extends AggregateFunction {
     }
 
     private boolean interpolates(DataType type) {
-        return kind == Kind.CONTINUOUS || (kind == Kind.MEDIAN && (type.isNumeric() || type == DataType.TIMESTAMP));
+        return kind == Kind.CONTINUOUS
+                || (kind == Kind.MEDIAN
+                        && (type.isNumeric() || type == DataType.TIMESTAMP || type == DataType.INTERVAL));
     }
 
     private static @Nullable Double fraction(AggregateCall call) {

@@ -49,7 +49,8 @@ class RowPicker extends AggregateFunction {
             OrderUse.OPTIONAL,
             Pick.GREATEST);
     static final RowPicker ANY_VALUE = new RowPicker(
-            Signature.of("any_value", "A value that is not null; of a measure, the earliest.", Parameter.any("x")),
+            Signature.of(
+                    "any_value arbitrary", "A value that is not null; of a measure, the earliest.", Parameter.any("x")),
             OrderUse.OPTIONAL,
             Pick.FIRST);
 

@@ -56,7 +56,8 @@ final class Statistics implements Accumulator {
         List<PartialField> fields = new ArrayList<>();
         fields.add(new PartialField(Role.COUNT, DataType.INT));
         if (keeps(spec, Part.SUM)) {
-            fields.addAll(Collections.nCopies(2, new PartialField(Role.TOTAL, type)));
+            fields.addAll(
+                    Collections.nCopies(2, new PartialField(Role.TOTAL, type == DataType.FLOAT ? type : DataType.INT)));
         }
         if (keeps(spec, Part.MIN)) {
             fields.add(new PartialField(Role.EXTREME, type));

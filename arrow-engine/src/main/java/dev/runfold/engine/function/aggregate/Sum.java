@@ -11,8 +11,10 @@ import java.util.List;
 import java.util.function.Predicate;
 
 final class Sum extends StatisticFunction {
-    static final Sum SUM =
-            new Sum(Signature.of("sum", "The sum, which for integers is exact or an error.", Parameter.number("x")));
+    static final Sum SUM = new Sum(Signature.of(
+            "sum fsum kahan_sum sumkahan",
+            "The sum, which for integers is exact or an error. A true value counts as 1.",
+            Parameter.of("x", DataType.INT, DataType.FLOAT, DataType.INTERVAL, DataType.BOOL)));
 
     static final Sum COUNT_IF = new Sum(
             Signature.of("count_if countif", "The number of values that are true.", Parameter.of("x", DataType.BOOL)));
@@ -28,7 +30,7 @@ final class Sum extends StatisticFunction {
 
     @Override
     public AggregateCall simplify(AggregateCall call, Predicate<Expr> isTime) {
-        return this == COUNT_IF
+        return call.argument().type() == DataType.BOOL
                 ? AggregateCall.of("sum", new Expr.Call(Op.CAST, call.arguments(), DataType.INT))
                 : call;
     }

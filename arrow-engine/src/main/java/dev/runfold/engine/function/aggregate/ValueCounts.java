@@ -31,6 +31,7 @@ abstract class ValueCounts implements Accumulator, Collector {
     /** The places, ascending and from 0, of the values that one group's answers need. */
     private long[] ranks = {};
 
+    private @Nullable Distribution distribution;
     private int rankCount;
     private int groupCount;
 
@@ -128,8 +129,9 @@ abstract class ValueCounts implements Accumulator, Collector {
         }
         boolean wantsMode = answers.stream()
                 .anyMatch(answer -> OrderStatistic.of(answer.call()).isMode());
-        for (ColumnVector column : out) {
-            column.repeatNull(count);
+        Distribution all = distributionFor(answers);
+        for (int nth = 0; nth < out.length; nth++) {
+            startEmpty(answers.get(nth), count, out[nth]);
         }
         for (int i = 0; i < count; i++) {
             long total = totals.get(groups[i]);
@@ -140,6 +142,9 @@ abstract class ValueCounts implements Accumulator, Collector {
                 }
                 if (wantsMode) {
                     pickModes(groups[i], picked);
+                }
+                if (all != null) {
+                    forEachValue(groups[i], all.values, all::count);
                 }
                 writeAnswers(answers, total, out, i);
             }
@@ -175,12 +180,13 @@ abstract class ValueCounts implements Accumulator, Collector {
         ColumnVector[] out = new ColumnVector[answers.size()];
         for (int nth = 0; nth < out.length; nth++) {
             out[nth] = new ColumnVector(answers.get(nth).call().type(), account);
-            out[nth].repeatNull(groupCount);
+            startEmpty(answers.get(nth), groupCount, out[nth]);
             known.put(answers.get(nth).call(), out[nth]);
         }
         ModeTracker modes = new ModeTracker(valueType(), account);
         boolean wantsMode = answers.stream()
                 .anyMatch(answer -> OrderStatistic.of(answer.call()).isMode());
+        Distribution all = distributionFor(answers);
         long passed = 0;
         for (Batch rows = sorted.get(); rows != null; rows = sorted.get()) {
             for (int row = 0; row < rows.rows(); row++) {
@@ -196,6 +202,10 @@ abstract class ValueCounts implements Accumulator, Collector {
                 if (wantsMode) {
                     modes.add(rows.column(1), row, rows.column(2).word(row));
                 }
+                if (all != null) {
+                    all.values.append(rows.column(1), row);
+                    all.count(rows.column(2).word(row));
+                }
                 if (passed == total) {
                     if (wantsMode) {
                         modes.takeModes(picked);
@@ -207,12 +217,31 @@ abstract class ValueCounts implements Accumulator, Collector {
         }
     }
 
+    private static void startEmpty(StateLayout.Answer answer, int groups, ColumnVector out) {
+        out.repeatNull(groups);
+        if (answer.call().function().isZeroWithoutRows()) {
+            out.zeroNulls();
+        }
+    }
+
+    /** Null unless some answer needs it. */
+    private @Nullable Distribution distributionFor(List<StateLayout.Answer> answers) {
+        if (answers.stream()
+                .noneMatch(answer -> OrderStatistic.of(answer.call()).needsDistribution())) {
+            return null;
+        }
+        if (distribution == null) {
+            distribution = new Distribution(valueType(), account);
+        }
+        return distribution;
+    }
+
     private void chooseRanks(List<StateLayout.Answer> answers, long total) {
         ranks = account.grow(ranks, 2L * answers.size());
         rankCount = 0;
         for (int nth = 0; nth < answers.size(); nth++) {
             AggregateCall call = answers.get(nth).call();
-            if (!OrderStatistic.of(call).isMode()) {
+            if (!OrderStatistic.of(call).isMode() && !OrderStatistic.of(call).needsDistribution()) {
                 double position = OrderStatistic.of(call).position(call, total);
                 ranks[rankCount++] = (long) position;
                 ranks[rankCount++] = (long) Math.ceil(position);
@@ -220,6 +249,9 @@ abstract class ValueCounts implements Accumulator, Collector {
         }
         Arrays.sort(ranks, 0, rankCount);
         picked.clear();
+        if (distribution != null) {
+            distribution.clear();
+        }
     }
 
     private void writeAnswers(List<StateLayout.Answer> answers, long total, ColumnVector[] out, int row) {
@@ -228,6 +260,9 @@ abstract class ValueCounts implements Accumulator, Collector {
             OrderStatistic function = OrderStatistic.of(call);
             if (function.isMode()) {
                 out[nth].set(row, picked, rankCount + (function.isDescending() ? 1 : 0));
+                continue;
+            } else if (function.needsDistribution()) {
+                out[nth].set(row, function.answer(Objects.requireNonNull(distribution)));
                 continue;
             }
             double position = function.position(call, total);

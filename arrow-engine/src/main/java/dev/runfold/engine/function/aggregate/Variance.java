@@ -11,6 +11,7 @@ import dev.runfold.memory.ColumnVector;
 import dev.runfold.memory.DataType;
 import dev.runfold.memory.LongArray;
 import java.util.List;
+import java.util.function.DoubleUnaryOperator;
 
 /**
  * Variances and standard deviations, which share one state of {@link Moments}. As in PostgreSQL, too few values give null,
@@ -18,17 +19,28 @@ import java.util.List;
  */
 final class Variance extends AggregateFunction {
     static final List<Variance> ALL = List.of(
-            new Variance("stddev stddev_samp", "The sample standard deviation.", true, true),
-            new Variance("stddev_pop", "The population standard deviation.", false, true),
-            new Variance("variance var_samp", "The sample variance.", true, false),
-            new Variance("var_pop", "The population variance.", false, false));
+            new Variance(
+                    "stddev stddev_samp",
+                    "The sample standard deviation: null for one value, and NaN if a value is not finite.",
+                    n -> n - 1,
+                    true),
+            new Variance("stddev_pop", "The population standard deviation.", n -> n, true),
+            new Variance("variance var_samp", "The sample variance.", n -> n - 1, false),
+            new Variance("var_pop", "The population variance.", n -> n, false),
+            new Variance(
+                    "sem",
+                    "The standard error of the mean, from the population standard deviation.",
+                    n -> n * n,
+                    true));
 
-    private final boolean sample;
+    /** What the sum of squares is divided by, for a number of values. */
+    private final DoubleUnaryOperator divisor;
+
     private final boolean root;
 
-    private Variance(String names, String description, boolean sample, boolean root) {
+    private Variance(String names, String description, DoubleUnaryOperator divisor, boolean root) {
         super(Signature.of(names, description, Parameter.number("x")));
-        this.sample = sample;
+        this.divisor = divisor;
         this.root = root;
     }
 
@@ -112,13 +124,13 @@ final class Variance extends AggregateFunction {
             LongArray answers = out.reset(rows.size());
             for (int i = 0; i < rows.size(); i++) {
                 moments.load(words, groups[i]);
-                long divisor = function.sample ? moments.count - 1 : moments.count;
+                double divisor = function.divisor.applyAsDouble((double) moments.count);
                 if (divisor <= 0) {
                     out.setNull(i);
                     continue;
                 }
                 moments.center();
-                moments.squares.divide((double) divisor);
+                moments.squares.divide(divisor);
                 answers.set(
                         i,
                         Double.doubleToLongBits(

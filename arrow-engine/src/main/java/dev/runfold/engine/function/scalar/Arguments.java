@@ -2,7 +2,9 @@ package dev.runfold.engine.function.scalar;
 
 import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.function.Parameter;
+import dev.runfold.memory.DataType;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** The arguments of one call as it was written. Each is given its type when asked for, and errors have its position. */
 public interface Arguments {
@@ -11,7 +13,26 @@ public interface Arguments {
     /** The argument as one of a parameter's types. It is converted where SQL needs no CAST. */
     Expr get(int index, Parameter parameter);
 
-    /** The same, and it must read no column. */
+    /** The same for an argument that is used once more, which counts towards the statement's limit. */
+    Expr again(int index, Parameter parameter);
+
+    /** The argument's own type; null if it takes that of its place, as NULL, a string literal and a parameter do. */
+    @Nullable
+    DataType type(int index);
+
+    /** The argument as CAST would make it text. */
+    Expr text(int index);
+
+    /** Whether a time is a date or a clock's reading, and not an instant. */
+    boolean isLocal(int index);
+
+    /** The first two arguments, added by the rules of {@code +}. */
+    Expr sum();
+
+    /** The group of the measures that the session names without one. */
+    String defaultGroup();
+
+    /** The same as {@link #get}, and it must read no column. */
     Expr constant(int index, Parameter parameter);
 
     /** A constant duration: INT nanoseconds, or its text where that may be in weeks or months. */

@@ -7,6 +7,7 @@ import static dev.runfold.memory.DataType.INT;
 import static dev.runfold.memory.DataType.STRING;
 import static dev.runfold.memory.DataType.TIMESTAMP;
 
+import com.google.common.base.Splitter;
 import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.expr.Failures;
 import dev.runfold.engine.expr.Kernel;
@@ -27,30 +28,66 @@ import java.util.stream.Stream;
 final class DatePart extends KernelFunction {
     private static final long MINUTE = 60 * SECOND;
     private static final Parameter PART = Parameter.of("part", STRING);
-    private static final Parameter TIME = Parameter.of("time", TIMESTAMP);
+    private static final Parameter TIME = Parameter.of("time", TIMESTAMP, DataType.INTERVAL);
     private static final DatePart FUNCTION = new DatePart();
 
     static final List<ScalarFunction> ALL = Stream.<ScalarFunction>concat(
                     Stream.of(FUNCTION),
-                    Stream.of("year", "quarter", "month", "week", "day", "hour", "minute", "second", "epoch")
+                    Stream.of(
+                                    "century",
+                                    "decade",
+                                    "year",
+                                    "isoyear",
+                                    "quarter",
+                                    "month",
+                                    "yearweek",
+                                    "week weekofyear",
+                                    "dayofyear",
+                                    "day dayofmonth",
+                                    "dayofweek weekday",
+                                    "isodow",
+                                    "hour",
+                                    "minute",
+                                    "second",
+                                    "millisecond",
+                                    "microsecond",
+                                    "nanosecond",
+                                    "epoch")
                             .map(DatePart::shorthand))
             .toList();
 
     private DatePart() {
         super(Signature.of(
-                "date_part",
-                "A part of the time in UTC, such as its `hour`, or its seconds since 1970, `epoch`.",
+                "date_part datepart",
+                "A part of a time in UTC, or of an interval. Also `EXTRACT(part FROM time)`. The parts are the functions below, `dow` and `doy`.",
                 PART,
                 TIME));
     }
 
-    private static ScalarFunction shorthand(String part) {
+    private static ScalarFunction shorthand(String names) {
+        String part = Splitter.on(' ').splitToList(names).get(0);
         return new Shorthand(
-                Signature.of(part, "The same as `DATE_PART('" + part + "', time)`.", TIME),
-                arguments -> of(part, arguments.get(0, TIME)));
+                Signature.of(names, description(part), TIME), arguments -> of(part, arguments.get(0, TIME), arguments));
     }
 
-    private static Expr of(String part, Expr time) {
+    private static String description(String part) {
+        return switch (part) {
+            case "isoyear" -> "The year that the ISO week belongs to.";
+            case "yearweek" -> "The ISO year and week, as in 201401.";
+            case "week" -> "The ISO week, from 1 to 53.";
+            case "dayofyear" -> "The day of the year, from 1.";
+            case "day" -> "The day of the month, or an interval's whole days.";
+            case "dayofweek" -> "From 0 for Sunday to 6.";
+            case "isodow" -> "From 1 for Monday to 7.";
+            case "hour" -> "The hour of the day, or what an interval has beyond its days.";
+            case "millisecond", "microsecond", "nanosecond" -> "The " + part + "s since the minute began.";
+            case "epoch" -> "The seconds since 1970, or in the interval, as a FLOAT.";
+            default -> "The " + part + ".";
+        };
+    }
+
+    private static Expr of(String part, Expr time, Arguments arguments) {
+        arguments.check(0, () -> part(part, time.type()));
         return FUNCTION.call(List.of(new Expr.Literal(STRING, part.toLowerCase(Locale.ROOT)), time));
     }
 
@@ -58,18 +95,18 @@ final class DatePart extends KernelFunction {
     public Expr bind(Arguments arguments) {
         Expr part = arguments.constant(0, PART);
         Expr time = arguments.get(1, TIME);
-        arguments.check(0, () -> part(nameOf(part)));
-        return of(nameOf(part), time);
+        arguments.check(0, () -> nameOf(part));
+        return of(nameOf(part), time, arguments);
     }
 
     @Override
     DataType resultType(List<Expr> arguments) {
-        return nameOf(arguments.get(0)).equalsIgnoreCase("epoch") ? FLOAT : INT;
+        return TimePart.usualName(nameOf(arguments.get(0))).equals("epoch") ? FLOAT : INT;
     }
 
     @Override
     public Kernel kernel(Expr.Call call, Node[] args, Account account) {
-        LongUnaryOperator part = part(nameOf(call.args().get(0)));
+        LongUnaryOperator part = part(nameOf(call.args().get(0)), args[1].type());
         Node time = args[1];
         return Kernel.perRow(new Node[] {time}, (row, out) -> part.applyAsLong(time.word(row)));
     }
@@ -81,28 +118,44 @@ final class DatePart extends KernelFunction {
         throw Failures.invalidArgument("the part of a time must be written out, as in EXTRACT(hour FROM time)");
     }
 
+    private static LongUnaryOperator part(String name, DataType type) {
+        String usual = TimePart.usualName(name);
+        if (type == TIMESTAMP || usual.equals("epoch")) {
+            return partOfTime(name);
+        }
+        long unit = TimePart.nanos(usual);
+        if (unit == 0 || unit > DAY) {
+            throw Failures.invalidArgument("an interval has no part " + Failures.quote(name)
+                    + "; expected day, hour, minute, second or epoch");
+        }
+        long within = unit <= SECOND ? MINUTE : unit == MINUTE ? 60 * MINUTE : DAY;
+        return unit == DAY ? nanos -> nanos / DAY : nanos -> nanos % within / unit;
+    }
+
     /** Parts below a second include the seconds, as in PostgreSQL. */
-    private static LongUnaryOperator part(String name) {
-        return switch (name.toLowerCase(Locale.ROOT)) {
+    private static LongUnaryOperator partOfTime(String name) {
+        return switch (TimePart.usualName(name)) {
             case "epoch" -> time -> Double.doubleToRawLongBits(epochSeconds(time));
-            case "nanosecond", "nanoseconds" -> time -> Math.floorMod(time, MINUTE);
-            case "microsecond", "microseconds" -> time -> Math.floorMod(time, MINUTE) / 1_000;
-            case "millisecond", "milliseconds" -> time -> Math.floorMod(time, MINUTE) / 1_000_000;
-            case "second", "seconds" -> time -> Math.floorMod(time, MINUTE) / SECOND;
-            case "minute", "minutes" -> time -> Math.floorMod(time, 60 * MINUTE) / MINUTE;
-            case "hour", "hours" -> time -> Math.floorMod(time, DAY) / (60 * MINUTE);
-            case "day", "days", "dayofmonth" -> new OfDate(LocalDate::getDayOfMonth);
-            case "dow", "dayofweek", "weekday" ->
-                new OfDate(date -> date.getDayOfWeek().getValue() % 7);
+            case "nanosecond" -> time -> Math.floorMod(time, MINUTE);
+            case "microsecond" -> time -> Math.floorMod(time, MINUTE) / 1_000;
+            case "millisecond" -> time -> Math.floorMod(time, MINUTE) / 1_000_000;
+            case "second" -> time -> Math.floorMod(time, MINUTE) / SECOND;
+            case "minute" -> time -> Math.floorMod(time, 60 * MINUTE) / MINUTE;
+            case "hour" -> time -> Math.floorMod(time, DAY) / (60 * MINUTE);
+            case "day" -> new OfDate(LocalDate::getDayOfMonth);
+            case "dow" -> new OfDate(date -> date.getDayOfWeek().getValue() % 7);
             case "isodow" -> new OfDate(date -> date.getDayOfWeek().getValue());
-            case "doy", "dayofyear" -> new OfDate(LocalDate::getDayOfYear);
-            case "week", "weeks", "weekofyear" -> new OfDate(date -> date.get(IsoFields.WEEK_OF_WEEK_BASED_YEAR));
-            case "month", "months" -> new OfDate(LocalDate::getMonthValue);
-            case "quarter", "quarters" -> new OfDate(date -> (date.getMonthValue() + 2) / 3);
-            case "year", "years" -> new OfDate(LocalDate::getYear);
+            case "doy" -> new OfDate(LocalDate::getDayOfYear);
+            case "week" -> new OfDate(date -> date.get(IsoFields.WEEK_OF_WEEK_BASED_YEAR));
+            case "month" -> new OfDate(LocalDate::getMonthValue);
+            case "quarter" -> new OfDate(date -> (date.getMonthValue() + 2) / 3);
+            case "year" -> new OfDate(LocalDate::getYear);
+            case "yearweek" ->
+                new OfDate(date ->
+                        date.get(IsoFields.WEEK_BASED_YEAR) * 100 + date.get(IsoFields.WEEK_OF_WEEK_BASED_YEAR));
             case "isoyear" -> new OfDate(date -> date.get(IsoFields.WEEK_BASED_YEAR));
-            case "decade", "decades" -> new OfDate(date -> date.getYear() / 10);
-            case "century", "centuries" -> new OfDate(date -> (date.getYear() + 99) / 100);
+            case "decade" -> new OfDate(date -> date.getYear() / 10);
+            case "century" -> new OfDate(date -> (date.getYear() + 99) / 100);
             default ->
                 throw Failures.invalidArgument(
                         "EXTRACT has no part " + Failures.quote(name)

@@ -46,6 +46,10 @@ public abstract class KernelFunction implements ScalarFunction, StrictFunction {
         return call(bound);
     }
 
+    public final Expr.Call call(Expr... arguments) {
+        return call(List.of(arguments));
+    }
+
     /** Throws {@link IllegalArgumentException} if the arguments do not suit the function. */
     public final Expr.Call call(List<Expr> arguments) {
         signature.check(arguments);

@@ -16,9 +16,16 @@ import java.util.List;
 final class Length extends KernelFunction {
     Length() {
         super(Signature.of(
-                "length char_length cardinality array_length",
+                "length len char_length character_length cardinality array_length",
                 "The number of characters in text, of bytes in BINARY, or of elements in an array.",
-                Parameter.of("x", STRING, DataType.BINARY, DataType.STRING_ARRAY, DataType.INT_ARRAY)));
+                Parameter.of(
+                        "x",
+                        STRING,
+                        DataType.BINARY,
+                        DataType.STRING_ARRAY,
+                        DataType.INT_ARRAY,
+                        DataType.FLOAT_ARRAY,
+                        DataType.TIMESTAMP_ARRAY)));
     }
 
     @Override
@@ -39,7 +46,7 @@ final class Length extends KernelFunction {
     private static long length(Node value, int row) {
         return switch (value.type()) {
             case STRING -> Utf8Text.count(value.data(), value.from(row), value.to(row));
-            case INT_ARRAY -> value.length(row) / Long.BYTES;
+            case INT_ARRAY, FLOAT_ARRAY, TIMESTAMP_ARRAY -> value.length(row) / Long.BYTES;
             case STRING_ARRAY -> {
                 int elements = 0;
                 for (int at = value.from(row);

@@ -6,6 +6,7 @@ import static dev.runfold.memory.DataType.INT;
 
 import dev.runfold.engine.expr.Arithmetic;
 import dev.runfold.engine.expr.Expr;
+import dev.runfold.engine.expr.Failures;
 import dev.runfold.engine.expr.Kernel;
 import dev.runfold.engine.expr.Node;
 import dev.runfold.engine.expr.Op;
@@ -22,31 +23,44 @@ final class MathFunctions {
 
     static final List<ScalarFunction> ALL = List.of(
             new SameType(
-                    "abs",
-                    "The absolute value.",
+                    Signature.of("abs", "The absolute value.", Parameter.of("x", INT, FLOAT, DataType.INTERVAL)),
                     x -> (row, out) -> x.word(row) < 0 ? Arithmetic.negate(x.word(row)) : x.word(row),
                     x -> (row, out) -> bits(Math.abs(x.real(row)))),
             new SameType(
-                    "floor",
-                    "The nearest whole number that is not greater.",
+                    Signature.of("floor", "The nearest whole number that is not greater.", Parameter.number("x")),
                     x -> (row, out) -> x.word(row),
                     x -> (row, out) -> bits(Math.floor(x.real(row)))),
             new SameType(
-                    "ceil ceiling",
-                    "The nearest whole number that is not less.",
+                    Signature.of("ceil ceiling", "The nearest whole number that is not less.", Parameter.number("x")),
                     x -> (row, out) -> x.word(row),
                     x -> (row, out) -> bits(Math.ceil(x.real(row)))),
             new SameType(
-                    "sign",
-                    "-1, 0 or 1.",
+                    Signature.of("sign", "-1, 0 or 1.", Parameter.number("x")),
                     x -> (row, out) -> Long.signum(x.word(row)),
                     x -> (row, out) -> bits((int) Math.signum(x.real(row)))),
             ofFloat("sqrt", "The square root.", x -> (row, out) -> bits(Math.sqrt(x.real(row)))),
             ofFloat("exp", "e to the power of `x`.", x -> (row, out) -> bits(StrictMath.exp(x.real(row)))),
             ofFloat("ln", "The natural logarithm.", x -> (row, out) -> bits(StrictMath.log(x.real(row)))),
-            ofFloat("log10 log", "The logarithm to base 10.", x -> (row, out) -> bits(StrictMath.log10(x.real(row)))),
+            ofFloat("log10", "The logarithm to base 10.", x -> (row, out) -> bits(StrictMath.log10(x.real(row)))),
+            ofFloat("log2", "The logarithm to base 2.", x -> (row, out) -> bits(log2(x.real(row)))),
             new SimpleFunction(
-                    Signature.of("power pow", "`x` to the power of `y`.", X, Parameter.of("y", FLOAT)),
+                    Signature.of(
+                            "log",
+                            "The logarithm of the last argument, to base 10 unless a base comes first.",
+                            Parameter.of("base_or_x", FLOAT),
+                            X.optional()),
+                    FLOAT,
+                    args -> (row, out) -> bits(
+                            args.length == 1
+                                    ? StrictMath.log10(args[0].real(row))
+                                    : StrictMath.log10(args[1].real(row)) / StrictMath.log10(args[0].real(row)))),
+            ofFloat("cbrt", "The cube root.", x -> (row, out) -> bits(StrictMath.cbrt(x.real(row)))),
+            new SimpleFunction(
+                    Signature.of(
+                            "power pow",
+                            "`x` to the power of `y`, also written `x ^ y` or `x ** y`.",
+                            X,
+                            Parameter.of("y", FLOAT)),
                     FLOAT,
                     args -> (row, out) -> bits(power(args[0].real(row), args[1].real(row)))),
             new Shorthand(
@@ -55,13 +69,42 @@ final class MathFunctions {
             new Shorthand(
                     Signature.of("isnan", "Whether the value is NaN.", X),
                     arguments -> Shorthand.call(Op.EQ, BOOL, arguments.get(0, X), new Expr.Literal(FLOAT, Double.NaN))),
+            new SimpleFunction(
+                    Signature.of("isinf", "Whether the value is infinite.", X),
+                    BOOL,
+                    args -> (row, out) -> Double.isInfinite(args[0].real(row)) ? 1 : 0),
+            new SimpleFunction(
+                    Signature.of("isfinite", "Whether the value is neither infinite nor NaN.", X),
+                    BOOL,
+                    args -> (row, out) -> Double.isFinite(args[0].real(row)) ? 1 : 0),
+            new SimpleFunction(
+                    Signature.of("fdiv", "The floor of `x / y`.", X, Parameter.of("y", FLOAT)),
+                    FLOAT,
+                    args -> (row, out) -> bits(Math.floor(args[0].real(row) / args[1].real(row)))),
+            new SimpleFunction(
+                    Signature.of(
+                            "fmod", "The remainder of `FDIV`, which has the sign of `y`.", X, Parameter.of("y", FLOAT)),
+                    FLOAT,
+                    args -> (row, out) -> bits(
+                            args[0].real(row) - args[1].real(row) * Math.floor(args[0].real(row) / args[1].real(row)))),
+            SimpleFunction.failing(
+                    Signature.of(
+                            "width_bucket",
+                            "Which of so many equal buckets, counted from 1, holds `x`. Before `low` it is 0, and from `high` on one more than their number.",
+                            X,
+                            Parameter.of("low", FLOAT),
+                            Parameter.of("high", FLOAT),
+                            Parameter.of("buckets", INT)),
+                    INT,
+                    args -> (row, out) ->
+                            widthBucket(args[0].real(row), args[1].real(row), args[2].real(row), args[3].word(row))),
             new Shorthand(
                     Signature.of("pi", "The ratio of a circle's circumference to its diameter."),
                     arguments -> new Expr.Literal(FLOAT, Math.PI)));
 
     private MathFunctions() {}
 
-    private static ScalarFunction ofFloat(String names, String description, Function<Node, Kernel.RowFunction> body) {
+    static ScalarFunction ofFloat(String names, String description, Function<Node, Kernel.RowFunction> body) {
         return new SimpleFunction(Signature.of(names, description, X), FLOAT, args -> body.apply(args[0]));
     }
 
@@ -75,7 +118,30 @@ final class MathFunctions {
         return base == 1 || (base == -1 && Double.isInfinite(exponent)) ? 1 : StrictMath.pow(base, exponent);
     }
 
-    private static long bits(double value) {
+    /** Exact for a power of two. */
+    private static double log2(double x) {
+        int exponent = Double.isFinite(x) && x > 0 ? Math.getExponent(x * Math.sqrt(0.5)) + 1 : 0;
+        return exponent + StrictMath.log(Math.scalb(x, -exponent)) / StrictMath.log(2);
+    }
+
+    /** As in PostgreSQL, {@code low} may be the greater. Multiplying first keeps a value on a boundary out of the bucket before it. */
+    private static long widthBucket(double x, double low, double high, long buckets) {
+        if (buckets < 1
+                || buckets > Integer.MAX_VALUE
+                || low == high
+                || !Double.isFinite((high - low) * (double) buckets)
+                || Double.isNaN(x)) {
+            throw Failures.invalid(
+                    "WIDTH_BUCKET needs a value that is not NaN, two different finite bounds, and from 1 to 2147483647 buckets");
+        } else if (low < high ? x < low : x > low) {
+            return 0;
+        } else if (low < high ? x >= high : x <= high) {
+            return buckets + 1;
+        }
+        return Math.min(buckets, (long) ((x - low) * (double) buckets / (high - low)) + 1);
+    }
+
+    static long bits(double value) {
         return Double.doubleToRawLongBits(value);
     }
 
@@ -85,11 +151,10 @@ final class MathFunctions {
         private final Function<Node, Kernel.RowFunction> ofFloat;
 
         SameType(
-                String names,
-                String description,
+                Signature signature,
                 Function<Node, Kernel.RowFunction> ofInteger,
                 Function<Node, Kernel.RowFunction> ofFloat) {
-            super(Signature.of(names, description, Parameter.number("x")));
+            super(signature);
             this.ofInteger = ofInteger;
             this.ofFloat = ofFloat;
         }
@@ -101,7 +166,7 @@ final class MathFunctions {
 
         @Override
         public Kernel kernel(Expr.Call call, Node[] args, Account account) {
-            return Kernel.perRow(args, (call.type() == INT ? ofInteger : ofFloat).apply(args[0]));
+            return Kernel.perRow(args, (call.type() != FLOAT ? ofInteger : ofFloat).apply(args[0]));
         }
     }
 }

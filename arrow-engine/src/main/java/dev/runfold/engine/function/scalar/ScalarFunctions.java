@@ -1,8 +1,14 @@
 package dev.runfold.engine.function.scalar;
 
-import com.google.common.collect.ImmutableList;
+import com.google.common.collect.ImmutableListMultimap;
 import com.google.common.collect.ImmutableMap;
+import com.google.common.collect.Iterables;
+import com.google.common.collect.Maps;
+import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.expr.Failures;
+import dev.runfold.engine.function.Signature;
+import dev.runfold.memory.DataType;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -10,20 +16,49 @@ import org.jspecify.annotations.Nullable;
 
 /** The registry of scalar functions. */
 public final class ScalarFunctions {
-    private static final List<ScalarFunction> ALL = ImmutableList.<ScalarFunction>builder()
-            .addAll(ConditionalFunctions.ALL)
-            .addAll(MathFunctions.ALL)
-            .add(new Round())
-            .addAll(TextFunctions.ALL)
-            .add(new Length())
-            .addAll(Trim.ALL)
-            .add(new Substring())
-            .add(new Replace())
-            .add(new SplitPart())
-            .addAll(TimeShorthands.ALL)
-            .addAll(DatePart.ALL)
-            .add(new ToTimestamp())
-            .build();
+    private static final ImmutableListMultimap<String, ScalarFunction> BY_TOPIC =
+            ImmutableListMultimap.<String, ScalarFunction>builder()
+                    .putAll("Conditions", ConditionalFunctions.ALL)
+                    .putAll(
+                            "Numbers",
+                            Iterables.concat(MathFunctions.ALL, Round.ALL, Trigonometry.ALL, IntegerFunctions.ALL))
+                    .putAll("Text", TextFunctions.ALL)
+                    .putAll("Text", new Length(), new Substring(), new Replace(), new SplitPart())
+                    .putAll("Text", Iterables.concat(Trim.ALL, TextEdits.ALL, Formats.ALL, Encodings.ALL))
+                    .putAll("Patterns", RegexFunctions.ALL)
+                    .putAll(
+                            "Times and intervals",
+                            Iterables.concat(
+                                    TimeShorthands.ALL,
+                                    DatePart.ALL,
+                                    TimeDifferences.ALL,
+                                    Epochs.ALL,
+                                    Calendars.ALL,
+                                    TimeZones.ALL,
+                                    TimeTexts.ALL,
+                                    IntervalFunctions.ALL))
+                    .putAll("Arrays", ArrayFunctions.ALL)
+                    .putAll(
+                            "The session",
+                            new Shorthand(
+                                    Signature.of(
+                                            "current_database database current_schema",
+                                            "The group of the measures that are named without one."),
+                                    arguments -> new Expr.Literal(DataType.STRING, arguments.defaultGroup())))
+                    .build();
+
+    private static final List<ScalarFunction> ALL = List.copyOf(BY_TOPIC.values());
+
+    /** The loops behind operators, casts and shorthands. Fragments name them, and SQL does not. */
+    private static final Map<String, KernelFunction> INTERNAL = Maps.uniqueIndex(
+            Iterables.concat(
+                    List.of(Round.TO_DECIMAL, ArrayFunctions.CONCAT),
+                    ArrayFunctions.SEARCHES,
+                    Formats.KERNELS,
+                    TimeZones.KERNELS,
+                    TimeTexts.KERNELS,
+                    IntervalFunctions.KERNELS),
+            KernelFunction::name);
 
     private static final Map<String, ScalarFunction> BY_NAME = byName();
 
@@ -31,6 +66,11 @@ public final class ScalarFunctions {
 
     public static List<ScalarFunction> all() {
         return ALL;
+    }
+
+    /** All functions, under the headings of the manual. */
+    public static Map<String, Collection<ScalarFunction>> byTopic() {
+        return BY_TOPIC.asMap();
     }
 
     /** Every spelling of every function. */
@@ -45,7 +85,7 @@ public final class ScalarFunctions {
 
     /** The function that a fragment calls by this name, which must exist. */
     public static KernelFunction kernel(String name) {
-        if (find(name) instanceof KernelFunction function) {
+        if ((INTERNAL.containsKey(name) ? INTERNAL.get(name) : find(name)) instanceof KernelFunction function) {
             return function;
         }
         throw new IllegalArgumentException("there is no function " + Failures.quote(name));

@@ -40,6 +40,9 @@ final class SplitPart extends KernelFunction {
         if (part == 0) {
             throw Failures.invalid("SPLIT_PART counts parts from 1, or from -1 at the end, and has no part 0");
         }
+        if (separator.length(row) == 0) {
+            return ArrayFunctions.sliceOfText(text, part, part, row, out);
+        }
         int separators = Utf8Text.occurrences(text, separator, row);
         long before = part > 0 ? part - 1 : separators + 1 + part;
         if (before < 0 || before > separators) {

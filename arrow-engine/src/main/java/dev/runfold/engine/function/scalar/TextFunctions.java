@@ -10,6 +10,7 @@ import dev.runfold.engine.expr.Op;
 import dev.runfold.engine.expr.Utf8Text;
 import dev.runfold.engine.function.Parameter;
 import dev.runfold.engine.function.Signature;
+import dev.runfold.memory.DataType;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.BiFunction;
@@ -20,20 +21,36 @@ final class TextFunctions {
     private static final Parameter VALUES = Parameter.any("x").repeated();
 
     static final List<ScalarFunction> ALL = List.of(
-            inCase("lower", "The text in lower case.", false),
-            inCase("upper", "The text in upper case.", true),
+            inCase("lower lcase", "The text in lower case.", false),
+            inCase("upper ucase", "The text in upper case.", true),
             test(
-                    "starts_with",
-                    "Whether the text starts with the part.",
+                    "starts_with prefix",
+                    "Whether the text starts with the part, also written `text ^@ part`.",
                     (text, part) -> (row, out) -> holdsAt(text, text.from(row), part, row)),
             test(
-                    "ends_with",
+                    "ends_with suffix",
                     "Whether the text ends with the part.",
                     (text, part) -> (row, out) -> holdsAt(text, text.to(row) - part.length(row), part, row)),
-            test(
-                    "contains",
-                    "Whether the part occurs in the text.",
-                    (text, part) -> (row, out) -> Utf8Text.indexOf(text, text.from(row), part, row) >= 0 ? 1 : 0),
+            new SimpleFunction(
+                    Signature.of(
+                            "position strpos instr",
+                            "Where the part first occurs, counted from 1, or else 0. Also `POSITION(part IN text)`.",
+                            TEXT,
+                            Parameter.of("part", STRING)),
+                    DataType.INT,
+                    args -> (row, out) -> position(args[0], args[1], row)),
+            new SimpleFunction(
+                    Signature.of(
+                            "strlen octet_length", "The number of bytes.", Parameter.of("x", STRING, DataType.BINARY)),
+                    DataType.INT,
+                    args -> (row, out) -> args[0].length(row)),
+            new Shorthand(
+                    Signature.of(
+                            "concat_ws",
+                            "The values that are not null as one text, with the separator between them.",
+                            Parameter.of("separator", STRING),
+                            VALUES),
+                    TextFunctions::concatWithSeparator),
             new Shorthand(
                     Signature.of("concat", "The values as one text. Unlike `||`, it skips nulls.", VALUES),
                     TextFunctions::concat));
@@ -61,12 +78,33 @@ final class TextFunctions {
         return length <= text.length(row) && text.data().matches(at, part.data(), part.from(row), length) ? 1 : 0;
     }
 
+    private static long position(Node text, Node part, int row) {
+        int at = Utf8Text.indexOf(text, text.from(row), part, row);
+        return at < 0 ? 0 : Utf8Text.count(text.data(), text.from(row), at) + 1L;
+    }
+
+    private static Expr orEmpty(Expr text) {
+        return Shorthand.call(Op.COALESCE, STRING, text, new Expr.Literal(STRING, ""));
+    }
+
+    /** Puts the separator before each value, and cuts the first one off. */
+    private static Expr concatWithSeparator(Arguments arguments) {
+        List<Expr> parts = new ArrayList<>(List.of(new Expr.Literal(STRING, "")));
+        for (int index = 1; index < arguments.count(); index++) {
+            parts.add(orEmpty(Shorthand.call(Op.CONCAT, STRING, arguments.again(0, TEXT), arguments.text(index))));
+        }
+        Expr start = Shorthand.call(
+                Op.ADD,
+                DataType.INT,
+                ScalarFunctions.kernel("length").call(arguments.get(0, TEXT)),
+                new Expr.Literal(DataType.INT, 1L));
+        return ScalarFunctions.kernel("substring").call(new Expr.Call(Op.CONCAT, parts, STRING), start);
+    }
+
     private static Expr concat(Arguments arguments) {
         List<Expr> parts = new ArrayList<>();
         for (int index = 0; index < arguments.count(); index++) {
-            Expr value = arguments.get(index, VALUES);
-            Expr text = value.type() == STRING ? value : Shorthand.call(Op.CAST, STRING, value);
-            parts.add(Shorthand.call(Op.COALESCE, STRING, text, new Expr.Literal(STRING, "")));
+            parts.add(orEmpty(arguments.text(index)));
         }
         return parts.size() == 1 ? parts.get(0) : new Expr.Call(Op.CONCAT, parts, STRING);
     }

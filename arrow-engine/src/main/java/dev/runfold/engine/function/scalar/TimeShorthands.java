@@ -22,12 +22,14 @@ public final class TimeShorthands {
             Parameter.of("origin_or_zone", TIMESTAMP, STRING).optional();
     private static final Parameter UNIT = Parameter.of("unit", STRING);
     private static final Parameter ZONE = Parameter.of("zone", STRING).optional();
+    private static final Expr DATE_UNIT = new Expr.Literal(STRING, "day");
     private static final Expr EPOCH = new Expr.Literal(TIMESTAMP, 0L);
     private static final Expr UTC = new Expr.Literal(STRING, "UTC");
 
     static final List<ScalarFunction> ALL = List.of(
             new Shorthand(
-                    Signature.of("now current_timestamp", "The time at which the query began."), arguments -> NOW),
+                    Signature.of("now current_timestamp get_current_timestamp", "The time at which the query began."),
+                    arguments -> NOW),
             new Shorthand(
                     Signature.of("current_date today", "The start of this day in UTC."), arguments -> startOfDay(NOW)),
             new Shorthand(
@@ -72,7 +74,7 @@ public final class TimeShorthands {
                     TimeShorthands::misplacedFill),
             new Shorthand(
                     Signature.of(
-                            "date_trunc",
+                            "date_trunc datetrunc",
                             "The start of the time's calendar unit, in UTC or the zone.",
                             UNIT,
                             TIME,
@@ -81,8 +83,15 @@ public final class TimeShorthands {
 
     private TimeShorthands() {}
 
+    /** The time as a date. */
     public static Expr startOfDay(Expr time) {
-        return Shorthand.call(Op.DATE_TRUNC, TIMESTAMP, time, new Expr.Literal(STRING, "day"), UTC);
+        return Shorthand.call(Op.DATE_TRUNC, TIMESTAMP, time, DATE_UNIT, UTC);
+    }
+
+    /** Whether {@link #startOfDay} made the call. By value it equals a DATE_TRUNC to the day, so that either can be the other's group key. */
+    @SuppressWarnings("ReferenceEquality")
+    public static boolean isDate(Expr.Call call) {
+        return call.op() == Op.DATE_TRUNC && call.args().get(1) == DATE_UNIT;
     }
 
     private static Expr fixedBucket(Arguments arguments) {

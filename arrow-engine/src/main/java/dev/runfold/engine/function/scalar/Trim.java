@@ -34,18 +34,19 @@ final class Trim {
         ByteArray bytes = text.data();
         int from = text.from(row);
         int to = text.to(row);
-        while (left && from < to && isAmong(Utf8Text.codePoint(bytes, from), characters, row)) {
+        while (left && from < to && isAmong(Utf8Text.codePoint(bytes, from), characters, row, out)) {
             from = Utf8Text.next(bytes, from);
         }
         while (right
                 && from < to
-                && isAmong(Utf8Text.codePoint(bytes, Utf8Text.previous(bytes, to)), characters, row)) {
+                && isAmong(Utf8Text.codePoint(bytes, Utf8Text.previous(bytes, to)), characters, row, out)) {
             to = Utf8Text.previous(bytes, to);
         }
         return out.ownDictionary().add(bytes, from, to - from);
     }
 
-    private static boolean isAmong(int codePoint, Node characters, int row) {
+    private static boolean isAmong(int codePoint, Node characters, int row, ColumnVector out) {
+        out.account().work(characters.length(row));
         for (int at = characters.from(row); at < characters.to(row); at = Utf8Text.next(characters.data(), at)) {
             if (Utf8Text.codePoint(characters.data(), at) == codePoint) {
                 return true;

@@ -23,7 +23,7 @@ public record Unnest(Plan input, Generator generator, List<Expr> args, boolean k
 
         public DataType type(List<Expr> args) {
             DataType first = args.get(0).type();
-            return this != UNNEST ? first : first == DataType.INT_ARRAY ? DataType.INT : DataType.STRING;
+            return this != UNNEST ? first : first.element();
         }
     }
 

@@ -24,6 +24,7 @@ import dev.runfold.memory.DataType;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.UnaryOperator;
@@ -31,8 +32,11 @@ import org.jspecify.annotations.Nullable;
 
 /** Checks calls of aggregates against the registry. */
 public final class Aggregates {
-    /** BanyanDB has no least or greatest text or truth value. */
-    private static final Set<String> BYDBQL_EXTREMES = Set.of("min", "max");
+    private static final Parameter BYDBQL_ORDERED = Parameter.of("x", DataType.INT, DataType.FLOAT, DataType.TIMESTAMP);
+
+    /** BanyanDB has no least or greatest text or truth value, and adds up only numbers. */
+    private static final Map<String, Parameter> BYDBQL_TYPES = Map.of(
+            "min", BYDBQL_ORDERED, "max", BYDBQL_ORDERED, "sum", Parameter.number("x"), "avg", Parameter.number("x"));
 
     private Aggregates() {}
 
@@ -76,7 +80,7 @@ public final class Aggregates {
         Scope scope = binder.scope();
         Term first = call.args().get(0);
         AggregateCall plain = function.simplify(
-                new AggregateCall(function, arguments, order(call, function, arguments.get(0), keys, binder)),
+                new AggregateCall(function, arguments, order(call, function, keys, binder)),
                 expr -> written.filter() == null && expr.equals(arguments.get(0)) && scope.is(first, Column.Kind.TIME));
         if (plain.arguments().stream().skip(function.firstConstant()).allMatch(Expr.Literal.class::isInstance)) {
             call.at().check(plain::checkConstants);
@@ -142,8 +146,8 @@ public final class Aggregates {
         args.requireCount(signature);
         List<Expr> arguments = new ArrayList<>();
         for (int index = 0; index < signature.parameters().size(); index++) {
-            Parameter parameter = binder.scope().isBydbql() && BYDBQL_EXTREMES.contains(signature.name())
-                    ? Parameter.of("x", DataType.INT, DataType.FLOAT, DataType.TIMESTAMP)
+            Parameter parameter = binder.scope().isBydbql()
+                    ? BYDBQL_TYPES.getOrDefault(signature.name(), signature.parameter(index))
                     : signature.parameter(index);
             if (index >= args.count()) {
                 Optional.ofNullable(parameter.fallback()).ifPresent(arguments::add);
@@ -152,7 +156,8 @@ public final class Aggregates {
             } else if (function.takesConstants() && index >= function.firstConstant()) {
                 arguments.add(args.constant(index, parameter));
             } else {
-                arguments.add(argument(args.name(), args.term(index), parameter, binder));
+                Expr value = argument(args.name(), args.term(index), parameter, binder);
+                arguments.add(signature.name().equals("string_agg") ? Conversions.text(value, binder) : value);
             }
         }
         return List.copyOf(arguments);
@@ -201,12 +206,11 @@ public final class Aggregates {
     }
 
     /** The order in which the function takes a group's rows. A measure's time and series break its ties. */
-    private static List<SortKey> order(
-            Term.Call call, AggregateFunction function, Expr argument, Set<Expr> keys, TermBinder binder) {
+    private static List<SortKey> order(Term.Call call, AggregateFunction function, Set<Expr> keys, TermBinder binder) {
         if (!function.orderUse().ordersRows()) {
             return List.of();
         } else if (call.distinct() && !function.ignoresRepeats()) {
-            return orderOfDistinct(call, argument, binder);
+            return orderOfDistinct(call, binder);
         }
         Scope scope = binder.scope();
         List<Order> written = new ArrayList<>(call.order());
@@ -238,13 +242,14 @@ public final class Aggregates {
     }
 
     /** Equal values have no one place in any order but their own. */
-    private static List<SortKey> orderOfDistinct(Term.Call call, Expr argument, TermBinder binder) {
+    private static List<SortKey> orderOfDistinct(Term.Call call, TermBinder binder) {
         List<SortKey> order =
                 call.order().stream().map(term -> sortKey(term, binder)).toList();
-        if (!order.stream().allMatch(key -> key.expr().equals(argument))) {
+        Expr written = binder.bind(call.args().get(0));
+        if (!order.stream().allMatch(key -> key.expr().equals(written))) {
             throw refusal(call, "with DISTINCT can be ordered only by its argument");
         }
-        return order.isEmpty() ? List.of(new SortKey(argument, false, false)) : order;
+        return order.isEmpty() ? List.of(new SortKey(written, false, false)) : order;
     }
 
     private static RunfoldException refusal(Term.Call call, String reason) {

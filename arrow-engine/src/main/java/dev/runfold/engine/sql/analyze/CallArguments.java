@@ -6,19 +6,23 @@ import dev.runfold.engine.expr.Times;
 import dev.runfold.engine.function.Parameter;
 import dev.runfold.engine.function.Signature;
 import dev.runfold.engine.function.scalar.Arguments;
+import dev.runfold.engine.sql.ast.Operator;
 import dev.runfold.engine.sql.ast.Term;
 import dev.runfold.engine.sql.parse.FunctionNames;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.memory.DataType;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** The arguments of one call, bound on demand. */
 final class CallArguments implements Arguments {
     private final Term.Call call;
     private final TermBinder binder;
-    private @Nullable List<Operand> operands;
+    private final Map<Integer, Operand> operands = new HashMap<>();
 
     CallArguments(Term.Call call, TermBinder binder) {
         this.call = call;
@@ -57,20 +61,53 @@ final class CallArguments implements Arguments {
     @Override
     public Expr get(int index, Parameter parameter) {
         Term term = term(index);
-        if (parameter.types().size() == 1) {
-            return binder.bind(term, parameter.types().get(0), place(index));
-        } else if (parameter.types().stream().allMatch(DataType::isNumeric)) {
-            return binder.numbers(List.of(binder.operand(term)), name()).get(0);
+        List<DataType> types = parameter.types();
+        if (types.equals(List.of(DataType.STRING))) {
+            binder.refuseUnquotedText(term);
         }
-        Expr value = binder.bind(term);
+        if (types.size() == 1) {
+            return binder.convert(operand(index), types.get(0), place(index));
+        }
+        Expr value = binder.settle(operand(index), parameter.accepts(DataType.STRING) ? DataType.STRING : types.get(0));
         if (!parameter.accepts(value.type())) {
             throw term.at()
                     .error(
                             ErrorCode.TYPE_MISMATCH,
-                            name() + " needs " + FunctionNames.inWords(parameter.types(), "or") + ", but "
-                                    + TermBinder.shown(term) + " is " + value.type());
+                            name() + " needs " + FunctionNames.inWords(types, "or") + ", but " + TermBinder.shown(term)
+                                    + " is " + value.type());
         }
         return value;
+    }
+
+    @Override
+    public Expr again(int index, Parameter parameter) {
+        binder.repeat(operand(index));
+        return get(index, parameter);
+    }
+
+    @Override
+    public @Nullable DataType type(int index) {
+        return operand(index).type();
+    }
+
+    @Override
+    public Expr text(int index) {
+        return Conversions.text(binder.settle(operand(index), DataType.STRING), binder);
+    }
+
+    @Override
+    public boolean isLocal(int index) {
+        return binder.timeKinds().isLocal(operand(index));
+    }
+
+    @Override
+    public Expr sum() {
+        return Intervals.sum(new Term.Operation(call.at(), Operator.ADD, call.args()), binder);
+    }
+
+    @Override
+    public String defaultGroup() {
+        return binder.analysis().session().defaultGroup();
     }
 
     @Override
@@ -135,11 +172,12 @@ final class CallArguments implements Arguments {
     }
 
     /** Kept, since binding a term twice would double the work at each level of nested calls. */
+    private Operand operand(int index) {
+        return operands.computeIfAbsent(index, absent -> binder.operand(term(index)));
+    }
+
     private List<Operand> operands() {
-        if (operands == null) {
-            operands = binder.operands(call.args());
-        }
-        return operands;
+        return IntStream.range(0, count()).mapToObj(this::operand).toList();
     }
 
     private String place(int index) {

@@ -3,8 +3,10 @@ package dev.runfold.engine.sql.analyze;
 import static java.util.Objects.requireNonNull;
 
 import dev.runfold.engine.catalog.Column;
+import dev.runfold.engine.expr.Bounds;
 import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.expr.Op;
+import dev.runfold.engine.expr.Times;
 import dev.runfold.engine.sql.ast.Operator;
 import dev.runfold.engine.sql.ast.Position;
 import dev.runfold.engine.sql.ast.Term;
@@ -36,13 +38,13 @@ final class Comparisons {
     }
 
     Expr bind(Term.Operation operation) {
-        Operand left = binder.operand(operation.args().get(0));
+        Operand left = binder.operand(bound(operation.args().get(0)));
         List<Operand> rest = new ArrayList<>();
         for (Term term : operation.args().subList(1, operation.args().size())) {
             if (left.type() == DataType.STRING) {
                 binder.refuseUnquotedText(term);
             }
-            rest.add(binder.operand(inTypeOf(left, term)));
+            rest.add(binder.operand(inTypeOf(left, bound(term))));
         }
         Operator operator = operation.operator();
         boolean onTag = binder.isBydbqlFilter() && binder.scope().is(left.term(), Column.Kind.TAG);
@@ -72,7 +74,10 @@ final class Comparisons {
         BigDecimal decimal = right.decimal();
         if (left.bound() != null && left.type() == DataType.INT && decimal != null) {
             return compareExactly(op, left.bound(), decimal);
-        } else if (right.type() == DataType.INT && left.decimal() != null) {
+        } else if (left.bound() != null && left.type() == DataType.TIMESTAMP && beyond(right.term()) != 0) {
+            return Bounds.beyond(op, left.bound(), beyond(right.term()));
+        } else if ((right.type() == DataType.INT && left.decimal() != null)
+                || (right.type() == DataType.TIMESTAMP && beyond(left.term()) != 0)) {
             return compare(op.mirrored(), right, left);
         }
         List<Expr> args = binder.unify(List.of(left, right), DataType.STRING, "a comparison");
@@ -91,12 +96,12 @@ final class Comparisons {
     Expr hasAll(Term.Operation operation) {
         Term target = operation.args().get(0);
         Expr array = binder.bind(target);
-        if (!array.type().isArray()) {
+        if (array.type() != DataType.STRING_ARRAY && array.type() != DataType.INT_ARRAY) {
             throw target.at()
                     .error(
                             ErrorCode.TYPE_MISMATCH,
-                            "HAVING inside WHERE needs an array, but " + TermBinder.shown(target) + " is "
-                                    + array.type());
+                            "HAVING inside WHERE needs an array of STRING or INT, but " + TermBinder.shown(target)
+                                    + " is " + array.type());
         }
         Limits.checkValues(operation.args().size() - 1, operation.at());
         List<Expr> args = new ArrayList<>(List.of(array));
@@ -104,7 +109,7 @@ final class Comparisons {
                 binder.operands(operation.args().subList(1, operation.args().size()))) {
             args.add(binder.convert(
                     value,
-                    value.type() == array.type() ? array.type() : TypeNames.elementOf(array.type()),
+                    value.type() == array.type() ? array.type() : array.type().element(),
                     "a value of HAVING"));
         }
         return new Expr.Call(Op.HAS_ALL, args, DataType.BOOL);
@@ -120,7 +125,9 @@ final class Comparisons {
             BigDecimal decimal = candidate.decimal();
             if (bound != null && !Exprs.isConstant(bound)) {
                 tests.add(compare(Op.EQ, binder.repeat(left), candidate));
-            } else if (bound != null && left.type() != null && bound.type() == TypeNames.arrayOf(left.type())) {
+            } else if (bound != null
+                    && left.type() != null
+                    && bound.type() == left.type().array()) {
                 arrays.add(bound);
             } else if (decimal == null || left.type() != DataType.INT) {
                 listed.add(candidate);
@@ -136,7 +143,7 @@ final class Comparisons {
             tests.add(new Expr.Call(Op.IN, arrays, DataType.BOOL));
         }
         return tests.isEmpty() && !candidates.isEmpty()
-                ? always(false, requireNonNull(left.bound()))
+                ? Bounds.always(false, requireNonNull(left.bound()))
                 : Exprs.anyOf(tests);
     }
 
@@ -158,11 +165,11 @@ final class Comparisons {
         if (exact != null) {
             return Exprs.test(op, integer, Exprs.integer(exact));
         } else if (op == Op.EQ || op == Op.NE) {
-            return always(op == Op.NE, integer);
+            return Bounds.always(op == Op.NE, integer);
         }
         boolean below = op == Op.LT || op == Op.LE;
         if (decimal.compareTo(MAX_INT) > 0 || decimal.compareTo(MIN_INT) < 0) {
-            return always(below == (decimal.signum() > 0), integer);
+            return Bounds.always(below == (decimal.signum() > 0), integer);
         }
         return Exprs.test(
                 below ? Op.LE : Op.GT,
@@ -170,8 +177,20 @@ final class Comparisons {
                 Exprs.integer(decimal.setScale(0, RoundingMode.FLOOR).longValueExact()));
     }
 
-    /** The same answer for every INT, and still null for null. */
-    private static Expr always(boolean answer, Expr integer) {
-        return Exprs.test(answer ? Op.GE : Op.LT, integer, Exprs.integer(Long.MIN_VALUE));
+    /** A cast of text beyond the range of times would fail, so the text alone stands for it. */
+    private Term bound(Term term) {
+        boolean isTime = term instanceof Term.Cast cast
+                && !cast.tries()
+                && (cast.type().equals("date") || TypeNames.find(cast.type()) == DataType.TIMESTAMP);
+        return isTime && beyond(term.args().get(0)) != 0 ? term.args().get(0) : term;
+    }
+
+    /** As {@link Times#beyond}. BanyanDB refuses such a time. */
+    private int beyond(Term term) {
+        return !binder.scope().isBydbql()
+                        && term instanceof Term.Literal literal
+                        && literal.value() instanceof String text
+                ? Times.beyond(text)
+                : 0;
     }
 }

@@ -164,7 +164,8 @@ final class Decorrelator {
             Expr answer = columns.get(grouped.keys().size() + nth);
             outputs.add(
                     calls.get(nth).function().isZeroWithoutRows()
-                            ? Exprs.call(Op.COALESCE, DataType.INT, answer, Exprs.integer(0))
+                            ? Exprs.call(
+                                    Op.COALESCE, answer.type(), answer, Exprs.cast(Exprs.integer(0), answer.type()))
                             : answer);
         }
         return new Pulled(grouped, outputs, conditions, alwaysOneRow ? Expr.Literal.TRUE : null);

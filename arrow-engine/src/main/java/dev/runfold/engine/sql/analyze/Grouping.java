@@ -165,7 +165,7 @@ public final class Grouping {
                 ? scope.has(name)
                 : hasComputedKey
                         && (term instanceof Term.Call || !term.args().isEmpty())
-                        && !Intervals.isInterval(term)
+                        && !Intervals.hasMonths(term)
                         && !SelectList.followsGrouping(term);
         if (!candidate) {
             // A constant is a key only where GROUP BY names its place in the select list; a set that lacks it makes it

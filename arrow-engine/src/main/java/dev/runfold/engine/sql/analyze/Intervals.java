@@ -1,28 +1,45 @@
 package dev.runfold.engine.sql.analyze;
 
+import static dev.runfold.memory.DataType.FLOAT;
 import static dev.runfold.memory.DataType.INT;
+import static dev.runfold.memory.DataType.INTERVAL;
 import static dev.runfold.memory.DataType.STRING;
 import static dev.runfold.memory.DataType.TIMESTAMP;
 
-import dev.runfold.engine.catalog.Durations;
 import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.expr.Op;
+import dev.runfold.engine.expr.Times;
+import dev.runfold.engine.function.scalar.IntervalFunctions;
+import dev.runfold.engine.function.scalar.ScalarFunctions;
+import dev.runfold.engine.function.scalar.TimeShorthands;
 import dev.runfold.engine.sql.ast.Operator;
+import dev.runfold.engine.sql.ast.Position;
 import dev.runfold.engine.sql.ast.Term;
 import dev.runfold.error.ErrorCode;
-import java.util.ArrayList;
+import dev.runfold.memory.DataType;
 import java.util.List;
+import java.util.Objects;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
-/** Binds intervals. An interval is no value: it stands only beside a time, or as a bucket's width. */
+/**
+ * Binds the arithmetic of times and intervals. Months have no fixed length, so an interval with months is no value: it is taken
+ * apart where it is written, beside a time.
+ */
 final class Intervals {
     private static final Pattern MONTHS = Pattern.compile(
             "(?<lead>\\s*[+-]?)(?<count>\\d{1,6})\\s*(?:(?<years>y|yrs?|years?)|(?<quarters>quarters?)|mo|mons?|months?)(?!\\p{L})",
             Pattern.CASE_INSENSITIVE);
 
+    private static final Expr DAY = new Expr.Literal(INTERVAL, Times.DAY);
+
+    /** An interval as its INT months, which are added first, and the INTERVAL that is left, if any. */
+    record Parts(Expr months, @Nullable Expr rest) {}
+
     private Intervals() {}
 
+    /** Whether the term is written as an interval, or is arithmetic on such. */
     static boolean isInterval(Term term) {
         if (term instanceof Term.Operation operation) {
             return switch (operation.operator()) {
@@ -35,69 +52,179 @@ final class Intervals {
         return term instanceof Term.Cast cast && cast.type().equals(Term.Cast.INTERVAL);
     }
 
-    /** Binds + or -, on numbers or on a time and an interval. */
-    static Expr sum(Term.Operation sum, TermBinder binder) {
-        boolean swapped =
-                sum.operator() == Operator.ADD && isInterval(sum.args().get(0));
-        Operand left = binder.operand(sum.args().get(swapped ? 1 : 0));
-        Term right = sum.args().get(swapped ? 0 : 1);
-        if (left.type() != TIMESTAMP && !isInterval(right)) {
-            return new Operations(binder).arithmetic(sum.operator(), List.of(left, binder.operand(right)));
+    static boolean hasMonths(Term term) {
+        if (term instanceof Term.Literal literal) {
+            return literal.value() instanceof String text
+                    && MONTHS.matcher(text).lookingAt();
         }
-        Expr time = binder.convert(left, TIMESTAMP, "what an interval is added to or subtracted from");
-        boolean back = sum.operator() == Operator.SUBTRACT;
-        Term written = right instanceof Term.Cast cast && isInterval(cast) ? cast.value() : right;
-        if (written instanceof Term.Literal literal && literal.value() instanceof String text) {
-            Matcher months = MONTHS.matcher(text);
-            int end = 0;
-            long count = 0;
-            // As in a duration, a sign holds up to the next space.
-            boolean negative = false;
-            for (; months.region(end, text.length()).lookingAt(); end = months.end()) {
-                negative = months.group("lead").isEmpty()
-                        ? negative
-                        : months.group("lead").endsWith("-");
-                int unit = months.group("years") != null ? 12 : months.group("quarters") != null ? 3 : 1;
-                count += Long.parseLong(months.group("count")) * (negative ? -unit : unit);
-            }
-            if (end > 0) {
-                time = Exprs.call(Op.ADD_MONTHS, TIMESTAMP, time, Exprs.integer(back ? -count : count));
-                String rest = text.substring(end);
-                if (rest.isBlank()) {
-                    return time;
-                }
-                right = new Term.Literal(right.at(), negative && rest.matches("(?s)[\\d.].*") ? "-" + rest : rest);
-            }
-        }
-        return Exprs.call(back ? Op.SUBTRACT : Op.ADD, TIMESTAMP, time, nanoseconds(right, binder));
+        return isInterval(term) && term.args().stream().anyMatch(Intervals::hasMonths);
     }
 
-    static Expr nanoseconds(Term interval, TermBinder binder) {
-        if (interval instanceof Term.Operation operation && isInterval(operation)) {
-            List<Expr> args = new ArrayList<>();
-            for (Term arg : operation.args()) {
-                boolean factor = !isInterval(arg)
-                        || (operation.operator() == Operator.MULTIPLY
-                                && !args.isEmpty()
-                                && isInterval(operation.args().get(0)));
-                args.add(
-                        factor ? binder.bind(arg, INT, "what an interval is multiplied by") : nanoseconds(arg, binder));
-            }
-            return new Expr.Call(Op.valueOf(operation.operator().name()), args, INT);
+    /** Binds + or -. */
+    static Expr sum(Term.Operation sum, TermBinder binder) {
+        Op op = Op.valueOf(sum.operator().name());
+        List<Term> terms = sum.args();
+        int calendar = hasMonths(terms.get(1)) ? 1 : op == Op.ADD && hasMonths(terms.get(0)) ? 0 : -1;
+        if (calendar >= 0) {
+            Expr time = binder.bind(terms.get(1 - calendar), TIMESTAMP, "what months are added to or subtracted from");
+            Parts parts = parts(terms.get(calendar), binder);
+            time = Exprs.call(Op.ADD_MONTHS, TIMESTAMP, time, op == Op.ADD ? parts.months() : negative(parts.months()));
+            return parts.rest() == null ? time : Exprs.call(op, TIMESTAMP, time, parts.rest());
         }
-        Operand written = binder.operand(isInterval(interval) ? interval.args().get(0) : interval);
-        if (written.type() != null && written.type() != STRING) {
-            String hint =
-                    written.type() == TIMESTAMP ? "; for the seconds between two times, subtract their EPOCH()" : "";
-            throw interval.at()
+        List<Operand> operands = binder.operands(terms);
+        if (operands.stream().noneMatch(operand -> operand.type() == TIMESTAMP || operand.type() == INTERVAL)) {
+            return new Operations(binder).arithmetic(sum.operator(), operands);
+        }
+        // In a sum the time comes first. Beside an interval, a parameter is a time.
+        boolean swapped = op == Op.ADD
+                && operands.get(0).type() != TIMESTAMP
+                && (operands.get(1).type() == TIMESTAMP
+                        || (operands.get(0).type() == INTERVAL
+                                && operands.get(1).type() == null));
+        Operand left = operands.get(swapped ? 1 : 0);
+        Operand right = operands.get(swapped ? 0 : 1);
+        if (left.type() == INTERVAL || (isText(left) && !isTimeText(left) && right.type() == INTERVAL)) {
+            return Exprs.call(op, INTERVAL, value(left, binder), value(right, binder));
+        }
+        Expr time = binder.convert(left, TIMESTAMP, "what an interval is added to or subtracted from");
+        if (op == Op.SUBTRACT && (right.type() == TIMESTAMP || isTimeText(right))) {
+            return difference(left, time, right, binder);
+        } else if (right.type() == INT && binder.timeKinds().isDate(time)) {
+            Expr days = IntervalFunctions.MULTIPLY.call(DAY, binder.settle(right, INT));
+            return TimeShorthands.startOfDay(Exprs.call(op, TIMESTAMP, time, days));
+        }
+        return Exprs.call(op, TIMESTAMP, time, value(right, binder));
+    }
+
+    /** Binds *, / or a negation that has an interval among its operands. */
+    static Expr scaled(Operator operator, List<Operand> operands, TermBinder binder) {
+        int side = operands.get(0).type() == INTERVAL || operator == Operator.DIVIDE ? 0 : 1;
+        Expr interval = value(operands.get(side), binder);
+        if (operator == Operator.NEGATE) {
+            return negative(interval);
+        }
+        Operand other = operands.get(1 - side);
+        if (operator == Operator.DIVIDE && other.type() == INTERVAL) {
+            return Exprs.call(Op.DIVIDE, FLOAT, Exprs.cast(interval, FLOAT), Exprs.cast(value(other, binder), FLOAT));
+        }
+        Expr number = binder.numbers(List.of(other), operator.symbol()).get(0);
+        return (operator == Operator.DIVIDE ? IntervalFunctions.DIVIDE : IntervalFunctions.MULTIPLY)
+                .call(interval, number);
+    }
+
+    /** An interval without months, as an INT. */
+    static Expr nanoseconds(Term interval, TermBinder binder) {
+        return nanoseconds(value(binder.operand(interval), binder));
+    }
+
+    static Expr nanoseconds(Expr interval) {
+        return interval instanceof Expr.Literal literal
+                ? new Expr.Literal(INT, literal.value())
+                : Exprs.cast(interval, INT);
+    }
+
+    static Parts parts(Term interval, TermBinder binder) {
+        if (!hasMonths(interval)) {
+            return new Parts(Exprs.integer(0), value(binder.operand(interval), binder));
+        } else if (interval instanceof Term.Literal literal) {
+            return parts(String.valueOf(literal.value()), literal.at(), binder);
+        } else if (!(interval instanceof Term.Operation)) {
+            return parts(interval.args().get(0), binder);
+        }
+        Operator operator = ((Term.Operation) interval).operator();
+        List<Term> args = interval.args();
+        int side = operator == Operator.MULTIPLY && !hasMonths(args.get(0)) ? 1 : 0;
+        Parts first = parts(args.get(side), binder);
+        Expr rest = first.rest();
+        if (operator == Operator.NEGATE) {
+            return new Parts(negative(first.months()), rest == null ? null : negative(rest));
+        } else if (operator == Operator.MULTIPLY) {
+            Operand written = binder.operand(args.get(1 - side));
+            Expr factor = binder.convert(
+                    rest == null ? written : binder.repeat(written), INT, "what months are multiplied by");
+            return new Parts(
+                    Exprs.call(Op.MULTIPLY, INT, first.months(), factor),
+                    rest == null ? null : IntervalFunctions.MULTIPLY.call(rest, factor));
+        }
+        Op op = Op.valueOf(operator.name());
+        Parts second = parts(args.get(1), binder);
+        return new Parts(
+                Exprs.call(op, INT, first.months(), second.months()),
+                second.rest() == null
+                        ? rest
+                        : Exprs.call(
+                                op,
+                                INTERVAL,
+                                Objects.requireNonNullElse(rest, new Expr.Literal(INTERVAL, 0L)),
+                                second.rest()));
+    }
+
+    private static Parts parts(String text, Position at, TermBinder binder) {
+        Matcher months = MONTHS.matcher(text);
+        int end = 0;
+        long count = 0;
+        // As in a duration, a sign holds up to the next space.
+        boolean negative = false;
+        for (; months.region(end, text.length()).lookingAt(); end = months.end()) {
+            negative = months.group("lead").isEmpty()
+                    ? negative
+                    : months.group("lead").endsWith("-");
+            int unit = months.group("years") != null ? 12 : months.group("quarters") != null ? 3 : 1;
+            count += Long.parseLong(months.group("count")) * (negative ? -unit : unit);
+        }
+        String rest = text.substring(end);
+        Term written = new Term.Literal(at, negative && rest.matches("(?s)[\\d.].*") ? "-" + rest : rest);
+        return new Parts(Exprs.integer(count), rest.isBlank() ? null : value(binder.operand(written), binder));
+    }
+
+    private static Expr difference(Operand left, Expr time, Operand right, TermBinder binder) {
+        Expr earlier = binder.convert(right, TIMESTAMP, "what is subtracted from a time");
+        return isDate(left, time, binder) && isDate(right, earlier, binder)
+                ? ScalarFunctions.kernel("date_diff").call(Exprs.string("day"), earlier, time)
+                : Exprs.call(Op.SUBTRACT, INTERVAL, time, earlier);
+    }
+
+    /** Beside a date, text that spells a midnight is one too. */
+    private static boolean isDate(Operand operand, Expr time, TermBinder binder) {
+        return isText(operand)
+                ? time instanceof Expr.Literal literal
+                        && literal.value() instanceof Long nanos
+                        && nanos % Times.DAY == 0
+                : binder.timeKinds().isDate(time)
+                        && !(operand.term() instanceof Term.Cast cast
+                                && !cast.type().equals("date"));
+    }
+
+    /** An operand as an INTERVAL. Text is read as one. */
+    private static Expr value(Operand operand, TermBinder binder) {
+        DataType type = operand.type();
+        if (type == STRING) {
+            return Exprs.cast(binder.settle(operand, STRING), INTERVAL);
+        } else if (type != null && type != INTERVAL) {
+            throw operand.term()
+                    .at()
                     .error(
                             ErrorCode.TYPE_MISMATCH,
-                            "expected an interval such as INTERVAL '5m', found " + TermBinder.shown(written.term())
-                                    + ", which is " + written.type() + hint);
+                            "expected an interval such as INTERVAL '5m', found " + TermBinder.shown(operand.term())
+                                    + ", which is " + type
+                                    + (type == INT ? "; only a date, such as time::DATE, takes a number of days" : ""));
         }
-        Expr text = binder.convert(written, STRING, "an interval");
-        return text instanceof Expr.Literal literal && literal.value() instanceof String spelt
-                ? Exprs.integer(interval.at().locate(() -> Durations.parse(spelt)))
-                : Exprs.call(Op.DURATION, INT, text);
+        return binder.convert(operand, INTERVAL, "an interval");
+    }
+
+    private static Expr negative(Expr value) {
+        return value instanceof Expr.Literal literal && literal.value() instanceof Long count && count != Long.MIN_VALUE
+                ? new Expr.Literal(value.type(), -count)
+                : Exprs.call(Op.NEGATE, value.type(), value);
+    }
+
+    private static boolean isText(Operand operand) {
+        return operand.term() instanceof Term.Literal literal && literal.value() instanceof String;
+    }
+
+    private static boolean isTimeText(Operand operand) {
+        return operand.term() instanceof Term.Literal literal
+                && literal.value() instanceof String text
+                && Times.startsWithYear(text);
     }
 }

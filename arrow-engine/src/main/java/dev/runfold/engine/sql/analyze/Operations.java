@@ -1,19 +1,16 @@
 package dev.runfold.engine.sql.analyze;
 
-import dev.runfold.engine.expr.Casts;
 import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.expr.Op;
-import dev.runfold.engine.function.scalar.TimeShorthands;
+import dev.runfold.engine.function.scalar.ArrayFunctions;
 import dev.runfold.engine.sql.ast.Operator;
 import dev.runfold.engine.sql.ast.Term;
-import dev.runfold.engine.sql.parse.TypeNames;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.memory.DataType;
-import java.math.RoundingMode;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Binds operators and CAST. */
+/** Binds operators. */
 final class Operations {
     private final TermBinder binder;
 
@@ -32,22 +29,9 @@ final class Operations {
             case LIKE, ILIKE -> TextTests.like(operation, binder);
             case MATCH -> TextTests.match(operation, binder);
             case HAS_ALL -> new Comparisons(binder).hasAll(operation);
-            case CONCAT ->
-                new Expr.Call(
-                        Op.CONCAT,
-                        args.stream()
-                                .map(arg -> Exprs.cast(binder.bind(arg), DataType.STRING))
-                                .toList(),
-                        DataType.STRING);
-            case DIVIDE ->
-                new Expr.Call(
-                        Op.DIVIDE,
-                        args.stream()
-                                .map(arg -> binder.bind(arg, DataType.FLOAT, "an operand of /"))
-                                .toList(),
-                        DataType.FLOAT);
+            case CONCAT -> concat(binder.operands(args));
             case ADD, SUBTRACT -> Intervals.sum(operation, binder);
-            case MULTIPLY, MODULO, NEGATE -> arithmetic(operator, binder.operands(args));
+            case MULTIPLY, DIVIDE, MODULO, NEGATE -> arithmetic(operator, binder.operands(args));
             case CASE, CASE_OF -> choice(operation);
             case ROW ->
                 throw operation
@@ -58,9 +42,12 @@ final class Operations {
                                         + " is no value; it can stand in COUNT(DISTINCT (a, b))");
             case ARRAY -> {
                 List<Operand> elements = binder.operands(args);
-                DataType type = TypeNames.arrayOf(binder.commonType(elements, DataType.STRING, "an array"));
+                DataType type =
+                        binder.commonType(elements, DataType.STRING, "an array").array();
                 if (type == null) {
-                    throw operation.at().error(ErrorCode.TYPE_MISMATCH, "an array holds STRING or INT values");
+                    throw operation
+                            .at()
+                            .error(ErrorCode.TYPE_MISMATCH, "an array holds STRING, INT, FLOAT or TIMESTAMP values");
                 }
                 yield binder.array(elements, type);
             }
@@ -68,7 +55,14 @@ final class Operations {
     }
 
     Expr arithmetic(Operator operator, List<Operand> operands) {
-        List<Expr> args = binder.numbers(operands, operator.symbol());
+        if (operator != Operator.MODULO && operands.stream().anyMatch(operand -> operand.type() == DataType.INTERVAL)) {
+            return Intervals.scaled(operator, operands, binder);
+        }
+        List<Expr> args = operator == Operator.DIVIDE
+                ? operands.stream()
+                        .map(operand -> binder.convert(operand, DataType.FLOAT, "an operand of /"))
+                        .toList()
+                : binder.numbers(operands, operator.symbol());
         return new Expr.Call(Op.valueOf(operator.name()), args, args.get(0).type());
     }
 
@@ -110,35 +104,19 @@ final class Operations {
         return new Expr.Call(Op.CASE, branches, values.get(0).type());
     }
 
-    Expr cast(Term.Cast cast) {
-        if (cast.type().equals(Term.Cast.INTERVAL)) {
-            throw cast.at()
-                    .error(
-                            ErrorCode.TYPE_MISMATCH,
-                            "an INTERVAL can only be added to a time, subtracted from one, or be a bucket's width");
-        } else if (cast.type().equals("date")) {
-            return TimeShorthands.startOfDay(cast(new Term.Cast(cast.at(), cast.value(), "timestamp")));
+    /** Of two arrays it is their elements, and of anything else text. */
+    private Expr concat(List<Operand> operands) {
+        if (operands.size() == 2
+                && operands.stream()
+                        .map(operand -> binder.settle(operand, DataType.STRING))
+                        .allMatch(value -> value.type().isArray())) {
+            return ArrayFunctions.CONCAT.call(binder.unify(operands, DataType.STRING, "||"));
         }
-        DataType type = TypeNames.parse(cast.type(), cast.at());
-        Operand operand = binder.operand(cast.value());
-        // A literal is rounded as it is written, half away from zero, and not by way of a FLOAT.
-        Long whole = type == DataType.INT && operand.decimal() != null
-                ? Comparisons.exactInteger(operand.decimal().setScale(0, RoundingMode.HALF_UP))
-                : null;
-        if (whole != null) {
-            return Exprs.integer(whole);
-        }
-        Expr value = binder.settle(operand, type);
-        if (!Casts.isPossible(value.type(), type)) {
-            String hint = value.type() == DataType.TIMESTAMP
-                    ? "; EXTRACT(epoch FROM ...) gives seconds"
-                    : type == DataType.TIMESTAMP ? "; TO_TIMESTAMP takes seconds" : "";
-            throw cast.at()
-                    .error(
-                            ErrorCode.TYPE_MISMATCH,
-                            TermBinder.shown(cast.value()) + " is " + value.type() + ", which cannot be cast to " + type
-                                    + hint);
-        }
-        return Exprs.cast(value, type);
+        return new Expr.Call(
+                Op.CONCAT,
+                operands.stream()
+                        .map(operand -> Conversions.text(binder.settle(operand, DataType.STRING), binder))
+                        .toList(),
+                DataType.STRING);
     }
 }

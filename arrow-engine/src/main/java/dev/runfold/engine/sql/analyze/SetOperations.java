@@ -178,7 +178,10 @@ public final class SetOperations {
         for (Relation operand : operands) {
             for (int column = 0; column < common.length; column++) {
                 Expr.Literal literal = flexible(operand.plan(), column);
-                if (literal != null && literal.value() != null && common[column] != DataType.TIMESTAMP) {
+                if (literal != null
+                        && literal.value() != null
+                        && common[column] != DataType.TIMESTAMP
+                        && common[column] != DataType.INTERVAL) {
                     common[column] = DataType.STRING;
                 }
             }

@@ -3,10 +3,8 @@ package dev.runfold.engine.sql.analyze;
 import com.google.common.collect.Iterables;
 import com.google.common.collect.Lists;
 import dev.runfold.engine.expr.Expr;
-import dev.runfold.engine.expr.Op;
 import dev.runfold.engine.plan.logical.Plan;
 import dev.runfold.engine.plan.logical.Unnest;
-import dev.runfold.engine.sql.ast.Operator;
 import dev.runfold.engine.sql.ast.Position;
 import dev.runfold.engine.sql.ast.Source;
 import dev.runfold.engine.sql.ast.Term;
@@ -146,28 +144,11 @@ public final class TableFunctions {
                             ErrorCode.INVALID_STATEMENT,
                             call.function() + " of times needs a start, a stop and a step, such as INTERVAL '1h'");
         }
-        // The step is taken apart as it would be added to a time: first its months, then the rest.
-        Term time = new Term.Slot(args.get(0), 0, DataType.TIMESTAMP);
-        Expr next = binder.bind(Term.Operation.of(args.get(2).at(), Operator.ADD, time, args.get(2)));
-        Expr rest = Exprs.integer(0);
-        Expr months = Exprs.integer(0);
-        if (next instanceof Expr.Call sum && sum.op() == Op.ADD) {
-            rest = sum.args().get(1);
-            next = sum.args().get(0);
-        }
-        if (next instanceof Expr.Call sum && sum.op() == Op.ADD_MONTHS) {
-            months = sum.args().get(1);
-            next = sum.args().get(0);
-        }
-        if (!(next instanceof Expr.ColumnRef)) {
-            throw args.get(2)
-                    .at()
-                    .error(ErrorCode.INVALID_STATEMENT, "the step of " + call.function() + " must be one interval");
-        }
+        Intervals.Parts step = Intervals.parts(args.get(2), binder);
         return List.of(
                 binder.convert(bounds.get(0), DataType.TIMESTAMP, place),
                 binder.convert(bounds.get(1), DataType.TIMESTAMP, place),
-                rest,
-                months);
+                step.rest() == null ? Exprs.integer(0) : Intervals.nanoseconds(step.rest()),
+                step.months());
     }
 }

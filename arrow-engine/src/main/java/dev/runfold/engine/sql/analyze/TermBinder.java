@@ -2,6 +2,7 @@ package dev.runfold.engine.sql.analyze;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.runfold.engine.catalog.Durations;
 import dev.runfold.engine.catalog.SqlText;
 import dev.runfold.engine.expr.Binder;
 import dev.runfold.engine.expr.Casts;
@@ -13,7 +14,6 @@ import dev.runfold.engine.sql.ast.Position;
 import dev.runfold.engine.sql.ast.Printer;
 import dev.runfold.engine.sql.ast.Term;
 import dev.runfold.engine.sql.parse.Limits;
-import dev.runfold.engine.sql.parse.TypeNames;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
 import dev.runfold.memory.DataType;
@@ -27,6 +27,7 @@ public final class TermBinder {
     private final Scope scope;
     private final boolean bydbqlFilter;
     private final Subqueries subqueries;
+    private TimeKinds timeKinds = new TimeKinds(this);
 
     /** {@code bydbqlFilter} turns on the conventions of BydbQL's WHERE: relative times, and != that matches null. */
     public TermBinder(Analysis analysis, Scope scope, boolean bydbqlFilter) {
@@ -50,7 +51,13 @@ public final class TermBinder {
 
     /** A binder for terms in which slots have replaced all columns, and whose rows have no time or series to go by. */
     public TermBinder overGroups() {
-        return new TermBinder(analysis, Scope.EMPTY, false, subqueries);
+        TermBinder groups = new TermBinder(analysis, Scope.EMPTY, false, subqueries);
+        groups.timeKinds = timeKinds;
+        return groups;
+    }
+
+    TimeKinds timeKinds() {
+        return timeKinds;
     }
 
     Subqueries subqueries() {
@@ -197,8 +204,10 @@ public final class TermBinder {
                         : convert(new Operand(term, bind(term)), type, place);
             }
             boolean relative = type == DataType.TIMESTAMP && bydbqlFilter;
+            // Few drivers can send an interval, and all can send its text.
             bound = term instanceof Term.Parameter parameter
-                    ? analysis.parameter(parameter.index(), relative ? DataType.STRING : type)
+                    ? analysis.parameter(
+                            parameter.index(), relative || type == DataType.INTERVAL ? DataType.STRING : type)
                     : Exprs.string((String) requireNonNull(((Term.Literal) term).value()));
             if (bound.type() == DataType.STRING && relative) {
                 return TimeFunctions.relativeTime(bound, term.at());
@@ -242,6 +251,8 @@ public final class TermBinder {
             return new Expr.Literal(type, (double) integer);
         } else if (literal.value() instanceof String text && type == DataType.TIMESTAMP) {
             return new Expr.Literal(type, at.locate(() -> Times.parse(text)));
+        } else if (literal.value() instanceof String text && type == DataType.INTERVAL) {
+            return new Expr.Literal(type, at.locate(() -> Durations.parse(text)));
         }
         return at.locate(() -> Binder.bind(Exprs.cast(value, type), List.of(), 0));
     }
@@ -279,7 +290,7 @@ public final class TermBinder {
                             shown(term)
                                     + " cannot stand here; a window belongs in the select list, QUALIFY or ORDER BY of the SQL form, and not inside an aggregate or another window");
         } else if (term instanceof Term.Slot slot) {
-            return new Expr.ColumnRef(slot.index(), slot.type());
+            return timeKinds.reference(slot);
         } else if (term instanceof Term.Parameter parameter) {
             return analysis.parameter(parameter.index(), DataType.STRING);
         } else if (term instanceof Term.Operation operation) {
@@ -287,7 +298,7 @@ public final class TermBinder {
         } else if (term instanceof Term.Call call) {
             return Functions.bind(call, this);
         } else if (term instanceof Term.Cast cast) {
-            return new Operations(this).cast(cast);
+            return Conversions.cast(cast, this);
         }
         throw term.at().error(ErrorCode.INVALID_STATEMENT, "* can stand only in a select list or in COUNT(*)");
     }
@@ -316,7 +327,7 @@ public final class TermBinder {
             if (element.isNull()) {
                 throw element.term().at().error(ErrorCode.INVALID_DATA, "an array cannot hold NULL");
             }
-            Expr arg = convert(element, TypeNames.elementOf(type), "an element of " + type);
+            Expr arg = convert(element, type.element(), "an element of " + type);
             args.add(arg);
             if (arg instanceof Expr.Literal literal && literal.value() != null) {
                 values.add(literal.value());

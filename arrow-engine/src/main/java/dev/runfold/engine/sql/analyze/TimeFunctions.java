@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 /** What analysis must know of the clock and of buckets, beyond their entries in the registry. */
 public final class TimeFunctions {
     static final Set<String> BUCKETS =
-            Set.of("time_bucket", "date_bin", "date_trunc", "time_bucket_gapfill", "date_bin_gapfill");
+            Set.of("time_bucket", "date_bin", "date_trunc", "datetrunc", "time_bucket_gapfill", "date_bin_gapfill");
 
     private TimeFunctions() {}
 
@@ -41,7 +41,11 @@ public final class TimeFunctions {
         } else if (Times.startsWithYear(written)) {
             return new Expr.Literal(TIMESTAMP, at.locate(() -> Times.parse(written)));
         }
-        return Exprs.call(Op.ADD, TIMESTAMP, Exprs.NOW, Exprs.integer(at.locate(() -> Durations.parse(written))));
+        return Exprs.call(
+                Op.ADD,
+                TIMESTAMP,
+                Exprs.NOW,
+                new Expr.Literal(DataType.INTERVAL, at.locate(() -> Durations.parse(written))));
     }
 
     /** Fills in what TIME_BUCKET leaves out: the measure's interval, and the time column. Other calls stay as they are. */

@@ -108,14 +108,14 @@ final class WindowCalls {
         DataType type = !byRange
                 ? DataType.INT
                 : order.size() == 1 ? order.get(0).expr().type() : null;
-        if (type == null || !(type.isNumeric() || type == DataType.TIMESTAMP)) {
+        if (type == null || !(type.isNumeric() || type == DataType.TIMESTAMP || type == DataType.INTERVAL)) {
             throw term.at()
                     .error(
                             ErrorCode.INVALID_STATEMENT,
                             "RANGE with a distance needs one ORDER BY key, which is a number or a time");
         }
         String place = "the distance before " + written.edge();
-        Expr offset = type == DataType.TIMESTAMP ? Intervals.nanoseconds(term, binder) : binder.bind(term, type, place);
+        Expr offset = !type.isNumeric() ? Intervals.nanoseconds(term, binder) : binder.bind(term, type, place);
         if (!Exprs.isConstant(offset)) {
             throw term.at()
                     .error(ErrorCode.INVALID_STATEMENT, place + " must be a constant, not " + TermBinder.shown(term));

@@ -177,9 +177,12 @@ public final class Printer {
             String type = cast.type().toUpperCase(Locale.ROOT);
             return cast.value() instanceof Term.Literal literal
                             && literal.value() instanceof String
+                            && !cast.tries()
                             && type.matches("INTERVAL|TIMESTAMP|DATE")
                     ? add(type + " ").term(literal, 0)
-                    : add("CAST(").term(cast.value(), 0).add(" AS " + type + ")");
+                    : add(cast.tries() ? "TRY_CAST(" : "CAST(")
+                            .term(cast.value(), 0)
+                            .add(" AS " + type + ")");
         } else if (term instanceof Term.Operation operation) {
             boolean enclosed = operation.operator().precedence() < precedence;
             return add(enclosed ? "(" : "")

@@ -136,9 +136,13 @@ public sealed interface Term {
         }
     }
 
-    /** The type is in lower case. {@code INTERVAL '1h'} and {@code TIMESTAMP '...'} are casts too. */
-    record Cast(Position at, Term value, String type) implements Term {
+    /** The type is in lower case. {@code INTERVAL '1h'} and {@code TIMESTAMP '...'} are casts too. TRY_CAST {@code tries}. */
+    record Cast(Position at, Term value, String type, boolean tries) implements Term {
         public static final String INTERVAL = "interval";
+
+        public Cast(Position at, Term value, String type) {
+            this(at, value, type, false);
+        }
     }
 
     /**
@@ -230,7 +234,7 @@ public sealed interface Term {
         } else if (this instanceof Call call) {
             return new Call(at(), call.function(), args, call.distinct(), call.order(), call.filter());
         }
-        return this instanceof Cast cast ? new Cast(at(), args.get(0), cast.type()) : this;
+        return this instanceof Cast cast ? new Cast(at(), args.get(0), cast.type(), cast.tries()) : this;
     }
 
     /** As {@link #mapArgs}, and replaces a call's order and filter too. */

@@ -7,8 +7,8 @@ import dev.runfold.engine.catalog.Column;
 import dev.runfold.engine.catalog.TableDesign;
 import dev.runfold.engine.generated.SqlLexer;
 import dev.runfold.engine.generated.SqlParser.ColumnContext;
-import dev.runfold.engine.generated.SqlParser.ColumnTypeContext;
 import dev.runfold.engine.generated.SqlParser.ConstraintContext;
+import dev.runfold.engine.generated.SqlParser.TypeContext;
 import dev.runfold.engine.sql.ast.Command;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
@@ -26,8 +26,8 @@ final class Declarations {
         // An unquoted dot parts a TAG's family from its name. Any other column's name keeps the dot.
         boolean inFamily = column.TAG() != null && parts.size() > 1;
         String name = String.join(".", parts.subList(inFamily ? 1 : 0, parts.size()));
-        String typeName = name(column.columnType().name()).text().toLowerCase(Locale.ROOT);
-        DataType type = type(typeName, column.columnType());
+        String typeName = name(column.type().name()).text().toLowerCase(Locale.ROOT);
+        DataType type = type(typeName, column.type());
         boolean marked = column.TAG() != null || column.FIELD() != null;
         boolean tag = column.TAG() != null
                 || (table && !marked && TableDesign.column(name, type).kind() == Column.Kind.TAG);
@@ -69,7 +69,7 @@ final class Declarations {
     }
 
     /** As in DuckDB, a length sets no limit. There is no decimal type, so a DECIMAL with a scale is a FLOAT. */
-    private static DataType type(String name, ColumnTypeContext type) {
+    private static DataType type(String name, TypeContext type) {
         int sizes = type.INTEGER().size();
         boolean whole = sizes == 1 || (sizes == 2 && type.INTEGER(1).getText().matches("0+"));
         String stored = switch (name) {

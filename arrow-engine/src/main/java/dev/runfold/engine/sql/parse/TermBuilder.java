@@ -7,11 +7,13 @@ import dev.runfold.engine.generated.SqlBaseVisitor;
 import dev.runfold.engine.generated.SqlLexer;
 import dev.runfold.engine.generated.SqlParser.AndContext;
 import dev.runfold.engine.generated.SqlParser.ArrayContext;
+import dev.runfold.engine.generated.SqlParser.AtZoneContext;
 import dev.runfold.engine.generated.SqlParser.BinaryContext;
 import dev.runfold.engine.generated.SqlParser.CallContext;
 import dev.runfold.engine.generated.SqlParser.CaseContext;
 import dev.runfold.engine.generated.SqlParser.CompareContext;
 import dev.runfold.engine.generated.SqlParser.ComparisonContext;
+import dev.runfold.engine.generated.SqlParser.ComputedIntervalContext;
 import dev.runfold.engine.generated.SqlParser.ConstantContext;
 import dev.runfold.engine.generated.SqlParser.ExprContext;
 import dev.runfold.engine.generated.SqlParser.ExprsContext;
@@ -20,7 +22,6 @@ import dev.runfold.engine.generated.SqlParser.InContext;
 import dev.runfold.engine.generated.SqlParser.InQueryContext;
 import dev.runfold.engine.generated.SqlParser.IntervalContext;
 import dev.runfold.engine.generated.SqlParser.IsContext;
-import dev.runfold.engine.generated.SqlParser.KeywordArgumentsContext;
 import dev.runfold.engine.generated.SqlParser.LikeContext;
 import dev.runfold.engine.generated.SqlParser.LiteralValueContext;
 import dev.runfold.engine.generated.SqlParser.MatchTextContext;
@@ -36,8 +37,10 @@ import dev.runfold.engine.generated.SqlParser.QuantifiedContext;
 import dev.runfold.engine.generated.SqlParser.QueryContext;
 import dev.runfold.engine.generated.SqlParser.ReferenceContext;
 import dev.runfold.engine.generated.SqlParser.SignedContext;
+import dev.runfold.engine.generated.SqlParser.SimilarContext;
 import dev.runfold.engine.generated.SqlParser.StatementContext;
 import dev.runfold.engine.generated.SqlParser.SubqueryContext;
+import dev.runfold.engine.generated.SqlParser.SubscriptContext;
 import dev.runfold.engine.generated.SqlParser.SuffixCastContext;
 import dev.runfold.engine.generated.SqlParser.TestContext;
 import dev.runfold.engine.generated.SqlParser.TypeContext;
@@ -49,13 +52,16 @@ import dev.runfold.engine.sql.ast.Position;
 import dev.runfold.engine.sql.ast.Select;
 import dev.runfold.engine.sql.ast.Term;
 import dev.runfold.error.ErrorCode;
+import dev.runfold.memory.DataType;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import org.antlr.v4.runtime.ParserRuleContext;
+import org.antlr.v4.runtime.tree.TerminalNode;
 import org.jspecify.annotations.Nullable;
 
 /** Turns the parse tree of an expression into a {@link Term}. */
@@ -150,7 +156,16 @@ final class TermBuilder extends SqlBaseVisitor<Term> {
     }
 
     static String type(TypeContext type) {
-        return lowerCase(type.name()) + (type.array == null ? "" : "[]");
+        String name = zoned(lowerCase(type.name()), type.WITH() != null);
+        // As in DuckDB, a length of text sets no limit.
+        String sizes = type.INTEGER().isEmpty() || TypeNames.find(name) == DataType.STRING
+                ? ""
+                : type.INTEGER().stream().map(TerminalNode::getText).collect(Collectors.joining(",", "(", ")"));
+        return name + sizes + (type.array == null ? "" : "[]");
+    }
+
+    private static String zoned(String type, boolean withZone) {
+        return withZone && type.equals("timestamp") ? "timestamptz" : type;
     }
 
     static Operator comparison(ComparisonContext comparison) {
@@ -190,6 +205,9 @@ final class TermBuilder extends SqlBaseVisitor<Term> {
             operator = is.NULL() != null ? Operator.IS_NULL : Operator.IS_DISTINCT;
         } else if (predicate instanceof LikeContext like) {
             operator = like.LIKE() != null ? Operator.LIKE : Operator.ILIKE;
+        } else if (predicate instanceof SimilarContext similar) {
+            String function = similar.GLOB() == null ? "regexp_full_match" : "glob";
+            return negateIf(negated, new Term.Call(at, function, args, false, List.of()));
         } else if (predicate instanceof MatchTextContext match) {
             for (int option = 0; option < 2; option++) {
                 args.add(match.constant(option) == null ? new Term.Literal(at, "") : term(match.constant(option)));
@@ -241,16 +259,23 @@ final class TermBuilder extends SqlBaseVisitor<Term> {
         Term amount = literals.of(interval.amount);
         return unit.isEmpty()
                 ? new Term.Cast(at, amount, Term.Cast.INTERVAL)
-                : Term.Operation.of(
-                        at,
-                        Operator.MULTIPLY,
-                        new Term.Cast(at, new Term.Literal(at, "1" + unit), Term.Cast.INTERVAL),
-                        amount);
+                : OperatorTerms.units(at, amount, unit.strip());
+    }
+
+    /** As in DuckDB, only seconds and milliseconds keep a fraction. */
+    @Override
+    public Term visitComputedInterval(ComputedIntervalContext interval) {
+        Position at = at(interval);
+        String unit = interval.UNIT().getText();
+        Term amount = term(interval.expr());
+        boolean whole = !unit.matches("(?i)(milli)?seconds?");
+        return OperatorTerms.units(at, whole ? Term.Call.of(at, "trunc", amount) : amount, unit);
     }
 
     @Override
     public Term visitTypedString(TypedStringContext typed) {
-        return new Term.Cast(at(typed), literals.of(typed.getStop()), lowerCase(typed.name()));
+        return new Term.Cast(
+                at(typed), literals.of(typed.getStop()), zoned(lowerCase(typed.name()), typed.WITH() != null));
     }
 
     @Override
@@ -294,7 +319,7 @@ final class TermBuilder extends SqlBaseVisitor<Term> {
         Position at = at(call);
         String function = lowerCase(call.name());
         if (call.keywordArguments() != null) {
-            return keywordCall(function, call, call.keywordArguments());
+            return KeywordCalls.of(function, call, this);
         }
         FunctionNames.requireKnown(function, at);
         AggregateFunction aggregate = AggregateFunctions.find(function);
@@ -350,16 +375,7 @@ final class TermBuilder extends SqlBaseVisitor<Term> {
 
     @Override
     public Term visitBinary(BinaryContext binary) {
-        Position at = Tokens.position(binary.operator);
-        Operator operator = switch (binary.operator.getType()) {
-            case SqlLexer.STAR -> Operator.MULTIPLY;
-            case SqlLexer.SLASH -> Operator.DIVIDE;
-            case SqlLexer.PERCENT -> Operator.MODULO;
-            case SqlLexer.PLUS -> Operator.ADD;
-            case SqlLexer.MINUS -> Operator.SUBTRACT;
-            default -> Operator.CONCAT;
-        };
-        return new Term.Operation(at, operator, terms(binary.value()));
+        return OperatorTerms.binary(binary.operator, terms(binary.value()));
     }
 
     private Term quantified(Term left, QuantifiedContext test) {
@@ -372,34 +388,24 @@ final class TermBuilder extends SqlBaseVisitor<Term> {
                         : Quantifiers.anyElement(at(test), left, operator, term(test.expr())));
     }
 
-    private Term keywordCall(String function, CallContext call, KeywordArgumentsContext rest) {
-        ExprContext first = call.exprs().expr(0);
-        boolean plain = call.exprs().expr(1) == null
-                && call.DISTINCT() == null
-                && call.filter == null
-                && call.within == null
-                && call.over() == null
-                && call.nullTreatment() == null;
-        if (plain && function.equals("cast") && rest.AS() != null) {
-            return new Term.Cast(at(call), term(first), type(rest.type()));
-        } else if (plain
-                && function.equals("extract")
-                && rest.value().size() == 1
-                && first.getStart().equals(first.getStop())) {
-            return Term.Call.of(
-                    at(call),
-                    "date_part",
-                    new Term.Literal(at(first), Tokens.unquote(first.getStart())),
-                    column(rest.value(0)));
-        } else if (plain && function.equals("substring") && rest.FROM() != null) {
-            List<Term> args = new ArrayList<>(List.of(term(first)));
-            args.addAll(terms(rest.value()));
-            return new Term.Call(at(call), function, args, false, List.of());
-        }
-        throw at(rest).error(
-                        ErrorCode.SYNTAX_ERROR,
-                        "expected ')', or one of CAST(x AS type), EXTRACT(part FROM x) and SUBSTRING(x FROM i FOR n), found "
-                                + rest.getStart().getText());
+    @Override
+    public Term visitAtZone(AtZoneContext zoned) {
+        return Term.Call.of(
+                Tokens.position(zoned.AT().getSymbol()), "timezone", term(zoned.value(1)), column(zoned.value(0)));
+    }
+
+    @Override
+    public Term visitSubscript(SubscriptContext subscript) {
+        Position at = at(subscript);
+        Term value = column(subscript.value());
+        return subscript.index != null
+                ? Term.Call.of(at, "array_extract", value, term(subscript.index))
+                : Term.Call.of(
+                        at,
+                        "array_slice",
+                        value,
+                        subscript.first == null ? new Term.Literal(at, 1L) : term(subscript.first),
+                        subscript.last == null ? new Term.Literal(at, -1L) : term(subscript.last));
     }
 
     /** Walks down the left side in a loop, so that a chain of any length is one level. */
@@ -425,7 +431,7 @@ final class TermBuilder extends SqlBaseVisitor<Term> {
         return inner;
     }
 
-    private static Term negateIf(boolean negated, Term term) {
+    static Term negateIf(boolean negated, Term term) {
         return negated ? Term.Operation.of(term.at(), Operator.NOT, term) : term;
     }
 

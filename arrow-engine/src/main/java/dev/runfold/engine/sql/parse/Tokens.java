@@ -8,6 +8,7 @@ import dev.runfold.engine.generated.SqlParser;
 import dev.runfold.engine.sql.ast.Position;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.Deque;
 import java.util.List;
 import java.util.Locale;
@@ -28,6 +29,18 @@ final class Tokens {
             SqlLexer.PLUS,
             SqlLexer.MINUS,
             SqlLexer.BARS,
+            SqlLexer.CARET,
+            SqlLexer.STARS,
+            SqlLexer.SLASHES,
+            SqlLexer.AMPERSAND,
+            SqlLexer.BAR,
+            SqlLexer.SHIFT_LEFT,
+            SqlLexer.SHIFT_RIGHT,
+            SqlLexer.PREFIX,
+            SqlLexer.TILDES,
+            SqlLexer.AT,
+            SqlLexer.SIMILAR,
+            SqlLexer.GLOB,
             SqlLexer.COLONS,
             SqlLexer.EQ,
             SqlLexer.EQ2,
@@ -148,6 +161,15 @@ final class Tokens {
                         SqlLexer.SLASH,
                         SqlLexer.PERCENT,
                         SqlLexer.BARS,
+                        SqlLexer.CARET,
+                        SqlLexer.STARS,
+                        SqlLexer.SLASHES,
+                        SqlLexer.AMPERSAND,
+                        SqlLexer.BAR,
+                        SqlLexer.SHIFT_LEFT,
+                        SqlLexer.SHIFT_RIGHT,
+                        SqlLexer.PREFIX,
+                        SqlLexer.TILDES,
                         SqlLexer.COLONS,
                         SqlLexer.NOT -> {
                     if (++chain > LONGEST_CHAIN) {
@@ -164,6 +186,8 @@ final class Tokens {
     /** Makes a name of any word that is part of a path, is an alias or has {@code ::tag}, and finds the tokens that the lexer cannot. */
     private static void retype(List<Token> tokens) {
         Deque<Boolean> enclosing = new ArrayDeque<>();
+        // The depths of parentheses at which POSITION's arguments stand.
+        BitSet positions = new BitSet();
         boolean inWhere = false;
         boolean beforeRows = type(tokens, 0) == SqlLexer.INSERT;
         for (int at = 0; at < tokens.size(); at++) {
@@ -178,7 +202,17 @@ final class Tokens {
                 token.setType(SqlLexer.IDENTIFIER);
             }
             switch (token.getType()) {
-                case SqlLexer.OPEN -> enclosing.push(inWhere);
+                case SqlLexer.OPEN -> {
+                    enclosing.push(inWhere);
+                    positions.set(
+                            enclosing.size(),
+                            at > 0 && tokens.get(at - 1).getText().equalsIgnoreCase("position"));
+                }
+                case SqlLexer.IN -> {
+                    if (positions.get(enclosing.size())) {
+                        token.setType(SqlParser.POSITION_IN);
+                    }
+                }
                 case SqlLexer.CLOSE -> inWhere = !enclosing.isEmpty() && enclosing.pop();
                 case SqlLexer.WHERE -> inWhere = true;
                 case SqlLexer.SELECT, SqlLexer.GROUP, SqlLexer.ORDER -> {

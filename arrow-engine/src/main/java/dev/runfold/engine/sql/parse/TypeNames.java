@@ -4,14 +4,13 @@ import dev.runfold.engine.catalog.Lookup;
 import dev.runfold.engine.sql.ast.Position;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.memory.DataType;
-import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The names of types, with the other spellings that SQL clients use. */
 public final class TypeNames {
     private static final List<String> OWN =
-            Arrays.stream(DataType.values()).map(DataType::toString).toList();
+            DataType.STORED.stream().map(DataType::toString).toList();
 
     private TypeNames() {}
 
@@ -30,29 +29,31 @@ public final class TypeNames {
     public static @Nullable DataType find(String name) {
         boolean array = name.endsWith("[]");
         DataType scalar = scalar(array ? name.substring(0, name.length() - 2) : name);
-        return array && scalar != null ? arrayOf(scalar) : scalar;
+        return array && scalar != null ? scalar.array() : scalar;
     }
 
     private static @Nullable DataType scalar(String name) {
         return switch (name) {
             case "int", "integer", "bigint", "smallint", "tinyint", "long" -> DataType.INT;
-            case "int2", "int4", "int8", "int16", "int32", "int64", "utinyint", "usmallint", "uinteger" -> DataType.INT;
+            case "int2",
+                    "int4",
+                    "int8",
+                    "int16",
+                    "int32",
+                    "int64",
+                    "utinyint",
+                    "usmallint",
+                    "uinteger",
+                    "ubigint",
+                    "hugeint" -> DataType.INT;
             case "float", "double", "float4", "float8", "float64", "real" -> DataType.FLOAT;
             case "bool", "boolean" -> DataType.BOOL;
             case "string", "text", "varchar", "char", "character", "nvarchar" -> DataType.STRING;
             case "binary", "varbinary", "blob", "bytea" -> DataType.BINARY;
             case "timestamp", "timestamptz", "timestamp_s", "timestamp_ms", "timestamp_ns", "datetime" ->
                 DataType.TIMESTAMP;
+            case "interval" -> DataType.INTERVAL;
             default -> null;
         };
-    }
-
-    /** The type of an array of {@code element}, or null if there is none. */
-    public static @Nullable DataType arrayOf(DataType element) {
-        return element == DataType.STRING ? DataType.STRING_ARRAY : element == DataType.INT ? DataType.INT_ARRAY : null;
-    }
-
-    public static DataType elementOf(DataType array) {
-        return array == DataType.STRING_ARRAY ? DataType.STRING : DataType.INT;
     }
 }

@@ -1,0 +1,83 @@
+package dev.runfold.engine.function.scalar;
+
+import static dev.runfold.memory.DataType.FLOAT;
+import static dev.runfold.memory.DataType.INT;
+import static dev.runfold.memory.DataType.INTERVAL;
+
+import com.google.common.math.LongMath;
+import dev.runfold.engine.catalog.Durations;
+import dev.runfold.engine.expr.Expr;
+import dev.runfold.engine.expr.Failures;
+import dev.runfold.engine.expr.FloatText;
+import dev.runfold.engine.expr.Node;
+import dev.runfold.engine.function.Parameter;
+import dev.runfold.engine.function.Signature;
+import java.math.BigDecimal;
+import java.math.RoundingMode;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** Intervals made from numbers, and their products and quotients. What is no whole number of nanoseconds is rounded. */
+public final class IntervalFunctions {
+    private static final Parameter LENGTH = Parameter.of("interval", INTERVAL);
+
+    public static final KernelFunction MULTIPLY = scaling("multiply_interval", false);
+    public static final KernelFunction DIVIDE = scaling("divide_interval", true);
+
+    static final List<KernelFunction> KERNELS = List.of(MULTIPLY, DIVIDE);
+
+    static final List<ScalarFunction> ALL = Stream.of(
+                    "week", "day", "hour", "minute", "second", "millisecond", "microsecond")
+            .map(IntervalFunctions::ofUnit)
+            .toList();
+
+    private IntervalFunctions() {}
+
+    private static ScalarFunction ofUnit(String unit) {
+        Parameter count = Parameter.number("count");
+        return new Shorthand(
+                Signature.of("to_" + unit + "s", "The interval of so many " + unit + "s.", count),
+                arguments -> MULTIPLY.call(new Expr.Literal(INTERVAL, TimePart.nanos(unit)), arguments.get(0, count)));
+    }
+
+    private static KernelFunction scaling(String name, boolean divides) {
+        return SimpleFunction.failing(
+                Signature.of(name, "The interval, scaled.", LENGTH, Parameter.number("x")),
+                INTERVAL,
+                args -> (row, out) -> {
+                    long nanos = args[0].word(row);
+                    Node x = args[1];
+                    if (divides && (x.type() == INT ? x.word(row) == 0 : x.real(row) == 0)) {
+                        throw Failures.divisionByZero(Durations.format(nanos) + " / 0");
+                    }
+                    try {
+                        if (x.type() == FLOAT) {
+                            return scale(nanos, x.real(row), divides);
+                        }
+                        return divides && x.word(row) != -1
+                                ? LongMath.divide(nanos, x.word(row), RoundingMode.HALF_EVEN)
+                                : Math.multiplyExact(nanos, x.word(row));
+                    } catch (ArithmeticException e) {
+                        throw Failures.tooLong(Durations.format(nanos)
+                                + (divides ? " / " : " * ")
+                                + (x.type() == INT ? String.valueOf(x.word(row)) : FloatText.format(x.real(row))));
+                    }
+                });
+    }
+
+    /** The factor counts as the decimal that it is printed as, so that a tenth of a year is exact. */
+    private static long scale(long nanos, double factor, boolean divides) {
+        double near = divides ? (double) nanos / factor : (double) nanos * factor;
+        if (Math.abs(near) < 0x1p44) {
+            return (long) Math.rint(near);
+        } else if (!Double.isFinite(near)) {
+            throw new ArithmeticException();
+        }
+        BigDecimal length = BigDecimal.valueOf(nanos);
+        BigDecimal decimal = new BigDecimal(FloatText.format(factor));
+        return (divides
+                        ? length.divide(decimal, 0, RoundingMode.HALF_EVEN)
+                        : length.multiply(decimal).setScale(0, RoundingMode.HALF_EVEN))
+                .longValueExact();
+    }
+}

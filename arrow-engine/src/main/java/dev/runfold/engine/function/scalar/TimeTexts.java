@@ -1,0 +1,134 @@
+package dev.runfold.engine.function.scalar;
+
+import static dev.runfold.memory.DataType.STRING;
+import static dev.runfold.memory.DataType.TIMESTAMP;
+
+import dev.runfold.engine.expr.Expr;
+import dev.runfold.engine.expr.Failures;
+import dev.runfold.engine.expr.Kernel;
+import dev.runfold.engine.expr.Node;
+import dev.runfold.engine.expr.Times;
+import dev.runfold.engine.expr.Utf8Text;
+import dev.runfold.engine.function.Parameter;
+import dev.runfold.engine.function.Signature;
+import dev.runfold.memory.Account;
+import dev.runfold.memory.DataType;
+import java.time.LocalDateTime;
+import java.time.format.DateTimeFormatter;
+import java.util.List;
+import java.util.function.Function;
+
+/** Times as text in a format, and back. */
+public final class TimeTexts {
+    private static final Parameter TIME = Parameter.of("time", TIMESTAMP);
+    private static final Parameter FORMAT = Parameter.of("format", STRING);
+
+    /** (time, format). */
+    public static final KernelFunction STRFTIME = writer("format_time", TimeFormat::ofStrftime);
+
+    /** A clock's reading as text, with no zone. */
+    public static final KernelFunction LOCAL_TEXT = new SimpleFunction(
+            Signature.of("local_text", "The time as text, with no zone.", TIME), STRING, args -> (row, out) -> {
+                LocalDateTime clock = Times.clock(args[0].word(row));
+                return Utf8Text.add(out, clock.toLocalDate() + " " + DateTimeFormatter.ISO_LOCAL_TIME.format(clock));
+            });
+
+    private static final KernelFunction TO_CHAR = writer("format_time_by_template", TimeFormat::ofTemplate);
+    private static final KernelFunction STRPTIME =
+            reader("strptime", "The time that the text spells in a format of `STRFTIME`.", false);
+    private static final KernelFunction TRY_STRPTIME =
+            reader("try_strptime", "The same, but null for text that is not in the format.", true);
+
+    static final List<KernelFunction> KERNELS = List.of(STRFTIME, LOCAL_TEXT, TO_CHAR);
+
+    static final List<ScalarFunction> ALL = List.of(
+            new Shorthand(
+                    Signature.of(
+                            "strftime",
+                            "The time in UTC, in a format such as `'%Y-%m-%d %H:%M'`. The format may also come first.",
+                            TIME,
+                            FORMAT),
+                    arguments -> {
+                        int format = arguments.type(1) == TIMESTAMP ? 0 : 1;
+                        return write(STRFTIME, arguments, format, TimeFormat::ofStrftime);
+                    }),
+            new Shorthand(
+                    Signature.of(
+                            "to_char",
+                            "The time in UTC, in a template of PostgreSQL's such as `'YYYY-MM-DD HH24:MI'`.",
+                            TIME,
+                            FORMAT),
+                    arguments -> write(TO_CHAR, arguments, 1, TimeFormat::ofTemplate)),
+            STRPTIME,
+            TRY_STRPTIME,
+            name("dayname", "The English name of the day of the week.", "%A"),
+            name("monthname", "The English name of the month.", "%B"));
+
+    private TimeTexts() {}
+
+    /** Whether the call reads a time in a format that has no zone. */
+    public static boolean readsLocalTime(Expr.Call call) {
+        return (call.op().equals(STRPTIME) || call.op().equals(TRY_STRPTIME))
+                && !(call.args().get(1) instanceof Expr.Literal format
+                        && format.value() instanceof String text
+                        && (text.contains("%z") || text.contains("%Z")));
+    }
+
+    private static Expr write(
+            KernelFunction writer, Arguments arguments, int place, Function<String, TimeFormat> compiler) {
+        Expr time = arguments.get(1 - place, TIME);
+        Expr format = arguments.get(place, FORMAT);
+        Setting.tryLiteral(arguments, place, format, compiler::apply);
+        return writer.call(time, format);
+    }
+
+    private static ScalarFunction name(String function, String description, String format) {
+        return new Shorthand(
+                Signature.of(function, description, TIME),
+                arguments -> STRFTIME.call(arguments.get(0, TIME), new Expr.Literal(STRING, format)));
+    }
+
+    /** Neighbouring rows mostly fall in one unit of the format, and then share its text. */
+    private static KernelFunction writer(String name, Function<String, TimeFormat> compiler) {
+        return new KernelFunction(Signature.of(name, "The time in the format.", TIME, FORMAT)) {
+            @Override
+            DataType resultType(List<Expr> arguments) {
+                return STRING;
+            }
+
+            @Override
+            public Kernel kernel(Expr.Call call, Node[] args, Account account) {
+                Setting<TimeFormat> formats = new Setting<>(args[1], compiler);
+                return (rows, count, out) -> {
+                    long lastUnit = 0;
+                    long code = 0;
+                    for (int i = 0; i < count; i++) {
+                        TimeFormat format = formats.get(rows[i]);
+                        long time = args[0].word(rows[i]);
+                        long unit = Math.floorDiv(time, format.resolution());
+                        if (i == 0 || unit != lastUnit || !args[1].isConstant()) {
+                            code = Utf8Text.add(out, format.write(time));
+                            lastUnit = unit;
+                        }
+                        out.words().set(rows[i], code);
+                    }
+                };
+            }
+        };
+    }
+
+    private static KernelFunction reader(String name, String description, boolean tries) {
+        return SimpleFunction.failing(
+                Signature.of(name, description, Parameter.of("text", STRING), FORMAT), TIMESTAMP, args -> {
+                    Setting<TimeFormat> formats = new Setting<>(args[1], TimeFormat::ofStrptime);
+                    return (row, out) -> {
+                        Long time = formats.get(row).read(args[0].text(row));
+                        if (time == null && !tries) {
+                            throw Failures.invalid("cannot read " + Failures.quote(args[0].text(row))
+                                    + " as a time in the format " + Failures.quote(args[1].text(row)));
+                        }
+                        return time == null ? Kernel.nullAt(row, out) : time;
+                    };
+                });
+    }
+}

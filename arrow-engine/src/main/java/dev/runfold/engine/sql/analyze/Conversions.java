@@ -1,0 +1,125 @@
+package dev.runfold.engine.sql.analyze;
+
+import static dev.runfold.memory.DataType.BOOL;
+import static dev.runfold.memory.DataType.FLOAT;
+import static dev.runfold.memory.DataType.INT;
+import static dev.runfold.memory.DataType.INTERVAL;
+import static dev.runfold.memory.DataType.STRING;
+import static dev.runfold.memory.DataType.TIMESTAMP;
+
+import dev.runfold.engine.expr.Casts;
+import dev.runfold.engine.expr.Expr;
+import dev.runfold.engine.expr.Op;
+import dev.runfold.engine.function.scalar.Formats;
+import dev.runfold.engine.function.scalar.Round;
+import dev.runfold.engine.function.scalar.TimeShorthands;
+import dev.runfold.engine.function.scalar.TimeTexts;
+import dev.runfold.engine.sql.ast.Term;
+import dev.runfold.engine.sql.parse.TypeNames;
+import dev.runfold.error.ErrorCode;
+import dev.runfold.memory.DataType;
+import java.math.BigDecimal;
+import java.math.RoundingMode;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Binds CAST and TRY_CAST, also to the types that only they know: DATE, TIME and DECIMAL. */
+final class Conversions {
+    private static final Pattern DECIMAL = Pattern.compile("(?:decimal|numeric)(?:\\((\\d{1,2})(?:,(\\d{1,2}))?\\))?");
+    private static final int MOST_DIGITS = 38;
+
+    private Conversions() {}
+
+    static Expr cast(Term.Cast cast, TermBinder binder) {
+        if (Intervals.hasMonths(cast) && cast.value() instanceof Term.Literal) {
+            throw cast.at()
+                    .error(
+                            ErrorCode.TYPE_MISMATCH,
+                            "months have no fixed length, so " + TermBinder.shown(cast)
+                                    + " can only be added to a time, subtracted from one, or be a bucket's width");
+        }
+        Operand operand = binder.operand(cast.value());
+        Matcher decimal = DECIMAL.matcher(cast.type());
+        if (decimal.matches()) {
+            return decimal(cast, decimal, operand, binder);
+        } else if (cast.type().equals("date")) {
+            return TimeShorthands.startOfDay(convert(cast, operand, TIMESTAMP, binder));
+        } else if (cast.type().equals("time") && operand.type() == TIMESTAMP) {
+            // A time of day is the interval since midnight.
+            Expr time = binder.settle(binder.repeat(operand), TIMESTAMP);
+            return Exprs.call(Op.SUBTRACT, INTERVAL, time, TimeShorthands.startOfDay(time));
+        }
+        return convert(
+                cast, operand, cast.type().equals("time") ? INTERVAL : TypeNames.parse(cast.type(), cast.at()), binder);
+    }
+
+    /** Any value as text. A date shows no time of day, a local time no zone, and a DECIMAL all its digits. */
+    static Expr text(Expr value, TermBinder binder) {
+        Long scale = Round.scaleOf(value);
+        if (scale != null) {
+            return Formats.PRINTF.call(Exprs.string("%." + scale + "f"), value);
+        } else if (value.type() != TIMESTAMP) {
+            return Exprs.cast(value, STRING);
+        }
+        return switch (binder.timeKinds().of(value)) {
+            case DATE -> TimeTexts.STRFTIME.call(value, Exprs.string("%Y-%m-%d"));
+            case LOCAL -> TimeTexts.LOCAL_TEXT.call(value);
+            case INSTANT -> Exprs.cast(value, STRING);
+        };
+    }
+
+    /** Without sizes it is DECIMAL(18, 3), as in DuckDB. */
+    private static Expr decimal(Term.Cast cast, Matcher sizes, Operand operand, TermBinder binder) {
+        int precision = sizes.group(1) == null ? 18 : Integer.parseInt(sizes.group(1));
+        int scale = sizes.group(1) == null ? 3 : sizes.group(2) == null ? 0 : Integer.parseInt(sizes.group(2));
+        if (precision < 1 || precision > MOST_DIGITS || scale > precision) {
+            throw cast.at()
+                    .error(
+                            ErrorCode.INVALID_STATEMENT,
+                            "a DECIMAL has from 1 to " + MOST_DIGITS
+                                    + " digits, and no more than that after the point");
+        }
+        BigDecimal written = operand.decimal();
+        Expr value = written == null
+                ? convert(cast, operand, FLOAT, binder)
+                : new Expr.Literal(
+                        FLOAT, written.setScale(scale, RoundingMode.HALF_UP).doubleValue());
+        return Round.TO_DECIMAL.call(
+                value, Exprs.integer(precision), Exprs.integer(scale), new Expr.Literal(BOOL, cast.tries()));
+    }
+
+    private static Expr convert(Term.Cast cast, Operand operand, DataType type, TermBinder binder) {
+        // A literal is rounded as it is written, half away from zero, and not by way of a FLOAT.
+        Long whole = type == INT && operand.decimal() != null
+                ? Comparisons.exactInteger(operand.decimal().setScale(0, RoundingMode.HALF_UP))
+                : null;
+        if (whole != null) {
+            return Exprs.integer(whole);
+        }
+        boolean hasFraction = type == INT
+                && operand.term() instanceof Term.Literal literal
+                && literal.value() instanceof String text
+                && text.contains(".");
+        Expr value = binder.settle(operand, cast.tries() || hasFraction ? STRING : type);
+        if (!Casts.isPossible(value.type(), type)) {
+            String hint = value.type() == TIMESTAMP || value.type() == INTERVAL
+                    ? "; EXTRACT(epoch FROM ...) gives seconds"
+                    : type == TIMESTAMP
+                            ? "; TO_TIMESTAMP takes seconds"
+                            : type == INTERVAL ? "; TO_SECONDS takes seconds" : "";
+            throw cast.at()
+                    .error(
+                            ErrorCode.TYPE_MISMATCH,
+                            TermBinder.shown(cast.value()) + " is " + value.type() + ", which cannot be cast to " + type
+                                    + hint);
+        } else if (value.type() == type) {
+            return value;
+        } else if (type == STRING && value.type() != DataType.BINARY) {
+            return text(value, binder);
+        }
+        Op op = cast.tries() ? Op.TRY_CAST : Op.CAST;
+        return value.type() == STRING && type == INT
+                ? Exprs.call(op, type, value, Expr.Literal.TRUE)
+                : Exprs.call(op, type, value);
+    }
+}

@@ -1,0 +1,214 @@
+package dev.runfold.engine.sql.analyze;
+
+import static dev.runfold.memory.DataType.TIMESTAMP;
+
+import dev.runfold.engine.expr.Callee;
+import dev.runfold.engine.expr.Expr;
+import dev.runfold.engine.expr.Op;
+import dev.runfold.engine.expr.Times;
+import dev.runfold.engine.function.aggregate.AggregateCall;
+import dev.runfold.engine.function.aggregate.AggregateFunction;
+import dev.runfold.engine.function.aggregate.AggregateFunctions;
+import dev.runfold.engine.function.aggregate.OrderUse;
+import dev.runfold.engine.function.scalar.Calendars;
+import dev.runfold.engine.function.scalar.TimeShorthands;
+import dev.runfold.engine.function.scalar.TimeTexts;
+import dev.runfold.engine.function.scalar.TimeZones;
+import dev.runfold.engine.function.window.WindowCall;
+import dev.runfold.engine.plan.logical.Join;
+import dev.runfold.engine.plan.logical.Plan;
+import dev.runfold.engine.plan.logical.Union;
+import dev.runfold.engine.plan.logical.Window;
+import dev.runfold.engine.sql.ast.Term;
+import java.util.ArrayDeque;
+import java.util.BitSet;
+import java.util.Collections;
+import java.util.Deque;
+import java.util.EnumSet;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Set;
+
+/**
+ * Tells what a TIMESTAMP stands for, by following it back to what made it. There is one type for all times, but SQL gives
+ * dates and local times their own arithmetic and text: a date less a date is a number of days.
+ */
+final class TimeKinds {
+    /** A value that may come from several sources is of the last kind among them. */
+    enum Kind {
+        DATE,
+        /** What a clock shows, in no zone. */
+        LOCAL,
+        INSTANT
+    }
+
+    /** The aggregates that may give a time between two of their values. */
+    private static final Set<String> MEANS = Set.of("avg", "median", "quantile_cont");
+
+    private static final Set<Callee> CHOICES = Set.of(Op.CASE, Op.COALESCE, Op.GREATEST, Op.LEAST, Op.TIME_BUCKET);
+    private static final Set<Callee> SHIFTS = Set.of(Op.ADD, Op.SUBTRACT, Op.ADD_MONTHS, Op.DATE_TRUNC);
+
+    private final TermBinder rows;
+
+    /** What each reference to a key, aggregate or window was written as. */
+    private final IdentityHashMap<Expr, Term> slots = new IdentityHashMap<>();
+
+    TimeKinds(TermBinder rows) {
+        this.rows = rows;
+    }
+
+    Expr reference(Term.Slot slot) {
+        Expr reference = new Expr.ColumnRef(slot.index(), slot.type());
+        if (slot.type() == TIMESTAMP) {
+            slots.put(reference, slot.written());
+        }
+        return reference;
+    }
+
+    boolean isDate(Expr time) {
+        return time.type() == TIMESTAMP && of(time) == Kind.DATE;
+    }
+
+    /** A cast to TIMESTAMP leaves nothing in an expression, so it counts only where it is the operand itself. */
+    boolean isLocal(Operand time) {
+        if (time.term() instanceof Term.Cast cast) {
+            return !cast.type().equals("timestamptz");
+        }
+        return time.bound() != null && of(time.bound()) != Kind.INSTANT;
+    }
+
+    Kind of(Expr time) {
+        return new Search().from(time);
+    }
+
+    /** Visits each source once, and by a loop, since queries nest and share their inputs. */
+    private final class Search {
+        private record Source(Expr value, Plan input) {}
+
+        private final Deque<Source> pending = new ArrayDeque<>();
+        private final IdentityHashMap<Plan, BitSet> visited = new IdentityHashMap<>();
+        private final EnumSet<Kind> found = EnumSet.noneOf(Kind.class);
+        private boolean hasOrigin;
+
+        Kind from(Expr time) {
+            pending.add(new Source(time, rows.scope().plan()));
+            while (!pending.isEmpty() && !found.contains(Kind.INSTANT)) {
+                Source source = pending.pop();
+                visit(source.value(), source.input());
+            }
+            return hasOrigin ? Collections.max(found) : Kind.INSTANT;
+        }
+
+        private void origin(Kind kind) {
+            found.add(kind);
+            hasOrigin = true;
+        }
+
+        private void visit(Expr value, Plan input) {
+            Term written = slots.get(value);
+            if (written != null) {
+                slot(written);
+            } else if (value instanceof Expr.ColumnRef column) {
+                column(input, column.index());
+            } else if (value instanceof Expr.Call call) {
+                call(call, input);
+            } else if (!(value instanceof Expr.Literal literal)
+                    || (literal.value() instanceof Long time && time % Times.DAY != 0)) {
+                // A null or a midnight goes with whatever stands beside it.
+                found.add(value instanceof Expr.Literal ? Kind.LOCAL : Kind.INSTANT);
+            }
+        }
+
+        private void slot(Term written) {
+            Term term = written instanceof Term.Over over ? over.call() : written;
+            if (term instanceof Term.Call call
+                    && (written instanceof Term.Over
+                            || Aggregates.isCall(call)
+                            || call.function().equals("locf"))) {
+                AggregateFunction aggregate = AggregateFunctions.find(call.function());
+                if (aggregate != null) {
+                    noteMean(aggregate);
+                }
+                boolean withinGroup = aggregate != null
+                        && aggregate.orderUse() == OrderUse.WITHIN_GROUP
+                        && !call.order().isEmpty();
+                term = withinGroup ? call.order().get(0).term() : call.args().get(0);
+            }
+            pending.add(new Source(rows.bind(term), rows.scope().plan()));
+        }
+
+        private void call(Expr.Call call, Plan input) {
+            Callee op = call.op();
+            if (TimeShorthands.isDate(call) || op.equals(Calendars.MAKE_DATE) || op.equals(Calendars.LAST_DAY)) {
+                origin(Kind.DATE);
+            } else if (op.equals(TimeZones.TO_LOCAL)
+                    || op.equals(Calendars.MAKE_TIMESTAMP)
+                    || TimeTexts.readsLocalTime(call)) {
+                origin(Kind.LOCAL);
+            } else if (op instanceof Subqueries.Query query) {
+                column(query.plan, 0);
+            } else if (CHOICES.contains(op) || SHIFTS.contains(op)) {
+                found.add(SHIFTS.contains(op) ? Kind.LOCAL : Kind.DATE);
+                call.args().stream()
+                        .filter(arg -> arg.type() == TIMESTAMP)
+                        .limit(op == Op.TIME_BUCKET ? 1 : Long.MAX_VALUE)
+                        .forEach(arg -> pending.add(new Source(arg, input)));
+            } else {
+                origin(Kind.INSTANT);
+            }
+        }
+
+        private void column(Plan plan, int index) {
+            BitSet seen = visited.computeIfAbsent(plan, absent -> new BitSet());
+            if (seen.get(index)) {
+                return;
+            }
+            seen.set(index);
+            List<Plan> inputs = plan.inputs();
+            if (plan instanceof Plan.Project project) {
+                pending.add(new Source(project.outputs().get(index), project.input()));
+            } else if (plan instanceof Plan.Rows values
+                    && index < values.types().size()) {
+                values.rows().forEach(row -> pending.add(new Source(row.get(index), plan)));
+            } else if (plan instanceof Plan.Aggregate grouped
+                    && index < grouped.keys().size()) {
+                pending.add(new Source(grouped.keys().get(index), grouped.input()));
+            } else if (plan instanceof Plan.Aggregate grouped) {
+                aggregate(grouped.calls().get(index - grouped.keys().size()), grouped.input());
+            } else if (plan instanceof Window window && index >= width(window.input())) {
+                WindowCall call = window.calls().get(index - width(window.input()));
+                if (call instanceof WindowCall.Aggregate framed) {
+                    aggregate(framed.call(), window.input());
+                } else {
+                    pending.add(new Source(
+                            ((WindowCall.Positional) call).arguments().get(0), window.input()));
+                }
+            } else if (plan instanceof Join join && index >= join.leftWidth()) {
+                passedOn(join.right(), index - join.leftWidth());
+            } else if (!inputs.isEmpty() && index < width(inputs.get(0))) {
+                (plan instanceof Union ? inputs : inputs.subList(0, 1)).forEach(input -> passedOn(input, index));
+            } else {
+                origin(Kind.INSTANT);
+            }
+        }
+
+        private void passedOn(Plan input, int index) {
+            pending.add(new Source(new Expr.ColumnRef(index, TIMESTAMP), input));
+        }
+
+        private void aggregate(AggregateCall call, Plan input) {
+            noteMean(call.function());
+            pending.add(new Source(call.argument(), input));
+        }
+
+        private void noteMean(AggregateFunction function) {
+            if (MEANS.contains(function.signature().name())) {
+                found.add(Kind.LOCAL);
+            }
+        }
+
+        private int width(Plan plan) {
+            return plan.types().size();
+        }
+    }
+}
