@@ -135,7 +135,7 @@ class HttpQueryTest {
         TestServer.eventually()
                 .untilAsserted(() -> assertThat(http.get("/metrics").text())
                         .contains(
-                                "runfold_calls_open 1.0",
+                                "runfold_calls_open 0.0",
                                 "runfold_transit_memory_bytes 0.0",
                                 "runfold_calls_total{method=\"/query\",status=\"CANCELLED\"}"));
     }

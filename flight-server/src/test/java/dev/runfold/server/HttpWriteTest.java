@@ -18,6 +18,7 @@ import java.util.Collections;
 import java.util.List;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
@@ -181,6 +182,7 @@ class HttpWriteTest {
     }
 
     @Test
+    @Tag("slow")
     void anOverloadedServerHasEverySenderRetry() throws IOException {
         List<Client> waiting = new ArrayList<>();
         try {
@@ -200,11 +202,12 @@ class HttpWriteTest {
             assertThat(Samples.export(http, Samples.otlp(), "identity").getCode())
                     .isEqualTo(Status.Code.UNAVAILABLE);
             assertThat(http.get("/health").status()).isEqualTo(200);
+            assertThat(http.get("/metrics").text()).contains("runfold_calls_open 1024.0");
         } finally {
             for (Client client : waiting) {
                 client.close();
             }
         }
-        TestServer.eventually().until(() -> http.get("/metrics").text().contains("runfold_calls_open 1.0"));
+        TestServer.eventually().until(() -> http.get("/metrics").text().contains("runfold_calls_open 0.0"));
     }
 }

@@ -14,7 +14,6 @@ import io.netty.handler.codec.http.DefaultHttpContent;
 import io.netty.handler.codec.http.DefaultHttpResponse;
 import io.netty.handler.codec.http.DefaultLastHttpContent;
 import io.netty.handler.codec.http.EmptyHttpHeaders;
-import io.netty.handler.codec.http.HttpObject;
 import io.netty.handler.codec.http.HttpRequest;
 import io.netty.handler.codec.http.HttpResponse;
 import io.netty.handler.codec.http.HttpResponseStatus;
@@ -73,7 +72,7 @@ final class Response {
 
     /** Whether the status has left. */
     boolean isStarted() {
-        return started;
+        return started || finished;
     }
 
     boolean isFinished() {
@@ -156,10 +155,12 @@ final class Response {
         end();
     }
 
-    /** Ends a response that has started without its last chunk, which clients report as a broken transfer. */
-    void abort() {
-        keepAlive = false;
-        finish(new DefaultHttpContent(takeUnsent()));
+    /** Closes the connection without a last chunk, which clients report as a broken transfer. */
+    void abortUnlessFinished() {
+        if (!finished) {
+            keepAlive = false;
+            finish(started ? new DefaultHttpContent(takeUnsent()) : Unpooled.EMPTY_BUFFER);
+        }
     }
 
     private void start() {
@@ -168,7 +169,7 @@ final class Response {
         channel.write(head).addListener(ChannelFutureListener.CLOSE_ON_FAILURE);
     }
 
-    private void finish(HttpObject last) {
+    private void finish(Object last) {
         finishedAt = System.nanoTime();
         finished = true;
         channel.writeAndFlush(last, sent).addListener(ChannelFutureListener.CLOSE_ON_FAILURE);

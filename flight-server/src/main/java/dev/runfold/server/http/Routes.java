@@ -23,7 +23,7 @@ public final class Routes {
     public static final String METRICS_PATH = "/metrics";
 
     private enum Kind {
-        /** A GET that needs no credentials, and is not counted against the limits. */
+        /** A GET that needs no credentials. */
         PROBE,
         GET,
         POST,
@@ -108,11 +108,11 @@ public final class Routes {
         } catch (IOException | RuntimeException | Error e) {
             Refusal refusal = Refusal.of(e, route.kind() == Kind.WRITE);
             status = refusal.code().grpcStatus();
-            if (exchange.response().isStarted()) {
-                exchange.response().abort();
-            } else {
+            if (!exchange.response().isStarted()) {
                 route.endpoint().refuse(request, withHeaders(exchange.response(), refusal), refusal);
             }
+        } finally {
+            exchange.response().abortUnlessFinished();
         }
         metrics.callEnded(request.path(), status);
     }
@@ -135,6 +135,9 @@ public final class Routes {
         }
         if (kind != Kind.PROBE) {
             exchange.setCaller(authenticator.authenticate(request.credentials()));
+        }
+        // Probes and metrics matter most when the server is full.
+        if (posts) {
             guard.admit(exchange);
             exchange.response().whenSent(() -> guard.forget(exchange));
         }

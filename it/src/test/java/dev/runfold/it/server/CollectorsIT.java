@@ -46,12 +46,14 @@ import java.util.stream.Collectors;
 import java.util.stream.DoubleStream;
 import java.util.stream.IntStream;
 import javax.net.ssl.HttpsURLConnection;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** Real senders, with credentials. */
+@Tag("slow")
 class CollectorsIT {
     private static final String BEARER = "Bearer " + Setup.TOKEN;
     private static final Instant START = Instant.parse("2026-01-01T00:00:00Z");
@@ -198,6 +200,18 @@ class CollectorsIT {
                     .contains("200 OK", "401 Unauthorized", "404 Not Found", "400 Bad Request")
                     .doesNotContain("hunter2");
             assertThat(server.log()).contains("slow query").doesNotContain("hunter2");
+        }
+    }
+
+    @Test
+    void theMetricsPortHasNoDataAndHttpCanBeTurnedOff() throws Exception {
+        try (ServerProcess server = ServerProcess.start(directory, "--http-port", "none", "--metrics-port", "0")) {
+            assertThat(server.log()).doesNotContain("HTTP on");
+            assertThat(server.metric("runfold_calls_open")).isZero();
+            assertThat(new Http(server.metricsLocation())
+                            .post("/query", "SELECT 1")
+                            .statusCode())
+                    .isEqualTo(404);
         }
     }
 
