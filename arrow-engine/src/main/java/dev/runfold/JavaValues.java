@@ -15,9 +15,10 @@ import java.time.ZonedDateTime;
 import java.time.temporal.TemporalAccessor;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Java objects as statement parameters. */
+/** Java objects as statement parameters and appended values. */
 final class JavaValues {
     private JavaValues() {}
 
@@ -26,17 +27,21 @@ final class JavaValues {
         List<Expr.Literal> literals = new ArrayList<>();
         for (Object value : values == null ? new Object[1] : values) {
             int number = literals.size() + 1;
-            try {
-                literals.add(literal(value, number));
-            } catch (ArithmeticException e) {
-                throw new RunfoldException(
-                        ErrorCode.OUT_OF_RANGE, "parameter " + number + " is out of range: " + value, e);
-            }
+            literals.add(literal(value, () -> "parameter " + number));
         }
         return literals;
     }
 
-    private static Expr.Literal literal(@Nullable Object value, int number) {
+    /** {@code place} names the value in an error. */
+    static Expr.Literal literal(@Nullable Object value, Supplier<String> place) {
+        try {
+            return exactLiteral(value, place);
+        } catch (ArithmeticException e) {
+            throw new RunfoldException(ErrorCode.OUT_OF_RANGE, place.get() + " is out of range: " + value, e);
+        }
+    }
+
+    private static Expr.Literal exactLiteral(@Nullable Object value, Supplier<String> place) {
         if (value == null || value instanceof String) {
             return new Expr.Literal(DataType.STRING, value);
         } else if (value instanceof Boolean) {
@@ -70,7 +75,7 @@ final class JavaValues {
         }
         throw new RunfoldException(
                 ErrorCode.TYPE_MISMATCH,
-                "parameter " + number + " is a " + value.getClass().getName()
+                place.get() + " is a " + value.getClass().getName()
                         + "; pass a number, Boolean, String, byte array, Instant, Duration, or a List of strings or of integers");
     }
 

@@ -96,6 +96,21 @@ public final class Runfold implements AutoCloseable {
         return engine.write(group, batches, Session.OWNER);
     }
 
+    /** Starts a query whose result is read a row at a time. */
+    public ResultCursor rows(String sql, @Nullable Object... parameters) {
+        return new ResultCursor(query(sql, parameters));
+    }
+
+    /** Opens an appender for some columns of {@code [group.]measure}, which must exist. With none named, it takes all. */
+    public Appender appender(String measure, String... columns) {
+        return new Appender(engine, Analyzer.measureName(measure, Session.OWNER.defaultGroup()), List.of(columns));
+    }
+
+    /** Returns the engine, for Runfold's other modules. It is no part of the API, and may change. */
+    public Engine engine() {
+        return engine;
+    }
+
     /** Cancels running queries, closes their results, flushes, and frees the directory. Safe to repeat. */
     @Override
     public void close() {

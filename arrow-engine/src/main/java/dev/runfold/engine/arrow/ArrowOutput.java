@@ -11,9 +11,12 @@ import dev.runfold.memory.IntArray;
 import dev.runfold.memory.NativeArray;
 import dev.runfold.memory.Validity;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import org.apache.arrow.memory.ArrowBuf;
 import org.apache.arrow.memory.BufferAllocator;
+import org.apache.arrow.vector.VectorLoader;
+import org.apache.arrow.vector.VectorSchemaRoot;
 import org.apache.arrow.vector.ipc.message.ArrowFieldNode;
 import org.apache.arrow.vector.ipc.message.ArrowRecordBatch;
 
@@ -67,6 +70,20 @@ public final class ArrowOutput {
             }
         }
         return size;
+    }
+
+    /** All of a batch as Arrow's vectors, which the caller closes. Its own must be reset before they are written again. */
+    public static VectorSchemaRoot toRoot(List<String> names, Batch batch, BufferAllocator allocator, Account account) {
+        List<DataType> types =
+                Arrays.stream(batch.columns()).map(ColumnVector::type).toList();
+        VectorSchemaRoot root = VectorSchemaRoot.create(ArrowTypes.schema(names, types), allocator);
+        try (ArrowRecordBatch rows = new ArrowOutput(allocator, account).write(batch, 0, batch.rows())) {
+            new VectorLoader(root).load(rows);
+            return root;
+        } catch (RuntimeException e) {
+            root.close();
+            throw e;
+        }
     }
 
     /** Rows [from, to), which the caller closes. The vectors must be reset before they are written again. */
