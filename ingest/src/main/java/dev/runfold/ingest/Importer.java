@@ -1,14 +1,13 @@
 package dev.runfold.ingest;
 
 import dev.runfold.engine.catalog.Column;
-import dev.runfold.engine.catalog.Durations;
+import dev.runfold.engine.catalog.KeyedKind;
 import dev.runfold.engine.catalog.Measure;
 import dev.runfold.engine.catalog.MeasureKind;
 import dev.runfold.engine.catalog.MeasureName;
 import dev.runfold.engine.catalog.OnDuplicate;
 import dev.runfold.engine.catalog.SchemaRules;
 import dev.runfold.engine.catalog.SqlText;
-import dev.runfold.engine.expr.Times;
 import dev.runfold.engine.storage.shard.LoadCounts;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
@@ -22,6 +21,7 @@ import dev.runfold.ingest.design.Fitter;
 import dev.runfold.ingest.design.Target;
 import dev.runfold.ingest.format.Sources;
 import dev.runfold.ingest.infer.Input;
+import dev.runfold.ingest.lines.LineImport;
 import dev.runfold.ingest.load.Loader;
 import dev.runfold.ingest.load.Loading;
 import dev.runfold.ingest.report.Progress;
@@ -29,16 +29,17 @@ import dev.runfold.ingest.report.Refusal;
 import dev.runfold.ingest.settings.ImportSettings;
 import java.io.IOException;
 import java.io.InputStream;
-import java.time.Duration;
-import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.memory.RootAllocator;
 import org.jspecify.annotations.Nullable;
 
-/** Reads all files and checks every row, and then stores them, with the measure if it is new, in one load. */
+/** Reads all files and checks every row, and then stores them, with the measure if it is new, in one load for each measure. */
 public final class Importer {
     private final Destination database;
     private final ImportSettings settings;
@@ -46,12 +47,13 @@ public final class Importer {
     private final Consumer<String> notes;
 
     /**
-     * What an import stored.
+     * What an import stored in one measure.
      *
      * @param created the measure, if the import made it
      * @param versioned whether the files gave each row a version
      */
-    public record Result(LoadCounts counts, @Nullable Measure created, MeasureKind kind, boolean versioned) {}
+    public record Result(
+            MeasureName name, LoadCounts counts, @Nullable Measure created, MeasureKind kind, boolean versioned) {}
 
     /**
      * The outcome of checking.
@@ -69,29 +71,42 @@ public final class Importer {
         this.notes = notes;
     }
 
-    /** The file named "-" is {@code standardInput}. Only with {@code OUTCOME_UNKNOWN} may a failure leave rows stored. */
-    public Result run(List<String> files, InputStream standardInput, MeasureName name) throws IOException {
+    /**
+     * The file named "-" is {@code standardInput}. Only with {@code OUTCOME_UNKNOWN} may a failure leave rows stored.
+     *
+     * @param into may be null for line protocol, which names its own measures
+     * @param group where those go; null for the database that the file names
+     */
+    public List<Result> run(
+            List<String> files, InputStream standardInput, @Nullable MeasureName into, @Nullable String group)
+            throws IOException {
+        settings.check();
+        Target target = into == null ? null : Target.find(database, into);
         try (BufferAllocator allocator = new RootAllocator();
-                Input input = new Input()) {
-            Plan plan = check(files, name, input, new Sources(settings, allocator, standardInput, progress, notes));
-            LoadCounts counts = store(name, plan, allocator);
+                Input input = new Input();
+                LineImport lines = new LineImport(into, group, settings, notes)) {
+            input.read(files, new Sources(settings, allocator, standardInput, progress, notes, lines));
+            if (lines.hasFiles()) {
+                return storeAll(lines.check(database, progress), allocator);
+            }
+            MeasureName name = Objects.requireNonNull(into);
+            Plan plan = check(name, target, input);
+            LoadCounts counts = store(
+                    name,
+                    plan.missing(),
+                    load -> new Loader(plan.converter(), plan.width(), allocator).load(load, progress));
             boolean versioned = plan.converter().layout().names().contains(Column.VERSION.name());
-            return new Result(counts, plan.missing(), plan.kind(), versioned);
+            return List.of(new Result(name, counts, plan.missing(), plan.kind(), versioned));
         }
     }
 
-    private Plan check(List<String> files, MeasureName name, Input input, Sources sources) throws IOException {
-        settings.check();
-        Target target = Target.find(database, name);
-        Duration ttl = Target.ttlOf(database, name.group());
-        input.read(files, sources);
-
+    private Plan check(MeasureName name, @Nullable Target target, Input input) {
         Designer designer = target == null ? new Designer(input, settings, notes) : null;
         Layout layout = designer != null
                 ? designer.layout()
                 : new Fitter(input, Objects.requireNonNull(target), settings, notes).layout();
         Converter converter = new Converter(layout, input, settings);
-        Check check = Check.of(input, converter, sources.progress());
+        Check check = Check.of(input, converter, progress);
         // The load would refuse these too, but it knows no lines.
         boolean keyed = target == null ? settings.asksForKeyed() : target.kind().replacesRows();
         if (keyed && settings.duplicateRule() == OnDuplicate.ERROR) {
@@ -100,9 +115,7 @@ public final class Importer {
                 throw Conflict.of(found, input, converter, target != null);
             }
         }
-        if (ttl != null) {
-            requireLive(check, name.group(), ttl);
-        }
+        Target.requireLive(database, name.group(), check.oldestTime(), check::oldestPlace);
         if (designer != null) {
             Measure missing = designer.measure(name, check);
             SchemaRules.checkMeasure(missing);
@@ -116,27 +129,54 @@ public final class Importer {
         return new Plan(converter, null, kind, target.columns().size() + 2);
     }
 
-    private static void requireLive(Check check, String group, Duration ttl) {
-        if (Instant.ofEpochSecond(0, check.oldestTime()).plus(ttl).isBefore(Instant.now())) {
-            throw Refusal.of(check.oldestPlace() + ": the time " + Times.format(check.oldestTime())
-                    + " has expired, since group " + group
-                    + " keeps points for " + Durations.format(ttl.toNanos()) + "; remove the old rows, raise the ttl"
-                    + " with ALTER GROUP " + SqlText.name(group) + " SET (ttl = '...'), or import into another group");
+    /** Measures that exist go first, since only they can refuse points, and the fewer are stored by then the better. */
+    private List<Result> storeAll(List<LineImport.Part> parts, BufferAllocator allocator) {
+        progress.startRows(
+                "Writing", parts.stream().mapToLong(LineImport.Part::points).sum());
+        List<Result> results = new ArrayList<>();
+        for (LineImport.Part part : parts.stream()
+                .sorted(Comparator.comparing(each -> each.target() == null))
+                .toList()) {
+            try {
+                LoadCounts counts = store(part.name(), part.missing(), load -> part.load(load, allocator, progress));
+                Target target = part.target();
+                results.add(new Result(
+                        part.name(),
+                        counts,
+                        part.missing(),
+                        target == null ? KeyedKind.DEFAULT : target.kind(),
+                        false));
+            } catch (RunfoldException e) {
+                throw results.isEmpty() ? e : partlyStored(e, results, part.name());
+            }
         }
+        return results;
     }
 
-    private LoadCounts store(MeasureName name, Plan plan, BufferAllocator allocator) {
+    private static RunfoldException partlyStored(RunfoldException failure, List<Result> stored, MeasureName failed) {
+        return new RunfoldException(
+                ErrorCode.OUTCOME_UNKNOWN,
+                String.valueOf(failure.getMessage()).replaceFirst("; nothing was stored$", "")
+                        + "\nThe import stopped at " + failed + ", and had stored all points of "
+                        + Refusal.list(stored.stream()
+                                .map(result -> result.name().toString())
+                                .toList())
+                        + ". Running it again adds nothing twice to a keyed measure.",
+                failure);
+    }
+
+    private LoadCounts store(MeasureName name, @Nullable Measure missing, Function<Loading, LoadCounts> rows) {
         try {
-            if (plan.missing() != null && !Target.groupExists(database, name.group())) {
+            if (missing != null && !Target.groupExists(database, name.group())) {
                 String createGroup = "CREATE GROUP IF NOT EXISTS " + SqlText.name(name.group());
                 database.execute(createGroup);
                 notes.accept(createGroup + ";");
             }
-            try (Loading load = database.load(name, plan.missing(), settings.duplicateRule())) {
-                return new Loader(plan.converter(), plan.width(), allocator).load(load, progress);
+            try (Loading load = database.load(name, missing, settings.duplicateRule())) {
+                return rows.apply(load);
             }
         } catch (RunfoldException e) {
-            if (plan.missing() == null || e.code() != ErrorCode.PERMISSION_DENIED) {
+            if (missing == null || e.code() != ErrorCode.PERMISSION_DENIED) {
                 throw e;
             }
             // The place is in a statement that the user has not seen.

@@ -21,8 +21,8 @@ class IngestArchitectureTest {
 
     @Test
     void noStepKnowsALaterOne() {
-        List<String> order =
-                List.of("report", "settings", "text", "collector", "format", "infer", "convert", "design", "load");
+        List<String> order = List.of(
+                "report", "settings", "text", "collector", "format", "infer", "convert", "design", "load", "lines");
         for (int at = 0; at < order.size(); at++) {
             for (String later : order.subList(at + 1, order.size())) {
                 noClasses()

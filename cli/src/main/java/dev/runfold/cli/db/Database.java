@@ -2,12 +2,11 @@ package dev.runfold.cli.db;
 
 import dev.runfold.engine.generated.BackupChunk;
 import dev.runfold.ingest.Destination;
+import dev.runfold.ingest.design.Listings;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
-import org.apache.arrow.vector.FieldVector;
 
 /** A database in this process or behind a server. Either way, a failure is a RunfoldException. */
 public interface Database extends Destination, AutoCloseable {
@@ -28,15 +27,7 @@ public interface Database extends Destination, AutoCloseable {
         List<Map<String, String>> all = new ArrayList<>();
         try (Rows rows = query(sql)) {
             while (rows.next()) {
-                for (int row = 0; row < rows.batch().getRowCount(); row++) {
-                    Map<String, String> values = new HashMap<>();
-                    for (FieldVector column : rows.batch().getFieldVectors()) {
-                        if (!column.isNull(row)) {
-                            values.put(column.getName(), String.valueOf(column.getObject(row)));
-                        }
-                    }
-                    all.add(values);
-                }
+                all.addAll(Listings.rowsOf(rows.batch()));
             }
         }
         return all;

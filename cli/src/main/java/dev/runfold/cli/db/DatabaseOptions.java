@@ -33,7 +33,7 @@ public final class DatabaseOptions {
     private @Nullable Path data;
 
     @Option(names = "--group", description = "The group of measures named without one. Default: public.")
-    private String group = Group.PUBLIC;
+    private @Nullable String group;
 
     @Option(
             names = "--query-memory",
@@ -79,6 +79,11 @@ public final class DatabaseOptions {
     private boolean allowClearPasswords;
 
     public String group() {
+        return group == null ? Group.PUBLIC : group;
+    }
+
+    /** Null unless the user named one. */
+    public @Nullable String givenGroup() {
         return group;
     }
 
@@ -105,7 +110,7 @@ public final class DatabaseOptions {
         int port = url.getPort() < 0 ? DEFAULT_PORT : url.getPort();
         Location location =
                 tls ? Location.forGrpcTls(url.getHost(), port) : Location.forGrpcInsecure(url.getHost(), port);
-        return FlightDatabase.connect(location, tlsCa == null ? null : read(tlsCa), authorization(console), group);
+        return FlightDatabase.connect(location, tlsCa == null ? null : read(tlsCa), authorization(console), group());
     }
 
     /** As {@link #open}, but a mistyped directory does not become a new, empty database. */
@@ -132,7 +137,7 @@ public final class DatabaseOptions {
             console.note(
                     "Started a new database in " + directory().toAbsolutePath().normalize());
         }
-        return new EmbeddedDatabase(engine, new Session(group, Session.OWNER.rights()));
+        return new EmbeddedDatabase(engine, new Session(group(), Session.OWNER.rights()));
     }
 
     private @Nullable String authorization(Console console) throws IOException {

@@ -1,7 +1,6 @@
 package dev.runfold.cli.db;
 
 import dev.runfold.engine.Engine;
-import dev.runfold.engine.Load;
 import dev.runfold.engine.Prepared;
 import dev.runfold.engine.ResultReader;
 import dev.runfold.engine.access.Session;
@@ -9,7 +8,7 @@ import dev.runfold.engine.catalog.Measure;
 import dev.runfold.engine.catalog.MeasureName;
 import dev.runfold.engine.catalog.OnDuplicate;
 import dev.runfold.engine.generated.BackupChunk;
-import dev.runfold.engine.storage.shard.LoadCounts;
+import dev.runfold.ingest.EngineDestination;
 import dev.runfold.ingest.load.Loading;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -33,7 +32,7 @@ record EmbeddedDatabase(Engine engine, Session session) implements Database {
 
     @Override
     public Loading load(MeasureName measure, @Nullable Measure definition, @Nullable OnDuplicate onDuplicate) {
-        return new EmbeddedLoading(engine.load(measure, new Load.Options(definition, false, onDuplicate), session));
+        return new EngineDestination(engine, session).load(measure, definition, onDuplicate);
     }
 
     @Override
@@ -44,23 +43,6 @@ record EmbeddedDatabase(Engine engine, Session session) implements Database {
     @Override
     public void close() {
         engine.close();
-    }
-
-    private record EmbeddedLoading(Load load) implements Loading {
-        @Override
-        public void add(VectorSchemaRoot batch) {
-            load.add(batch, null);
-        }
-
-        @Override
-        public LoadCounts commit() {
-            return load.commit();
-        }
-
-        @Override
-        public void close() {
-            load.close();
-        }
     }
 
     /** Starts on first use, so that it can be cancelled while an INSERT or EXPLAIN ANALYZE runs. */

@@ -21,6 +21,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -30,12 +31,13 @@ import picocli.CommandLine.ParentCommand;
 /** Runs the {@link Importer}, and tells the user what it did. */
 @Command(
         name = "import",
-        header = "Import CSV, TSV, JSON lines, Parquet or Arrow files into a measure.",
+        header = "Import CSV, TSV, JSON lines, Parquet, Arrow or line protocol into a measure.",
         description = "Creates the measure if it is missing. Either all rows are stored, or none.",
         footer = {
             "%nExamples:",
             "  runfold import metrics.csv --into metrics",
             "  runfold import access.jsonl --into requests --exclude headers --type status=string",
+            "  runfold import influx-export.lp.gz --precision ns",
             "  runfold import 2026-*.csv.gz --into web.requests --entity host,status --zone Europe/Berlin"
         })
 public final class ImportCommand implements Callable<Integer> {
@@ -46,8 +48,11 @@ public final class ImportCommand implements Callable<Integer> {
     @Parameters(arity = "1..*", paramLabel = "FILE", description = "Files with the same columns; - for standard input.")
     private List<String> files = List.of();
 
-    @Option(names = "--into", required = true, paramLabel = "[GROUP.]MEASURE", description = "Where the rows go.")
-    private String into = "";
+    @Option(
+            names = "--into",
+            paramLabel = "[GROUP.]MEASURE",
+            description = "Where the rows go. Without it, line protocol gets a measure for each measurement.")
+    private @Nullable String into;
 
     @Mixin
     private ImportOptions options = new ImportOptions();
@@ -63,22 +68,24 @@ public final class ImportCommand implements Callable<Integer> {
     @Override
     public Integer call() throws IOException {
         Console console = invocation.console();
-        MeasureName name = Analyzer.measureName(into, where.group());
+        MeasureName name = into == null ? null : Analyzer.measureName(into, where.group());
 
         try (Database database = where.open(console)) {
-            Importer.Result result;
+            List<Importer.Result> results;
             try (TerminalProgress progress = new TerminalProgress(console)) {
-                result =
-                        new Importer(database, options.settings(), progress, notes::add).run(files, console.in(), name);
+                results = new Importer(database, options.settings(), progress, notes::add)
+                        .run(files, console.in(), name, where.givenGroup());
             } catch (RunfoldException | IOException e) {
                 throw withOutcome(e);
             } finally {
                 notes.forEach(console::note);
             }
-            if (result.created() != null) {
-                console.note(SqlText.createMeasure(result.created()) + ";");
+            for (Importer.Result result : results) {
+                if (result.created() != null) {
+                    console.note(SqlText.createMeasure(result.created()) + ";");
+                }
+                console.note(summary(result));
             }
-            console.note(summary(result, name));
         }
         return 0;
     }
@@ -94,7 +101,8 @@ public final class ImportCommand implements Callable<Integer> {
                         : message.replaceFirst("; nothing was stored$", "") + "\nNothing was stored.");
     }
 
-    private String summary(Importer.Result result, MeasureName name) {
+    private String summary(Importer.Result result) {
+        MeasureName name = result.name();
         LoadCounts counts = result.counts();
         String read = "Read " + count(counts.rows(), "row") + " in " + Printable.duration(stopwatch.elapsed()) + ": ";
         if (!result.kind().replacesRows()) {

@@ -75,7 +75,10 @@ final class ImportOptions {
     @Option(names = "--date-order", paramLabel = "dmy|mdy|ymd", description = "How to read dates like 01/02/2024.")
     private @Nullable DateOrder dateOrder;
 
-    @Option(names = "--time-unit", paramLabel = "s|ms|us|ns", description = "The unit of times that count from 1970.")
+    @Option(
+            names = {"--time-unit", "--precision"},
+            paramLabel = "s|ms|us|ns",
+            description = "The unit of times that count from 1970, such as line protocol's.")
     private @Nullable EpochUnit timeUnit;
 
     @Option(

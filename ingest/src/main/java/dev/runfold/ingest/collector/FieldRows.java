@@ -1,9 +1,9 @@
 package dev.runfold.ingest.collector;
 
 import dev.runfold.engine.arrow.ArrowOutput;
-import dev.runfold.engine.arrow.ArrowTypes;
 import dev.runfold.memory.Account;
 import dev.runfold.memory.Batch;
+import dev.runfold.memory.ByteArray;
 import dev.runfold.memory.ColumnVector;
 import dev.runfold.memory.DataType;
 import dev.runfold.memory.IntArray;
@@ -12,10 +12,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.apache.arrow.memory.BufferAllocator;
-import org.apache.arrow.vector.VectorLoader;
 import org.apache.arrow.vector.VectorSchemaRoot;
-import org.apache.arrow.vector.ipc.message.ArrowRecordBatch;
-import org.apache.arrow.vector.types.pojo.Schema;
 
 /** The rows of one batch as they are decoded: a series key, a time, and any of the fields that have been seen so far. */
 final class FieldRows {
@@ -23,6 +20,8 @@ final class FieldRows {
     private static final int VECTOR_BYTES = 1024;
 
     private static final int BYTES_BESIDE_FIELDS = 3 * Long.BYTES;
+
+    private static final int KEY_GROWTH = 4;
 
     private final PointBuffer buffer;
     private final Account account;
@@ -84,6 +83,11 @@ final class FieldRows {
 
     /** Starts a row, whose series key is bytes [from, to). */
     void add(int number, byte[] key, int from, int to, long time) {
+        ByteArray data = keys.data();
+        if (keys.dataSize() + to - from > data.length() - data.length() / 16) {
+            // Keys are most of a body, and growing by the usual half would copy each twice more.
+            data.reserve(Math.min((long) KEY_GROWTH * data.length(), buffer.bodyBytes()));
+        }
         keys.append(keys.dictionary().add(key, from, to - from));
         start(number, time, to - from);
     }
@@ -106,23 +110,13 @@ final class FieldRows {
     }
 
     /** Hands the vectors' buffers over to a batch, which the caller closes. */
-    VectorSchemaRoot toArrow(ArrowOutput output, BufferAllocator allocator) {
+    VectorSchemaRoot toArrow(BufferAllocator allocator) {
         List<Field> columns = new ArrayList<>(
                 List.of(new Field("series", DataType.BINARY, keys), new Field("time", DataType.TIMESTAMP, times)));
         fields.stream().filter(field -> field.values().size() > 0).forEach(columns::add);
         columns.forEach(column -> pad(column.values(), rows));
-        Schema schema = new Schema(columns.stream()
-                .map(column -> ArrowTypes.field(column.name(), column.type()))
-                .toList());
         Batch batch = new Batch(columns.stream().map(Field::values).toArray(ColumnVector[]::new), rows);
-        VectorSchemaRoot root = VectorSchemaRoot.create(schema, allocator);
-        try (ArrowRecordBatch buffers = output.write(batch, 0, rows)) {
-            new VectorLoader(root).load(buffers);
-            return root;
-        } catch (RuntimeException e) {
-            root.close();
-            throw e;
-        }
+        return ArrowOutput.toRoot(columns.stream().map(Field::name).toList(), batch, allocator, account);
     }
 
     private void start(int number, long time, int keyBytes) {

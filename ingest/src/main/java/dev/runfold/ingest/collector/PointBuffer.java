@@ -5,7 +5,6 @@ import com.google.common.primitives.Longs;
 import dev.runfold.collect.PointBatch;
 import dev.runfold.collect.SeriesFormat;
 import dev.runfold.collect.WriteResult;
-import dev.runfold.engine.arrow.ArrowOutput;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.memory.Account;
 import java.util.ArrayList;
@@ -31,6 +30,7 @@ final class PointBuffer implements AutoCloseable {
     private final BufferAllocator allocator;
     private final PointSink sink;
     private final Account account;
+    private final int bodyBytes;
     private final long limit;
     private final Map<String, FieldRows> batches = new LinkedHashMap<>();
     private final BitSet refused = new BitSet();
@@ -41,6 +41,7 @@ final class PointBuffer implements AutoCloseable {
     PointBuffer(SeriesFormat format, String unit, int bodyBytes, BufferAllocator allocator, PointSink sink) {
         this.format = format;
         this.unit = unit;
+        this.bodyBytes = bodyBytes;
         this.allocator = allocator;
         this.sink = sink;
         account = Account.unlimited(allocator);
@@ -65,6 +66,10 @@ final class PointBuffer implements AutoCloseable {
         bytes += more;
     }
 
+    int bodyBytes() {
+        return bodyBytes;
+    }
+
     boolean isFull() {
         return bytes > limit;
     }
@@ -74,8 +79,7 @@ final class PointBuffer implements AutoCloseable {
                 batches.values().stream().filter(rows -> rows.rows() > 0).toList();
         List<PointBatch> points = new ArrayList<>();
         try {
-            ArrowOutput output = new ArrowOutput(allocator, account);
-            full.forEach(rows -> points.add(PointBatch.ofSeries(rows.toArrow(output, allocator), format)));
+            full.forEach(rows -> points.add(PointBatch.ofSeries(rows.toArrow(allocator), format)));
             if (!points.isEmpty()) {
                 for (WriteResult.Refusal row : sink.write(points).refused()) {
                     refuse(full.get(row.batch()).number(row.row()), row.code(), row.cause());

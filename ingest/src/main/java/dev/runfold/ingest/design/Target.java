@@ -8,15 +8,18 @@ import dev.runfold.engine.catalog.KeyedKind;
 import dev.runfold.engine.catalog.MeasureKind;
 import dev.runfold.engine.catalog.MeasureName;
 import dev.runfold.engine.catalog.SqlText;
+import dev.runfold.engine.expr.Times;
 import dev.runfold.ingest.report.Refusal;
 import dev.runfold.memory.DataType;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -69,8 +72,18 @@ public record Target(
         return !stagesOf(database, group).isEmpty();
     }
 
+    /** Refuses a time that the group no longer keeps. {@code place} says where it was read. */
+    public static void requireLive(Listings database, String group, long time, Supplier<String> place) {
+        Duration ttl = ttlOf(database, group);
+        if (ttl != null && Instant.ofEpochSecond(0, time).plus(ttl).isBefore(Instant.now())) {
+            throw Refusal.of(place.get() + ": the time " + Times.format(time) + " has expired, since group " + group
+                    + " keeps points for " + Durations.format(ttl.toNanos()) + "; remove the old rows, raise the ttl"
+                    + " with ALTER GROUP " + SqlText.name(group) + " SET (ttl = '...'), or import into another group");
+        }
+    }
+
     /** How long the group keeps a point, in all its stages; null for ever. */
-    public static @Nullable Duration ttlOf(Listings database, String group) {
+    private static @Nullable Duration ttlOf(Listings database, String group) {
         Duration total = Duration.ZERO;
         for (Map<String, String> stage : stagesOf(database, group)) {
             String ttl = stage.get("ttl");

@@ -11,7 +11,7 @@ public final class Exclusions {
     private final List<String> names;
     private final Set<String> met = new HashSet<>();
 
-    Exclusions(List<String> names) {
+    public Exclusions(List<String> names) {
         this.names = names.stream().map(String::strip).toList();
     }
 

@@ -22,6 +22,7 @@ import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.vector.types.TimeUnit;
 import org.apache.commons.compress.compressors.gzip.GzipCompressorInputStream;
 import org.apache.commons.io.input.ReadAheadInputStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Opens a file as what its first bytes say it is, whatever its name.
@@ -34,6 +35,7 @@ public record Sources(
         InputStream standardInput,
         Progress progress,
         Consumer<String> notes,
+        LineFiles lineFiles,
         Exclusions exclusions,
         ToldTypes toldTypes,
         Map<String, TimeUnit> durationUnits) {
@@ -46,19 +48,22 @@ public record Sources(
             BufferAllocator allocator,
             InputStream standardInput,
             Progress progress,
-            Consumer<String> notes) {
+            Consumer<String> notes,
+            LineFiles lineFiles) {
         this(
                 settings,
                 allocator,
                 standardInput,
                 progress,
                 notes,
+                lineFiles,
                 new Exclusions(settings.exclude),
                 new ToldTypes(settings.types),
                 new HashMap<>());
     }
 
-    public Source open(String file) throws IOException {
+    /** Null for line protocol, which {@code lineFiles} has then read. */
+    public @Nullable Source open(String file) throws IOException {
         String name = file.equals(STANDARD_INPUT) ? "standard input" : file;
         InputStream in = new BufferedInputStream(counted(stream(file)), BUFFER_BYTES);
         try {
@@ -74,6 +79,12 @@ public record Sources(
                         BUFFER_BYTES);
                 magic = peek(in);
             }
+            if (settings.delimiter == null && LineFiles.startsLineProtocol(in)) {
+                lineFiles.read(name, in);
+                in.close();
+                return null;
+            }
+            lineFiles.beforeTable(name);
             if (magic.startsWith("PAR1") || magic.startsWith("ARROW1")) {
                 boolean inPlace = !gzipped && !file.equals(STANDARD_INPUT) && Files.isRegularFile(Path.of(file));
                 // Both formats are read from their end, which a pipe does not allow.

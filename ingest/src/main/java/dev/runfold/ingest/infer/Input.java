@@ -56,6 +56,9 @@ public final class Input implements AutoCloseable {
         try (Workers<Surveyed> workers = new Workers<>(Workers.THREADS + 1, this::add)) {
             for (String file : files) {
                 try (Source source = sources.open(file)) {
+                    if (source == null) {
+                        continue;
+                    }
                     UnaryOperator<Chunk> select = selection(file, source.names(), sources.exclusions());
                     for (Supplier<Chunk> next = source.next(); next != null; next = source.next()) {
                         Supplier<Chunk> chunk = next;
@@ -70,6 +73,9 @@ public final class Input implements AutoCloseable {
                 }
             }
             workers.finish();
+        }
+        if (sources.lineFiles().hasFiles()) {
+            return;
         }
         if (rows == 0 && !isQueryResult()) {
             throw Refusal.of(Refusal.list(files) + ": there are no rows to import");

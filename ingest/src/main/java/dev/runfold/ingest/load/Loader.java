@@ -1,10 +1,8 @@
 package dev.runfold.ingest.load;
 
 import dev.runfold.engine.arrow.ArrowOutput;
-import dev.runfold.engine.arrow.ArrowTypes;
 import dev.runfold.engine.storage.shard.LoadCounts;
 import dev.runfold.ingest.convert.Converter;
-import dev.runfold.ingest.convert.Layout;
 import dev.runfold.ingest.infer.ChunkStore;
 import dev.runfold.ingest.infer.Input;
 import dev.runfold.ingest.infer.Workers;
@@ -15,9 +13,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.apache.arrow.memory.BufferAllocator;
-import org.apache.arrow.vector.VectorLoader;
 import org.apache.arrow.vector.VectorSchemaRoot;
-import org.apache.arrow.vector.ipc.message.ArrowRecordBatch;
 
 /** Writes checked rows in file order, so that the last of two duplicates wins. The next batch is built meanwhile. */
 public final class Loader {
@@ -31,11 +27,10 @@ public final class Loader {
     private final BufferAllocator allocator;
     private final Set<VectorSchemaRoot> open = ConcurrentHashMap.newKeySet();
 
-    private final int rowsThatFit;
+    private final int measureWidth;
 
-    /** The engine fills in the columns that a batch lacks, so the {@code measureWidth} decides how many rows fit one. */
     public Loader(Converter converter, int measureWidth, BufferAllocator allocator) {
-        rowsThatFit = (int) Math.max(1, BATCH_BYTES / ((long) measureWidth * Long.BYTES));
+        this.measureWidth = measureWidth;
         input = converter.input();
         this.converter = converter;
         this.allocator = allocator;
@@ -44,7 +39,7 @@ public final class Loader {
     public LoadCounts load(Loading load, Progress progress) {
         progress.startRows("Writing", input.rows());
         try (Workers<VectorSchemaRoot> workers = new Workers<>(1, batch -> {
-            add(load, batch);
+            add(load, batch, measureWidth);
             progress.advance(batch.getRowCount());
             open.remove(batch);
             batch.close();
@@ -70,7 +65,9 @@ public final class Loader {
         return load.commit();
     }
 
-    private void add(Loading load, VectorSchemaRoot batch) {
+    /** The engine fills in the columns that a batch lacks, so the {@code measureWidth} decides how many rows go at a time. */
+    public static void add(Loading load, VectorSchemaRoot batch, int measureWidth) {
+        int rowsThatFit = (int) Math.max(1, BATCH_BYTES / ((long) measureWidth * Long.BYTES));
         for (int from = 0; from < batch.getRowCount(); from += rowsThatFit) {
             try (VectorSchemaRoot part = batch.slice(from, Math.min(rowsThatFit, batch.getRowCount() - from))) {
                 load.add(part);
@@ -84,13 +81,8 @@ public final class Loader {
             for (int chunk = fromChunk; chunk < toChunk; chunk++) {
                 converter.append(chunk, converted);
             }
-            Layout layout = converter.layout();
-            VectorSchemaRoot root =
-                    VectorSchemaRoot.create(ArrowTypes.schema(layout.names(), layout.types()), allocator);
+            VectorSchemaRoot root = ArrowOutput.toRoot(converter.layout().names(), converted, allocator, account);
             open.add(root);
-            try (ArrowRecordBatch rows = new ArrowOutput(allocator, account).write(converted, 0, converted.rows())) {
-                new VectorLoader(root).load(rows);
-            }
             return root;
         }
     }

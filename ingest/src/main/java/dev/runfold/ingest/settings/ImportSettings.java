@@ -7,6 +7,8 @@ import java.nio.charset.StandardCharsets;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.util.List;
+import java.util.Objects;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -84,6 +86,16 @@ public final class ImportSettings {
 
     public OnDuplicate duplicateRule() {
         return onDuplicate == null ? OnDuplicate.ERROR : onDuplicate;
+    }
+
+    /** Whether an option is set that only a table's columns or text can have. */
+    public boolean describesTable() {
+        return Stream.of(time, dateOrder, timeFormat, decimal, skip).anyMatch(Objects::nonNull)
+                || Stream.of(types, entity, tags, nullWords).anyMatch(list -> !list.isEmpty())
+                || noTime
+                || append
+                || !zone.equals(ZoneOffset.UTC)
+                || !encoding.equals(StandardCharsets.UTF_8);
     }
 
     /** Whether an option shows that the user expects a time column. */

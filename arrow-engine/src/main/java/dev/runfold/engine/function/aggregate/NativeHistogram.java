@@ -172,7 +172,7 @@ public final class NativeHistogram {
 
     /** The upper bound of a positive bucket, or with a fraction a point within the next. */
     static double bound(double index, int scale) {
-        return Math.pow(2, Math.scalb(index, -scale));
+        return StrictMath.pow(2, Math.scalb(index, -scale));
     }
 
     private boolean covers(Buckets own, Buckets earlier, int earlierScale) {
