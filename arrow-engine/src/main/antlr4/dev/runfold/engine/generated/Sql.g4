@@ -223,7 +223,7 @@ value
     | CASE subject=expr? (WHEN expr THEN expr)+ (ELSE otherwise=expr)? END # case
     | EXISTS? '(' query ')'                                                # subquery
     | ARRAY? '[' exprs? ']'                                                # array
-    | name '(' ((path '.')? star='*' | DISTINCT? exprs (ORDER BY orders | keywordArguments)? nullTreatment?)? ')'
+    | name '(' ((path '.')? star='*' excluded? | DISTINCT? exprs (ORDER BY orders | keywordArguments)? nullTreatment?)? ')'
         (WITHIN GROUP '(' ORDER BY within=orders ')')?
         (FILTER '(' WHERE? filter=expr ')')? over?                         # call
     | path                                                                 # reference

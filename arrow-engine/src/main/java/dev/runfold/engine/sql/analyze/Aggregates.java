@@ -152,7 +152,7 @@ public final class Aggregates {
             if (index >= args.count()) {
                 Optional.ofNullable(parameter.fallback()).ifPresent(arguments::add);
             } else if (args.term(index) instanceof Term.Star star && function.acceptsStar()) {
-                arguments.add(star.qualifier() == null ? AggregateCall.STAR : rowOf(star, call, binder));
+                arguments.add(star.qualifier() == null && star.changes().isEmpty() ? AggregateCall.STAR : rowOf(star, call, binder));
             } else if (function.takesConstants() && index >= function.firstConstant()) {
                 arguments.add(args.constant(index, parameter));
             } else {
@@ -166,7 +166,9 @@ public final class Aggregates {
     /** What {@code COUNT(t.*)} counts. Over a join that is not the rows of nulls that stand in for a missing match. */
     private static Expr rowOf(Term.Star star, Term.Call call, TermBinder binder) {
         List<Term.Name> columns = binder.scope().expand(star);
-        if (call.distinct()) {
+        if (!star.changes().isEmpty()) {
+            throw refusal(call, "takes no EXCLUDE; COUNT(COLUMNS(* EXCLUDE (...))) counts each other column");
+        } else if (call.distinct()) {
             throw refusal(call, "with DISTINCT takes a list of columns, as in COUNT(DISTINCT (a, b))");
         } else if (!(binder.scope() instanceof JoinScope)) {
             return AggregateCall.STAR;

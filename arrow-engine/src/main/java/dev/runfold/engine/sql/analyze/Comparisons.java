@@ -38,6 +38,9 @@ final class Comparisons {
     }
 
     Expr bind(Term.Operation operation) {
+        if (RowComparisons.isRow(operation.args().get(0))) {
+            return binder.bind(RowComparisons.expand(operation));
+        }
         Operand left = binder.operand(bound(operation.args().get(0)));
         List<Operand> rest = new ArrayList<>();
         for (Term term : operation.args().subList(1, operation.args().size())) {

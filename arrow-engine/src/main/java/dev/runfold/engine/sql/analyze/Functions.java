@@ -20,7 +20,9 @@ final class Functions {
                             TermBinder.shown(call)
                                     + " cannot stand here; an aggregate belongs in the select list, HAVING or ORDER BY, and not inside another");
         }
-        if (GroupingSets.isCall(call)) {
+        if (call.function().equals(Term.Star.COLUMNS)) {
+            throw call.at().error(ErrorCode.UNSUPPORTED, "COLUMNS(...) stands only in a select list or in UNPIVOT");
+        } else if (GroupingSets.isCall(call)) {
             throw call.at()
                     .error(
                             ErrorCode.INVALID_STATEMENT,

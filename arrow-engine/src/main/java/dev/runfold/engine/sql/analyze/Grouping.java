@@ -166,7 +166,8 @@ public final class Grouping {
                 : hasComputedKey
                         && (term instanceof Term.Call || !term.args().isEmpty())
                         && !Intervals.hasMonths(term)
-                        && !SelectList.followsGrouping(term);
+                        && !RowComparisons.isRow(term)
+&& !SelectList.followsGrouping(term);
         if (!candidate) {
             // A constant is a key only where GROUP BY names its place in the select list; a set that lacks it makes it
             // null.

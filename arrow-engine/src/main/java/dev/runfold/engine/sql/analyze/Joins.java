@@ -34,7 +34,7 @@ public final class Joins {
         int width = left.entries().size();
         List<Expr> terms = new ArrayList<>(
                 join.on() == null ? List.of() : on(join.on(), binder).conjuncts());
-        List<Term.Name> using = using(join, left, right);
+        List<Term.Name> using = using(join, left, right, binder.analysis());
         for (int nth = 0; nth < using.size(); nth++) {
             Term.Name name = using.get(nth);
             terms.add(new Comparisons(binder)
@@ -134,11 +134,15 @@ public final class Joins {
         return new JoinScope(plan, left, right, List.of());
     }
 
-    private static List<Term.Name> using(Source.Joined join, Scope left, Scope right) {
-        List<Term.Name> using = join.using();
+    private static List<Term.Name> using(Source.Joined join, Scope left, Scope right, Analysis analysis) {
+ List<Term.Name> using = join.using();
         if (using == null) {
             return List.of();
         } else if (using.isEmpty()) {
+            // A stored view keeps the columns that it has always joined by.
+            if (analysis.views().isEmpty()) {
+                refuseOtherCases(left, right, join.at());
+            }
             using = left.visible().stream()
                     .map(index -> Term.Name.of(join.at(), left.entry(index).name()))
                     .filter(right::has)
@@ -151,6 +155,18 @@ public final class Joins {
         return using.stream()
                 .filter(name -> seen.add(left.resolve(left.spelled(name))))
                 .toList();
+    }
+
+    /** DuckDB would join by such columns too, so to leave them out would change the rows unseen. */
+    private static void refuseOtherCases(Scope left, Scope right, Position at) {
+        for (int index : left.visible()) {
+            Term.Name name = Term.Name.inAnyCase(at, left.entry(index).name());
+            if (!right.has(name) && !right.spellings(name).isEmpty()) {
+                throw at.error(
+                        ErrorCode.INVALID_STATEMENT,
+                        "the sides of this NATURAL JOIN spell " + name.text() + " in different cases; list the columns in USING");
+            }
+        }
     }
 
     /** Removes the one term that is no equality between the sides. */

@@ -39,7 +39,7 @@ final class Operations {
                         .error(
                                 ErrorCode.INVALID_STATEMENT,
                                 "a row such as " + TermBinder.shown(operation)
-                                        + " is no value; it can stand in COUNT(DISTINCT (a, b))");
+                                        + " is no value; it can be compared with a row, or stand in COUNT(DISTINCT (a, b))");
             case ARRAY -> {
                 List<Operand> elements = binder.operands(args);
                 DataType type =

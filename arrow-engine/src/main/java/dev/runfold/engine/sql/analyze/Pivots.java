@@ -108,10 +108,7 @@ public final class Pivots {
         Scope scope = binder.scope();
         List<Select.Item> columns = new ArrayList<>();
         for (Select.Item item : unpivot.columns()) {
-            columns.addAll(
-                    item.term() instanceof Term.Star star
-                            ? Stars.expand(star, scope)
-                            : List.of(new Select.Item(SelectNames.resolve(item.term(), binder), item.alias())));
+            Stars.expand(item, binder).forEach(column -> columns.add(new Select.Item(SelectNames.resolve(column.term(), binder), column.alias())));
             Limits.checkColumns(columns.size(), unpivot.at());
         }
         if (columns.isEmpty()) {

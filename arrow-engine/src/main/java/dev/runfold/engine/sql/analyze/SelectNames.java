@@ -17,7 +17,7 @@ import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
 /**
- * Rewrites a query so that binding needs only exact names. It writes out the changes to a star, gives each unquoted name the
+ * Rewrites a query so that binding needs only exact names. It writes out COLUMNS and the changes to a star, gives each unquoted name the
  * spelling of what it means, and writes out the aliases that the select list and WHERE use.
  */
 public final class SelectNames {
@@ -35,7 +35,7 @@ public final class SelectNames {
     }
 
     public static Select resolve(Select select, TermBinder binder) {
-        List<Select.Item> items = Stars.withChanges(select.items(), binder.scope());
+        List<Select.Item> items = Stars.writtenOut(select.items(), binder);
         return binder.scope().isBydbql()
                 ? select.rewritten(items, select.where(), UnaryOperator.identity())
                 : new SelectNames(binder).rewrite(select, items);

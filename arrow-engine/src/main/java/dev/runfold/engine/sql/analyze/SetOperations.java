@@ -91,7 +91,7 @@ public final class SetOperations {
             operand.names().forEach(unmatched::remove);
             for (String name : operand.names()) {
                 String spelled =
-                        names.contains(name) ? name : new Term.Name(at, List.of(name), null, 1).among(unmatched);
+                        names.contains(name) ? name : Term.Name.inAnyCase(at, name).among(unmatched);
                 if (spelled == null) {
                     names.add(name);
                     Limits.checkColumns(names.size(), at);

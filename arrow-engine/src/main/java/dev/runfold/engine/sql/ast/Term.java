@@ -29,6 +29,10 @@ public sealed interface Term {
             return new Name(at, List.of(name), null);
         }
 
+        public static Name inAnyCase(Position at, String name) {
+            return new Name(at, List.of(name), null, 1);
+        }
+
         /** The time column, whatever else is called {@code time}. */
         public static Name time(Position at) {
             return new Name(at, List.of(Column.TIME.name()), Column.Kind.TIME);
@@ -91,6 +95,9 @@ public sealed interface Term {
 
     /** {@code *} or {@code qualifier.*}. */
     record Star(Position at, @Nullable Name qualifier, List<Change> changes) implements Term {
+        /** The function that repeats an item of a select list for each of some columns. */
+        public static final String COLUMNS = "columns";
+
         public Star(Position at) {
             this(at, null, List.of());
         }

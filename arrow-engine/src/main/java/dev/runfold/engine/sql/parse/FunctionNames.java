@@ -29,16 +29,13 @@ public final class FunctionNames {
                 && !AggregateFunctions.names().contains(name)
                 && !WindowFunctions.names().contains(name)
                 && !Term.KeySets.FUNCTIONS.contains(name)
+&& !name.equals(Term.Star.COLUMNS)
                 && !Source.TableFunction.NAMES.contains(name)) {
             throw unknown(name, at);
         }
     }
 
     public static RunfoldException unknown(String name, Position at) {
-        if (name.equals("columns")) {
-            return at.error(
-                    ErrorCode.UNSUPPORTED, "there is no COLUMNS(...); list the columns, or write * EXCLUDE (...)");
-        }
         return at.error(
                 ErrorCode.UNKNOWN_NAME,
                 "there is no function " + Limits.brief(name)

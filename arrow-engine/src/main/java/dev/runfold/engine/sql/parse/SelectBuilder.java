@@ -217,14 +217,7 @@ final class SelectBuilder {
                             ? alias(item.name())
                             : Tokens.unquote(item.STRING().getSymbol()));
         }
-        List<Term.Star.Change> changes = new ArrayList<>();
-        if (item.excluded() != null) {
-            for (PathContext column : item.excluded().paths() == null
-                    ? List.of(item.excluded().path())
-                    : item.excluded().paths().path()) {
-                changes.add(new Term.Star.Change(name(column), null, null));
-            }
-        }
+        List<Term.Star.Change> changes = new ArrayList<>(TermBuilder.excluded(item.excluded()));
         if (item.replaced() != null) {
             for (ReplacementContext change : item.replaced().replacement()) {
                 changes.add(new Term.Star.Change(name(change.name()), terms.term(change.expr()), alias(change.name())));

@@ -15,6 +15,7 @@ import dev.runfold.engine.generated.SqlParser.CompareContext;
 import dev.runfold.engine.generated.SqlParser.ComparisonContext;
 import dev.runfold.engine.generated.SqlParser.ComputedIntervalContext;
 import dev.runfold.engine.generated.SqlParser.ConstantContext;
+import dev.runfold.engine.generated.SqlParser.ExcludedContext;
 import dev.runfold.engine.generated.SqlParser.ExprContext;
 import dev.runfold.engine.generated.SqlParser.ExprsContext;
 import dev.runfold.engine.generated.SqlParser.HasAllContext;
@@ -149,6 +150,11 @@ final class TermBuilder extends SqlBaseVisitor<Term> {
             parts.add(text);
         }
         return new Term.Name(at(written.get(0)), List.copyOf(parts), null, unquoted);
+    }
+
+    static List<Term.Star.Change> excluded(@Nullable ExcludedContext written) {
+        List<PathContext> columns = written == null ? List.of() : written.paths() == null ? List.of(written.path()) : written.paths().path();
+        return columns.stream().map(column -> new Term.Star.Change(name(column), null, null)).toList();
     }
 
     static Position at(ParserRuleContext context) {
@@ -326,7 +332,7 @@ final class TermBuilder extends SqlBaseVisitor<Term> {
         List<Term> args = new ArrayList<>(
                 call.star == null
                         ? List.of()
-                        : List.of(new Term.Star(at, call.path() == null ? null : name(call.path()), List.of())));
+                        : List.of(new Term.Star(at, call.path() == null ? null : name(call.path()), excluded(call.excluded()))));
         if (function.equals("count") && call.star == null && call.exprs() == null) {
             args.add(new Term.Star(at));
         }

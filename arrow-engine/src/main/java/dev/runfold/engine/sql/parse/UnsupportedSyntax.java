@@ -32,7 +32,7 @@ final class UnsupportedSyntax {
             .put(form("(FROM|JOIN) @'"), "FROM cannot read a file; load it with runfold import, and name its measure")
             .put(
                     form("\\* @(NOT )?(I?LIKE|SIMILAR|GLOB) "),
-                    "* takes no pattern; list the columns, or write * EXCLUDE (...)")
+                    "* takes no pattern; COLUMNS('regex') does")
             .put(
                     form("@COLLATE |COLLATE @"),
                     "there is no COLLATE; text is compared by its bytes, so compare LOWER(x) to ignore case")
