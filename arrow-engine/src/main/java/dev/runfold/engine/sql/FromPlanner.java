@@ -109,7 +109,7 @@ final class FromPlanner {
         Source right = join.right() instanceof Source.Renamed renamed ? renamed.source() : join.right();
         // Without LATERAL, a name means a column of the query around this one, if there is such a query.
         if (right instanceof Source.Nested nested && (nested.lateral() || subqueries.correlation() == null)) {
-            Correlation before = new Correlation(binder(left));
+            Correlation before = new Correlation(binder(left), true);
             Scope rows = renamed(join, called(nested.alias(), query.subquery(nested.query(), before)));
             return Joins.lateral(join, left, before, rows, this::binder);
         }

@@ -12,6 +12,7 @@ import java.util.function.UnaryOperator;
 /** The columns of the query around a subquery that the subquery reads. */
 public final class Correlation {
     private final TermBinder outer;
+private final boolean lateral;
     private final List<Term> names = new ArrayList<>();
     private final List<Expr> columns = new ArrayList<>();
 
@@ -43,7 +44,9 @@ public final class Correlation {
         }
     }
 
-    public Correlation(TermBinder outer) {
+    /** {@code lateral} says that {@code outer} has the sources before a subquery of FROM. */
+public Correlation(TermBinder outer, boolean lateral) {
+this.lateral = lateral;
         this.outer = outer;
     }
 
@@ -52,7 +55,13 @@ public final class Correlation {
     }
 
     List<Term.Name> spellings(Term.Name name) {
-        return outer.spellings(name);
+        return outer.scope().has(name) ? List.of(name) : outer.spellings(name);
+    }
+
+    /** As {@link #has}, without the sources before a subquery of FROM, which yield to all of that subquery's own names. */
+    boolean encloses(Term.Name name) {
+        Correlation further = outer.subqueries().correlation();
+        return !lateral && (outer.scope().has(name) || (further != null && further.encloses(name)));
     }
 
     Scope scopeOf(Term.Name name) {

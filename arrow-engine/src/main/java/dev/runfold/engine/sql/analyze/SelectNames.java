@@ -83,7 +83,7 @@ public final class SelectNames {
                 term -> term instanceof Term.Name name && name.isWord("all") ? term : spelled(term, aliases));
     }
 
-    /** A column, also one of a query around this one, comes before an alias. */
+    /** One of the query's own columns comes before an alias. */
     private Term withEarlier(Term term, int depth) {
         if (term instanceof Term.Over) {
             return spelled(term, inWindows);
@@ -91,18 +91,33 @@ public final class SelectNames {
         if (!(term instanceof Term.Name written)) {
             return term.mapParts(part -> withEarlier(part, depth + 1));
         }
-        Term.Name name = spelled(written, Set.of());
-        if (isKnown(name)) {
-            return name;
-        }
-        name = spelled(name, earlier.keySet());
-        Term aliased = mayBeAlias(name) ? earlier.get(name.text()) : null;
-        if (aliased == null) {
+        boolean isOwn = binder.scope().has(written)
+                || TimeFunctions.clockReading(written.text()) != null
+                || !binder.scope().spellings(written).isEmpty();
+        Term.Name name = spelled(written, isOwn ? Set.of() : earlier.keySet());
+        Term aliased = !isOwn && mayBeAlias(name) ? earlier.get(name.text()) : null;
+        if (aliased == null || meansOuterColumn(name, aliased)) {
             return name;
         }
         aliasesUsed++;
         count(aliased, depth, name.at());
         return aliased;
+    }
+
+    /** Where a name is both an alias and a column of a query around this one, the standard takes the column and DuckDB the alias. */
+    private boolean meansOuterColumn(Term.Name name, Term aliased) {
+        if (!isKnown(name)) {
+            return false;
+        }
+        boolean isThatColumn = aliased instanceof Term.Name other && other.text().equals(name.text());
+        // A stored view keeps the meaning that it has always had.
+        if (isThatColumn || SelectList.followsGrouping(aliased) || !binder.analysis().views().isEmpty()) {
+            return true;
+        }
+        throw name.at()
+                .error(
+                        ErrorCode.INVALID_STATEMENT,
+                        name.text() + " is both an alias and a column of the query around this one; qualify the column, or choose another alias");
     }
 
     /** Each alias may use the one before, so terms can grow past any limit that the parser has checked. */
@@ -137,7 +152,8 @@ public final class SelectNames {
     }
 
     private boolean isKnown(Term.Name name) {
-        return binder.sees(name) || TimeFunctions.clockReading(name.text()) != null;
+        Correlation outer = binder.subqueries().correlation();
+return binder.scope().has(name) || (outer != null && outer.encloses(name)) || TimeFunctions.clockReading(name.text()) != null;
     }
 
     private static boolean mayBeAlias(Term.Name name) {

@@ -141,7 +141,7 @@ public final class Subqueries {
     private Query plan(Term.Subquery term, TermBinder binder) {
         Query query = planned.get(term.query());
         if (query == null) {
-            Correlation outer = new Correlation(binder);
+            Correlation outer = new Correlation(binder, false);
             Relation rows = planner.apply(term.query(), outer);
             if (term.kind() != Term.Subquery.Kind.EXISTS && rows.names().size() != Math.max(1, term.operands())) {
                 throw term.at()
