@@ -66,6 +66,13 @@ class AnalyzerTest {
     }
 
     @Test
+    void onlyVisibleGroupsMatchInAnyCase() {
+        assertThat(Catalogs.failure("SELECT 1 FROM SECRET.salaries", READS_SW))
+                .hasMessageContaining("SECRET")
+                .hasMessageNotContaining("secret");
+    }
+
+    @Test
     void onlyVisibleGroupsAreSuggested() {
         Session allButSecret = new Session("sw", (right, group) -> !group.equals("secret"));
         assertThat(Catalogs.failure("SELECT 1 FROM secre.salaries", allButSecret))

@@ -45,6 +45,13 @@ class LimitsTest {
                     n -> "SELECT " + "abs(".repeat(n) + "requests" + ")".repeat(n) + FROM
                             + " GROUP BY requests, latency * 2"),
             Map.entry("case", n -> "SELECT " + "CASE WHEN true THEN ".repeat(n) + "1" + " END".repeat(n)),
+            Map.entry(
+                    "aliases",
+                    n -> "SELECT requests AS a0"
+                            + IntStream.range(0, Math.min(n, 4000))
+                                    .mapToObj(i -> ", a" + i + " + 1 AS a" + (i + 1))
+                                    .collect(joining())
+                            + FROM),
             Map.entry("subqueries", n -> "SELECT * FROM (".repeat(n) + "SELECT 1" + ")".repeat(n)),
             Map.entry(
                     "with",

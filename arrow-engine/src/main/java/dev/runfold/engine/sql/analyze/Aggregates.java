@@ -152,7 +152,10 @@ public final class Aggregates {
             if (index >= args.count()) {
                 Optional.ofNullable(parameter.fallback()).ifPresent(arguments::add);
             } else if (args.term(index) instanceof Term.Star star && function.acceptsStar()) {
-                arguments.add(star.qualifier() == null && star.changes().isEmpty() ? AggregateCall.STAR : rowOf(star, call, binder));
+                arguments.add(
+                        star.qualifier() == null && star.changes().isEmpty()
+                                ? AggregateCall.STAR
+                                : rowOf(star, call, binder));
             } else if (function.takesConstants() && index >= function.firstConstant()) {
                 arguments.add(args.constant(index, parameter));
             } else {

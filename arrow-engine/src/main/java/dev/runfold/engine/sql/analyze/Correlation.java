@@ -12,7 +12,7 @@ import java.util.function.UnaryOperator;
 /** The columns of the query around a subquery that the subquery reads. */
 public final class Correlation {
     private final TermBinder outer;
-private final boolean lateral;
+    private final boolean lateral;
     private final List<Term> names = new ArrayList<>();
     private final List<Expr> columns = new ArrayList<>();
 
@@ -45,8 +45,8 @@ private final boolean lateral;
     }
 
     /** {@code lateral} says that {@code outer} has the sources before a subquery of FROM. */
-public Correlation(TermBinder outer, boolean lateral) {
-this.lateral = lateral;
+    public Correlation(TermBinder outer, boolean lateral) {
+        this.lateral = lateral;
         this.outer = outer;
     }
 

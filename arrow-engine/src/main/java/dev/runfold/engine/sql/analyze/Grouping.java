@@ -167,7 +167,7 @@ public final class Grouping {
                         && (term instanceof Term.Call || !term.args().isEmpty())
                         && !Intervals.hasMonths(term)
                         && !RowComparisons.isRow(term)
-&& !SelectList.followsGrouping(term);
+                        && !SelectList.followsGrouping(term);
         if (!candidate) {
             // A constant is a key only where GROUP BY names its place in the select list; a set that lacks it makes it
             // null.

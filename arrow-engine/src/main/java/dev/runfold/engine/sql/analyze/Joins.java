@@ -135,7 +135,7 @@ public final class Joins {
     }
 
     private static List<Term.Name> using(Source.Joined join, Scope left, Scope right, Analysis analysis) {
- List<Term.Name> using = join.using();
+        List<Term.Name> using = join.using();
         if (using == null) {
             return List.of();
         } else if (using.isEmpty()) {
@@ -164,7 +164,8 @@ public final class Joins {
             if (!right.has(name) && !right.spellings(name).isEmpty()) {
                 throw at.error(
                         ErrorCode.INVALID_STATEMENT,
-                        "the sides of this NATURAL JOIN spell " + name.text() + " in different cases; list the columns in USING");
+                        "the sides of this NATURAL JOIN spell " + name.text()
+                                + " in different cases; list the columns in USING");
             }
         }
     }

@@ -108,7 +108,9 @@ public final class Pivots {
         Scope scope = binder.scope();
         List<Select.Item> columns = new ArrayList<>();
         for (Select.Item item : unpivot.columns()) {
-            Stars.expand(item, binder).forEach(column -> columns.add(new Select.Item(SelectNames.resolve(column.term(), binder), column.alias())));
+            Stars.expand(item, binder)
+                    .forEach(column ->
+                            columns.add(new Select.Item(SelectNames.resolve(column.term(), binder), column.alias())));
             Limits.checkColumns(columns.size(), unpivot.at());
         }
         if (columns.isEmpty()) {

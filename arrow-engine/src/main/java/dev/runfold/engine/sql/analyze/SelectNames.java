@@ -109,15 +109,19 @@ public final class SelectNames {
         if (!isKnown(name)) {
             return false;
         }
-        boolean isThatColumn = aliased instanceof Term.Name other && other.text().equals(name.text());
+        boolean isThatColumn =
+                aliased instanceof Term.Name other && other.text().equals(name.text());
         // A stored view keeps the meaning that it has always had.
-        if (isThatColumn || SelectList.followsGrouping(aliased) || !binder.analysis().views().isEmpty()) {
+        if (isThatColumn
+                || SelectList.followsGrouping(aliased)
+                || !binder.analysis().views().isEmpty()) {
             return true;
         }
         throw name.at()
                 .error(
                         ErrorCode.INVALID_STATEMENT,
-                        name.text() + " is both an alias and a column of the query around this one; qualify the column, or choose another alias");
+                        name.text()
+                                + " is both an alias and a column of the query around this one; qualify the column, or choose another alias");
     }
 
     /** Each alias may use the one before, so terms can grow past any limit that the parser has checked. */
@@ -153,7 +157,9 @@ public final class SelectNames {
 
     private boolean isKnown(Term.Name name) {
         Correlation outer = binder.subqueries().correlation();
-return binder.scope().has(name) || (outer != null && outer.encloses(name)) || TimeFunctions.clockReading(name.text()) != null;
+        return binder.scope().has(name)
+                || (outer != null && outer.encloses(name))
+                || TimeFunctions.clockReading(name.text()) != null;
     }
 
     private static boolean mayBeAlias(Term.Name name) {

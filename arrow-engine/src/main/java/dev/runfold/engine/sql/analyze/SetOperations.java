@@ -90,8 +90,9 @@ public final class SetOperations {
             Set<String> unmatched = new HashSet<>(names);
             operand.names().forEach(unmatched::remove);
             for (String name : operand.names()) {
-                String spelled =
-                        names.contains(name) ? name : Term.Name.inAnyCase(at, name).among(unmatched);
+                String spelled = names.contains(name)
+                        ? name
+                        : Term.Name.inAnyCase(at, name).among(unmatched);
                 if (spelled == null) {
                     names.add(name);
                     Limits.checkColumns(names.size(), at);

@@ -3,9 +3,7 @@ package dev.runfold.engine.sql.analyze;
 import dev.runfold.engine.expr.Binder;
 import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.sql.ast.Operator;
-import java.util.function.Predicate;
 import dev.runfold.engine.sql.ast.Printer;
-import java.util.function.UnaryOperator;
 import dev.runfold.engine.sql.ast.Select;
 import dev.runfold.engine.sql.ast.Term;
 import dev.runfold.engine.sql.parse.Limits;
@@ -17,6 +15,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
 
 /** Writes out COLUMNS, and a star with its EXCLUDE, REPLACE and RENAME. */
 final class Stars {
@@ -28,7 +28,10 @@ final class Stars {
     static List<Select.Item> writtenOut(List<Select.Item> items, TermBinder binder) {
         List<Select.Item> written = new ArrayList<>();
         for (Select.Item item : items) {
-            written.addAll(item.term() instanceof Term.Star star && star.changes().isEmpty() ? List.of(item) : expand(item, binder));
+            written.addAll(
+                    item.term() instanceof Term.Star star && star.changes().isEmpty()
+                            ? List.of(item)
+                            : expand(item, binder));
             Limits.checkColumns(written.size(), item.term().at());
         }
         return written;
@@ -49,9 +52,13 @@ final class Stars {
             return List.of(item);
         }
         String alias = Objects.requireNonNullElse(item.alias(), "\\0");
-        if (calls.stream().map(Printer::text).distinct().count() > 1 || alias.replace("\\0", "").contains("\\")) {
-            throw calls.get(0).at()
-                    .error(ErrorCode.UNSUPPORTED, "an item takes one set of COLUMNS, and in its alias only \\0 for the column's name");
+        if (calls.stream().map(Printer::text).distinct().count() > 1
+                || alias.replace("\\0", "").contains("\\")) {
+            throw calls.get(0)
+                    .at()
+                    .error(
+                            ErrorCode.UNSUPPORTED,
+                            "an item takes one set of COLUMNS, and in its alias only \\0 for the column's name");
         }
         List<Select.Item> items = new ArrayList<>();
         for (Term column : columnsOf(calls.get(0), binder)) {
@@ -60,7 +67,9 @@ final class Stars {
                     binder.analysis().repeat(replaceColumns(item.term(), call -> column)), alias.replace("\\0", name)));
         }
         if (items.isEmpty()) {
-            throw calls.get(0).at().error(ErrorCode.UNKNOWN_NAME, TermBinder.shown(calls.get(0)) + " matches no column");
+            throw calls.get(0)
+                    .at()
+                    .error(ErrorCode.UNKNOWN_NAME, TermBinder.shown(calls.get(0)) + " matches no column");
         }
         return items;
     }
@@ -81,22 +90,29 @@ final class Stars {
         Predicate<Term.Name> isChosen;
         if (choice instanceof Term.Operation list && list.operator() == Operator.ARRAY) {
             Set<Integer> listed = new HashSet<>();
-            list.args().forEach(name -> listed.add(
-                    scope.resolve(scope.spelled(Term.Name.inAnyCase(name.at(), textOf(name)))).index()));
+            list.args()
+                    .forEach(name ->
+                            listed.add(scope.resolve(scope.spelled(Term.Name.inAnyCase(name.at(), textOf(name))))
+                                    .index()));
             isChosen = column -> listed.contains(scope.indexOf(column));
         } else {
             Term pattern = new Term.Literal(choice.at(), textOf(choice));
             isChosen = column -> {
-                Term name = new Term.Literal(call.at(), scope.entry(scope.indexOf(column)).name());
+                Term name = new Term.Literal(
+                        call.at(), scope.entry(scope.indexOf(column)).name());
                 Expr matches = binder.bind(Term.Call.of(call.at(), "regexp_matches", name, pattern));
-                return call.at().locate(() -> Binder.bind(matches, List.of(), 0)).equals(Expr.Literal.TRUE);
+                return call.at()
+                        .locate(() -> Binder.bind(matches, List.of(), 0))
+                        .equals(Expr.Literal.TRUE);
             };
         }
         return scope.expand(new Term.Star(call.at())).stream().filter(isChosen).toList();
     }
 
     private static String textOf(Term term) {
-        if (term instanceof Term.Literal literal && literal.value() instanceof String text && text.length() <= LONGEST_PATTERN) {
+        if (term instanceof Term.Literal literal
+                && literal.value() instanceof String text
+                && text.length() <= LONGEST_PATTERN) {
             return text;
         }
         throw term.at()

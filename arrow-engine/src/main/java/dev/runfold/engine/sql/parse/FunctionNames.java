@@ -29,7 +29,7 @@ public final class FunctionNames {
                 && !AggregateFunctions.names().contains(name)
                 && !WindowFunctions.names().contains(name)
                 && !Term.KeySets.FUNCTIONS.contains(name)
-&& !name.equals(Term.Star.COLUMNS)
+                && !name.equals(Term.Star.COLUMNS)
                 && !Source.TableFunction.NAMES.contains(name)) {
             throw unknown(name, at);
         }

@@ -47,7 +47,11 @@ final class Quantifiers {
         } else if (comparison == Operator.EQ && array instanceof Term.Name) {
             // With no element at all, even a null is not among them.
             Term any = Term.Operation.of(at, Operator.GT, Term.Call.of(at, "length", array), new Term.Literal(at, 0L));
-            return Term.Operation.of(at, Operator.AND, Term.Call.of(at, "coalesce", any, new Term.Literal(at, false)), Term.Call.of(at, "list_contains", array, left));
+            return Term.Operation.of(
+                    at,
+                    Operator.AND,
+                    Term.Call.of(at, "coalesce", any, new Term.Literal(at, false)),
+                    Term.Call.of(at, "list_contains", array, left));
         }
         Source elements = listed.isEmpty()
                 ? new Source.TableFunction(Term.Call.of(at, "unnest", array), null)

@@ -12,7 +12,6 @@ import dev.runfold.engine.generated.SqlParser.NameContext;
 import dev.runfold.engine.generated.SqlParser.NamedContext;
 import dev.runfold.engine.generated.SqlParser.NamesContext;
 import dev.runfold.engine.generated.SqlParser.OperandContext;
-import dev.runfold.engine.generated.SqlParser.PathContext;
 import dev.runfold.engine.generated.SqlParser.ProjectionContext;
 import dev.runfold.engine.generated.SqlParser.QueryContext;
 import dev.runfold.engine.generated.SqlParser.RenamingContext;

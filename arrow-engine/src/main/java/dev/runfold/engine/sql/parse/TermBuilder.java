@@ -153,8 +153,14 @@ final class TermBuilder extends SqlBaseVisitor<Term> {
     }
 
     static List<Term.Star.Change> excluded(@Nullable ExcludedContext written) {
-        List<PathContext> columns = written == null ? List.of() : written.paths() == null ? List.of(written.path()) : written.paths().path();
-        return columns.stream().map(column -> new Term.Star.Change(name(column), null, null)).toList();
+        List<PathContext> columns = written == null
+                ? List.of()
+                : written.paths() == null
+                        ? List.of(written.path())
+                        : written.paths().path();
+        return columns.stream()
+                .map(column -> new Term.Star.Change(name(column), null, null))
+                .toList();
     }
 
     static Position at(ParserRuleContext context) {
@@ -332,7 +338,8 @@ final class TermBuilder extends SqlBaseVisitor<Term> {
         List<Term> args = new ArrayList<>(
                 call.star == null
                         ? List.of()
-                        : List.of(new Term.Star(at, call.path() == null ? null : name(call.path()), excluded(call.excluded()))));
+                        : List.of(new Term.Star(
+                                at, call.path() == null ? null : name(call.path()), excluded(call.excluded()))));
         if (function.equals("count") && call.star == null && call.exprs() == null) {
             args.add(new Term.Star(at));
         }

@@ -30,9 +30,7 @@ final class UnsupportedSyntax {
             .put(form("ROWS? @WITH TIES "), "there is no WITH TIES; write QUALIFY RANK() OVER (ORDER BY ...) <= n")
             .put(form("@?WITH @?ORDINALITY "), "there is no WITH ORDINALITY; ROW_NUMBER() OVER () numbers the rows")
             .put(form("(FROM|JOIN) @'"), "FROM cannot read a file; load it with runfold import, and name its measure")
-            .put(
-                    form("\\* @(NOT )?(I?LIKE|SIMILAR|GLOB) "),
-                    "* takes no pattern; COLUMNS('regex') does")
+            .put(form("\\* @(NOT )?(I?LIKE|SIMILAR|GLOB) "), "* takes no pattern; COLUMNS('regex') does")
             .put(
                     form("@COLLATE |COLLATE @"),
                     "there is no COLLATE; text is compared by its bytes, so compare LOWER(x) to ignore case")
