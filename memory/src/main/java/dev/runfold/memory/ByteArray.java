@@ -96,6 +96,12 @@ public final class ByteArray extends NativeArray {
         if (count <= SHORT_COPY && from <= length - SHORT_COPY && at <= target.length - SHORT_COPY) {
             Bytes.putLong(target, at, getLong(from));
             Bytes.putLong(target, at + Long.BYTES, getLong(from + Long.BYTES));
+        } else if (count > SHORT_COPY && count <= LONGEST_WORD_COPY) {
+            for (int done = 0; done < count; done += SHORT_COPY) {
+                int next = Math.min(done, count - SHORT_COPY);
+                Bytes.putLong(target, at + next, getLong(from + next));
+                Bytes.putLong(target, at + next + Long.BYTES, getLong(from + next + Long.BYTES));
+            }
         } else {
             get(from, target, at, count);
         }

@@ -11,7 +11,7 @@ public final class RowOrder {
     private final int[] columns;
     private final boolean[] descending;
     private final boolean[] nullsFirst;
-    private final boolean oneWordKey;
+    private final boolean firstKeyIsWord;
     private final int leadingTextKeys;
 
     /** Every key must be a bare column. */
@@ -19,7 +19,7 @@ public final class RowOrder {
         columns = keys.stream()
                 .mapToInt(key -> ((Expr.ColumnRef) key.expr()).index())
                 .toArray();
-        oneWordKey = keys.size() == 1 && !keys.get(0).expr().type().isBytes();
+        firstKeyIsWord = !keys.isEmpty() && !keys.get(0).expr().type().isBytes();
         leadingTextKeys = (int)
                 keys.stream().takeWhile(key -> key.expr().type().isBytes()).count();
         descending = new boolean[columns.length];
@@ -75,7 +75,12 @@ public final class RowOrder {
 
     /** Whether all rows whose first key has this prefix tie. */
     public boolean isDecidedBy(long prefix) {
-        return oneWordKey && prefix != Long.MIN_VALUE && prefix != Long.MAX_VALUE;
+        return columns.length == 1 && isWholeKey(prefix);
+    }
+
+    /** Whether all rows whose first key has this prefix tie in that key. */
+    public boolean isWholeKey(long prefix) {
+        return firstKeyIsWord && prefix != Long.MIN_VALUE && prefix != Long.MAX_VALUE;
     }
 
     public int compare(ColumnVector[] left, int leftRow, ColumnVector[] right, int rightRow) {

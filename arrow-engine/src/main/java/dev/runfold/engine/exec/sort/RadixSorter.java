@@ -12,7 +12,7 @@ import java.util.function.IntBinaryOperator;
 
 /**
  * A stable sort of row numbers. It radix-sorts by 32 bits of a key's {@link RowOrder#prefixes prefix}, and sorts the
- * rows that tie by the bits, bytes or key that come next. A few rows are compared instead.
+ * rows that tie by the bits, bytes or key that come next. A small batch is compared instead.
  */
 final class RadixSorter {
     /** The memory that sorting takes for each row: its number, two entries, and half a number to merge by. */
@@ -115,13 +115,17 @@ final class RadixSorter {
         if (key == order.keyCount()) {
             return;
         }
-        if (to - from < FEWEST_RADIX_ROWS || offset == MOST_PREFIX_BYTES) {
+        if (entries.length() < to || offset == MOST_PREFIX_BYTES) {
             mergeSort.sort(rows, from, to, comparator);
             return;
         }
-        checkpoint.run();
         LongArray keys = entries;
         order.prefixes(columns, key, offset, rows, from, to, keys);
+        if (to - from < FEWEST_RADIX_ROWS) {
+            sortFew(from, to, key, offset);
+            return;
+        }
+        checkpoint.run();
         long least = Long.MAX_VALUE;
         long greatest = Long.MIN_VALUE;
         boolean ascends = true;
@@ -153,6 +157,31 @@ final class RadixSorter {
             if (end - start > 1 && dropped > 0) {
                 sort(start, end, key, offset);
             } else if (end - start > 1) {
+                sortTies(start, end, key, offset);
+            }
+        }
+    }
+
+    /** An insertion sort by the prefixes that the entries hold. */
+    private void sortFew(int from, int to, int key, int offset) {
+        LongArray keys = entries;
+        for (int i = from + 1; i < to; i++) {
+            long prefix = keys.get(i);
+            int row = rows[i];
+            int place = i;
+            for (; place > from && keys.get(place - 1) > prefix; place--) {
+                keys.set(place, keys.get(place - 1));
+                rows[place] = rows[place - 1];
+            }
+            keys.set(place, prefix);
+            rows[place] = row;
+        }
+        for (int start = from, end; start < to; start = end) {
+            end = start + 1;
+            while (end < to && keys.get(end) == keys.get(start)) {
+                end++;
+            }
+            if (end - start > 1) {
                 sortTies(start, end, key, offset);
             }
         }

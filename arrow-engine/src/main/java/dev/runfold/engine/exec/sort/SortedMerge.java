@@ -23,11 +23,20 @@ public final class SortedMerge {
 
     private static final int FEWEST_ROWS_PER_TURN = 32;
 
+    /** A prefix that really has this value is only worked out again. */
+    private static final long UNKNOWN = Long.MIN_VALUE + 1;
+
     private final RowOrder order;
     private final Account account;
     private final Cursor[] cursors;
     /** By source: the prefix of its current row, or the greatest long after its last. */
     private final long[] heads;
+    /** By source: the prefix of the second key of its current row, once a tie has asked for it; else {@link #UNKNOWN}. */
+    private final long[] seconds;
+
+    private final int[] oneRow = new int[1];
+    private final LongArray onePrefix;
+
     /** The winning source at 0, and at each inner node the source that lost there. */
     private final int[] tree;
     /** By output row: first the one before it from the same source, and then where its copy lies. */
@@ -65,6 +74,8 @@ public final class SortedMerge {
         cursors = sources.stream().map(source -> new Cursor(source, account)).toArray(Cursor[]::new);
         scratch = new LongArray(account);
         heads = new long[cursors.length];
+        seconds = new long[cursors.length];
+        onePrefix = new LongArray(account, 1);
         tree = new int[cursors.length];
     }
 
@@ -130,6 +141,7 @@ public final class SortedMerge {
     private void moveTo(int source, int row) {
         cursors[source].row = row;
         heads[source] = cursors[source].prefixes.get(row);
+        seconds[source] = UNKNOWN;
     }
 
     /** Returns the number of turns. */
@@ -152,7 +164,7 @@ public final class SortedMerge {
             last = winner;
             bytes += cursor.widestRow <= shortRow ? cursor.widestRow : cursor.batch.valueBytes(cursor.row);
             if (++cursor.row < cursor.batch.rows()) {
-                heads[winner] = cursor.prefixes.get(cursor.row);
+                moveTo(winner, cursor.row);
             } else {
                 copy(cursor, out);
                 advance(winner);
@@ -196,7 +208,7 @@ public final class SortedMerge {
         identity = account.identity(identity, batch.rows());
         cursor.prefixes.reset(batch.rows());
         order.prefixes(batch.columns(), 0, 0, identity, 0, batch.rows(), cursor.prefixes);
-        heads[source] = cursor.prefixes.get(0);
+        moveTo(source, 0);
     }
 
     /** Fills the tree under a node, and returns the winner there. */
@@ -224,12 +236,24 @@ public final class SortedMerge {
         return winner;
     }
 
+    private long second(int source) {
+        if (seconds[source] == UNKNOWN) {
+            oneRow[0] = cursors[source].row;
+            order.prefixes(cursors[source].batch.columns(), 1, 0, oneRow, 0, 1, onePrefix);
+            seconds[source] = onePrefix.get(0);
+        }
+        return seconds[source];
+    }
+
     private boolean precedes(int a, int b) {
         if (heads[a] != heads[b]) {
             return heads[a] < heads[b];
         }
         if (order.isDecidedBy(heads[a])) {
             return a < b;
+        }
+        if (order.isWholeKey(heads[a]) && second(a) != second(b)) {
+            return seconds[a] < seconds[b];
         }
         Cursor left = cursors[a];
         Cursor right = cursors[b];

@@ -1,6 +1,7 @@
 package dev.runfold.engine.exec.sort;
 
 import com.google.common.collect.Lists;
+import com.google.common.math.IntMath;
 import dev.runfold.engine.exec.Profile.Counter;
 import dev.runfold.engine.exec.QueryContext;
 import dev.runfold.engine.expr.RowOrder;
@@ -9,6 +10,7 @@ import dev.runfold.memory.Batch;
 import dev.runfold.memory.DataType;
 import dev.runfold.memory.SpillCodec;
 import dev.runfold.memory.SpillFile;
+import java.math.RoundingMode;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -73,11 +75,17 @@ final class SortedRuns implements AutoCloseable {
                 largestBlock > Batch.FULL_BYTES ? 2 : LEAST_FAN_IN,
                 Math.min(BLOCKS_PER_SHARE, share / (2 * largestBlock + 1)));
         while (runs.size() > fanIn) {
-            List<List<SpillFile.Stream>> groups = Lists.partition(runs, fanIn);
+            // The last pass takes only as many runs as it must, since the others are merged once less.
+            int excess = runs.size() - fanIn;
+            int taken = Math.min(runs.size(), excess + IntMath.divide(excess, fanIn - 1, RoundingMode.UP));
+            List<SpillFile.Stream> before = runs;
             files.add(context.spillFile(consumer, Counter.SPILLED_SORT_BYTES));
             runs = new ArrayList<>();
-            groups.forEach(this::mergeIntoRun);
-            files.removeFirst().close();
+            Lists.partition(before.subList(0, taken), fanIn).forEach(this::mergeIntoRun);
+            runs.addAll(before.subList(taken, before.size()));
+            if (taken == before.size()) {
+                files.removeFirst().close();
+            }
         }
         return mergeOf(runs, account);
     }
@@ -119,9 +127,11 @@ final class SortedRuns implements AutoCloseable {
     }
 
     private void write(SpillFile.Stream run, Batch rows, int[] sorted, int count) {
+        long rowBytes = (long) types.size() * Long.BYTES + rows.dataBytes() / Math.max(1, rows.rows());
+        int step = (int) Math.max(FEWEST_BLOCK_ROWS, Math.min(blockRows, blockBytes / rowBytes));
         for (int from = 0, to; from < count; from = to) {
             checkpoint.run();
-            to = rows.fit(sorted, from, Math.min(count, from + blockRows), blockBytes);
+            to = rows.fit(sorted, from, Math.min(count, from + step), blockBytes);
             run.write(codec, rows, sorted, from, to);
             largestBlock = Math.max(largestBlock, codec.decodedBytes());
         }
