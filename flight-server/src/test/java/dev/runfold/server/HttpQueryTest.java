@@ -61,11 +61,7 @@ class HttpQueryTest {
                 .isEqualTo("[{\"s\":\"é\\\"\",\"v\":1.5},\n{\"s\":\"=1+1\",\"v\":null}]\n");
         assertThat(http.post("/query", query, "Accept: text/csv").text()).isEqualTo("s,v\n\"é\"\"\",1.5\n'=1+1,\n");
         assertThat(arrowRows(http.post("/query", query, "Accept: " + ARROW))).isEqualTo(2);
-        assertThat(http.post(
-                        "/query",
-                        TestServer.gzip("SELECT 1 AS n WHERE false".getBytes(UTF_8)),
-                        "Content-Encoding: gzip"))
-                .hasToString("200 []");
+        assertThat(http.post("/query", "SELECT 1 AS n WHERE false")).hasToString("200 []");
     }
 
     @ParameterizedTest

@@ -50,11 +50,9 @@ public final class OtlpService {
         Session session = GuardedCall.current().caller().session();
         session.require(Right.WRITE, session.defaultGroup());
         try (Reservation reservation = guard.newReservation()) {
-            Body.checkSize(request.length);
-            Body body = new Body(reservation, request);
-            // No protobuf message starts as gzip does.
+            Body body = new Body(reservation, request, request.length);
             return Otlp.PROTOBUF.response(
-                    points.store(Otlp.PROTOBUF, body.isGzip() ? body.gunzip() : body, session.defaultGroup(), session));
+                    points.store(Otlp.PROTOBUF, body, Packing.ofProtobuf(request), session.defaultGroup(), session));
         } catch (Body.TooLargeException e) {
             throw new RunfoldException(ErrorCode.LIMIT_EXCEEDED, String.valueOf(e.getMessage()), e);
         }

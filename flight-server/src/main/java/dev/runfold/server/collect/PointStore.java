@@ -36,12 +36,15 @@ public final class PointStore {
         return engine.settings().now();
     }
 
-    /** Returns once the points are durable. Large bodies take turns. */
-    public Outcome store(Decoder decoder, Body body, String group, Session session) {
+    /** Returns once the points are durable. Large bodies take turns, and wait for theirs still packed. */
+    public Outcome store(Decoder decoder, Body packed, Packing packing, String group, Session session) {
         session.require(Right.WRITE, group);
-        int kib = (int) Math.min(ALL_KIB, (long) body.length() * GROWTH / KIB);
+        long size = packing.statedSize(packed);
+        Body.checkSize(size);
+        int kib = (int) Math.min(ALL_KIB, size * GROWTH / KIB);
         freeKib.acquireUninterruptibly(kib);
         try {
+            Body body = packing.unpack(packed);
             Outcome outcome = decoder.decode(
                     body.bytes(), body.length(), allocator, batches -> engine.write(group, batches, session));
             log.rowsWritten(outcome.stored());

@@ -9,7 +9,6 @@ import dev.runfold.server.limit.OpenCall;
 import dev.runfold.server.limit.Reservation;
 import io.netty.channel.Channel;
 import io.netty.handler.codec.http.HttpRequest;
-import java.util.Locale;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
@@ -58,15 +57,6 @@ final class Exchange implements OpenCall {
     /** Waits for the body, as it was sent. */
     Body readBody() {
         return await(inbox.open());
-    }
-
-    /** Waits for the body, and unpacks it if it is gzipped. */
-    Body readPlainBody(Request request) {
-        return switch (request.header("content-encoding").toLowerCase(Locale.ROOT)) {
-            case "", "identity" -> readBody();
-            case "gzip", "x-gzip" -> readBody().gunzip();
-            default -> throw Refusal.unsupportedType("the Content-Encoding must be gzip, or none");
-        };
     }
 
     /** Sends what was written to the response once that is enough, and waits for a client that has fallen behind. */

@@ -53,13 +53,12 @@ final class Inbox {
         if (whole.isDone()) {
             return whole;
         }
-        long declared = HttpUtil.getContentLength(head, 0L);
-        Body.checkSize(declared);
+        body = Body.expecting(HttpUtil.getContentLength(head, 0L), reservation);
         if (HttpUtil.is100ContinueExpected(head) && !ended) {
             channel.writeAndFlush(new DefaultFullHttpResponse(HttpVersion.HTTP_1_1, HttpResponseStatus.CONTINUE))
                     .addListener(ChannelFutureListener.CLOSE_ON_FAILURE);
         }
-        body = new Body(reservation, declared);
+
         gather(body, early);
         channel.config().setAutoRead(true);
         return whole;

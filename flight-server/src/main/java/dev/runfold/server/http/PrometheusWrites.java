@@ -1,15 +1,12 @@
 package dev.runfold.server.http;
 
-import com.google.protobuf.CodedInputStream;
 import dev.runfold.engine.access.Right;
 import dev.runfold.engine.access.Session;
 import dev.runfold.ingest.collector.Decoder;
 import dev.runfold.ingest.collector.Outcome;
 import dev.runfold.ingest.collector.RemoteWrite;
-import dev.runfold.memory.Account;
+import dev.runfold.server.collect.Packing;
 import dev.runfold.server.collect.PointStore;
-import dev.runfold.server.limit.Body;
-import java.io.IOException;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -32,7 +29,7 @@ final class PrometheusWrites implements Endpoint {
         if (!encoding.isEmpty() && !encoding.equalsIgnoreCase("snappy")) {
             throw Refusal.unsupportedType("the Content-Encoding must be snappy");
         }
-        Outcome outcome = points.store(decoder, unpack(exchange.readBody()), session.defaultGroup(), session);
+        Outcome outcome = points.store(decoder, exchange.readBody(), Packing.SNAPPY, session.defaultGroup(), session);
         Response response = exchange.response()
                 .header("x-prometheus-remote-write-samples-written", outcome.stored() - outcome.histograms())
                 .header("x-prometheus-remote-write-histograms-written", outcome.histograms())
@@ -52,20 +49,5 @@ final class PrometheusWrites implements Endpoint {
                 throw Refusal.unsupportedType(
                         "the Content-Type's proto must be prometheus.WriteRequest or io.prometheus.write.v2.Request");
         };
-    }
-
-    private static Body unpack(Body packed) {
-        long size;
-        try {
-            // A snappy block starts with its unpacked size.
-            size = Integer.toUnsignedLong(CodedInputStream.newInstance(packed.bytes(), 0, packed.length())
-                    .readRawVarint32());
-        } catch (IOException e) {
-            throw Refusal.invalid("the body is not in snappy's block format");
-        }
-        try (Account account = Account.unlimited()) {
-            return packed.unpack(
-                    size, () -> RemoteWrite.uncompress(packed.bytes(), packed.length(), Body.MAX_BYTES, account));
-        }
     }
 }

@@ -6,6 +6,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.google.common.base.Splitter;
 import com.google.common.collect.Iterables;
 import dev.runfold.server.auth.RequestHeaders;
+import dev.runfold.server.collect.Packing;
 import io.netty.handler.codec.http.HttpMethod;
 import io.netty.handler.codec.http.HttpRequest;
 import io.netty.handler.codec.http.QueryStringDecoder;
@@ -60,6 +61,15 @@ final class Request {
     /** The values of a header joined by commas, or the empty string. */
     String header(String name) {
         return String.join(",", head.headers().getAll(name)).strip();
+    }
+
+    /** How the body is packed, for the paths that take gzip. */
+    Packing packing() {
+        return switch (header("content-encoding").toLowerCase(Locale.ROOT)) {
+            case "", "identity" -> Packing.NONE;
+            case "gzip", "x-gzip" -> Packing.GZIP;
+            default -> throw Refusal.unsupportedType("the Content-Encoding must be gzip, or none");
+        };
     }
 
     /** The body's media type in lower case, without its parameters. */

@@ -81,13 +81,15 @@ public final class CallGuard implements ServerInterceptor {
                 .addStreamTracerFactory(new ServerStreamTracer.Factory() {
                     @Override
                     public ServerStreamTracer newServerStreamTracer(String method, Metadata headers) {
-                        return new CallMeter(newReservation());
+                        return new CallMeter(new Reservation(bytesInTransit, transferBytes));
                     }
                 });
     }
 
+    /** For bytes on the heap, where there is less room than for gRPC's. */
     public Reservation newReservation() {
-        return new Reservation(bytesInTransit, transferBytes);
+        return new Reservation(
+                bytesInTransit, Math.min(transferBytes, Runtime.getRuntime().maxMemory() / 4));
     }
 
     /** Counts a call as open, and watches it until {@link #forget}. Throws if too many are open. */

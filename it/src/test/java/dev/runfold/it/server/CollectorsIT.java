@@ -31,20 +31,28 @@ import io.opentelemetry.exporter.otlp.metrics.OtlpGrpcMetricExporter;
 import io.opentelemetry.sdk.metrics.SdkMeterProvider;
 import io.opentelemetry.sdk.metrics.export.MetricExporter;
 import io.opentelemetry.sdk.metrics.export.PeriodicMetricReader;
+import java.io.ByteArrayOutputStream;
+import java.io.OutputStream;
 import java.net.HttpURLConnection;
 import java.net.InetAddress;
 import java.net.Proxy;
 import java.net.Socket;
 import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
 import java.util.stream.DoubleStream;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import java.util.zip.GZIPOutputStream;
 import javax.net.ssl.HttpsURLConnection;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -212,6 +220,28 @@ class CollectorsIT {
                             .post("/query", "SELECT 1")
                             .statusCode())
                     .isEqualTo(404);
+        }
+    }
+
+    @Test
+    void largeBodiesTakeTurnsInASmallHeap() throws Exception {
+        ByteArrayOutputStream packed = new ByteArrayOutputStream();
+        try (OutputStream out = new GZIPOutputStream(packed)) {
+            out.write((("#" + "x".repeat(1000) + "\n").repeat(14_000) + "m v=1 1").getBytes(UTF_8));
+        }
+        List<String> jvm = List.of("-Xmx128m", "-XX:TieredStopAtLevel=1", "-XX:+ExitOnOutOfMemoryError");
+        try (ServerProcess server = ServerProcess.start(jvm, directory)) {
+            HttpRequest write = HttpRequest.newBuilder(server.http().location().resolve("/write"))
+                    .header("Content-Encoding", "gzip")
+                    .POST(HttpRequest.BodyPublishers.ofByteArray(packed.toByteArray()))
+                    .build();
+            HttpClient client =
+                    HttpClient.newBuilder().proxy(HttpClient.Builder.NO_PROXY).build();
+            List<CompletableFuture<HttpResponse<String>>> replies = Stream.generate(
+                            () -> client.sendAsync(write, HttpResponse.BodyHandlers.ofString()))
+                    .limit(30)
+                    .toList();
+            assertThat(replies).extracting(reply -> reply.join().statusCode()).containsOnly(204);
         }
     }
 

@@ -1,0 +1,89 @@
+package dev.runfold.server.collect;
+
+import com.google.protobuf.CodedInputStream;
+import dev.runfold.error.ErrorCode;
+import dev.runfold.error.RunfoldException;
+import dev.runfold.ingest.collector.RemoteWrite;
+import dev.runfold.memory.Account;
+import dev.runfold.server.limit.Body;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.Locale;
+import java.util.zip.GZIPInputStream;
+
+/** How a collector has compressed its body. */
+public enum Packing {
+    NONE,
+    GZIP,
+    /** Snappy's block format. */
+    SNAPPY;
+
+    private static final int GZIP_READ_BYTES = 16 << 10;
+
+    /** For protobuf, in which no message starts as gzip does. */
+    static Packing ofProtobuf(byte[] bytes) {
+        return bytes.length >= Short.BYTES && littleEndian(bytes).getChar(0) == GZIPInputStream.GZIP_MAGIC
+                ? GZIP
+                : NONE;
+    }
+
+    /** The unpacked size that the body states. Gzip's is only that of its last member, and is checked last. */
+    long statedSize(Body packed) {
+        try {
+            return switch (this) {
+                case NONE -> packed.length();
+                case GZIP ->
+                    packed.length() < Integer.BYTES
+                            ? 0
+                            : Math.min(
+                                    Body.MAX_BYTES,
+                                    Integer.toUnsignedLong(
+                                            littleEndian(packed.bytes()).getInt(packed.length() - Integer.BYTES)));
+                case SNAPPY ->
+                    Integer.toUnsignedLong(CodedInputStream.newInstance(packed.bytes(), 0, packed.length())
+                            .readRawVarint32());
+            };
+        } catch (IOException e) {
+            throw malformed(e);
+        }
+    }
+
+    /** The caller has made room for the stated size, so that is counted and never refused. */
+    Body unpack(Body packed) {
+        if (this == NONE) {
+            return packed;
+        }
+        int size = (int) statedSize(packed);
+        packed.reservation().add(size);
+        if (this == SNAPPY) {
+            try (Account account = Account.unlimited()) {
+                return new Body(
+                        packed.reservation(),
+                        RemoteWrite.uncompress(packed.bytes(), packed.length(), Body.MAX_BYTES, account),
+                        size);
+            }
+        }
+        try (InputStream in =
+                new GZIPInputStream(new ByteArrayInputStream(packed.bytes(), 0, packed.length()), GZIP_READ_BYTES)) {
+            Body plain = new Body(packed.reservation(), new byte[size], 0);
+            plain.append(in);
+            return plain;
+        } catch (IOException e) {
+            throw malformed(e);
+        }
+    }
+
+    private RunfoldException malformed(IOException cause) {
+        return new RunfoldException(
+                ErrorCode.INVALID_DATA,
+                "the body is not " + name().toLowerCase(Locale.ROOT) + ", or is cut short; nothing of it was stored",
+                cause);
+    }
+
+    private static ByteBuffer littleEndian(byte[] bytes) {
+        return ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN);
+    }
+}
