@@ -8,7 +8,6 @@ import com.google.protobuf.Timestamp;
 import dev.runfold.banyandb.generated.CommonWire;
 import dev.runfold.banyandb.generated.MeasureWire.DataPointValue;
 import dev.runfold.banyandb.generated.MeasureWire.WriteRequest;
-import dev.runfold.banyandb.generated.MeasureWire.WriteResponse;
 import dev.runfold.banyandb.generated.ModelWire;
 import dev.runfold.banyandb.wire.WireValues;
 import dev.runfold.engine.Engine;
@@ -19,6 +18,7 @@ import dev.runfold.engine.arrow.ArrowTypes;
 import dev.runfold.memory.DataType;
 import dev.runfold.server.RunfoldServer;
 import dev.runfold.server.ServerOptions;
+import dev.runfold.server.wire.RawMethods;
 import io.grpc.CallOptions;
 import io.grpc.ClientCall;
 import io.grpc.ManagedChannel;
@@ -26,7 +26,6 @@ import io.grpc.Metadata;
 import io.grpc.MethodDescriptor;
 import io.grpc.Status;
 import io.grpc.netty.NettyChannelBuilder;
-import io.grpc.protobuf.ProtoUtils;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -35,6 +34,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Semaphore;
+import java.util.stream.IntStream;
 import org.apache.arrow.flight.AsyncPutListener;
 import org.apache.arrow.flight.FlightClient;
 import org.apache.arrow.flight.FlightDescriptor;
@@ -47,20 +47,29 @@ import org.apache.arrow.vector.TimeStampNanoTZVector;
 import org.apache.arrow.vector.VarCharVector;
 import org.apache.arrow.vector.VectorSchemaRoot;
 
-/** Times the same points as a BanyanDB write stream and by DoPut, to a server in this process, until all are durable. */
+/**
+ * Times the same points as a BanyanDB write stream and by DoPut, to a server in this process, until all are durable. The
+ * argument {@code streamed} runs only the first way.
+ */
 public final class PointWrites {
     private static final int SERIES = 1000;
-    private static final int RUNS = 3;
+    private static final int RUNS = 5;
+
+    /** The compiler takes a core for the first few runs. */
+    private static final int WARM_UP_RUNS = 6;
+
+    private static final int MANY = 500_000;
     private static final long START_SECOND = 1_767_225_600L;
-    private static final MethodDescriptor<WriteRequest, WriteResponse> WRITE = MethodDescriptor.newBuilder(
-                    ProtoUtils.marshaller(WriteRequest.getDefaultInstance()),
-                    ProtoUtils.marshaller(WriteResponse.getDefaultInstance()))
-            .setFullMethodName("banyandb.measure.v1.MeasureService/Write")
-            .setType(MethodDescriptor.MethodType.BIDI_STREAMING)
-            .build();
+    private static final MethodDescriptor<byte[], byte[]> WRITE =
+            RawMethods.describe("banyandb.measure.v1.MeasureService/Write", MethodDescriptor.MethodType.BIDI_STREAMING);
 
     private final Engine engine;
     private final ManagedChannel channel;
+
+    /** Encoded beforehand, since the client shares the cores with the server. */
+    private final List<byte[]> requests = IntStream.range(0, MANY)
+            .mapToObj(point -> request(point).toByteArray())
+            .toList();
 
     private interface Writer {
         void write(int points) throws Exception;
@@ -77,9 +86,11 @@ public final class PointWrites {
                 RunfoldServer server = RunfoldServer.start(engine, ServerOptions.onLoopback(0))) {
             ManagedChannel channel = NettyChannelBuilder.forAddress("127.0.0.1", server.port())
                     .usePlaintext()
+                    .disableRetry()
+                    .directExecutor()
                     .build();
             try {
-                new PointWrites(engine, channel).report();
+                new PointWrites(engine, channel).report(List.of(arguments).contains("streamed"));
             } finally {
                 channel.shutdownNow();
             }
@@ -88,17 +99,20 @@ public final class PointWrites {
         }
     }
 
-    private void report() throws Exception {
+    private void report(boolean onlyStreamed) throws Exception {
         System.out.println("| How | Points | Points a second |\n|---|--:|--:|");
-        time("`Write`, streamed", 500_000, points -> stream(points, Integer.MAX_VALUE));
+        time("`Write`, streamed", MANY, points -> stream(points, Integer.MAX_VALUE));
+        if (onlyStreamed) {
+            return;
+        }
         time("`Write`, waiting for each reply", 2_000, points -> stream(points, 1));
-        time("`DoPut`, batches of 8,192", 500_000, points -> put(points, 8192));
+        time("`DoPut`, batches of 8,192", MANY, points -> put(points, 8192));
         time("`DoPut`, batches of 1", 2_000, points -> put(points, 1));
     }
 
-    /** The median of the runs after a first that warms up. */
+    /** The median of the runs after those that warm up. */
     private void time(String how, int points, Writer writer) throws Exception {
-        long[] nanos = new long[1 + RUNS];
+        long[] nanos = new long[WARM_UP_RUNS + RUNS];
         for (int run = 0; run < nanos.length; run++) {
             run("DROP MEASURE IF EXISTS calls").close();
             run("CREATE MEASURE calls (service STRING TAG, key STRING TAG, requests INT, latency FLOAT)")
@@ -108,8 +122,9 @@ public final class PointWrites {
             nanos[run] = System.nanoTime() - start;
             check(points);
         }
-        Arrays.sort(nanos, 1, nanos.length);
-        System.out.printf(Locale.ROOT, "| %s | %,d | %,.0f |%n", how, points, points * 1e9 / nanos[1 + RUNS / 2]);
+        Arrays.sort(nanos, WARM_UP_RUNS, nanos.length);
+        System.out.printf(
+                Locale.ROOT, "| %s | %,d | %,.0f |%n", how, points, points * 1e9 / nanos[WARM_UP_RUNS + RUNS / 2]);
     }
 
     private void check(int points) throws IOException {
@@ -128,10 +143,10 @@ public final class PointWrites {
         Semaphore room = new Semaphore(Math.min(unanswered, points));
         Semaphore ready = new Semaphore(0);
         CompletableFuture<Status> end = new CompletableFuture<>();
-        ClientCall<WriteRequest, WriteResponse> call = channel.newCall(WRITE, CallOptions.DEFAULT);
-        ClientCall.Listener<WriteResponse> listener = new ClientCall.Listener<>() {
+        ClientCall<byte[], byte[]> call = channel.newCall(WRITE, CallOptions.DEFAULT);
+        ClientCall.Listener<byte[]> listener = new ClientCall.Listener<>() {
             @Override
-            public void onMessage(WriteResponse reply) {
+            public void onMessage(byte[] reply) {
                 room.release();
             }
 
@@ -154,7 +169,7 @@ public final class PointWrites {
             while (!call.isReady() && !end.isDone()) {
                 ready.acquireUninterruptibly();
             }
-            call.sendMessage(request(point));
+            call.sendMessage(requests.get(point));
         }
         call.halfClose();
         if (!end.join().isOk()) {

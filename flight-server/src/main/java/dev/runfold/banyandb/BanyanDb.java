@@ -26,6 +26,9 @@ import org.jspecify.annotations.Nullable;
 
 /** BanyanDB's measure API as gRPC services. They expect a {@code CallGuard} before them. */
 public final class BanyanDb {
+    /** The method whose listener only queues what it is given. */
+    public static final String WRITE = "banyandb.measure.v1.MeasureService/Write";
+
     private static final String API_VERSION = "0.10";
 
     private BanyanDb() {}

@@ -100,6 +100,7 @@ public final class RunfoldServer implements AutoCloseable {
         points = new PointStore(engine, allocator, log);
         guard.install(builder);
         BanyanDb.install(builder, engine, log, calls);
+        guard.neverBlocks(BanyanDb.WRITE);
         OtlpService.install(builder, points, guard);
         server = builder
                 // Pings find the clients that vanish without closing their connection.

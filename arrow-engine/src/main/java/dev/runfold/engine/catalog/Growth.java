@@ -10,6 +10,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -43,7 +44,10 @@ public final class Growth {
 
     /** The column for a sender's name. A reserved name gets one more underscore, so that no two names meet. */
     public static String columnName(String sent) {
-        return RESERVED.matcher(sent).matches() ? sent + "_" : sent;
+        return (sent.startsWith("time") || sent.startsWith("_version"))
+                        && RESERVED.matcher(sent).matches()
+                ? sent + "_"
+                : sent;
     }
 
     /** Where a measure keeps a tag or a field, or -1. A field may be kept in a tag that is not of the series. */
@@ -74,7 +78,7 @@ public final class Growth {
     /** Refuses a group that may not be created. */
     public static void checkNewGroup(Catalog catalog, String group) {
         SchemaRules.checkGroup(Group.withDefaults(group));
-        requireWithin(catalog.groups().size() + 1, MAX_GROUPS, "group " + group, "groups in a database");
+        requireWithin(catalog.groups().size() + 1, MAX_GROUPS, () -> "group " + group, "groups in a database");
     }
 
     /** Plans for a measure to have some columns, or raises why it cannot, and then plans none of them. */
@@ -85,7 +89,7 @@ public final class Growth {
         if (before == null) {
             SchemaRules.checkName("measure", name);
             ViewRules.requireNoView(catalog, full);
-            requireWithin(measures + 1, MAX_MEASURES, "measure " + full, "measures in a database");
+            requireWithin(measures + 1, MAX_MEASURES, () -> "measure " + full, "measures in a database");
         }
         Measure after = before != null
                 ? before
@@ -101,7 +105,7 @@ public final class Growth {
         long all = columns()
                 + after.columns().size()
                 - (before == null ? 0 : before.columns().size());
-        requireWithin(all, MAX_COLUMNS, "a column of " + full, "columns in a database");
+        requireWithin(all, MAX_COLUMNS, () -> "a column of " + full, "columns in a database");
         columns = all;
         measures += before == null ? 1 : 0;
         grown.put(name, after);
@@ -176,7 +180,7 @@ public final class Growth {
             }
             return type == DataType.FLOAT ? measure : measure.withColumn(position, column);
         }
-        String what = "the column " + SqlText.name(column.name()) + " of " + measure.name();
+        Supplier<String> what = () -> "the column " + SqlText.name(column.name()) + " of " + measure.name();
         requireWithin(
                 measure.columns().size() - Measure.VERSION, Measure.MAX_COLUMNS, what, "tags and fields in a measure");
         if (column.kind() == Column.Kind.TAG && measure.kind() instanceof KeyedKind) {
@@ -200,11 +204,11 @@ public final class Growth {
         return columns;
     }
 
-    private static void requireWithin(long count, int limit, String what, String counted) {
+    private static void requireWithin(long count, int limit, Supplier<String> what, String counted) {
         if (count > limit) {
             throw new RunfoldException(
                     ErrorCode.LIMIT_EXCEEDED,
-                    "a write cannot create " + what + ": its limit is " + limit + " " + counted);
+                    "a write cannot create " + what.get() + ": its limit is " + limit + " " + counted);
         }
     }
 }

@@ -107,16 +107,16 @@ final class Request {
 
     private @Nullable KnownSeries[] check(InputBatch batch) {
         @Nullable KnownSeries[] ofRow = new KnownSeries[batch.rows];
+        SeriesCache.Cursor cache = collector.cache.cursor(group.name(), batch.keys.format());
         KnownSeries known = null;
         Parsed parsed = Parsed.NO_KEY;
         for (int row = 0; row < batch.rows; row++) {
             try {
                 int length = batch.keys.read(row);
                 if (length != KeySource.REPEATED) {
-                    int hash = collector.cache.hash(group.name(), batch.keys.bytes(), length);
-                    known = collector.cache.get(hash, group.name(), batch.keys.format(), batch.keys.bytes(), length);
+                    known = cache.get(batch.keys.bytes(), length);
                     if (known == null || !known.target().isIn(catalog)) {
-                        parsed = parse(batch.keys, length, hash);
+                        parsed = parse(batch.keys, length, cache);
                         known = parsed.known();
                     }
                 }
@@ -179,7 +179,7 @@ final class Request {
                 ErrorCode.PERMISSION_DENIED, what + ", and creating it needs the admin right on group " + group.name());
     }
 
-    private Parsed parse(KeySource keys, int length, int hash) {
+    private Parsed parse(KeySource keys, int length, SeriesCache.Cursor cache) {
         try {
             byte[] key = Arrays.copyOf(keys.bytes(), length);
             Series named = keys.format().parse(key);
@@ -194,7 +194,7 @@ final class Request {
             Target target = collector.target(catalog, group, named.measure());
             KnownSeries known = target == null ? null : target.resolve(tags);
             if (known != null) {
-                collector.cache.put(hash, keys.format(), key, known);
+                cache.put(keys.bytes(), key, known);
             }
             return new Parsed(known, null, named.measure(), target, tags.keySet());
         } catch (RunfoldException e) {

@@ -1,7 +1,6 @@
 package dev.runfold.engine.collect;
 
 import com.google.common.base.Ascii;
-import com.google.common.collect.Lists;
 import com.google.common.primitives.Longs;
 import com.google.protobuf.ByteString;
 import dev.runfold.engine.catalog.Catalog;
@@ -105,12 +104,17 @@ final class Target {
                 ? null
                 : new KnownSeries(
                         this,
-                        SeriesKey.of(Lists.transform(seriesTags, tag -> values[tag])),
-                        StableHash.shard(
-                                Lists.transform(measure.routingTags(), tag -> values[tag]),
-                                measure.firstRoutingTags(),
-                                shards),
+                        SeriesKey.of(pick(values, seriesTags)),
+                        StableHash.shard(pick(values, measure.routingTags()), measure.firstRoutingTags(), shards),
                         List.copyOf(pointTags));
+    }
+
+    private static byte[] @Nullable [] pick(byte[] @Nullable [] values, List<Integer> positions) {
+        byte[] @Nullable [] picked = new byte[positions.size()][];
+        for (int nth = 0; nth < picked.length; nth++) {
+            picked[nth] = values[positions.get(nth)];
+        }
+        return picked;
     }
 
     /** A tag's text in the type that its column was declared with. Only one spelling is read, so that no two series meet. */

@@ -33,6 +33,7 @@ public class DifferentialTest {
                             tally.partialWrites,
                             tally.rivalRefusals,
                             tally.ttlRefusals,
+                            tally.laterTags,
                             tally.deletes))
                     .as(tally.toString())
                     .doesNotContain(0);

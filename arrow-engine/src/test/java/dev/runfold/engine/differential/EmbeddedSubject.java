@@ -1,10 +1,13 @@
 package dev.runfold.engine.differential;
 
+import com.google.common.base.Preconditions;
+import dev.runfold.collect.WriteResult;
 import dev.runfold.engine.Engine;
 import dev.runfold.engine.ResultReader;
 import dev.runfold.engine.Settings;
 import dev.runfold.engine.access.Session;
 import dev.runfold.engine.catalog.MeasureName;
+import dev.runfold.engine.collect.Lines;
 import dev.runfold.engine.expr.Expr;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -43,6 +46,12 @@ public final class EmbeddedSubject implements Subject {
         try (ResultReader result = engine.run(sql, Session.OWNER, parameters)) {
             return result.rowsWritten();
         }
+    }
+
+    @Override
+    public void collect(String group, String line) {
+        WriteResult result = Lines.write(engine, group, line);
+        Preconditions.checkState(result.refused().isEmpty(), result);
     }
 
     @Override

@@ -75,6 +75,11 @@ final class Replay {
             if (!define.duck().isEmpty()) {
                 oracle.define(define.duck());
             }
+        } else if (step instanceof Step.Grow grow) {
+            subject.collect(grow.point().rules().group(), grow.line());
+            oracle.define(grow.duck());
+            oracle.write(grow.point());
+            tally.laterTags++;
         } else if (step instanceof Step.Copy copy) {
             store(oracle.copy(copy), copy.rules(), () -> subject.execute(copy.sql()));
         } else if (step instanceof Step.Delete delete) {

@@ -14,6 +14,7 @@ final class Scenario {
     private final Dice rarely;
 
     private final Dice deletes;
+    private final Dice growth;
     private final boolean longSeries;
     private final Timeline timeline;
     private final List<Table> tables = new ArrayList<>();
@@ -26,6 +27,7 @@ final class Scenario {
         dice = new Dice(seed);
         rarely = new Dice(~seed);
         deletes = new Dice(seed << 32);
+        growth = new Dice(seed << 16);
         longSeries = dice.percent(12);
         timeline = new Timeline(dice, longSeries);
         memtableBytes = dice.percent(75) ? 32 << 20 : longSeries ? 400_000 : dice.oneOf(2_000, 30_000);
@@ -81,6 +83,11 @@ final class Scenario {
             steps.add(new Step.Reopen(timeline.now, memtableBytes));
         } else {
             alter(tables.get(0));
+        }
+        // Siblings are read by the same keys.
+        if (tables.size() == 1 && tables.get(0).kind == Table.Kind.KEYED && growth.percent(12)) {
+            steps.add(SchemaChanges.growEntity(growth, tables.get(0), timeline.now));
+            steps.add(points.get(0).runs(pointsPerRun()));
         }
         if (deletes.percent(20)) {
             steps.add(Queries.delete(deletes, tables.get(0), timeline));

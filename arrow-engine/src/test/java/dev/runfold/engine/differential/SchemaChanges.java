@@ -1,11 +1,13 @@
 package dev.runfold.engine.differential;
 
+import dev.runfold.memory.DataType;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** Random renames and dropped columns. They change the table as they change the database. */
+/** Random renames, dropped columns and tags that join the entity. They change the table as they change the database. */
 final class SchemaChanges {
     private SchemaChanges() {}
 
@@ -19,6 +21,22 @@ final class SchemaChanges {
         // The invalid queries count on label, and a shared name on its namesake.
         boolean keepsName = List.of("label", "shared").contains(column.name()) || (isKey && !alone);
         return keepsName || dice.percent(25) ? renameAndBack(table.group) : rename(table, column);
+    }
+
+    /** For a keyed table. Later writes have the tag, or leave it null and so meet the series from before. */
+    static Step growEntity(Dice dice, Table table, long now) {
+        Attribute any = Attribute.random(dice, "default", "later" + table.columns.size(), DataType.STRING);
+        Attribute tag =
+                new Attribute(any.family(), any.name(), any.type(), " TAG", false, dice.oneOf(30, 60), any.samples());
+        table.columns.add(tag);
+        table.entity.add(tag);
+        List<Object> row = new ArrayList<>(Collections.nCopies(2 + table.columns.size(), null));
+        row.set(0, now);
+        row.set(row.size() - 1, "first");
+        return new Step.Grow(
+                "m," + tag.name() + "=first  " + now,
+                "ALTER TABLE writes_" + table.group + " ADD " + tag.duckName() + " VARCHAR; " + table.resolveWrites(),
+                new Step.Write(List.of(), List.of(row), Step.Write.Route.APPEND, table.rules(List.of())));
     }
 
     private static List<Step> dropAndAddAgain(Dice dice, Table table, Attribute column) {

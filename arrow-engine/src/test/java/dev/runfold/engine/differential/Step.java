@@ -7,7 +7,15 @@ import java.util.List;
 
 /** One thing that a scenario does. Its text is SQL that repeats it. */
 sealed interface Step
-        permits Step.Define, Step.Copy, Step.Delete, Step.Expire, Step.Maintain, Step.Reopen, Step.Write, Query {
+        permits Step.Define,
+                Step.Grow,
+                Step.Copy,
+                Step.Delete,
+                Step.Expire,
+                Step.Maintain,
+                Step.Reopen,
+                Step.Write,
+                Query {
     /** Changes the catalog, and in DuckDB runs {@code duck} unless that is empty. */
     record Define(String sql, String duck) implements Step {
         @Override
@@ -24,6 +32,14 @@ sealed interface Step
      * @param resolve brings the points up to date
      */
     record Rules(String group, String countRivals, String keepOmitted, String resolve) {}
+
+    /** A collector's line with a tag that joins the entity, and the same point as a write for DuckDB, after {@code duck}. */
+    record Grow(String line, String duck, Write point) implements Step {
+        @Override
+        public String toString() {
+            return "-- a collector writes " + line + " to " + point.rules().group();
+        }
+    }
 
     /** A shorter ttl, which needs FORCE unless DuckDB's {@code count} is 0. */
     record Expire(String sql, String count) implements Step {

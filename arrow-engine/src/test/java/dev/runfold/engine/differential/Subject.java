@@ -31,6 +31,9 @@ public interface Subject extends AutoCloseable {
 
     void append(MeasureName measure, VectorSchemaRoot rows);
 
+    /** Stores a line, as a collector would. */
+    void collect(String group, String line);
+
     /** Hands each batch of the result to {@code batches}. */
     void query(String sql, List<Expr.Literal> parameters, Mode mode, Consumer<VectorSchemaRoot> batches);
 

@@ -14,11 +14,12 @@ public final class Tally {
     int partialWrites;
     int rivalRefusals;
     int ttlRefusals;
+    int laterTags;
     int deletes;
 
     @Override
     public String toString() {
-        return "%d queries: %d with rows, %d nested, %d through a view too, %d invalid, %d distinct counts refused, %d out of range; in a tight budget %d answered and %d refused. %d partial writes, %d writes refused for rivals, %d shorter ttls refused, %d deletes that removed points"
+        return "%d queries: %d with rows, %d nested, %d through a view too, %d invalid, %d distinct counts refused, %d out of range; in a tight budget %d answered and %d refused. %d partial writes, %d writes refused for rivals, %d shorter ttls refused, %d deletes that removed points, %d tags that joined an entity"
                 .formatted(
                         queries,
                         withRows,
@@ -32,6 +33,7 @@ public final class Tally {
                         partialWrites,
                         rivalRefusals,
                         ttlRefusals,
-                        deletes);
+                        deletes,
+                        laterTags);
     }
 }

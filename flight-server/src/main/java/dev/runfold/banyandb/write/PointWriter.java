@@ -53,6 +53,7 @@ final class PointWriter {
     private final String user;
     private final Session session;
     private CommonWire.@Nullable Metadata metadata;
+    private ByteString success = ByteString.EMPTY;
     private @Nullable DataPointSpec spec;
     private boolean warned;
 
@@ -68,7 +69,7 @@ final class PointWriter {
      * Takes one round's requests from the front, and adds their replies in order. A request that ends the stream does
      * so after those before it are stored and answered.
      */
-    void storeRound(Queue<byte[]> requests, Consumer<WriteResponse> replies) {
+    void storeRound(Queue<byte[]> requests, Consumer<List<byte[]>> replies) {
         Round round = new Round();
         try {
             while (!requests.isEmpty() && round.values < ROUND_VALUES) {
@@ -76,15 +77,18 @@ final class PointWriter {
             }
         } finally {
             round.commit();
+            List<byte[]> encoded = new ArrayList<>(round.points.size());
             for (Point point : round.points) {
-                WriteResponse reply = point.reply();
-                warnOnce(reply);
-                replies.accept(reply);
+                encoded.add(
+                        point.hasSucceeded()
+                                ? point.success()
+                                : warnOnce(point.reply()).toByteArray());
             }
+            replies.accept(encoded);
         }
     }
 
-    private void warnOnce(WriteResponse reply) {
+    private WriteResponse warnOnce(WriteResponse reply) {
         if (!warned && !reply.getReason().isEmpty()) {
             warned = true;
             LOG.warn(
@@ -93,6 +97,7 @@ final class PointWriter {
                     reply.getStatus(),
                     TextFormat.escapeBytes(reply.getReasonBytes()));
         }
+        return reply;
     }
 
     /** The request less a point that cannot be read. If the rest cannot be either, later points could go astray. */
@@ -136,6 +141,7 @@ final class PointWriter {
                         request.getMetadata().getSerializedSize() <= MAX_METADATA_BYTES,
                         "the metadata is longer than that of any measure");
                 metadata = request.getMetadata();
+                success = Point.successOf(metadata);
                 share = null;
             }
             spec = request.hasDataPointSpec() ? request.getDataPointSpec() : spec;
@@ -146,7 +152,7 @@ final class PointWriter {
             if (share == null) {
                 session.require(Right.WRITE, target.getGroup());
             }
-            Point point = new Point(request.getMessageId(), target);
+            Point point = new Point(request.getMessageId(), target, success);
             points.add(point);
             values++;
             if (unreadable != null) {

@@ -1,6 +1,5 @@
 package dev.runfold.banyandb.write;
 
-import dev.runfold.banyandb.generated.MeasureWire.WriteResponse;
 import dev.runfold.engine.Engine;
 import dev.runfold.server.limit.GuardedCall;
 import dev.runfold.server.ops.QueryLog;
@@ -10,6 +9,7 @@ import io.grpc.Metadata;
 import io.grpc.ServerCall;
 import io.grpc.Status;
 import java.util.ArrayDeque;
+import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.Executor;
 
@@ -100,17 +100,18 @@ public final class WriteStream extends ServerCall.Listener<byte[]> {
         return requests;
     }
 
-    private void reply(WriteResponse response) {
-        byte[] bytes = response.toByteArray();
-        guarded.hold(bytes.length + Messages.OVERHEAD);
+    private void reply(List<byte[]> replies) {
+        guarded.hold(replies.stream()
+                .mapToLong(reply -> reply.length + Messages.OVERHEAD)
+                .sum());
         synchronized (this) {
-            unread.add(bytes);
+            replies.forEach(unread::add);
         }
     }
 
     private synchronized boolean answerAndContinue() {
         storing = !waiting.queue.isEmpty();
-        answer();
+        guarded.inOneWrite(this::onReady);
         return storing;
     }
 
@@ -129,8 +130,10 @@ public final class WriteStream extends ServerCall.Listener<byte[]> {
 
     private void readMore() {
         if (delivered >= READ_AHEAD && waiting.bytes < MAX_WAITING_BYTES && unread.bytes < MAX_UNREAD_BYTES) {
-            call.request(delivered);
+            int more = delivered;
+            // On the event loop, the messages may come before the request returns.
             delivered = 0;
+            call.request(more);
         }
     }
 

@@ -52,6 +52,7 @@ public final class CallGuard implements ServerInterceptor {
     private final Executor executor;
     private final AtomicLong bytesInTransit = new AtomicLong();
     private final Set<OpenCall> open = ConcurrentHashMap.newKeySet();
+    private final Set<String> quickMethods = ConcurrentHashMap.newKeySet();
     private final Semaphore places = new Semaphore(MAX_CALLS);
 
     /**
@@ -69,6 +70,11 @@ public final class CallGuard implements ServerInterceptor {
         this.executor = executor;
         metrics.gauge("calls.open", "Calls in progress", open::size);
         metrics.gauge("transit.memory.bytes", "At most this much is queued to or from clients", bytesInTransit::get);
+    }
+
+    /** Has a streaming method's listener called on the event loop, which spares each message a change of thread. It must never block. */
+    public void neverBlocks(String fullMethodName) {
+        quickMethods.add(fullMethodName);
     }
 
     public void install(ServerBuilder<?> builder) {
@@ -161,7 +167,12 @@ public final class CallGuard implements ServerInterceptor {
      * thread to ask for it. Its handler must do no more than ask until the listener is called.
      */
     private <Q, R> Executor executorFor(ServerCall<Q, R> call, Metadata headers) {
-        return hasOneRequest(call) && !authenticator.mayBeSlow(read(headers)) ? Runnable::run : executor;
+        return (hasOneRequest(call)
+                                || quickMethods.contains(
+                                        call.getMethodDescriptor().getFullMethodName()))
+                        && !authenticator.mayBeSlow(read(headers))
+                ? Runnable::run
+                : executor;
     }
 
     private static boolean hasOneRequest(ServerCall<?, ?> call) {

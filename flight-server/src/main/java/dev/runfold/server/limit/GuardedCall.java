@@ -77,11 +77,11 @@ public final class GuardedCall<Q, R> extends SimpleForwardingServerCall<Q, R> im
     }
 
     /**
-     * Has the connection's own thread make a call's last sends, which then leave together; from any other thread each
-     * is written alone. They must be small, must not block, and must close the call.
+     * Has the connection's own thread make some sends, which then leave together; from any other thread each is written
+     * alone. They must be small, must not block, and must close the call unless its listener runs on that thread too.
      */
-    public void inOneWrite(Runnable lastSends) {
-        meter.eventLoop().execute(() -> handle(lastSends));
+    public void inOneWrite(Runnable sends) {
+        meter.eventLoop().execute(() -> handle(sends));
     }
 
     @Override

@@ -1,10 +1,12 @@
 package dev.runfold.server.wire;
 
+import io.grpc.Drainable;
 import io.grpc.KnownLength;
 import io.grpc.MethodDescriptor;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.OutputStream;
 import java.io.UncheckedIOException;
 
 /** gRPC methods whose handlers get and give bytes. */
@@ -12,7 +14,7 @@ public final class RawMethods {
     private static final MethodDescriptor.Marshaller<byte[]> BYTES = new MethodDescriptor.Marshaller<>() {
         @Override
         public InputStream stream(byte[] message) {
-            return new ByteArrayInputStream(message);
+            return new Outgoing(message);
         }
 
         @Override
@@ -33,5 +35,17 @@ public final class RawMethods {
                 .setFullMethodName(fullName)
                 .setType(type)
                 .build();
+    }
+
+    /** gRPC would copy any other stream through 8 KiB of its own, which it allocates for each message. */
+    private static final class Outgoing extends ByteArrayInputStream implements Drainable {
+        Outgoing(byte[] message) {
+            super(message);
+        }
+
+        @Override
+        public int drainTo(OutputStream target) throws IOException {
+            return (int) transferTo(target);
+        }
     }
 }

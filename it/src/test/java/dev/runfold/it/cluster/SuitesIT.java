@@ -141,6 +141,11 @@ class SuitesIT {
         }
 
         @Override
+        public void collect(String group, String line) {
+            liaison.collect(group, line);
+        }
+
+        @Override
         public void append(MeasureName measure, VectorSchemaRoot rows) {
             liaison.append(measure, rows);
         }

@@ -3,7 +3,6 @@ package dev.runfold.engine.storage.codec;
 import com.google.common.hash.HashFunction;
 import com.google.common.hash.Hashing;
 import dev.runfold.memory.ColumnVector;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The hash of a tag value that routing and tag indexes use. It is part of the stored format and must never change. */
@@ -43,10 +42,10 @@ public final class StableHash {
     }
 
     /** The same for the bytes of the values, which for a word are in little-endian order. */
-    public static int shard(List<byte @Nullable []> routingTags, int first, int shards) {
+    public static int shard(byte[] @Nullable [] routingTags, int first, int shards) {
         int hash = 0;
-        for (int tag = 0; tag < routingTags.size(); tag++) {
-            byte[] value = routingTags.get(tag);
+        for (int tag = 0; tag < routingTags.length; tag++) {
+            byte[] value = routingTags[tag];
             if (tag < first || value != null) {
                 hash = chain(
                         hash, value == null ? OF_NULL : MURMUR3.hashBytes(value).asInt());

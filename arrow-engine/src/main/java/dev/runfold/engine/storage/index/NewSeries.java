@@ -1,11 +1,8 @@
 package dev.runfold.engine.storage.index;
 
-import dev.runfold.memory.Account;
 import dev.runfold.memory.Bytes;
 import dev.runfold.memory.ColumnVector;
-import dev.runfold.memory.KeyTable;
 import java.util.Arrays;
-import java.util.List;
 
 /** The series that a write adds to an index. A value that the index has keeps its code, and any other gets a free one. */
 final class NewSeries implements SegmentContents {
@@ -15,7 +12,6 @@ final class NewSeries implements SegmentContents {
     private final int[] rows;
     private final int[] ids;
     private final int[] nextCodes;
-    private final Account account;
 
     /**
      * Orders the series by id.
@@ -25,19 +21,12 @@ final class NewSeries implements SegmentContents {
      * @param idOfRow by row of {@code keys}
      * @param nextCodes for each tag, where to look for a free code; it is updated
      */
-    NewSeries(
-            SeriesView known,
-            int[] lackedTags,
-            SeriesKeys keys,
-            int[] rows,
-            int[] idOfRow,
-            int[] nextCodes,
-            Account account) {
+    NewSeries(SeriesView known, int[] lackedTags, SeriesKeys keys, int[] rows, int[] idOfRow, int[] nextCodes) {
         this.known = known;
         this.lackedTags = lackedTags;
         this.keys = keys;
         this.nextCodes = nextCodes;
-        this.account = account;
+
         this.rows = sortedBy(idOfRow, rows);
         ids = pick(idOfRow, this.rows);
     }
@@ -54,12 +43,11 @@ final class NewSeries implements SegmentContents {
 
     @Override
     public Tag tag(int tag) {
-        KeyTable distinct = new KeyTable(List.of(keys.tag(tag).type()), account);
-        ColumnVector[] tuple = {keys.tag(tag)};
+        ColumnVector values = keys.tag(tag);
         int[] valueOfSeries = new int[rows.length];
-        Arrays.setAll(valueOfSeries, place -> distinct.intern(tuple, rows[place]));
-        ColumnVector values = distinct.keys()[0];
-        int[] codes = codesOf(tag, values);
+        int[] rowOfValue = distinct(tag, valueOfSeries);
+        int[] codes = codesOf(tag, rowOfValue);
+
         int[] newPlaces = new int[codes.length];
         Arrays.setAll(newPlaces, value -> value);
         int[] order = sortedBy(codes, newPlaces);
@@ -67,18 +55,45 @@ final class NewSeries implements SegmentContents {
             newPlaces[order[place]] = place;
         }
         return new Tag(
-                pick(newPlaces, valueOfSeries), pick(codes, order), (value, out) -> copy(values, order[value], out));
+                pick(newPlaces, valueOfSeries),
+                pick(codes, order),
+                (value, out) -> copy(values, rowOfValue[order[value]], out));
     }
 
-    private int[] codesOf(int tag, ColumnVector values) {
-        int[] hashes = new int[values.size()];
-        Arrays.setAll(hashes, value -> TagHash.ofValue(values, value));
-        int[] codes = new int[hashes.length];
-        Arrays.setAll(codes, value -> values.isNull(value) ? TagSection.NULL_CODE : -1);
+    /** Numbers a tag's values, and returns a row of the keys for each. */
+    private int[] distinct(int tag, int[] valueOfSeries) {
+        ColumnVector values = keys.tag(tag);
+        int[] rowOfValue = new int[rows.length];
+        int[] valuesPlusOne = new int[4 * Integer.highestOneBit(rows.length)];
+        int count = 0;
+        for (int place = 0; place < rows.length; place++) {
+            int row = rows[place];
+            int hash = keys.valueHash(tag, row);
+            int slot = hash & (valuesPlusOne.length - 1);
+            for (; valuesPlusOne[slot] > 0; slot = (slot + 1) & (valuesPlusOne.length - 1)) {
+                int other = rowOfValue[valuesPlusOne[slot] - 1];
+                if (keys.valueHash(tag, other) == hash && values.same(other, values, row)) {
+                    break;
+                }
+            }
+            if (valuesPlusOne[slot] == 0) {
+                rowOfValue[count++] = row;
+                valuesPlusOne[slot] = count;
+            }
+            valueOfSeries[place] = valuesPlusOne[slot] - 1;
+        }
+        return Arrays.copyOf(rowOfValue, count);
+    }
+
+    private int[] codesOf(int tag, int[] rowOfValue) {
+        ColumnVector values = keys.tag(tag);
+        int[] codes = new int[rowOfValue.length];
+        Arrays.setAll(codes, value -> values.isNull(rowOfValue[value]) ? TagSection.NULL_CODE : -1);
         for (int nth = 0; nth < lackedTags.length; nth++) {
             TagSection section = known.readers()[nth].tag(tag);
             for (int value = 0; value < codes.length && lackedTags[nth] != tag; value++) {
-                int place = codes[value] < 0 ? section.find(hashes[value], values, value) : -1;
+                int row = rowOfValue[value];
+                int place = codes[value] < 0 ? section.find(keys.valueHash(tag, row), values, row) : -1;
                 if (place >= 0) {
                     codes[value] = section.codes().get(place);
                 }

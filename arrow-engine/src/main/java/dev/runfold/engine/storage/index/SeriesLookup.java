@@ -177,8 +177,6 @@ public final class SeriesLookup implements AutoCloseable {
             ids[row] = ids[row] < 0 ? free.take() : ids[row];
         }
         nextId = free.next();
-        try (Account account = Account.unlimited()) {
-            added = SegmentWriter.toHeap(new NewSeries(known, lackedTags, keys, missing, ids, nextCodes, account));
-        }
+        added = SegmentWriter.toHeap(new NewSeries(known, lackedTags, keys, missing, ids, nextCodes));
     }
 }

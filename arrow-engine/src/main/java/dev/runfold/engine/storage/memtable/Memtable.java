@@ -13,14 +13,18 @@ import dev.runfold.memory.Account;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Points that are in the log but in no file yet, as parts that queries read in place. Each write is a part, and writers
+ * Points that are in the log but in no file yet, as parts that queries read in place. Each write, or many {@link SmallWrites small} ones, is a part, and writers
  * merge the newest parts so that they stay few. What the parts are follows from the writes alone. Immutable.
  */
 public final class Memtable {
     /** However well points pack, a flush needs memory to sort them. */
     private static final long LEAST_POINT_BYTES = 16;
+
+    /** What a small write counts besides its words, so that the log that a restart replays stays short. */
+    private static final long SMALL_WRITE_BYTES = 32;
 
     /** A part with fewer bytes than this for each block costs a query more than it costs a writer to copy. */
     private static final long SHORT_BLOCK_BYTES = 256;
@@ -34,12 +38,20 @@ public final class Memtable {
     private final Measure measure;
     private final MeasureKind kind;
     private final List<Part> parts;
+
+    /** The writes after the parts. */
+    private final @Nullable SmallWrites small;
+
+    /** The parts and one of the small writes, once a reader has asked for that. */
+    private volatile @Nullable List<Part> allParts;
     /** The size of the writes as they came. Replaced points count too, since only a flush frees the log of them. */
     private final long writtenBytes;
 
     private final long bytes;
 
-    private Memtable(Measure measure, MeasureKind kind, List<Part> parts, long writtenBytes) {
+    private Memtable(
+            Measure measure, MeasureKind kind, List<Part> parts, @Nullable SmallWrites small, long writtenBytes) {
+        this.small = small;
         this.measure = measure;
         this.kind = kind;
         this.parts = parts;
@@ -48,17 +60,28 @@ public final class Memtable {
         for (Part part : parts) {
             held += part.entry().getBytes();
         }
-        bytes = Math.max(writtenBytes, held);
+        bytes = Math.max(writtenBytes, held + (small == null ? 0 : small.bytes()));
     }
 
     /** {@code kind} says which rows it keeps. */
     public static Memtable empty(Measure measure, MeasureKind kind) {
-        return new Memtable(measure, kind, List.of(), 0);
+        return new Memtable(measure, kind, List.of(), null, 0);
     }
 
     /** With one more batch, whose series have the given ids. {@code current} has all its columns. */
     public Memtable with(Measure current, WriteBatch batch, int[] seriesIds) {
         Measure newest = current.columns().size() > measure.columns().size() ? current : measure;
+        if (SmallWrites.takes(batch)) {
+            boolean goesOn = small != null && small.isLike(batch);
+            SmallWrites more = (small != null && goesOn ? small : SmallWrites.like(batch)).with(batch, seriesIds);
+            Memtable next = new Memtable(
+                    newest,
+                    kind,
+                    goesOn ? parts : parts(),
+                    more,
+                    writtenBytes + SMALL_WRITE_BYTES + (long) Long.BYTES * batch.points() * batch.columns().length);
+            return more.isFull() ? new Memtable(newest, kind, next.parts(), null, next.writtenBytes) : next;
+        }
         long packed = 0;
         for (PointColumn column : batch.columns()) {
             packed += column.heapBytes();
@@ -67,20 +90,20 @@ public final class Memtable {
         for (byte[] dictionary : batch.dictionaries()) {
             written += dictionary.length;
         }
-        Part part = WriteParts.of(newest, kind, batch, seriesIds);
-        return new Memtable(newest, kind, replacing(parts.size(), part), writtenBytes + written);
+        Part part = WriteParts.of(newest, kind, seriesIds, batch.ends(), batch.columns(), batch.dictionaries());
+        return new Memtable(newest, kind, plus(parts(), part), null, writtenBytes + written);
     }
 
     /** With its newest parts merged if they are due, into one of about {@code mostBytes} at most; else itself. */
     public Memtable merged(long mostBytes) {
-        int first = firstToMerge(mostBytes);
+        int first = small == null ? firstToMerge(mostBytes) : parts.size() - 1;
         if (first == parts.size() - 1) {
             return this;
         }
         MemoryBlocks[] inputs = blocksFrom(first);
         Part merged =
                 RunCopier.copy(measure, inputs, RunSorter.sort(inputs, kind)).toPart();
-        return new Memtable(measure, kind, replacing(first, merged), writtenBytes);
+        return new Memtable(measure, kind, plus(parts.subList(0, first), merged), null, writtenBytes);
     }
 
     public Measure measure() {
@@ -89,7 +112,15 @@ public final class Memtable {
 
     /** From the oldest to the newest. */
     public List<Part> parts() {
-        return parts;
+        if (small == null) {
+            return parts;
+        }
+        List<Part> all = allParts;
+        if (all == null) {
+            all = plus(parts, small.toPart(measure, kind));
+            allParts = all;
+        }
+        return all;
     }
 
     public long bytes() {
@@ -130,15 +161,15 @@ public final class Memtable {
     }
 
     private MemoryBlocks[] blocksFrom(int first) {
-        MemoryBlocks[] blocks = new MemoryBlocks[parts.size() - first];
-        Arrays.setAll(blocks, nth -> parts.get(first + nth).memoryBlocks());
+        List<Part> all = parts();
+        MemoryBlocks[] blocks = new MemoryBlocks[all.size() - first];
+        Arrays.setAll(blocks, nth -> all.get(first + nth).memoryBlocks());
         return blocks;
     }
 
-    /** The parts before {@code first}, and then another. */
-    private List<Part> replacing(int first, Part part) {
-        return ImmutableList.<Part>builderWithExpectedSize(first + 1)
-                .addAll(parts.subList(0, first))
+    private static List<Part> plus(List<Part> earlier, Part part) {
+        return ImmutableList.<Part>builderWithExpectedSize(earlier.size() + 1)
+                .addAll(earlier)
                 .add(part)
                 .build();
     }

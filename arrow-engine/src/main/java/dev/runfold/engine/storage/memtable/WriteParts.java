@@ -10,6 +10,7 @@ import dev.runfold.engine.storage.part.MemoryBlocks;
 import dev.runfold.engine.storage.part.PackedColumn;
 import dev.runfold.engine.storage.part.Part;
 import dev.runfold.engine.storage.write.Partition;
+import dev.runfold.engine.storage.write.PointColumn;
 import dev.runfold.engine.storage.write.WriteBatch;
 import dev.runfold.memory.DataType;
 import java.util.Arrays;
@@ -23,9 +24,10 @@ final class WriteParts {
 
     private WriteParts() {}
 
-    /** Takes the id of each series of the batch. */
-    static Part of(Measure measure, MeasureKind kind, WriteBatch batch, int[] ids) {
-        MemoryBlocks write = new MemoryBlocks(blocksOf(batch.ends(), ids), columnsOf(measure, batch));
+    /** Takes the id of each series, and the rest as a {@link WriteBatch} has it. */
+    static Part of(
+            Measure measure, MeasureKind kind, int[] ids, int[] ends, PointColumn[] columns, byte[][] dictionaries) {
+        MemoryBlocks write = new MemoryBlocks(blocksOf(ends, ids), columnsOf(measure, columns, dictionaries));
         if (RunSorter.isInOrder(write, kind)) {
             return write.toPart();
         }
@@ -52,7 +54,7 @@ final class WriteParts {
         return true;
     }
 
-    private static int[] stableOrder(int[] ids) {
+    static int[] stableOrder(int[] ids) {
         int greatest = Ints.max(ids);
         if (ids.length >= greatest / SPARSE_IDS) {
             return Partition.of(ids, greatest + 1).rows();
@@ -64,16 +66,15 @@ final class WriteParts {
     }
 
     /** At their places in the measure. Those that are dropped or all null, or newer than the write, are left out. */
-    private static @Nullable PackedColumn[] columnsOf(Measure measure, WriteBatch batch) {
+    private static @Nullable PackedColumn[] columnsOf(Measure measure, PointColumn[] written, byte[][] dictionaries) {
         int[] stored = measure.pointColumns();
         @Nullable PackedColumn[] columns = new PackedColumn[measure.columns().size()];
-        for (int place = 0, texts = 0; place < batch.columns().length; place++) {
+        for (int place = 0, texts = 0; place < written.length; place++) {
             DataType type = measure.columns().get(stored[place]).type();
-            HeapWords words = new HeapWords(batch.columns()[place].words());
-            byte[] values = type.isBytes() ? batch.dictionaries()[texts++] : null;
-            BitSet nulls =
-                    values == null ? batch.columns()[place].nulls() : rowsWith(VectorCodec.nullRows(values), words);
-            if (!measure.isDropped(stored[place]) && (nulls == null || nulls.cardinality() < batch.points())) {
+            HeapWords words = new HeapWords(written[place].words());
+            byte[] values = type.isBytes() ? dictionaries[texts++] : null;
+            BitSet nulls = values == null ? written[place].nulls() : rowsWith(VectorCodec.nullRows(values), words);
+            if (!measure.isDropped(stored[place]) && (nulls == null || nulls.cardinality() < words.size())) {
                 columns[stored[place]] =
                         new PackedColumn(type, words, nulls, values == null ? null : VectorCodec.asDictionary(values));
             }

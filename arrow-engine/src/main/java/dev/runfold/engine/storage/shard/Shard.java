@@ -148,9 +148,11 @@ public final class Shard implements AutoCloseable {
         }
         // Queries do not wait for this, and a flush or a drop that comes meanwhile makes it needless.
         Memtable merged = written.merged(memory.shardMemtableBytes() / 2);
-        synchronized (this) {
-            if (!closed && written.equals(active.get(key))) {
-                activate(key, merged);
+        if (!merged.equals(written)) {
+            synchronized (this) {
+                if (!closed && written.equals(active.get(key))) {
+                    activate(key, merged);
+                }
             }
         }
         return ids;
@@ -457,7 +459,7 @@ public final class Shard implements AutoCloseable {
             throw new RunfoldException(
                     ErrorCode.UNAVAILABLE, "the group of " + measure.name() + " was closed or dropped");
         }
-        RunfoldException why = refused.get(measure.id());
+        RunfoldException why = refused.isEmpty() ? null : refused.get(measure.id());
         if (why != null) {
             throw new RunfoldException(why.code(), String.valueOf(why.getMessage()), why);
         }

@@ -6,7 +6,6 @@ import dev.runfold.memory.ColumnVector;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Arrays;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -33,16 +32,17 @@ public final class SeriesKey {
     }
 
     /** Takes the bytes of each series tag's value. */
-    public static SeriesKey of(List<byte @Nullable []> values) {
+    public static SeriesKey of(byte[] @Nullable [] values) {
         int count = 0;
         int size = 0;
-        for (int tag = 0; tag < values.size(); tag++) {
-            byte[] value = values.get(tag);
+        for (int tag = 0; tag < values.length; tag++) {
+            byte[] value = values[tag];
             count = value == null ? count : tag + 1;
             size += Varints.MOST_BYTES + (value == null ? 0 : value.length);
         }
         ByteBuffer out = ByteBuffer.allocate(size);
-        for (byte[] value : values.subList(0, count)) {
+        for (int tag = 0; tag < count; tag++) {
+            byte[] value = values[tag];
             Varints.put(out, value == null ? 0 : value.length + 1);
             if (value != null) {
                 out.put(value);

@@ -206,7 +206,7 @@ public final class WriteBatch {
 
     /** The same points as whole ones, with nulls for what was left out. */
     public WriteBatch whole() {
-        return new WriteBatch(measureId, series, ends, columns, dictionaries, null, load);
+        return named == null ? this : new WriteBatch(measureId, series, ends, columns, dictionaries, null, load);
     }
 
     public BatchSeries series() {
