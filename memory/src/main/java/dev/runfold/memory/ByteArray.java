@@ -59,6 +59,12 @@ public final class ByteArray extends NativeArray {
         if (count <= SHORT_COPY && from <= source.length - SHORT_COPY && at <= length - SHORT_COPY) {
             setLong(at, source.getLong(from));
             setLong(at + Long.BYTES, source.getLong(from + Long.BYTES));
+        } else if (count > SHORT_COPY && count <= LONGEST_WORD_COPY) {
+            for (int done = 0; done < count; done += SHORT_COPY) {
+                int next = Math.min(done, count - SHORT_COPY);
+                setLong(at + next, source.getLong(from + next));
+                setLong(at + next + Long.BYTES, source.getLong(from + next + Long.BYTES));
+            }
         } else {
             copy(source, from, at, count);
         }

@@ -23,20 +23,11 @@ public final class SortedMerge {
 
     private static final int FEWEST_ROWS_PER_TURN = 32;
 
-    /** A prefix that really has this value is only worked out again. */
-    private static final long UNKNOWN = Long.MIN_VALUE + 1;
-
     private final RowOrder order;
     private final Account account;
     private final Cursor[] cursors;
     /** By source: the prefix of its current row, or the greatest long after its last. */
     private final long[] heads;
-    /** By source: the prefix of the second key of its current row, once a tie has asked for it; else {@link #UNKNOWN}. */
-    private final long[] seconds;
-
-    private final int[] oneRow = new int[1];
-    private final LongArray onePrefix;
-
     /** The winning source at 0, and at each inner node the source that lost there. */
     private final int[] tree;
     /** By output row: first the one before it from the same source, and then where its copy lies. */
@@ -51,6 +42,10 @@ public final class SortedMerge {
         final Source source;
         Batch batch = new Batch(new ColumnVector[0], 0);
         final LongArray prefixes;
+        /** The prefixes of the second key, once a tie in the first has asked for them. */
+        final LongArray seconds;
+
+        boolean hasSeconds;
         boolean ended;
         /** A bound on the bytes of one row's values. */
         long widestRow;
@@ -63,6 +58,7 @@ public final class SortedMerge {
 
         Cursor(Source source, Account account) {
             prefixes = new LongArray(account);
+            seconds = new LongArray(account);
             this.source = source;
         }
     }
@@ -74,8 +70,7 @@ public final class SortedMerge {
         cursors = sources.stream().map(source -> new Cursor(source, account)).toArray(Cursor[]::new);
         scratch = new LongArray(account);
         heads = new long[cursors.length];
-        seconds = new long[cursors.length];
-        onePrefix = new LongArray(account, 1);
+
         tree = new int[cursors.length];
     }
 
@@ -141,7 +136,6 @@ public final class SortedMerge {
     private void moveTo(int source, int row) {
         cursors[source].row = row;
         heads[source] = cursors[source].prefixes.get(row);
-        seconds[source] = UNKNOWN;
     }
 
     /** Returns the number of turns. */
@@ -208,6 +202,12 @@ public final class SortedMerge {
         identity = account.identity(identity, batch.rows());
         cursor.prefixes.reset(batch.rows());
         order.prefixes(batch.columns(), 0, 0, identity, 0, batch.rows(), cursor.prefixes);
+        // A source that has had ties will have more, and its batch is in the caches now.
+        if (cursor.hasSeconds && !turnsAreLong) {
+            takeSeconds(cursor);
+        } else {
+            cursor.hasSeconds = false;
+        }
         moveTo(source, 0);
     }
 
@@ -237,12 +237,18 @@ public final class SortedMerge {
     }
 
     private long second(int source) {
-        if (seconds[source] == UNKNOWN) {
-            oneRow[0] = cursors[source].row;
-            order.prefixes(cursors[source].batch.columns(), 1, 0, oneRow, 0, 1, onePrefix);
-            seconds[source] = onePrefix.get(0);
+        Cursor cursor = cursors[source];
+        if (!cursor.hasSeconds) {
+            takeSeconds(cursor);
         }
-        return seconds[source];
+
+        return cursor.seconds.get(cursor.row);
+    }
+
+    private void takeSeconds(Cursor cursor) {
+        cursor.seconds.reset(cursor.batch.rows());
+        order.prefixes(cursor.batch.columns(), 1, 0, identity, 0, cursor.batch.rows(), cursor.seconds);
+        cursor.hasSeconds = true;
     }
 
     private boolean precedes(int a, int b) {
@@ -253,7 +259,7 @@ public final class SortedMerge {
             return a < b;
         }
         if (order.isWholeKey(heads[a]) && second(a) != second(b)) {
-            return seconds[a] < seconds[b];
+            return second(a) < second(b);
         }
         Cursor left = cursors[a];
         Cursor right = cursors[b];
