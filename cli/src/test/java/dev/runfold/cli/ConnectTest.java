@@ -68,6 +68,17 @@ class ConnectTest {
     }
 
     @Test
+    void lineProtocolIsImportedThroughAServer() {
+        Cli sender = asOps().withInput(
+                        "a.b,v=tag,k=1 v=1 1700000000\nplain,k=1 x=1i 1700000000\nplain,k=1 y=t 1700000000\n");
+        sender.run("import", "-", "--group=lines").succeeded();
+        assertThat(sender.run("import", "-", "--group=lines").succeeded().err())
+                .contains("0 points stored in lines.a.b");
+        assertThat(asOps().rows("SELECT * FROM lines.\"a.b\"")).containsExactly("2023-11-14T22:13:20Z,tag,1,1.0");
+        assertThat(asOps().rows("SELECT k, x, y FROM lines.plain")).containsExactly("1,1,true");
+    }
+
+    @Test
     void aTokenHasItsUsersRights() throws IOException {
         String csv = Files.writeString(folder.resolve("in.csv"), "t,v\n2026-01-01,1\n")
                 .toString();
