@@ -19,6 +19,7 @@ gcd(big, n), lcm(n, 4), factorial(abs(n)::INTEGER), big & n, big | n, xor(big, n
 x::DECIMAL(10, 2), x::NUMERIC, CAST(x AS DECIMAL(10)), n::DECIMAL(4, 1), round(x::NUMERIC, 2), x::DECIMAL(10, 2)::VARCHAR, 1.005::DECIMAL(4, 2)
 TRY_CAST(s AS INTEGER), TRY_CAST(s AS DOUBLE), TRY_CAST(wild AS BIGINT), TRY_CAST(x AS DECIMAL(4, 2)), TRY_CAST(s AS DATE), TRY_CAST(s AS BOOLEAN)
 '2.5'::INTEGER, '-1e3'::VARCHAR::INTEGER, TRY_CAST('x' AS BIGINT), TRY_CAST('2013-01-05' AS DATE), n::VARCHAR(10), n::HUGEINT
+even(x), TRY_CAST('0x' || s AS BIGINT), '0xff'::INTEGER, '1e3'::INTEGER
 -- Text
 left(s, n), right(s, n), left(s, 0), right(s, -100), len(s), strlen(s), lcase(s), reverse(s), repeat(s, n), translate(s, 'aéu', 'AE')
 lpad(s, n::INTEGER, 'xé'), rpad(s, 14, '.-'), lpad(n::VARCHAR, 3, '0'), ascii(s), unicode(s), chr(n::INTEGER + 233), hex(abs(big)), hex(s), md5(s), sha256(s)
@@ -42,7 +43,11 @@ list_contains(string_split(s, ','), ''), list_position([1, 3, 7], n), array_to_s
 SELECT list(x ORDER BY x) FILTER (WHERE x IS NOT NULL), array_agg(time::DATE ORDER BY time), quantile_cont(x, [0.1, 0.5]), quantile_disc(x, [0.5, 1.0]) FROM v
 SELECT id % 2, quantile_cont(n, [0.25, 0.75])[2], list(id / 2 ORDER BY id DESC)[1:2], list(id / 2 ORDER BY id)::VARCHAR FROM v GROUP BY 1 ORDER BY 1
 SELECT unnest(quantile_cont(x, [0.1, 0.9])) AS q FROM v ORDER BY q
+list_min(string_split(s, ',')), list_max([id, 3]), list_sum([id, 3]), list_avg([id, 2]), list_sum([0.5::DOUBLE, id]), list_max([id][2:]), id IN [1, 3]
+SELECT max(x, 3), min(s, 2), arg_max(id, x, 2), min_by(time, u, 100), max(n, 2) FILTER (WHERE id > 10) FROM v
+quantile_cont(x, [0.25, 0.75]) OVER (ORDER BY id ROWS 1 PRECEDING), max(n, 2) OVER (ORDER BY id)
 -- Parts and formats of times
+u::VARCHAR, 'at ' || time, time::TIMESTAMP::VARCHAR, julian(time), ago(INTERVAL 1 DAY) < now(), time_bucket(INTERVAL 1 DAY, time, INTERVAL 5 HOUR)
 dayofweek(time), isodow(time), dayofyear(time), weekofyear(time), yearweek(time), isoyear(time), decade(time), century(time), datepart('hours', u), millisecond(u), microsecond(time)
 dayname(time), monthname(u), last_day(time), days_in_month(time), make_date(2012, id, 28), make_timestamp(2013, 3, 10, id, 30, 1.5), make_timestamp(n), datetrunc('month', u)
 epoch_ms(u), epoch_ms(n), epoch_us(time), epoch_ns(u), make_timestamp_ms(n), to_timestamp(epoch(u))
@@ -68,6 +73,7 @@ WITH days AS (SELECT DISTINCT time::DATE AS d FROM v), runs AS (SELECT d, d - ro
 WITH days AS (SELECT id, max(time::DATE) AS d FROM v GROUP BY id) SELECT a.d - b.d, b.d + 7, (SELECT max(d) FROM days) - a.d FROM days a JOIN days b ON a.id = b.id + 1 ORDER BY a.id
 SELECT d - e FROM (SELECT time::DATE AS d, lead(u::DATE) OVER (ORDER BY id) AS e FROM v UNION ALL SELECT DATE '2013-01-02', DATE '2013-01-01') ORDER BY 1
 time < '9999-12-31', u >= DATE '0001-01-01', u BETWEEN '1000-01-01' AND TIMESTAMPTZ '3000-01-01', '9999-12-31' <= u, u = '9999-12-31', u <> '0001-01-01', u < 'infinity'
+count(*) OVER (ORDER BY time::DATE RANGE 30 PRECEDING)
 -- Intervals
 u - time, -(u - time), (u - time)::VARCHAR, epoch(u - time), epoch_ms(INTERVAL (n) SECOND), u - time > INTERVAL 1 HOUR, u - time = '1 second', time + (u - time) / 2
 EXTRACT(day FROM u - time), hour(u - time), minute(u - time), second(u - time), millisecond(u - time), EXTRACT(epoch FROM u - time) / 3600

@@ -80,6 +80,15 @@ class QueryCommandTest {
     }
 
     @Test
+    void intervalsAndArraysOfFloatsPrintInEachFormat() {
+        String sql = "SELECT INTERVAL '36h0.5s' AS d, [0.5, 'NaN'::FLOAT] AS x, [TIMESTAMP '2026-01-01'] AS t";
+        assertThat(print("table", sql)).contains("1 day 12:00:00.5 | [0.5,\"NaN\"] | [\"2026-01-01T00:00:00Z\"]");
+        assertThat(print("csv", sql)).startsWith("d,x,t\n1 day 12:00:00.5,\"[0.5,");
+        assertThat(print("json", sql))
+                .isEqualTo("[{\"d\":\"1 day 12:00:00.5\",\"x\":[0.5,\"NaN\"],\"t\":[\"2026-01-01T00:00:00Z\"]}]\n");
+    }
+
+    @Test
     void controlCharactersNeverReachATerminal() {
         String sql = "SELECT '" + HOSTILE + "' AS \"\u001b]0;x\"";
         for (String format : List.of("table", "csv", "json")) {

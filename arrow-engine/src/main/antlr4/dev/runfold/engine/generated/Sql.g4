@@ -206,7 +206,7 @@ predicate
     | IS NOT? (what=(NULL | TRUE | FALSE) | DISTINCT FROM value)     # is
     | NOT? BETWEEN value AND value                                   # between
     | NOT? IN '(' query ')'                                          # inQuery
-    | NOT? IN '(' exprs? ')'                                         # in
+    | NOT? IN ('(' exprs? ')' | '[' exprs? ']')                      # in
     | NOT? (LIKE | ILIKE) value (ESCAPE value)?                      # like
     | NOT? (SIMILAR TO | GLOB) value                                 # similar
     | NOT? MATCH '(' constants (',' constant (',' constant)?)? ')'   # matchText

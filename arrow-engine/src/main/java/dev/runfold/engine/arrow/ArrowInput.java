@@ -18,6 +18,7 @@ import java.util.Objects;
 import java.util.stream.Stream;
 import org.apache.arrow.vector.DecimalVector;
 import org.apache.arrow.vector.FieldVector;
+import org.apache.arrow.vector.TimeStampVector;
 import org.apache.arrow.vector.VectorSchemaRoot;
 import org.apache.arrow.vector.dictionary.DictionaryProvider;
 import org.apache.arrow.vector.types.pojo.Schema;
@@ -106,6 +107,13 @@ public final class ArrowInput {
     public static Expr.Literal literal(FieldVector vector, int row, @Nullable DictionaryProvider dictionaries) {
         String place = "parameter " + SqlText.name(Objects.requireNonNullElse(vector.getName(), ""));
         DataType type = InputTypes.natural(vector.getField(), dictionaries, place);
+        if (vector instanceof TimeStampVector times && !times.isNull(row)) {
+            // As text, a time beyond the range can still be a bound.
+            String beyond = NumberReaders.beyondRange(times, row);
+            if (beyond != null) {
+                return new Expr.Literal(DataType.STRING, beyond);
+            }
+        }
         if (vector instanceof DecimalVector decimals && !decimals.isNull(row)) {
             BigDecimal value = decimals.getObject(row).stripTrailingZeros();
             type = value.scale() <= 0 && value.toBigInteger().bitLength() < Long.SIZE ? DataType.INT : DataType.FLOAT;

@@ -9,14 +9,17 @@ import java.math.BigDecimal;
 import java.math.MathContext;
 import java.math.RoundingMode;
 import java.time.Duration;
+import java.time.Instant;
 import org.apache.arrow.memory.ArrowBuf;
 import org.apache.arrow.vector.BaseIntVector;
 import org.apache.arrow.vector.DateDayVector;
 import org.apache.arrow.vector.FieldVector;
 import org.apache.arrow.vector.FloatingPointVector;
+import org.apache.arrow.vector.TimeStampVector;
 import org.apache.arrow.vector.UInt8Vector;
 import org.apache.arrow.vector.types.TimeUnit;
 import org.apache.arrow.vector.types.pojo.ArrowType;
+import org.jspecify.annotations.Nullable;
 
 /** Converts Arrow's numbers, dates and timestamps, and refuses a value that would not stay the same. */
 final class NumberReaders {
@@ -96,6 +99,17 @@ final class NumberReaders {
                 throw BadValue.lossy(value, DataType.INTERVAL);
             }
         };
+    }
+
+    /** The time as text, if it lies beyond the range of times in a year of four digits; else null. */
+    static @Nullable String beyondRange(TimeStampVector times, int index) {
+        long perSecond =
+                Times.SECOND / nanosIn(((ArrowType.Timestamp) times.getField().getType()).getUnit());
+        long seconds = times.get(index) / perSecond;
+        String text = seconds > Instant.MIN.getEpochSecond() && seconds < Instant.MAX.getEpochSecond()
+                ? Instant.ofEpochSecond(seconds).toString()
+                : "";
+        return Times.beyond(text) == 0 ? null : text;
     }
 
     /** Turns counts of the type's unit into nanoseconds, in place. */

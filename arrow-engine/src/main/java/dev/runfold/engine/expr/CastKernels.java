@@ -1,5 +1,6 @@
 package dev.runfold.engine.expr;
 
+import com.google.common.primitives.Longs;
 import dev.runfold.engine.catalog.Durations;
 import dev.runfold.error.RunfoldException;
 import dev.runfold.memory.ColumnVector;
@@ -116,8 +117,14 @@ final class CastKernels {
                 : Double.doubleToRawLongBits(((Long) element).doubleValue());
     }
 
-    /** Half away from zero, as a decimal literal is rounded. */
+    /** Half away from zero, as a decimal literal is rounded. It also reads {@code 0xff}. */
     private static long roundText(String text) {
+        Long hexadecimal = text.regionMatches(true, 0, "0x", 0, 2) && !text.contains("-")
+                ? Longs.tryParse(text.substring(2), 16)
+                : null;
+        if (hexadecimal != null) {
+            return hexadecimal;
+        }
         Double near = text.length() > LONGEST_DECIMAL || INTEGER.matcher(text).matches() ? null : FloatText.parse(text);
         if (near == null || !Double.isFinite(near)) {
             return parseInteger(text);

@@ -39,7 +39,7 @@ public final class Fallibility {
         boolean widens =
                 call.op() == Op.CAST && call.args().get(0).type() == DataType.INT && call.type() != DataType.TIMESTAMP;
         boolean neverFails = call.op() instanceof StrictFunction function
-                ? function.neverFails()
+                ? function.neverFails(call)
                 : SAFE_OPS.contains((Op) call.op());
         boolean floatArithmetic = call.type() == DataType.FLOAT && ARITHMETIC.contains(call.op());
         return !(neverFails || plainPattern || widens || floatArithmetic)

@@ -7,6 +7,6 @@ public non-sealed interface StrictFunction extends Callee {
     /** The loop for one evaluator of the call, which has evaluated {@code args} whenever it runs the loop. */
     Kernel kernel(Expr.Call call, Node[] args, Account account);
 
-    /** Whether no argument makes it raise an error, so that it may run on rows that turn out not to be needed. */
-    boolean neverFails();
+    /** Whether no row makes the call raise an error, so that it may run on rows that turn out not to be needed. */
+    boolean neverFails(Expr.Call call);
 }

@@ -46,6 +46,9 @@ final class Terms {
         if (dice.percent(25)) {
             return branch(type, depth - 1);
         }
+        if (dice.percent(Integer.getInteger("differential.functions", 25))) {
+            return new Functions(dice, source, this, depth - 1).of(type);
+        }
         return switch (type) {
             case INT -> integer(depth - 1);
             case FLOAT -> real(depth - 1);
@@ -93,7 +96,7 @@ final class Terms {
         };
     }
 
-    private Term small(int depth) {
+    Term small(int depth) {
         return call(INT, "(%s %% " + dice.oneOf(2, 7, 100) + ")", of(INT, depth))
                 .withWild(false);
     }

@@ -38,7 +38,7 @@ public interface Arguments {
     /** A constant duration: INT nanoseconds, or its text where that may be in weeks or months. */
     Expr bucketWidth(int index);
 
-    /** A constant TIMESTAMP, or a STRING that may name a zone. */
+    /** A constant TIMESTAMP, or a STRING that may name a zone. An interval stands for the origin that far after 1970. */
     Expr originOrZone(int index);
 
     /** The arguments from {@code first} on, converted to the one type that suits them all. */

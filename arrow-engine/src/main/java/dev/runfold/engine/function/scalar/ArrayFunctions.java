@@ -6,6 +6,7 @@ import static dev.runfold.memory.DataType.STRING;
 import static dev.runfold.memory.DataType.STRING_ARRAY;
 
 import dev.runfold.engine.expr.Expr;
+import dev.runfold.engine.expr.Failures;
 import dev.runfold.engine.expr.Kernel;
 import dev.runfold.engine.expr.Node;
 import dev.runfold.engine.expr.Op;
@@ -16,8 +17,10 @@ import dev.runfold.memory.Account;
 import dev.runfold.memory.ArrayValues;
 import dev.runfold.memory.ColumnVector;
 import dev.runfold.memory.DataType;
+import java.math.BigInteger;
 import java.util.List;
 import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 
 /** The functions of arrays. Subscripts and CONTAINS take text too. */
 public final class ArrayFunctions {
@@ -115,7 +118,11 @@ public final class ArrayFunctions {
                         ColumnVector parts = new ColumnVector(STRING, account);
                         return (row, out) -> split(args[0], args[1], row, parts, out);
                     }),
-            new Join());
+            new Join(),
+            extreme("list_min", "The least element.", -1),
+            extreme("list_max", "The greatest element.", 1),
+            total("list_sum", "The sum of the elements.", false),
+            total("list_avg", "The mean of the elements.", true));
 
     /** Adds to {@code result} what it makes of the elements of the row's first argument. */
     private interface Rearrangement {
@@ -158,12 +165,7 @@ public final class ArrayFunctions {
         ColumnVector elements = elementsOf(args[0], account);
         return (row, out) -> {
             args[0].spread(row, elements);
-            long place = end(args[1].word(row), elements.size());
-            if (place < 1 || place > elements.size()) {
-                return Kernel.nullAt(row, out);
-            }
-            out.set(row, elements, (int) place - 1);
-            return out.word(row);
+            return element(elements, end(args[1].word(row), elements.size()) - 1, row, out);
         };
     }
 
@@ -203,6 +205,63 @@ public final class ArrayFunctions {
             }
         }
         return 0;
+    }
+
+    private static ScalarFunction extreme(String name, String description, int direction) {
+        return new SimpleFunction(
+                Signature.of(name, description, ARRAY),
+                arguments -> arguments.get(0).type().element(),
+                true,
+                (args, account) -> {
+                    ColumnVector elements = elementsOf(args[0], account);
+                    return (row, out) -> {
+                        args[0].spread(row, elements);
+                        int best = 0;
+                        for (int at = 1; at < elements.size(); at++) {
+                            best = direction * elements.compare(at, elements, best) > 0 ? at : best;
+                        }
+                        return element(elements, best, row, out);
+                    };
+                });
+    }
+
+    private static ScalarFunction total(String name, String description, boolean mean) {
+        Parameter numbers = Parameter.of("array", DataType.FLOAT_ARRAY, DataType.INT_ARRAY);
+        return new SimpleFunction(
+                Signature.of(name, description, numbers),
+                arguments -> mean ? DataType.FLOAT : arguments.get(0).type().element(),
+                false,
+                (args, account) -> {
+                    ColumnVector elements = elementsOf(args[0], account);
+                    return (row, out) -> {
+                        args[0].spread(row, elements);
+                        LongStream words = IntStream.range(0, elements.size()).mapToLong(elements::word);
+                        if (elements.size() == 0) {
+                            return Kernel.nullAt(row, out);
+                        } else if (out.type() == INT) {
+                            BigInteger sum =
+                                    words.mapToObj(BigInteger::valueOf).reduce(BigInteger.ZERO, BigInteger::add);
+                            if (sum.bitLength() >= Long.SIZE) {
+                                throw Failures.overflow("the sum " + sum);
+                            }
+                            return sum.longValue();
+                        }
+                        double sum = (elements.type() == INT
+                                        ? words.asDoubleStream()
+                                        : words.mapToDouble(Double::longBitsToDouble))
+                                .sum();
+                        return MathFunctions.bits(mean ? sum / elements.size() : sum);
+                    };
+                });
+    }
+
+    /** The element at an index as a row's result, which is null if there is none. */
+    private static long element(ColumnVector elements, long index, int row, ColumnVector out) {
+        if (index < 0 || index >= elements.size()) {
+            return Kernel.nullAt(row, out);
+        }
+        out.set(row, elements, (int) index);
+        return out.word(row);
     }
 
     private static ScalarFunction sorting(String names, String description, int direction, boolean distinct) {

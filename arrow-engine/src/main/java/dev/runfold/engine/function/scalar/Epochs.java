@@ -10,11 +10,14 @@ import dev.runfold.engine.expr.FloatText;
 import dev.runfold.engine.expr.Times;
 import dev.runfold.engine.function.Parameter;
 import dev.runfold.engine.function.Signature;
+import dev.runfold.memory.DataType;
 import java.math.RoundingMode;
 import java.util.List;
 
 /** Times as counts since the start of 1970, and back. */
 final class Epochs {
+    private static final double JULIAN_DAY_OF_1970 = 2_440_588;
+
     static final List<ScalarFunction> ALL = List.of(
             SimpleFunction.failing(
                     Signature.of(
@@ -33,6 +36,14 @@ final class Epochs {
                     (args, account) -> args[0].type() == INT
                             ? (row, out) -> fromCount(args[0].word(row), "millisecond")
                             : (row, out) -> LongMath.divide(args[0].word(row), 1_000_000, RoundingMode.HALF_UP)),
+            new SimpleFunction(
+                    Signature.of(
+                            "julian",
+                            "The Julian day, counted from midnight, with the fraction of the day.",
+                            Parameter.of("time", TIMESTAMP)),
+                    DataType.FLOAT,
+                    args -> (row, out) ->
+                            MathFunctions.bits(JULIAN_DAY_OF_1970 + (double) args[0].word(row) / Times.DAY)),
             count("epoch_us", "microsecond"),
             count("epoch_ns", "nanosecond"),
             time("make_timestamp_ms", "millisecond"),

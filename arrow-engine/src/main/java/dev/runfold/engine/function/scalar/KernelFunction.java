@@ -29,7 +29,7 @@ public abstract class KernelFunction implements ScalarFunction, StrictFunction {
     }
 
     @Override
-    public boolean neverFails() {
+    public boolean neverFails(Expr.Call call) {
         return false;
     }
 

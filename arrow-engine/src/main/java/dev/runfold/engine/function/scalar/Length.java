@@ -34,7 +34,7 @@ final class Length extends KernelFunction {
     }
 
     @Override
-    public boolean neverFails() {
+    public boolean neverFails(Expr.Call call) {
         return true;
     }
 

@@ -54,6 +54,10 @@ final class MathFunctions {
                             args.length == 1
                                     ? StrictMath.log10(args[0].real(row))
                                     : StrictMath.log10(args[1].real(row)) / StrictMath.log10(args[0].real(row)))),
+            ofFloat(
+                    "even",
+                    "The next even number away from zero.",
+                    x -> (row, out) -> bits(Math.copySign(2 * Math.ceil(Math.abs(x.real(row)) / 2), x.real(row)))),
             ofFloat("cbrt", "The cube root.", x -> (row, out) -> bits(StrictMath.cbrt(x.real(row)))),
             new SimpleFunction(
                     Signature.of(

@@ -109,6 +109,12 @@ final class RegexFunctions extends KernelFunction {
         return call;
     }
 
+    /** Binding has tried a pattern that is written out. So a test of a tag can pick series before any row is read. */
+    @Override
+    public boolean neverFails(Expr.Call call) {
+        return type == BOOL && call.args().stream().skip(1).allMatch(Expr.Literal.class::isInstance);
+    }
+
     @Override
     DataType resultType(List<Expr> arguments) {
         return type;

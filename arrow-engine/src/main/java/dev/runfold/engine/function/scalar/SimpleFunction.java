@@ -43,7 +43,7 @@ final class SimpleFunction extends KernelFunction {
     }
 
     @Override
-    public boolean neverFails() {
+    public boolean neverFails(Expr.Call call) {
         return neverFails;
     }
 

@@ -10,6 +10,7 @@ import dev.runfold.engine.function.Parameter;
 import dev.runfold.engine.function.Signature;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
+import dev.runfold.memory.DataType;
 import java.util.List;
 
 /** The clock and the buckets. They stand for special forms, since planning must recognise them. */
@@ -20,6 +21,7 @@ public final class TimeShorthands {
     private static final Parameter WIDTH = Parameter.of("width", STRING);
     private static final Parameter ORIGIN =
             Parameter.of("origin_or_zone", TIMESTAMP, STRING).optional();
+    private static final Parameter LENGTH = Parameter.of("interval", DataType.INTERVAL);
     private static final Parameter UNIT = Parameter.of("unit", STRING);
     private static final Parameter ZONE = Parameter.of("zone", STRING).optional();
     private static final Expr DATE_UNIT = new Expr.Literal(STRING, "day");
@@ -30,6 +32,9 @@ public final class TimeShorthands {
             new Shorthand(
                     Signature.of("now current_timestamp get_current_timestamp", "The time at which the query began."),
                     arguments -> NOW),
+            new Shorthand(
+                    Signature.of("ago", "The same as `now() - interval`.", LENGTH),
+                    arguments -> Shorthand.call(Op.SUBTRACT, TIMESTAMP, NOW, arguments.get(0, LENGTH))),
             new Shorthand(
                     Signature.of("current_date today", "The start of this day in UTC."), arguments -> startOfDay(NOW)),
             new Shorthand(

@@ -2,6 +2,7 @@ package dev.runfold.engine.sql.analyze;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.Iterables;
 import com.google.common.collect.Lists;
 import dev.runfold.engine.catalog.Column;
 import dev.runfold.engine.expr.Expr;
@@ -16,6 +17,7 @@ import dev.runfold.engine.function.aggregate.AggregateFunctions;
 import dev.runfold.engine.function.aggregate.OrderUse;
 import dev.runfold.engine.sql.ast.Operator;
 import dev.runfold.engine.sql.ast.Order;
+import dev.runfold.engine.sql.ast.Position;
 import dev.runfold.engine.sql.ast.Term;
 import dev.runfold.engine.sql.parse.FunctionNames;
 import dev.runfold.error.ErrorCode;
@@ -27,6 +29,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
@@ -37,6 +40,9 @@ public final class Aggregates {
     /** BanyanDB has no least or greatest text or truth value, and adds up only numbers. */
     private static final Map<String, Parameter> BYDBQL_TYPES = Map.of(
             "min", BYDBQL_ORDERED, "max", BYDBQL_ORDERED, "sum", Parameter.number("x"), "avg", Parameter.number("x"));
+
+    /** The place of the argument with which each of these lists so many values. */
+    private static final Map<String, Integer> TOP_N = Map.of("min", 1, "max", 1, "arg_min", 2, "arg_max", 2);
 
     private Aggregates() {}
 
@@ -89,9 +95,19 @@ public final class Aggregates {
         return call.distinct() ? kept.distinct() : kept;
     }
 
-    /** A call with a list of quantiles, as an array of calls with one each; null for any other. */
-    static @Nullable Term asArrayOfCalls(Term.Call call) {
+    /**
+     * A call that gives an array of answers, in terms of other calls: a list of quantiles, or the n least or greatest. Null for any other.
+     *
+     * @param place makes each new call a term, with the OVER of the old one if it had any
+     */
+    static @Nullable Term asArrayOfCalls(Term.Call call, Function<Term.Call, Term> place) {
         int last = call.args().size() - 1;
+        String name = requireNonNull(AggregateFunctions.find(call.function()))
+                .signature()
+                .name();
+        if (last == TOP_N.getOrDefault(name, Integer.MAX_VALUE) && call.order().isEmpty()) {
+            return topN(call, name.endsWith("max"), place);
+        }
         if (last < 0
                 || requireNonNull(AggregateFunctions.find(call.function())).orderUse() != OrderUse.WITHIN_GROUP
                 || (last == 0 && call.order().isEmpty())
@@ -104,7 +120,8 @@ public final class Aggregates {
         for (Term fraction : list.args()) {
             List<Term> args = new ArrayList<>(call.args());
             args.set(last, fraction);
-            calls.add(new Term.Call(call.at(), call.function(), args, call.distinct(), call.order(), call.filter()));
+            calls.add(place.apply(
+                    new Term.Call(call.at(), call.function(), args, call.distinct(), call.order(), call.filter())));
         }
         return Term.Operation.of(
                 call.at(),
@@ -112,6 +129,28 @@ public final class Aggregates {
                 Term.Operation.of(call.at(), Operator.IS_NULL, calls.get(0)),
                 new Term.Literal(call.at(), null),
                 new Term.Operation(call.at(), Operator.ARRAY, calls));
+    }
+
+    private static Term topN(Term.Call call, boolean greatest, Function<Term.Call, Term> place) {
+        Position at = call.at();
+        Term by = call.args().get(call.args().size() - 2);
+        Term count = Iterables.getLast(call.args());
+        if (!(count instanceof Term.Literal literal && literal.value() instanceof Long n && n > 0)) {
+            throw refusal(call, "takes as its last argument how many values to list, such as 3");
+        }
+        List<Term> kept = new ArrayList<>();
+        for (Term value : List.of(call.args().get(0), by)) {
+            kept.add(Term.Operation.of(at, Operator.NOT, Term.Operation.of(at, Operator.IS_NULL, value)));
+        }
+        Optional.ofNullable(call.filter()).ifPresent(filter -> kept.add(0, filter));
+        Term.Call all = new Term.Call(
+                at,
+                "array_agg",
+                call.args().subList(0, 1),
+                call.distinct(),
+                List.of(new Order(by, greatest, false)),
+                new Term.Operation(at, Operator.AND, kept));
+        return Term.Call.of(at, "array_slice", place.apply(all), new Term.Literal(at, 1L), count);
     }
 
     /** Turns {@code PERCENTILE_CONT(q) WITHIN GROUP (ORDER BY x)} into {@code PERCENTILE_CONT(x, q)}. */
@@ -160,7 +199,10 @@ public final class Aggregates {
                 arguments.add(args.constant(index, parameter));
             } else {
                 Expr value = argument(args.name(), args.term(index), parameter, binder);
-                arguments.add(signature.name().equals("string_agg") ? Conversions.text(value, binder) : value);
+                arguments.add(
+                        signature.name().equals("string_agg")
+                                ? Conversions.text(new Operand(args.term(index), value), binder)
+                                : value);
             }
         }
         return List.copyOf(arguments);

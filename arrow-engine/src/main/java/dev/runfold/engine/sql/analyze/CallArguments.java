@@ -92,12 +92,12 @@ final class CallArguments implements Arguments {
 
     @Override
     public Expr text(int index) {
-        return Conversions.text(binder.settle(operand(index), DataType.STRING), binder);
+        return Conversions.text(operand(index), binder);
     }
 
     @Override
     public boolean isLocal(int index) {
-        return binder.timeKinds().isLocal(operand(index));
+        return binder.timeKinds().of(operand(index)) != TimeKinds.Kind.INSTANT;
     }
 
     @Override
@@ -133,6 +133,17 @@ final class CallArguments implements Arguments {
     @Override
     public Expr originOrZone(int index) {
         Term written = term(index);
+        if (Intervals.isInterval(written)) {
+            // An offset moves the origin. Weeks and months have origins of their own.
+            if (bucketWidth(0).type() == DataType.STRING) {
+                throw written.at()
+                        .error(
+                                ErrorCode.INVALID_STATEMENT,
+                                "buckets of weeks or months take an origin or a zone, and no offset");
+            }
+            Expr offset = binder.constant(written, DataType.INTERVAL, place(index));
+            return Exprs.call(Op.ADD, DataType.TIMESTAMP, new Expr.Literal(DataType.TIMESTAMP, 0L), offset);
+        }
         boolean mayBeZone = written instanceof Term.Literal literal
                 ? literal.value() instanceof String text && !Times.startsWithYear(text)
                 : binder.bind(written).type() == DataType.STRING;

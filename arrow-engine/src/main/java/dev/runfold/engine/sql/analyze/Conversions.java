@@ -54,17 +54,18 @@ final class Conversions {
     }
 
     /** Any value as text. A date shows no time of day, a local time no zone, and a DECIMAL all its digits. */
-    static Expr text(Expr value, TermBinder binder) {
+    static Expr text(Operand operand, TermBinder binder) {
+        Expr value = binder.settle(operand, STRING);
         Long scale = Round.scaleOf(value);
         if (scale != null) {
             return Formats.PRINTF.call(Exprs.string("%." + scale + "f"), value);
-        } else if (value.type() != TIMESTAMP) {
+        } else if (value.type() != TIMESTAMP || binder.scope().isBydbql()) {
             return Exprs.cast(value, STRING);
         }
-        return switch (binder.timeKinds().of(value)) {
+        return switch (binder.timeKinds().of(operand)) {
             case DATE -> TimeTexts.STRFTIME.call(value, Exprs.string("%Y-%m-%d"));
             case LOCAL -> TimeTexts.LOCAL_TEXT.call(value);
-            case INSTANT -> Exprs.cast(value, STRING);
+            case INSTANT -> Exprs.call(Op.CONCAT, STRING, TimeTexts.LOCAL_TEXT.call(value), Exprs.string("+00"));
         };
     }
 
@@ -96,11 +97,11 @@ final class Conversions {
         if (whole != null) {
             return Exprs.integer(whole);
         }
-        boolean hasFraction = type == INT
+        boolean needsRounding = type == INT
                 && operand.term() instanceof Term.Literal literal
                 && literal.value() instanceof String text
-                && text.contains(".");
-        Expr value = binder.settle(operand, cast.tries() || hasFraction ? STRING : type);
+                && text.matches("(?is).*[.ex].*");
+        Expr value = binder.settle(operand, cast.tries() || needsRounding ? STRING : type);
         if (!Casts.isPossible(value.type(), type)) {
             String hint = value.type() == TIMESTAMP || value.type() == INTERVAL
                     ? "; EXTRACT(epoch FROM ...) gives seconds"
@@ -115,7 +116,7 @@ final class Conversions {
         } else if (value.type() == type) {
             return value;
         } else if (type == STRING && value.type() != DataType.BINARY) {
-            return text(value, binder);
+            return text(new Operand(operand.term(), value), binder);
         }
         Op op = cast.tries() ? Op.TRY_CAST : Op.CAST;
         return value.type() == STRING && type == INT

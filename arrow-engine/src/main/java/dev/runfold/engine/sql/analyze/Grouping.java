@@ -182,7 +182,7 @@ public final class Grouping {
     /** Replaces keys and aggregates by slots, and any other column by what {@code ungrouped} makes of it. */
     public Term lift(Term written, Function<Term.Name, Term> ungrouped) {
         if (written instanceof Term.Call call && Aggregates.isCall(call)) {
-            Term list = Aggregates.asArrayOfCalls(call);
+            Term list = Aggregates.asArrayOfCalls(call, each -> each);
             return list == null ? aggregate(call) : lift(list, ungrouped);
         } else if (written instanceof Term.Call call && GroupingSets.isCall(call)) {
             return missingKeys(call);

@@ -112,6 +112,14 @@ final class Intervals {
                 .call(interval, number);
     }
 
+    /** The distance of a RANGE from a time or interval, as INT nanoseconds. From a date it may be a number of days. */
+    static Expr distance(Term distance, Expr from, TermBinder binder) {
+        Operand written = binder.operand(distance);
+        boolean days = written.type() == INT && binder.timeKinds().isDate(from);
+        return nanoseconds(
+                days ? IntervalFunctions.MULTIPLY.call(DAY, binder.settle(written, INT)) : value(written, binder));
+    }
+
     /** An interval without months, as an INT. */
     static Expr nanoseconds(Term interval, TermBinder binder) {
         return nanoseconds(value(binder.operand(interval), binder));
@@ -190,9 +198,7 @@ final class Intervals {
                 ? time instanceof Expr.Literal literal
                         && literal.value() instanceof Long nanos
                         && nanos % Times.DAY == 0
-                : binder.timeKinds().isDate(time)
-                        && !(operand.term() instanceof Term.Cast cast
-                                && !cast.type().equals("date"));
+                : binder.timeKinds().of(operand) == TimeKinds.Kind.DATE;
     }
 
     /** An operand as an INTERVAL. Text is read as one. */

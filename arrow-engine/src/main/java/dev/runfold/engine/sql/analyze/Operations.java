@@ -115,7 +115,7 @@ final class Operations {
         return new Expr.Call(
                 Op.CONCAT,
                 operands.stream()
-                        .map(operand -> Conversions.text(binder.settle(operand, DataType.STRING), binder))
+                        .map(operand -> Conversions.text(operand, binder))
                         .toList(),
                 DataType.STRING);
     }

@@ -70,14 +70,16 @@ final class TimeKinds {
     }
 
     /** A cast to TIMESTAMP leaves nothing in an expression, so it counts only where it is the operand itself. */
-    boolean isLocal(Operand time) {
+    Kind of(Operand time) {
         if (time.term() instanceof Term.Cast cast) {
-            return !cast.type().equals("timestamptz");
+            return cast.type().equals("date")
+                    ? Kind.DATE
+                    : cast.type().equals("timestamptz") ? Kind.INSTANT : Kind.LOCAL;
         }
-        return time.bound() != null && of(time.bound()) != Kind.INSTANT;
+        return time.bound() == null ? Kind.INSTANT : of(time.bound());
     }
 
-    Kind of(Expr time) {
+    private Kind of(Expr time) {
         return new Search().from(time);
     }
 

@@ -115,7 +115,9 @@ final class WindowCalls {
                             "RANGE with a distance needs one ORDER BY key, which is a number or a time");
         }
         String place = "the distance before " + written.edge();
-        Expr offset = !type.isNumeric() ? Intervals.nanoseconds(term, binder) : binder.bind(term, type, place);
+        Expr offset = !type.isNumeric()
+                ? Intervals.distance(term, order.get(0).expr(), binder)
+                : binder.bind(term, type, place);
         if (!Exprs.isConstant(offset)) {
             throw term.at()
                     .error(ErrorCode.INVALID_STATEMENT, place + " must be a constant, not " + TermBinder.shown(term));

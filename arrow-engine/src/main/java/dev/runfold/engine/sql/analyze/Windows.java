@@ -82,6 +82,12 @@ public final class Windows {
             return occurIn(term) ? term.mapArgs(arg -> lift(arg, binder)) : term;
         }
         WindowClause window = over.window();
+        Term list = Aggregates.isCall(over.call())
+                ? Aggregates.asArrayOfCalls(over.call(), each -> new Term.Over(each, over.ignoresNulls(), window))
+                : null;
+        if (list != null) {
+            return lift(list, binder);
+        }
         Limits.checkColumns(window.partition().size() + window.order().size(), term.at());
         List<Expr> partition = window.partition().stream()
                 .map(key -> Grouping.key(key, binder))

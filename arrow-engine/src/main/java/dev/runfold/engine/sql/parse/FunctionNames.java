@@ -13,6 +13,7 @@ import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.regex.Pattern;
 
 /** Refuses a name that no function has, and lists names for such messages. */
@@ -20,6 +21,21 @@ public final class FunctionNames {
     /** The nearest name would give another number: a mean is no median. */
     private static final Pattern OTHER_STATISTICS =
             Pattern.compile("^(median|mode$|std|var|approx|uniq)|percentile|quantile");
+
+    private static final String NO_LAMBDAS = "UNNEST gives an array's elements as rows";
+
+    /** What to write in place of some of DuckDB's functions. */
+    private static final Map<String, String> ALTERNATIVES = Map.of(
+            "age", "an interval has no months, so subtract the times, or use DATE_SUB('month', start, end)",
+            "to_months", "write INTERVAL (n) MONTH",
+            "to_years", "write INTERVAL (n) YEAR",
+            "make_time", "write TIME '09:30', which is the interval since midnight",
+            "histogram", "there are no maps, so GROUP BY the value and COUNT(*)",
+            "random", "for a sample, ORDER BY MD5(time::STRING) with a LIMIT",
+            "typeof", "DESCRIBE gives the types of a measure's columns",
+            "list_transform", NO_LAMBDAS,
+            "list_filter", NO_LAMBDAS,
+            "list_aggregate", NO_LAMBDAS);
 
     private FunctionNames() {}
 
@@ -39,13 +55,15 @@ public final class FunctionNames {
         return at.error(
                 ErrorCode.UNKNOWN_NAME,
                 "there is no function " + Limits.brief(name)
-                        + (OTHER_STATISTICS.matcher(name).find()
-                                ? "; the aggregates are " + aggregates()
-                                : Lookup.suggestion(
-                                        name,
-                                        Sets.union(
-                                                Sets.union(ScalarFunctions.names(), AggregateFunctions.names()),
-                                                WindowFunctions.names()))));
+                        + (ALTERNATIVES.containsKey(name)
+                                ? "; " + ALTERNATIVES.get(name)
+                                : OTHER_STATISTICS.matcher(name).find()
+                                        ? "; the aggregates are " + aggregates()
+                                        : Lookup.suggestion(
+                                                name,
+                                                Sets.union(
+                                                        Sets.union(ScalarFunctions.names(), AggregateFunctions.names()),
+                                                        WindowFunctions.names()))));
     }
 
     private static String aggregates() {
