@@ -106,7 +106,7 @@ public final class PartitionedGrouping implements AutoCloseable {
             members.forEach(this::addDistinctMembers);
             startMergers(groups, layout, types);
         }
-        return nextMerged();
+        return SideBySide.nextInTurn(mergers);
     }
 
     /** Stops the workers, and frees the memory and the spill files. Safe to repeat. */
@@ -165,7 +165,7 @@ public final class PartitionedGrouping implements AutoCloseable {
             KeyTable keys = new KeyTable(shape.types().subList(0, keyCount), scratch);
             CellStates states = CellStates.forMerging(shape.states(), scratch);
             SetAccumulator set = Objects.requireNonNull(states.sets().get(state));
-            for (Batch rows = nextMerged(); rows != null; rows = nextMerged()) {
+            for (Batch rows = SideBySide.nextInTurn(mergers); rows != null; rows = SideBySide.nextInTurn(mergers)) {
                 cells = account.grow(cells, rows.rows());
                 keys.internAll(rows.columns(), 0, rows.rows(), cells);
                 states.resize(keys.size());
@@ -203,19 +203,5 @@ public final class PartitionedGrouping implements AutoCloseable {
                                     partitions.shape(), some, layout, each, context, threads > 1 ? own : checkpoint))
                     .start());
         }
-    }
-
-    /** A frame from each merger in turn, which keeps them all working. */
-    private @Nullable Batch nextMerged() {
-        while (!mergers.isEmpty()) {
-            Batch rows = mergers.element().next();
-            Pump merger = mergers.remove();
-            if (rows != null) {
-                mergers.add(merger);
-                return rows;
-            }
-            merger.close();
-        }
-        return null;
     }
 }

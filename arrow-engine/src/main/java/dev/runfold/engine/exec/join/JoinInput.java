@@ -23,12 +23,14 @@ final class JoinInput implements AutoCloseable {
     private final List<DataType> types;
     private final int keyCount;
     private final RowStream source;
+    private final long share;
     private final QueryContext context;
     private final Account account;
     private final Batch held;
     private boolean ended;
 
-    JoinInput(HashJoin join, boolean left, RowStream source, QueryContext context) {
+    JoinInput(HashJoin join, boolean left, RowStream source, long share, QueryContext context) {
+        this.share = share;
         this.left = left;
         this.source = source;
         this.context = context;
@@ -82,11 +84,11 @@ final class JoinInput implements AutoCloseable {
             table += held.column(key).dataSize();
         }
         // The estimate is for keys that are all different, just after the table has grown.
-        long share = context.operatorShare() * 3 / 2;
+        long room = share * 3 / 2;
         long bytes = account.charged() + table;
-        boolean crowded = bytes > share / 16
+        boolean crowded = bytes > room / 16
                 && context.budget().available() < bytes + context.budget().capacity() / 8;
-        return (held.rows() >= FEWEST_ROWS || held.dataBytes() >= Batch.FULL_BYTES) && (bytes > share || crowded);
+        return (held.rows() >= FEWEST_ROWS || held.dataBytes() >= Batch.FULL_BYTES) && (bytes > room || crowded);
     }
 
     /** All its rows, the held ones first. It closes once those have been read. */

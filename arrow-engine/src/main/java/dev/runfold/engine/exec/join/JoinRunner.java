@@ -1,9 +1,11 @@
 package dev.runfold.engine.exec.join;
 
+import com.google.common.primitives.Ints;
 import dev.runfold.engine.exec.Profile;
 import dev.runfold.engine.exec.QueryContext;
 import dev.runfold.engine.exec.RowStream;
 import dev.runfold.engine.exec.exchange.GroupPartitions;
+import dev.runfold.engine.exec.exchange.SideBySide;
 import dev.runfold.engine.exec.sort.SortBuffer;
 import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.expr.Op;
@@ -24,7 +26,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Runs a {@link HashJoin}. If neither side fits in memory, both are partitioned by a hash of the keys, and each pair of partitions
- * is joined for itself. One that hashing does not shrink, because a key is very frequent, is held a piece at a time.
+ * is joined for itself, on all cores. One that hashing does not shrink, because a key is very frequent, is held a piece at a time.
  */
 public final class JoinRunner {
     /** A side that ends within so many rows is held without a look at the other. */
@@ -33,12 +35,20 @@ public final class JoinRunner {
     /** The other side is held instead if it is so many times smaller. */
     private static final int SWAP_RATIO = 4;
 
-    private static final int MOST_PARTITIONS = 64;
+    private static final int MOST_PARTITIONS = 128;
+    /** Less memory than this for each thread would only make it split its partitions again. */
+    private static final long LEAST_THREAD_BYTES = 16 << 20;
 
     private final HashJoin join;
+    private final long share;
     private final QueryContext context;
 
     public JoinRunner(HashJoin join, QueryContext context) {
+        this(join, context.operatorShare(), context);
+    }
+
+    private JoinRunner(HashJoin join, long share, QueryContext context) {
+        this.share = share;
         this.join = join;
         this.context = context;
     }
@@ -49,7 +59,7 @@ public final class JoinRunner {
      * @param second starts the other side, given all rows of the first if they are few, and else null
      */
     public RowStream start(RowStream first, Function<@Nullable Batch, RowStream> second) {
-        JoinInput build = new JoinInput(join, join.buildsLeft(), first, context);
+        JoinInput build = new JoinInput(join, join.buildsLeft(), first, share, context);
         build.fill(join.asOf() == null ? SMALL_ROWS : Integer.MAX_VALUE);
         if (build.hasEnded()) {
             boolean nothing = build.held().rows() == 0 && !join.keeps(!build.isLeft());
@@ -57,7 +67,7 @@ public final class JoinRunner {
                     ? RowStream.EMPTY
                     : probe(build, second.apply(build.held().rows() < SMALL_ROWS ? build.held() : null), null);
         }
-        JoinInput other = new JoinInput(join, !build.isLeft(), second.apply(null), context);
+        JoinInput other = new JoinInput(join, !build.isLeft(), second.apply(null), share, context);
         while (!build.hasEnded() && !other.hasEnded()) {
             if (join.asOf() == null && other.held().rows() < build.held().rows() / SWAP_RATIO && !other.isFull()) {
                 other.fetch();
@@ -75,7 +85,7 @@ public final class JoinRunner {
     }
 
     private RowStream partitioned(JoinInput first, JoinInput second, int level) {
-        long bytes = context.operatorShare() / 2;
+        long bytes = share / 2;
         int count = Math.min(
                 MOST_PARTITIONS,
                 GroupPartitions.count(
@@ -84,8 +94,23 @@ public final class JoinRunner {
         Partitions other = partition(second, level, bytes, count);
         Partitions left = first.isLeft() ? one : other;
         Partitions right = first.isLeft() ? other : one;
-        PrimitiveIterator.OfInt partitions = IntStream.range(0, count).iterator();
-        return RowStream.chain(() -> partitions.hasNext() ? pair(left, right, partitions.nextInt(), level + 1) : null)
+        int threads = level > 0
+                ? 1
+                : Ints.constrainToRange(
+                        Ints.saturatedCast(share / LEAST_THREAD_BYTES),
+                        1,
+                        context.tuning().threads());
+        JoinRunner each = new JoinRunner(join, share / threads, context);
+        List<RowStream> streams = IntStream.range(0, threads)
+                .mapToObj(thread -> {
+                    PrimitiveIterator.OfInt own = IntStream.range(0, count)
+                            .filter(partition -> partition % threads == thread)
+                            .iterator();
+                    return RowStream.chain(
+                            () -> own.hasNext() ? each.pair(left, right, own.nextInt(), level + 1) : null);
+                })
+                .toList();
+        return (threads == 1 ? streams.get(0) : new SideBySide(streams, join.types(), JoinInput.CONSUMER, context))
                 .then(() -> {
                     left.file().close();
                     right.file().close();
@@ -126,7 +151,7 @@ public final class JoinRunner {
         Account account = context.budget().account(JoinInput.CONSUMER);
         SpillFile.Stream probing = other.streams().get(partition);
         JoinInput build = new JoinInput(
-                join, holdsLeft, RowStream.of(held.streams().get(partition), held.types(), account), context);
+                join, holdsLeft, RowStream.of(held.streams().get(partition), held.types(), account), share, context);
         build.fill(Integer.MAX_VALUE);
         RowStream result;
         if (build.hasEnded()) {
@@ -134,7 +159,7 @@ public final class JoinRunner {
         } else if (heldRows <= held.rows() / 2) {
             result = partitioned(
                     build,
-                    new JoinInput(join, !holdsLeft, RowStream.of(probing, other.types(), account), context),
+                    new JoinInput(join, !holdsLeft, RowStream.of(probing, other.types(), account), share, context),
                     level);
         } else {
             LongArray matched = new LongArray(account, other.file().rows(partition) / Long.SIZE + 1);
@@ -154,7 +179,7 @@ public final class JoinRunner {
                 if (ended) {
                     return null;
                 }
-                JoinInput piece = new JoinInput(join, holdsLeft, held, context);
+                JoinInput piece = new JoinInput(join, holdsLeft, held, share, context);
                 piece.fill(Integer.MAX_VALUE);
                 ended = piece.hasEnded();
                 RowStream rows = RowStream.of(
@@ -172,7 +197,7 @@ public final class JoinRunner {
                 right.types(),
                 List.of(order),
                 Plan.ALL_ROWS,
-                context.operatorShare() / 2 + 1,
+                share / 2 + 1,
                 JoinInput.CONSUMER,
                 context,
                 context::check);
