@@ -12,36 +12,31 @@ public class Kernels {
     /** Packed values are dealt round-robin to this many 64-bit lanes, so that one shift unpacks a whole vector. */
     public static final int LANES = 8;
 
-    private static final Kernels BEST = loadBest();
+    /** Float sums are kept in this many lanes, with and without vectors, so that both round alike. */
+    static final int SUM_LANES = 4;
+    /** Below this a reduction across lanes costs more than it saves. */
+    static final int SHORTEST_FOLD = 3 * SUM_LANES;
 
+    private static final int POSITIONS_PER_DEMAND = 1 << 13;
+
+    /** Whether these stand in for vector kernels that are not compiled yet. */
+    private final boolean standsIn;
+
+    private int unpacked;
     private long[] window = {};
 
-    Kernels() {}
-
-    /** The Vector API's kernels if they are wanted and the JVM has that module, else the scalar ones. */
-    public static Kernels create(boolean simd) {
-        return simd ? BEST.another() : new Kernels();
+    Kernels(boolean standsIn) {
+        this.standsIn = standsIn;
     }
 
-    private static Kernels loadBest() {
-        try {
-            // Not a look at the boot layer: the runfold command loads the module after the JVM has started.
-            Class.forName("jdk.incubator.vector.LongVector");
-        } catch (ClassNotFoundException e) {
-            return new Kernels();
-        }
-        try {
-            return Class.forName(Kernels.class.getPackageName() + ".SimdKernels")
-                    .asSubclass(Kernels.class)
-                    .getDeclaredConstructor()
-                    .newInstance();
-        } catch (ReflectiveOperationException e) {
-            throw new LinkageError("the vector kernels are missing from this build", e);
-        }
+    /** The Vector API's kernels if they are wanted and {@linkplain WarmUp ready}, else the scalar ones. Both give the same bits. */
+    public static Kernels create(boolean simd) {
+        Kernels vectors = simd ? WarmUp.demand() : null;
+        return vectors == null ? new Kernels(simd) : vectors.another();
     }
 
     Kernels another() {
-        return new Kernels();
+        return new Kernels(false);
     }
 
     /**
@@ -66,6 +61,11 @@ public class Kernels {
      * {@link #LANES} words past the packed ones.
      */
     public void unpack(long[] in, int inAt, int width, long base, int from, int to, long[] out, int outAt) {
+        unpacked += standsIn ? to - from : 0;
+        if (unpacked > POSITIONS_PER_DEMAND) {
+            unpacked = 0;
+            WarmUp.demand();
+        }
         long mask = -1L >>> (Long.SIZE - width);
         for (int position = from; position < to; position++) {
             int bit = position * width;
@@ -152,11 +152,19 @@ public class Kernels {
      * and a rest. Adds to {@code sums} the tops, the rests, the tops' squares, and what the whole squares have besides.
      */
     public void sumSplit(long[] words, int from, int to, double origin, double rounder, double[] sums) {
+        int tail = to - (to - from) % SUM_LANES;
+        sumSplit(words, tail, to, 1, origin, rounder, sums);
+        for (int lane = 0; lane < SUM_LANES; lane++) {
+            sumSplit(words, from + lane, tail, SUM_LANES, origin, rounder, sums);
+        }
+    }
+
+    static void sumSplit(long[] words, int from, int to, int step, double origin, double rounder, double[] sums) {
         double tops = 0;
         double rests = 0;
         double topSquares = 0;
         double restSquares = 0;
-        for (int i = from; i < to; i++) {
+        for (int i = from; i < to; i += step) {
             double value = Double.longBitsToDouble(words[i]) - origin;
             double top = (value + rounder) - rounder;
             tops += top;
@@ -181,6 +189,24 @@ public class Kernels {
 
     /** The order of addition depends on the number of values alone, so equal spans give equal bits. */
     public double sumFloats(long[] words, int from, int to) {
+        if (to - from < SHORTEST_FOLD) {
+            return sumInOrder(words, from, to);
+        }
+        double first = 0;
+        double second = 0;
+        double third = 0;
+        double fourth = 0;
+        int i = from;
+        for (; i <= to - SUM_LANES; i += SUM_LANES) {
+            first += Double.longBitsToDouble(words[i]);
+            second += Double.longBitsToDouble(words[i + 1]);
+            third += Double.longBitsToDouble(words[i + 2]);
+            fourth += Double.longBitsToDouble(words[i + 3]);
+        }
+        return sumInOrder(words, i, to) + first + second + third + fourth;
+    }
+
+    static double sumInOrder(long[] words, int from, int to) {
         double sum = 0;
         for (int i = from; i < to; i++) {
             sum += Double.longBitsToDouble(words[i]);

@@ -17,8 +17,7 @@ final class SimdKernels extends Kernels {
 
     private static final VectorSpecies<Double> FOLD_DOUBLES = FOLD_LONGS.withLanes(double.class);
     private static final int FOLD_STEP = FOLD_LONGS.length();
-    /** Below this a reduction across lanes costs more than it saves. */
-    private static final int SHORTEST_FOLD = 3 * FOLD_STEP;
+
     /** 1.5 * 2^52: adding a small integer to its bits adds that to its value, which converts without AVX-512. */
     private static final double MAGIC = 0x1.8p52;
 
@@ -29,10 +28,14 @@ final class SimdKernels extends Kernels {
 
     private final double[] laneSums = new double[4 * FOLD_STEP];
 
+    SimdKernels() {
+        super(false);
+    }
+
     @Override
     Kernels another() {
         // Without real vectors the API is emulated, and far slower than plain loops.
-        return STEP > 1 ? new SimdKernels() : new Kernels();
+        return STEP > 1 ? new SimdKernels() : new Kernels(false);
     }
 
     @Override
@@ -143,8 +146,10 @@ final class SimdKernels extends Kernels {
 
     @Override
     public double sumFloats(long[] words, int from, int to) {
-        if (to - from < SHORTEST_FOLD) {
+        if (FOLD_STEP != SUM_LANES) {
             return super.sumFloats(words, from, to);
+        } else if (to - from < SHORTEST_FOLD) {
+            return sumInOrder(words, from, to);
         }
         DoubleVector sums = DoubleVector.zero(FOLD_DOUBLES);
         int i = from;
@@ -153,11 +158,17 @@ final class SimdKernels extends Kernels {
         }
         // reduceLanes may add in any order, and so round differently once it is compiled.
         sums.intoArray(laneSums, 0);
-        return addLanes(super.sumFloats(words, i, to), 0);
+        return addLanes(sumInOrder(words, i, to), 0);
     }
 
     @Override
     public void sumSplit(long[] words, int from, int to, double origin, double rounder, double[] sums) {
+        if (FOLD_STEP != SUM_LANES) {
+            super.sumSplit(words, from, to, origin, rounder, sums);
+            return;
+        }
+        DoubleVector origins = DoubleVector.broadcast(FOLD_DOUBLES, origin);
+        DoubleVector rounders = DoubleVector.broadcast(FOLD_DOUBLES, rounder);
         DoubleVector tops = DoubleVector.zero(FOLD_DOUBLES);
         DoubleVector rests = tops;
         DoubleVector topSquares = tops;
@@ -166,8 +177,8 @@ final class SimdKernels extends Kernels {
         for (; i <= to - FOLD_STEP; i += FOLD_STEP) {
             DoubleVector values = LongVector.fromArray(FOLD_LONGS, words, i)
                     .reinterpretAsDoubles()
-                    .sub(origin);
-            DoubleVector top = values.add(rounder).sub(rounder);
+                    .sub(origins);
+            DoubleVector top = values.add(rounders).sub(rounders);
             DoubleVector rest = values.sub(top);
             tops = tops.add(top);
             rests = rests.add(rest);
@@ -178,7 +189,7 @@ final class SimdKernels extends Kernels {
         rests.intoArray(laneSums, FOLD_STEP);
         topSquares.intoArray(laneSums, 2 * FOLD_STEP);
         restSquares.intoArray(laneSums, 3 * FOLD_STEP);
-        super.sumSplit(words, i, to, origin, rounder, sums);
+        sumSplit(words, i, to, 1, origin, rounder, sums);
         for (int nth = 0; nth < sums.length; nth++) {
             sums[nth] = addLanes(sums[nth], nth * FOLD_STEP);
         }

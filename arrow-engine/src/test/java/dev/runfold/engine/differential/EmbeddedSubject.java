@@ -9,6 +9,7 @@ import dev.runfold.engine.access.Session;
 import dev.runfold.engine.catalog.MeasureName;
 import dev.runfold.engine.collect.Lines;
 import dev.runfold.engine.expr.Expr;
+import dev.runfold.engine.kernel.WarmUp;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
@@ -21,6 +22,10 @@ import java.util.function.Function;
 import org.apache.arrow.vector.VectorSchemaRoot;
 
 public final class EmbeddedSubject implements Subject {
+    static {
+        WarmUp.skip();
+    }
+
     private final Settings settings;
     private final Engine engine;
 

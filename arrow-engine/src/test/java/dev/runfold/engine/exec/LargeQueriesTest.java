@@ -60,6 +60,11 @@ class LargeQueriesTest {
                     "SELECT v, i FROM m ORDER BY v DESC",
                     rows,
                     (nth, v, i) -> v == rows - 1 - nth && i * STEP % rows == v);
+            requireRows(
+                    db,
+                    "SELECT QUANTILE_DISC(v, 0.5), QUANTILE_DISC(v, 0.99) FROM m",
+                    1,
+                    (nth, median, high) -> median == rows / 2 - 1 && high == rows / 100 * 99 - 1);
             assertThat(db.engine.spillBytesUsed()).isZero();
         }
     }

@@ -1,7 +1,6 @@
 package dev.runfold.engine.kernel;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.within;
 
 import com.google.common.collect.Range;
 import dev.runfold.memory.Floats;
@@ -12,6 +11,10 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 class KernelsTest {
+    static {
+        WarmUp.skip();
+    }
+
     private final Kernels scalar = Kernels.create(false);
     private final Kernels simd = Kernels.create(true);
     private final Random random = new Random(3);
@@ -84,14 +87,12 @@ class KernelsTest {
                 scalar.divideToFloats(expected, from, to, 1000);
                 simd.divideToFloats(found, from, to, 1000);
                 assertThat(Arrays.copyOf(found, to)).isEqualTo(Arrays.copyOf(expected, to));
-                assertThat(simd.sumFloats(found, from, to)).isCloseTo(scalar.sumFloats(found, from, to), within(1.0));
+                assertThat(simd.sumFloats(found, from, to)).isEqualTo(scalar.sumFloats(found, from, to));
                 double[] plain = new double[4];
                 double[] inLanes = new double[4];
                 scalar.sumSplit(found, from, to, 0, 0x1.8p74, plain);
                 simd.sumSplit(found, from, to, 0, 0x1.8p74, inLanes);
-                assertThat(new double[] {inLanes[0], inLanes[2]}).containsExactly(plain[0], plain[2]);
-                assertThat(inLanes[1]).isCloseTo(plain[1], within(1e-3));
-                assertThat(inLanes[3]).isCloseTo(plain[3], within(1e10));
+                assertThat(inLanes).containsExactly(plain);
                 scalar.ramp(expected, from, to, Long.MAX_VALUE - 9, ints[0]);
                 simd.ramp(found, from, to, Long.MAX_VALUE - 9, ints[0]);
                 assertThat(Arrays.copyOf(found, to)).isEqualTo(Arrays.copyOf(expected, to));

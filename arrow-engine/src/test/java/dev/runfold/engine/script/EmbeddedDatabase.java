@@ -9,6 +9,7 @@ import dev.runfold.engine.Settings;
 import dev.runfold.engine.access.Session;
 import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.expr.Times;
+import dev.runfold.engine.kernel.WarmUp;
 import dev.runfold.memory.DataType;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -22,6 +23,10 @@ import java.util.function.Function;
 
 /** An engine in this process, on a clock that stands still until it is set. */
 public final class EmbeddedDatabase implements Database {
+    static {
+        WarmUp.skip();
+    }
+
     public static final Instant START = Instant.parse("2026-01-01T12:00:00Z");
 
     /** The ways to run a script, which must all give the same answers. */

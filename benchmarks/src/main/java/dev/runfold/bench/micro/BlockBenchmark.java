@@ -5,6 +5,7 @@ import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.expr.Op;
 import dev.runfold.engine.expr.Selector;
 import dev.runfold.engine.kernel.Kernels;
+import dev.runfold.engine.kernel.WarmUp;
 import dev.runfold.engine.storage.codec.ChunkDecoder;
 import dev.runfold.engine.storage.codec.ChunkEncoder;
 import dev.runfold.engine.storage.codec.Words;
@@ -48,6 +49,7 @@ public class BlockBenchmark extends Micro {
             fewValues.append(value % 5);
         });
         new ChunkEncoder().encode(values, false, chunk);
+        WarmUp.skip();
         kernels = Kernels.create(simd);
         decoder = new ChunkDecoder(account, kernels);
         decoder.open(LongBuffer.wrap(chunk.array()), 0, chunk.size(), ROWS);

@@ -3,6 +3,7 @@ package dev.runfold.engine.storage.codec;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.runfold.engine.kernel.Kernels;
+import dev.runfold.engine.kernel.WarmUp;
 import dev.runfold.memory.Account;
 import dev.runfold.memory.Batch;
 import dev.runfold.memory.ColumnVector;
@@ -14,6 +15,10 @@ import java.util.function.IntToLongFunction;
 import org.junit.jupiter.api.Test;
 
 class ChunkCodecTest {
+    static {
+        WarmUp.skip();
+    }
+
     private static final int[] SIZES = {1, 2, 3, 7, 30, 127, 128, 129, 720, Batch.MAX_ROWS};
 
     private final Random random = new Random(4);
