@@ -183,6 +183,13 @@ public final class Engine implements AutoCloseable {
         writer.write(WriteRequest.replacing(measure, points), 1);
     }
 
+    /** The same for several measures of one group, with one sync for each shard. */
+    public void write(Map<Measure, Batch> points, Session session) {
+        String group = points.keySet().iterator().next().name().group();
+        session.require(Right.WRITE, group);
+        writer.replace(group, points);
+    }
+
     /** Stores a collector's points, as {@code Runfold.write} says. Creating anything takes the admin right. */
     public WriteResult write(String group, List<PointBatch> batches, Session session) {
         return open.call(() -> writer.ttlGuard().storing(group, () -> collector.write(group, batches, session)));

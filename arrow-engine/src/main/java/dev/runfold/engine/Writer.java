@@ -1,5 +1,6 @@
 package dev.runfold.engine;
 
+import com.google.common.base.Preconditions;
 import dev.runfold.engine.arrow.ArrowInput;
 import dev.runfold.engine.backend.RivalErrors;
 import dev.runfold.engine.backend.ShardWrites;
@@ -12,11 +13,16 @@ import dev.runfold.engine.catalog.Measure;
 import dev.runfold.engine.exec.operator.Execution;
 import dev.runfold.engine.plan.logical.Statement;
 import dev.runfold.engine.storage.write.RivalRowsException;
+import dev.runfold.engine.storage.write.Router;
+import dev.runfold.engine.storage.write.Share;
 import dev.runfold.engine.storage.write.WriteRequest;
 import dev.runfold.memory.Account;
 import dev.runfold.memory.Batch;
 import dev.runfold.memory.LongArray;
+import java.util.ArrayList;
 import java.util.BitSet;
+import java.util.List;
+import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BiConsumer;
 import java.util.function.Supplier;
@@ -104,6 +110,22 @@ final class Writer {
         return call(() -> ttlGuard.storing(request.measure().name().group(), () -> {
             store.write(request.with(validated(request.measure(), request.points(), firstRow)));
             return (long) request.points().rows();
+        }));
+    }
+
+    /** Stores whole points of a group's measures, of which the last wins. */
+    long replace(String group, Map<Measure, Batch> points) {
+        return call(() -> ttlGuard.storing(group, () -> {
+            int shards =
+                    Lookup.group(store.knownCatalog(), group, other -> false).shards();
+            List<Share> shares = new ArrayList<>();
+            points.forEach((measure, own) -> {
+                Preconditions.checkArgument(measure.name().group().equals(group), "the measures are of several groups");
+                Router.split(WriteRequest.replacing(measure, validated(measure, own, 1)), shards)
+                        .forEach((shard, batch) -> shares.add(new Share(measure, shard, batch)));
+            });
+            store.write(shares);
+            return points.values().stream().mapToLong(Batch::rows).sum();
         }));
     }
 

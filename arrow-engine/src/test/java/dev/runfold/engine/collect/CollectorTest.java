@@ -13,12 +13,15 @@ import dev.runfold.engine.Settings;
 import dev.runfold.engine.TestDatabase;
 import dev.runfold.engine.access.Right;
 import dev.runfold.engine.access.Session;
+import dev.runfold.engine.backend.Backup;
+import dev.runfold.engine.backend.BackupWriter;
 import dev.runfold.engine.catalog.Catalog;
 import dev.runfold.engine.catalog.CatalogChange;
 import dev.runfold.engine.catalog.CatalogRules;
 import dev.runfold.engine.catalog.Growth;
 import dev.runfold.engine.catalog.Measure;
 import dev.runfold.engine.catalog.MeasureName;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -64,7 +67,7 @@ class CollectorTest {
     }
 
     @Test
-    void randomLinesLeaveThePointsOfAModel() {
+    void randomLinesLeaveThePointsOfAModel() throws IOException {
         int points = 0;
         for (int seed = 0; seed < Integer.getInteger("collector.seeds", 4); seed++) {
             Random random = new Random(seed);
@@ -80,9 +83,32 @@ class CollectorTest {
                     }
                     points += step % 3 == 2 ? sender.check(own.engine) : 0;
                 }
+                try (Backup backup = own.engine.backup(Session.OWNER);
+                        BackupWriter writer = new BackupWriter(directory.resolve("backup" + seed))) {
+                    backup.sendTo(writer::accept);
+                    assertThat(writer.finish().problems()).isEmpty();
+                }
+            }
+            Backup.restore(directory.resolve("backup" + seed), directory.resolve("restored" + seed));
+            try (TestDatabase restored = new TestDatabase(directory.resolve("restored" + seed), settings)) {
+                sender.send(restored.engine, sender.next());
+                sender.check(restored.engine);
             }
         }
         assertThat(points).isGreaterThan(1000);
+    }
+
+    @Test
+    void aSeriesThatWasSweptAwayLosesItsRememberedId() {
+        db.rows("CREATE GROUP g WITH (shards = 1)");
+        for (int twice = 0; twice < 2; twice++) {
+            Lines.write(db.engine, "g", "m,host=a x=1 1");
+        }
+        db.rows("TRUNCATE g.m");
+        db.rows("COMPACT");
+        Lines.write(db.engine, "g", "m,host=b x=2 1");
+        Lines.write(db.engine, "g", "m,host=a x=3 1");
+        assertThat(db.rows("SELECT host, x FROM g.m ORDER BY x")).containsExactly(List.of("b", 2.0), List.of("a", 3.0));
     }
 
     @Test

@@ -6,12 +6,14 @@ import dev.runfold.engine.NoLeaks;
 import dev.runfold.engine.Settings;
 import dev.runfold.engine.TestDatabase;
 import dev.runfold.engine.backend.Verification;
+import dev.runfold.engine.collect.Lines;
 import dev.runfold.engine.collect.RandomSender;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Random;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 
@@ -110,6 +112,23 @@ class CrashTest {
             }
         }
         assertThat(points).isGreaterThan(1000);
+    }
+
+    @Test
+    void aRequestForManyMeasuresTakesOneSyncForEachShard() {
+        SimulatedDisk disk = new SimulatedDisk(1);
+        String[] lines = IntStream.range(0, 1000)
+                .mapToObj(n -> "m" + n + ",host=h" + n + " x=1 1")
+                .toArray(String[]::new);
+        try (TestDatabase db = new TestDatabase(disk.path("/db"), Settings.defaults())) {
+            disk.stopAfter(100);
+            assertThat(Lines.write(db.engine, "public", lines).stored()).isEqualTo(1000);
+            // Each of four shards writes, syncs, and writes its receipt.
+            disk.stopAfter(4 * 3 + 1);
+            assertThat(Lines.write(db.engine, "public", lines).stored()).isEqualTo(1000);
+            assertThat(disk.isStopped()).isFalse();
+            disk.stopAfter(1_000_000);
+        }
     }
 
     private static void planFaults(SimulatedDisk disk, Random random) {

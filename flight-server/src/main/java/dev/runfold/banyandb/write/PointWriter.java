@@ -5,13 +5,11 @@ import com.google.protobuf.CodedInputStream;
 import com.google.protobuf.TextFormat;
 import com.google.protobuf.WireFormat;
 import dev.runfold.banyandb.generated.CommonWire;
-import dev.runfold.banyandb.generated.MeasureWire.DataPointSpec;
 import dev.runfold.banyandb.generated.MeasureWire.WriteRequest;
 import dev.runfold.banyandb.generated.MeasureWire.WriteResponse;
 import dev.runfold.banyandb.generated.ModelWire;
 import dev.runfold.banyandb.wire.Refusals;
 import dev.runfold.banyandb.wire.RevisionGate;
-import dev.runfold.banyandb.wire.WireService;
 import dev.runfold.engine.Engine;
 import dev.runfold.engine.access.Right;
 import dev.runfold.engine.access.Session;
@@ -27,12 +25,9 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Queue;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.concurrent.Executor;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -42,25 +37,23 @@ final class PointWriter {
     private static final Logger LOG = LoggerFactory.getLogger(PointWriter.class);
     /** A round ends at this many values: a row has a place for every column, whether it was sent or not. */
     private static final int ROUND_VALUES = 1 << 18;
-    /** Measures that are written at once, so that those of one shard share its fsync. */
-    private static final int LANES = 16;
     /** Every reply repeats it. */
     private static final int MAX_METADATA_BYTES = 2048;
 
     private final Engine engine;
     private final QueryLog log;
-    private final Executor executor;
+
     private final String user;
     private final Session session;
     private CommonWire.@Nullable Metadata metadata;
     private ByteString success = ByteString.EMPTY;
-    private @Nullable DataPointSpec spec;
+    private final SentPoint sent = new SentPoint();
     private boolean warned;
 
-    PointWriter(Engine engine, QueryLog log, Executor executor, Caller caller) {
+    PointWriter(Engine engine, QueryLog log, Caller caller) {
         this.engine = engine;
         this.log = log;
-        this.executor = executor;
+
         user = caller.name();
         session = caller.session();
     }
@@ -101,7 +94,7 @@ final class PointWriter {
     }
 
     /** The request less a point that cannot be read. If the rest cannot be either, later points could go astray. */
-    private static WriteRequest withoutPoint(byte[] request) {
+    private static byte[] withoutPoint(byte[] request) {
         ByteString rest = ByteString.EMPTY;
         CodedInputStream in = CodedInputStream.newInstance(request);
         try {
@@ -114,7 +107,7 @@ final class PointWriter {
         } catch (IOException e) {
             throw new RunfoldException(ErrorCode.INVALID_DATA, "a write request is malformed: " + e.getMessage(), e);
         }
-        return WireService.parse(WriteRequest.parser(), rest.toByteArray());
+        return rest.toByteArray();
     }
 
     /** Requests that are judged by one catalog, which was read after they had all arrived. */
@@ -128,23 +121,23 @@ final class PointWriter {
         private @Nullable Share share;
 
         void add(byte[] bytes) {
-            WriteRequest request;
             String unreadable = null;
             try {
-                request = WireService.parse(WriteRequest.parser(), bytes);
+                sent.read(bytes);
             } catch (RunfoldException e) {
-                request = withoutPoint(bytes);
+                sent.read(withoutPoint(bytes));
                 unreadable = e.getMessage();
             }
-            if (request.hasMetadata() && !Objects.equals(request.getMetadata(), metadata)) {
+            CommonWire.Metadata named = sent.metadata;
+            if (named != null && !named.equals(metadata)) {
                 Refusals.require(
-                        request.getMetadata().getSerializedSize() <= MAX_METADATA_BYTES,
+                        named.getSerializedSize() <= MAX_METADATA_BYTES,
                         "the metadata is longer than that of any measure");
-                metadata = request.getMetadata();
-                success = Point.successOf(metadata);
+                metadata = named;
+                success = Point.successOf(named);
                 share = null;
             }
-            spec = request.hasDataPointSpec() ? request.getDataPointSpec() : spec;
+
             CommonWire.Metadata target = metadata;
             if (target == null) {
                 throw Refusals.invalid("the first request of a write stream needs metadata");
@@ -152,7 +145,7 @@ final class PointWriter {
             if (share == null) {
                 session.require(Right.WRITE, target.getGroup());
             }
-            Point point = new Point(request.getMessageId(), target, success);
+            Point point = new Point(sent.messageId, target, success);
             points.add(point);
             values++;
             if (unreadable != null) {
@@ -161,7 +154,7 @@ final class PointWriter {
             }
             share = share != null ? share : admit(target, point);
             if (share != null) {
-                values += share.add(point, request.getDataPoint(), spec, target.getModRevision());
+                values += share.add(point, sent, target.getModRevision());
             }
         }
 
@@ -182,17 +175,11 @@ final class PointWriter {
         }
 
         void commit() {
-            Queue<Share> left = new ConcurrentLinkedQueue<>(shares.values());
-            Runnable lane = () -> {
-                for (Share next; (next = left.poll()) != null; ) {
-                    log.rowsWritten(next.store(engine, session));
-                }
-            };
-            List<CompletableFuture<Void>> lanes = new ArrayList<>();
-            for (int remaining = Math.min(shares.size(), LANES); remaining > 0; remaining--) {
-                lanes.add(CompletableFuture.runAsync(lane, remaining > 1 ? executor : Runnable::run));
-            }
-            CompletableFuture.allOf(lanes.toArray(CompletableFuture[]::new)).join();
+            shares.values().stream()
+                    .filter(own -> !own.isEmpty())
+                    .collect(Collectors.groupingBy(own -> own.name().group()))
+                    .values()
+                    .forEach(ofGroup -> log.rowsWritten(Share.storeAll(ofGroup, engine, session)));
         }
     }
 }

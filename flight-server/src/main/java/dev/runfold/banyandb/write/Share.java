@@ -1,7 +1,7 @@
 package dev.runfold.banyandb.write;
 
+import com.google.protobuf.Timestamp;
 import dev.runfold.banyandb.generated.MeasureWire.DataPointSpec;
-import dev.runfold.banyandb.generated.MeasureWire.DataPointValue;
 import dev.runfold.banyandb.generated.ModelWire;
 import dev.runfold.banyandb.wire.Refusals;
 import dev.runfold.banyandb.wire.WireTimes;
@@ -10,6 +10,7 @@ import dev.runfold.engine.access.Session;
 import dev.runfold.engine.catalog.Catalog;
 import dev.runfold.engine.catalog.Column;
 import dev.runfold.engine.catalog.Measure;
+import dev.runfold.engine.catalog.MeasureName;
 import dev.runfold.engine.expr.Times;
 import dev.runfold.engine.expr.Values;
 import dev.runfold.engine.storage.file.DurableFiles;
@@ -17,14 +18,45 @@ import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
 import dev.runfold.memory.Account;
 import dev.runfold.memory.Batch;
+import dev.runfold.memory.ColumnVector;
 import dev.runfold.server.wire.Failures;
 import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** One measure's points in a round. */
 final class Share {
-    private record Row(Point point, @Nullable Object[] values) {}
+    /** As {@link ValueOrder#read} leaves it. */
+    private static final class Row {
+        final Point point;
+        final byte[] request;
+        final @Nullable Object[] values;
+        final long[] words;
+
+        Row(Point point, byte[] request, int columns) {
+            this.point = point;
+            this.request = request;
+            values = new Object[columns];
+            words = new long[columns];
+        }
+
+        void appendTo(ColumnVector out, int column) {
+            long word = words[column];
+            if (!ValueOrder.AS_SENT.equals(values[column])) {
+                Values.append(out, values[column]);
+            } else if (out.type().isBytes()) {
+                long code = out.ownDictionary().allocate((int) word);
+                out.data().set(out.dictionary().start(code), request, (int) (word >>> Integer.SIZE), (int) word);
+                out.append(code);
+            } else {
+                out.append(word);
+            }
+        }
+    }
 
     private final Measure measure;
     private final List<Column> declared;
@@ -41,7 +73,8 @@ final class Share {
     }
 
     /** Takes the point or refuses it, and returns how many values it keeps. {@code revision} is 0 if none was sent. */
-    int add(Point point, DataPointValue sent, @Nullable DataPointSpec spec, long revision) {
+    int add(Point point, SentPoint sent, long revision) {
+        DataPointSpec spec = sent.spec;
         if (hasDroppedColumns && spec == null && revision == 0) {
             // A sender that has missed the drop would put each later value into the wrong column.
             point.refuse(
@@ -54,31 +87,67 @@ final class Share {
 
         ModelWire.Status ifRefused = ModelWire.Status.STATUS_INVALID_TIMESTAMP;
         try {
-            @Nullable Object[] values = new Object[measure.columns().size()];
-            values[Measure.TIME] = time(sent);
+            Row row = new Row(point, sent.bytes, measure.columns().size());
+            Arrays.fill(row.values, Measure.TIME, Measure.VERSION + 1, ValueOrder.AS_SENT);
+            row.words[Measure.TIME] = time(sent);
             ifRefused = ModelWire.Status.STATUS_INTERNAL_ERROR;
-            values[Measure.VERSION] = version(sent);
+            row.words[Measure.VERSION] = version(sent);
             if (order == null || !order.follows(spec)) {
                 order = new ValueOrder(measure, declared, spec);
             }
-            order.read(sent, values);
-            rows.add(new Row(point, values));
-            return values.length;
+            order.read(sent, row.values, row.words);
+            rows.add(row);
+            return row.words.length;
         } catch (RunfoldException e) {
             point.refuse(ifRefused, e.getMessage());
             return 0;
         }
     }
 
-    /** Gives every point its outcome, and returns how many are stored. */
-    int store(Engine engine, Session session) {
-        return rows.isEmpty() ? 0 : store(rows, engine, session);
+    MeasureName name() {
+        return measure.name();
+    }
+
+    boolean isEmpty() {
+        return rows.isEmpty();
+    }
+
+    /** Stores shares of one group with one sync for each shard, gives every point its outcome, and counts those stored. */
+    static int storeAll(List<Share> shares, Engine engine, Session session) {
+        if (shares.size() == 1) {
+            return shares.get(0).store(shares.get(0).rows, engine, session);
+        }
+        RunfoldException failure;
+        try (Account account = Account.unlimited()) {
+            Map<Measure, Batch> points = new LinkedHashMap<>();
+            shares.forEach(share -> points.put(share.measure, share.batch(share.rows, account)));
+            engine.write(points, session);
+            shares.forEach(share -> share.rows.forEach(row -> row.point.succeed()));
+            return shares.stream().mapToInt(share -> share.rows.size()).sum();
+        } catch (RuntimeException e) {
+            failure = Failures.explain(e);
+        }
+        // Unless it is the server's state, one measure is to blame, and nothing was stored.
+        if (!Set.of(ErrorCode.OUTCOME_UNKNOWN, ErrorCode.UNAVAILABLE, ErrorCode.INTERNAL)
+                .contains(failure.code())) {
+            int half = shares.size() / 2;
+            return storeAll(shares.subList(0, half), engine, session)
+                    + storeAll(shares.subList(half, shares.size()), engine, session);
+        }
+        for (Share share : shares) {
+            refuse(share.rows, failure);
+        }
+        return 0;
+    }
+
+    private static void refuse(List<Row> rows, RunfoldException failure) {
+        rows.forEach(row -> row.point.refuse(statusOf(failure), failure.getMessage()));
     }
 
     private int store(List<Row> some, Engine engine, Session session) {
         try (Account account = Account.unlimited()) {
             engine.write(measure, batch(some, account), session);
-            some.forEach(row -> row.point().succeed());
+            some.forEach(row -> row.point.succeed());
             return some.size();
         } catch (RuntimeException e) {
             RunfoldException failure = Failures.explain(e);
@@ -89,18 +158,21 @@ final class Share {
                 return store(some.subList(0, half), engine, session)
                         + store(some.subList(half, some.size()), engine, session);
             }
-            some.forEach(row -> row.point().refuse(statusOf(failure), failure.getMessage()));
+            refuse(some, failure);
             return 0;
         }
     }
 
-    private long time(DataPointValue sent) {
+    private long time(SentPoint sent) {
         if (!measure.hasTime()) {
             throw Refusals.invalid(
                     measure.name() + " is a table with no time; write to it over Arrow Flight, on this port");
         }
-        Refusals.require(sent.hasTimestamp(), "the point has no timestamp");
-        long time = WireTimes.exact(sent.getTimestamp());
+        Refusals.require(sent.hasTime, "the point has no timestamp");
+        long time = WireTimes.exact(Timestamp.newBuilder()
+                .setSeconds(sent.seconds)
+                .setNanos(sent.nanos)
+                .build());
         if (time < oldestLiveTime) {
             throw Refusals.invalid("the time " + Times.format(time) + " is past the ttl of group "
                     + measure.name().group() + ", which keeps points from " + Times.format(oldestLiveTime) + " on");
@@ -109,19 +181,19 @@ final class Share {
     }
 
     /** A sender that numbers its points counts on the later to replace the earlier. */
-    private long version(DataPointValue sent) {
-        if (sent.getVersion() != 0 && !measure.kind().replacesRows()) {
+    private long version(SentPoint sent) {
+        if (sent.version != 0 && !measure.kind().replacesRows()) {
             throw Refusals.invalid(
                     "the point has a version, but " + measure.name() + " is in append mode and replaces no point");
         }
-        return sent.getVersion();
+        return sent.version;
     }
 
     private Batch batch(List<Row> some, Account account) {
         Batch batch = Batch.empty(measure.types(), account);
         for (int column = 0; column < batch.columns().length; column++) {
             for (Row row : some) {
-                Values.append(batch.column(column), row.values()[column]);
+                row.appendTo(batch.column(column), column);
             }
         }
         batch.setRows(some.size());

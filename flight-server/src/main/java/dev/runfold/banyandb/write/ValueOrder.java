@@ -1,13 +1,10 @@
 package dev.runfold.banyandb.write;
 
 import dev.runfold.banyandb.generated.MeasureWire.DataPointSpec;
-import dev.runfold.banyandb.generated.MeasureWire.DataPointValue;
-import dev.runfold.banyandb.generated.ModelWire.TagValue;
 import dev.runfold.banyandb.wire.Refusals;
 import dev.runfold.banyandb.wire.WireValues;
 import dev.runfold.engine.catalog.Column;
 import dev.runfold.engine.catalog.Measure;
-import dev.runfold.engine.expr.Expr;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -19,6 +16,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Which column each of a point's values is for: by the stream's spec, or else by the order of declaration. */
 final class ValueOrder {
+    static final Object AS_SENT = new Object();
     /** The position is -1 for a name in the spec that the measure lacks. */
     private record Place(String name, int position) {}
 
@@ -51,34 +49,34 @@ final class ValueOrder {
         return Objects.equals(spec, other);
     }
 
-    /** Fills in a row, whose other values stay null. A value with no column is refused, since it would be lost. */
-    void read(DataPointValue point, @Nullable Object[] row) {
-        for (int family = 0; family < point.getTagFamiliesCount(); family++) {
-            List<Place> places = family < families.size() ? families.get(family) : List.of();
-            List<TagValue> tags = point.getTagFamilies(family).getTagsList();
-            for (int at = 0; at < tags.size(); at++) {
-                put(WireValues.literal(tags.get(at)), places, at, "tag", row);
-            }
-        }
-        for (int at = 0; at < point.getFieldsCount(); at++) {
-            put(WireValues.literal(point.getFields(at)), fields, at, "field", row);
+    /**
+     * Fills in a row, whose other values stay null. One that has its column's type is marked {@link #AS_SENT}, and is left
+     * as its word. A value with no column is refused, since it would be lost.
+     */
+    void read(SentPoint point, @Nullable Object[] row, long[] words) {
+        for (int nth = 0; nth < point.count; nth++) {
+            SentPoint.Value value = point.values.get(nth);
+            int position = positionOf(value);
+            Column column = measure.columns().get(position);
+            row[position] = value.type == column.type() ? AS_SENT : WireValues.forColumn(point.literal(value), column);
+            words[position] = value.word;
         }
     }
 
-    private void put(Expr.Literal value, List<Place> places, int at, String kind, @Nullable Object[] row) {
-        if (value.value() == null) {
-            return;
-        }
-        if (at >= places.size()) {
+    private int positionOf(SentPoint.Value value) {
+        boolean isField = value.family == SentPoint.FIELDS;
+        String kind = isField ? "field" : "tag";
+        List<Place> places = isField ? fields : value.family < families.size() ? families.get(value.family) : List.of();
+        if (value.index >= places.size()) {
             throw Refusals.invalid("the point has more " + kind + "s than "
                     + (spec == null ? measure.name() : "the data_point_spec") + " has names for");
         }
-        Place place = places.get(at);
+        Place place = places.get(value.index);
         if (place.position() < 0) {
             throw Refusals.invalid("the data_point_spec names the " + kind + " " + place.name() + ", which "
                     + measure.name() + " lacks");
         }
-        row[place.position()] = WireValues.forColumn(value, measure.columns().get(place.position()));
+        return place.position();
     }
 
     private List<Place> places(Column.Kind kind, String family, List<String> names) {

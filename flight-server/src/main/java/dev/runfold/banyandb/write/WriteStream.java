@@ -38,7 +38,7 @@ public final class WriteStream extends ServerCall.Listener<byte[]> {
     private WriteStream(Engine engine, QueryLog log, Executor executor, ServerCall<byte[], byte[]> call) {
         this.call = call;
         this.executor = Context.current().fixedContextExecutor(executor);
-        writer = new PointWriter(engine, log, this.executor, guarded.caller());
+        writer = new PointWriter(engine, log, guarded.caller());
     }
 
     public static WriteStream start(Engine engine, QueryLog log, Executor executor, ServerCall<byte[], byte[]> call) {

@@ -31,6 +31,7 @@ import java.util.Set;
 public final class ShardSeries {
     private final Shard shard;
     private final StorageMemory.Lease lease;
+    private final LoggedKeys loggedKeys;
     private final ShardFiles files;
     private final StorageMemory memory;
 
@@ -51,6 +52,7 @@ public final class ShardSeries {
     ShardSeries(Shard shard, ShardFiles files, StorageMemory memory) {
         this.shard = shard;
         lease = memory.newLease();
+        loggedKeys = new LoggedKeys(lease);
         this.files = files;
         this.memory = memory;
     }
@@ -121,6 +123,7 @@ public final class ShardSeries {
         synchronized (shard) {
             shard.requireUsable(measure);
             SeriesIndex index = index(measure);
+            batch.series().internDecoded(key -> loggedKeys.intern(measure.id(), key));
             int[] remembered = batch.series().idsUnder(index.idLease());
             if (remembered != null) {
                 return index.remembered(remembered);
@@ -200,6 +203,7 @@ public final class ShardSeries {
             }
         });
         mayHaveDead.clear();
+        loggedKeys.flushing();
         charge(-activeBytes, activeBytes);
     }
 

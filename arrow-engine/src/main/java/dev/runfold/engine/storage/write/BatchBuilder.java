@@ -145,7 +145,7 @@ public final class BatchBuilder {
         }
         return new WriteBatch(
                 measure.id(),
-                new BatchSeries.Keys(Arrays.copyOf(keys, seriesCount)),
+                new BatchSeries.Keys(Arrays.copyOf(keys, seriesCount), false),
                 ends,
                 columns,
                 dictionaries.toArray(NO_TEXTS),

@@ -8,6 +8,7 @@ import dev.runfold.memory.ColumnVector;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** The distinct series of a {@link WriteBatch}, at least one: tag by tag from a batch, or one by one from a collector. */
@@ -17,6 +18,9 @@ public abstract sealed class BatchSeries {
 
     /** The series tags of the {@code count} series, as far as the measure had them when the batch was made. */
     public abstract Batch read(Measure measure, int count, Account account);
+
+    /** Replaces the keys, if they were decoded and so remember nothing, by equal ones. The caller holds the shard's lock. */
+    public void internDecoded(UnaryOperator<SeriesKey> interner) {}
 
     /** The series' ids, if all were remembered under this lease. The caller holds the shard's lock. */
     public int @Nullable [] idsUnder(Object lease) {
@@ -45,7 +49,7 @@ public abstract sealed class BatchSeries {
             in.get(bytes);
             keys[nth] = new SeriesKey(bytes);
         }
-        return new Keys(keys);
+        return new Keys(keys, true);
     }
 
     /** Each tag, as {@link VectorCodec} encodes it. */
@@ -86,9 +90,18 @@ public abstract sealed class BatchSeries {
     /** Each {@link SeriesKey}, after its length as a varint. */
     static final class Keys extends BatchSeries {
         private final SeriesKey[] keys;
+        private final boolean decoded;
 
-        Keys(SeriesKey[] keys) {
+        Keys(SeriesKey[] keys, boolean decoded) {
             this.keys = keys;
+            this.decoded = decoded;
+        }
+
+        @Override
+        public void internDecoded(UnaryOperator<SeriesKey> interner) {
+            for (int nth = 0; decoded && nth < keys.length; nth++) {
+                keys[nth] = interner.apply(keys[nth]);
+            }
         }
 
         @Override

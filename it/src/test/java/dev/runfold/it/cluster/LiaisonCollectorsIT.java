@@ -16,7 +16,7 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 /** Collectors' writes through liaisons. */
-class CollectorsIT extends ThreeNodes {
+class LiaisonCollectorsIT extends ThreeNodes {
     @Test
     void randomLinesLeaveThePointsOfAModelAcrossStagesAndARestart() {
         Sql.run(liaison, "CREATE GROUP g WITH (shards = 2, replicas = 2, segment = '1h', ttl = '5h') STAGE warm");
