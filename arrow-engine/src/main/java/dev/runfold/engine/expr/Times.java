@@ -10,6 +10,7 @@ import java.time.Month;
 import java.time.Year;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
+import java.time.temporal.ChronoField;
 import java.util.List;
 import java.util.regex.Pattern;
 
@@ -80,7 +81,9 @@ public final class Times {
     /** The time at which a zone's clock shows this. As in DuckDB, a repeated reading means the later time, and a skipped one moves on. */
     public static long of(LocalDateTime clock, ZoneId zone) {
         try {
-            return ofEpochSecond(clock.atZone(zone).withLaterOffsetAtOverlap().toEpochSecond(), clock.getNano());
+            return ofEpochSecond(
+                    clock.atZone(zone).withLaterOffsetAtOverlap().toEpochSecond(),
+                    clock.get(ChronoField.NANO_OF_SECOND));
         } catch (ArithmeticException e) {
             throw outOfRange(clock.toString());
         }

@@ -30,7 +30,7 @@ final class Aggregations {
     }
 
     Output any() {
-        return switch (dice.between(0, 13)) {
+        return switch (dice.between(0, 16)) {
             case 0 -> {
                 Term value = source.isBydbql() ? terms.of(INT, 1) : scalar();
                 yield exact(value.type(), dice.oneOf("MIN", "MAX") + "(" + distinct + "%s)%s", value, filter);
@@ -75,6 +75,24 @@ final class Aggregations {
                         small(dice.oneOf(INT, FLOAT)),
                         filter);
             case 13 -> mode();
+            case 14 ->
+                rounded(
+                        dice.oneOf("MAD", "SEM", "ENTROPY") + "(" + distinct + "%s)%s",
+                        small(dice.oneOf(INT, FLOAT)),
+                        filter);
+            case 15 ->
+                exact(
+                        INT,
+                        dice.oneOf("BIT_AND", "BIT_OR", "BIT_XOR") + "(" + distinct + "%s)%s",
+                        terms.of(INT, 1),
+                        filter);
+            case 16 ->
+                source.isBydbql()
+                        ? mode()
+                        : rounded(
+                                "EPOCH(" + dice.oneOf("MIN", "MAX", "MEDIAN") + "(INTERVAL (%s) SECOND)%s)",
+                                small(INT),
+                                filter);
             case 8 ->
                 exact(
                         STRING,

@@ -4,6 +4,7 @@ import static dev.runfold.it.server.Client.refusal;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.sql.Types;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import org.apache.arrow.flight.CloseSessionRequest;
@@ -16,8 +17,13 @@ import org.apache.arrow.flight.sql.impl.FlightSql.CommandStatementIngest.TableDe
 import org.apache.arrow.flight.sql.impl.FlightSql.CommandStatementIngest.TableDefinitionOptions.TableExistsOption;
 import org.apache.arrow.flight.sql.impl.FlightSql.CommandStatementIngest.TableDefinitionOptions.TableNotExistOption;
 import org.apache.arrow.flight.sql.util.TableRef;
+import org.apache.arrow.vector.DurationVector;
+import org.apache.arrow.vector.TimeStampVector;
 import org.apache.arrow.vector.VectorSchemaRoot;
+import org.apache.arrow.vector.types.TimeUnit;
+import org.apache.arrow.vector.types.pojo.ArrowType;
 import org.apache.arrow.vector.types.pojo.Field;
+import org.apache.arrow.vector.types.pojo.Schema;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -169,6 +175,24 @@ class FlightSqlIT {
             assertThat(refusal("INVALID_DATA", insert::executeUpdate)).contains("row 10");
         }
         assertThat(client.run("SELECT COUNT(*), MIN(n), MAX(n) FROM bound")).containsExactly("5000|1|5000");
+    }
+
+    @Test
+    void intervalsCrossAsDurationsAndABoundMayLieBeyondTheRangeOfTimes() throws Exception {
+        try (FlightSqlClient.PreparedStatement query = client.sql.prepare(
+                "SELECT MAX(time) - MIN(time), QUANTILE_CONT(n, [0, 0.5]) FROM cpu_load WHERE time - '2026-01-01' < ? AND time < ?")) {
+            VectorSchemaRoot values = VectorSchemaRoot.create(
+                    new Schema(List.of(
+                            Field.nullable("length", new ArrowType.Duration(TimeUnit.SECOND)),
+                            Field.nullable("end", new ArrowType.Timestamp(TimeUnit.SECOND, "UTC")))),
+                    Client.ALLOCATOR);
+            ((DurationVector) values.getVector(0)).setSafe(0, 60);
+            ((TimeStampVector) values.getVector(1))
+                    .setSafe(0, Instant.parse("9999-12-31T00:00:00Z").getEpochSecond());
+            values.setRowCount(1);
+            query.setParameters(values);
+            assertThat(client.fetch(query.execute())).containsExactly("PT59S|[0.0,2999.5]");
+        }
     }
 
     @Test

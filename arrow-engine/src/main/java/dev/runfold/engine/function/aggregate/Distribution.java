@@ -38,6 +38,17 @@ final class Distribution {
         total += count;
     }
 
+    /** Adds a value. One that equals the last takes no room, so sorted values are held once each. */
+    void add(ColumnVector source, int row, long count) {
+        if (values.size() > 0 && values.same(values.size() - 1, source, row)) {
+            counts.words().add(counts.size() - 1, count);
+            total += count;
+        } else {
+            values.append(source, row);
+            count(count);
+        }
+    }
+
     /** In bits. */
     double entropy() {
         sortBy(values);

@@ -49,10 +49,15 @@ final class OrderStatistic extends AggregateFunction {
             new OrderStatistic(
                     Kind.DEVIATION,
                     Signature.of(
-                            "mad", "The median of the absolute differences from the median.", Parameter.number("x"))),
+                            "mad",
+                            "The median of the absolute differences from the median. A group's values must fit in memory.",
+                            Parameter.number("x"))),
             new OrderStatistic(
                     Kind.ENTROPY,
-                    Signature.of("entropy", "The entropy of the values, in bits; 0 for none.", Parameter.scalar("x"))));
+                    Signature.of(
+                            "entropy",
+                            "The entropy of the values, in bits; 0 for none. A group's values must fit in memory.",
+                            Parameter.scalar("x"))));
 
     private enum Kind {
         MEDIAN,

@@ -203,8 +203,7 @@ abstract class ValueCounts implements Accumulator, Collector {
                     modes.add(rows.column(1), row, rows.column(2).word(row));
                 }
                 if (all != null) {
-                    all.values.append(rows.column(1), row);
-                    all.count(rows.column(2).word(row));
+                    all.add(rows.column(1), row, rows.column(2).word(row));
                 }
                 if (passed == total) {
                     if (wantsMode) {

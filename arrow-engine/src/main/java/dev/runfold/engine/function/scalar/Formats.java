@@ -75,7 +75,7 @@ public final class Formats {
         return new Shorthand(
                 Signature.of(name, description, FORMAT, Parameter.any("x").repeated()), arguments -> {
                     List<Expr> values = new ArrayList<>(List.of(arguments.get(0, FORMAT)));
-                    Setting.tryLiteral(arguments, 0, values.get(0), compiler::apply);
+                    Setting.tryLiteral(arguments, 0, values.get(0), compiler);
                     for (int index = 1; index < arguments.count(); index++) {
                         DataType type = arguments.type(index);
                         values.add(

@@ -102,7 +102,7 @@ final class RegexFunctions extends KernelFunction {
         if (Iterables.getLast(call.args()) instanceof Expr.Literal last && last.value() instanceof String options) {
             Setting.tryLiteral(arguments, 1, call.args().get(1), pattern -> {
                 try (Account account = Account.unlimited()) {
-                    compile(pattern, options, account).release();
+                    return compile(pattern, options, account);
                 }
             });
         }

@@ -2,7 +2,7 @@ package dev.runfold.engine.function.scalar;
 
 import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.expr.Node;
-import java.util.function.Consumer;
+import java.util.Objects;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -19,9 +19,9 @@ final class Setting<T> {
     }
 
     /** Compiles an argument that is written out, so that its error has a position. */
-    static void tryLiteral(Arguments arguments, int index, Expr argument, Consumer<String> compiler) {
+    static void tryLiteral(Arguments arguments, int index, Expr argument, Function<String, ?> compiler) {
         if (argument instanceof Expr.Literal literal && literal.value() instanceof String written) {
-            arguments.check(index, () -> compiler.accept(written));
+            arguments.check(index, () -> Objects.requireNonNull(compiler.apply(written)));
         }
     }
 

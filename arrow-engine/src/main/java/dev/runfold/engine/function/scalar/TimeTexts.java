@@ -78,7 +78,7 @@ public final class TimeTexts {
             KernelFunction writer, Arguments arguments, int place, Function<String, TimeFormat> compiler) {
         Expr time = arguments.get(1 - place, TIME);
         Expr format = arguments.get(place, FORMAT);
-        Setting.tryLiteral(arguments, place, format, compiler::apply);
+        Setting.tryLiteral(arguments, place, format, compiler);
         return writer.call(time, format);
     }
 
