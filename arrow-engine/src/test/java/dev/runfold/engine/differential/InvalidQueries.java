@@ -14,7 +14,8 @@ final class InvalidQueries {
         for (Attribute column : source.table().columns) {
             String type = column.type().toString();
             boolean ordered = column.type() == DataType.TIMESTAMP && !source.isBydbql();
-            if (!column.type().isNumeric() && !ordered) {
+            boolean summed = column.type().isNumeric() || (column.type() == DataType.BOOL && !source.isBydbql());
+            if (!summed && !ordered) {
                 choices.add(Query.invalid(
                         "SELECT " + (source.isBydbql() ? dice.oneOf("SUM", "MIN", "MAX", "AVG") : "SUM") + "("
                                 + column.path() + ")" + from,
