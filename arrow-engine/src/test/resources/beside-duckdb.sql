@@ -30,6 +30,7 @@ s[1], s[n], s[-1], s[2:4], s[:n], s[n:], s[-3:-2], s[0:2], s[-100:2]
 printf('%5.1f|%-5d|%05d|%s|%x|%e|%g|%%|%+d|%,d|%.2f|%8s|%.2s', x, n, n, s, abs(n), x, x, n, big, x, n::VARCHAR, left(s, 1))
 format('{} {:.2f} {:>5} {:,} {:05d} {:5} {{ {:^7}|{:*<4} {:,.1f} {:.3}', x, x, 'a', big, n, n, 'x', n, x, x), format('{1} {0}', n > 0, time::DATE)
 format_bytes(abs(big) // 10000), format_bytes(n), bar(x, 0, 100, 10), bar(n, -2, 12, 9)
+substr(s, 1, strpos(s, '_') - 1), substr(s, 3, -2), substr(s, -1, -2), substr(s, 0, -1)
 -- Patterns
 regexp_matches(s, '\d+'), s ~ '^cpu', s !~ 'u', s ~* 'c3', regexp_matches(s, 'C', 'i'), regexp_matches(s, '.', 'l'), regexp_matches('cpu_42', s)
 regexp_full_match(s, '[a-z_]+'), s SIMILAR TO '\d*', s NOT SIMILAR TO 'c%', s GLOB 'c?u*', s GLOB '[!a-c]*', s GLOB '*😀'
@@ -47,7 +48,7 @@ list_min(string_split(s, ',')), list_max([id, 3]), list_sum([id, 3]), list_avg([
 SELECT max(x, 3), min(s, 2), arg_max(id, x, 2), min_by(time, u, 100), max(n, 2) FILTER (WHERE id > 10) FROM v
 quantile_cont(x, [0.25, 0.75]) OVER (ORDER BY id ROWS 1 PRECEDING), max(n, 2) OVER (ORDER BY id)
 -- Parts and formats of times
-u::VARCHAR, 'at ' || time, time::TIMESTAMP::VARCHAR, julian(time), ago(INTERVAL 1 DAY) < now(), time_bucket(INTERVAL 1 DAY, time, INTERVAL 5 HOUR)
+u::VARCHAR, 'at ' || time, time::TIMESTAMP::VARCHAR, julian(time), ago(INTERVAL 1 DAY) < now(), time_bucket(INTERVAL 1 DAY, time, INTERVAL 5 HOUR), time_bucket(to_weeks(2), time)
 dayofweek(time), isodow(time), dayofyear(time), weekofyear(time), yearweek(time), isoyear(time), decade(time), century(time), datepart('hours', u), millisecond(u), microsecond(time)
 dayname(time), monthname(u), last_day(time), days_in_month(time), make_date(2012, id, 28), make_timestamp(2013, 3, 10, id, 30, 1.5), make_timestamp(n), datetrunc('month', u)
 epoch_ms(u), epoch_ms(n), epoch_us(time), epoch_ns(u), make_timestamp_ms(n), to_timestamp(epoch(u))
@@ -74,6 +75,11 @@ WITH days AS (SELECT id, max(time::DATE) AS d FROM v GROUP BY id) SELECT a.d - b
 SELECT d - e FROM (SELECT time::DATE AS d, lead(u::DATE) OVER (ORDER BY id) AS e FROM v UNION ALL SELECT DATE '2013-01-02', DATE '2013-01-01') ORDER BY 1
 time < '9999-12-31', u >= DATE '0001-01-01', u BETWEEN '1000-01-01' AND TIMESTAMPTZ '3000-01-01', '9999-12-31' <= u, u = '9999-12-31', u <> '0001-01-01', u < 'infinity'
 count(*) OVER (ORDER BY time::DATE RANGE 30 PRECEDING)
+WITH RECURSIVE d (x) AS (SELECT DATE '2013-01-01' UNION ALL SELECT x + 1 FROM d WHERE x - DATE '2013-01-01' < 3) SELECT x::VARCHAR FROM d ORDER BY 1
+WITH days AS (SELECT id, time::DATE AS d FROM v) SELECT (SELECT a.d - max(b.d) FROM days b WHERE b.d < a.d), (SELECT count(*) FROM days b WHERE b.d BETWEEN a.d - 40 AND a.d) FROM days a ORDER BY id
+SELECT list(time::DATE ORDER BY id)[2] - DATE '2013-01-01', array_to_string(list(time::DATE ORDER BY id), ','), list(time::DATE ORDER BY id)::VARCHAR, array_to_string(max(time, 2), ',') FROM v
+SELECT d::VARCHAR, e + 1 FROM generate_series(DATE '2013-01-01', DATE '2013-01-03', INTERVAL 1 DAY) AS t (d), unnest([DATE '2013-02-28']) AS l (e) ORDER BY 1
+SELECT coalesce(time::DATE::VARCHAR, 'all'), count(*) FROM v GROUP BY ROLLUP (time::DATE) ORDER BY 1
 -- Intervals
 u - time, -(u - time), (u - time)::VARCHAR, epoch(u - time), epoch_ms(INTERVAL (n) SECOND), u - time > INTERVAL 1 HOUR, u - time = '1 second', time + (u - time) / 2
 EXTRACT(day FROM u - time), hour(u - time), minute(u - time), second(u - time), millisecond(u - time), EXTRACT(epoch FROM u - time) / 3600

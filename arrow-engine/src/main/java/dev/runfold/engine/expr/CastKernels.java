@@ -79,12 +79,6 @@ final class CastKernels {
             case FLOAT -> FloatText.format((Double) value);
             case TIMESTAMP -> Times.format((Long) value);
             case INTERVAL -> Durations.clock((Long) value);
-            case FLOAT_ARRAY, TIMESTAMP_ARRAY ->
-                ((List<?>) value)
-                        .stream()
-                                .map(element -> format(type.element(), element))
-                                .toList()
-                                .toString();
             default -> value.toString();
         };
     }

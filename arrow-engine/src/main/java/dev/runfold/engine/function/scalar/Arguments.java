@@ -23,6 +23,9 @@ public interface Arguments {
     /** The argument as CAST would make it text. */
     Expr text(int index);
 
+    /** An array as one of the text of each element. */
+    Expr texts(int index);
+
     /** Whether a time is a date or a clock's reading, and not an instant. */
     boolean isLocal(int index);
 

@@ -9,7 +9,6 @@ import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.expr.Failures;
 import dev.runfold.engine.expr.Kernel;
 import dev.runfold.engine.expr.Node;
-import dev.runfold.engine.expr.Op;
 import dev.runfold.engine.expr.Utf8Text;
 import dev.runfold.engine.function.Parameter;
 import dev.runfold.engine.function.Signature;
@@ -319,7 +318,7 @@ public final class ArrayFunctions {
 
         @Override
         public Expr bind(Arguments arguments) {
-            return call(Shorthand.call(Op.CAST, STRING_ARRAY, arguments.get(0, ARRAY)), arguments.get(1, SEPARATOR));
+            return call(arguments.texts(0), arguments.get(1, SEPARATOR));
         }
 
         @Override

@@ -4,7 +4,6 @@ import static dev.runfold.memory.DataType.INT;
 import static dev.runfold.memory.DataType.STRING;
 
 import dev.runfold.engine.expr.Expr;
-import dev.runfold.engine.expr.Failures;
 import dev.runfold.engine.expr.Kernel;
 import dev.runfold.engine.expr.Node;
 import dev.runfold.engine.expr.Utf8Text;
@@ -19,7 +18,7 @@ final class Substring extends KernelFunction {
     Substring() {
         super(Signature.of(
                 "substring substr",
-                "The characters from a start, counted from 1, or from -1 at the end.",
+                "The characters from a start, counted from 1, or from -1 at the end. A negative length takes those before it.",
                 Parameter.of("text", STRING),
                 Parameter.of("start", INT),
                 Parameter.of("length", INT).optional()));
@@ -40,10 +39,11 @@ final class Substring extends KernelFunction {
 
     /** A negative start counts from the end. Positions before the text use up the length. */
     private static long substring(Node text, long start, long length, int row, ColumnVector out) {
-        if (length < 0) {
-            throw Failures.invalid("the length of a SUBSTRING cannot be negative, but is " + length);
-        }
         long first = start < 0 ? start + Utf8Text.count(text.data(), text.from(row), text.to(row)) : start - 1;
+        if (length < 0) {
+            long end = Math.max(0, Math.min(first, Utf8Text.count(text.data(), text.from(row), text.to(row))));
+            return ArrayFunctions.sliceOfText(text, Math.max(0, end + length) + 1, end, row, out);
+        }
         int from = Utf8Text.skip(text.data(), text.from(row), text.to(row), first);
         int to = Utf8Text.skip(text.data(), from, text.to(row), length + Math.min(first, 0));
         return out.ownDictionary().add(text.data(), from, to - from);

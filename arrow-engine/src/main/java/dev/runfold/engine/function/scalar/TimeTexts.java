@@ -9,29 +9,32 @@ import dev.runfold.engine.expr.Kernel;
 import dev.runfold.engine.expr.Node;
 import dev.runfold.engine.expr.Times;
 import dev.runfold.engine.expr.Utf8Text;
+import dev.runfold.engine.expr.Values;
 import dev.runfold.engine.function.Parameter;
 import dev.runfold.engine.function.Signature;
 import dev.runfold.memory.Account;
+import dev.runfold.memory.ColumnVector;
 import dev.runfold.memory.DataType;
 import java.time.LocalDateTime;
 import java.time.format.DateTimeFormatter;
 import java.util.List;
 import java.util.function.Function;
+import java.util.stream.IntStream;
 
 /** Times as text in a format, and back. */
 public final class TimeTexts {
     private static final Parameter TIME = Parameter.of("time", TIMESTAMP);
     private static final Parameter FORMAT = Parameter.of("format", STRING);
 
-    /** (time, format). */
-    public static final KernelFunction STRFTIME = writer("format_time", TimeFormat::ofStrftime);
+    private static final KernelFunction STRFTIME = writer("format_time", TimeFormat::ofStrftime);
 
-    /** A clock's reading as text, with no zone. */
-    public static final KernelFunction LOCAL_TEXT = new SimpleFunction(
-            Signature.of("local_text", "The time as text, with no zone.", TIME), STRING, args -> (row, out) -> {
-                LocalDateTime clock = Times.clock(args[0].word(row));
-                return Utf8Text.add(out, clock.toLocalDate() + " " + DateTimeFormatter.ISO_LOCAL_TIME.format(clock));
-            });
+    /** (time or array of times, suffix): each as its date and time of day, followed by the suffix. */
+    public static final KernelFunction CLOCK_TEXT =
+            spelling("clock_text", clock -> clock.toLocalDate() + " " + DateTimeFormatter.ISO_LOCAL_TIME.format(clock));
+
+    /** The same with the date alone. */
+    public static final KernelFunction DATE_TEXT =
+            spelling("date_text", clock -> clock.toLocalDate().toString());
 
     private static final KernelFunction TO_CHAR = writer("format_time_by_template", TimeFormat::ofTemplate);
     private static final KernelFunction STRPTIME =
@@ -39,7 +42,7 @@ public final class TimeTexts {
     private static final KernelFunction TRY_STRPTIME =
             reader("try_strptime", "The same, but null for text that is not in the format.", true);
 
-    static final List<KernelFunction> KERNELS = List.of(STRFTIME, LOCAL_TEXT, TO_CHAR);
+    static final List<KernelFunction> KERNELS = List.of(STRFTIME, CLOCK_TEXT, DATE_TEXT, TO_CHAR);
 
     static final List<ScalarFunction> ALL = List.of(
             new Shorthand(
@@ -72,6 +75,33 @@ public final class TimeTexts {
                 && !(call.args().get(1) instanceof Expr.Literal format
                         && format.value() instanceof String text
                         && (text.contains("%z") || text.contains("%Z")));
+    }
+
+    private static KernelFunction spelling(String name, Function<LocalDateTime, String> text) {
+        Signature signature = Signature.of(
+                name,
+                "Times as text.",
+                Parameter.of("time", TIMESTAMP, DataType.TIMESTAMP_ARRAY),
+                Parameter.of("suffix", STRING));
+        return new SimpleFunction(
+                signature,
+                arguments -> arguments.get(0).type() == TIMESTAMP ? STRING : DataType.STRING_ARRAY,
+                false,
+                (args, account) -> {
+                    if (args[0].type() == TIMESTAMP) {
+                        return (row, out) ->
+                                Utf8Text.add(out, text.apply(Times.clock(args[0].word(row))) + args[1].text(row));
+                    }
+                    ColumnVector times = new ColumnVector(TIMESTAMP, account);
+                    return (row, out) -> {
+                        args[0].spread(row, times);
+                        return Utf8Text.add(
+                                out,
+                                Values.encodeArray(IntStream.range(0, times.size())
+                                        .mapToObj(at -> text.apply(Times.clock(times.word(at))) + args[1].text(row))
+                                        .toList()));
+                    };
+                });
     }
 
     private static Expr write(

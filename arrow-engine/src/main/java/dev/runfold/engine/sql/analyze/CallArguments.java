@@ -96,6 +96,11 @@ final class CallArguments implements Arguments {
     }
 
     @Override
+    public Expr texts(int index) {
+        return Conversions.spelt(new Operand(term(index), get(index, Parameter.array("array"))), binder);
+    }
+
+    @Override
     public boolean isLocal(int index) {
         return binder.timeKinds().of(operand(index)) != TimeKinds.Kind.INSTANT;
     }

@@ -55,17 +55,22 @@ final class Conversions {
 
     /** Any value as text. A date shows no time of day, a local time no zone, and a DECIMAL all its digits. */
     static Expr text(Operand operand, TermBinder binder) {
+        return Exprs.cast(spelt(operand, binder), STRING);
+    }
+
+    /** As {@link #text}, but an array stays one, of the text of each element. */
+    static Expr spelt(Operand operand, TermBinder binder) {
         Expr value = binder.settle(operand, STRING);
         Long scale = Round.scaleOf(value);
         if (scale != null) {
             return Formats.PRINTF.call(Exprs.string("%." + scale + "f"), value);
-        } else if (value.type() != TIMESTAMP || binder.scope().isBydbql()) {
-            return Exprs.cast(value, STRING);
+        } else if (!TimeKinds.holdsTimes(value.type()) || binder.scope().isBydbql()) {
+            return Exprs.cast(value, value.type().isArray() ? DataType.STRING_ARRAY : STRING);
         }
         return switch (binder.timeKinds().of(operand)) {
-            case DATE -> TimeTexts.STRFTIME.call(value, Exprs.string("%Y-%m-%d"));
-            case LOCAL -> TimeTexts.LOCAL_TEXT.call(value);
-            case INSTANT -> Exprs.call(Op.CONCAT, STRING, TimeTexts.LOCAL_TEXT.call(value), Exprs.string("+00"));
+            case DATE -> TimeTexts.DATE_TEXT.call(value, Exprs.string(""));
+            case LOCAL -> TimeTexts.CLOCK_TEXT.call(value, Exprs.string(""));
+            case INSTANT -> TimeTexts.CLOCK_TEXT.call(value, Exprs.string("+00"));
         };
     }
 
@@ -117,6 +122,8 @@ final class Conversions {
             return value;
         } else if (type == STRING && value.type() != DataType.BINARY) {
             return text(new Operand(operand.term(), value), binder);
+        } else if (type == DataType.STRING_ARRAY) {
+            return spelt(new Operand(operand.term(), value), binder);
         }
         Op op = cast.tries() ? Op.TRY_CAST : Op.CAST;
         return value.type() == STRING && type == INT

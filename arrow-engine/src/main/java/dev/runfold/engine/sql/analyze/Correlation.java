@@ -8,6 +8,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.IntFunction;
 import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
 
 /** The columns of the query around a subquery that the subquery reads. */
 public final class Correlation {
@@ -17,10 +18,15 @@ public final class Correlation {
     private final List<Expr> columns = new ArrayList<>();
 
     /** Stands in a subquery's plan for the {@code index}th of those columns. */
-    record OuterColumn(int index) implements Callee.Planned {
-        /** The argument means nothing. It keeps the call from being taken for a constant. */
+    record OuterColumn(int index, TimeKinds.Kind kind) implements Callee.Planned {
+        /** For planning, which no longer asks for the kind of a time. */
         static Expr of(int index, DataType type) {
-            return new Expr.Call(new OuterColumn(index), List.of(new Expr.ColumnRef(0, type)), type);
+            return of(index, type, TimeKinds.Kind.INSTANT);
+        }
+
+        /** The argument means nothing. It keeps the call from being taken for a constant. */
+        static Expr of(int index, DataType type, TimeKinds.Kind kind) {
+            return new Expr.Call(new OuterColumn(index, kind), List.of(new Expr.ColumnRef(0, type)), type);
         }
 
         /** The expression with each outer column replaced, and each of its own columns too. */
@@ -36,6 +42,17 @@ public final class Correlation {
                                     .map(arg -> replace(arg, outer, own))
                                     .toList(),
                             call.type());
+        }
+
+        /** The index alone says which column it is. */
+        @Override
+        public boolean equals(@Nullable Object other) {
+            return other instanceof OuterColumn column && column.index == index;
+        }
+
+        @Override
+        public int hashCode() {
+            return index;
         }
 
         @Override
@@ -74,7 +91,8 @@ public final class Correlation {
             columns.add(column);
             names.add(name);
         }
-        return OuterColumn.of(columns.indexOf(column), column.type());
+        return OuterColumn.of(
+                columns.indexOf(column), column.type(), outer.timeKinds().of(new Operand(name, column)));
     }
 
     /** The columns, over the rows of the query around. */

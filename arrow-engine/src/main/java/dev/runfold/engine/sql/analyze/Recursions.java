@@ -19,7 +19,16 @@ public final class Recursions {
     private final Source.SetOperation union;
     private final List<Relation> first;
     private final Relation seed;
-    private final Object name = new Object();
+    private final Name name;
+
+    /** What the nodes of one recursion have in common. Compared by identity. */
+    static final class Name {
+        final Plan seed;
+
+        Name(Plan seed) {
+            this.seed = seed;
+        }
+    }
 
     /** The query must be {@link #isUnion a union}. */
     public Recursions(Select.Named query, Function<Select, Relation> planner) {
@@ -31,6 +40,7 @@ public final class Recursions {
                 new Source.SetOperation(
                         union.operands().subList(0, last), union.operators().subList(0, last - 1), false),
                 first);
+        name = new Name(seed.plan());
     }
 
     public static boolean isUnion(Select select) {

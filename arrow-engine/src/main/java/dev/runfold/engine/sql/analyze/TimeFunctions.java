@@ -71,6 +71,15 @@ public final class TimeFunctions {
 
     /** The text of a width that is in weeks or months, or may turn out to be. Null for any other. */
     static @Nullable Expr calendarWidth(Term width, TermBinder binder) {
+        if (width instanceof Term.Call call
+                && call.function().equals("to_weeks")
+                && call.args().size() == 1) {
+            return Exprs.call(
+                    Op.CONCAT,
+                    DataType.STRING,
+                    Exprs.cast(binder.bind(call.args().get(0), DataType.INT, "a number of weeks"), DataType.STRING),
+                    Exprs.string("w"));
+        }
         if (width instanceof Term.Operation product
                 && product.operator() == Operator.MULTIPLY
                 && Intervals.isInterval(product)) {

@@ -17,9 +17,12 @@ import dev.runfold.engine.function.scalar.TimeZones;
 import dev.runfold.engine.function.window.WindowCall;
 import dev.runfold.engine.plan.logical.Join;
 import dev.runfold.engine.plan.logical.Plan;
+import dev.runfold.engine.plan.logical.Recursion;
 import dev.runfold.engine.plan.logical.Union;
+import dev.runfold.engine.plan.logical.Unnest;
 import dev.runfold.engine.plan.logical.Window;
 import dev.runfold.engine.sql.ast.Term;
+import dev.runfold.memory.DataType;
 import java.util.ArrayDeque;
 import java.util.BitSet;
 import java.util.Collections;
@@ -45,8 +48,15 @@ final class TimeKinds {
     /** The aggregates that may give a time between two of their values. */
     private static final Set<String> MEANS = Set.of("avg", "median", "quantile_cont");
 
-    private static final Set<Callee> CHOICES = Set.of(Op.CASE, Op.COALESCE, Op.GREATEST, Op.LEAST, Op.TIME_BUCKET);
-    private static final Set<Callee> SHIFTS = Set.of(Op.ADD, Op.SUBTRACT, Op.ADD_MONTHS, Op.DATE_TRUNC);
+    private static final Set<Callee> CHOICES =
+            Set.of(Op.CASE, Op.COALESCE, Op.GREATEST, Op.LEAST, Op.ARRAY, Op.TIME_BUCKET);
+    private static final Set<Callee> SHIFTS = Set.of(
+            Op.ADD,
+            Op.SUBTRACT,
+            Op.ADD_MONTHS,
+            Op.DATE_TRUNC,
+            Unnest.Generator.GENERATE_SERIES,
+            Unnest.Generator.RANGE);
 
     private final TermBinder rows;
 
@@ -59,7 +69,7 @@ final class TimeKinds {
 
     Expr reference(Term.Slot slot) {
         Expr reference = new Expr.ColumnRef(slot.index(), slot.type());
-        if (slot.type() == TIMESTAMP) {
+        if (holdsTimes(slot.type())) {
             slots.put(reference, slot.written());
         }
         return reference;
@@ -71,12 +81,16 @@ final class TimeKinds {
 
     /** A cast to TIMESTAMP leaves nothing in an expression, so it counts only where it is the operand itself. */
     Kind of(Operand time) {
-        if (time.term() instanceof Term.Cast cast) {
+        if (time.term() instanceof Term.Cast cast && time.type() == TIMESTAMP) {
             return cast.type().equals("date")
                     ? Kind.DATE
                     : cast.type().equals("timestamptz") ? Kind.INSTANT : Kind.LOCAL;
         }
-        return time.bound() == null ? Kind.INSTANT : of(time.bound());
+        return time.bound() == null || !holdsTimes(time.bound().type()) ? Kind.INSTANT : of(time.bound());
+    }
+
+    static boolean holdsTimes(DataType type) {
+        return type == TIMESTAMP || type == DataType.TIMESTAMP_ARRAY;
     }
 
     private Kind of(Expr time) {
@@ -149,10 +163,14 @@ final class TimeKinds {
                 origin(Kind.LOCAL);
             } else if (op instanceof Subqueries.Query query) {
                 column(query.plan, 0);
-            } else if (CHOICES.contains(op) || SHIFTS.contains(op)) {
+            } else if (op instanceof Correlation.OuterColumn outer) {
+                origin(outer.kind());
+            } else if (CHOICES.contains(op)
+                    || SHIFTS.contains(op)
+                    || (!call.args().isEmpty() && call.args().get(0).type() == DataType.TIMESTAMP_ARRAY)) {
                 found.add(SHIFTS.contains(op) ? Kind.LOCAL : Kind.DATE);
                 call.args().stream()
-                        .filter(arg -> arg.type() == TIMESTAMP)
+                        .filter(arg -> holdsTimes(arg.type()))
                         .limit(op == Op.TIME_BUCKET ? 1 : Long.MAX_VALUE)
                         .forEach(arg -> pending.add(new Source(arg, input)));
             } else {
@@ -185,6 +203,10 @@ final class TimeKinds {
                     pending.add(new Source(
                             ((WindowCall.Positional) call).arguments().get(0), window.input()));
                 }
+            } else if (plan instanceof Unnest unnest && index >= width(unnest.input())) {
+                call(new Expr.Call(unnest.generator(), unnest.args(), TIMESTAMP), unnest.input());
+            } else if (plan instanceof Recursion.Previous round && round.name() instanceof Recursions.Name name) {
+                passedOn(name.seed, index);
             } else if (plan instanceof Join join && index >= join.leftWidth()) {
                 passedOn(join.right(), index - join.leftWidth());
             } else if (!inputs.isEmpty() && index < width(inputs.get(0))) {
