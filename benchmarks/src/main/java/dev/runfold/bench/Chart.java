@@ -8,7 +8,7 @@ import java.util.Map;
 /** An SVG chart of each query's ratio to the faster peer, with a panel for each workload. */
 final class Chart {
     private static final int PANEL_WIDTH = 440;
-    private static final int PANEL_HEIGHT = 220;
+    private static final int PANEL_HEIGHT = 250;
     private static final int TITLE_HEIGHT = 34;
     private static final int ROW_HEIGHT = 17;
 
@@ -42,10 +42,10 @@ final class Chart {
 
     private void addPanel(Results results) {
         add(
-                "<text x='12' y='18' font-weight='bold'>%s: geometric mean %s</text>",
-                results.workload(), Results.figure(results.geometricMean(Results.RUNFOLD)));
+                "<text x='12' y='18' font-weight='bold'>%s: geometric mean %s where values are read</text>",
+                results.workload(), Results.figure(results.headline()));
         int y = 28;
-        for (Map.Entry<String, Double> query : results.ratios(Results.RUNFOLD).entrySet()) {
+        for (Map.Entry<String, Double> query : results.ratios().entrySet()) {
             double length = TENFOLD * Math.log10(query.getValue());
             add("<text x='12' y='%d'>%s</text>", y + 11, query.getKey());
             add(

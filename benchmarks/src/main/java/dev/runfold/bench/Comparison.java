@@ -2,11 +2,6 @@ package dev.runfold.bench;
 
 import com.google.common.io.MoreFiles;
 import com.google.common.io.RecursiveDeleteOption;
-import dev.runfold.bench.workload.Analyst;
-import dev.runfold.bench.workload.ApiCalls;
-import dev.runfold.bench.workload.CpuOnly;
-import dev.runfold.bench.workload.Events;
-import dev.runfold.bench.workload.Workload;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -27,7 +22,7 @@ import picocli.CommandLine.Parameters;
                 "Loads generated data into Runfold and its peers, checks that their answers agree, and times them.")
 public final class Comparison implements Callable<Integer> {
     @Parameters(paramLabel = "WORKLOAD", description = "apikeys, wide, churn, tsbs, analyst or events.")
-    private List<String> workloads = List.of("apikeys", "wide", "churn", "tsbs", "analyst", "events");
+    private List<String> workloads = WorkloadChoice.NAMES;
 
     @Option(names = "--peers", split = ",", description = "duckdb, questdb or none.")
     private List<String> peers = List.of("duckdb", "questdb");
@@ -50,7 +45,10 @@ public final class Comparison implements Callable<Integer> {
             description = "Keep the databases here, and use those that are there.")
     private @Nullable Path keep;
 
-    @Option(names = "--quick", description = "Time Runfold only in process and once it has settled.")
+    @Option(
+            names = "--quick",
+            description =
+                    "Leave out first runs, data that is just loaded, throughput, and without QuestDB also Flight.")
     private boolean quick;
 
     @Option(names = "--explain", description = "Print EXPLAIN ANALYZE of each query.")
@@ -68,13 +66,19 @@ public final class Comparison implements Callable<Integer> {
         if (chart != null && peers.contains("none")) {
             throw new CommandLine.ParameterException(new CommandLine(this), "--chart needs a peer");
         }
+        for (String name : workloads) {
+            if (!WorkloadChoice.NAMES.contains(name)) {
+                throw new CommandLine.ParameterException(new CommandLine(this), "no workload is named " + name);
+            }
+        }
         Path root = keep == null ? Files.createTempDirectory("runfold-benchmark") : keep;
         List<Results> all = new ArrayList<>();
         for (String name : workloads) {
             Path directory = Files.createDirectories(root.resolve(name + "-" + scale + "-" + days));
             try {
-                Results results =
-                        new WorkloadRun(workload(name), queries, directory, threads, explain, quick).run(peers);
+                Results results = new WorkloadRun(
+                                new WorkloadChoice(name, scale, days), queries, directory, threads, explain, quick)
+                        .run(peers);
                 System.out.print(results.report());
                 all.add(results);
             } finally {
@@ -87,17 +91,5 @@ public final class Comparison implements Callable<Integer> {
             Files.writeString(chart, Chart.of(all));
         }
         return 0;
-    }
-
-    private Workload workload(String name) {
-        return switch (name) {
-            case "apikeys" -> ApiCalls.apikeys(scale, days);
-            case "wide" -> ApiCalls.wide(scale, days);
-            case "churn" -> ApiCalls.churn(scale, days);
-            case "tsbs" -> new CpuOnly(scale);
-            case "analyst" -> new Analyst(scale, days);
-            case "events" -> new Events(scale, days);
-            default -> throw new CommandLine.ParameterException(new CommandLine(this), "no workload is named " + name);
-        };
     }
 }

@@ -3,11 +3,16 @@ package dev.runfold.bench;
 import com.google.common.collect.Maps;
 import com.google.common.collect.Table;
 import com.google.common.collect.Tables;
+import dev.runfold.bench.contender.RunfoldContender.Usage;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
+import java.util.function.ToDoubleFunction;
+import java.util.stream.Stream;
 
 /** One workload's measurements, and their report in Markdown. */
 final class Results {
@@ -15,13 +20,15 @@ final class Results {
     static final String FLIGHT = "Over Flight";
     static final String UNSETTLED = "Just loaded";
     static final String RELOADED = "Loaded again";
+    static final String FIRST = "First run";
     static final String DUCKDB = "DuckDB";
+    static final String DUCKDB_FIRST = "DuckDB's first run";
     static final String QUESTDB = "QuestDB";
 
     private final Table<String, String, Double> millis =
             Tables.newCustomTable(new LinkedHashMap<>(), LinkedHashMap::new);
     private final Map<String, Integer> rows = new LinkedHashMap<>();
-    private final Map<String, Long> peakBytes = new LinkedHashMap<>();
+    private final Map<String, Usage> usages = new HashMap<>();
     private final List<String> notes = new ArrayList<>();
     private final String workload;
 
@@ -33,25 +40,26 @@ final class Results {
         return workload;
     }
 
-    /** By query, the faster peer's time over that of a column. */
-    Map<String, Double> ratios(String column) {
-        return Maps.toMap(rows.keySet(), query -> ratio(query, column));
+    /** By query, the lesser of the ratios to the peers. */
+    Map<String, Double> ratios() {
+        return Maps.toMap(rows.keySet(), this::toFasterPeer);
     }
 
-    double geometricMean(String column) {
-        return Math.exp(ratios(column).values().stream()
-                .mapToDouble(Math::log)
-                .average()
-                .orElse(Double.NaN));
+    /** The geometric mean of the ratios of the queries that read values. */
+    double headline() {
+        return mean(queries(true), this::toFasterPeer);
     }
 
-    void time(String query, String contender, int resultRows, double time) {
+    void rows(String query, int count) {
+        rows.put(query, count);
+    }
+
+    void time(String query, String contender, double time) {
         millis.put(query, contender, time);
-        rows.put(query, resultRows);
     }
 
-    void peak(String query, long bytes) {
-        peakBytes.put(query, bytes);
+    void usage(String query, Usage usage) {
+        usages.put(query, usage);
     }
 
     void note(String line) {
@@ -59,30 +67,39 @@ final class Results {
     }
 
     String report() {
-        List<String> columns = List.of(RUNFOLD, FLIGHT, UNSETTLED, RELOADED, DUCKDB, QUESTDB).stream()
+        Map<String, ToDoubleFunction<String>> columns = new LinkedHashMap<>();
+        Stream.of(RUNFOLD, FLIGHT, FIRST, UNSETTLED, RELOADED, DUCKDB, DUCKDB_FIRST, QUESTDB)
                 .filter(millis::containsColumn)
-                .toList();
-        boolean compared = millis.containsColumn(DUCKDB) || millis.containsColumn(QUESTDB);
-        StringBuilder text = new StringBuilder("\n## " + workload + "\n\n| Query | Rows | "
-                + String.join(" | ", columns) + " | Ratio | Peak MiB |\n|---");
-        text.append("|--:".repeat(columns.size() + 3)).append("|\n");
+                .forEach(column -> columns.put(column, query -> time(query, column)));
+        Map<String, ToDoubleFunction<String>> ratios = new LinkedHashMap<>();
+        if (millis.containsColumn(DUCKDB)) {
+            ratios.put("To DuckDB", this::toDuckDb);
+        }
+        if (millis.containsColumn(QUESTDB)) {
+            ratios.put("To QuestDB", this::toQuestDb);
+        }
+        columns.putAll(ratios);
+        columns.put("Peak MiB", query -> usage(query).peakBytes() / 1048576.0);
+        StringBuilder text = new StringBuilder(
+                "\n## " + workload + "\n\n| Query | Rows | " + String.join(" | ", columns.keySet()) + " |\n|---");
+        text.append("|--:".repeat(columns.size() + 1)).append("|\n");
         rows.forEach((query, count) -> {
             text.append(String.format(Locale.ROOT, "| %s | %,d |", query, count));
-            columns.forEach(column ->
-                    text.append(' ').append(figure(time(query, column))).append(" |"));
-            text.append(compared ? " " + figure(ratio(query, RUNFOLD)) : "").append(" | ");
-            text.append(figure(peakBytes.getOrDefault(query, 0L) / 1048576.0)).append(" |\n");
+            columns.values()
+                    .forEach(column -> text.append(' ')
+                            .append(figure(column.applyAsDouble(query)))
+                            .append(" |"));
+            text.append('\n');
         });
         text.append('\n');
-        for (String column : List.of(RUNFOLD, FLIGHT)) {
-            if (compared && millis.containsColumn(column)) {
-                text.append("- ")
-                        .append(column)
-                        .append(": geometric mean ")
-                        .append(figure(geometricMean(column)))
-                        .append(" times the faster peer\n");
-            }
+        if (ratios.size() > 1) {
+            ratios.put("To the faster peer", this::toFasterPeer);
         }
+        ratios.forEach((name, ratio) -> text.append("- ")
+                .append(name)
+                .append(": ")
+                .append(summary(ratio))
+                .append('\n'));
         notes.forEach(note -> text.append("- ").append(note).append('\n'));
         return text.toString();
     }
@@ -99,7 +116,50 @@ final class Results {
         return millis.row(query).getOrDefault(column, Double.POSITIVE_INFINITY);
     }
 
-    private double ratio(String query, String column) {
-        return Math.min(time(query, DUCKDB), time(query, QUESTDB)) / time(query, column);
+    /** Both are in this process. */
+    private double toDuckDb(String query) {
+        return time(query, DUCKDB) / time(query, RUNFOLD);
+    }
+
+    /** Both are asked over a socket. */
+    private double toQuestDb(String query) {
+        return millis.contains(query, QUESTDB) ? time(query, QUESTDB) / time(query, FLIGHT) : Double.POSITIVE_INFINITY;
+    }
+
+    private double toFasterPeer(String query) {
+        return Math.min(toDuckDb(query), toQuestDb(query));
+    }
+
+    private Usage usage(String query) {
+        return Objects.requireNonNull(usages.get(query));
+    }
+
+    private List<String> queries(boolean readValues) {
+        return rows.keySet().stream()
+                .filter(query -> usage(query).readsValues() == readValues)
+                .toList();
+    }
+
+    private String summary(ToDoubleFunction<String> ratio) {
+        List<String> byHeaders = queries(false);
+        List<String> lost = rows.keySet().stream()
+                .filter(query -> ratio.applyAsDouble(query) < 1)
+                .toList();
+        return "geometric mean " + figure(mean(queries(true), ratio)) + " where values are read"
+                + (byHeaders.isEmpty()
+                        ? ""
+                        : ", and " + figure(mean(byHeaders, ratio)) + " where headers answer ("
+                                + String.join(", ", byHeaders) + ")")
+                + "; Runfold loses " + (lost.isEmpty() ? "none" : String.join(", ", lost));
+    }
+
+    /** It leaves out the queries that the peer cannot answer. */
+    private static double mean(List<String> queries, ToDoubleFunction<String> ratio) {
+        return Math.exp(queries.stream()
+                .mapToDouble(ratio)
+                .filter(Double::isFinite)
+                .map(Math::log)
+                .average()
+                .orElse(Double.POSITIVE_INFINITY));
     }
 }

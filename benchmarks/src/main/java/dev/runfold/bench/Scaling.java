@@ -69,6 +69,8 @@ public final class Scaling {
 
     private static Cost cost(RunfoldContender engine, Query query) throws Exception {
         Asker asker = engine.askers(query).get(0);
-        return new Cost(Timing.medianMillis(asker, asker.run()), engine.peakMemory(query.runfold()) / 1048576.0);
+        return new Cost(
+                Timing.medianMillis(asker, asker.run()),
+                engine.usage(query.runfold()).peakBytes() / 1048576.0);
     }
 }

@@ -3,6 +3,7 @@ package dev.runfold.bench;
 import com.google.common.io.MoreFiles;
 import com.google.common.io.RecursiveDeleteOption;
 import com.google.common.math.Quantiles;
+import com.google.common.primitives.Doubles;
 import dev.runfold.bench.contender.Answer;
 import dev.runfold.bench.contender.Contender;
 import dev.runfold.bench.contender.Contender.Asker;
@@ -16,13 +17,13 @@ import dev.runfold.bench.workload.Table;
 import dev.runfold.bench.workload.Workload;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Collections;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
+import java.util.TreeMap;
 import java.util.function.Function;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.memory.RootAllocator;
@@ -34,6 +35,7 @@ final class WorkloadRun {
     /** A way to ask that warms up to this many times the best one's time is not timed further. */
     private static final double OUTRUN = 1.3;
 
+    private final WorkloadChoice choice;
     private final Workload workload;
     private final List<Query> queries;
     private final Path directory;
@@ -44,9 +46,12 @@ final class WorkloadRun {
     private final Results results;
     /** The first engine's answers, which is DuckDB if it runs. Every later answer must match before it is timed. */
     private final Map<String, Answer> expected = new HashMap<>();
+    /** For each query that the last engine was timed on, the place of its fastest way to ask. */
+    private final Map<String, Integer> bestWays = new LinkedHashMap<>();
 
-    WorkloadRun(Workload workload, String queryNames, Path directory, int threads, boolean explain, boolean quick) {
-        this.workload = workload;
+    WorkloadRun(WorkloadChoice choice, String queryNames, Path directory, int threads, boolean explain, boolean quick) {
+        this.choice = choice;
+        workload = choice.workload();
         results = new Results(workload.name());
         this.directory = directory;
         this.threads = threads;
@@ -62,11 +67,13 @@ final class WorkloadRun {
             try (Contender duckDb = new DuckDbContender(directory.resolve("duckdb"), workload, threads, allocator)) {
                 runPeer(Results.DUCKDB, duckDb);
             }
+            timeFirstRuns(Results.DUCKDB, Results.DUCKDB_FIRST, "duckdb");
         }
         boolean kept = Files.exists(marker(Results.RUNFOLD));
         try (RunfoldContender runfold = new RunfoldContender(directory.resolve("runfold"), workload, threads)) {
-            runRunfold(runfold);
+            runRunfold(runfold, peers.contains("questdb"));
         }
+        timeFirstRuns(Results.RUNFOLD, Results.FIRST, "runfold");
         if (!kept && !quick && !workload.overwrites()) {
             loadAgain();
         }
@@ -86,7 +93,20 @@ final class WorkloadRun {
         noteSize(name, peer);
     }
 
-    private void runRunfold(RunfoldContender runfold) throws Exception {
+    private void timeFirstRuns(String engine, String column, String folder) throws Exception {
+        if (quick) {
+            return;
+        }
+        for (Map.Entry<String, Integer> best : bestWays.entrySet()) {
+            results.time(
+                    best.getKey(),
+                    column,
+                    FirstRun.millis(
+                            choice, engine, directory.resolve(folder), threads, best.getKey(), best.getValue()));
+        }
+    }
+
+    private void runRunfold(RunfoldContender runfold, boolean needsFlight) throws Exception {
         if (load(Results.RUNFOLD, runfold, false)) {
             if (!quick && !workload.overwrites()) {
                 time(Results.UNSETTLED, runfold::askers);
@@ -95,10 +115,15 @@ final class WorkloadRun {
         }
         time(Results.RUNFOLD, runfold::askers);
         for (Query query : queries) {
-            results.peak(query.name(), runfold.peakMemory(query.runfold()));
+            results.usage(query.name(), runfold.usage(query.runfold()));
             if (explain) {
                 System.err.println(
                         query.name() + "\n  " + String.join("\n  ", runfold.explainAnalyze(query.runfold())));
+            }
+        }
+        if (!quick || needsFlight) {
+            try (FlightAccess flight = new FlightAccess(runfold.engine(), allocator)) {
+                time(Results.FLIGHT, flight::askers);
             }
         }
         if (!quick) {
@@ -108,9 +133,7 @@ final class WorkloadRun {
     }
 
     private void runClients(RunfoldContender runfold) throws Exception {
-        try (FlightAccess flight = new FlightAccess(runfold.engine(), allocator)) {
-            time(Results.FLIGHT, flight::askers);
-        }
+
         List<Asker> mix = queries.stream()
                 .flatMap(query -> runfold.askers(query).stream())
                 .toList();
@@ -169,30 +192,35 @@ final class WorkloadRun {
 
     /** All queries are checked and warmed up before any is timed, as they share the code that a JVM compiles. */
     private void time(String name, Function<Query, List<Asker>> askers) throws Exception {
-        Map<Query, List<Asker>> fastest = new LinkedHashMap<>();
+        Map<String, Map<Integer, Asker>> fastest = new LinkedHashMap<>();
         for (Query query : queries) {
-            Map<Asker, Double> warm = new LinkedHashMap<>();
-            for (Asker asker : askers.apply(query)) {
-                warm.put(asker, Timing.warmUp(asker));
+            List<Asker> ways = askers.apply(query);
+            double[] warm = new double[ways.size()];
+            for (int way = 0; way < warm.length; way++) {
+                warm[way] = Timing.warmUp(ways.get(way));
             }
-            if (!warm.isEmpty()) {
-                double least = Collections.min(warm.values());
-                warm.values().removeIf(millis -> millis > OUTRUN * least);
-                for (Asker asker : warm.keySet()) {
-                    check(name, query, asker.answer());
+            for (int way = 0; way < warm.length; way++) {
+                if (warm[way] <= OUTRUN * Doubles.min(warm)) {
+                    check(name, query, ways.get(way).answer());
+                    fastest.computeIfAbsent(query.name(), first -> new TreeMap<>())
+                            .put(way, ways.get(way));
                 }
-                fastest.put(query, List.copyOf(warm.keySet()));
             }
         }
-        for (Map.Entry<Query, List<Asker>> entry : fastest.entrySet()) {
-            String query = entry.getKey().name();
+        bestWays.clear();
+        for (Map.Entry<String, Map<Integer, Asker>> entry : fastest.entrySet()) {
+            String query = entry.getKey();
             int rows = Objects.requireNonNull(expected.get(query)).size();
             Timing.Cost best = new Timing.Cost(Double.POSITIVE_INFINITY, 0);
-            for (Asker asker : entry.getValue()) {
-                Timing.Cost cost = Timing.cost(asker, rows);
-                best = cost.millis() < best.millis() ? cost : best;
+            for (Map.Entry<Integer, Asker> way : entry.getValue().entrySet()) {
+                Timing.Cost cost = Timing.cost(way.getValue(), rows);
+                if (cost.millis() < best.millis()) {
+                    best = cost;
+                    bestWays.put(query, way.getKey());
+                }
             }
-            results.time(query, name, rows, best.millis());
+            results.rows(query, rows);
+            results.time(query, name, best.millis());
             System.err.println(workload.name() + " " + query + ", " + name + ": " + Results.figure(best.millis())
                     + " ms, " + Results.figure(best.cpuMillis()) + " of CPU");
         }

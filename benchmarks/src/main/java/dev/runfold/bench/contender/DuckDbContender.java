@@ -19,15 +19,19 @@ import java.util.List;
 import java.util.Map;
 import java.util.Properties;
 import java.util.Set;
+import java.util.function.BiConsumer;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.arrow.c.ArrowArrayStream;
 import org.apache.arrow.c.Data;
 import org.apache.arrow.memory.BufferAllocator;
+import org.apache.arrow.vector.VectorSchemaRoot;
+import org.apache.arrow.vector.dictionary.DictionaryProvider;
 import org.apache.arrow.vector.ipc.ArrowReader;
 import org.duckdb.DuckDBConnection;
 import org.duckdb.DuckDBResultSet;
+import org.jspecify.annotations.Nullable;
 
 /**
  * DuckDB in this process, with Arrow in and out. It has the tables in four layouts: in time order and sorted by series, each with
@@ -180,17 +184,17 @@ public final class DuckDbContender implements Contender {
         return values.keySet();
     }
 
-    /** The statement is closed with its connection. */
+    /** The statement is prepared by its first run, and closed with its connection. */
     private ArrowAsker asker(Connection own, String sql) {
-        PreparedStatement statement;
-        try {
-            statement = own.prepareStatement(sql);
-        } catch (SQLException e) {
-            throw new IllegalStateException(e);
-        }
-        return batches -> {
-            try (DuckDBResultSet result = statement.executeQuery().unwrap(DuckDBResultSet.class)) {
-                ArrowAsker.drain((ArrowReader) result.arrowExportStream(allocator, RESULT_BATCH_ROWS), batches);
+        return new ArrowAsker() {
+            private @Nullable PreparedStatement statement;
+
+            @Override
+            public void ask(BiConsumer<VectorSchemaRoot, DictionaryProvider> batches) throws Exception {
+                statement = statement == null ? own.prepareStatement(sql) : statement;
+                try (DuckDBResultSet result = statement.executeQuery().unwrap(DuckDBResultSet.class)) {
+                    ArrowAsker.drain((ArrowReader) result.arrowExportStream(allocator, RESULT_BATCH_ROWS), batches);
+                }
             }
         };
     }

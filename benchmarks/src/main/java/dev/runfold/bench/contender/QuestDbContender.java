@@ -1,34 +1,38 @@
 package dev.runfold.bench.contender;
 
-import com.fasterxml.jackson.core.JsonParser;
-import com.fasterxml.jackson.core.JsonToken;
-import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.runfold.bench.workload.Dataset;
 import dev.runfold.bench.workload.Query;
 import dev.runfold.bench.workload.Table;
 import dev.runfold.bench.workload.Workload;
-import dev.runfold.engine.expr.Times;
 import dev.runfold.memory.DataType;
 import io.questdb.ServerConfiguration;
 import io.questdb.ServerMain;
 import io.questdb.cairo.CairoEngine;
 import io.questdb.cairo.TableWriter;
+import io.questdb.griffin.SqlException;
 import io.questdb.log.LogFactory;
 import io.questdb.network.Net;
 import io.questdb.std.str.Utf8String;
 import java.io.IOException;
-import java.io.InputStream;
-import java.net.HttpURLConnection;
-import java.net.Proxy;
-import java.net.URI;
-import java.net.URLEncoder;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.ResultSetMetaData;
+import java.sql.SQLException;
+import java.sql.Types;
+import java.time.Instant;
+import java.time.LocalDateTime;
+import java.time.ZoneOffset;
+import java.time.temporal.ChronoUnit;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Properties;
+import java.util.UUID;
 import java.util.stream.Collectors;
 import org.apache.arrow.vector.BigIntVector;
 import org.apache.arrow.vector.FieldVector;
@@ -36,20 +40,22 @@ import org.apache.arrow.vector.Float8Vector;
 import org.apache.arrow.vector.TimeStampVector;
 import org.apache.arrow.vector.VarCharVector;
 import org.apache.arrow.vector.VectorSchemaRoot;
+import org.postgresql.Driver;
 
 /**
- * QuestDB in this process, asked over HTTP on loopback. A timed run has it count the rows and send only one, which
- * spares it the JSON. Tags that repeat are symbols, and those of the series are indexed.
+ * QuestDB in this process, asked on loopback by the PostgreSQL protocol, with a prepared statement and binary values.
+ * A timed run receives every row, and decodes none. Tags that repeat are symbols, and those of the series are indexed.
  */
 public final class QuestDbContender implements Contender {
-    private static final ObjectMapper JSON = new ObjectMapper();
+    private static final int FETCHED_ROWS = 1 << 16;
     private static final int BATCHES_PER_COMMIT = 40;
 
     private final Path directory;
     private final Workload workload;
     private final ServerMain server;
+    private final Connection connection;
 
-    public QuestDbContender(Path directory, Workload workload, int threads) throws IOException {
+    public QuestDbContender(Path directory, Workload workload, int threads) throws IOException, SQLException {
         this.directory = directory;
         this.workload = workload;
         Map<String, String> settings = new HashMap<>();
@@ -58,7 +64,26 @@ public final class QuestDbContender implements Contender {
         for (String parallel : List.of("GROUPBY", "FILTER", "TOPK")) {
             settings.put("QDB_CAIRO_SQL_PARALLEL_" + parallel + "_ENABLED", "true");
         }
+        Properties login = new Properties();
+        login.setProperty("user", "benchmark");
+        login.setProperty("password", UUID.randomUUID().toString());
+        // Binary values from the first run on.
+        login.setProperty("prepareThreshold", "-1");
+        settings.putAll(Map.of(
+                "QDB_PG_ENABLED",
+                "true",
+                "QDB_PG_NET_BIND_TO",
+                "127.0.0.1:0",
+                "QDB_PG_USER",
+                login.getProperty("user"),
+                "QDB_PG_PASSWORD",
+                login.getProperty("password")));
         server = startServer(directory, settings);
+        connection = Objects.requireNonNull(new Driver()
+                .connect(
+                        "jdbc:postgresql://127.0.0.1:" + server.getPgWireServerPort() + "/qdb?sslmode=disable", login));
+        // Otherwise the driver holds a whole result.
+        connection.setAutoCommit(false);
     }
 
     /** Starts a server that listens on loopback alone, and sends no telemetry. */
@@ -79,7 +104,8 @@ public final class QuestDbContender implements Contender {
         ServerConfiguration applied = server.getConfiguration();
         if (applied.getHttpServerConfiguration().getBindIPv4Address() != Net.parseIPv4("127.0.0.1")
                 || applied.getCairoConfiguration().getTelemetryConfiguration().getEnabled()
-                || applied.getPGWireConfiguration().isEnabled()
+                || (applied.getPGWireConfiguration().isEnabled()
+                        && applied.getPGWireConfiguration().getBindIPv4Address() != Net.parseIPv4("127.0.0.1"))
                 || applied.getLineTcpReceiverConfiguration().isEnabled()
                 || applied.getHttpMinServerConfiguration().isEnabled()) {
             server.close();
@@ -90,17 +116,14 @@ public final class QuestDbContender implements Contender {
     }
 
     @Override
-    public void load(Dataset data) throws IOException {
+    public void load(Dataset data) throws SqlException {
         Table table = data.table();
         String columns = table.columns().stream()
                 .map(column -> declaration(table, column))
                 .collect(Collectors.joining(", "));
-        get(
-                        "CREATE TABLE " + table.tableName() + " (time TIMESTAMP, " + columns
-                                + ") TIMESTAMP(time) PARTITION BY DAY BYPASS WAL",
-                        "")
-                .close();
         CairoEngine engine = server.getEngine();
+        engine.execute("CREATE TABLE " + table.tableName() + " (time TIMESTAMP, " + columns
+                + ") TIMESTAMP(time) PARTITION BY DAY BYPASS WAL");
         try (TableWriter writer = engine.getWriter(engine.verifyTableName(table.tableName()), "benchmark")) {
             int batches = 0;
             for (VectorSchemaRoot batch : data.batches()) {
@@ -133,18 +156,29 @@ public final class QuestDbContender implements Contender {
         if (sql == null) {
             return List.of();
         }
+        PreparedStatement statement;
+        try {
+            statement = connection.prepareStatement(sql);
+            statement.setFetchSize(FETCHED_ROWS);
+        } catch (SQLException e) {
+            throw new IllegalStateException(e);
+        }
         return List.of(new Asker() {
             @Override
-            public long run() throws IOException {
-                try (InputStream reply = get(sql, "&count=true&limit=0,1")) {
-                    return JSON.readTree(reply).path("count").asLong(-1);
+            public long run() throws SQLException {
+                long count = 0;
+                try (ResultSet rows = statement.executeQuery()) {
+                    while (rows.next()) {
+                        count++;
+                    }
                 }
+                return count;
             }
 
             @Override
-            public Answer answer() throws IOException {
-                try (JsonParser reply = JSON.createParser(get(sql, ""))) {
-                    return read(reply);
+            public Answer answer() throws SQLException {
+                try (ResultSet rows = statement.executeQuery()) {
+                    return read(rows);
                 }
             }
         });
@@ -152,7 +186,11 @@ public final class QuestDbContender implements Contender {
 
     @Override
     public void close() {
-        server.close();
+        try (server) {
+            connection.close();
+        } catch (SQLException e) {
+            throw new IllegalStateException(e);
+        }
     }
 
     private static String declaration(Table table, Table.Column column) {
@@ -190,39 +228,27 @@ public final class QuestDbContender implements Contender {
         }
     }
 
-    private static Answer read(JsonParser reply) throws IOException {
-        JsonNode columns = JSON.nullNode();
-        for (reply.nextToken(); !"dataset".equals(reply.nextFieldName()); ) {
-            boolean isColumns = "columns".equals(reply.currentName());
-            reply.nextToken();
-            JsonNode value = reply.readValueAsTree();
-            columns = isColumns ? value : columns;
-        }
+    private static Answer read(ResultSet rows) throws SQLException {
         Answer answer = new Answer();
-        for (reply.nextToken(); reply.nextToken() == JsonToken.START_ARRAY; answer.endRow()) {
-            for (int column = 0; reply.nextToken() != JsonToken.END_ARRAY; column++) {
-                switch (reply.hasToken(JsonToken.VALUE_NULL)
-                        ? "NULL"
-                        : columns.path(column).path("type").asText()) {
-                    case "NULL" -> answer.addNull();
-                    case "INT", "LONG" -> answer.addInteger(reply.getLongValue());
-                    case "DOUBLE" -> answer.addFloat(reply.getDoubleValue());
-                    case "TIMESTAMP" -> answer.addTime(Times.parse(reply.getText()) / 1000);
-                    default -> answer.addText(reply.getText().getBytes(StandardCharsets.UTF_8));
+        ResultSetMetaData columns = rows.getMetaData();
+        for (; rows.next(); answer.endRow()) {
+            for (int column = 1; column <= columns.getColumnCount(); column++) {
+                Object value = columns.getColumnType(column) == Types.TIMESTAMP
+                        ? rows.getObject(column, LocalDateTime.class)
+                        : rows.getObject(column);
+                if (value == null) {
+                    answer.addNull();
+                } else if (value instanceof LocalDateTime time) {
+                    answer.addTime(ChronoUnit.MICROS.between(Instant.EPOCH, time.toInstant(ZoneOffset.UTC)));
+                } else if (value instanceof Double number) {
+                    answer.addFloat(number);
+                } else if (value instanceof Number number) {
+                    answer.addInteger(number.longValue());
+                } else {
+                    answer.addText(value.toString().getBytes(StandardCharsets.UTF_8));
                 }
             }
         }
         return answer;
-    }
-
-    private InputStream get(String sql, String options) throws IOException {
-        String url = "http://127.0.0.1:" + server.getHttpServerPort() + "/exec?query="
-                + URLEncoder.encode(sql, StandardCharsets.UTF_8) + options;
-        HttpURLConnection connection =
-                (HttpURLConnection) URI.create(url).toURL().openConnection(Proxy.NO_PROXY);
-        if (connection.getResponseCode() != HttpURLConnection.HTTP_OK) {
-            throw new IOException(new String(connection.getErrorStream().readAllBytes(), StandardCharsets.UTF_8));
-        }
-        return connection.getInputStream();
     }
 }

@@ -13,12 +13,13 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.regex.Pattern;
 import org.apache.arrow.vector.VectorSchemaRoot;
 
 /** Runfold in this process, with its default settings. */
 public final class RunfoldContender implements Contender {
 
-    private static final String PEAK_LINE = "peak memory: ";
+    private static final Pattern NUMBER = Pattern.compile("\\d+");
 
     private final Path directory;
     private final Workload workload;
@@ -79,13 +80,25 @@ public final class RunfoldContender implements Contender {
         return lines;
     }
 
-    /** The most memory, in bytes, that one run of a query held. */
-    public long peakMemory(String sql) throws Exception {
-        String line = explainAnalyze(sql).stream()
-                .filter(text -> text.startsWith(PEAK_LINE))
+    /** The most bytes of memory that one run of a query held, and whether it decoded any stored value. */
+    public record Usage(long peakBytes, boolean readsValues) {}
+
+    public Usage usage(String sql) throws Exception {
+        List<String> lines = explainAnalyze(sql);
+        return new Usage(number(lines, "peak memory: "), number(lines, "bytes decoded: ") > 0);
+    }
+
+    /** The greatest number in the line with this start. */
+    private static long number(List<String> lines, String start) {
+        String line = lines.stream()
+                .filter(text -> text.startsWith(start))
                 .findFirst()
                 .orElseThrow();
-        return Long.parseLong(line.replaceAll("\\D", ""));
+        return NUMBER.matcher(line)
+                .results()
+                .mapToLong(found -> Long.parseLong(found.group()))
+                .max()
+                .orElseThrow();
     }
 
     @Override

@@ -1,0 +1,25 @@
+package dev.runfold.bench;
+
+import dev.runfold.bench.workload.Analyst;
+import dev.runfold.bench.workload.ApiCalls;
+import dev.runfold.bench.workload.CpuOnly;
+import dev.runfold.bench.workload.Events;
+import dev.runfold.bench.workload.Workload;
+import java.util.List;
+
+/** A workload by its name and size. */
+record WorkloadChoice(String name, double scale, int days) {
+    static final List<String> NAMES = List.of("apikeys", "wide", "churn", "tsbs", "analyst", "events");
+
+    Workload workload() {
+        return switch (name) {
+            case "apikeys" -> ApiCalls.apikeys(scale, days);
+            case "wide" -> ApiCalls.wide(scale, days);
+            case "churn" -> ApiCalls.churn(scale, days);
+            case "tsbs" -> new CpuOnly(scale);
+            case "analyst" -> new Analyst(scale, days);
+            case "events" -> new Events(scale, days);
+            default -> throw new IllegalArgumentException("no workload is named " + name);
+        };
+    }
+}
