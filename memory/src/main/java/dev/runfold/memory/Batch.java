@@ -120,14 +120,6 @@ public final class Batch {
         rows += to - from;
     }
 
-    /** The same, with a copy of its bytes for each row, which is how Arrow wants them. */
-    public void appendFlat(Batch source, int[] selected, int from, int to) {
-        for (int column = 0; column < columns.length; column++) {
-            columns[column].appendFlat(source.columns[column], selected, from, to);
-        }
-        rows += to - from;
-    }
-
     /** Becomes the named rows of another batch, sharing its dictionaries: valid until that batch changes. */
     public void gather(Batch source, int[] selected, int from, int to) {
         for (int column = 0; column < columns.length; column++) {

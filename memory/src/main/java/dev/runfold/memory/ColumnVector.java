@@ -17,6 +17,9 @@ public final class ColumnVector {
     /** Copying this many bytes more in one go costs less than a copy for one value. */
     private static final int SHORT_VALUE_BYTES = 32;
 
+    private static final int LONG_RUN = 16;
+    private static final int SPARE_RUNS = 2;
+
     private final DataType type;
     private final Account account;
     private final LongArray words;
@@ -213,13 +216,11 @@ public final class ColumnVector {
         adoptValues(source.dictionary, start);
     }
 
-    /** The same, but no two rows share a code, so that a vector that {@link #isFlat} stays so. */
-    void appendFlat(ColumnVector source, int[] rows, int from, int to) {
+    /** The same for a byte type, but no two rows share a code, so that a vector that {@link #isFlat} stays so. */
+    public void appendFlat(ColumnVector source, int[] rows, int from, int to) {
         int start = extend(to - from);
         copyRows(source, rows, from, to, start);
-        if (type.isBytes()) {
-            ownDictionary().addEach(source.dictionary, words, start, size);
-        }
+        ownDictionary().addEach(source.dictionary, words, start, size);
     }
 
     /** Becomes the named rows of another vector, sharing its dictionary: valid until that vector is reset. */
@@ -435,8 +436,6 @@ public final class ColumnVector {
             for (int row = start; row < size; row++) {
                 words.set(row, first + row - start);
             }
-        } else if (words.matches(start, words, start + 1, size - start - 1)) {
-            words.fill(start, size, own.add(source, word(start)));
         } else if (source.size() <= (size - start) / 2) {
             adoptFewValues(source, start);
         } else {
@@ -457,12 +456,22 @@ public final class ColumnVector {
         ownCodes = account.grow(ownCodes, source.size() + 1L);
         int[] codes = ownCodes;
         Arrays.fill(codes, 0, source.size() + 1, -1);
-        for (int row = start; row < size; row++) {
-            int code = (int) word(row);
-            if (codes[code] < 0) {
-                codes[code] = (int) ownDictionary.add(source, code);
-            }
-            words.set(row, codes[code]);
+        int row = start;
+        // Long runs of one code, as a series tag has, are filled at once.
+        for (int runs = 0, end; row < size && runs <= SPARE_RUNS + (row - start) / LONG_RUN; row = end, runs++) {
+            end = words.endOfRun(row, size);
+            words.fill(row, end, ownCode(source, codes, row));
         }
+        for (; row < size; row++) {
+            words.set(row, ownCode(source, codes, row));
+        }
+    }
+
+    private int ownCode(Dictionary source, int[] codes, int row) {
+        int code = (int) word(row);
+        if (codes[code] < 0) {
+            codes[code] = (int) ownDictionary.add(source, code);
+        }
+        return codes[code];
     }
 }

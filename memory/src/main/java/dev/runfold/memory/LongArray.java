@@ -103,6 +103,20 @@ public final class LongArray extends NativeArray {
         return ByteArray.equal(addressOf(from, count), other.addressOf(otherFrom, count), (long) count * Long.BYTES);
     }
 
+    /** The end of the words from {@code from} on that equal the first of them; at most {@code to}. */
+    public int endOfRun(int from, int to) {
+        long word = get(from);
+        int end = from + 1;
+        while (end <= to - 4
+                && ((get(end) ^ word) | (get(end + 1) ^ word) | (get(end + 2) ^ word) | (get(end + 3) ^ word)) == 0) {
+            end += 4;
+        }
+        while (end < to && get(end) == word) {
+            end++;
+        }
+        return end;
+    }
+
     /** Whether the first {@code count} words, at least one, are equal. */
     public boolean isUniform(int count) {
         return matches(0, this, 1, count - 1);

@@ -59,13 +59,8 @@ public final class LongRuns {
     }
 
     private static int endOfRun(ColumnVector values, int from, int to) {
-        LongArray words = values.words();
-        long word = words.get(from);
-        int end = from + 1;
-        while (end < to && words.get(end) == word) {
-            end++;
-        }
-        for (int row = from + 1; word == 0 && values.hasNulls() && row < end; row++) {
+        int end = values.words().endOfRun(from, to);
+        for (int row = from + 1; values.word(from) == 0 && values.hasNulls() && row < end; row++) {
             if (values.isNull(row) != values.isNull(from)) {
                 return row;
             }

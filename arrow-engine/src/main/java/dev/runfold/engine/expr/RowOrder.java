@@ -30,6 +30,24 @@ public final class RowOrder {
         }
     }
 
+    /** Whether a key is a time or an integer that rises strictly through {@code rows[from..to)}, which is soon found if it does not. */
+    public boolean ascends(ColumnVector[] batch, int key, int[] rows, int from, int to) {
+        ColumnVector values = batch[columns[key]];
+        if (descending[key] || values.hasNulls() || values.type().isBytes() || values.type() == DataType.FLOAT) {
+            return false;
+        }
+        LongArray words = values.words();
+        long last = words.get(rows[from]);
+        for (int i = from + 1; i < to; i++) {
+            long word = words.get(rows[i]);
+            if (word <= last) {
+                return false;
+            }
+            last = word;
+        }
+        return true;
+    }
+
     public int keyCount() {
         return columns.length;
     }

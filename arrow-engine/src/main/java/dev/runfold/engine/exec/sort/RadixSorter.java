@@ -112,7 +112,8 @@ final class RadixSorter {
 
     /** Sorts a range whose rows tie in all keys before {@code key}, and in that key's first {@code offset} bytes. */
     private void sort(int from, int to, int key, int offset) {
-        if (key == order.keyCount()) {
+        if (key == order.keyCount()
+                || (to - from >= FEWEST_RADIX_ROWS && order.ascends(columns, key, rows, from, to))) {
             return;
         }
         if (entries.length() < to || offset == MOST_PREFIX_BYTES) {
@@ -126,6 +127,7 @@ final class RadixSorter {
             return;
         }
         checkpoint.run();
+
         long least = Long.MAX_VALUE;
         long greatest = Long.MIN_VALUE;
         boolean ascends = true;

@@ -48,6 +48,9 @@ public final class SortBuffer implements AutoCloseable {
     /** Whether row {@code limit - 1} is one that a new row has to beat. */
     private boolean cut;
 
+    /** Whether the sorted rows lie in their order. */
+    private boolean inPlace;
+
     private long taken;
     private long spilledBytes;
     private @Nullable SortedRuns runs;
@@ -126,8 +129,10 @@ public final class SortBuffer implements AutoCloseable {
     public void sort() {
         if (runs == null) {
             sorted = sorter.sort(rows);
-            if (rows.rows() <= Math.min(limit, MOST_MOVED_ROWS) && rows.rows() >= FEWEST_MOVED_ROWS) {
+            inPlace = isIdentity(sorted, rows.rows());
+            if (!inPlace && rows.rows() <= Math.min(limit, MOST_MOVED_ROWS) && rows.rows() >= FEWEST_MOVED_ROWS) {
                 sorter.move(rows);
+                inPlace = true;
             }
             return;
         }
@@ -148,11 +153,16 @@ public final class SortBuffer implements AutoCloseable {
             return false;
         }
         end = rows.fit(sorted, (int) taken, end, maxBytes);
-        if (scattersText) {
-            out.appendFlat(rows, sorted, (int) taken, end);
-        } else {
-            out.append(rows, sorted, (int) taken, end);
+        for (int column = 0; column < types.size(); column++) {
+            if (scattersText && types.get(column).isBytes()) {
+                out.column(column).appendFlat(rows.column(column), sorted, (int) taken, end);
+            } else if (inPlace) {
+                out.column(column).append(rows.column(column), (int) taken, end);
+            } else {
+                out.column(column).append(rows.column(column), sorted, (int) taken, end);
+            }
         }
+        out.setRows(out.rows() + end - (int) taken);
         taken = end;
         return true;
     }
@@ -175,6 +185,14 @@ public final class SortBuffer implements AutoCloseable {
         clear();
         account.close();
         openArrays();
+    }
+
+    private static boolean isIdentity(int[] numbers, int count) {
+        int differences = 0;
+        for (int i = 0; i < count; i++) {
+            differences |= numbers[i] ^ i;
+        }
+        return differences == 0;
     }
 
     private void openArrays() {
