@@ -21,7 +21,9 @@ public record AggregateCall(AggregateFunction function, List<Expr> arguments, Li
 
     /** A call with one argument and no order, of the function with this {@link AggregateFunction#id}. */
     public static AggregateCall of(String id, Expr argument) {
-        return new AggregateCall(AggregateFunctions.byId(id), List.of(argument), List.of());
+        AggregateCall call = new AggregateCall(AggregateFunctions.byId(id), List.of(argument), List.of());
+        // The MIN and MAX of text are other functions than those of numbers.
+        return call.function() instanceof MinMax extreme ? extreme.simplify(call, time -> false) : call;
     }
 
     /** The first argument. */
