@@ -10,8 +10,10 @@ import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.expr.Failures;
 import dev.runfold.engine.expr.FloatText;
 import dev.runfold.engine.expr.Node;
+import dev.runfold.engine.expr.Times;
 import dev.runfold.engine.function.Parameter;
 import dev.runfold.engine.function.Signature;
+import dev.runfold.memory.DataType;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.util.List;
@@ -24,7 +26,24 @@ public final class IntervalFunctions {
     public static final KernelFunction MULTIPLY = scaling("multiply_interval", false);
     public static final KernelFunction DIVIDE = scaling("divide_interval", true);
 
-    static final List<KernelFunction> KERNELS = List.of(MULTIPLY, DIVIDE);
+    /** What a clock shows after a time or an interval since midnight. */
+    public static final KernelFunction TIME_OF_DAY = new SimpleFunction(
+            Signature.of("time_of_day", "The part beyond whole days.", Parameter.of("x", DataType.TIMESTAMP, INTERVAL)),
+            INTERVAL,
+            args -> (row, out) -> Math.floorMod(args[0].word(row), Times.DAY));
+
+    public static final KernelFunction TO_TIME = SimpleFunction.failing(
+            Signature.of("to_time", "The interval, which must be a time of day.", LENGTH),
+            INTERVAL,
+            args -> (row, out) -> {
+                long nanos = args[0].word(row);
+                if (nanos < 0 || nanos > Times.DAY) {
+                    throw Failures.invalid("a TIME is from 00:00 to 24:00, not " + Durations.format(nanos));
+                }
+                return nanos;
+            });
+
+    static final List<KernelFunction> KERNELS = List.of(MULTIPLY, DIVIDE, TIME_OF_DAY, TO_TIME);
 
     static final List<ScalarFunction> ALL = Stream.of(
                     "week", "day", "hour", "minute", "second", "millisecond", "microsecond")

@@ -10,7 +10,9 @@ import static dev.runfold.memory.DataType.TIMESTAMP;
 import dev.runfold.engine.expr.Casts;
 import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.expr.Op;
+import dev.runfold.engine.expr.Times;
 import dev.runfold.engine.function.scalar.Formats;
+import dev.runfold.engine.function.scalar.IntervalFunctions;
 import dev.runfold.engine.function.scalar.Round;
 import dev.runfold.engine.function.scalar.TimeShorthands;
 import dev.runfold.engine.function.scalar.TimeTexts;
@@ -20,6 +22,7 @@ import dev.runfold.error.ErrorCode;
 import dev.runfold.memory.DataType;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
+import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -44,13 +47,26 @@ final class Conversions {
             return decimal(cast, decimal, operand, binder);
         } else if (cast.type().equals("date")) {
             return TimeShorthands.startOfDay(convert(cast, operand, TIMESTAMP, binder));
-        } else if (cast.type().equals("time") && operand.type() == TIMESTAMP) {
-            // A time of day is the interval since midnight.
-            Expr time = binder.settle(binder.repeat(operand), TIMESTAMP);
-            return Exprs.call(Op.SUBTRACT, INTERVAL, time, TimeShorthands.startOfDay(time));
+        } else if (cast.type().equals("time")) {
+            return timeOfDay(cast, operand, binder);
         }
-        return convert(
-                cast, operand, cast.type().equals("time") ? INTERVAL : TypeNames.parse(cast.type(), cast.at()), binder);
+        return convert(cast, operand, TypeNames.parse(cast.type(), cast.at()), binder);
+    }
+
+    /** A time of day is the interval since midnight, in a call by which {@link TimeKinds} knows it. */
+    private static Expr timeOfDay(Term.Cast cast, Operand operand, TermBinder binder) {
+        if (operand.type() == TIMESTAMP || Intervals.isTimeText(operand)) {
+            return IntervalFunctions.TIME_OF_DAY.call(convert(cast, operand, TIMESTAMP, binder));
+        }
+        Expr value = convert(cast, operand, INTERVAL, binder);
+        if (cast.tries()) {
+            Expr fits = Expr.allOf(List.of(
+                    Exprs.test(Op.GE, binder.analysis().repeat(value, cast.at()), new Expr.Literal(INTERVAL, 0L)),
+                    Exprs.test(
+                            Op.LE, binder.analysis().repeat(value, cast.at()), new Expr.Literal(INTERVAL, Times.DAY))));
+            value = Exprs.call(Op.CASE, INTERVAL, fits, value, new Expr.Literal(INTERVAL, null));
+        }
+        return IntervalFunctions.TO_TIME.call(value);
     }
 
     /** Any value as text. A date shows no time of day, a local time no zone, and a DECIMAL all its digits. */
@@ -70,7 +86,7 @@ final class Conversions {
         return switch (binder.timeKinds().of(operand)) {
             case DATE -> TimeTexts.DATE_TEXT.call(value, Exprs.string(""));
             case LOCAL -> TimeTexts.CLOCK_TEXT.call(value, Exprs.string(""));
-            case INSTANT -> TimeTexts.CLOCK_TEXT.call(value, Exprs.string("+00"));
+            default -> TimeTexts.CLOCK_TEXT.call(value, Exprs.string("+00"));
         };
     }
 

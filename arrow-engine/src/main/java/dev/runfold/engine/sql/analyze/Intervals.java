@@ -84,7 +84,7 @@ final class Intervals {
         Operand left = operands.get(swapped ? 1 : 0);
         Operand right = operands.get(swapped ? 0 : 1);
         if (left.type() == INTERVAL || (isText(left) && !isTimeText(left) && right.type() == INTERVAL)) {
-            return Exprs.call(op, INTERVAL, value(left, binder), value(right, binder));
+            return ofIntervals(op, value(left, binder), value(right, binder), binder.timeKinds());
         }
         Expr time = binder.convert(left, TIMESTAMP, "what an interval is added to or subtracted from");
         if (op == Op.SUBTRACT && (right.type() == TIMESTAMP || isTimeText(right))) {
@@ -94,6 +94,14 @@ final class Intervals {
             return TimeShorthands.startOfDay(Exprs.call(op, TIMESTAMP, time, days));
         }
         return Exprs.call(op, TIMESTAMP, time, value(right, binder));
+    }
+
+    /** A time of day that is moved past midnight starts again, as a clock does. */
+    private static Expr ofIntervals(Op op, Expr left, Expr right, TimeKinds kinds) {
+        boolean fromClock = kinds.isTimeOfDay(left);
+        boolean wraps = fromClock != kinds.isTimeOfDay(right) && (fromClock || op == Op.ADD);
+        Expr sum = Exprs.call(op, INTERVAL, left, right);
+        return wraps ? IntervalFunctions.TIME_OF_DAY.call(sum) : sum;
     }
 
     /** Binds *, / or a negation that has an interval among its operands. */
@@ -228,7 +236,7 @@ final class Intervals {
         return operand.term() instanceof Term.Literal literal && literal.value() instanceof String;
     }
 
-    private static boolean isTimeText(Operand operand) {
+    static boolean isTimeText(Operand operand) {
         return operand.term() instanceof Term.Literal literal
                 && literal.value() instanceof String text
                 && Times.startsWithYear(text);

@@ -11,6 +11,7 @@ import dev.runfold.engine.function.aggregate.AggregateFunction;
 import dev.runfold.engine.function.aggregate.AggregateFunctions;
 import dev.runfold.engine.function.aggregate.OrderUse;
 import dev.runfold.engine.function.scalar.Calendars;
+import dev.runfold.engine.function.scalar.IntervalFunctions;
 import dev.runfold.engine.function.scalar.TimeShorthands;
 import dev.runfold.engine.function.scalar.TimeTexts;
 import dev.runfold.engine.function.scalar.TimeZones;
@@ -34,7 +35,8 @@ import java.util.Set;
 
 /**
  * Tells what a TIMESTAMP stands for, by following it back to what made it. There is one type for all times, but SQL gives
- * dates and local times their own arithmetic and text: a date less a date is a number of days.
+ * dates and local times their own arithmetic and text: a date less a date is a number of days. Likewise an INTERVAL
+ * may stand for a time of day.
  */
 final class TimeKinds {
     /** A value that may come from several sources is of the last kind among them. */
@@ -42,6 +44,8 @@ final class TimeKinds {
         DATE,
         /** What a clock shows, in no zone. */
         LOCAL,
+        TIME_OF_DAY,
+        /** Also an interval that is no time of day. */
         INSTANT
     }
 
@@ -69,7 +73,7 @@ final class TimeKinds {
 
     Expr reference(Term.Slot slot) {
         Expr reference = new Expr.ColumnRef(slot.index(), slot.type());
-        if (holdsTimes(slot.type())) {
+        if (hasKinds(slot.type())) {
             slots.put(reference, slot.written());
         }
         return reference;
@@ -79,6 +83,10 @@ final class TimeKinds {
         return time.type() == TIMESTAMP && of(time) == Kind.DATE;
     }
 
+    boolean isTimeOfDay(Expr interval) {
+        return of(interval) == Kind.TIME_OF_DAY;
+    }
+
     /** A cast to TIMESTAMP leaves nothing in an expression, so it counts only where it is the operand itself. */
     Kind of(Operand time) {
         if (time.term() instanceof Term.Cast cast && time.type() == TIMESTAMP) {
@@ -86,11 +94,15 @@ final class TimeKinds {
                     ? Kind.DATE
                     : cast.type().equals("timestamptz") ? Kind.INSTANT : Kind.LOCAL;
         }
-        return time.bound() == null || !holdsTimes(time.bound().type()) ? Kind.INSTANT : of(time.bound());
+        return time.bound() == null || !hasKinds(time.bound().type()) ? Kind.INSTANT : of(time.bound());
     }
 
     static boolean holdsTimes(DataType type) {
         return type == TIMESTAMP || type == DataType.TIMESTAMP_ARRAY;
+    }
+
+    private static boolean hasKinds(DataType type) {
+        return holdsTimes(type) || type == DataType.INTERVAL;
     }
 
     private Kind of(Expr time) {
@@ -143,7 +155,7 @@ final class TimeKinds {
                             || call.function().equals("locf"))) {
                 AggregateFunction aggregate = AggregateFunctions.find(call.function());
                 if (aggregate != null) {
-                    noteMean(aggregate);
+                    noteComputed(aggregate);
                 }
                 boolean withinGroup = aggregate != null
                         && aggregate.orderUse() == OrderUse.WITHIN_GROUP
@@ -161,16 +173,18 @@ final class TimeKinds {
                     || op.equals(Calendars.MAKE_TIMESTAMP)
                     || TimeTexts.readsLocalTime(call)) {
                 origin(Kind.LOCAL);
+            } else if (op.equals(IntervalFunctions.TIME_OF_DAY) || op.equals(IntervalFunctions.TO_TIME)) {
+                origin(Kind.TIME_OF_DAY);
             } else if (op instanceof Subqueries.Query query) {
                 column(query.plan, 0);
             } else if (op instanceof Correlation.OuterColumn outer) {
                 origin(outer.kind());
             } else if (CHOICES.contains(op)
-                    || SHIFTS.contains(op)
+                    || (SHIFTS.contains(op) && call.type() != DataType.INTERVAL)
                     || (!call.args().isEmpty() && call.args().get(0).type() == DataType.TIMESTAMP_ARRAY)) {
                 found.add(SHIFTS.contains(op) ? Kind.LOCAL : Kind.DATE);
                 call.args().stream()
-                        .filter(arg -> holdsTimes(arg.type()))
+                        .filter(arg -> call.type() == DataType.INTERVAL ? arg.type() == call.type() : holdsTimes(arg.type()))
                         .limit(op == Op.TIME_BUCKET ? 1 : Long.MAX_VALUE)
                         .forEach(arg -> pending.add(new Source(arg, input)));
             } else {
@@ -221,13 +235,15 @@ final class TimeKinds {
         }
 
         private void aggregate(AggregateCall call, Plan input) {
-            noteMean(call.function());
+            noteComputed(call.function());
             pending.add(new Source(call.argument(), input));
         }
 
-        private void noteMean(AggregateFunction function) {
+        private void noteComputed(AggregateFunction function) {
             if (MEANS.contains(function.signature().name())) {
                 found.add(Kind.LOCAL);
+            } else if (function.signature().name().equals("sum")) {
+                origin(Kind.INSTANT);
             }
         }
 
