@@ -5,15 +5,11 @@ import dev.runfold.engine.exec.operator.Execution;
 import dev.runfold.engine.expr.Callee;
 import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.expr.Op;
-import dev.runfold.engine.expr.Values;
 import dev.runfold.engine.plan.logical.KeyLookup;
 import dev.runfold.engine.plan.logical.Plan;
 import dev.runfold.engine.plan.logical.ScalarSubquery;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
-import dev.runfold.memory.Account;
-import dev.runfold.memory.Batch;
-import dev.runfold.memory.ColumnVector;
 import dev.runfold.memory.DataType;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -49,26 +45,9 @@ record DeleteCondition(Function<Plan, Execution> planner) {
     }
 
     private List<List<Expr.Literal>> rows(Plan query) {
-        List<List<Expr.Literal>> rows = new ArrayList<>();
-        try (Execution execution = planner.apply(query).start();
-                Account account = execution.context().budget().account("the keys of a delete")) {
-            for (Batch batch = execution.next(); batch != null; batch = execution.next()) {
-                long bytes = batch.dataBytes();
-                execution.guarded(() -> {
-                    account.charge(bytes);
-                    return bytes;
-                });
-                for (int row = 0; row < batch.rows(); row++) {
-                    List<Expr.Literal> values = new ArrayList<>();
-                    for (ColumnVector column : batch.columns()) {
-                        values.add(new Expr.Literal(column.type(), Values.get(column, row)));
-                    }
-                    rows.add(values);
-                }
-                if (rows.size() > MOST_KEYS) {
-                    throw tooMany("more than 100,000 distinct values");
-                }
-            }
+        List<List<Expr.Literal>> rows = LiteralRows.read(planner.apply(query), "the keys of a delete", MOST_KEYS);
+        if (rows.size() > MOST_KEYS) {
+            throw tooMany("more than 100,000 distinct values");
         }
         return rows;
     }

@@ -121,8 +121,9 @@ public final class Engine implements AutoCloseable {
      */
     public Prepared prepare(String sql, Session session, List<Expr.Literal> parameters) {
         return open.call(() -> {
-            Prepared prepared = plans.analyze(
-                    sql, catalogFor(known -> plans.analyze(sql, known, session, parameters)), session, parameters);
+            Function<Catalog, Prepared> analysis =
+                    known -> new Run(known, session, parameters, settings, cancel -> {}).analyze(sql);
+            Prepared prepared = analysis.apply(catalogFor(analysis));
             authorize(prepared.statement(), session);
             return prepared;
         });
@@ -135,9 +136,9 @@ public final class Engine implements AutoCloseable {
     /** Runs a statement with the shortcuts, kernels, threads, memory and timeout of other settings. */
     public ResultReader run(String sql, Session session, List<Expr.Literal> parameters, Settings own) {
         return open.call(() -> {
-            Catalog catalog = catalogFor(known -> plans.analyze(sql, known, session, parameters));
-            return new Run(catalog, session, parameters, own, cancel -> {})
-                    .start(plans.analyze(sql, catalog, session, parameters));
+            Function<Catalog, Run> runs = known -> new Run(known, session, parameters, own, cancel -> {});
+            Run run = runs.apply(catalogFor(known -> runs.apply(known).analyze(sql)));
+            return run.start(run.analyze(sql));
         });
     }
 
@@ -304,6 +305,15 @@ public final class Engine implements AutoCloseable {
             this.parameters = parameters;
             this.own = own;
             this.onStart = onStart;
+        }
+
+        Prepared analyze(String sql) {
+            return plans.analyze(
+                    sql,
+                    catalog,
+                    session,
+                    parameters,
+                    query -> LiteralRows.read(plan(new Program(query)), "the values of a pivot", Integer.MAX_VALUE));
         }
 
         ResultReader start(Prepared prepared) {

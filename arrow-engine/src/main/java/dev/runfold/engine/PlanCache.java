@@ -6,9 +6,11 @@ import dev.runfold.engine.access.Session;
 import dev.runfold.engine.catalog.Catalog;
 import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.sql.Analyzer;
+import dev.runfold.engine.sql.analyze.PlanReader;
 import dev.runfold.memory.DataType;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
 /** Prepared queries by their text. A plan is never used with a catalog other than its own. Thread-safe. */
@@ -30,8 +32,8 @@ final class PlanCache {
 
     private record Key(String text, String defaultGroup, List<@Nullable DataType> parameterTypes, long revision) {}
 
-    /** The caller still has to check the statement's needs. */
-    Prepared analyze(String text, Catalog catalog, Session session, List<Expr.Literal> parameters) {
+    /** The caller still has to check the statement's needs. A plan for which the reader ran is not kept. */
+    Prepared analyze(String text, Catalog catalog, Session session, List<Expr.Literal> parameters, PlanReader reader) {
         if (catalog.revision() > revision) {
             revision = catalog.revision();
             plans.invalidateAll();
@@ -46,8 +48,12 @@ final class PlanCache {
         if (prepared == null
                 || !prepared.statement().needs().stream()
                         .allMatch(need -> session.rights().test(need.right(), need.group()))) {
-            prepared = new Prepared(Analyzer.analyze(text, catalog, session, parameterTypes));
-            if (prepared.returnsRows()) {
+            AtomicBoolean readData = new AtomicBoolean();
+            prepared = new Prepared(Analyzer.analyze(text, catalog, session, parameterTypes, query -> {
+                readData.set(true);
+                return reader.rows(query);
+            }));
+            if (prepared.returnsRows() && !readData.get()) {
                 plans.put(key, prepared);
             }
         }

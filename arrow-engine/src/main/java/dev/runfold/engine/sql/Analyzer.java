@@ -10,6 +10,7 @@ import dev.runfold.engine.catalog.MeasureName;
 import dev.runfold.engine.catalog.View;
 import dev.runfold.engine.plan.logical.Statement;
 import dev.runfold.engine.sql.analyze.Analysis;
+import dev.runfold.engine.sql.analyze.PlanReader;
 import dev.runfold.engine.sql.analyze.Relation;
 import dev.runfold.engine.sql.ast.Command;
 import dev.runfold.engine.sql.ast.Position;
@@ -35,8 +36,18 @@ public final class Analyzer {
      */
     public static Statement analyze(
             String sql, Catalog catalog, Session session, List<@Nullable DataType> parameterTypes) {
+        return analyze(sql, catalog, session, parameterTypes, null);
+    }
+
+    /** The same, where the statement may depend on the data. It holds only for now if it has used the reader. */
+    public static Statement analyze(
+            String sql,
+            Catalog catalog,
+            Session session,
+            List<@Nullable DataType> parameterTypes,
+            @Nullable PlanReader reader) {
         Parsing.Parsed parsed = parse(sql, catalog, session);
-        return analyze(parsed.command(), new Analysis(catalog, session, parameterTypes, parsed.parameters()));
+        return analyze(parsed.command(), new Analysis(catalog, session, parameterTypes, parsed.parameters(), reader));
     }
 
     /** Analyzes a syntax tree that a protocol adapter has built. */

@@ -49,10 +49,21 @@ public final class Analysis {
     private final Function<Term.Name, MeasureName> names;
     private final Set<String> groups = new TreeSet<>();
 
+    private final @Nullable PlanReader reader;
     private int parameterCount;
     private int terms;
 
     public Analysis(Catalog catalog, Session session, List<@Nullable DataType> given, int parameterCount) {
+        this(catalog, session, given, parameterCount, null);
+    }
+
+    public Analysis(
+            Catalog catalog,
+            Session session,
+            List<@Nullable DataType> given,
+            int parameterCount,
+            @Nullable PlanReader reader) {
+        this.reader = reader;
         this.catalog = catalog;
         this.session = session;
         this.given = given;
@@ -63,6 +74,7 @@ public final class Analysis {
     }
 
     private Analysis(Analysis outer, MeasureName view, Function<Term.Name, MeasureName> names) {
+        reader = null;
         catalog = outer.catalog;
         session = outer.session;
         given = List.of();
@@ -139,6 +151,12 @@ public final class Analysis {
     public String groupName(Term.Name written) {
         String spelled = written.among(catalog.groups().keySet());
         return spelled != null && session.sees(spelled) ? spelled : written.text();
+    }
+
+    /** Null where the data may not decide the plan, as in a view. */
+    @Nullable
+    PlanReader reader() {
+        return reader;
     }
 
     public Catalog catalog() {

@@ -3,7 +3,10 @@ package dev.runfold.engine.sql.analyze;
 import com.google.common.collect.Iterables;
 import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.expr.Op;
+import dev.runfold.engine.expr.SortKey;
+import dev.runfold.engine.function.aggregate.AggregateCall;
 import dev.runfold.engine.plan.logical.Plan;
+import dev.runfold.engine.plan.logical.Plans;
 import dev.runfold.engine.plan.logical.Unnest;
 import dev.runfold.engine.sql.ast.Operator;
 import dev.runfold.engine.sql.ast.Position;
@@ -38,7 +41,7 @@ public final class Pivots {
         }
         List<Select.Item> items = new ArrayList<>();
         keys.forEach(key -> items.add(new Select.Item(key, null)));
-        for (Cell cell : cells(pivot)) {
+        for (Cell cell : cells(pivot, binder)) {
             Term test = cell.tests().size() == 1
                     ? cell.tests().get(0)
                     : new Term.Operation(pivot.at(), Operator.AND, cell.tests());
@@ -63,13 +66,14 @@ public final class Pivots {
         return Select.of(pivot.at(), false, items, null, null, keys, null);
     }
 
-    private static List<Cell> cells(Source.Pivot pivot) {
+    private static List<Cell> cells(Source.Pivot pivot, TermBinder binder) {
         List<Cell> cells = List.of(new Cell(List.of(), List.of()));
         Limits.checkNesting(pivot.on().size(), pivot.at());
         for (Source.Pivot.On on : pivot.on()) {
+            List<Select.Item> values = on.values().isEmpty() ? valuesOf(on.term(), binder) : on.values();
             List<Cell> finer = new ArrayList<>();
             for (Cell cell : cells) {
-                for (Select.Item listed : on.values()) {
+                for (Select.Item listed : values) {
                     Term value = listed.term() instanceof Term.Name word
                             ? new Term.Literal(word.at(), word.text())
                             : listed.term();
@@ -85,6 +89,41 @@ public final class Pivots {
             cells = finer;
         }
         return cells;
+    }
+
+    /** Runs a query for the values that are not null. As in DuckDB, they come in the order of their text. */
+    private static List<Select.Item> valuesOf(Term term, TermBinder binder) {
+        Analysis analysis = binder.analysis();
+        Operand operand = binder.operand(SelectNames.resolve(term, binder));
+        Expr value = binder.settle(operand, DataType.STRING);
+        if (value.type().isArray()) {
+            throw term.at().error(ErrorCode.TYPE_MISMATCH, "PIVOT cannot compare arrays; UNNEST gives their elements");
+        }
+        Correlation outer = binder.subqueries().correlation();
+        PlanReader reader = analysis.reader();
+        if (reader == null
+                || !analysis.parameterTypes().isEmpty()
+                || (outer != null && !outer.names().isEmpty())) {
+            throw term.at()
+                    .error(
+                            ErrorCode.UNSUPPORTED,
+                            "PIVOT cannot look for its values in a view, with parameters, or where it reads an outer query; write "
+                                    + TermBinder.shown(term) + " IN (value, ...)");
+        }
+        Plan distinct = new Plan.Aggregate(
+                binder.scope().plan(),
+                List.of(value),
+                List.of(AggregateCall.of("max", Conversions.text(operand, binder))));
+        Expr text = new Expr.ColumnRef(1, DataType.STRING);
+        Plan present = new Plan.Filter(distinct, Exprs.test(Op.NOT, Exprs.test(Op.IS_NULL, text)));
+        Plan sorted = new Plan.Sort(present, List.of(new SortKey(text, false, false)));
+        Plan texts = new Plan.Project(Plans.limited(sorted, Limits.RESULT_COLUMNS + 1), List.of(text));
+        List<List<Expr.Literal>> rows = reader.rows(Unnester.apply(texts, analysis, term.at()));
+        Limits.checkColumns(rows.size(), term.at());
+        return rows.stream()
+                .map(row ->
+                        new Select.Item(new Term.Literal(term.at(), row.get(0).value()), null))
+                .toList();
     }
 
     private static String nameOf(Term value) {

@@ -28,6 +28,7 @@ public sealed interface Source {
             List<Term> keys,
             @Nullable String alias)
             implements Source {
+        /** With no values listed, they are those that the rows have. */
         public record On(Term term, List<Select.Item> values) {}
     }
 

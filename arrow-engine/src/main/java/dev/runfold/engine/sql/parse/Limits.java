@@ -11,7 +11,7 @@ public final class Limits {
     static final int STATEMENT_BYTES = 4 << 20;
     static final int NESTING = 200;
     static final int IN_VALUES = 100_000;
-    static final int RESULT_COLUMNS = 4096;
+    public static final int RESULT_COLUMNS = 4096;
     static final int PARAMETERS = 1 << 20;
 
     /** More than a statement can spell out, so only repetition through aliases, BETWEEN and the like reaches it. */

@@ -18,7 +18,6 @@ import dev.runfold.engine.generated.SqlParser.SelectContext;
 import dev.runfold.engine.generated.SqlParser.SourceContext;
 import dev.runfold.engine.generated.SqlParser.StagesContext;
 import dev.runfold.engine.generated.SqlParser.TableFunctionContext;
-import dev.runfold.engine.sql.ast.Printer;
 import dev.runfold.engine.sql.ast.Select;
 import dev.runfold.engine.sql.ast.Source;
 import dev.runfold.engine.sql.ast.Source.JoinKind;
@@ -196,14 +195,7 @@ final class SourceBuilder {
     private List<Source.Pivot.On> on(List<PivotOnContext> written) {
         List<Source.Pivot.On> on = new ArrayList<>();
         for (PivotOnContext each : written) {
-            Term term = terms.term(each.value());
-            if (each.IN() == null) {
-                throw at(each).error(
-                                ErrorCode.UNSUPPORTED,
-                                "PIVOT needs the values that become columns, since a query's columns are known before it runs; write "
-                                        + Limits.brief(Printer.text(term)) + " IN (value, ...)");
-            }
-            on.add(new Source.Pivot.On(term, queries.items(each.item())));
+            on.add(new Source.Pivot.On(terms.term(each.value()), queries.items(each.item())));
         }
         return on;
     }
