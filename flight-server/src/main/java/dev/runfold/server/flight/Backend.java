@@ -35,7 +35,7 @@ record Backend(
         return GuardedCall.current().caller().session(handle.getDefaultGroup());
     }
 
-    /** Analyzes the statement for the types of the handle's parameters. Runs nothing. */
+    /** Analyzes the statement for the types of the handle's parameters. Runs only a PIVOT's search for values. */
     Prepared prepare(Handle handle) {
         return prepare(handle, Handles.parameters(handle));
     }
