@@ -184,7 +184,8 @@ final class TimeKinds {
                     || (!call.args().isEmpty() && call.args().get(0).type() == DataType.TIMESTAMP_ARRAY)) {
                 found.add(SHIFTS.contains(op) ? Kind.LOCAL : Kind.DATE);
                 call.args().stream()
-                        .filter(arg -> call.type() == DataType.INTERVAL ? arg.type() == call.type() : holdsTimes(arg.type()))
+                        .filter(arg ->
+                                call.type() == DataType.INTERVAL ? arg.type() == call.type() : holdsTimes(arg.type()))
                         .limit(op == Op.TIME_BUCKET ? 1 : Long.MAX_VALUE)
                         .forEach(arg -> pending.add(new Source(arg, input)));
             } else {
