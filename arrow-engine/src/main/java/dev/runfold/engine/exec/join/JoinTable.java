@@ -9,7 +9,6 @@ import dev.runfold.memory.ColumnVector;
 import dev.runfold.memory.DataType;
 import dev.runfold.memory.Floats;
 import dev.runfold.memory.IntArray;
-import dev.runfold.memory.KeyTable;
 import dev.runfold.memory.LongArray;
 import dev.runfold.memory.RowSorter;
 import java.util.List;
@@ -25,8 +24,7 @@ final class JoinTable {
 
     private final HashJoin join;
     private final Batch rows;
-    private final KeyTable keys;
-    private final KeyRuns runs;
+    private final JoinKeys keys;
     private final int[] listed;
 
     /** Where each group's rows start in {@link #listed}, and then the end. */
@@ -44,12 +42,12 @@ final class JoinTable {
         Account account = input.account();
         List<DataType> keyTypes = input.types().subList(0, join.keyCount());
         rows = input.held();
-        keys = new KeyTable(keyTypes, account);
-        runs = new KeyRuns(keyTypes, join.nullsMatch(), account);
+        JoinKeys dense = DenseKeys.of(join, rows, account);
+        keys = dense != null ? dense : new KeyRuns(keyTypes, join.nullsMatch(), account);
         int[] ids = account.grow(new int[0], rows.rows());
         for (int from = 0, step = context.outputRows(keyTypes.size() + 2); from < rows.rows(); from += step) {
             context.check();
-            runs.lookUp(keys, rows, from, Math.min(rows.rows(), from + step), true, ids);
+            keys.lookUp(rows, from, Math.min(rows.rows(), from + step), true, ids);
         }
         dropNullTimes(rows, ids);
         starts = new IntArray(account, keys.size() + 2L);
@@ -78,7 +76,7 @@ final class JoinTable {
 
     /** Fills {@code ids} with the group that each row of the other side matches, or -1. */
     void find(Batch probe, int[] ids) {
-        runs.lookUp(keys, probe, 0, probe.rows(), false, ids);
+        keys.lookUp(probe, 0, probe.rows(), false, ids);
         if (join.searchesTime()) {
             dropNullTimes(probe, ids);
             search(probe.column(join.keyCount()), probe.rows(), ids);

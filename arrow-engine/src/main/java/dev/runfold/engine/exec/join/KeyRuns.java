@@ -10,8 +10,9 @@ import dev.runfold.memory.LongRuns;
 import java.util.Arrays;
 import java.util.List;
 
-/** Finds the ids of rows' keys, once for each run of rows with the same key. The points of one series are such a run. */
-final class KeyRuns {
+/** Keys in a hash table, which is asked once for each run of rows with the same key. The points of one series are such a run. */
+final class KeyRuns implements JoinKeys {
+    private final KeyTable table;
     private final List<Boolean> nullsMatch;
     private final Account account;
     private final Batch heads;
@@ -23,16 +24,19 @@ final class KeyRuns {
     KeyRuns(List<DataType> types, List<Boolean> nullsMatch, Account account) {
         this.nullsMatch = nullsMatch;
         this.account = account;
+        table = new KeyTable(types, account);
         heads = Batch.empty(types, account);
         hashes = new LongArray(account);
         longRuns = new LongRuns(account);
     }
 
-    /**
-     * Fills {@code ids}, from {@code from} on, with those of rows [from, to), whose first columns are the keys. A key that can
-     * match nothing gets -1, and so does a new one unless {@code adds}.
-     */
-    void lookUp(KeyTable table, Batch rows, int from, int to, boolean adds, int[] ids) {
+    @Override
+    public int size() {
+        return table.size();
+    }
+
+    @Override
+    public void lookUp(Batch rows, int from, int to, boolean adds, int[] ids) {
         boolean areLong = longRuns.find(rows.columns(), nullsMatch.size(), from, to);
         int runs = areLong ? longRuns.count() : findRuns(rows, from, to);
         int[] firsts = areLong ? longRuns.starts() : starts;
