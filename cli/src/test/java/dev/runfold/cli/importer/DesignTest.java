@@ -14,7 +14,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** Which kind of measure an input gets, and that it keeps every row. */
 class DesignTest extends ImportFixture {
-    private static final String APPEND = "WITH (append_mode = true)";
+    private static final String APPEND = " added to public.m";
     private static final String HOSTS = "host,dc,cores\na,x,4\nb,y,8\nb,y,8\n";
 
     @Test

@@ -24,7 +24,8 @@ class ImportRulesTest extends ImportFixture {
                 2024-01-04,EU,k4,4,4,true
                 """);
         assertThat(told).contains("""
-                        CREATE MEASURE public.m (
+                        CREATE TABLE public.m (
+                          "When" TIMESTAMP,
                           user STRING TAG,
                           "Key Id" STRING TAG,
                           n INT,
@@ -32,7 +33,7 @@ class ImportRulesTest extends ImportFixture {
                           ok BOOL,
                           ENTITY (user, "Key Id"),
                           SHARD BY ("Key Id")
-                        );
+                        ) WITH (append_mode = false);
                         """).contains("Read 4 rows", "4 points stored in public.m, 0 duplicates");
         assertThat(stored("user, n, x, ok")).containsExactly("NA,1,,true", "EU,,2.5,false", ",,,", "EU,4,4.0,true");
     }

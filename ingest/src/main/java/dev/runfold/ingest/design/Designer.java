@@ -71,7 +71,7 @@ public final class Designer {
         if (time == null && (settings.asksForKeyed() || settings.describesTime())) {
             throw times.noTime();
         }
-        String timeName = time == null ? "" : asItIs ? input.names().get(time.source()) : Column.TIME.name();
+        String timeName = time == null ? "" : asItIs ? input.names().get(time.source()) : nameOf(time);
 
         List<Binding> bindings = new ArrayList<>();
         int timePosition = Layout.NO_TIME;
@@ -83,7 +83,7 @@ public final class Designer {
                             "column " + column.name + " is the time, so it cannot be a tag or have another type");
                 }
                 if (source == time.source()) {
-                    timePosition = asItIs ? bindings.size() : 0;
+                    timePosition = asItIs || !timeName.equals(Column.TIME.name()) ? bindings.size() : 0;
                     bindings.add(timePosition, new Binding(timeName, DataType.TIMESTAMP, false, time));
                 }
             } else if (isToldTag(column) || column.told != null || !input.isFiller(column, notes)) {
@@ -180,6 +180,15 @@ public final class Designer {
 
     private boolean areLong(long series) {
         return series <= input.rows() / (series <= FEW_SERIES ? 2 : LONG_SERIES_ROWS);
+    }
+
+    /** The time keeps its name, unless it has none or two, or another column is called time. */
+    private String nameOf(TimeColumn time) {
+        Survey column = input.columns().get(time.source());
+        boolean isPlain = time.clock() == TimeColumn.NONE
+                && input.hasOwnName(column)
+                && input.names().stream().noneMatch(Column.TIME.name()::equalsIgnoreCase);
+        return isPlain ? column.name : Column.TIME.name();
     }
 
     /** The time that CREATE TABLE would choose, unless some rows lack it. */

@@ -168,6 +168,11 @@ public final class Input implements AutoCloseable {
                                 && names.stream().anyMatch(name -> name.startsWith(column.name + "."))));
     }
 
+    /** Whether a person has named the column. */
+    public boolean hasOwnName(Survey column) {
+        return !isUnnamed(column) && !column.name.equals(PANDAS_INDEX);
+    }
+
     boolean isUnnamed(Survey column) {
         return unnamed.contains(column.name);
     }

@@ -1,5 +1,6 @@
 package dev.runfold.engine.sql.analyze;
 
+import dev.runfold.engine.catalog.Column;
 import dev.runfold.engine.sql.ast.Position;
 import dev.runfold.engine.sql.ast.Printer;
 import dev.runfold.engine.sql.ast.Select;
@@ -72,7 +73,11 @@ public final class SelectNames {
             Term term = withEarlier(item.term(), 0);
             // A column without an alias is named by its own text, and not by what that stands for.
             boolean needsName = item.alias() == null && aliasesUsed > usedBefore;
-            items.add(new Select.Item(term, needsName ? SelectList.textOf(item.term()) : item.alias()));
+            boolean isOtherTime = isTime(item.term())
+                    && term instanceof Term.Name own
+                    && !own.text().equalsIgnoreCase(Column.TIME.name());
+            String alias = item.alias() == null && isOtherTime ? Column.TIME.name() : item.alias();
+            items.add(new Select.Item(term, needsName ? SelectList.textOf(item.term()) : alias));
             if (item.alias() != null) {
                 earlier.put(item.alias(), term);
             }
@@ -152,7 +157,16 @@ public final class SelectNames {
                 .toList();
         List<Term.Name> columns =
                 alike.isEmpty() ? binder.spellings(name) : binder.scope().spellings(name);
-        return theOne(name, Stream.concat(columns.stream(), alike.stream()).toList());
+        List<Term.Name> all = Stream.concat(columns.stream(), alike.stream()).toList();
+        Scope scope = binder.scope();
+        // Where nothing else is called time, that is the time column, whatever its name.
+        return all.isEmpty() && isTime(name) && scope.time() >= 0
+                ? scope.nameOf(scope.time(), name.at())
+                : theOne(name, all);
+    }
+
+    private static boolean isTime(Term term) {
+        return term instanceof Term.Name name && mayBeAlias(name) && name.isWord(Column.TIME.name());
     }
 
     private boolean isKnown(Term.Name name) {
