@@ -249,15 +249,7 @@ public final class Shard implements AutoCloseable {
     }
 
     public Size size() {
-        List<Part> parts = files.tables().values().stream()
-                .flatMap(table -> table.parts().stream())
-                .toList();
-        return new Size(
-                parts.size(),
-                parts.stream()
-                        .mapToLong(part -> part.rows() - part.deletedRows())
-                        .sum(),
-                parts.stream().mapToLong(part -> part.entry().getBytes()).sum());
+        return ShardStats.size(files.tables());
     }
 
     public void addTo(StorageStats.Builder stats, Catalog catalog) {

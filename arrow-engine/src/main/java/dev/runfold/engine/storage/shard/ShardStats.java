@@ -7,7 +7,9 @@ import dev.runfold.engine.storage.compact.MergePolicy;
 import dev.runfold.engine.storage.file.RegionFile;
 import dev.runfold.engine.storage.file.RegionWriter;
 import dev.runfold.engine.storage.manifest.TableFiles;
+import dev.runfold.engine.storage.part.Part;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 
 /** Counts what a shard's manifest lists. It reads no part. */
@@ -30,5 +32,17 @@ final class ShardStats {
         liveBytes.forEach((file, live) -> stats.setFiles(stats.getFiles() + 1)
                 .setFileBytes(stats.getFileBytes() + file.size())
                 .setDeadBytes(stats.getDeadBytes() + Math.max(0, file.size() - live)));
+    }
+
+    static Shard.Size size(Map<Long, TableFiles> tables) {
+        List<Part> parts = tables.values().stream()
+                .flatMap(table -> table.parts().stream())
+                .toList();
+        return new Shard.Size(
+                parts.size(),
+                parts.stream()
+                        .mapToLong(part -> part.rows() - part.deletedRows())
+                        .sum(),
+                parts.stream().mapToLong(part -> part.entry().getBytes()).sum());
     }
 }
