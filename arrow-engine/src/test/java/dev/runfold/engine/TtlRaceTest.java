@@ -67,7 +67,7 @@ class TtlRaceTest {
             Thread writer = new Thread(write);
             writer.start();
             while (!write.isDone() && !(LockSupport.getBlocker(writer) instanceof AbstractQueuedSynchronizer)) {
-                Thread.yield();
+                Thread.onSpinWait();
             }
         };
         run(SHORTEN);

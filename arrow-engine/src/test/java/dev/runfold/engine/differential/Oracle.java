@@ -5,6 +5,7 @@ import java.sql.Array;
 import java.sql.Blob;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.sql.SQLTimeoutException;
 import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
@@ -17,6 +18,9 @@ import org.duckdb.DuckDBDriver;
 
 /** DuckDB, holding every write ever made. Which of them count is decided in SQL, by {@link Table}. */
 final class Oracle implements AutoCloseable {
+    /** Once in some thousand queries, nested joins multiply into more rows than any engine can go through. */
+    private static final int PATIENCE_SECONDS = 30;
+
     private final DuckDBConnection connection;
     private final Set<String> stale = new LinkedHashSet<>();
     private long sequence;
@@ -103,8 +107,9 @@ final class Oracle implements AutoCloseable {
     /** Null if some value of the result is out of range. */
     List<List<Object>> answer(Query query) throws SQLException {
         resolve();
-        try (Statement statement = connection.createStatement();
-                ResultSet result = statement.executeQuery(query.duck())) {
+        try (Statement statement = connection.createStatement()) {
+            statement.setQueryTimeout(PATIENCE_SECONDS);
+            ResultSet result = statement.executeQuery(query.duck());
             List<List<Object>> rows = new ArrayList<>();
             int width = result.getMetaData().getColumnCount();
             while (result.next()) {
@@ -121,7 +126,7 @@ final class Oracle implements AutoCloseable {
                             || e.getMessage().contains("Overflow"))) {
                 return null;
             }
-            throw e;
+            throw e.getMessage().contains("INTERRUPT") ? new SQLTimeoutException(e) : e;
         }
     }
 

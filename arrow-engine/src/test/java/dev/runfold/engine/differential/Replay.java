@@ -14,6 +14,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.SQLException;
+import java.sql.SQLTimeoutException;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.arrow.memory.BufferAllocator;
@@ -160,7 +161,14 @@ final class Replay {
             tally.distinctRefusals += query.refusal().ofDistinctCount() ? 1 : 0;
             return;
         }
-        List<List<Object>> rows = oracle.answer(query);
+        List<List<Object>> rows;
+        try {
+            rows = oracle.answer(query);
+        } catch (SQLTimeoutException e) {
+            System.out.println("DuckDB gave up on " + sql);
+            tally.queries--;
+            return;
+        }
         Comparison comparison = rows == null ? null : new Comparison(query, rows);
         tally.outOfRange += rows == null ? 1 : 0;
         tally.withRows += rows != null && comparison.expectsRows() ? 1 : 0;

@@ -13,6 +13,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableMap;
 import java.util.Random;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
@@ -68,7 +69,7 @@ class HistogramQuantileTest {
         assertThat(group).isEqualTo(GROUPS);
     }
 
-    private static double prometheus(double fraction, TreeMap<Double, Double> histogram) {
+    private static double prometheus(double fraction, NavigableMap<Double, Double> histogram) {
         double observations = Collections.max(histogram.values());
         if (histogram.size() < 2 || !histogram.lastKey().isInfinite() || observations == 0) {
             return Double.NaN;

@@ -73,9 +73,7 @@ final class ClusterLoad implements LoadWriter {
                         parcel.placement().getId(),
                         new Target(
                                 parcel.placement(),
-                                Iterables.getOnlyElement(parcel.shares())
-                                        .batch()
-                                        .times()),
+                                parcel.shares().get(0).batch().times()),
                         (known, added) ->
                                 new Target(added.placement(), known.times().hull(added.times()))));
         rows += points.rows();

@@ -25,6 +25,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Queue;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
@@ -129,7 +130,7 @@ final class PointWriter {
                 unreadable = e.getMessage();
             }
             CommonWire.Metadata named = sent.metadata;
-            if (named != null && !named.equals(metadata)) {
+            if (named != null && !Objects.equals(named, metadata)) {
                 Refusals.require(
                         named.getSerializedSize() <= MAX_METADATA_BYTES,
                         "the metadata is longer than that of any measure");

@@ -2,7 +2,6 @@ package dev.runfold.server.http;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.google.common.collect.Iterables;
 import dev.runfold.engine.Engine;
 import dev.runfold.engine.Prepared;
 import dev.runfold.engine.ResultReader;
@@ -53,9 +52,8 @@ final class Queries implements Endpoint {
             throw Refusal.unsupportedType("a statement cannot be compressed");
         }
         String text = text(exchange.readBody());
-        String influxQl = FORM.matcher(text).lookingAt()
-                ? Iterables.getLast(Request.parseForm(text).getOrDefault("q", List.of()), "")
-                : request.parameter("q");
+        String influxQl =
+                FORM.matcher(text).lookingAt() ? Request.last(Request.parseForm(text), "q") : request.parameter("q");
         if (!influxQl.isEmpty()) {
             InfluxWrites.answerQuery(influxQl, exchange);
             return;

@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.base.Splitter;
-import com.google.common.collect.Iterables;
 import dev.runfold.server.auth.RequestHeaders;
 import dev.runfold.server.collect.Packing;
 import io.netty.handler.codec.http.HttpMethod;
@@ -55,7 +54,13 @@ final class Request {
 
     /** The empty string if it is missing. */
     String parameter(String name) {
-        return Iterables.getLast(parameters.getOrDefault(name, List.of()), "");
+        return last(parameters, name);
+    }
+
+    /** The last value of a name in a form or query, or the empty string. */
+    static String last(Map<String, List<String>> form, String name) {
+        List<String> values = form.getOrDefault(name, List.of());
+        return values.isEmpty() ? "" : values.get(values.size() - 1);
     }
 
     /** The values of a header joined by commas, or the empty string. */

@@ -11,7 +11,7 @@ import java.util.Arrays;
 public final class Body {
     /** Before and after decompression. A small heap lowers it, so that a request that is accepted can be stored. */
     public static final int MAX_BYTES =
-            (int) Math.min(CallGuard.MAX_INBOUND_BYTES, Runtime.getRuntime().maxMemory() / 8 >> 20 << 20);
+            (int) Math.min(CallGuard.MAX_INBOUND_BYTES, (Runtime.getRuntime().maxMemory() / 8) & -(1 << 20));
 
     private final Reservation reservation;
     private byte[] bytes;

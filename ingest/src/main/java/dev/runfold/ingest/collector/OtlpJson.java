@@ -165,7 +165,8 @@ final class OtlpJson {
             case "uint64" -> out.varint(number, whole(text, false));
             case "sfixed64" -> out.fixed64(number, whole(text, true));
             case "fixed64" -> out.fixed64(number, whole(text, false));
-            case "sint32" -> out.varint(number, CodedOutputStream.encodeZigZag64(Math.toIntExact(whole(text, true))));
+            case "sint32" ->
+                out.varint(number, CodedOutputStream.encodeZigZag64((long) Math.toIntExact(whole(text, true))));
             default ->
                 out.varint(number, TEMPORALITIES.contains(text) ? TEMPORALITIES.indexOf(text) : whole(text, true));
         }

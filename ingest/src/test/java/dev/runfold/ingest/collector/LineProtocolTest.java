@@ -64,10 +64,12 @@ class LineProtocolTest {
 
     @Test
     void readsEachKindOfValue() {
-        assertThat(decode("m s=\"d\\\\\\\"\",n=1i\n"
-                                + "  # a comment with a \" in it\r\n\n"
-                                + "m\\ 1=,a\\==x\\,y\\z f=1,u=2u,b=T,c=false,e=-.5E+1,g=1.,s=\"\",f=2i  -3 \r\n"
-                                + "m n=-9223372036854775808i,s=\"a\\b\nc\" 9223372036854775807")
+        assertThat(decode(String.join(
+                                "\n",
+                                "m s=\"d\\\\\\\"\",n=1i",
+                                "  # a comment with a \" in it\r\n",
+                                "m\\ 1=,a\\==x\\,y\\z f=1,u=2u,b=T,c=false,e=-.5E+1,g=1.,s=\"\",f=2i  -3 \r",
+                                "m n=-9223372036854775808i,s=\"a\\b\nc\" 9223372036854775807"))
                         .points)
                 .containsExactlyInAnyOrder(
                         new Point("m", Map.of(), NOW, Map.of("s", "d\\\"", "n", 1L)),

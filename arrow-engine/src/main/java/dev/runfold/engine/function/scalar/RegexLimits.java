@@ -143,7 +143,7 @@ final class RegexLimits {
             throw Failures.invalidArgument("the pattern " + Failures.quote(pattern)
                     + " cannot ignore case, since it takes in a letter from U+1C80 to U+1C88");
         }
-        return 1 + Math.max(0, Math.min(high, LAST_FOLDED) - low) / 100;
+        return 1L + Math.max(0, Math.min(high, LAST_FOLDED) - low) / 100;
     }
 
     /** An escape such as that of a tab is taken for its letter, which is near enough here. */

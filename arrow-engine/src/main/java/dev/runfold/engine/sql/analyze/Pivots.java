@@ -178,7 +178,7 @@ public final class Pivots {
         kept.add(new SelectList.Output(terms.get(0), unpivot.value(), true));
         outputs.add(pick(number, values));
         Plan plan = new Plan.Project(rows, outputs);
-        Expr isNull = Exprs.test(Op.IS_NULL, Iterables.getLast(Plan.columnsOf(plan.types())));
+        Expr isNull = Exprs.test(Op.IS_NULL, Objects.requireNonNull(Iterables.getLast(Plan.columnsOf(plan.types()))));
         return new Relation(
                 unpivot.keepsNulls() ? plan : new Plan.Filter(plan, Exprs.test(Op.NOT, isNull)),
                 SelectList.withUniqueNames(kept).stream()
@@ -201,7 +201,8 @@ public final class Pivots {
         }
         return column.alias() != null
                 ? column.alias()
-                : scope.entry(Iterables.getOnlyElement(read)).name();
+                : scope.entry(Objects.requireNonNull(Iterables.getOnlyElement(read)))
+                        .name();
     }
 
     private static Expr pick(Expr number, List<Expr> choices) {
@@ -210,7 +211,7 @@ public final class Pivots {
             args.add(Exprs.test(Op.EQ, number, Exprs.integer(nth)));
             args.add(choices.get(nth));
         }
-        Expr last = Iterables.getLast(choices);
+        Expr last = Objects.requireNonNull(Iterables.getLast(choices));
         return args.isEmpty() ? last : new Expr.Call(Op.CASE, with(args, last), last.type());
     }
 

@@ -46,7 +46,7 @@ public final class Recursions {
     public static boolean isUnion(Select select) {
         return select.from() instanceof Source.SetOperation operation
                 && !operation.byName()
-                && SetOperations.isUnion(Iterables.getLast(operation.operators()));
+                && SetOperations.isUnion(Objects.requireNonNull(Iterables.getLast(operation.operators())));
     }
 
     /** What the step reads by the query's name. */
@@ -55,7 +55,7 @@ public final class Recursions {
     }
 
     public Select step() {
-        return Iterables.getLast(union.operands());
+        return Objects.requireNonNull(Iterables.getLast(union.operands()));
     }
 
     /** A step that has not read the round before is the last operand of an ordinary union. */

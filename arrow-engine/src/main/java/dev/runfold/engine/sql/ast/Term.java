@@ -108,7 +108,7 @@ public sealed interface Term {
     }
 
     /** A part of GROUP BY that stands for sets of keys. A list is one set. */
-    record KeySets(Position at, Kind kind, List<Term> args) implements Term {
+    record KeySets(Position at, KeySets.Kind kind, List<Term> args) implements Term {
         /** The functions that tell which keys a row's set lacks. */
         public static final Set<String> FUNCTIONS = Set.of("grouping", "grouping_id");
 
@@ -158,7 +158,7 @@ public sealed interface Term {
      * @param operands how many values IN looks for
      * @param args those values; after them, analysis adds the columns that the query reads from outside
      */
-    record Subquery(Position at, Kind kind, Select query, int operands, List<Term> args) implements Term {
+    record Subquery(Position at, Subquery.Kind kind, Select query, int operands, List<Term> args) implements Term {
         /** The last five are true if the comparison holds for any row; IN is that for equality. */
         public enum Kind {
             SCALAR(null),

@@ -25,6 +25,7 @@ public final class VectorCodec {
 
     private VectorCodec() {}
 
+    @SuppressWarnings("ByteBufferBackingArray") // The buffer is one that begin() has allocated.
     public static byte[] encode(ColumnVector vec) {
         int rows = vec.size();
         boolean bytes = vec.type().isBytes();
@@ -51,6 +52,7 @@ public final class VectorCodec {
     }
 
     /** The same for values of a byte type. */
+    @SuppressWarnings("ByteBufferBackingArray") // The buffer is one that begin() has allocated.
     public static byte[] encode(DataType type, List<byte @Nullable []> values) {
         long[] nulls = new long[values.size()];
         long[] lengths = new long[values.size()];
