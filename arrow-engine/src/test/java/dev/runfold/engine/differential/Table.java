@@ -295,7 +295,7 @@ final class Table {
     List<Attribute> someOmitted(Dice dice) {
         List<Attribute> others =
                 columns.stream().filter(column -> !keyTags().contains(column)).toList();
-        return dice.some(others, dice.oneOf(0, 0, 0, 0, 1, 3, others.size() - 1));
+        return dice.some(others, dice.oneOf(0, 0, 0, 0, 1, 3, Math.max(0, others.size() - 1)));
     }
 
     long oldestLive(long now) {
