@@ -61,10 +61,10 @@ public final class CollectorWrites implements Callable<Integer> {
     private int hosts = 4000;
 
     @Option(names = "--lines", description = "How many lines to send.")
-    private int lines = 4_000_000;
+    private int lines = 6_000_000;
 
     @Option(names = "--samples", description = "How many samples to send by remote write.")
-    private int samples = 16_000_000;
+    private int samples = 24_000_000;
 
     @Option(names = "--batch", description = "The lines or samples in a request.")
     private int batch = 10_000;
