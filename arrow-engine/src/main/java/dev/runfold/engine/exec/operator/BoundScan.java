@@ -1,12 +1,9 @@
 package dev.runfold.engine.exec.operator;
 
 import dev.runfold.engine.catalog.Group;
-import dev.runfold.engine.catalog.Measure;
 import dev.runfold.engine.catalog.TimeRange;
 import dev.runfold.engine.exec.exchange.Fragment;
-import dev.runfold.engine.exec.scan.Comparison;
 import dev.runfold.engine.exec.scan.ScanFilter;
-import dev.runfold.engine.expr.Buckets;
 import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.expr.ExprText;
 import dev.runfold.engine.expr.Times;
@@ -24,7 +21,6 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
-import org.jspecify.annotations.Nullable;
 
 /** A scan with a bound condition: which times of which shards it reads, and the filter that is left for their rows. */
 final class BoundScan {
@@ -42,12 +38,9 @@ final class BoundScan {
         TimeRange times = TimeRange.ALL;
         List<Expr> rest = new ArrayList<>();
         for (Expr term : scan.filter().conjuncts()) {
-            TimeRange bounds = timesOf(term);
-            if (bounds != null) {
-                times = times.intersect(bounds);
-            } else if (term instanceof Expr.Literal literal && !Boolean.TRUE.equals(literal.value())) {
-                times = TimeRange.NONE;
-            } else {
+            TimeBounds bounds = TimeBounds.of(term);
+            times = times.intersect(bounds.span());
+            if (!bounds.isSpan()) {
                 rest.add(term);
             }
         }
@@ -109,38 +102,6 @@ final class BoundScan {
                 + (range.isEmpty() || range.first() == Long.MIN_VALUE ? "" : ", from " + Times.format(range.first()))
                 + (range.isEmpty() || range.last() == Long.MAX_VALUE ? "" : ", to " + Times.format(range.last()))
                 + (filter.equals(Expr.Literal.TRUE) ? "" : ", where " + ExprText.of(filter, scan.names()));
-    }
-
-    /** The times that the bounds among a condition's terms let through. */
-    static TimeRange timesWithin(Expr condition) {
-        return condition.conjuncts().stream()
-                .map(BoundScan::timesOf)
-                .filter(Objects::nonNull)
-                .reduce(TimeRange.ALL, TimeRange::intersect);
-    }
-
-    /** The times for which a bound on the time, or on a bucket of it, is true. Null for any other term. */
-    private static @Nullable TimeRange timesOf(Expr term) {
-        if (term instanceof Expr.Call test
-                && test.args().size() == 2
-                && Plan.Scan.isBucket(test.args().get(0))) {
-            Expr.Call bucket = (Expr.Call) test.args().get(0);
-            TimeRange starts = timesOf(new Expr.Call(
-                    test.op(), List.of(bucket.args().get(0), test.args().get(1)), test.type()));
-            return starts == null ? null : timesOfBuckets(Objects.requireNonNull(Buckets.of(bucket)), starts);
-        }
-        Comparison comparison = Comparison.of(term);
-        return comparison != null && comparison.column().index() == Measure.TIME ? comparison.range() : null;
-    }
-
-    /** The times of the buckets that start within a range. */
-    private static TimeRange timesOfBuckets(Buckets buckets, TimeRange starts) {
-        long last = buckets.last(buckets.ordinal(starts.last()));
-        if (starts.first() == Long.MIN_VALUE) {
-            return new TimeRange(Long.MIN_VALUE, last);
-        }
-        long before = buckets.last(buckets.ordinal(starts.first() - 1));
-        return before >= last ? TimeRange.NONE : new TimeRange(before + 1, last);
     }
 
     private int shardCount(long now) {

@@ -160,8 +160,8 @@ final class Operators {
     }
 
     private static TimeRange timesOf(GapFill fill) {
-        return BoundScan.timesWithin(
-                fill.bounds().mapColumns(column -> new Expr.ColumnRef(Measure.TIME, DataType.TIMESTAMP)));
+        return TimeBounds.of(fill.bounds().mapColumns(column -> new Expr.ColumnRef(Measure.TIME, DataType.TIMESTAMP)))
+                .span();
     }
 
     /** One operator is both the exchange and the final aggregation. */

@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
 public final class GapFills {
     private static final Set<String> KEYS = Set.of("time_bucket_gapfill", "date_bin_gapfill");
     private static final Set<String> FILLS = Set.of("locf", "interpolate");
-    private static final Set<Callee> BOUNDS = Set.of(Op.EQ, Op.LT, Op.LE, Op.GT, Op.GE);
+    private static final Set<Callee> BOUNDS = Set.of(Op.EQ, Op.NE, Op.IN, Op.LT, Op.LE, Op.GT, Op.GE);
 
     private final GapFill fill;
     private final TermBinder binder;
@@ -72,13 +72,32 @@ public final class GapFills {
         Expr starts = keys.remove(key.index());
         // A column that the rows do not have stands for the time, so that a bound which reads any other can be told.
         int marker = binder.scope().plan().types().size();
-        List<Expr> bounds = where.conjuncts().stream()
-                .filter(term -> term instanceof Expr.Call test && BOUNDS.contains(test.op()))
-                .map(term -> replace(term, time, new Expr.ColumnRef(marker, DataType.TIMESTAMP)))
-                .filter(term -> term.columns().nextSetBit(0) == marker)
-                .map(term -> term.mapColumns(column -> starts))
-                .toList();
-        return new GapFills(new GapFill(groups, keys, replace(bucket, time, starts), Expr.allOf(bounds)), binder);
+        Expr bounds = bounds(replace(where, time, new Expr.ColumnRef(marker, DataType.TIMESTAMP)), marker, true);
+        return new GapFills(
+                new GapFill(groups, keys, replace(bucket, time, starts), bounds.mapColumns(column -> starts)), binder);
+    }
+
+    /** The condition with {@code otherwise} for each test that is no bound on the column {@code time} alone. */
+    private static Expr bounds(Expr condition, int time, boolean otherwise) {
+        if (condition instanceof Expr.Call call) {
+            if (call.op() == Op.AND || call.op() == Op.OR || call.op() == Op.NOT) {
+                boolean within = call.op() == Op.NOT ? !otherwise : otherwise;
+                return new Expr.Call(
+                        call.op(),
+                        call.args().stream()
+                                .map(arg -> bounds(arg, time, within))
+                                .toList(),
+                        call.type());
+            } else if (BOUNDS.contains(call.op())
+                    && call.columns().nextSetBit(0) == time
+                    && !Unnester.needsJoin(call)) {
+                return call;
+            }
+        }
+        // A constant may switch a bound off, as a parameter does in "? IS NULL OR time >= ?".
+        return Exprs.isConstant(condition) && !Unnester.needsJoin(condition)
+                ? condition
+                : new Expr.Literal(DataType.BOOL, otherwise);
     }
 
     /** Replaces each LOCF and INTERPOLATE by a slot. */
