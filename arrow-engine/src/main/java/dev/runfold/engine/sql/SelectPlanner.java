@@ -124,7 +124,8 @@ final class SelectPlanner {
     }
 
     /** Plans all but WITH and FROM. */
-    Relation clauses(Select written, Scope scope, List<Column> targets) {
+    Relation clauses(Select written, Scope from, List<Column> targets) {
+        Scope scope = Aggregates.needOrder(written) ? from.withOrder() : from;
         Limits.checkNesting(scope.depth(), written.at());
         TermBinder binder = new TermBinder(analysis, scope, false, subqueries);
         Select select = SelectNames.resolve(written, binder);

@@ -6,7 +6,7 @@ public enum OrderUse {
     NONE,
     /** It orders the rows. Without one they come by time and series in a measure, and else as the input has them. */
     OPTIONAL,
-    /** It orders the rows. Without one they go by a column that is the time, which there must be. */
+    /** It orders the rows. Without one they go by a subquery's ORDER BY, or else by a column that is the time, which there must be. */
     REQUIRED,
     /** Its one key is the first argument, as in {@code MODE() WITHIN GROUP (ORDER BY x)}. */
     WITHIN_GROUP;

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Iterables;
 import com.google.common.collect.Lists;
+import com.google.common.collect.Streams;
 import dev.runfold.engine.catalog.Column;
 import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.expr.Fallibility;
@@ -18,6 +19,7 @@ import dev.runfold.engine.function.aggregate.OrderUse;
 import dev.runfold.engine.sql.ast.Operator;
 import dev.runfold.engine.sql.ast.Order;
 import dev.runfold.engine.sql.ast.Position;
+import dev.runfold.engine.sql.ast.Select;
 import dev.runfold.engine.sql.ast.Term;
 import dev.runfold.engine.sql.parse.FunctionNames;
 import dev.runfold.error.ErrorCode;
@@ -31,6 +33,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Checks calls of aggregates against the registry. */
@@ -52,6 +55,27 @@ public final class Aggregates {
 
     public static boolean occurIn(Term term) {
         return term.contains(Aggregates::isCall);
+    }
+
+    /** Whether the query has a FIRST or LAST that names no order, and so goes by that of its rows. */
+    public static boolean needOrder(Select select) {
+        return Streams.concat(
+                        select.items().stream().map(Select.Item::term),
+                        Stream.ofNullable(select.having()),
+                        select.picking().terms(),
+                        select.orderBy().stream().map(Order::term))
+                .anyMatch(term -> term.contains(Aggregates::needsOrder));
+    }
+
+    private static boolean needsOrder(Term term) {
+        if (term instanceof Term.Over over) {
+            return over.window().order().isEmpty() && needsOrder(over.call());
+        }
+        return term instanceof Term.Call call
+                && isCall(call)
+                && call.args().size() == 1
+                && call.order().isEmpty()
+                && requireNonNull(AggregateFunctions.find(call.function())).orderUse() == OrderUse.REQUIRED;
     }
 
     /**
@@ -264,6 +288,9 @@ public final class Aggregates {
         if (call.args().size() > 1 && !function.takesConstants()) {
             written.add(0, new Order(call.args().get(1), function.prefersGreatest(), false));
         } else if (written.isEmpty() && function.orderUse() == OrderUse.REQUIRED) {
+            if (!scope.order().isEmpty()) {
+                return orderOfSubquery(scope, function.reversesOrder(), call.at());
+            }
             if (scope.time() < 0) {
                 throw call.at()
                         .error(
@@ -286,6 +313,16 @@ public final class Aggregates {
             }
         }
         return order;
+    }
+
+    private static List<SortKey> orderOfSubquery(Scope scope, boolean reversed, Position at) {
+        List<SortKey> order = new ArrayList<>(scope.order());
+        if (scope.time() >= 0) {
+            order.add(new SortKey(scope.resolve(scope.timeName(at)), false, false));
+        }
+        return order.stream()
+                .map(key -> reversed ? new SortKey(key.expr(), !key.descending(), !key.nullsFirst()) : key)
+                .toList();
     }
 
     /** Equal values have no one place in any order but their own. */

@@ -9,6 +9,7 @@ import dev.runfold.engine.catalog.Lookup;
 import dev.runfold.engine.catalog.Measure;
 import dev.runfold.engine.catalog.SqlText;
 import dev.runfold.engine.expr.Expr;
+import dev.runfold.engine.expr.SortKey;
 import dev.runfold.engine.plan.logical.Plan;
 import dev.runfold.engine.sql.ast.Order;
 import dev.runfold.engine.sql.ast.Position;
@@ -67,6 +68,7 @@ public sealed class Scope permits JoinScope {
     private final String time;
     private final Map<String, Set<Integer>> byName = new HashMap<>();
     private final Map<String, Set<Integer>> byFamily = new HashMap<>();
+    private List<SortKey> order = List.of();
 
     public Scope(
             Plan plan,
@@ -128,6 +130,23 @@ public sealed class Scope permits JoinScope {
         return of(
                 new Relation(rows, names, depth - 1, timePlace < 0 ? Column.TIME.name() : names.get(timePlace)),
                 qualifiers);
+    }
+
+    /** The same rows with a subquery's {@link #order}, if it has one. Its keys are further columns of the plan, with no names. */
+    public Scope withOrder() {
+        Ordered ordered = bydbql || this instanceof JoinScope ? null : Ordered.of(plan);
+        if (ordered == null) {
+            return this;
+        }
+        Scope sorted = new Scope(ordered.plan(), entries, qualifiers, seriesTags, false, depth, time);
+        sorted.byName.putAll(byName);
+        sorted.order = ordered.keys();
+        return sorted;
+    }
+
+    /** Empty unless {@link #withOrder} has found one. */
+    List<SortKey> order() {
+        return order;
     }
 
     /** Lets the first column go by another name too. */
