@@ -148,7 +148,10 @@ class JdbcIT {
             assertThat(meta.getTimeDateFunctions()).contains("TIME_BUCKET");
             assertThat(meta.isReadOnly()).isFalse();
             assertThat(meta.supportsGroupByUnrelated()).isTrue();
-            assertThat(meta.supportsOuterJoins()).isFalse();
+            assertThat(meta.supportsFullOuterJoins()).isTrue();
+            assertThat(meta.supportsUnionAll()).isTrue();
+            assertThat(meta.supportsSubqueriesInIns()).isTrue();
+            assertThat(meta.supportsTransactions()).isFalse();
         }
     }
 
