@@ -137,7 +137,9 @@ final class SelectPlanner {
         List<String> names =
                 shape.outputs().stream().map(SelectList.Output::name).toList();
         Inserts.checkStar(written, names, targets);
-        Expr where = select.where() == null ? Expr.Literal.TRUE : filters.bind(select.where(), DataType.BOOL, "WHERE");
+        Expr where = select.where() == null
+                ? Expr.Literal.TRUE
+                : InfluxSchema.inWhere(filters.bind(select.where(), DataType.BOOL, "WHERE"), scope, analysis);
         Plan plan = select.where() == null ? scope.plan() : new Plan.Filter(scope.plan(), where);
         Grouping grouping = shape.grouping();
         plan = grouping == null ? plan : grouping.plan(plan);

@@ -55,7 +55,7 @@ final class Sources {
 
     /** {@code level} is how many queries the one that reads it lies within. */
     static Scope byName(Source.ByName source, Analysis analysis, int level) {
-        MeasureName name = analysis.measureName(source.name());
+        MeasureName name = analysis.measureName(InfluxSchema.inFrom(source.name(), analysis));
         Position at = source.name().at();
         List<String> qualifiers =
                 source.alias() == null ? List.of(name.name(), name.toString()) : List.of(source.alias());

@@ -17,6 +17,7 @@ import dev.runfold.engine.expr.Op;
 import dev.runfold.engine.plan.Listings;
 import dev.runfold.memory.DataType;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Predicate;
@@ -107,11 +108,17 @@ final class CatalogListings {
                         .anyMatch(wanted -> wanted.equalsIgnoreCase(own)
                                 || (own.equals(TABLE) && wanted.equalsIgnoreCase("BASE TABLE")));
 
+        // Superset's driver sends a name as the pattern and takes the first row, though "a_b" also matches "a-b".
+        Comparator<MeasureName> exactFirst = Comparator.comparing(
+                        (MeasureName table) -> !table.group().equals(command.getDbSchemaFilterPattern()))
+                .thenComparing(MeasureName::group)
+                .thenComparing(table -> !table.name().equals(command.getTableNameFilterPattern()));
         return listing(command.getIncludeSchema() ? GET_TABLES_SCHEMA : GET_TABLES_SCHEMA_NO_SCHEMA, () -> {
             Catalog catalog = backend.engine().catalog();
             return Listings.visibleNames(catalog, Backend.session())
                     .filter(table -> isOurs(command.getCatalog()) && type.test(typeOf(catalog, table)))
                     .filter(table -> group.test(table.group()) && name.test(table.name()))
+                    .sorted(exactFirst)
                     .map(table -> tableRow(catalog, table, command.getIncludeSchema()));
         });
     }

@@ -78,7 +78,7 @@ final class Download implements Runnable, Context.CancellationListener {
         }
         while (call.isReady()) {
             if (!open.isReady()) {
-                sender.flush();
+                flush();
             }
             try (ArrowRecordBatch batch = open.nextRecordBatch()) {
                 if (batch == null) {
@@ -90,7 +90,14 @@ final class Download implements Runnable, Context.CancellationListener {
                 backend.log().rowsSent(batch.getLength());
             }
         }
-        sender.flush();
+        flush();
+    }
+
+    /** The schema waits for the first rows, because Grafana shows an error that comes after it as an empty result. */
+    private void flush() {
+        if (rows > 0) {
+            sender.flush();
+        }
     }
 
     @Override

@@ -12,6 +12,7 @@ import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
 import dev.runfold.memory.DataType;
 import java.util.List;
+import java.util.Objects;
 
 /** The clock and the buckets. They stand for special forms, since planning must recognise them. */
 public final class TimeShorthands {
@@ -52,11 +53,11 @@ public final class TimeShorthands {
             new Shorthand(
                     Signature.of(
                             "date_bin",
-                            "The start of the time's bucket, counted from the origin.",
+                            "The start of the time's bucket, counted from the origin. A width of 0 leaves the time as it is.",
                             WIDTH,
                             TIME,
                             ORIGIN),
-                    TimeShorthands::fixedBucket),
+                    TimeShorthands::dateBin),
             new Shorthand(
                     Signature.of(
                             "time_bucket_gapfill date_bin_gapfill",
@@ -97,6 +98,13 @@ public final class TimeShorthands {
     @SuppressWarnings("ReferenceEquality")
     public static boolean isDate(Expr.Call call) {
         return call.op() == Op.DATE_TRUNC && call.args().get(1) == DATE_UNIT;
+    }
+
+    /** Grafana writes its interval in whole seconds, and so asks for a width of 0 when a panel is zoomed in far enough. */
+    private static Expr dateBin(Arguments arguments) {
+        return arguments.bucketWidth(0) instanceof Expr.Literal width && Objects.equals(width.value(), 0L)
+                ? arguments.get(1, TIME)
+                : fixedBucket(arguments);
     }
 
     private static Expr fixedBucket(Arguments arguments) {
