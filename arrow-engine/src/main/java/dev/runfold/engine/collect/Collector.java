@@ -67,7 +67,7 @@ public final class Collector {
                 Growth.checkNewGroup(catalog, groupName);
                 group = Group.withDefaults(groupName);
             }
-            Request request = new Request(this, catalog, group, session, batches, clock.getAsLong());
+            Request request = new Request(this, catalog, group, batches, clock.getAsLong());
             Growth growth = request.check();
             if (growth.isEmpty()) {
                 return store(request);

@@ -2,14 +2,10 @@ package dev.runfold.engine.collect;
 
 import dev.runfold.collect.Series;
 import dev.runfold.collect.WriteResult;
-import dev.runfold.engine.access.Right;
-import dev.runfold.engine.access.Session;
 import dev.runfold.engine.catalog.Catalog;
 import dev.runfold.engine.catalog.Column;
 import dev.runfold.engine.catalog.Group;
 import dev.runfold.engine.catalog.Growth;
-import dev.runfold.engine.catalog.MeasureName;
-import dev.runfold.engine.catalog.SqlText;
 import dev.runfold.engine.storage.write.Share;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
@@ -34,7 +30,7 @@ final class Request {
     private final Collector collector;
     private final Catalog catalog;
     private final Group group;
-    private final Session session;
+
     private final List<InputBatch> batches;
     private final long oldest;
     private final Growth growth;
@@ -64,11 +60,11 @@ final class Request {
         }
     }
 
-    Request(Collector collector, Catalog catalog, Group group, Session session, List<InputBatch> batches, long now) {
+    Request(Collector collector, Catalog catalog, Group group, List<InputBatch> batches, long now) {
         this.collector = collector;
         this.catalog = catalog;
         this.group = group;
-        this.session = session;
+
         this.batches = batches;
         oldest = group.oldestLiveTime(now);
         growth = new Growth(catalog, group.name());
@@ -158,25 +154,8 @@ final class Request {
         if (known != null && missing.isEmpty()) {
             return true;
         }
-        String name = target == null ? parsed.measure() : target.measure.name().name();
-        if (!session.rights().test(Right.ADMIN, group.name())) {
-            throw notAllowed(name, target);
-        }
-        growth.add(name, missing);
+        growth.add(target == null ? parsed.measure() : target.measure.name().name(), missing);
         return false;
-    }
-
-    private RunfoldException notAllowed(String name, @Nullable Target target) {
-        String what = target == null
-                ? "there is no measure " + new MeasureName(group.name(), name)
-                : target.measure.name() + " has no column "
-                        + SqlText.name(missing.stream()
-                                .filter(column -> target.positionOf(column) < 0)
-                                .findFirst()
-                                .orElseThrow()
-                                .name());
-        return new RunfoldException(
-                ErrorCode.PERMISSION_DENIED, what + ", and creating it needs the admin right on group " + group.name());
     }
 
     private Parsed parse(KeySource keys, int length, SeriesCache.Cursor cache) {

@@ -243,7 +243,7 @@ class CollectorTest {
     }
 
     @Test
-    void creatingTakesTheAdminRight() {
+    void onlyCreatingAGroupTakesTheAdminRight() {
         write("m,host=a x=1 1");
         Session writer = new Session("public", (right, group) -> right == Right.WRITE);
         WriteResult result = Lines.write(
@@ -251,13 +251,7 @@ class CollectorTest {
                 "public",
                 writer,
                 List.of(List.of(), List.of("m,host=b x=2 1", "m y=1 1", "m,dc=a x=1 1", "n x=1 1")));
-        assertThat(result.stored()).isOne();
-        assertThat(result.refused())
-                .extracting(refusal -> refusal.batch() + " " + refusal.code() + " " + refusal.cause())
-                .containsExactly(
-                        "1 PERMISSION_DENIED public.m has no column y, and creating it needs the admin right on group public",
-                        "1 PERMISSION_DENIED public.m has no column dc, and creating it needs the admin right on group public",
-                        "1 PERMISSION_DENIED there is no measure public.n, and creating it needs the admin right on group public");
+        assertThat(result).isEqualTo(new WriteResult(4, List.of()));
         assertThatThrownBy(() -> Lines.write(db.engine, "other", writer, List.of(List.of("m x=1 1"))))
                 .hasMessageContaining("admin right");
         Session reader = new Session("public", (right, group) -> right == Right.READ);
