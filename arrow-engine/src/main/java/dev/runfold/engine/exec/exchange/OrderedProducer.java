@@ -135,7 +135,7 @@ final class OrderedProducer implements FrameProducer {
         }
         reader.scanner().report(context.profile());
         buffer.sort();
-        double growth = Math.min(windowRows / (seen + 1.0), maxBytes * 0.8 / (buffer.bytes() + 1.0));
+        double growth = Math.min(windowRows / (seen + 1.0), maxBytes * 0.7 / (buffer.bytes() + 1.0));
         windowNanos = ScanPlan.length(window) * Math.min(16, growth);
         rest = window.equals(rest)
                 ? TimeRange.NONE
@@ -165,14 +165,26 @@ final class OrderedProducer implements FrameProducer {
         }
     }
 
+    /**
+     * A window ends at a round time. Shards then mostly end theirs together, and sort their next ones side by side; otherwise the
+     * merge would wait for one after another.
+     */
     private TimeRange nextWindow() {
-        long extent = Math.max(0, (long) windowNanos - 1);
         if (!byTime) {
             return rest;
         }
-        return rest.intersect(
-                descending
-                        ? new TimeRange(LongMath.saturatedSubtract(rest.last(), extent), rest.last())
-                        : new TimeRange(rest.first(), LongMath.saturatedAdd(rest.first(), extent)));
+        long least = Math.max(0, (long) windowNanos - 1);
+        long most = LongMath.saturatedAdd(least, least / 3);
+        if (descending) {
+            long first = roundest(LongMath.saturatedSubtract(rest.last(), most), LongMath.saturatedSubtract(rest.last(), least));
+            return rest.intersect(new TimeRange(first, rest.last()));
+        }
+        long last = roundest(LongMath.saturatedAdd(rest.first(), least), LongMath.saturatedAdd(rest.first(), most));
+        return rest.intersect(new TimeRange(rest.first(), last));
+    }
+
+    /** The number from {@code low} to {@code high} that ends in the most zero bits, or nearly so. */
+    private static long roundest(long low, long high) {
+        return low == high ? low : (low ^ high) < 0 ? 0 : high & -Long.highestOneBit(low ^ high);
     }
 }
