@@ -51,17 +51,18 @@ final class OrderedProducer implements FrameProducer {
         this.context = context;
         account = context.budget().account("the sort of a shard");
         reader = new RowReader(plan, work.outputs(), account, context.tuning().simd(), checkpoint);
+        SortKey first = work.order().get(0);
+        int firstKey = ((Expr.ColumnRef) first.expr()).index();
+        byTime = work.outputs().get(firstKey) instanceof Expr.ColumnRef column && column.index() == Measure.TIME;
+        // A window keeps to its own bound, and need not leave the sort room to grow.
         buffer = new SortBuffer(
                 work.outputs().stream().map(Expr::type).toList(),
                 work.order(),
                 work.limit(),
-                share.spillBytes(),
+                byTime ? share.spillBytes() / 2 * 3 + 1 : share.spillBytes(),
                 "the sort of a shard",
                 context,
                 checkpoint);
-        SortKey first = work.order().get(0);
-        int firstKey = ((Expr.ColumnRef) first.expr()).index();
-        byTime = work.outputs().get(firstKey) instanceof Expr.ColumnRef column && column.index() == Measure.TIME;
         // Whether a query fails must not depend on the order in which its rows are read.
         if (!byTime && work.outputs().size() > 1 && work.outputs().stream().noneMatch(Fallibility::canFail)) {
             reader.readOnlyTop(buffer, firstKey);
@@ -72,7 +73,7 @@ final class OrderedProducer implements FrameProducer {
                 ? new InstantReader(plan, work, reader, account)
                 : null;
         frameRows = share.frameRows(work.outputs().size());
-        maxBytes = share.bytes() / 2;
+        maxBytes = share.bytes() / 4 * 3;
         windowRows = Math.max(
                 1,
                 Math.min(
@@ -176,7 +177,8 @@ final class OrderedProducer implements FrameProducer {
         long least = Math.max(0, (long) windowNanos - 1);
         long most = LongMath.saturatedAdd(least, least / 3);
         if (descending) {
-            long first = roundest(LongMath.saturatedSubtract(rest.last(), most), LongMath.saturatedSubtract(rest.last(), least));
+            long first = roundest(
+                    LongMath.saturatedSubtract(rest.last(), most), LongMath.saturatedSubtract(rest.last(), least));
             return rest.intersect(new TimeRange(first, rest.last()));
         }
         long last = roundest(LongMath.saturatedAdd(rest.first(), least), LongMath.saturatedAdd(rest.first(), most));

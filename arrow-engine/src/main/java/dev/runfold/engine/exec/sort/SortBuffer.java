@@ -25,7 +25,7 @@ public final class SortBuffer implements AutoCloseable {
     /** Of so many rows one column fits in the processor's caches, but all do not. They are put in order a column at a time. */
     private static final int FEWEST_MOVED_ROWS = 1 << 14;
 
-    private static final int MOST_MOVED_ROWS = 1 << 17;
+    private static final int MOST_MOVED_ROWS = 1 << 18;
 
     private final List<DataType> types;
     private final RowOrder order;
