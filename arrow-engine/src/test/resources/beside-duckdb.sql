@@ -96,3 +96,4 @@ SELECT bit_and(id + 8), bit_or(big), bit_xor(big), regr_count(x, n), regr_avgx(x
 SELECT skewness(x), kurtosis(x), mad(x), product(x), geomean(x), bit_or(n), regr_count(x, n), sem(x), entropy(x), avg(time) FROM v WHERE id > 10
 SELECT id % 2, skewness(x), kurtosis(x), mad(DISTINCT n), product(n) FILTER (WHERE n > 0), avg(time::TIMESTAMP) FROM v WHERE id <> 5 GROUP BY 1 ORDER BY 1
 mad(x) OVER (ORDER BY id ROWS 2 PRECEDING), product(id) OVER (ORDER BY id), kurtosis_pop(id * id) OVER (ORDER BY id ROWS 4 PRECEDING)
+n ISNULL, wild NOTNULL, n + 1 NOT NULL, x.abs().sqrt().round(2), -n.abs(), s.upper().replace('A', 'b'), n * 1_000, x * 1_0.2_5

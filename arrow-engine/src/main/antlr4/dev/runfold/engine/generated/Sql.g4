@@ -1,11 +1,11 @@
 // Runfold's SQL and BydbQL. What depends on context is settled in Tokens before parsing: names with - or * inside,
 // which HAVING is the array test, which IN is POSITION's, which VALUES is an INSERT's, which words before JOIN give
-// its kind, and which commas only end a list.
+// its kind, which dots chain a call, and which commas only end a list.
 grammar Sql;
 
 options { caseInsensitive = true; }
 
-tokens { ARRAY_HAVING, POSITION_IN, INSERT_VALUES, JOIN_KIND }
+tokens { ARRAY_HAVING, POSITION_IN, INSERT_VALUES, JOIN_KIND, CALL_DOT }
 
 single : statement ';'* EOF ;
 
@@ -95,11 +95,14 @@ reshaping
 
 // The standard's way to write the same.
 reshaped
-    : PIVOT '(' item (',' item)* FOR pivotOn+ (GROUP BY exprs)? ')' alias??
+    : PIVOT '(' item (',' item)* FOR (value pivotValues)+ (GROUP BY exprs)? ')' alias??
     | UNPIVOT ((INCLUDE | EXCLUDE) NULLS)? '(' name FOR name IN '(' item (',' item)* ')' ')' alias??
     ;
 
-pivotOn : value (IN '(' item (',' item)* ')')? ;
+pivotOn : value pivotValues? ;
+
+// No rule may let a value directly follow another. f(x) could then be f and (x), and a fault in x would be reported at the (.
+pivotValues : IN '(' item (',' item)* ')' ;
 
 tuple : '(' exprs ')' ;
 
@@ -204,6 +207,7 @@ predicate
     : comparison (ANY | SOME | ALL) '(' (query | expr) ')'           # quantified
     | comparison value                                               # compare
     | IS NOT? (what=(NULL | TRUE | FALSE) | DISTINCT FROM value)     # is
+    | (ISNULL | NOTNULL | NOT NULL)                                  # nullTest
     | NOT? BETWEEN value AND value                                   # between
     | NOT? IN '(' query ')'                                          # inQuery
     | NOT? IN ('(' exprs? ')' | '[' exprs? ']')                      # in
@@ -223,11 +227,10 @@ value
     | CASE subject=expr? (WHEN expr THEN expr)+ (ELSE otherwise=expr)? END # case
     | EXISTS? '(' query ')'                                                # subquery
     | ARRAY? '[' exprs? ']'                                                # array
-    | name '(' ((path '.')? star='*' excluded? | DISTINCT? exprs (ORDER BY orders | keywordArguments)? nullTreatment?)? ')'
-        (WITHIN GROUP '(' ORDER BY within=orders ')')?
-        (FILTER '(' WHERE? filter=expr ')')? over?                         # call
+    | call                                                                 # plainCall
     | path                                                                 # reference
     | '(' expr (',' expr)* ')'                                             # parenthesized
+    | value CALL_DOT call                                                  # chainedCall
     | value '::' type                                                      # suffixCast
     | value '[' (index=expr | first=expr? ':' last=expr?) ']'              # subscript
     | sign=('-' | '+') value                                               # signed
@@ -236,6 +239,12 @@ value
     | value operator=('*' | '/' | '//' | '%') value                        # binary
     | value operator=('+' | '-') value                                     # binary
     | value operator=('||' | '&' | '|' | '<<' | '>>' | TILDES | '^@') value # binary
+    ;
+
+call
+    : name '(' ((path '.')? star='*' excluded? | DISTINCT? exprs (ORDER BY orders | keywordArguments)? nullTreatment?)? ')'
+      (WITHIN GROUP '(' ORDER BY within=orders ')')?
+      (FILTER '(' WHERE? filter=expr ')')? over?
     ;
 
 // The rest of CAST, EXTRACT and the like. As rules of their own they could be told from a call only by reading to here.
@@ -265,6 +274,7 @@ name
     | CURRENT | FOLLOWING | IGNORE | OVER | PARTITION | PRECEDING | QUALIFY | RANGE | RESPECT | UNBOUNDED | WINDOW
     | EXCEPT | INTERSECT | LATERAL | MATERIALIZED | RECURSIVE | USING | DELETE | TRUNCATE
     | ANY | CUBE | EXCLUDE | GROUPING | INCLUDE | NO | OTHERS | PIVOT | ROLLUP | SETS | SOME | TIES | UNPIVOT
+    | ISNULL | NOTNULL
     ;
 
 ADD: 'add'; ALL: 'all'; ALTER: 'alter'; ANALYZE: 'analyze'; ANALYZER: 'analyzer'; AND: 'and'; ARRAY: 'array';
@@ -290,6 +300,7 @@ PRECEDING: 'preceding'; QUALIFY: 'qualify'; RANGE: 'range'; RESPECT: 'respect'; 
 WINDOW: 'window';
 ANY: 'any'; CUBE: 'cube'; EXCLUDE: 'exclude'; GROUPING: 'grouping'; INCLUDE: 'include'; NO: 'no'; OTHERS: 'others';
 PIVOT: 'pivot'; ROLLUP: 'rollup'; SETS: 'sets'; SOME: 'some'; TIES: 'ties'; UNPIVOT: 'unpivot';
+ISNULL: 'isnull'; NOTNULL: 'notnull';
 
 UNIT
     : (('nano' | 'micro' | 'milli')? 'second' | 'minute' | 'hour' | 'day' | 'week' | 'month' | 'quarter' | 'year') 's'?
@@ -306,7 +317,7 @@ STRING : '\'' (~'\'' | '\'\'')* '\'' ;
 HEX : 'x' STRING ;
 QUOTED : '"' (~'"' | '""')* '"' ;
 BACKQUOTED : '`' (~'`' | '``')* '`' ;
-PARAMETER : '?' | '$' DIGITS ;
+PARAMETER : '?' | '$' [0-9]+ ;
 INTEGER : DIGITS ;
 DECIMAL : (DIGITS? '.')? DIGITS ('e' [+-]? DIGITS)? ;
 IDENTIFIER : LETTER (LETTER | MARK | [0-9])* ;
@@ -319,6 +330,6 @@ COMMENT : ('--' ~[\r\n]* | '/*' .*? '*/') -> skip ;
 SPACE : [ \t\r\n\f\u00A0\uFEFF]+ -> skip ;
 STRAY : . ;
 
-fragment DIGITS : [0-9]+ ;
+fragment DIGITS : [0-9]+ ('_' [0-9]+)* ;
 fragment LETTER options { caseInsensitive = false; } : [\p{L}_] ;
 fragment MARK options { caseInsensitive = false; } : [\p{M}] ;

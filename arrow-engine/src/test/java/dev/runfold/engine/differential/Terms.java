@@ -109,7 +109,7 @@ final class Terms {
                         "(%s " + dice.oneOf("+", "-", "*") + " %s)",
                         small(depth),
                         dice.percent(50) ? constant(INT) : small(depth));
-            case 2 -> call(INT, dice.oneOf("ABS(%s)", "(-%s)", "ROUND(%s, -1)"), small(depth));
+            case 2 -> call(INT, dice.oneOf("ABS(%s)", "(-%s)", "(%s).ROUND(-1)"), small(depth));
             case 6 -> call(INT, "CAST(%s / 2 AS INT)", "CAST(%s / 2 AS BIGINT)", small(depth));
             case 3 -> call(INT, "LENGTH(%s)", of(STRING, depth));
             case 4 -> call(INT, "CAST(%s AS INT)", "CAST(%s AS BIGINT)", of(BOOL, depth));
@@ -199,7 +199,7 @@ final class Terms {
     /** Never {@code tag = value} as it stands, which would pin the tag without the caller knowing. */
     private Term test(Term subject) {
         if (dice.percent(12)) {
-            return call(BOOL, dice.oneOf("(%s IS NULL)", "(%s IS NOT NULL)", "(%s IS NOT NULL)"), subject);
+            return call(BOOL, dice.oneOf("(%s IS NULL)", "(%s IS NOT NULL)", "(%s NOTNULL)"), subject);
         }
         if (subject.type().isArray()) {
             return arrayTest(subject);

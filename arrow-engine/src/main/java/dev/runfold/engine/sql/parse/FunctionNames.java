@@ -22,7 +22,7 @@ public final class FunctionNames {
     private static final Pattern OTHER_STATISTICS =
             Pattern.compile("^(median|mode$|std|var|approx|uniq)|percentile|quantile");
 
-    private static final String NO_LAMBDAS = "UNNEST gives an array's elements as rows";
+    static final String NO_LAMBDAS = "UNNEST gives an array's elements as rows";
 
     /** What to write in place of some of DuckDB's functions. */
     private static final Map<String, String> ALTERNATIVES = Map.of(

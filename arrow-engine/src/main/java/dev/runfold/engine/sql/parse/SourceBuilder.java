@@ -11,23 +11,24 @@ import dev.runfold.engine.generated.SqlParser.InGroupsContext;
 import dev.runfold.engine.generated.SqlParser.JoinContext;
 import dev.runfold.engine.generated.SqlParser.JoinedContext;
 import dev.runfold.engine.generated.SqlParser.NestedContext;
-import dev.runfold.engine.generated.SqlParser.PivotOnContext;
+import dev.runfold.engine.generated.SqlParser.PivotValuesContext;
 import dev.runfold.engine.generated.SqlParser.ReshapedContext;
 import dev.runfold.engine.generated.SqlParser.ReshapingContext;
 import dev.runfold.engine.generated.SqlParser.SelectContext;
 import dev.runfold.engine.generated.SqlParser.SourceContext;
 import dev.runfold.engine.generated.SqlParser.StagesContext;
 import dev.runfold.engine.generated.SqlParser.TableFunctionContext;
+import dev.runfold.engine.generated.SqlParser.ValueContext;
 import dev.runfold.engine.sql.ast.Select;
 import dev.runfold.engine.sql.ast.Source;
 import dev.runfold.engine.sql.ast.Source.JoinKind;
 import dev.runfold.engine.sql.ast.Term;
 import dev.runfold.error.ErrorCode;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Turns the parse tree of a FROM clause into a {@link Source}. */
@@ -154,7 +155,9 @@ final class SourceBuilder {
             return new Source.Pivot(
                     at(query),
                     rows,
-                    on(query.pivotOn()),
+                    query.pivotOn().stream()
+                            .map(each -> on(each.value(), each.pivotValues()))
+                            .toList(),
                     items.isEmpty() ? List.of(count) : items,
                     terms.terms(query.exprs()),
                     null);
@@ -177,10 +180,12 @@ final class SourceBuilder {
         List<Select.Item> items = queries.items(clause.item());
         String alias =
                 clause.alias() == null ? null : name(clause.alias().name()).text();
+        List<Source.Pivot.On> on = IntStream.range(0, clause.value().size())
+                .mapToObj(i -> on(clause.value(i), clause.pivotValues(i)))
+                .toList();
         return withColumnNames(
                 clause.PIVOT() != null
-                        ? new Source.Pivot(
-                                at(clause), rows, on(clause.pivotOn()), items, terms.terms(clause.exprs()), alias)
+                        ? new Source.Pivot(at(clause), rows, on, items, terms.terms(clause.exprs()), alias)
                         : new Source.Unpivot(
                                 at(clause),
                                 rows,
@@ -192,12 +197,8 @@ final class SourceBuilder {
                 clause.alias());
     }
 
-    private List<Source.Pivot.On> on(List<PivotOnContext> written) {
-        List<Source.Pivot.On> on = new ArrayList<>();
-        for (PivotOnContext each : written) {
-            on.add(new Source.Pivot.On(terms.term(each.value()), queries.items(each.item())));
-        }
-        return on;
+    private Source.Pivot.On on(ValueContext value, @Nullable PivotValuesContext listed) {
+        return new Source.Pivot.On(terms.term(value), listed == null ? List.of() : queries.items(listed.item()));
     }
 
     private static List<Term.Name> stageNames(@Nullable StagesContext stages) {

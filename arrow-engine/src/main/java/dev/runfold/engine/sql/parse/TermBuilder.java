@@ -11,6 +11,7 @@ import dev.runfold.engine.generated.SqlParser.AtZoneContext;
 import dev.runfold.engine.generated.SqlParser.BinaryContext;
 import dev.runfold.engine.generated.SqlParser.CallContext;
 import dev.runfold.engine.generated.SqlParser.CaseContext;
+import dev.runfold.engine.generated.SqlParser.ChainedCallContext;
 import dev.runfold.engine.generated.SqlParser.CompareContext;
 import dev.runfold.engine.generated.SqlParser.ComparisonContext;
 import dev.runfold.engine.generated.SqlParser.ComputedIntervalContext;
@@ -28,11 +29,13 @@ import dev.runfold.engine.generated.SqlParser.LiteralValueContext;
 import dev.runfold.engine.generated.SqlParser.MatchTextContext;
 import dev.runfold.engine.generated.SqlParser.NameContext;
 import dev.runfold.engine.generated.SqlParser.NotContext;
+import dev.runfold.engine.generated.SqlParser.NullTestContext;
 import dev.runfold.engine.generated.SqlParser.OrContext;
 import dev.runfold.engine.generated.SqlParser.OrderContext;
 import dev.runfold.engine.generated.SqlParser.OrdersContext;
 import dev.runfold.engine.generated.SqlParser.ParenthesizedContext;
 import dev.runfold.engine.generated.SqlParser.PathContext;
+import dev.runfold.engine.generated.SqlParser.PlainCallContext;
 import dev.runfold.engine.generated.SqlParser.PredicateContext;
 import dev.runfold.engine.generated.SqlParser.QuantifiedContext;
 import dev.runfold.engine.generated.SqlParser.QueryContext;
@@ -215,6 +218,9 @@ final class TermBuilder extends SqlBaseVisitor<Term> {
                 return negateIf(negated, Term.Call.of(at, "coalesce", holds, new Term.Literal(at, false)));
             }
             operator = is.NULL() != null ? Operator.IS_NULL : Operator.IS_DISTINCT;
+        } else if (predicate instanceof NullTestContext nullTest) {
+            negated = nullTest.ISNULL() == null;
+            operator = Operator.IS_NULL;
         } else if (predicate instanceof LikeContext like) {
             operator = like.LIKE() != null ? Operator.LIKE : Operator.ILIKE;
         } else if (predicate instanceof SimilarContext similar) {
@@ -327,7 +333,23 @@ final class TermBuilder extends SqlBaseVisitor<Term> {
     }
 
     @Override
-    public Term visitCall(CallContext call) {
+    public Term visitPlainCall(PlainCallContext plain) {
+        return call(plain.call(), null);
+    }
+
+    @Override
+    public Term visitChainedCall(ChainedCallContext chained) {
+        CallContext call = chained.call();
+        if (call.star != null || call.keywordArguments() != null) {
+            throw at(call).error(
+                            ErrorCode.SYNTAX_ERROR,
+                            "a call after a dot takes only expressions, with commas between them");
+        }
+        return call(call, column(chained.value()));
+    }
+
+    /** A subject is what stands before the dot in {@code x.f(y)}, which means {@code f(x, y)}. */
+    private Term call(CallContext call, @Nullable Term subject) {
         Position at = at(call);
         String function = lowerCase(call.name());
         if (call.keywordArguments() != null) {
@@ -340,7 +362,9 @@ final class TermBuilder extends SqlBaseVisitor<Term> {
                         ? List.of()
                         : List.of(new Term.Star(
                                 at, call.path() == null ? null : name(call.path()), excluded(call.excluded()))));
-        if (function.equals("count") && call.star == null && call.exprs() == null) {
+        if (subject != null) {
+            args.add(subject);
+        } else if (function.equals("count") && call.star == null && call.exprs() == null) {
             args.add(new Term.Star(at));
         }
         for (ExprContext arg :

@@ -60,6 +60,9 @@ final class Tokens {
             SqlLexer.OPEN,
             SqlLexer.OPEN_BRACKET,
             SqlLexer.DOT,
+            SqlParser.CALL_DOT,
+            SqlLexer.ISNULL,
+            SqlLexer.NOTNULL,
             SqlLexer.STRING);
 
     private static final Pattern WORD = Pattern.compile("[\\p{L}_][\\p{L}\\p{M}\\d_]*");
@@ -91,12 +94,16 @@ final class Tokens {
     /** The reserved words that keep their meaning after AS. */
     private static final Set<Integer> AFTER_AS = Set.of(SqlLexer.SELECT, SqlLexer.WITH, SqlLexer.FROM, SqlLexer.NOT);
 
+    private static final Set<Integer> QUERY_STARTS =
+            Set.of(SqlLexer.SELECT, SqlLexer.FROM, SqlLexer.ON, SqlLexer.VALUES, SqlParser.INSERT_VALUES);
+
     private Tokens() {}
 
     /** The tokens, without the end marker. */
     static List<Token> of(String text, Function<MeasureName, List<Column>> columnsOf) {
         List<Token> tokens = JoinedNames.join(lex(text), columnsOf);
         retype(tokens);
+        markChainedCalls(tokens);
         return withoutTrailingCommas(tokens);
     }
 
@@ -226,6 +233,8 @@ final class Tokens {
                     }
                 }
                 case SqlLexer.FROM -> beforeRows = false;
+                case SqlLexer.INTEGER, SqlLexer.DECIMAL ->
+                    token.setText(token.getText().replace("_", ""));
                 case SqlLexer.JOIN -> markJoinKind(tokens, at);
                 case SqlLexer.HAVING -> {
                     Token before = tokens.get(Math.max(at - 1, 0));
@@ -241,6 +250,17 @@ final class Tokens {
                     token.setType(inWhere ? SqlParser.ARRAY_HAVING : SqlLexer.HAVING);
                 }
                 default -> {}
+            }
+        }
+    }
+
+    /** {@code a.b(} is a call, except in the name of what a statement creates, fills or refers to. */
+    private static void markChainedCalls(List<Token> tokens) {
+        boolean inQuery = false;
+        for (int at = 0; at < tokens.size(); at++) {
+            inQuery |= QUERY_STARTS.contains(type(tokens, at));
+            if (inQuery && type(tokens, at) == SqlLexer.DOT && type(tokens, at + 2) == SqlLexer.OPEN) {
+                ((CommonToken) tokens.get(at)).setType(SqlParser.CALL_DOT);
             }
         }
     }

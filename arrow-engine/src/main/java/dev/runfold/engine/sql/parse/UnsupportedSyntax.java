@@ -56,6 +56,19 @@ final class UnsupportedSyntax {
             .put(
                     form("^@(BEGIN|COMMIT|ROLLBACK) "),
                     "there are no transactions; each statement is durable when it returns")
+            .put(
+                    form("@\\{ "),
+                    "there are no structs or maps; give each value a column, and use ARG_MAX(x, by) for x where by is greatest")
+            .put(
+                    form("[)\\]] @\\. "),
+                    "there are no structs, so a value has no fields; a call after a dot needs its parentheses")
+            .put(form("[(,] LAMBDA @?\\S+ @?[:,] "), "there are no lambdas; " + FunctionNames.NO_LAMBDAS)
+            .put(
+                    form("- @>>? "),
+                    "there is no -> or ->>, for lambdas or for JSON; " + FunctionNames.NO_LAMBDAS
+                            + ", and REGEXP_EXTRACT a part of a text")
+            .put(form("@FOR \\S+ IN (?!\\()"), "there are no list comprehensions; " + FunctionNames.NO_LAMBDAS)
+            .put(form("[(,] \\S+ (@: = |= @> )"), "arguments have no names; give them in order")
             .buildOrThrow();
 
     private UnsupportedSyntax() {}
