@@ -15,6 +15,7 @@ import dev.runfold.bench.workload.Dataset;
 import dev.runfold.bench.workload.Query;
 import dev.runfold.bench.workload.Table;
 import dev.runfold.bench.workload.Workload;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
@@ -44,8 +45,8 @@ final class WorkloadRun {
     private final boolean quick;
     private final BufferAllocator allocator = new RootAllocator();
     private final Results results;
-    /** The first engine's answers, which is DuckDB if it runs. Every later answer must match before it is timed. */
-    private final Map<String, Answer> expected = new HashMap<>();
+    /** The sizes of the first engine's answers, which is DuckDB if it runs. Every later answer must match before it is timed. */
+    private final Map<String, Integer> expected = new HashMap<>();
     /** For each query that the last engine was timed on, the place of its fastest way to ask. */
     private final Map<String, Integer> bestWays = new LinkedHashMap<>();
 
@@ -210,7 +211,7 @@ final class WorkloadRun {
         bestWays.clear();
         for (Map.Entry<String, Map<Integer, Asker>> entry : fastest.entrySet()) {
             String query = entry.getKey();
-            int rows = Objects.requireNonNull(expected.get(query)).size();
+            int rows = Objects.requireNonNull(expected.get(query));
             Timing.Cost best = new Timing.Cost(Double.POSITIVE_INFINITY, 0);
             for (Map.Entry<Integer, Asker> way : entry.getValue().entrySet()) {
                 Timing.Cost cost = Timing.cost(way.getValue(), rows);
@@ -226,12 +227,17 @@ final class WorkloadRun {
         }
     }
 
-    private void check(String name, Query query, Answer answer) {
-        Answer reference = expected.computeIfAbsent(query.name(), first -> answer);
+    private void check(String name, Query query, Answer answer) throws IOException {
         if (query.isByTime() && !answer.timesAscend()) {
             throw new IllegalStateException(name + " answers " + query.name() + " out of order");
         }
-        if (answer != reference && !answer.matches(reference, query.ranked())) {
+        Path file = directory.resolve(query.name() + ".answer");
+        if (expected.putIfAbsent(query.name(), answer.size()) == null) {
+            answer.writeTo(file);
+            return;
+        }
+        Answer reference = Answer.readFrom(file);
+        if (!answer.matches(reference, query.ranked())) {
             throw new IllegalStateException(name + " gives another answer to " + query.name() + ": " + answer.size()
                     + " rows against " + reference.size());
         }

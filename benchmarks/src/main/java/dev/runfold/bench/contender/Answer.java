@@ -7,6 +7,13 @@ import com.google.common.primitives.Ints;
 import com.google.common.primitives.Longs;
 import dev.runfold.memory.Account;
 import dev.runfold.memory.RowSorter;
+import java.io.BufferedOutputStream;
+import java.io.DataOutputStream;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.apache.arrow.vector.BaseIntVector;
@@ -114,6 +121,39 @@ public final class Answer {
     /** Whether no time in the first column is before that of the row above. */
     public boolean timesAscend() {
         return timesAscend;
+    }
+
+    /** Puts the rows in a file, so that those of all queries need not stay on the heap that the engines use. */
+    public void writeTo(Path file) throws IOException {
+        try (DataOutputStream out = new DataOutputStream(new BufferedOutputStream(Files.newOutputStream(file)))) {
+            out.writeInt(rows);
+            out.writeInt(floatCount);
+            for (int row = 0; row < rows; row++) {
+                out.writeLong(fingerprints[row]);
+                out.writeInt(bounds[row + 1]);
+            }
+            for (int at = 0; at < floatCount; at++) {
+                out.writeDouble(floats[at]);
+            }
+        }
+    }
+
+    public static Answer readFrom(Path file) throws IOException {
+        Answer answer = new Answer();
+        try (FileChannel channel = FileChannel.open(file)) {
+            ByteBuffer in = channel.map(FileChannel.MapMode.READ_ONLY, 0, channel.size());
+            answer.rows = in.getInt();
+            answer.floatCount = in.getInt();
+            answer.fingerprints = new long[answer.rows];
+            answer.bounds = new int[answer.rows + 1];
+            answer.floats = new double[answer.floatCount];
+            for (int row = 0; row < answer.rows; row++) {
+                answer.fingerprints[row] = in.getLong();
+                answer.bounds[row + 1] = in.getInt();
+            }
+            in.asDoubleBuffer().get(answer.floats);
+        }
+        return answer;
     }
 
     public int size() {

@@ -2,13 +2,17 @@ package dev.runfold.bench.contender;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.io.IOException;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 class AnswerTest {
     @Test
-    void answersMatchOnlyInEveryRowAndValue() {
-        Answer expected = answer("a 1 2", "b", "c 3");
+    void answersMatchOnlyInEveryRowAndValue(@TempDir Path directory) throws IOException {
+        answer("a 1 2", "b", "c 3").writeTo(directory.resolve("answer"));
+        Answer expected = Answer.readFrom(directory.resolve("answer"));
         assertThat(answer("a 1 2.000000000001", "b", "c 3").matches(expected, true))
                 .isTrue();
         assertThat(answer("c 3", "a 1 2", "b").matches(expected, false)).isTrue();
