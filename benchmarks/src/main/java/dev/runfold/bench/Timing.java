@@ -1,6 +1,8 @@
 package dev.runfold.bench;
 
 import dev.runfold.bench.contender.Contender.Asker;
+import java.lang.management.CompilationMXBean;
+import java.lang.management.ManagementFactory;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -15,6 +17,9 @@ final class Timing {
     private static final long WARM_UP_NANOS = 1_000_000_000;
     private static final long MEASURE_NANOS = 500_000_000;
     private static final int FEWEST_RUNS = 3;
+    private static final long MOST_COMPILER_NANOS = 30_000_000_000L;
+    /** The compiler counts as idle once it works for less than this part of a round. */
+    private static final int BUSY_DIVISOR = 20;
 
     private Timing() {}
 
@@ -38,6 +43,24 @@ final class Timing {
             least = Math.min(least, 1000 * seconds(asker::run));
         }
         return least;
+    }
+
+    /** Runs the queries in rounds for as long as the JVM's compiler is busy, which takes one of few cores; at most half a minute. */
+    static void awaitCompiler(List<Asker> askers) throws Exception {
+        CompilationMXBean compiler = ManagementFactory.getCompilationMXBean();
+        for (long end = System.nanoTime() + MOST_COMPILER_NANOS; System.nanoTime() < end; ) {
+            long compiled = compiler.getTotalCompilationTime();
+            long start = System.nanoTime();
+            do {
+                for (Asker asker : askers) {
+                    asker.run();
+                }
+            } while (System.nanoTime() - start < WARM_UP_NANOS);
+            if ((compiler.getTotalCompilationTime() - compiled) * 1_000_000 * BUSY_DIVISOR
+                    < System.nanoTime() - start) {
+                return;
+            }
+        }
     }
 
     static Cost cost(Asker asker, long expectedRows) throws Exception {

@@ -208,6 +208,13 @@ final class WorkloadRun {
                 }
             }
         }
+        // The pass over data that is just loaded is meant to show a new process, and DuckDB has no compiler to wait
+        // for.
+        if (!name.equals(Results.UNSETTLED) && !name.equals(Results.DUCKDB)) {
+            Timing.awaitCompiler(fastest.values().stream()
+                    .flatMap(ways -> ways.values().stream())
+                    .toList());
+        }
         bestWays.clear();
         for (Map.Entry<String, Map<Integer, Asker>> entry : fastest.entrySet()) {
             String query = entry.getKey();
