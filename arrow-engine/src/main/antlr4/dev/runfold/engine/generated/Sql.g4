@@ -211,6 +211,7 @@ predicate
     | NOT? BETWEEN value AND value                                   # between
     | NOT? IN '(' query ')'                                          # inQuery
     | NOT? IN ('(' exprs? ')' | '[' exprs? ']')                      # in
+    | NOT? IN (call | path)                                          # inArray
     | NOT? (LIKE | ILIKE) value (ESCAPE value)?                      # like
     | NOT? (SIMILAR TO | GLOB) value                                 # similar
     | NOT? MATCH '(' constants (',' constant (',' constant)?)? ')'   # matchText

@@ -85,10 +85,10 @@ public final class Aggregates {
      */
     public static AggregateCall bind(Term.Call written, Set<Expr> keys, TermBinder binder) {
         AggregateFunction function = requireNonNull(AggregateFunctions.find(written.function()));
-        Term.Call call = written;
+        Term.Call call = withRowAsOrder(written, function);
         if (function.orderUse() == OrderUse.WITHIN_GROUP && !call.order().isEmpty()) {
             function = call.order().get(0).descending() ? function.descending() : function;
-            call = withOrderAsArgument(call, function.signature());
+            call = withOrderAsArgument(call, function.signature(), binder);
         } else if (function.orderUse() == OrderUse.NONE && !call.order().isEmpty()) {
             throw refusal(call, "takes no ORDER BY");
         }
@@ -177,13 +177,42 @@ public final class Aggregates {
         return Term.Call.of(at, "array_slice", place.apply(all), new Term.Literal(at, 1L), count);
     }
 
+    /** Turns the row of {@code ARG_MAX(x, (a, b))} into keys of the call's order. A null in a row is its greatest value. */
+    private static Term.Call withRowAsOrder(Term.Call call, AggregateFunction function) {
+        if (!function.orderUse().ordersRows()
+                || function.takesConstants()
+                || call.args().size() != 2
+                || !(call.args().get(1) instanceof Term.Operation row && row.operator() == Operator.ROW)) {
+            return call;
+        }
+        boolean greatest = function.prefersGreatest();
+        List<Order> order = Stream.concat(
+                        row.args().stream().map(key -> new Order(key, greatest, greatest)), call.order().stream())
+                .toList();
+        // The second argument leads the order, and a null there skips the row. This test agrees with the keys, and is
+        // never null.
+        Term leading = Term.Operation.of(row.at(), Operator.IS_NULL, row.args().get(0));
+        return new Term.Call(
+                call.at(),
+                call.function(),
+                List.of(call.args().get(0), leading),
+                call.distinct(),
+                order,
+                call.filter());
+    }
+
     /** Turns {@code PERCENTILE_CONT(q) WITHIN GROUP (ORDER BY x)} into {@code PERCENTILE_CONT(x, q)}. */
-    private static Term.Call withOrderAsArgument(Term.Call call, Signature signature) {
-        if (call.order().size() > 1 || call.args().size() != signature.mostArguments() - 1) {
+    private static Term.Call withOrderAsArgument(Term.Call call, Signature signature, TermBinder binder) {
+        // MODE(x ORDER BY x) names its values twice, to say which of a tie it wants.
+        boolean repeated = signature.name().equals("mode")
+                && call.args().size() == 1
+                && binder.bind(call.args().get(0))
+                        .equals(binder.bind(call.order().get(0).term()));
+        List<Term> args = new ArrayList<>(repeated ? List.of() : call.args());
+        if (call.order().size() > 1 || args.size() != signature.mostArguments() - 1) {
             throw refusal(
                     call, "takes its values as the first argument, or as the one key of WITHIN GROUP (ORDER BY x)");
         }
-        List<Term> args = new ArrayList<>(call.args());
         args.add(0, call.order().get(0).term());
         return new Term.Call(call.at(), call.function(), args, call.distinct(), List.of(), call.filter());
     }

@@ -25,17 +25,20 @@ public final class FunctionNames {
     static final String NO_LAMBDAS = "UNNEST gives an array's elements as rows";
 
     /** What to write in place of some of DuckDB's functions. */
-    private static final Map<String, String> ALTERNATIVES = Map.of(
-            "age", "an interval has no months, so subtract the times, or use DATE_SUB('month', start, end)",
-            "to_months", "write INTERVAL (n) MONTH",
-            "to_years", "write INTERVAL (n) YEAR",
-            "make_time", "write TIME '09:30', which is the interval since midnight",
-            "histogram", "there are no maps, so GROUP BY the value and COUNT(*)",
-            "random", "for a sample, ORDER BY MD5(time::STRING) with a LIMIT",
-            "typeof", "DESCRIBE gives the types of a measure's columns",
-            "list_transform", NO_LAMBDAS,
-            "list_filter", NO_LAMBDAS,
-            "list_aggregate", NO_LAMBDAS);
+    private static final Map<String, String> ALTERNATIVES = Map.ofEntries(
+            Map.entry("age", "an interval has no months, so subtract the times, or use DATE_SUB('month', start, end)"),
+            Map.entry("to_months", "write INTERVAL (n) MONTH"),
+            Map.entry("to_years", "write INTERVAL (n) YEAR"),
+            Map.entry("make_time", "write TIME '09:30', which is the interval since midnight"),
+            Map.entry("histogram", "there are no maps, so GROUP BY the value and COUNT(*)"),
+            Map.entry(
+                    "fill",
+                    "LAST_VALUE(x IGNORE NULLS) OVER (...) repeats the last value, and INTERPOLATE draws a line in a TIME_BUCKET_GAPFILL"),
+            Map.entry("random", "for a sample, ORDER BY MD5(time::STRING) with a LIMIT"),
+            Map.entry("typeof", "DESCRIBE gives the types of a measure's columns"),
+            Map.entry("list_transform", NO_LAMBDAS),
+            Map.entry("list_filter", NO_LAMBDAS),
+            Map.entry("list_aggregate", NO_LAMBDAS));
 
     private FunctionNames() {}
 

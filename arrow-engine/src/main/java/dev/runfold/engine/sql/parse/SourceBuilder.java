@@ -138,6 +138,7 @@ final class SourceBuilder {
                     new Term.Call(at(call), function, terms.terms(call.exprs()), false, List.of()), alias);
         } else {
             plain = joined(((EnclosedContext) source).joined());
+            UnsupportedSyntax.checkEnclosed(plain);
         }
         return withColumnNames(plain, written);
     }

@@ -20,6 +20,7 @@ import dev.runfold.engine.generated.SqlParser.ExcludedContext;
 import dev.runfold.engine.generated.SqlParser.ExprContext;
 import dev.runfold.engine.generated.SqlParser.ExprsContext;
 import dev.runfold.engine.generated.SqlParser.HasAllContext;
+import dev.runfold.engine.generated.SqlParser.InArrayContext;
 import dev.runfold.engine.generated.SqlParser.InContext;
 import dev.runfold.engine.generated.SqlParser.InQueryContext;
 import dev.runfold.engine.generated.SqlParser.IntervalContext;
@@ -207,9 +208,11 @@ final class TermBuilder extends SqlBaseVisitor<Term> {
         } else if (predicate instanceof QuantifiedContext quantified) {
             return quantified(args.get(0), quantified);
         } else if (predicate instanceof InContext in) {
-
             args.addAll(terms(in.exprs()));
             return new Term.Operation(at, negated ? Operator.NOT_IN : Operator.IN, args);
+        } else if (predicate instanceof InArrayContext in) {
+            Term whole = in.call() == null ? name(in.path()) : call(in.call(), null);
+            return negateIf(negated, Term.Call.of(at, "contains", whole, args.get(0)));
         } else if (predicate instanceof InQueryContext in) {
             return negateIf(negated, Quantifiers.any(at, args.get(0), Operator.EQ, subqueries.apply(in.query())));
         } else if (predicate instanceof IsContext is) {

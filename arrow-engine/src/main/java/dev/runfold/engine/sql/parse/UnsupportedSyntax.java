@@ -1,6 +1,8 @@
 package dev.runfold.engine.sql.parse;
 
 import com.google.common.collect.ImmutableMap;
+import dev.runfold.engine.sql.ast.Source;
+import dev.runfold.engine.sql.ast.Term;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
 import java.util.List;
@@ -18,12 +20,17 @@ final class UnsupportedSyntax {
     private static final String NO_SAMPLE =
             "there is no sampling; LIMIT gives some rows, and a filter such as MINUTE(time) = 0 thins them out";
 
+    private static final String NO_SUMMARIZE =
+            "there is no SUMMARIZE; DESCRIBE lists the columns, and MIN, MAX, AVG and QUANTILE_CONT sum them up";
+
+    private static final String NO_NESTED_LISTING =
+            "DESCRIBE and SHOW cannot be subqueries; select from information_schema.columns or information_schema.tables";
+
     /** The patterns read upper-case tokens with a space after each. ^ is the statement's start, and @ stands before the error. */
     private static final Map<Pattern, String> FORMS = ImmutableMap.<Pattern, String>builder()
             .put(form("USING @?SAMPLE |@?TABLESAMPLE "), NO_SAMPLE)
-            .put(
-                    form("(^|\\( )@?SUMMARIZE "),
-                    "there is no SUMMARIZE; DESCRIBE lists the columns, and MIN, MAX, AVG and QUANTILE_CONT sum them up")
+            .put(form("(^|\\( )@?SUMMARIZE "), NO_SUMMARIZE)
+            .put(form("(FROM|JOIN) \\( (DESCRIBE|@?DESC|SHOW) (?![,)=.])"), NO_NESTED_LISTING)
             .put(
                     form("LIMIT \\S+ (@?% @|@PERCENT )"),
                     "LIMIT takes no percentage; write LIMIT (SELECT COUNT(*) / 10 FROM ...)")
@@ -75,6 +82,18 @@ final class UnsupportedSyntax {
 
     private static Pattern form(String pattern) {
         return Pattern.compile(pattern);
+    }
+
+    /** Refuses {@code (DESCRIBE m)} and the like in FROM, which parse as a measure with an alias. */
+    static void checkEnclosed(Source source) {
+        if (source instanceof Source.ByName named && named.alias() != null) {
+            Term.Name word = named.name();
+            if (word.isWord("summarize")) {
+                throw word.at().error(ErrorCode.SYNTAX_ERROR, NO_SUMMARIZE);
+            } else if (word.isWord("describe") || word.isWord("show")) {
+                throw word.at().error(ErrorCode.SYNTAX_ERROR, NO_NESTED_LISTING);
+            }
+        }
     }
 
     /** Null unless such a form is at the token where parsing failed. */
