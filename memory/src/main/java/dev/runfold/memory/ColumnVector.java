@@ -95,6 +95,7 @@ public final class ColumnVector {
     public boolean isFlat(int rows) {
         return dictionary == ownDictionary
                 && rows > 0
+                && dictionary.size() >= rows
                 && word(0) == 1
                 && dictionary.start(1) == 0
                 && isAscending(0, rows);

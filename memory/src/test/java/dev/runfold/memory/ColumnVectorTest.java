@@ -98,6 +98,14 @@ class ColumnVectorTest {
                 .toList();
     }
 
+    @Test
+    void wordsLeftOverFromEarlierValuesDoNotMakeAVectorFlat() {
+        ColumnVector vector = vector(List.of("a", "b"), false);
+        assertThat(vector.isFlat(2)).isTrue();
+        vector.reset(2);
+        assertThat(vector.isFlat(2)).isFalse();
+    }
+
     private ColumnVector vector(List<String> texts, boolean shareCodes) {
         ColumnVector vector = new ColumnVector(DataType.STRING, account);
         for (String text : texts) {

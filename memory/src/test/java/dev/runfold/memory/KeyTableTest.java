@@ -9,10 +9,41 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.SplittableRandom;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class KeyTableTest {
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void shuffledRowsGetTheIdsOfTheirFirstAppearance(boolean withEmpty) {
+        SplittableRandom random = new SplittableRandom(1);
+        Map<List<Object>, Integer> expected = new HashMap<>();
+        try (Account memory = Account.unlimited()) {
+            List<DataType> types = List.of(DataType.INT, DataType.STRING);
+            KeyTable table = new KeyTable(types, memory);
+            Batch rows = Batch.empty(types, memory);
+            int[] wanted = new int[1000];
+            int[] ids = new int[wanted.length];
+            LongArray hashes = new LongArray(memory, wanted.length);
+            for (int round = 0; round < 200; round++) {
+                rows.clear();
+                for (int row = 0; row < wanted.length; row++) {
+                    long number = random.nextInt(3);
+                    int value = random.nextInt(30_000);
+                    String text = withEmpty && value % 100 == 0 ? "" : "v".repeat(value % 40) + value;
+                    rows.column(0).append(number);
+                    rows.column(1).append(rows.column(1).ownDictionary().add(text.getBytes(StandardCharsets.UTF_8)));
+                    wanted[row] = expected.computeIfAbsent(List.of(number, text), key -> expected.size());
+                }
+                table.internShuffled(rows.columns(), wanted.length, hashes, ids);
+                assertThat(ids).isEqualTo(wanted);
+            }
+        }
+    }
+
     private static final double[] FLOATS = {
         0.0,
         -0.0,

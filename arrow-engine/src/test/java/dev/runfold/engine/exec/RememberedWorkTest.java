@@ -98,6 +98,18 @@ class RememberedWorkTest {
                                 .stream()
                                 .collect(Collectors.toMap(row -> row.get(0), row -> row.get(1))))
                         .isEqualTo(counts);
+                assertThat(db.rows(
+                                "SELECT COUNT(DISTINCT path) FROM m GROUP BY TIME_BUCKET('60000s')",
+                                db.settings.withQueryMemory(budget)))
+                        .containsExactly(
+                                List.of(IntStream.range(0, 60_000)
+                                        .mapToObj(path)
+                                        .distinct()
+                                        .count()),
+                                List.of(IntStream.range(60_000, rows)
+                                        .mapToObj(path)
+                                        .distinct()
+                                        .count()));
             }
         }
     }

@@ -63,6 +63,7 @@ class LineProtocolTest {
     }
 
     @Test
+    @SuppressWarnings("StringConcatToTextBlock") // A text block would hide the line ends that are being tested.
     void readsEachKindOfValue() {
         assertThat(decode(String.join(
                                 "\n",

@@ -68,7 +68,8 @@ public final class Scanner {
         this.checkpoint = checkpoint;
         onlyLatest = plan.measure().kind().keepsOnlyLatest();
         keepsSuperseded = !plan.measure().kind().replacesRows();
-        cutRunRows = (int) Math.max(1, Math.min(Batch.MAX_ROWS, Batch.FULL_BYTES / Math.max(1, widestRow(plan))));
+        int mostRows = account.canSpare(Batch.FULL_BYTES) ? Batch.MAX_ROWS : RUN_ROWS;
+        cutRunRows = (int) Math.max(1, Math.min(mostRows, Batch.FULL_BYTES / Math.max(1, widestRow(plan))));
         runRows = Math.min(RUN_ROWS, cutRunRows);
         long series = plan.series().getLongCardinality();
         long likelyBlocks = Math.min(series * plan.parts().size(), Math.max(series, ENOUGH_LISTED));
