@@ -18,6 +18,7 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
+import java.sql.DriverManager;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
@@ -30,7 +31,6 @@ import java.time.temporal.ChronoUnit;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Properties;
 import java.util.UUID;
 import java.util.stream.Collectors;
@@ -40,7 +40,6 @@ import org.apache.arrow.vector.Float8Vector;
 import org.apache.arrow.vector.TimeStampVector;
 import org.apache.arrow.vector.VarCharVector;
 import org.apache.arrow.vector.VectorSchemaRoot;
-import org.postgresql.Driver;
 
 /**
  * QuestDB in this process, asked on loopback by the PostgreSQL protocol, with a prepared statement and binary values.
@@ -79,9 +78,8 @@ public final class QuestDbContender implements Contender {
                 "QDB_PG_PASSWORD",
                 login.getProperty("password")));
         server = startServer(directory, settings);
-        connection = Objects.requireNonNull(new Driver()
-                .connect(
-                        "jdbc:postgresql://127.0.0.1:" + server.getPgWireServerPort() + "/qdb?sslmode=disable", login));
+        connection = DriverManager.getConnection(
+                "jdbc:postgresql://127.0.0.1:" + server.getPgWireServerPort() + "/qdb?sslmode=disable", login);
         // Otherwise the driver holds a whole result.
         connection.setAutoCommit(false);
     }

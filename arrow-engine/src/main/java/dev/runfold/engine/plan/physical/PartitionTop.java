@@ -2,7 +2,6 @@ package dev.runfold.engine.plan.physical;
 
 import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.expr.SortKey;
-import dev.runfold.memory.DataType;
 import java.util.List;
 
 /**
@@ -11,30 +10,10 @@ import java.util.List;
  * @param first the first key of the window's order
  */
 public record PartitionTop(PhysicalPlan input, List<Expr> partition, SortKey first, int rows)
-        implements PhysicalPlan.Gathered {
-    @Override
-    public List<PhysicalPlan> inputs() {
-        return List.of(input);
-    }
-
-    @Override
-    public List<DataType> types() {
-        return input.types();
-    }
-
-    @Override
-    public Ordering ordering() {
-        return input.ordering();
-    }
-
+        implements PhysicalPlan.SameColumns {
     @Override
     public String line(List<String> read) {
         return "Candidates for the top " + rows + " by " + PlanText.order(List.of(first), read)
                 + (partition.isEmpty() ? "" : "; for each " + PlanText.list(partition, read));
-    }
-
-    @Override
-    public List<String> names(List<String> read) {
-        return read;
     }
 }

@@ -60,6 +60,31 @@ public interface PhysicalPlan {
         }
     }
 
+    /** A gathered node that keeps the columns and the order of its one input. */
+    interface SameColumns extends Gathered {
+        PhysicalPlan input();
+
+        @Override
+        default List<PhysicalPlan> inputs() {
+            return List.of(input());
+        }
+
+        @Override
+        default List<DataType> types() {
+            return input().types();
+        }
+
+        @Override
+        default List<String> names(List<String> read) {
+            return read;
+        }
+
+        @Override
+        default Ordering ordering() {
+            return input().ordering();
+        }
+    }
+
     /** A node with one input. Unless it says otherwise, its rows are as that input's. */
     interface Unary extends PhysicalPlan {
         PhysicalPlan input();
