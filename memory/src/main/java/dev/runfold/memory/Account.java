@@ -31,6 +31,9 @@ public final class Account implements AutoCloseable {
     private LongConsumer workCheck = steps -> {};
     private long uncheckedSteps;
     private long heapBytes;
+    /** Charged to the budget ahead of need, since each charge updates the allocator and all its parents. */
+    private long credit;
+
     private long nativeBytes;
 
     /** The first of the arrays that hold memory. */
@@ -117,16 +120,22 @@ public final class Account implements AutoCloseable {
 
     /** Takes room for objects on the heap. */
     public void charge(long bytes) {
-        if (budget != null) {
-            SlowPath.run(() -> budget.charge(consumer, bytes));
+        if (budget != null && bytes > credit) {
+            long ahead = budget.creditStep();
+            long taken = bytes - credit + ahead;
+            SlowPath.run(() -> budget.charge(consumer, taken));
+            credit += taken;
         }
+        credit -= budget == null ? 0 : bytes;
         heapBytes += bytes;
     }
 
     public void release(long bytes) {
-        // Every array grows from an empty one, and the allocator would update each of its parents for nothing.
-        if (budget != null && bytes != 0) {
-            SlowPath.run(() -> budget.release(bytes));
+        if (budget != null) {
+            credit += bytes;
+            if (credit > 2 * budget.creditStep()) {
+                returnCredit(budget);
+            }
         }
         heapBytes -= bytes;
     }
@@ -185,6 +194,7 @@ public final class Account implements AutoCloseable {
         }
         release(heapBytes);
         if (budget != null) {
+            returnCredit(budget);
             budget.forget(this);
         }
     }
@@ -239,6 +249,14 @@ public final class Account implements AutoCloseable {
         }
         array.previous = null;
         array.next = null;
+    }
+
+    private void returnCredit(Budget lender) {
+        long bytes = credit;
+        credit = 0;
+        if (bytes != 0) {
+            SlowPath.run(() -> lender.release(bytes));
+        }
     }
 
     private int chargeGrowth(int length, long needed, int elementBytes) {

@@ -21,6 +21,8 @@ public final class Budget implements AutoCloseable {
 
     private static final int ARENAS_PER_BUDGET = 256;
     private static final int ARRAYS_PER_ARENA = 8;
+    private static final int CREDIT_BYTES = 4 << 10;
+    private static final int LEAST_CREDITED_BYTES = 64 << 20;
     /** Itself, unless it is a {@link #branch}. */
     private final Budget whole;
 
@@ -30,6 +32,7 @@ public final class Budget implements AutoCloseable {
     private final List<SpillFile> spillFiles = new ArrayList<>();
     private final AtomicLong cachedSpill = new AtomicLong();
     private final long arenaBytes;
+    private final long creditStep;
     private final AtomicLong arenaUsed = new AtomicLong();
     private final AtomicReference<@Nullable ArrowBuf> arena = new AtomicReference<>();
 
@@ -43,6 +46,7 @@ public final class Budget implements AutoCloseable {
         this.whole = whole == null ? this : whole;
         this.pool = pool;
         this.allocator = allocator;
+        creditStep = capacity() < LEAST_CREDITED_BYTES ? 0 : CREDIT_BYTES;
         arenaBytes = Math.min(ARENA_BYTES, Long.highestOneBit(capacity() / ARENAS_PER_BUDGET));
     }
 
@@ -97,6 +101,11 @@ public final class Budget implements AutoCloseable {
     /** What a large query could take now, without waiting for others. */
     public long available() {
         return Math.min(limit() - used(), pool.headroom() - pool.reserveAgainst(Long.MAX_VALUE));
+    }
+
+    /** How much an account may charge ahead of its need. */
+    long creditStep() {
+        return creditStep;
     }
 
     /** The bytes of spilled blocks that are kept in memory. */

@@ -17,6 +17,7 @@ final class SimdKernels extends Kernels {
 
     private static final VectorSpecies<Double> FOLD_DOUBLES = FOLD_LONGS.withLanes(double.class);
     private static final int FOLD_STEP = FOLD_LONGS.length();
+    private static final int LONG_FOLD = 96;
 
     /** 1.5 * 2^52: adding a small integer to its bits adds that to its value, which converts without AVX-512. */
     private static final double MAGIC = 0x1.8p52;
@@ -135,6 +136,8 @@ final class SimdKernels extends Kernels {
     public long sumInts(long[] words, int from, int to) {
         if (to - from < SHORTEST_FOLD) {
             return super.sumInts(words, from, to);
+        } else if (to - from >= LONG_FOLD) {
+            return sumManyInts(words, from, to);
         }
         LongVector sums = LongVector.zero(FOLD_LONGS);
         int i = from;
@@ -142,6 +145,18 @@ final class SimdKernels extends Kernels {
             sums = sums.add(LongVector.fromArray(FOLD_LONGS, words, i));
         }
         return sums.reduceLanes(VectorOperators.ADD) + super.sumInts(words, i, to);
+    }
+
+    /** Two whole vectors at a time, so that no addition waits for the one before. */
+    private long sumManyInts(long[] words, int from, int to) {
+        LongVector even = LongVector.zero(LONGS);
+        LongVector odd = even;
+        int i = from;
+        for (; i <= to - 2 * STEP; i += 2 * STEP) {
+            even = even.add(LongVector.fromArray(LONGS, words, i));
+            odd = odd.add(LongVector.fromArray(LONGS, words, i + STEP));
+        }
+        return even.add(odd).reduceLanes(VectorOperators.ADD) + super.sumInts(words, i, to);
     }
 
     @Override

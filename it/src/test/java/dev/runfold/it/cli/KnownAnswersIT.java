@@ -89,12 +89,12 @@ class KnownAnswersIT {
                 .contains("Read 26,115 rows", "26,115 points stored");
 
         assertThat(launcher.output("import", aws, "--into", "every_row"))
-                .contains("append_mode = true", "61,876 rows added");
+                .contains("in append mode", "61,876 rows added");
         Processes.Outcome refused = launcher.run("import", aws, "--into", "aws", "--on-duplicate", "error");
         assertThat(refused.status()).isEqualTo(1);
         assertThat(refused.output()).contains("2014-03-09T03:00:00Z", "'5abac7'", "--on-duplicate last");
         assertThat(launcher.output("import", aws, "--into", "aws", "--on-duplicate", "last"))
-                .contains("CREATE MEASURE", "SHARD BY (instance)", "61,854 points stored", "22 duplicates");
+                .contains("append_mode = false", "SHARD BY (instance)", "61,854 points stored", "22 duplicates");
     }
 
     private static void assertAnswers(Launcher launcher) throws Exception {

@@ -2,11 +2,13 @@ package dev.runfold.it.cli;
 
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import dev.runfold.it.Processes;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -36,14 +38,23 @@ class LauncherIT {
 
     @Test
     void theVectorKernelsAreUsedWithoutTheFlagThatWarns() throws Exception {
-        ProcessBuilder demo = Launcher.at("--data", folder.toString()).command("demo");
+        // Many scans start their warm-up, and the last query keeps the process alive for it.
+        String sql = "CREATE MEASURE m (v INT); INSERT INTO m VALUES (now(), 1);" + "SELECT SUM(v) FROM m;".repeat(1100)
+                + "SELECT SUM(a.n * b.n % 7) FROM range(10000000) a(n), range(10000000) b(n)";
+        ProcessBuilder query =
+                Launcher.at("--data", folder.resolve("data").toString()).command("query", sql);
         Path loaded = Files.createTempFile(Launcher.TARGET, "classes", ".log");
-        demo.environment().put("RUNFOLD_JAVA_OPTS", "-Xlog:class+load:file=" + loaded + "::filecount=0");
-        Processes.Outcome outcome = Processes.run(demo, "");
-
-        assertThat(outcome.status()).as(outcome.output()).isZero();
-        assertThat(outcome.output()).contains("-- Series").doesNotContain("WARN");
-        assertThat(Files.readString(loaded).contains("kernel.SimdKernels")).isTrue();
+        Path output = folder.resolve("output");
+        query.environment().put("RUNFOLD_JAVA_OPTS", "-Xlog:class+load:file=" + loaded + "::filecount=0");
+        Process process =
+                query.redirectErrorStream(true).redirectOutput(output.toFile()).start();
+        try {
+            await().atMost(Duration.ofMinutes(1))
+                    .until(() -> Files.readString(loaded).contains("kernel.SimdKernels"));
+        } finally {
+            process.destroyForcibly().waitFor();
+        }
+        assertThat(Files.readString(output)).contains("sum(v)").doesNotContain("WARN");
         Files.delete(loaded);
     }
 
