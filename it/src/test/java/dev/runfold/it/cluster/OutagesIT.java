@@ -83,6 +83,7 @@ class OutagesIT {
     }
 
     @Test
+    @Tag("slow")
     void oneOfTwoCopiesAnswersReadsAndIsReformedForWrites() {
         try (LocalCluster cluster = new LocalCluster(directory, null, "", "")) {
             Engine liaison = cluster.liaison();

@@ -21,10 +21,12 @@ import org.apache.arrow.flight.Ticket;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.memory.RootAllocator;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** {@code runfold playground}, as a Flight client sees it. */
+@Tag("slow")
 class PlaygroundIT {
 
     private static final Pattern LISTENING = Pattern.compile("listening on (\\S+)\n");

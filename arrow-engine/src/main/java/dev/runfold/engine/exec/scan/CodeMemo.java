@@ -53,7 +53,7 @@ final class CodeMemo implements ValueMemo {
         int rows = run.rows();
         int missing = 0;
         for (int row = 0; row < rows; row++) {
-            // The value of a negative code is in a compressed page, and has no other row.
+            // The value of a negative code is in a compressed page, and seldom recurs.
             out[row] = codes[row] < 0 ? -1 : numbers.get((int) codes[row]) - 1;
             missing |= out[row];
         }
