@@ -214,6 +214,7 @@ final class BlockFolder {
         }
         states.foldHeaders(run, groupOfBlock);
         scanner.count(Counter.HEADER_BLOCKS, to - from);
+        rows += run.rows();
         scanner.count(Counter.POINTS, run.rows());
         return true;
     }

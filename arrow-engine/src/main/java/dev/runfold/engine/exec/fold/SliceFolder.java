@@ -19,7 +19,6 @@ import java.util.List;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Folds one slice of time at a time into a table, and hands it out as frames. */
@@ -207,10 +206,8 @@ public final class SliceFolder implements AutoCloseable {
     public void emptyTable() {
         isFirstPiece = false;
         boolean hasSets = !states.sets().isEmpty();
-        boolean mergedFew = IntStream.range(0, states.size())
-                        .mapToLong(states.rowCounts()::get)
-                        .sum()
-                < 2L * groups.size();
+        boolean mergedFew = blocks.rows() < 2L * groups.size();
+        blocks.resetRows();
         if (table.mustSpill(slice.maxBytes())) {
             // Collected values may fill a table of however few groups.
             if (!hasSets && (mergedFew || !fold.collectsValues())) {
