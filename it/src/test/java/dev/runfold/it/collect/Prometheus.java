@@ -6,9 +6,8 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.runfold.it.Http;
 import dev.runfold.it.Processes;
+import dev.runfold.it.cluster.Ports;
 import java.io.IOException;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.net.URI;
 import java.net.URLEncoder;
 import java.nio.file.Files;
@@ -29,10 +28,7 @@ final class Prometheus implements AutoCloseable {
     record Sample(Map<String, String> labels, long millis, double value) {}
 
     Prometheus(Path directory, URI remote) throws IOException {
-        int port;
-        try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-            port = free.getLocalPort();
-        }
+        int port = Ports.freePair().getPort();
         Path configuration = Files.writeString(directory.resolve("prometheus.yml"), """
                 global: {scrape_interval: 500ms}
                 scrape_configs:

@@ -30,6 +30,9 @@ class PrometheusIT {
     private static final List<String> SMALL_JVM = List.of("-Xmx256m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC");
     private static final String WRITE = "/api/v1/write?db=prom";
 
+    /** Prometheus reports nearly 400 series about itself. */
+    private static final int LEAST_PER_SCRAPE = 100;
+
     @TempDir
     Path directory;
 
@@ -48,10 +51,11 @@ class PrometheusIT {
                         new Prometheus(directory, first.http().location().resolve(WRITE))) {
             awaitScrapes(first.http(), 4);
             first.kill();
+            long missed = nextScrape(prometheus);
             eventually().until(() -> prometheus.value("prometheus_remote_storage_samples_retried_total") > 0);
 
             try (ServerProcess second = ServerProcess.start(data, "--http-port", port)) {
-                assertSameSamples(prometheus, second.http());
+                assertSameSamples(prometheus, second.http(), missed);
             }
         }
     }
@@ -68,9 +72,10 @@ class PrometheusIT {
                 long pid = Long.parseLong(
                         Files.readString(data.resolve("node-1/pid")).strip());
                 ProcessHandle.of(pid).orElseThrow().destroyForcibly();
+                long missed = nextScrape(prometheus);
                 eventually().until(() -> playground.log().contains("node-1 has ended"));
 
-                assertSameSamples(prometheus, liaison);
+                assertSameSamples(prometheus, liaison, missed);
             }
         }
     }
@@ -78,22 +83,38 @@ class PrometheusIT {
     private static void awaitScrapes(Http runfold, int count) {
         eventually()
                 .pollInterval(Duration.ofMillis(250))
-                .untilAsserted(() ->
-                        assertThat(runfold.query("SELECT time FROM prom.up")).hasSizeGreaterThanOrEqualTo(count));
+                .untilAsserted(() -> assertThat(runfold.query("SELECT time FROM prom.up WHERE value = 1"))
+                        .hasSizeGreaterThanOrEqualTo(count));
     }
 
-    /** Compares up to a scrape that began after this was called. */
-    private static void assertSameSamples(Prometheus prometheus, Http runfold) throws Exception {
+    /** Waits for a successful scrape that begins after this call, and returns its time. */
+    private static long nextScrape(Prometheus prometheus) {
         long called = System.currentTimeMillis();
-        long until = eventually()
-                .until(() -> Math.round(prometheus.value("timestamp(up)") * 1000), scrape -> scrape > called);
+        return eventually()
+                .until(
+                        () -> Math.round(prometheus.value("timestamp(up) and up == 1") * 1000),
+                        scrape -> scrape > called);
+    }
+
+    private static void awaitStored(Http runfold, long scrape) {
+        String sql = "SELECT time FROM prom.up WHERE time >= '" + Instant.ofEpochMilli(scrape) + "'";
+        eventually()
+                .pollInterval(Duration.ofMillis(250))
+                .untilAsserted(() -> assertThat(runfold.query(sql)).isNotEmpty());
+    }
+
+    /** Compares from the first scrape, through the one that met the failure, to one after writes have resumed. */
+    private static void assertSameSamples(Prometheus prometheus, Http runfold, long missed) throws Exception {
+        awaitStored(runfold, missed);
+        long until = nextScrape(prometheus);
         Set<Prometheus.Sample> expected = prometheus.samplesUntil(until);
-        assertThat(expected).hasSizeGreaterThan(2000);
+        assertThat(expected).filteredOn(sample -> sample.millis() < missed).hasSizeGreaterThan(4 * LEAST_PER_SCRAPE);
+        assertThat(expected).filteredOn(sample -> sample.millis() == missed).hasSizeGreaterThan(LEAST_PER_SCRAPE);
+        assertThat(expected).filteredOn(sample -> sample.millis() == until).hasSizeGreaterThan(LEAST_PER_SCRAPE);
 
         // Its queues may be out of step, so one late sample does not prove that all earlier ones have come.
+        awaitStored(runfold, until + 1);
         eventually().pollInterval(Duration.ofMillis(250)).untilAsserted(() -> {
-            assertThat(runfold.query("SELECT time FROM prom.up WHERE time > '" + Instant.ofEpochMilli(until) + "'"))
-                    .isNotEmpty();
             List<Prometheus.Sample> stored = samplesUntil(runfold, until);
             assertThat(Iterables.limit(Sets.symmetricDifference(expected, Set.copyOf(stored)), 10))
                     .isEmpty();
