@@ -38,7 +38,9 @@
     <antlr.version>4.13.2</antlr.version>
     <errorprone>-Xplugin:ErrorProne -XepExcludedPaths:.*/generated-(test-)?sources/.* -Xep:ArrayRecordComponent:OFF -Xep:EnumOrdinal:OFF</errorprone>
     <nullaway>-Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=dev.runfold -XepOpt:NullAway:UnannotatedSubPackages=dev.runfold.*.generated</nullaway>
-    <test.jvm.flags>-Xmx1g --add-opens=java.base/java.nio=ALL-UNNAMED --add-modules=jdk.incubator.vector</test.jvm.flags>
+    <!-- Threads and their buffers count against the tests' tight memory limits, so the machine does not choose their number. -->
+    <test.cores>2</test.cores>
+    <test.jvm.flags>-Xmx1g -XX:ActiveProcessorCount=${test.cores} --add-opens=java.base/java.nio=ALL-UNNAMED --add-modules=jdk.incubator.vector</test.jvm.flags>
     <test.jvm.newerFlags/>
     <!-- The JUnit tags that Surefire and Failsafe leave out. -->
     <excludedGroups>slow</excludedGroups>

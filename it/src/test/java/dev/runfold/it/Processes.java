@@ -34,6 +34,7 @@ public final class Processes {
                 "--enable-native-access=ALL-UNNAMED",
                 "-Dsun.misc.unsafe.memory.access=allow",
                 "-Dfile.encoding=UTF-8",
+                "-XX:ActiveProcessorCount=" + Runtime.getRuntime().availableProcessors(),
                 "-Xmx1g"));
         command.addAll(jvmOptions);
         command.addAll(List.of("-cp", System.getProperty("java.class.path"), main.getName()));
