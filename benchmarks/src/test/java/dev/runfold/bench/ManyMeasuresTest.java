@@ -9,6 +9,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import picocli.CommandLine;
 
+@Tag("slow")
 class ManyMeasuresTest {
     @Test
     void aServerKeepsFewerFilesThanMeasures() {
@@ -17,7 +18,6 @@ class ManyMeasuresTest {
 
     /** The catalog is large enough to have a checkpoint, and the nodes are restarted with it. */
     @Test
-    @Tag("slow")
     void soDoesACluster() {
         assertFewFiles("--measures 200 --seconds 0 --nodes 3 --shards 2", 100);
     }

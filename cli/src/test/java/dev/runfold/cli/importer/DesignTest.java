@@ -7,6 +7,7 @@ import java.io.IOException;
 import java.io.Writer;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -106,6 +107,7 @@ class DesignTest extends ImportFixture {
     }
 
     @Test
+    @Tag("slow")
     void anAccessLogWithRequestIdsIsKeptWhole() throws IOException {
         Path log = folder.resolve("access.csv");
         try (Writer out = Files.newBufferedWriter(log)) {

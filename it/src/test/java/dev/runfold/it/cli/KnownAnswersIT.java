@@ -8,6 +8,7 @@ import dev.runfold.it.Processes;
 import dev.runfold.it.ServerProcess;
 import java.nio.file.Path;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfEnvironmentVariable;
 import org.junit.jupiter.api.io.TempDir;
@@ -69,6 +70,7 @@ class KnownAnswersIT {
     }
 
     @Test
+    @Tag("slow")
     void importedOverFlight() throws Exception {
         try (ServerProcess server = ServerProcess.start(data)) {
             Launcher remote = Launcher.at("--connect", server.location());

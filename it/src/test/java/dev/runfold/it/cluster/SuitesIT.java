@@ -25,6 +25,7 @@ import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.apache.arrow.vector.VectorSchemaRoot;
 import org.junit.jupiter.api.AfterAll;
@@ -34,6 +35,7 @@ import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestFactory;
+import org.junit.jupiter.api.condition.DisabledIfSystemProperty;
 import org.junit.jupiter.api.io.TempDir;
 
 /** The engine's own suites, through a liaison over four nodes. */
@@ -63,12 +65,30 @@ class SuitesIT {
         }
     }
 
+    /** Those whose answers are merged from shards, or those that {@code -Dscript=TEXT} picks by name. */
     @TestFactory
     List<DynamicTest> scripts() throws IOException {
+        String picked = System.getProperty("script");
+        return scriptsNamed(
+                name -> picked == null ? isMerged(name) : name.toString().contains(picked));
+    }
+
+    @TestFactory
+    @Tag("slow")
+    @DisabledIfSystemProperty(named = "script", matches = ".*")
+    List<DynamicTest> otherScripts() throws IOException {
+        return scriptsNamed(name -> !isMerged(name));
+    }
+
+    private static boolean isMerged(Path name) {
+        return Stream.of("aggregates", "buckets", "distinct", "queries").anyMatch(name::startsWith);
+    }
+
+    private static List<DynamicTest> scriptsNamed(Predicate<Path> wanted) throws IOException {
         List<DynamicTest> tests = new ArrayList<>();
         try (Stream<Path> files = Files.walk(SCRIPTS)) {
             for (Path file : files.filter(path -> path.toString().endsWith(".test"))
-                    .filter(path -> SCRIPTS.relativize(path).toString().contains(System.getProperty("script", "")))
+                    .filter(path -> wanted.test(SCRIPTS.relativize(path)))
                     .sorted()
                     .toList()) {
                 Script script = Script.parse(SCRIPTS.relativize(file).toString(), Files.readAllLines(file));
