@@ -17,7 +17,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.IntFunction;
-import java.util.stream.Stream;
 import org.apache.arrow.vector.VectorSchemaRoot;
 import org.apache.arrow.vector.util.Text;
 
@@ -106,12 +105,10 @@ public final class TestDatabase implements AutoCloseable {
     }
 
     public List<Path> files(String prefix) throws IOException {
-        try (Stream<Path> all = Files.walk(directory)) {
-            return all.filter(file -> Files.isRegularFile(file)
-                            && file.getFileName().toString().startsWith(prefix))
-                    .sorted()
-                    .toList();
-        }
+        return LiveFiles.under(directory).stream()
+                .filter(file -> Files.isRegularFile(file)
+                        && file.getFileName().toString().startsWith(prefix))
+                .toList();
     }
 
     @Override

@@ -139,18 +139,25 @@ class HttpQueryTest {
     @Test
     void aClientThatStallsRunsOutOfTime() throws IOException {
         try (TestServer impatient = new TestServer(
-                        directory.resolve("impatient"),
-                        Settings.defaults().withQueryTimeout(Duration.ofSeconds(1)),
-                        null);
-                Client reader = impatient.connect();
+                directory.resolve("impatient"), Settings.defaults().withQueryTimeout(Duration.ofSeconds(1)), null)) {
+            // A cold server may run out of time before its first rows, and then answers with an error status.
+            Reply begun = TestServer.eventually().until(() -> stall(impatient), reply -> reply.status() == 200);
+
+            assertThat(begun.whole()).isFalse();
+            assertThat(impatient.engine.catalog().measures()).isEmpty();
+        }
+    }
+
+    /** Stalls a writer and a reader until both are out of time, and returns what the reader then gets. */
+    private static Reply stall(TestServer impatient) throws IOException {
+        try (Client reader = impatient.connect();
                 Client writer = impatient.connect()) {
             reader.post("/query", ENDLESS.getBytes(UTF_8), "Accept: " + ARROW).awaitReply();
             writer.head("POST /write", "Content-Length: 100").send("m v=1\n");
 
             assertThat(writer.read().toString()).startsWith("503").contains("did not send the whole body");
             TestServer.eventually().until(() -> impatient.engine.queryMemoryUsed() == 0);
-            assertThat(reader.read().whole()).isFalse();
-            assertThat(impatient.engine.catalog().measures()).isEmpty();
+            return reader.read();
         }
     }
 

@@ -184,6 +184,8 @@ class HttpWriteTest {
     @Test
     @Tag("slow")
     void anOverloadedServerHasEverySenderRetry() throws IOException {
+        // An earlier test's call that ended later would make room.
+        awaitNoOpenCall();
         List<Client> waiting = new ArrayList<>();
         try {
             for (int status = 100; status == 100; ) {
@@ -208,6 +210,10 @@ class HttpWriteTest {
                 client.close();
             }
         }
+        awaitNoOpenCall();
+    }
+
+    private static void awaitNoOpenCall() {
         TestServer.eventually().until(() -> http.get("/metrics").text().contains("runfold_calls_open 0.0"));
     }
 }

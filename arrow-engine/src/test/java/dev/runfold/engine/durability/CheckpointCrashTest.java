@@ -62,7 +62,10 @@ class CheckpointCrashTest {
         for (int measure = 0; measure < MEASURES + 20; measure++) {
             possible.put(measure, new HashSet<>(Set.of(measure < MEASURES ? 1 : ABSENT)));
         }
-        for (int life = 0; life < Integer.getInteger("lives", 25); life++) {
+        // Background merges use up steps too, so the lives that it takes to replace the checkpoints vary.
+        int lives = Integer.getInteger("lives", 25);
+        for (int life = 0; life < lives || !hasThreeOfEach(checkpoints); life++) {
+            assertThat(life).as("lives, with the checkpoints %s", checkpoints).isLessThan(10 * lives);
             try (TestDatabase db = open(disk)) {
                 check(db);
                 checkpoints.addAll(db.files("manifest-"));
@@ -78,12 +81,13 @@ class CheckpointCrashTest {
             disk.restart(random.nextBoolean());
             assertThat(Verification.of(disk.path("/db")).problems()).isEmpty();
         }
-        assertThat(checkpoints)
-                .filteredOn(file -> file.toString().contains("manifest"))
-                .hasSizeGreaterThan(2);
-        assertThat(checkpoints)
-                .filteredOn(file -> file.toString().contains("catalog"))
-                .hasSizeGreaterThan(2);
+    }
+
+    private static boolean hasThreeOfEach(Set<Path> checkpoints) {
+        long manifests = checkpoints.stream()
+                .filter(file -> file.toString().contains("manifest"))
+                .count();
+        return manifests >= 3 && checkpoints.size() - manifests >= 3;
     }
 
     @ParameterizedTest

@@ -72,10 +72,11 @@ class SeriesExpiryTest {
         try (TestDatabase db = create(settings)) {
             write(db, Set.of("gone-pod", "kept-pod"));
             db.rows("FLUSH");
+            // Before it expires, since from then on a background merge may erase it.
+            assertThat(contents(db)).contains("gone-pod");
             now.addAndGet(TTL_SECONDS);
             write(db, Set.of("kept-pod", "new-pod"));
             now.addAndGet(2);
-            assertThat(contents(db)).contains("gone-pod");
             db.rows("COMPACT");
             assertThat(contents(db)).contains("kept-pod").doesNotContain("gone-pod");
             write(db, Set.of("newer-pod", "gone-pod"));

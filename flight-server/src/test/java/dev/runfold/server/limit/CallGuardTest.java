@@ -71,8 +71,10 @@ class CallGuardTest {
         }
         assertThat(metrics.scrape()).contains("runfold_calls_open 1.0");
 
-        guard.sweep(System.nanoTime() + TIMEOUT.plus(CallGuard.LINGER).toNanos());
-        streamGone.await();
+        // A sweep passes over a call whose handler is at work.
+        while (streamGone.getCount() > 0) {
+            guard.sweep(System.nanoTime() + TIMEOUT.plus(CallGuard.LINGER).toNanos());
+        }
         assertThat(metrics.scrape()).contains("runfold_transit_memory_bytes 0.0");
         assertThatThrownBy(() -> stalled.forEachRemaining(message -> {})).hasMessageContaining("CANCELLED");
     }

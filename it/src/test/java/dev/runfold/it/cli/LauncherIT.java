@@ -1,14 +1,13 @@
 package dev.runfold.it.cli;
 
+import static dev.runfold.it.ServerProcess.eventually;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
 import dev.runfold.it.Processes;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -43,19 +42,20 @@ class LauncherIT {
                 + "SELECT SUM(a.n * b.n % 7) FROM range(10000000) a(n), range(10000000) b(n)";
         ProcessBuilder query =
                 Launcher.at("--data", folder.resolve("data").toString()).command("query", sql);
-        Path loaded = Files.createTempFile(Launcher.TARGET, "classes", ".log");
+        Path loaded = Files.createFile(folder.resolve("classes.log"));
         Path output = folder.resolve("output");
-        query.environment().put("RUNFOLD_JAVA_OPTS", "-Xlog:class+load:file=" + loaded + "::filecount=0");
+        // By its name alone, since the options are split at spaces.
+        query.directory(folder.toFile())
+                .environment()
+                .put("RUNFOLD_JAVA_OPTS", "-Xlog:class+load:file=classes.log::filecount=0");
         Process process =
                 query.redirectErrorStream(true).redirectOutput(output.toFile()).start();
         try {
-            await().atMost(Duration.ofMinutes(1))
-                    .until(() -> Files.readString(loaded).contains("kernel.SimdKernels"));
+            eventually().until(() -> Files.readString(loaded).contains("kernel.SimdKernels"));
         } finally {
             process.destroyForcibly().waitFor();
         }
         assertThat(Files.readString(output)).contains("sum(v)").doesNotContain("WARN");
-        Files.delete(loaded);
     }
 
     @Test

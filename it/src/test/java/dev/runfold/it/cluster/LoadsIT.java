@@ -95,6 +95,7 @@ class LoadsIT extends ThreeNodes {
             assertThat(Sql.run(liaison, "SELECT COUNT(*), SUM(v), SUM(w) FROM g.m"))
                     .containsExactly("[40, 60, 140]");
             cluster.start(node);
+            cluster.awaitSettled();
         }
     }
 

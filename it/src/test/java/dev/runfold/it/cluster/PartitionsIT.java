@@ -150,7 +150,8 @@ class PartitionsIT {
             try {
                 eventually().until(() -> b.write(set(group, 0, 2)) == Outcome.ACKNOWLEDGED);
                 assertThat(value(a, group)).isIn(Optional.empty(), Optional.of(2L));
-                assertThat(value(b, group)).contains(2L);
+                assertThat(eventually().until(() -> value(b, group), Optional::isPresent))
+                        .contains(2L);
             } finally {
                 cluster.network.heal();
             }

@@ -2,7 +2,6 @@ package dev.runfold.it.cluster;
 
 import static dev.runfold.it.ServerProcess.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
 import dev.runfold.cluster.generated.Layout;
 import dev.runfold.cluster.generated.LogCommand;
@@ -156,13 +155,25 @@ class QueriesIT {
         }
         eventually().until(() -> cluster.nodes().stream().allMatch(node -> node.runningFragments() == 0));
 
-        try (ResultReader result = liaison.run(
-                query, Session.OWNER, List.of(), liaison.settings().withQueryTimeout(Duration.ofSeconds(2)))) {
-            eventually().until(() -> cluster.nodes().stream().allMatch(node -> node.runningFragments() == 1));
+        Duration timeout = Duration.ofSeconds(1);
+        while (!timesOutWhileAllNodesWait(query, timeout)) {
+            timeout = timeout.multipliedBy(2);
+        }
+    }
+
+    /** Returns false if the time was up before all nodes were seen at work. */
+    private static boolean timesOutWhileAllNodesWait(String query, Duration timeout) throws IOException {
+        boolean allWaited = false;
+        try (ResultReader result =
+                liaison.run(query, Session.OWNER, List.of(), liaison.settings().withQueryTimeout(timeout))) {
+            result.loadNextBatch();
+            allWaited = cluster.nodes().stream().allMatch(node -> node.runningFragments() == 1);
             eventually().until(() -> cluster.nodes().stream().allMatch(node -> node.runningFragments() == 0));
-            assertThat(catchThrowableOfType(RunfoldException.class, result::loadNextBatch)
-                            .code())
-                    .isEqualTo(ErrorCode.DEADLINE_EXCEEDED);
+            Table.read(result);
+            throw new AssertionError("the query did not time out");
+        } catch (RunfoldException e) {
+            assertThat(e.code()).isEqualTo(ErrorCode.DEADLINE_EXCEEDED);
+            return allWaited;
         }
     }
 

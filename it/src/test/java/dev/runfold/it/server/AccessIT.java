@@ -11,6 +11,7 @@ import com.google.common.collect.ImmutableList;
 import com.google.protobuf.Any;
 import com.google.protobuf.ByteString;
 import com.google.protobuf.Message;
+import dev.runfold.engine.LiveFiles;
 import dev.runfold.it.Processes;
 import dev.runfold.it.ServerProcess;
 import dev.runfold.server.generated.LoadCommand;
@@ -28,7 +29,6 @@ import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Stream;
 import org.apache.arrow.flight.CancelFlightInfoRequest;
 import org.apache.arrow.flight.CancelStatus;
 import org.apache.arrow.flight.Criteria;
@@ -362,9 +362,7 @@ class AccessIT {
                     "INSERT INTO " + measure + " (time, host, n) VALUES ('2026-01-01', 'a', 1)",
                     "FLUSH"));
         }
-        try (Stream<Path> files = Files.walk(directory)) {
-            assertThat(files).noneMatch(file -> file.toString().contains("escaped"));
-        }
+        assertThat(LiveFiles.under(directory)).noneMatch(file -> file.toString().contains("escaped"));
     }
 
     private static Processes.Outcome userCommand(String input, String... arguments) throws Exception {

@@ -1,5 +1,6 @@
 package dev.runfold.it.server;
 
+import static dev.runfold.it.ServerProcess.eventually;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -48,6 +49,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
 import java.util.stream.DoubleStream;
 import java.util.stream.IntStream;
@@ -64,6 +66,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 @Tag("slow")
 class CollectorsIT {
     private static final String BEARER = "Bearer " + Setup.TOKEN;
+    private static final Duration PATIENCE = Duration.ofMinutes(2);
     private static final Instant START = Instant.parse("2026-01-01T00:00:00Z");
 
     @TempDir
@@ -144,6 +147,7 @@ class CollectorsIT {
                 ? OtlpHttpMetricExporter.builder()
                         .setEndpoint(setup.server().http().location() + "/v1/metrics?db=" + group)
                         .addHeader("Authorization", BEARER)
+                        .setTimeout(PATIENCE)
                         .setCompression(compression)
                         .setTrustedCertificates(trusted)
                         .build()
@@ -152,6 +156,7 @@ class CollectorsIT {
                                 + setup.server().port())
                         .addHeader("authorization", BEARER)
                         .addHeader("database", group)
+                        .setTimeout(PATIENCE)
                         .setCompression(compression)
                         .setTrustedCertificates(trusted)
                         .build();
@@ -167,6 +172,11 @@ class CollectorsIT {
                     .setExplicitBucketBoundariesAdvice(List.of(1.0, 10.0))
                     .build();
             DoubleStream.of(0.5, 2, 3, 50).forEach(latency::record);
+            // Closing exports too, but gives up after a few seconds.
+            assertThat(provider.forceFlush()
+                            .join(PATIENCE.toSeconds(), TimeUnit.SECONDS)
+                            .isSuccess())
+                    .isTrue();
         }
 
         List<String> queries = List.of(
@@ -184,7 +194,7 @@ class CollectorsIT {
     void credentialsInParametersAreNeverLoggedOrEchoed() throws Exception {
         Path users = Files.writeString(directory.resolve("users"), Secrets.passwordEntry("ops", "hunter2", "admin:*"));
         try (ServerProcess server =
-                ServerProcess.start(directory.resolve("data"), "--users", users.toString(), "--slow-query", "1ms")) {
+                ServerProcess.start(directory.resolve("data"), "--users", users.toString(), "--slow-query", "1ns")) {
             StringBuilder replies = new StringBuilder();
             for (String target : List.of(
                     "/query?u=ops&p=hunter2",
@@ -201,13 +211,17 @@ class CollectorsIT {
                             .write(("POST " + target
                                             + " HTTP/1.1\r\nConnection: close\r\nContent-Length: 8\r\n\r\nSELECT 1")
                                     .getBytes(UTF_8));
+                    // After a malformed request the server waits 10 s and more for the client to stop sending.
+                    replies.append((char) socket.getInputStream().read());
+                    socket.shutdownOutput();
                     replies.append(new String(socket.getInputStream().readAllBytes(), UTF_8));
                 }
             }
             assertThat(replies)
                     .contains("200 OK", "401 Unauthorized", "404 Not Found", "400 Bad Request")
                     .doesNotContain("hunter2");
-            assertThat(server.log()).contains("slow query").doesNotContain("hunter2");
+            assertThat(eventually().until(server::log, log -> log.contains("slow query")))
+                    .doesNotContain("hunter2");
         }
     }
 

@@ -20,6 +20,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLongArray;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.arrow.flight.impl.Flight;
 import org.apache.arrow.flight.impl.FlightServiceGrpc;
@@ -117,7 +118,10 @@ class LifecycleIT {
             int index = writer;
             work.add(threads.submit(() -> catchThrowable(() -> write(client, index, acknowledged))));
         }
-        eventually().until(() -> acknowledged.get(0) >= goal || work.stream().anyMatch(Future::isDone));
+        eventually()
+                .until(() -> work.stream().anyMatch(Future::isDone)
+                        || (acknowledged.get(0) >= goal
+                                && IntStream.range(0, WRITERS).allMatch(writer -> acknowledged.get(writer) > 0)));
         if (random.nextBoolean()) {
             client.run("FLUSH");
         }

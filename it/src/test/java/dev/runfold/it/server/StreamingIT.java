@@ -46,7 +46,10 @@ class StreamingIT {
         for (String metric : List.of("calls_open", "query_memory", "upload_memory", "transit_memory")) {
             eventually().alias(metric).until(() -> server.metric("runfold_" + metric) == 0);
         }
-        assertThat(server.threadDump()).contains("runfold-sweeper").doesNotContain("dev.runfold.server.flight");
+        eventually()
+                .untilAsserted(() -> assertThat(server.threadDump())
+                        .contains("runfold-sweeper")
+                        .doesNotContain("dev.runfold.server.flight"));
     }
 
     @AfterAll
