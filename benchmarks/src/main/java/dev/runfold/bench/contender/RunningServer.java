@@ -52,11 +52,12 @@ public final class RunningServer implements AutoCloseable {
                 .build();
     }
 
-    /** The command line that runs this build with a heap such as {@code 1g}. */
+    /** The command line that runs this build with a heap such as {@code 1g}, on as many cores as this process has. */
     public static List<String> thisBuild(String heap, List<String> arguments) {
         List<String> line = new ArrayList<>(List.of(
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                 "-Xmx" + heap,
+                "-XX:ActiveProcessorCount=" + Runtime.getRuntime().availableProcessors(),
                 "--add-opens=java.base/java.nio=ALL-UNNAMED",
                 "--add-exports=java.base/jdk.internal.module=ALL-UNNAMED",
                 "-cp",

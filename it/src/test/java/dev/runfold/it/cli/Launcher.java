@@ -22,7 +22,9 @@ record Launcher(Path script, List<String> where) {
         command.addAll(where);
         ProcessBuilder builder = new ProcessBuilder(command);
         builder.environment().put("JAVA_HOME", System.getProperty("java.home"));
-        builder.environment().put("RUNFOLD_JAVA_OPTS", "-XX:TieredStopAtLevel=1 -Xmx128m");
+        int cores = Runtime.getRuntime().availableProcessors();
+        builder.environment()
+                .put("RUNFOLD_JAVA_OPTS", "-XX:TieredStopAtLevel=1 -Xmx128m -XX:ActiveProcessorCount=" + cores);
         builder.environment().put("TZ", "America/New_York");
         return builder;
     }
