@@ -15,7 +15,7 @@ import java.util.Set;
 import java.util.stream.IntStream;
 
 /** Gives paths that lead to a {@link SimulatedDisk}. Each wraps an ordinary path, which serves only as a name. */
-final class SimulatedFileSystem extends FileSystem {
+class SimulatedFileSystem extends FileSystem {
     private final SimulatedProvider provider;
 
     SimulatedFileSystem(SimulatedDisk disk) {
@@ -84,7 +84,7 @@ final class SimulatedFileSystem extends FileSystem {
 
     @Override
     public String getSeparator() {
-        throw new UnsupportedOperationException();
+        return "/";
     }
 
     @Override

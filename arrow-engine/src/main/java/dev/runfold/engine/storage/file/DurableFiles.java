@@ -127,8 +127,14 @@ public final class DurableFiles {
         return (int) crc.getValue();
     }
 
-    /** Creates a directory and its missing parents so that they survive a crash. */
+    /** Creates a directory and its missing parents so that they survive a crash. Whatever writes starts here. */
     public static void createDirectories(Path directory) throws IOException {
+        if (directory.getFileSystem().getSeparator().equals("\\")) {
+            throw new RunfoldException(
+                    ErrorCode.FAILED_PRECONDITION,
+                    "Windows is not supported: Java cannot sync a directory there, so a power failure could lose rows. Open "
+                            + directory + " from WSL 2 or a Linux container, on a Linux file system");
+        }
         Path parent = directory.toAbsolutePath().getParent();
         if (parent != null && !Files.isDirectory(directory)) {
             createDirectories(parent);
