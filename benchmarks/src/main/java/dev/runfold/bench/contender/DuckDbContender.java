@@ -77,11 +77,24 @@ public final class DuckDbContender implements Contender {
     @Override
     public void load(Dataset data) throws SQLException {
         String name = data.table().tableName();
+        store("CREATE TABLE " + name + " AS", name, data.reader(data.batches()));
+        execute("CHECKPOINT");
+    }
+
+    /** Commits each batch, as Runfold's {@code append} does. */
+    public void loadBatchByBatch(Dataset data) throws SQLException {
+        String name = data.table().tableName();
+        for (int at = 0; at < data.batches().size(); at++) {
+            String start = at == 0 ? "CREATE TABLE " + name + " AS" : "INSERT INTO " + name;
+            store(start, name + at, data.reader(data.batches().subList(at, at + 1)));
+        }
+    }
+
+    private void store(String statementStart, String streamName, ArrowReader batches) throws SQLException {
         try (ArrowArrayStream stream = ArrowArrayStream.allocateNew(allocator)) {
-            Data.exportArrayStream(allocator, data.reader(), stream);
-            connection.registerArrowStream("arriving_" + name, stream);
-            execute("CREATE TABLE " + name + " AS SELECT * FROM arriving_" + name);
-            execute("CHECKPOINT");
+            Data.exportArrayStream(allocator, batches, stream);
+            connection.registerArrowStream("arriving_" + streamName, stream);
+            execute(statementStart + " SELECT * FROM arriving_" + streamName);
         }
     }
 

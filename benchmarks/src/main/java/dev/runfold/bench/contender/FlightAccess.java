@@ -24,14 +24,18 @@ public final class FlightAccess implements AutoCloseable {
     }
 
     public List<Contender.Asker> askers(Query query) {
+        return List.of(asker(client, query));
+    }
+
+    public static Contender.Asker asker(FlightClient client, Query query) {
         Ticket ticket = new Ticket(query.runfold().getBytes(StandardCharsets.UTF_8));
-        return List.<Contender.Asker>of((ArrowAsker) batches -> {
+        return (ArrowAsker) batches -> {
             try (FlightStream stream = client.getStream(ticket)) {
                 while (stream.next()) {
                     batches.accept(stream.getRoot(), stream.getDictionaryProvider());
                 }
             }
-        });
+        };
     }
 
     @Override

@@ -5,6 +5,7 @@ import dev.runfold.bench.workload.Query;
 import dev.runfold.bench.workload.Table;
 import dev.runfold.bench.workload.Workload;
 import dev.runfold.engine.Engine;
+import dev.runfold.engine.Load;
 import dev.runfold.engine.ResultReader;
 import dev.runfold.engine.Settings;
 import dev.runfold.engine.access.Session;
@@ -40,6 +41,16 @@ public final class RunfoldContender implements Contender {
         run(data.table().createMeasure()).close();
         for (VectorSchemaRoot batch : data.batches()) {
             append(data.table(), batch);
+        }
+    }
+
+    /** Stores all batches in one load. */
+    public void loadAtOnce(Dataset data) {
+        run(data.table().createMeasure()).close();
+        MeasureName name = new MeasureName("public", data.table().tableName());
+        try (Load load = engine.load(name, Load.Options.DEFAULTS, Session.OWNER)) {
+            data.batches().forEach(batch -> load.add(batch, null));
+            load.commit();
         }
     }
 

@@ -58,9 +58,9 @@ public final class Dataset implements AutoCloseable {
         return batches.stream().mapToLong(VectorSchemaRoot::getRowCount).sum();
     }
 
-    /** The batches as a stream, which shares their buffers. */
-    public ArrowReader reader() {
-        Iterator<VectorSchemaRoot> rest = batches.iterator();
+    /** Some of the batches as a stream, which shares their buffers. */
+    public ArrowReader reader(List<VectorSchemaRoot> some) {
+        Iterator<VectorSchemaRoot> rest = some.iterator();
         return new ArrowReader(allocator) {
             @Override
             public boolean loadNextBatch() throws IOException {

@@ -18,7 +18,7 @@ public record Query(
     private static final Pattern BUCKET = Pattern.compile("TIME_BUCKET\\('(\\d+)([mh])'\\)");
 
     /** From Runfold's text, for a query in which only the spelling of a bucket differs. */
-    static Query of(String name, String sql) {
+    public static Query of(String name, String sql) {
         String duckDb = BUCKET.matcher(sql)
                 .replaceAll(bucket -> "time_bucket(INTERVAL " + bucket.group(1)
                         + (bucket.group(2).equals("m") ? " MINUTE" : " HOUR") + ", time)");
