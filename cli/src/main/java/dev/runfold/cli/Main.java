@@ -18,8 +18,8 @@ import dev.runfold.cli.serve.UserCommand;
 import dev.runfold.cli.shell.ShellCommand;
 import java.io.IOException;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Objects;
-import org.slf4j.LoggerFactory;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ParameterException;
@@ -35,8 +35,9 @@ import picocli.CommandLine.UnmatchedArgumentException;
         versionProvider = Main.Version.class,
         sortOptions = false,
         abbreviateSynopsis = true,
-        usageHelpWidth = 100,
-        subcommands = {
+        usageHelpWidth = 100)
+public final class Main implements Invocation {
+    private static final List<Class<?>> COMMANDS = List.of(
             DemoCommand.class,
             ImportCommand.class,
             QueryCommand.class,
@@ -51,9 +52,8 @@ import picocli.CommandLine.UnmatchedArgumentException;
             PlaygroundCommand.class,
             DrainCommand.class,
             ReformCommand.class,
-            CommandLine.HelpCommand.class,
-        })
-public final class Main implements Invocation {
+            CommandLine.HelpCommand.class);
+
     private final Console console;
 
     private Main(Console console) {
@@ -61,7 +61,7 @@ public final class Main implements Invocation {
     }
 
     public static void main(String[] args) {
-        loadVectorApi();
+        Preloading.start();
         Console console = Console.system();
         Thread.setDefaultUncaughtExceptionHandler(
                 (thread, failure) -> console.note("error in " + thread.getName() + ": " + Failures.describe(failure)));
@@ -70,7 +70,9 @@ public final class Main implements Invocation {
 
     /** Runs one command, and returns its exit status: 0, 1 for a failure, or 2 for wrong arguments. */
     public static int run(Console console, String... args) {
-        CommandLine commandLine = new CommandLine(new Main(console))
+        CommandLine commandLine = new CommandLine(new Main(console));
+        commandsFor(args).forEach(commandLine::addSubcommand);
+        commandLine
                 .setCaseInsensitiveEnumValuesAllowed(true)
                 .setExpandAtFiles(false)
                 .setOut(console.helpWriter())
@@ -124,15 +126,16 @@ public final class Main implements Invocation {
         return CommandLine.ExitCode.SOFTWARE;
     }
 
-    /** Does the job of {@code --add-modules}, which would print a warning at every start that nothing turns off. */
-    private static void loadVectorApi() {
-        try {
-            Class.forName("jdk.internal.module.Modules")
-                    .getMethod("loadModule", String.class)
-                    .invoke(null, "jdk.incubator.vector");
-        } catch (ReflectiveOperationException e) {
-            LoggerFactory.getLogger(Main.class).debug("The Vector API was not loaded", e);
+    /** Only the command that the first argument names, if any, since reading the options of all would slow every start. */
+    private static List<Class<?>> commandsFor(String[] args) {
+        for (Class<?> command : COMMANDS) {
+            if (args.length > 0
+                    && command != CommandLine.HelpCommand.class
+                    && command.getAnnotation(Command.class).name().equals(args[0])) {
+                return List.of(command);
+            }
         }
+        return COMMANDS;
     }
 
     static final class Version implements CommandLine.IVersionProvider {

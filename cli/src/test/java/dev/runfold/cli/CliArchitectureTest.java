@@ -22,7 +22,7 @@ class CliArchitectureTest {
     void noCommandKnowsMain() {
         noClasses()
                 .that()
-                .doNotBelongToAnyOf(Main.class)
+                .doNotBelongToAnyOf(Main.class, Training.class)
                 .should()
                 .dependOnClassesThat()
                 .belongToAnyOf(Main.class)

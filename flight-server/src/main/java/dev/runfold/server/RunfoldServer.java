@@ -30,7 +30,6 @@ import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
-import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.SynchronousQueue;
@@ -53,12 +52,15 @@ public final class RunfoldServer implements AutoCloseable {
 
     private static final long SWEEP_MILLIS = 250;
 
+    /** The steps of calls after which a server is in use, and needs its cores more than a warm-up. */
+    private static final int BUSY_TASKS = 100;
+
     private final Engine engine;
     private final String host;
     private final boolean encrypted;
 
     /** Threads are bounded by the limit on open calls. What a late call frees after shutdown is freed in place. */
-    private final ExecutorService calls = new ThreadPoolExecutor(
+    private final ThreadPoolExecutor calls = new ThreadPoolExecutor(
             0,
             Integer.MAX_VALUE,
             10,
@@ -78,6 +80,7 @@ public final class RunfoldServer implements AutoCloseable {
     private final PointStore points;
     private @Nullable HttpPort httpPort;
     private @Nullable HttpPort metricsPort;
+    private @Nullable ServerWarmUp warmUp;
     private boolean closed;
 
     private RunfoldServer(Engine engine, ServerOptions options, InetAddress address, @Nullable Tls tls) {
@@ -135,6 +138,13 @@ public final class RunfoldServer implements AutoCloseable {
         return started;
     }
 
+    /** Starts a {@link ServerWarmUp}, which a process needs once. */
+    public synchronized void warmUp() {
+        if (warmUp == null && !closed) {
+            warmUp = ServerWarmUp.start(() -> calls.getTaskCount() > BUSY_TASKS);
+        }
+    }
+
     public int port() {
         return server.getPort();
     }
@@ -178,6 +188,9 @@ public final class RunfoldServer implements AutoCloseable {
         httpPorts().forEach(HttpPort::close);
         metrics.close();
         allocator.close();
+        if (warmUp != null) {
+            warmUp.close();
+        }
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // The sweep reports its own failures.

@@ -43,7 +43,8 @@ public final class ServerProcess implements AutoCloseable {
     /** {@code command} is {@code serve} or {@code playground}. */
     public static ServerProcess start(String command, List<String> jvmOptions, Path data, String... options)
             throws IOException {
-        List<String> arguments = new ArrayList<>(List.of(command, "--data", data.toString(), "--port", "0"));
+        List<String> arguments =
+                new ArrayList<>(List.of(command, "--data", data.toString(), "--port", "0", "--no-warm-up"));
         arguments.addAll(List.of(options));
         Path logFile = Files.createTempFile("runfold-serve", ".log");
         Process process = Processes.runfold(jvmOptions, arguments)

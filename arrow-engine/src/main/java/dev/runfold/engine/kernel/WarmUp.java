@@ -1,6 +1,7 @@
 package dev.runfold.engine.kernel;
 
 import java.util.Arrays;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
@@ -19,6 +20,9 @@ public final class WarmUp {
     private static final int MOST_ROUNDS = 10_000;
 
     private static final long PAUSE_NANOS = 2_000_000;
+    private static final String VECTOR_MODULE = "jdk.incubator.vector";
+
+    private static final AtomicBoolean STARTED = new AtomicBoolean();
     private static final AtomicInteger DEMANDS = new AtomicInteger();
     private static volatile @Nullable Kernels ready;
 
@@ -42,18 +46,36 @@ public final class WarmUp {
     static @Nullable Kernels demand() {
         Kernels vectors = ready;
         if (vectors == null && DEMANDS.incrementAndGet() == DEMANDS_TO_START) {
-            Thread thread = new Thread(() -> ready = new WarmUp().compiled(load()), "runfold-warm-up");
-            thread.setDaemon(true);
-            thread.start();
+            start();
         }
         return vectors;
     }
 
-    private static Kernels load() {
+    /** Starts without waiting for demands, as a server does. */
+    public static void start() {
+        if (!STARTED.getAndSet(true)) {
+            Thread thread = new Thread(() -> ready = new WarmUp().compiled(load()), "runfold-warm-up");
+            thread.setDaemon(true);
+            thread.start();
+        }
+    }
+
+    /** The launcher lets this load the module, since {@code --add-modules} prints a warning and turns the class archive off. */
+    private static boolean hasVectorApi() {
         try {
-            // Not a look at the boot layer: the runfold command loads the module after the JVM has started.
-            Class.forName("jdk.incubator.vector.LongVector");
-        } catch (ClassNotFoundException e) {
+            if (ModuleLayer.boot().findModule(VECTOR_MODULE).isEmpty()) {
+                Class.forName("jdk.internal.module.Modules")
+                        .getMethod("loadModule", String.class)
+                        .invoke(null, VECTOR_MODULE);
+            }
+            return true;
+        } catch (ReflectiveOperationException e) {
+            return false;
+        }
+    }
+
+    private static Kernels load() {
+        if (!hasVectorApi()) {
             return new Kernels(false);
         }
         try {

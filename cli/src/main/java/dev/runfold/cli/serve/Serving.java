@@ -95,6 +95,11 @@ public final class Serving {
             description = "Log the statements that take this long.")
     private Duration slowQuery;
 
+    @Option(
+            names = "--no-warm-up",
+            description = "Do not run queries on generated data at the start; first queries are then slower.")
+    private boolean noWarmUp;
+
     /** Serves until the process is told to stop, and runs {@code afterwards} once the engine is closed. */
     public int serve(Function<Settings, Engine> engines, Runnable afterwards, Console console)
             throws InterruptedException {
@@ -120,6 +125,9 @@ public final class Serving {
                 afterwards.run();
             }
         });
+        if (!noWarmUp) {
+            server.warmUp();
+        }
         if (server.metricsLocation() != null) {
             console.note("metrics on " + server.metricsLocation());
         }

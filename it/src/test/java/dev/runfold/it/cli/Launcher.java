@@ -25,6 +25,7 @@ record Launcher(Path script, List<String> where) {
         int cores = Runtime.getRuntime().availableProcessors();
         builder.environment()
                 .put("RUNFOLD_JAVA_OPTS", "-XX:TieredStopAtLevel=1 -Xmx128m -XX:ActiveProcessorCount=" + cores);
+        builder.environment().put("RUNFOLD_CACHE", "none");
         builder.environment().put("TZ", "America/New_York");
         return builder;
     }

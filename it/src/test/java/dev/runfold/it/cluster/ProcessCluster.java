@@ -52,7 +52,7 @@ final class ProcessCluster {
         awaitHealed();
         List<NodeProcess> serving = List.of(process("a"), process("b"));
         for (NodeProcess liaison : serving) {
-            run(liaison, "liaison", "--http-port", "0");
+            run(liaison, "liaison", "--http-port", "0", "--no-warm-up");
         }
         for (NodeProcess liaison : serving) {
             eventually().until(() -> !liaison.isAlive() || liaison.log().contains("listening on"));
