@@ -151,6 +151,15 @@ public final class ColumnVector {
         return size - rows;
     }
 
+    /** Makes room for so many rows in all, whose values have so many bytes. */
+    void reserve(int rows, int bytes) {
+        words.reserve(rows);
+        if (type.isBytes()) {
+            ownDictionary.offsets().reserve(rows + 2L);
+            ownDictionary.data().reserve((long) bytes + SHORT_VALUE_BYTES);
+        }
+    }
+
     /** Drops rows from the end, or adds non-null rows of word 0. */
     public void resize(int rows) {
         if (rows > size) {

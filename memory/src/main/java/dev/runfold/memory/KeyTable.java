@@ -1,5 +1,6 @@
 package dev.runfold.memory;
 
+import java.util.Arrays;
 import java.util.List;
 
 /**
@@ -17,6 +18,9 @@ public final class KeyTable {
 
     private static final int STEP_ROWS = 256;
 
+    /** In place of an id: the first key with the row's hash is another, and a later one may be its own. */
+    private static final int UNDECIDED = -2;
+
     private final Account account;
     private final ColumnVector[] keys;
     /** Open addressing. A slot is the hash in its high half and the id plus one in its low half, or 0. */
@@ -27,6 +31,13 @@ public final class KeyTable {
     /** How many of the tuples have no slot. */
     private int appended;
 
+    /** How many of the last tuples get their slots only when something is looked up. */
+    private int unindexed;
+
+    private int[] newRows = {};
+
+    /** By column, how many of the first keys are known to have one word, as those of one bucket or group do. */
+    private final int[] uniformKeys;
     /** Keeps the compiler from dropping the reads that only bring keys into the caches. */
     @SuppressWarnings("UnusedVariable")
     private long fetched;
@@ -35,6 +46,7 @@ public final class KeyTable {
         this.account = account;
         this.keys = Batch.empty(types, account).columns();
         slots = new LongArray(account, FIRST_SLOTS);
+        uniformKeys = new int[keys.length];
     }
 
     public int size() {
@@ -47,6 +59,7 @@ public final class KeyTable {
 
     /** The id of the tuple at {@code row}, which is added if new. */
     public int intern(ColumnVector[] tuple, int row) {
+        index();
         int hash = hash(tuple, row);
         int slot = probe(hash, tuple, row);
         return slots.get(slot) == 0 ? add(hash, slot, tuple, row) : (int) slots.get(slot) - 1;
@@ -63,7 +76,7 @@ public final class KeyTable {
         boolean inStep = false;
         for (int row = from, id = -1; row < to; row++) {
             int guess = id + 1;
-            id = inStep && guess < size && matches(guess, tuple, row) ? guess : intern(tuple, row);
+            id = inStep && guess < size && matches(keys, guess, tuple, row) ? guess : intern(tuple, row);
             inStep = id == guess;
             ids[at + row - from] = id;
         }
@@ -105,14 +118,36 @@ public final class KeyTable {
      * never found, so this is for an owner that merges equal tuples later.
      */
     public void appendAll(ColumnVector[] tuple, int rows, int[] ids) {
-        for (int column = 0; column < keys.length; column++) {
-            keys[column].append(tuple[column], 0, rows);
-        }
-        for (int row = 0; row < rows; row++) {
-            ids[row] = size + row;
-        }
-        size += rows;
+        index();
+        append(tuple, rows, ids);
         appended += rows;
+    }
+
+    /**
+     * As {@link #internAll} for the first {@code rows} rows, which are known to differ from each other and from all keys. They
+     * are not hashed unless something is looked up later.
+     */
+    public void appendDistinct(ColumnVector[] tuple, int rows, int[] ids) {
+        append(tuple, rows, ids);
+        unindexed += rows;
+    }
+
+    /** Makes room for all rows of a batch as keys, which spares growing in steps. */
+    public void reserveFor(Batch rows) {
+        reserveSlots(rows.rows());
+        for (int column = 0; column < keys.length; column++) {
+            keys[column].reserve(rows.rows(), rows.column(column).dataSize());
+        }
+    }
+
+    private void reserveSlots(int count) {
+        int wanted = slotCount;
+        while (count > wanted - wanted / 4) {
+            wanted = Math.multiplyExact(wanted, 2);
+        }
+        if (wanted > slotCount) {
+            rehash(wanted);
+        }
     }
 
     /**
@@ -120,6 +155,7 @@ public final class KeyTable {
      * a time, into {@code hashes}.
      */
     public void internShuffled(ColumnVector[] tuple, int rows, LongArray hashes, int[] ids) {
+        index();
         hashes.fill(0, rows, 0);
         mixColumns(tuple, keys.length, rows, hashes);
         if (arePlainWords(tuple) && size <= CACHED_WORD_KEYS) {
@@ -129,49 +165,35 @@ public final class KeyTable {
         for (int from = 0, to; from < rows; from = to) {
             to = Math.min(rows, from + STEP_ROWS);
             guessAll(tuple, from, to, hashes, ids);
-            for (int row = from; row < to; row++) {
-                if (ids[row] < 0) {
-                    int hash = (int) (hashes.get(row) >>> 32);
-                    int slot = probe(hash, tuple, row);
-                    ids[row] = slots.get(slot) == 0 ? add(hash, slot, tuple, row) : (int) slots.get(slot) - 1;
-                }
-            }
+            internRest(tuple, from, to, hashes, ids);
         }
     }
 
     /** As {@link #internShuffled}, but a tuple that is new gets -1. */
     public void findAll(ColumnVector[] tuple, int rows, LongArray hashes, int[] ids) {
+        index();
         hashes.fill(0, rows, 0);
         mixColumns(tuple, keys.length, rows, hashes);
-        // The first slots are fetched in a loop of their own, in which many cache misses can overlap.
-        LongArray table = slots;
-        int mask = slotCount - 1;
-        for (int row = 0; row < rows; row++) {
-            ids[row] = (int) table.get((int) (hashes.get(row) >>> 32) & mask);
-        }
-        boolean oneWord = keys.length == 1 && arePlainWords(tuple);
-        for (int row = 0; row < rows && oneWord; row++) {
-            // The same for the first slot's key. One that is the row's turns its id negative, which the last loop takes
-            // as final.
-            int id = ids[row];
-            ids[row] = id != 0 && keys[0].word(id - 1) == tuple[0].word(row) ? -id : id;
+        for (int from = 0; from < rows; from += STEP_ROWS) {
+            guessAll(tuple, from, Math.min(rows, from + STEP_ROWS), hashes, ids);
         }
         for (int row = 0; row < rows; row++) {
-            ids[row] = ids[row] <= 0
-                    ? -ids[row] - 1
-                    : (int) table.get(probe((int) (hashes.get(row) >>> 32), tuple, row)) - 1;
+            if (ids[row] == UNDECIDED) {
+                ids[row] = find(tuple, row);
+            }
         }
     }
 
     /** The id of the tuple at {@code row}, or -1. */
     public int find(ColumnVector[] tuple, int row) {
+        index();
         return (int) slots.get(probe(hash(tuple, row), tuple, row)) - 1;
     }
 
-    /** Whether {@code id} is the tuple at {@code row}: cheaper than a look-up when the id can be guessed. */
-    private boolean matches(int id, ColumnVector[] tuple, int row) {
+    /** Whether row {@code id} of {@code known} is the tuple at {@code row}: cheaper than a look-up when the id can be guessed. */
+    private boolean matches(ColumnVector[] known, int id, ColumnVector[] tuple, int row) {
         for (int column = 0; column < keys.length; column++) {
-            if (!keys[column].same(id, tuple[column], row)) {
+            if (!known[column].same(id, tuple[column], row)) {
                 return false;
             }
         }
@@ -193,11 +215,99 @@ public final class KeyTable {
         }
         size = 0;
         appended = 0;
+        unindexed = 0;
+        Arrays.fill(uniformKeys, 0);
+    }
+
+    private void append(ColumnVector[] tuple, int rows, int[] ids) {
+        for (int column = 0; column < keys.length; column++) {
+            keys[column].append(tuple[column], 0, rows);
+        }
+        for (int row = 0; row < rows; row++) {
+            ids[row] = size + row;
+        }
+        size += rows;
+    }
+
+    private void index() {
+        if (unindexed > 0) {
+            SlowPath.run(this::indexRest);
+        }
+    }
+
+    private void indexRest() {
+        reserveSlots(size - appended);
+        LongArray entries = new LongArray(account, Math.min(STEP_ROWS, unindexed));
+        for (int count; unindexed > 0; unindexed -= count) {
+            count = Math.min(STEP_ROWS, unindexed);
+            for (int nth = 0, id = size - unindexed; nth < count; nth++, id++) {
+                entries.set(nth, ((long) hash(keys, id) << 32) | (id + 1));
+            }
+            long sum = 0;
+            for (int nth = 0; nth < count; nth++) {
+                sum += slots.get((int) (entries.get(nth) >>> 32) & (slotCount - 1));
+            }
+            fetched = sum;
+            for (int nth = 0; nth < count; nth++) {
+                place(entries.get(nth), slots, slotCount - 1);
+            }
+        }
+        entries.free();
+    }
+
+    /** Finds or adds those of rows [from, to) that have no id yet. New keys take their slots first, and are then copied together. */
+    private void internRest(ColumnVector[] tuple, int from, int to, LongArray hashes, int[] ids) {
+        newRows = account.grow(newRows, to - from);
+        int[] rows = newRows;
+        int missing = 0;
+        for (int row = from; row < to; row++) {
+            rows[missing] = row;
+            missing += ids[row] >>> 31;
+        }
+        reserveSlots(size - appended + missing);
+        int added = takeSlots(tuple, missing, hashes, ids);
+        for (int column = 0; column < keys.length && added > 0; column++) {
+            if (keys[column].type().isBytes()) {
+                keys[column].appendFlat(tuple[column], rows, 0, added);
+            } else {
+                keys[column].append(tuple[column], rows, 0, added);
+            }
+        }
+        size += added;
+    }
+
+    /** Gives the first {@code count} of {@link #newRows} their ids, leaves there those that bring a new key, and counts them. */
+    private int takeSlots(ColumnVector[] tuple, int count, LongArray hashes, int[] ids) {
+        LongArray table = slots;
+        int mask = slotCount - 1;
+        int[] rows = newRows;
+        int added = 0;
+        for (int nth = 0; nth < count; nth++) {
+            int row = rows[nth];
+            int hash = (int) (hashes.get(row) >>> 32);
+            int slot = hash & mask;
+            long entry = table.get(slot);
+            while (entry != 0 && ((int) (entry >>> 32) != hash || !matchesOldOrNew((int) entry - 1, tuple, row))) {
+                slot = (slot + 1) & mask;
+                entry = table.get(slot);
+            }
+            if (entry == 0) {
+                rows[added++] = row;
+                entry = ((long) hash << 32) | (size + added);
+                table.set(slot, entry);
+            }
+            ids[row] = (int) entry - 1;
+        }
+        return added;
+    }
+
+    private boolean matchesOldOrNew(int id, ColumnVector[] tuple, int row) {
+        return id < size ? matches(keys, id, tuple, row) : matches(tuple, newRows[id - size], tuple, row);
     }
 
     /**
-     * Gives each of rows [from, to) the id of the first key with its hash, if that is its tuple, and else -1. Each step is a
-     * short loop over all the rows, in which many cache misses overlap.
+     * Gives each of rows [from, to) the id of the first key with its hash, if that is its tuple; -1 if there is none, and
+     * else {@link #UNDECIDED}. Each step is a short loop over all the rows, in which many cache misses overlap.
      */
     private void guessAll(ColumnVector[] tuple, int from, int to, LongArray hashes, int[] ids) {
         LongArray table = slots;
@@ -216,21 +326,27 @@ public final class KeyTable {
             ids[row] = (int) entry - 1;
         }
         for (int column = 0; column < keys.length && size > 0; column++) {
-            dropOthers(keys[column], tuple[column], from, to, ids);
+            dropOthers(column, tuple[column], from, to, ids);
         }
     }
 
-    /** Sets the id of each row to -1 unless that key has the row's value. */
-    private void dropOthers(ColumnVector key, ColumnVector values, int from, int to, int[] ids) {
+    /** Makes the id of each row {@link #UNDECIDED} unless that key has the row's value. */
+    private void dropOthers(int column, ColumnVector values, int from, int to, int[] ids) {
+        ColumnVector key = keys[column];
         boolean plain = !key.hasNulls() && !values.hasNulls();
         if (plain && key.type().isBytes() && key.dictionary().size() == size) {
             // Each key has added one value, so its code follows from its id.
             fetched = key.dictionary().fetch(ids, from, to);
             for (int row = from; row < to; row++) {
                 if (ids[row] >= 0 && !key.dictionary().same(ids[row] + 1L, values.dictionary(), values.word(row))) {
-                    ids[row] = -1;
+                    ids[row] = UNDECIDED;
                 }
             }
+            return;
+        }
+        if (plain && !key.type().isBytes() && key.type() != DataType.FLOAT) {
+            uniformKeys[column] = key.words().endOfRun(Math.max(0, uniformKeys[column] - 1), size);
+            dropOtherWords(key.words(), uniformKeys[column] == size ? 0 : -1, values.words(), from, to, ids);
             return;
         }
         long sum = 0;
@@ -240,7 +356,17 @@ public final class KeyTable {
         fetched = sum;
         for (int row = from; row < to; row++) {
             if (ids[row] >= 0 && !key.same(ids[row], values, row)) {
-                ids[row] = -1;
+                ids[row] = UNDECIDED;
+            }
+        }
+    }
+
+    /** With an {@code idMask} of 0 the first key stands for all, which spares the cache misses. */
+    private static void dropOtherWords(LongArray key, int idMask, LongArray values, int from, int to, int[] ids) {
+        for (int row = from; row < to; row++) {
+            int isMissing = ids[row] >> 31;
+            if (((key.get(ids[row] & ~isMissing & idMask) ^ values.get(row)) & ~isMissing) != 0) {
+                ids[row] = UNDECIDED;
             }
         }
     }
@@ -266,7 +392,7 @@ public final class KeyTable {
         }
         // At most half full, since each further probe is a branch that cannot be predicted.
         while (size - appended + rows > slotCount / 2) {
-            rehash();
+            rehash(slotCount * 2);
         }
         LongArray table = slots;
         int mask = slotCount - 1;
@@ -321,7 +447,7 @@ public final class KeyTable {
         int mask = slotCount - 1;
         int slot = hash & mask;
         for (long entry = table.get(slot); entry != 0; entry = table.get(slot)) {
-            if ((int) (entry >>> 32) == hash && matches((int) entry - 1, tuple, row)) {
+            if ((int) (entry >>> 32) == hash && matches(keys, (int) entry - 1, tuple, row)) {
                 break;
             }
             slot = (slot + 1) & mask;
@@ -335,26 +461,29 @@ public final class KeyTable {
         }
         slots.set(slot, ((long) hash << 32) | ++size);
         if (size - appended > slotCount - slotCount / 4) {
-            rehash();
+            rehash(slotCount * 2);
         }
         return size - 1;
     }
 
-    private void rehash() {
-        LongArray grown = new LongArray(account, slotCount * 2L);
-        int mask = slotCount * 2 - 1;
+    private static void place(long entry, LongArray table, int mask) {
+        int slot = (int) (entry >>> 32) & mask;
+        while (table.get(slot) != 0) {
+            slot = (slot + 1) & mask;
+        }
+        table.set(slot, entry);
+    }
+
+    private void rehash(int count) {
+        LongArray grown = new LongArray(account, count);
         for (int old = 0; old < slotCount; old++) {
             long entry = slots.get(old);
             if (entry != 0) {
-                int slot = (int) (entry >>> 32) & mask;
-                while (grown.get(slot) != 0) {
-                    slot = (slot + 1) & mask;
-                }
-                grown.set(slot, entry);
+                place(entry, grown, count - 1);
             }
         }
         slots.free();
         slots = grown;
-        slotCount *= 2;
+        slotCount = count;
     }
 }

@@ -44,6 +44,28 @@ class KeyTableTest {
         }
     }
 
+    @Test
+    void keysThatWereAppendedAsDistinctAreFoundAmongThoseOfTheSameHash() {
+        // So many keys that some dozens share all 32 bits of a hash.
+        int count = 400_000;
+        try (Account memory = Account.unlimited()) {
+            List<DataType> types = List.of(DataType.INT, DataType.INT);
+            KeyTable table = new KeyTable(types, memory);
+            Batch rows = Batch.empty(types, memory);
+            for (int row = 0; row < 2 * count; row++) {
+                rows.column(0).append(row < count + 9 ? 5 : row % 2 + 5);
+                rows.column(1).append(row < count + 9 ? row : row % count);
+            }
+            int[] ids = new int[2 * count];
+            table.appendDistinct(rows.columns(), count, ids);
+            table.findAll(rows.columns(), ids.length, new LongArray(memory, ids.length), ids);
+            int[] expected = IntStream.range(0, ids.length)
+                    .map(row -> row < count ? row : row < count + 9 || row % 2 == 1 ? -1 : row - count)
+                    .toArray();
+            assertThat(Arrays.mismatch(ids, expected)).isEqualTo(-1);
+        }
+    }
+
     private static final double[] FLOATS = {
         0.0,
         -0.0,

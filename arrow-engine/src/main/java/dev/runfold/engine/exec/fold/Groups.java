@@ -116,8 +116,12 @@ public final class Groups {
         }
     }
 
-    private void ofValues(ColumnVector values, int[] groups) {
+    private void ofValues(ColumnVector values, int earlier, int[] groups) {
         tuple[0] = values;
+        if (earlier == table.size()) {
+            table.appendDistinct(tuple, values.size(), groups);
+            return;
+        }
         memo.clear();
         ofLoaded(values.size(), groups);
     }

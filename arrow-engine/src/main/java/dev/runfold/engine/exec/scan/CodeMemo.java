@@ -9,7 +9,10 @@ import dev.runfold.memory.DataType;
 import dev.runfold.memory.IntArray;
 import org.jspecify.annotations.Nullable;
 
-/** A {@link ValueMemo} for the runs of one scan, as an array by the part's codes. */
+/**
+ * A {@link ValueMemo} for the runs of one scan, as an array by the part's codes. A part numbers its values in the order of their first
+ * rows, so for as long as a scan has read all rows, the new codes of a run are simply the next ones.
+ */
 final class CodeMemo implements ValueMemo {
     /** The memo is cleared for a part once the part has had a row for so many of its values, which bounds that cost. */
     private static final int VALUES_PER_ROW = 16;
@@ -29,6 +32,15 @@ final class CodeMemo implements ValueMemo {
     private long rowsSeen;
     private boolean cleared;
 
+    /** How many of the part's codes have a number. */
+    private int known;
+
+    /** Whether those are the first codes. The array then needs no clearing. */
+    private boolean inOrder;
+
+    /** Whether, besides, each code is its own number. */
+    private boolean isIdentity;
+
     CodeMemo(BlockRun run, int column, DataType type, Account account, Kernels kernels) {
         this.run = run;
         this.kernels = kernels;
@@ -46,10 +58,72 @@ final class CodeMemo implements ValueMemo {
     @Override
     public boolean lookUp(Numbering numbering, int[] out) {
         PartColumn headers = run.soleHeaders(column);
-        if (headers == null || !isWorthUsing(headers)) {
+        if (headers == null || !hasRoomFor(headers)) {
             return false;
         }
-        long[] codes = run.decodeWords(column, kernels);
+        long[] codes = inOrder ? run.decodeWords(column, kernels) : null;
+        if (codes != null && lookUpInOrder(headers, codes, numbering, out)) {
+            return true;
+        }
+        inOrder = false;
+        if (!cleared && rowsSeen * VALUES_PER_ROW < headers.dictionarySize()) {
+            return false;
+        } else if (!cleared) {
+            numbers.fill(known, headers.dictionarySize(), 0);
+            cleared = true;
+        }
+        lookUpAny(headers, codes == null ? run.decodeWords(column, kernels) : codes, numbering, out);
+        return true;
+    }
+
+    /** False, with nothing done, unless each new code is the next. */
+    private boolean lookUpInOrder(PartColumn headers, long[] codes, Numbering numbering, int[] out) {
+        int end = endOfNewCodes(codes, run.rows(), known, out);
+        if (end < 0) {
+            return false;
+        }
+        int first = known;
+        if (end > first) {
+            reserveUnknown();
+            for (int code = first; code < end; code++) {
+                unknownCodes[code - first] = code;
+            }
+            number(headers, end - first, true, numbering);
+            int differences = 0;
+            for (int code = first; code < end; code++) {
+                numbers.set(code, unknownNumbers[code - first] + 1);
+                differences |= unknownNumbers[code - first] ^ code;
+            }
+            isIdentity &= differences == 0;
+            known = end;
+        }
+        if (!isIdentity) {
+            translate(out, run.rows());
+        }
+        return true;
+    }
+
+    /** Copies the codes to {@code out}. Returns the end of those from {@code first} on, or -1 if one comes before its turn. */
+    private static int endOfNewCodes(long[] codes, int rows, int first, int[] out) {
+        int end = first;
+        int signs = 0;
+        for (int row = 0; row < rows; row++) {
+            int code = (int) codes[row];
+            out[row] = code;
+            signs |= code | (end - code);
+            end = Math.max(end, code + 1);
+        }
+        return signs < 0 ? -1 : end;
+    }
+
+    private void translate(int[] codes, int rows) {
+        IntArray byCode = numbers;
+        for (int row = 0; row < rows; row++) {
+            codes[row] = byCode.get(codes[row]) - 1;
+        }
+    }
+
+    private void lookUpAny(PartColumn headers, long[] codes, Numbering numbering, int[] out) {
         int rows = run.rows();
         int missing = 0;
         for (int row = 0; row < rows; row++) {
@@ -60,32 +134,42 @@ final class CodeMemo implements ValueMemo {
         if (missing < 0) {
             numberUnknown(headers, codes, numbering, out);
         }
-        return true;
     }
 
-    private boolean isWorthUsing(PartColumn headers) {
+    /** Starts over if the part is another. */
+    private boolean hasRoomFor(PartColumn headers) {
+        int values = headers.dictionarySize();
         if (headers != part) {
             part = headers;
             rowsSeen = 0;
             cleared = false;
+            known = 0;
+            inOrder = true;
+            isIdentity = true;
         }
         rowsSeen += run.rows();
-        int values = headers.dictionarySize();
-        if (!cleared
-                && headers.hasNoNulls()
-                && rowsSeen * VALUES_PER_ROW >= values
-                && values > 0
-                && (values <= numbers.length() || account.canSpare((long) values * Integer.BYTES))) {
-            numbers.reset(values);
-            numbers.fill(0, values, 0);
-            cleared = true;
+        if (!headers.hasNoNulls() || values == 0) {
+            return false;
+        } else if (values > numbers.length() && account.canSpare((long) values * Integer.BYTES)) {
+            numbers.reserve(values);
         }
-        return cleared;
+        return values <= numbers.length();
+    }
+
+    private void reserveUnknown() {
+        unknownCodes = account.grow(unknownCodes, run.rows());
+        unknownNumbers = account.grow(unknownNumbers, run.rows());
+    }
+
+    /** Numbers the first {@code count} unknown codes. */
+    private void number(PartColumn headers, int count, boolean allInDictionary, Numbering numbering) {
+        run.readValues(headers, unknownCodes, count, unknown);
+        numbering.number(unknown, allInDictionary && headers.hasDistinctValues() ? known : -1, unknownNumbers);
     }
 
     private void numberUnknown(PartColumn headers, long[] codes, Numbering numbering, int[] out) {
-        unknownCodes = account.grow(unknownCodes, run.rows());
-        unknownNumbers = account.grow(unknownNumbers, run.rows());
+        reserveUnknown();
+        int paged = 0;
         int count = 0;
         for (int row = 0; row < run.rows(); row++) {
             int code = (int) codes[row];
@@ -94,13 +178,14 @@ final class CodeMemo implements ValueMemo {
             } else if (out[row] < 0) {
                 out[row] = ~count;
                 unknownCodes[count++] = code;
+                paged += code >>> 31;
                 if (code >= 0) {
                     numbers.set(code, out[row]);
                 }
             }
         }
-        run.readValues(headers, unknownCodes, count, unknown);
-        numbering.number(unknown, unknownNumbers);
+        number(headers, count, paged == 0, numbering);
+        known += count - paged;
         for (int nth = 0; nth < count; nth++) {
             if (unknownCodes[nth] >= 0) {
                 numbers.set(unknownCodes[nth], unknownNumbers[nth] + 1);

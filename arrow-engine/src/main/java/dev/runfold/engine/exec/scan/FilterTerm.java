@@ -38,7 +38,7 @@ final class FilterTerm {
     /** Null unless the term reads just one column, of a byte type. A value's number is 1 if it passes. */
     private final @Nullable ValueMemo memo;
 
-    private final ValueMemo.Numbering testing = this::test;
+    private final ValueMemo.Numbering testing = (offered, earlier, out) -> test(offered, out);
     private final Account account;
     private final Batch values;
     private int[] passed = {};

@@ -33,7 +33,7 @@ final class DistinctSets implements SetAccumulator {
         this.account = account;
         hashes = new LongArray(account);
         this.target = new Operand(target, account);
-        newValues = new NewValues(this.target, this::addRows, account);
+        newValues = new NewValues(this.target, this::addNewValues, account);
         this.counting = counting;
         seenSeries = new LongArray(account);
         counts = new GroupArray(account, 0);
@@ -190,6 +190,19 @@ final class DistinctSets implements SetAccumulator {
                     spans.groups[span],
                     to - from - (values.hasNulls() ? values.validity().countNulls(from, to) : 0));
         }
+    }
+
+    private void addNewValues(ColumnVector values, int earlier, Spans ofGroup) {
+        if (earlier != seen.size()) {
+            addRows(values, ofGroup);
+            return;
+        }
+        int count = values.size();
+        pair[0].reset(count).fill(0, count, ofGroup.groups[0]);
+        pair[1] = values;
+        ids = account.grow(ids, count);
+        seen.appendDistinct(pair, count, ids);
+        counts.words().add(ofGroup.groups[0], count);
     }
 
     private void addRows(ColumnVector values, Spans spans) {

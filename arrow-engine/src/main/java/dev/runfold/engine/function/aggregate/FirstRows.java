@@ -13,7 +13,9 @@ import dev.runfold.memory.DataType;
 import dev.runfold.memory.Floats;
 import dev.runfold.memory.LongArray;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Each group's first row in some order: its place in that order, then its values. Rows of a series that tie come in the
@@ -44,6 +46,9 @@ final class FirstRows implements Accumulator {
     private int[] offerGroups = {};
     private int offers;
 
+    /** Null unless one text column is both the order and the value, as for its MIN. */
+    private final @Nullable NewValues newValues;
+
     FirstRows(StateSpec spec, Account account) {
         this.account = account;
         List<Expr> exprs = new ArrayList<>();
@@ -61,11 +66,17 @@ final class FirstRows implements Accumulator {
         kept = Batch.empty(exprs.stream().map(Expr::type).toList(), account).columns();
         offered = kept.clone();
         compactAt = new long[kept.length];
+        boolean isOneText =
+                ranks > 0 && exprs.get(0).type().isBytes() && exprs.stream().allMatch(exprs.get(0)::equals);
+        newValues = isOneText ? new NewValues(operands[0], this::foldValues, account) : null;
     }
 
     @Override
     public void resize(int groups) {
         found.resize(groups);
+        if (groups == 0 && newValues != null) {
+            newValues.forget();
+        }
         for (int column = 0; column < kept.length; column++) {
             if (groups == 0) {
                 kept[column].clear();
@@ -77,11 +88,22 @@ final class FirstRows implements Accumulator {
 
     @Override
     public void fold(RowSource rows, Spans spans) {
+        if (newValues != null && newValues.fold(rows, spans)) {
+            return;
+        }
         for (int column = 0; column < operands.length; column++) {
             offered[column] = rows.values(operands[column]);
         }
         BlockRows run = rows.asBlocks();
-        boolean byTime = run != null && run.isInTimeOrder() && isTime(0);
+        foldOffered(spans, run != null && run.isInTimeOrder() && isTime(0));
+    }
+
+    private void foldValues(ColumnVector values, int earlier, Spans ofGroup) {
+        Arrays.fill(offered, values);
+        foldOffered(ofGroup, false);
+    }
+
+    private void foldOffered(Spans spans, boolean byTime) {
         beginOffers(spans.count);
         for (int span = 0, from = 0; span < spans.count; from = spans.end(span++)) {
             int best = byTime ? firstInTime(from, spans.end(span)) : firstInOrder(from, spans.end(span));

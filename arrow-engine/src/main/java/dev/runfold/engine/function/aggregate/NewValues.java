@@ -4,7 +4,6 @@ import dev.runfold.engine.expr.Operand;
 import dev.runfold.memory.Account;
 import dev.runfold.memory.ColumnVector;
 import java.util.Arrays;
-import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,14 +19,19 @@ final class NewValues {
     private int[] numbers = {};
     private int group = -1;
 
-    NewValues(Operand operand, BiConsumer<ColumnVector, Spans> state, Account account) {
+    interface State {
+        /** The spans are of one group. {@code earlier} is as for a {@link ValueMemo.Numbering}. */
+        void take(ColumnVector values, int earlier, Spans spans);
+    }
+
+    NewValues(Operand operand, State state, Account account) {
         this.operand = operand;
         this.account = account;
         ofGroup = new Spans(account);
-        numbering = (values, out) -> {
+        numbering = (values, earlier, out) -> {
             Arrays.fill(out, 0, values.size(), 0);
             ofGroup.ofOne(group, values.size());
-            state.accept(values, ofGroup);
+            state.take(values, earlier, ofGroup);
         };
     }
 

@@ -9,7 +9,11 @@ import dev.runfold.memory.ColumnVector;
 public interface ValueMemo {
     /** Gives values their numbers, which are not negative. A value may come more than once. */
     interface Numbering {
-        void number(ColumnVector values, int[] numbers);
+        /**
+         * {@code earlier} is -1 unless these values are known to differ from each other, and from so many different ones that came
+         * since the memo last forgot. A set that has just that many values thus has none of these.
+         */
+        void number(ColumnVector values, int earlier, int[] numbers);
     }
 
     /** Fills {@code out} with the number of each selected row's value; false if the caller is better off reading them all. */

@@ -193,11 +193,23 @@ public final class BlockReader {
 
     /** Makes {@code out} the values that some of a part's codes stand for. */
     public void readValues(PartColumn headers, int[] partCodes, int count, ColumnVector out) {
+        if (headers instanceof ColumnHeaders stored && followEachOther(partCodes, count)) {
+            stored.text().copyAll(partCodes[0], count, out);
+            return;
+        }
         LongArray words = out.reset(count);
         fetch(headers, partCodes, count);
         for (int i = 0; i < count; i++) {
             words.set(i, copyValue(headers, partCodes[i], out));
         }
+    }
+
+    private static boolean followEachOther(int[] partCodes, int count) {
+        int differences = 0;
+        for (int i = 1; i < count; i++) {
+            differences |= partCodes[i] - partCodes[i - 1] - 1;
+        }
+        return count > 0 && partCodes[0] >= 0 && differences == 0;
     }
 
     /** Appends the range from its chunk; false if the column is constant in each block, and so may have none. */

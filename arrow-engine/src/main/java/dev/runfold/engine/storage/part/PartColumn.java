@@ -19,6 +19,11 @@ public abstract sealed class PartColumn permits ColumnHeaders, MemoryColumn {
     /** For a byte type, the number of codes from 0 up. */
     public abstract int dictionarySize();
 
+    /** For a byte type, whether no two codes from 0 up stand for one value. */
+    public final boolean hasDistinctValues() {
+        return this instanceof ColumnHeaders;
+    }
+
     /** For a byte type, a bound on the number of distinct values. */
     public long mostValues() {
         return dictionarySize();

@@ -6,7 +6,9 @@ import dev.runfold.engine.storage.file.PagedInput;
 import dev.runfold.memory.Account;
 import dev.runfold.memory.ByteArray;
 import dev.runfold.memory.ColumnVector;
+import dev.runfold.memory.Dictionary;
 import dev.runfold.memory.IntArray;
+import dev.runfold.memory.LongArray;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Objects;
@@ -88,6 +90,21 @@ final class TextValues {
         long copy = out.ownDictionary().allocate(end - start);
         out.data().set(out.dictionary().start(copy), input.buffer(), start, end - start);
         return copy;
+    }
+
+    /** Makes {@code out} the values of {@code count} codes of the dictionary from {@code first} on, which lie end to end. */
+    void copyAll(int first, int count, ColumnVector out) {
+        LongArray words = out.reset(count);
+        Dictionary values = out.ownDictionary();
+        int start = (int) bounds.get(first);
+        int end = start;
+        for (int nth = 0; nth < count; nth++) {
+            int next = (int) bounds.get(first + nth + 1);
+            words.set(nth, values.allocate(next - end));
+            end = next;
+        }
+        input.check(start, end);
+        values.data().set(0, input.buffer(), start, end - start);
     }
 
     /** Decompresses the page that has a value, and returns its stored bytes. */
