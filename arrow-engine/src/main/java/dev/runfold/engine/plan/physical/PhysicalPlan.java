@@ -16,31 +16,25 @@ import org.jspecify.annotations.Nullable;
 public interface PhysicalPlan {
     List<DataType> types();
 
-    Ordering ordering();
+    default Ordering ordering() {
+        return Ordering.NONE;
+    }
 
-    Partitioning partitioning();
+    default Partitioning partitioning() {
+        return new Partitioning.Single();
+    }
 
     default List<PhysicalPlan> inputs() {
         return List.of();
     }
 
-    /** A node that runs where the query does, promises no order, and words its own line of EXPLAIN. */
+    /** A node that runs where the query does, and words its own line of EXPLAIN. */
     interface Gathered extends PhysicalPlan {
         /** {@code read} names the columns of all inputs, one input after another. */
         String line(List<String> read);
 
         /** What to call its own columns. */
         List<String> names(List<String> read);
-
-        @Override
-        default Ordering ordering() {
-            return Ordering.NONE;
-        }
-
-        @Override
-        default Partitioning partitioning() {
-            return new Partitioning.Single();
-        }
     }
 
     /** Runs a node of the logical plan over the rows of one input, and has that node's columns. */
@@ -61,27 +55,10 @@ public interface PhysicalPlan {
     }
 
     /** A gathered node that keeps the columns and the order of its one input. */
-    interface SameColumns extends Gathered {
-        PhysicalPlan input();
-
-        @Override
-        default List<PhysicalPlan> inputs() {
-            return List.of(input());
-        }
-
-        @Override
-        default List<DataType> types() {
-            return input().types();
-        }
-
+    interface SameColumns extends Gathered, Unary {
         @Override
         default List<String> names(List<String> read) {
             return read;
-        }
-
-        @Override
-        default Ordering ordering() {
-            return input().ordering();
         }
     }
 
@@ -117,16 +94,6 @@ public interface PhysicalPlan {
         @Override
         default List<DataType> types() {
             return source().types();
-        }
-
-        @Override
-        default Ordering ordering() {
-            return Ordering.NONE;
-        }
-
-        @Override
-        default Partitioning partitioning() {
-            return new Partitioning.Single();
         }
     }
 
