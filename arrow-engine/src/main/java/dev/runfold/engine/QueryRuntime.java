@@ -101,6 +101,7 @@ public final class QueryRuntime implements AutoCloseable {
                 workers,
                 settings.threads(),
                 settings.simd(),
-                settings.spilling().always());
+                settings.spilling().always(),
+                false);
     }
 }

@@ -153,7 +153,7 @@ public final class LocalStore implements Store {
                     .open()
                     .shard()
                     .snapshot(measure);
-            query.onClose(taken::close);
+            query.afterClose(taken::close);
             // Checked again: a measure that was dropped meanwhile would look empty.
             catalog.groupOf(measure);
             return taken;

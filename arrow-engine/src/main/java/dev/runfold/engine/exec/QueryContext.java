@@ -35,8 +35,8 @@ public final class QueryContext implements AutoCloseable {
     private final Deque<Runnable> cleanUps = new ArrayDeque<>();
     private volatile boolean cancelled;
 
-    /** Where and how operators run. */
-    public record Tuning(Executor workers, int threads, boolean simd, boolean spillAlways) {}
+    /** Where and how operators run. Those that are on a worker may not wait for others, and so do all their work themselves. */
+    public record Tuning(Executor workers, int threads, boolean simd, boolean spillAlways, boolean isOnWorker) {}
 
     /** Takes over the budget. */
     public QueryContext(Budget budget, Duration timeout, Tuning tuning) {
@@ -59,7 +59,16 @@ public final class QueryContext implements AutoCloseable {
      * and the counters.
      */
     public QueryContext branch() {
-        QueryContext branch = new QueryContext(this, budget.branch(), Duration.ofNanos(timeoutNanos), tuning, profile);
+        return branch(tuning);
+    }
+
+    /** A {@link #branch} for operators that one worker runs. */
+    public QueryContext branchOnWorker() {
+        return branch(new Tuning(tuning.workers(), 1, tuning.simd(), tuning.spillAlways(), true));
+    }
+
+    private QueryContext branch(Tuning own) {
+        QueryContext branch = new QueryContext(this, budget.branch(), Duration.ofNanos(timeoutNanos), own, profile);
         Runnable closing = branch::close;
         onClose(closing);
         // A recursive query opens branches without number.
@@ -140,6 +149,11 @@ public final class QueryContext implements AutoCloseable {
     /** Runs {@code cleanUp} when this context closes, before those that were added earlier. */
     public synchronized void onClose(Runnable cleanUp) {
         cleanUps.push(cleanUp);
+    }
+
+    /** Runs {@code cleanUp} when this context closes, after the others, and so once all its workers have stopped. */
+    public synchronized void afterClose(Runnable cleanUp) {
+        cleanUps.addLast(cleanUp);
     }
 
     /** Words a refusal for the user, with the start of the bucket being worked on if there is one. */

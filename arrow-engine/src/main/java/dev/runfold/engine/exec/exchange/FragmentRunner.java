@@ -35,7 +35,7 @@ public final class FragmentRunner {
     public static Partial run(Fragment fragment, TableSnapshot snapshot, boolean keysMayRepeat, QueryContext context) {
         ScanPlan plan = narrowed(
                 ScanPlan.of(fragment.measure(), snapshot, fragment.range(), fragment.filter(), context), fragment);
-        boolean ahead = repaysAWorker(fragment, plan);
+        boolean ahead = !context.tuning().isOnWorker() && repaysAWorker(fragment, plan);
         String frames = "the frames of shard " + fragment.identity().getShard();
         if (!(fragment.work() instanceof FoldWork)) {
             MemoryShare share = MemoryShare.of(context, fragment.siblings());

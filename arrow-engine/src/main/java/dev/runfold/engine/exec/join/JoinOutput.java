@@ -21,6 +21,11 @@ final class JoinOutput {
 
     private final Batch own;
     private final Batch pairs;
+
+    /** Stands in for the columns that are not in {@link #read}. */
+    private final Batch blanks;
+
+    private final BitSet read = new BitSet();
     private final ColumnVector marks;
     private final Batch out;
 
@@ -31,6 +36,10 @@ final class JoinOutput {
                 Ints.toArray(join.left().columns()), Ints.toArray(join.right().columns()));
         own = Batch.empty(
                 Join.Kind.INNER.types(join.left().types(), join.right().types()), account);
+        blanks = Batch.empty(
+                Join.Kind.INNER.types(join.left().types(), join.right().types()), account);
+        read.set(0, sources.length);
+        join.unread().forEach(read::clear);
         pairs = new Batch(own.columns().clone(), 0);
         marks = new ColumnVector(DataType.BOOL, account);
         out = new Batch(new ColumnVector[join.types().size()], 0);
@@ -40,12 +49,16 @@ final class JoinOutput {
         return sources.length;
     }
 
-    /** Sets one side of the pairs to the first {@code count} named rows, or with null to the input as it is. Only the wanted columns are set. */
+    /** Sets one side of the pairs to the first {@code count} named rows, or with null to the input as it is. Only the wanted columns get their values, or with null those that are read. */
     void set(boolean left, Batch input, int @Nullable [] rows, int count, @Nullable BitSet wanted) {
         for (int column = left ? 0 : leftWidth, end = left ? leftWidth : sources.length; column < end; column++) {
-            if (rows == null) {
+            if (!(wanted == null ? read : wanted).get(column)) {
+                ColumnVector blank = blanks.column(column);
+                blank.resize(wanted == null ? Math.max(count, blank.size()) : blank.size());
+                pairs.columns()[column] = blank;
+            } else if (rows == null) {
                 pairs.columns()[column] = input.column(sources[column]);
-            } else if (wanted == null || wanted.get(column)) {
+            } else {
                 own.column(column).gather(input.column(sources[column]), rows, 0, count);
                 pairs.columns()[column] = own.column(column);
             }

@@ -43,11 +43,8 @@ public final class JoinRunner {
     private final long share;
     private final QueryContext context;
 
-    public JoinRunner(HashJoin join, QueryContext context) {
-        this(join, context.operatorShare(), context);
-    }
-
-    private JoinRunner(HashJoin join, long share, QueryContext context) {
+    /** {@code share} is the memory that it may hold. */
+    public JoinRunner(HashJoin join, long share, QueryContext context) {
         this.share = share;
         this.join = join;
         this.context = context;

@@ -49,6 +49,10 @@ final class KeyRuns implements JoinKeys {
         found = account.grow(found, runs);
         if (adds) {
             table.internShuffled(keys, runs, hashes, found);
+            // If the first rows all differ, the rest are likely to.
+            if (from == 0 && table.size() == to) {
+                table.reserveFor(rows);
+            }
         } else {
             table.findAll(keys, runs, hashes, found);
         }

@@ -1,7 +1,11 @@
 package dev.runfold.engine.exec.operator;
 
+import com.google.common.primitives.Ints;
 import dev.runfold.engine.exec.Profile;
+import dev.runfold.engine.exec.QueryContext;
 import dev.runfold.engine.exec.RowStream;
+import dev.runfold.engine.exec.exchange.SideBySide;
+import dev.runfold.engine.exec.join.BucketSlices;
 import dev.runfold.engine.exec.join.JoinRunner;
 import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.expr.Op;
@@ -16,6 +20,7 @@ import dev.runfold.memory.ColumnVector;
 import dev.runfold.memory.DataType;
 import dev.runfold.memory.SpillCodec;
 import dev.runfold.memory.SpillFile;
+import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -23,6 +28,7 @@ import java.util.LongSummaryStatistics;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Builds the operators that start an input only when they need its rows. So the scans of a query do not all take memory at once,
@@ -34,6 +40,8 @@ final class JoinOperators {
 
     private static final int MOST_FILTER_BYTES = 1 << 18;
 
+    private static final long LEAST_LANE_BYTES = 8 << 20;
+
     private JoinOperators() {}
 
     static Operators.Factory of(PhysicalPlan.Gathered node, QueryInputs first) {
@@ -42,14 +50,17 @@ final class JoinOperators {
         if (node instanceof HashJoin join) {
             HashJoin.Slices slices = join.slices();
             if (slices == null) {
-                return wiring -> RowStream.later(() -> start(join, inputs, wiring))::next;
+                return wiring -> RowStream.later(() -> byShard(join, inputs, wiring))::next;
             }
             Operators.Factory counts = Operators.of(slices.counts(), first);
             return wiring -> {
                 SeriesSlices ranges = new SeriesSlices(join, slices, counts, wiring);
                 return RowStream.chain(() -> {
                     Wiring slice = ranges.next();
-                    return slice == null ? null : start(join, inputs, slice).then(slice::free);
+                    return slice == null
+                            ? null
+                            : start(join, inputs, slice.context().operatorShare(), slice)
+                                    .then(slice::free);
                 })::next;
             };
         } else if (node instanceof Spool spool) {
@@ -67,14 +78,58 @@ final class JoinOperators {
         });
     }
 
-    private static RowStream start(HashJoin join, List<Operators.Factory> inputs, Wiring wiring) {
-        Operator build = wiring.start(inputs.get(join.buildsLeft() ? 0 : 1));
-        return new JoinRunner(join, wiring.context()).start(build::next, held -> {
+    /**
+     * Joins each shard's rows on a worker, if they meet no other shard's. With far more threads than shards that is left out where
+     * the rows are likely to be few, since it would keep the threads from splitting the scans by series.
+     */
+    private static RowStream byShard(HashJoin join, List<Operators.Factory> inputs, Wiring wiring) {
+        int shards = join.pieces().shards();
+        int threads = wiring.context().tuning().threads();
+        long share = wiring.context().operatorShare();
+        if (shards == 0
+                || !wiring.inputs().shards().isLocal()
+                || (threads >= 2 * shards && join.pieces().shardsHaveSeries())) {
+            return start(join, inputs, share, wiring);
+        }
+        int lanes = Ints.constrainToRange(
+                Ints.saturatedCast(wiring.context().budget().capacity() / LEAST_LANE_BYTES),
+                1,
+                Math.min(threads, shards));
+        // The merge of one shard's rows holds next to nothing, so the joins also divide its share.
+        long each = Math.max(1, Math.min(share, 2 * share / lanes));
+        // The workers read what narrows the scans, so they get a copy that no other join adds to.
+        Wiring all = wiring.branch();
+        List<RowStream> streams = new ArrayList<>();
+        for (int first = 0; first < lanes; first++) {
+            QueryContext lane = lanes == 1 ? all.context() : all.context().branchOnWorker();
+            List<Integer> numbers = IntStream.iterate(first, shard -> shard < shards, shard -> shard + lanes)
+                    .boxed()
+                    .toList();
+            streams.add(inTurn(numbers, number -> {
+                Wiring shard = all.forShard(number, lane);
+                return start(join, inputs, each, shard).then(shard::free);
+            })::next);
+        }
+        return (lanes == 1 ? streams.get(0) : new SideBySide(streams, join.types(), "the join", all.context()))
+                .then(all::free);
+    }
+
+    private static RowStream start(HashJoin join, List<Operators.Factory> inputs, long share, Wiring whole) {
+        boolean byBucket = join.pieces().bucketKey() >= 0;
+        // Once one side's buckets have ended, the other may be left halfway.
+        Wiring wiring = byBucket ? whole.branch() : whole;
+        RowStream first = wiring.start(inputs.get(join.buildsLeft() ? 0 : 1))::next;
+        Function<@Nullable Batch, RowStream> second = held -> {
             if (held != null) {
                 join.filters().forEach(filter -> wiring.narrow(filter.scan(), condition(filter, held)));
             }
             return wiring.start(inputs.get(join.buildsLeft() ? 1 : 0))::next;
-        });
+        };
+        JoinRunner runner = new JoinRunner(join, share, wiring.context());
+        return byBucket
+                ? RowStream.chain(new BucketSlices(join, runner, first, second, wiring.context())::next)
+                        .then(wiring::free)
+                : runner.start(first, second);
     }
 
     /** Whether some node of a plan starts an input late. */

@@ -20,6 +20,7 @@ import java.util.Map;
  * @param narrowed what joins have added to the filters of scans
  * @param spools the shared rows that have been computed, by id
  * @param spoolOwner holds their files, which outlast a branch
+ * @param shard the number of the only shard that scans read, or {@link #ALL_SHARDS}
  */
 record Wiring(
         QueryInputs inputs,
@@ -27,24 +28,40 @@ record Wiring(
         List<PartialInput> partials,
         IdentityHashMap<Plan.Scan, Expr> narrowed,
         Map<Integer, SpillFile.Stream> spools,
-        QueryContext spoolOwner) {
+        QueryContext spoolOwner,
+        int shard) {
+    private static final int ALL_SHARDS = -1;
+
     Wiring(QueryInputs inputs, QueryContext context) {
-        this(inputs, context, new ArrayList<>(), new IdentityHashMap<>(0), new HashMap<>(), context);
+        this(inputs, context, new ArrayList<>(), new IdentityHashMap<>(0), new HashMap<>(), context, ALL_SHARDS);
     }
 
     /** The same run, with one more parameter. */
     Wiring with(Expr.Literal parameter) {
-        return new Wiring(inputs.with(parameter), context, partials, narrowed, spools, spoolOwner);
+        return new Wiring(inputs.with(parameter), context, partials, narrowed, spools, spoolOwner, shard);
     }
 
     /** For a part of the run that reads nothing but these rows. */
     Wiring withOnlySpool(int id, SpillFile.Stream rows) {
-        return new Wiring(inputs, context, partials, narrowed, Map.of(id, rows), spoolOwner);
+        return new Wiring(inputs, context, partials, narrowed, Map.of(id, rows), spoolOwner, shard);
     }
 
     /** For a part of the run, which can narrow scans without that lasting, and {@link #free} its memory. */
     Wiring branch() {
-        return new Wiring(inputs, context.branch(), partials, new IdentityHashMap<>(narrowed), spools, spoolOwner);
+        return new Wiring(
+                inputs, context.branch(), partials, new IdentityHashMap<>(narrowed), spools, spoolOwner, shard);
+    }
+
+    /** For a part of the run that reads one shard and no shared rows, in a branch of {@code lane}. Any one thread may use it. */
+    Wiring forShard(int number, QueryContext lane) {
+        return new Wiring(
+                inputs,
+                lane.branch(),
+                new ArrayList<>(),
+                new IdentityHashMap<>(narrowed),
+                Map.of(),
+                spoolOwner,
+                number);
     }
 
     /** Makes an operator once the run has started, and sets its shards to work. */
@@ -73,7 +90,9 @@ record Wiring(
     List<PartialInput> connect(List<Fragment> fragments) {
         List<PartialInput> shards = new ArrayList<>(fragments.size());
         for (Fragment fragment : fragments) {
-            shards.add(new PartialInput(fragment, inputs.shards(), context));
+            if (shard == ALL_SHARDS || shard == fragment.identity().getShard()) {
+                shards.add(new PartialInput(fragment, inputs.shards(), context));
+            }
         }
         partials.addAll(shards);
         context.onClose(() -> shards.forEach(PartialInput::close));

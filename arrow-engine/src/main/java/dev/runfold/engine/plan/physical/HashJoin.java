@@ -7,9 +7,12 @@ import dev.runfold.engine.plan.logical.Join;
 import dev.runfold.engine.plan.logical.Plan;
 import dev.runfold.memory.DataType;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.List;
 import java.util.Locale;
+import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -23,6 +26,8 @@ import org.jspecify.annotations.Nullable;
  * @param buildsLeft which side is tried first as the one to hold; the other is held if it proves much smaller
  * @param filters where the keys of the side that is tried first can narrow the scans of the other
  * @param slices null unless the join can be run for a few series at a time
+ * @param pieces how else its rows fall into pieces that can be joined alone
+ * @param unread the columns of the result that nothing reads, and that may thus hold anything
  */
 public record HashJoin(
         Join.Kind kind,
@@ -34,7 +39,9 @@ public record HashJoin(
         boolean searchesTime,
         boolean buildsLeft,
         List<KeyFilter> filters,
-        @Nullable Slices slices)
+        @Nullable Slices slices,
+        JoinPieces pieces,
+        Set<Integer> unread)
         implements PhysicalPlan.Gathered {
     /**
      * One input.
@@ -63,6 +70,27 @@ public record HashJoin(
      * @param scans the tag in the scan of each side
      */
     public record Slices(PhysicalPlan counts, List<KeyFilter> scans) {}
+
+    /** The same join, for a node that reads only these columns. */
+    HashJoin readOnlyIn(BitSet read) {
+        Set<Integer> others = IntStream.range(0, types().size())
+                .filter(column -> !read.get(column))
+                .boxed()
+                .collect(Collectors.toUnmodifiableSet());
+        return new HashJoin(
+                kind,
+                left,
+                right,
+                nullsMatch,
+                residual,
+                asOf,
+                searchesTime,
+                buildsLeft,
+                filters,
+                slices,
+                pieces,
+                others);
+    }
 
     public int keyCount() {
         return nullsMatch.size();
@@ -118,6 +146,7 @@ public record HashJoin(
                 + (slices == null
                         ? ""
                         : ", a range of " + read.get(slices.scans().get(0).key()) + " at a time")
+                + pieces.text()
                 + (narrowed.isEmpty() ? "" : ", whose keys narrow the scan by " + narrowed);
     }
 

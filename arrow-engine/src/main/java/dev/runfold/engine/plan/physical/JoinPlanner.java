@@ -13,6 +13,7 @@ import dev.runfold.engine.plan.logical.Unnest;
 import dev.runfold.memory.DataType;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -79,6 +80,7 @@ final class JoinPlanner {
                 findScans((buildsLeft ? right : left).rows(), key, key, filters);
             }
         }
+        HashJoin.Slices slices = slices(buildsLeft ? left : right, buildsLeft ? right : left, keys.size());
         return new HashJoin(
                 join.kind(),
                 left,
@@ -89,7 +91,9 @@ final class JoinPlanner {
                 asOf != null || searchesEqual,
                 buildsLeft,
                 filters,
-                slices(buildsLeft ? left : right, buildsLeft ? right : left, keys.size()));
+                slices,
+                slices == null ? JoinPieces.of(left.rows(), right.rows(), keys.size()) : JoinPieces.NONE,
+                Set.of());
     }
 
     /** Null unless both sides are the points of a measure, and some key is a series tag of both. The last such key is taken, as the finest. */

@@ -16,6 +16,7 @@ import dev.runfold.engine.plan.logical.Union;
 import dev.runfold.engine.plan.logical.Unnest;
 import dev.runfold.engine.plan.logical.Window;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
@@ -72,7 +73,7 @@ public final class PhysicalPlanner {
             return new PhysicalPlan.Filter(plan(filter.input()), filter.condition());
         } else if (plan instanceof Plan.Project project) {
             // Stored columns cross the exchange, and not what is computed from them, which can be far larger.
-            PhysicalPlan input = node(project.input());
+            PhysicalPlan input = readBy(project.outputs(), node(project.input()));
             return project(
                     !project.outputs().isEmpty() && areColumns(project.outputs()) ? input : gathered(input),
                     project.outputs());
@@ -98,13 +99,32 @@ public final class PhysicalPlanner {
         return isInShards(input) ? new PhysicalPlan.Exchange(input) : input;
     }
 
+    /** Spares a join the columns that only its condition needs. */
+    private static PhysicalPlan readBy(List<Expr> readers, PhysicalPlan input) {
+        if (input instanceof PhysicalPlan.Filter filter) {
+            List<Expr> all = Stream.concat(readers.stream(), Stream.of(filter.condition()))
+                    .toList();
+            return new PhysicalPlan.Filter(readBy(all, filter.input()), filter.condition());
+        } else if (input instanceof HashJoin join) {
+            BitSet read = new BitSet();
+            readers.forEach(reader -> read.or(reader.columns()));
+            return join.readOnlyIn(read);
+        }
+        return input;
+    }
+
     /** Counters that shards cannot fold get their steps from the rows, sorted by series and time. */
     private static PhysicalPlan hashAggregate(Plan.Aggregate aggregate) {
         List<AggregateCall> counters = aggregate.calls().stream()
                 .filter(call -> call.function().takesSteps())
                 .toList();
         if (counters.isEmpty()) {
-            return new PhysicalPlan.HashAggregate(plan(aggregate.input()), aggregate.keys(), aggregate.calls());
+            List<Expr> read = Stream.concat(
+                            aggregate.keys().stream(),
+                            aggregate.calls().stream().flatMap(AggregateCall::expressions))
+                    .toList();
+            return new PhysicalPlan.HashAggregate(
+                    readBy(read, plan(aggregate.input())), aggregate.keys(), aggregate.calls());
         }
         Expr time = CounterFunction.time(counters.get(0));
         List<Expr> series = CounterFunction.seriesTags(counters.get(0));
