@@ -115,11 +115,18 @@ final class Operators {
         } else if (node instanceof Steps steps) {
             return wiring -> new StepsOperator(input.open(wiring), steps, wiring.account("the steps of counters"));
         } else if (node instanceof PhysicalPlan.Limit limit) {
+            DeepOffset deep = DeepOffset.of(limit);
             return wiring -> {
                 // What lies below is left halfway, and so would never free its memory.
                 Wiring branch = wiring.branch();
-                RowStream rows = new LimitOperator(
-                        input.open(branch), types, limit.skipped(), limit.kept(), branch.account("the limit"))::next;
+                RowStream rows = deep != null && deep.paysOff(branch.context())
+                        ? deep.open(input, branch)
+                        : new LimitOperator(
+                                        input.open(branch),
+                                        types,
+                                        limit.skipped(),
+                                        limit.kept(),
+                                        branch.account("the limit"))::next;
                 return rows.then(branch::free)::next;
             };
         } else if (node instanceof PhysicalPlan.Sort sort) {
