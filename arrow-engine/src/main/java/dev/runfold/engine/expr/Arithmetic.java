@@ -1,10 +1,11 @@
 package dev.runfold.engine.expr;
 
+import static java.lang.Double.doubleToRawLongBits;
+import static java.lang.Double.longBitsToDouble;
+
 import dev.runfold.engine.catalog.Durations;
 import dev.runfold.error.RunfoldException;
-import dev.runfold.memory.ColumnVector;
 import dev.runfold.memory.DataType;
-import dev.runfold.memory.LongArray;
 
 /** The operators of numbers. Each has a loop of its own, so that the JIT compiler sees no call in it. */
 public final class Arithmetic {
@@ -19,14 +20,15 @@ public final class Arithmetic {
     static Kernel of(Op op, Node left, Node right) {
         Arithmetic loops = new Arithmetic(left, right);
         boolean floats = left.type() == DataType.FLOAT;
-        return switch (op) {
-            case ADD -> floats ? loops::addFloats : loops::addIntegers;
-            case SUBTRACT -> floats ? loops::subtractFloats : loops::subtractIntegers;
-            case MULTIPLY -> floats ? loops::multiplyFloats : loops::multiplyIntegers;
-            case DIVIDE -> loops::divideFloats;
-            case MODULO -> floats ? loops::remainderOfFloats : loops::remainderOfIntegers;
+        WordKernel.Loop loop = switch (op) {
+            case ADD -> floats ? Arithmetic::addFloats : loops::addIntegers;
+            case SUBTRACT -> floats ? Arithmetic::subtractFloats : loops::subtractIntegers;
+            case MULTIPLY -> floats ? Arithmetic::multiplyFloats : loops::multiplyIntegers;
+            case DIVIDE -> Arithmetic::divideFloats;
+            case MODULO -> floats ? Arithmetic::remainderOfFloats : Arithmetic::remainderOfIntegers;
             default -> throw new IllegalArgumentException(op.name());
         };
+        return new WordKernel(loop, left, right);
     }
 
     static Kernel negation(Node x) {
@@ -44,91 +46,72 @@ public final class Arithmetic {
         return -value;
     }
 
-    private void addIntegers(int[] rows, int count, ColumnVector out) {
-        LongArray words = out.words();
+    private void addIntegers(long[] a, long[] b, long[] out, int count) {
         for (int i = 0; i < count; i++) {
-            int row = rows[i];
-            long a = left.word(row);
-            long b = right.word(row);
-            long result = a + b;
-            if (((a ^ result) & (b ^ result)) < 0) {
-                throw overflow(a, " + ", b);
+            long result = a[i] + b[i];
+            if (((a[i] ^ result) & (b[i] ^ result)) < 0) {
+                throw overflow(a[i], " + ", b[i]);
             }
-            words.set(row, result);
+            out[i] = result;
         }
     }
 
-    private void subtractIntegers(int[] rows, int count, ColumnVector out) {
-        LongArray words = out.words();
+    private void subtractIntegers(long[] a, long[] b, long[] out, int count) {
         for (int i = 0; i < count; i++) {
-            int row = rows[i];
-            long a = left.word(row);
-            long b = right.word(row);
-            long result = a - b;
-            if (((a ^ b) & (a ^ result)) < 0) {
-                throw overflow(a, " - ", b);
+            long result = a[i] - b[i];
+            if (((a[i] ^ b[i]) & (a[i] ^ result)) < 0) {
+                throw overflow(a[i], " - ", b[i]);
             }
-            words.set(row, result);
+            out[i] = result;
         }
     }
 
-    private void multiplyIntegers(int[] rows, int count, ColumnVector out) {
-        LongArray words = out.words();
+    private void multiplyIntegers(long[] a, long[] b, long[] out, int count) {
         for (int i = 0; i < count; i++) {
-            int row = rows[i];
-            long a = left.word(row);
-            long b = right.word(row);
-            long result = a * b;
-            if (Math.multiplyHigh(a, b) != result >> 63) {
-                throw overflow(a, " * ", b);
+            long result = a[i] * b[i];
+            if (Math.multiplyHigh(a[i], b[i]) != result >> 63) {
+                throw overflow(a[i], " * ", b[i]);
             }
-            words.set(row, result);
+            out[i] = result;
         }
     }
 
-    private void remainderOfIntegers(int[] rows, int count, ColumnVector out) {
-        LongArray words = out.words();
+    private static void remainderOfIntegers(long[] a, long[] b, long[] out, int count) {
         for (int i = 0; i < count; i++) {
-            int row = rows[i];
-            if (right.word(row) == 0) {
-                throw Failures.divisionByZero(left.word(row) + " % 0");
+            if (b[i] == 0) {
+                throw Failures.divisionByZero(a[i] + " % 0");
             }
-            words.set(row, left.word(row) % right.word(row));
+            out[i] = a[i] % b[i];
         }
     }
 
-    private void addFloats(int[] rows, int count, ColumnVector out) {
-        LongArray words = out.words();
+    private static void addFloats(long[] a, long[] b, long[] out, int count) {
         for (int i = 0; i < count; i++) {
-            words.set(rows[i], Double.doubleToRawLongBits(left.real(rows[i]) + right.real(rows[i])));
+            out[i] = doubleToRawLongBits(longBitsToDouble(a[i]) + longBitsToDouble(b[i]));
         }
     }
 
-    private void subtractFloats(int[] rows, int count, ColumnVector out) {
-        LongArray words = out.words();
+    private static void subtractFloats(long[] a, long[] b, long[] out, int count) {
         for (int i = 0; i < count; i++) {
-            words.set(rows[i], Double.doubleToRawLongBits(left.real(rows[i]) - right.real(rows[i])));
+            out[i] = doubleToRawLongBits(longBitsToDouble(a[i]) - longBitsToDouble(b[i]));
         }
     }
 
-    private void multiplyFloats(int[] rows, int count, ColumnVector out) {
-        LongArray words = out.words();
+    private static void multiplyFloats(long[] a, long[] b, long[] out, int count) {
         for (int i = 0; i < count; i++) {
-            words.set(rows[i], Double.doubleToRawLongBits(left.real(rows[i]) * right.real(rows[i])));
+            out[i] = doubleToRawLongBits(longBitsToDouble(a[i]) * longBitsToDouble(b[i]));
         }
     }
 
-    private void divideFloats(int[] rows, int count, ColumnVector out) {
-        LongArray words = out.words();
+    private static void divideFloats(long[] a, long[] b, long[] out, int count) {
         for (int i = 0; i < count; i++) {
-            words.set(rows[i], Double.doubleToRawLongBits(left.real(rows[i]) / right.real(rows[i])));
+            out[i] = doubleToRawLongBits(longBitsToDouble(a[i]) / longBitsToDouble(b[i]));
         }
     }
 
-    private void remainderOfFloats(int[] rows, int count, ColumnVector out) {
-        LongArray words = out.words();
+    private static void remainderOfFloats(long[] a, long[] b, long[] out, int count) {
         for (int i = 0; i < count; i++) {
-            words.set(rows[i], Double.doubleToRawLongBits(left.real(rows[i]) % right.real(rows[i])));
+            out[i] = doubleToRawLongBits(longBitsToDouble(a[i]) % longBitsToDouble(b[i]));
         }
     }
 

@@ -5,7 +5,6 @@ import dev.runfold.engine.catalog.Durations;
 import dev.runfold.error.RunfoldException;
 import dev.runfold.memory.ColumnVector;
 import dev.runfold.memory.DataType;
-import dev.runfold.memory.LongArray;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.util.List;
@@ -28,12 +27,7 @@ final class CastKernels {
             return (rows, count, out) -> x.copyTo(out, rows, count);
         }
         if (to == DataType.FLOAT && !from.isBytes()) {
-            return (rows, count, out) -> {
-                LongArray words = out.words();
-                for (int i = 0; i < count; i++) {
-                    words.set(rows[i], Double.doubleToRawLongBits((double) x.word(rows[i])));
-                }
-            };
+            return new WordKernel(CastKernels::toFloats, x);
         }
         return Kernel.perRow(args, function(x, from, to, args.length > 1));
     }
@@ -50,6 +44,12 @@ final class CastKernels {
                 return Kernel.nullAt(row, out);
             }
         });
+    }
+
+    private static void toFloats(long[] integers, long[] unused, long[] out, int count) {
+        for (int i = 0; i < count; i++) {
+            out[i] = Double.doubleToRawLongBits((double) integers[i]);
+        }
     }
 
     private static Kernel.RowFunction function(Node x, DataType from, DataType to, boolean rounds) {

@@ -114,6 +114,11 @@ public class Kernels {
         return ~outside & (-1L >>> -count);
     }
 
+    /** 1 or 0, with no branch to mispredict. */
+    public static long lessThan(long a, long b) {
+        return borrow(a ^ Long.MIN_VALUE, b ^ Long.MIN_VALUE);
+    }
+
     /** 1 if {@code b} is greater than {@code a}, both unsigned, and with no branch to mispredict. */
     private static long borrow(long a, long b) {
         return ((~a & b) | ((~a | b) & (a - b))) >>> 63;
@@ -176,6 +181,13 @@ public class Kernels {
         sums[1] += rests;
         sums[2] += topSquares;
         sums[3] += restSquares;
+    }
+
+    /** Replaces each of the first {@code count} words by its distance from {@code least}, shifted right, once it is clamped to the bounds. The array has a vector of slack. */
+    public void toBins(long[] words, int count, long least, long greatest, int shift) {
+        for (int i = 0; i < count; i++) {
+            words[i] = (Math.max(least, Math.min(greatest, words[i])) - least) >>> shift;
+        }
     }
 
     /** The sum, which the caller knows to fit. */

@@ -133,6 +133,20 @@ final class SimdKernels extends Kernels {
     }
 
     @Override
+    public void toBins(long[] words, int count, long least, long greatest, int shift) {
+        LongVector lows = LongVector.broadcast(LONGS, least);
+        LongVector highs = LongVector.broadcast(LONGS, greatest);
+        for (int i = 0; i < count; i += STEP) {
+            LongVector.fromArray(LONGS, words, i)
+                    .min(highs)
+                    .max(lows)
+                    .sub(lows)
+                    .lanewise(VectorOperators.LSHR, shift)
+                    .intoArray(words, i);
+        }
+    }
+
+    @Override
     public long sumInts(long[] words, int from, int to) {
         if (to - from < SHORTEST_FOLD) {
             return super.sumInts(words, from, to);

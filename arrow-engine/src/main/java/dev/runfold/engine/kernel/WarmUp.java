@@ -113,6 +113,7 @@ public final class WarmUp {
             kernels.unpack(words, call % 3, call + 1, call, call % 5, call % 5 + length / Kernels.LANES, out, call % 8);
             kernels.ramp(out, from, to, call, call % 3);
             kernels.divideToFloats(out, from, to, 100);
+            kernels.toBins(out, length, 0, Long.MAX_VALUE, call % 9);
             kernels.sumSplit(words, from, to, 0, 0x1.8p40, sums);
             int count = Math.min(Long.SIZE, Math.max(1, length));
             results += kernels.within(words, from, count, call, Long.MAX_VALUE)

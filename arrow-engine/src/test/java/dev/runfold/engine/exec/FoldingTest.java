@@ -132,7 +132,12 @@ class FoldingTest {
     @Test
     void floatsHaveTheSameBitsHoweverTimeIsSliced() {
         for (String keys : List.of(
-                "TIME_BUCKET('7h'), u", "TIME_BUCKET('90s'), s", "TIME_BUCKET('1h'), s", "TIME_BUCKET('1m'), u")) {
+                "TIME_BUCKET('7h'), u",
+                "TIME_BUCKET('90s'), s",
+                "TIME_BUCKET('1h'), s",
+                "TIME_BUCKET('1m'), u",
+                "TIME_BUCKET('5h'), s % 2",
+                "TIME_BUCKET('5h'), hour(time)")) {
             String sql = "SELECT " + keys
                     + ", SUM(x) FROM one.m WHERE n <> 5 AND time < '1970-01-03' GROUP BY 1, 2 ORDER BY 1, 2";
             assertThat(db.rows(sql, DEFAULTS.withQueryMemory(1 << 20))).isEqualTo(db.rows(sql));

@@ -75,6 +75,15 @@ class KernelsTest {
     }
 
     @Test
+    void binsAgreeAndClampWhatLiesOutside() {
+        for (Kernels kernels : List.of(scalar, simd)) {
+            long[] words = Arrays.copyOf(new long[] {Long.MIN_VALUE, -9, -8, -5, -4, 0, 7, 8, Long.MAX_VALUE}, 17);
+            kernels.toBins(words, 9, -8, 7, 2);
+            assertThat(words).startsWith(0, 0, 0, 0, 1, 2, 3, 3, 3);
+        }
+    }
+
+    @Test
     void foldsAgreeOnEverySpan() {
         long[] ints = random.longs(80, -(1L << 51) + 1, 1L << 51).toArray();
         for (int from = 0; from < 10; from++) {

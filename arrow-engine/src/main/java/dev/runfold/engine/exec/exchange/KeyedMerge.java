@@ -168,7 +168,7 @@ public final class KeyedMerge implements AutoCloseable {
         table = context.budget().account(consumer);
         groups = new KeyTable(keyTypes, table);
         ownKeys = sharesNoGroup ? Batch.empty(keyTypes, table) : null;
-        states = CellStates.forMerging(fold.states(), table);
+        states = CellStates.forMerging(fold.states(), table, context);
         lastVisit = new IntArray(table);
         cellOfGroup = new IntArray(table);
         groupOfCell = new IntArray(table);

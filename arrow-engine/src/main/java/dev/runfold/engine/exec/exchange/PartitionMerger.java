@@ -199,7 +199,7 @@ final class PartitionMerger implements FrameProducer {
         table = new Table(
                 own,
                 new KeyTable(shape.types().subList(0, shape.keyCount()), own),
-                CellStates.forMerging(shape.states(), own),
+                CellStates.forMerging(shape.states(), own, context),
                 Batch.empty(shape.types(), own));
         return table;
     }

@@ -163,7 +163,7 @@ public final class PartitionedGrouping implements AutoCloseable {
         startMergers(partitions, null, partitions.shape().types());
         try (Account scratch = context.budget().account(shape.consumer())) {
             KeyTable keys = new KeyTable(shape.types().subList(0, keyCount), scratch);
-            CellStates states = CellStates.forMerging(shape.states(), scratch);
+            CellStates states = CellStates.forMerging(shape.states(), scratch, context);
             SetAccumulator set = Objects.requireNonNull(states.sets().get(state));
             for (Batch rows = SideBySide.nextInTurn(mergers); rows != null; rows = SideBySide.nextInTurn(mergers)) {
                 cells = account.grow(cells, rows.rows());

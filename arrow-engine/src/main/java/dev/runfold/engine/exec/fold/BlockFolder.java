@@ -5,12 +5,9 @@ import dev.runfold.engine.exec.Profile.Counter;
 import dev.runfold.engine.exec.scan.BlockList;
 import dev.runfold.engine.exec.scan.BlockRun;
 import dev.runfold.engine.exec.scan.Scanner;
-import dev.runfold.engine.expr.Operand;
 import dev.runfold.engine.function.aggregate.Spans;
 import dev.runfold.engine.storage.codec.Strides;
-import dev.runfold.engine.storage.part.Statistic;
 import dev.runfold.memory.Account;
-import dev.runfold.memory.LongArray;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
@@ -22,15 +19,16 @@ import org.jspecify.annotations.Nullable;
  * The way rests on the block alone and blocks keep their order, so floats round the same however time is sliced.
  */
 final class BlockFolder {
-    /** The ways. Any other is the number of the one key that varies, a bare column that has no null in the block. */
-    private static final int HEADER = -1;
-
-    private static final int SPANS = -2;
-    private static final int THIN = -3;
-    private static final int ANY_KEYS = -4;
-
-    /** Text with more values than this in a part is unlikely to have a common one. */
-    private static final int FEW_VALUES = 64;
+    /** How a block is folded. */
+    private enum Way {
+        HEADER,
+        SPANS,
+        /** Its keys are constant, and it has about as many buckets as rows. */
+        THIN,
+        /** Its keys are constant or follow steps of time, and so come in runs. */
+        STEPS,
+        ANY_KEYS
+    }
 
     private final Scanner scanner;
 
@@ -39,13 +37,12 @@ final class BlockFolder {
     private Groups groups;
     private SliceCells cells;
     private CellStates states;
-    private final @Nullable CommonKeys commonKeys;
+    private final VaryingKeys keys;
     private final List<SeriesSteps> steps;
     private final Spans spans;
-    private final Spans keyedSpans;
 
     /** By place in the list. */
-    private final int[] ways;
+    private final Way[] ways;
 
     private final int[] onlyBucket;
     private final boolean[] byHeader;
@@ -64,14 +61,13 @@ final class BlockFolder {
     /** The first block of the list that is still to be folded. */
     private int next;
 
-    /** Without {@code commonKeys}, rows are folded in their stored order. */
     BlockFolder(
             Scanner scanner,
             @Nullable BucketCutter cutter,
             Groups groups,
             SliceCells cells,
             CellStates states,
-            @Nullable CommonKeys commonKeys,
+            VaryingKeys keys,
             List<SeriesSteps> steps,
             Account account) {
         this.steps = steps;
@@ -81,11 +77,11 @@ final class BlockFolder {
         this.cells = cells;
         this.states = states;
         list = scanner.list();
-        this.commonKeys = commonKeys;
+        this.keys = keys;
         spans = new Spans(account);
-        keyedSpans = new Spans(account);
+
         account.charge((3L * Integer.BYTES + 2) * list.capacity());
-        ways = new int[list.capacity()];
+        ways = new Way[list.capacity()];
         onlyBucket = new int[list.capacity()];
         byHeader = new boolean[list.capacity()];
         constant = new boolean[list.capacity()];
@@ -114,7 +110,7 @@ final class BlockFolder {
             while (sameWay < list.count() && ways[sameWay] == ways[from]) {
                 sameWay++;
             }
-            next = ways[from] == HEADER ? sameWay : scanner.endOfRun(from, sameWay);
+            next = ways[from] == Way.HEADER ? sameWay : scanner.endOfRun(from, sameWay);
             if (finishesSeries && full.getAsBoolean()) {
                 next = endOfSeries(from, next);
                 if (next == from) {
@@ -123,7 +119,7 @@ final class BlockFolder {
                 }
             }
             lastSeries = list.series(next - 1);
-            boolean fits = ways[from] == HEADER ? foldHeaders(from, next) : foldRows(from, next);
+            boolean fits = ways[from] == Way.HEADER ? foldHeaders(from, next) : foldRows(from, next);
             if (!fits || (!finishesSeries && full.getAsBoolean())) {
                 return false;
             }
@@ -155,11 +151,10 @@ final class BlockFolder {
     }
 
     private void chooseWays(TimeRange times) {
-        Arrays.fill(ways, 0, list.count(), SPANS);
-        Operand[] keys = groups.operands();
-        for (int key = 0; key < keys.length; key++) {
-            if (list.mayVary(keys[key])) {
-                noteVarying(key, keys[key]);
+        Arrays.fill(ways, 0, list.count(), Way.SPANS);
+        for (int key = 0; key < groups.operands().length; key++) {
+            if (list.mayVary(groups.operands()[key])) {
+                noteVarying(key);
             }
         }
         boolean anyByHeader = false;
@@ -168,7 +163,7 @@ final class BlockFolder {
                     ? 0
                     : cutter.offsetOfBoth(
                             Math.max(times.first(), list.firstTime(at)), Math.min(times.last(), list.lastTime(at)));
-            byHeader[at] = ways[at] == SPANS && onlyBucket[at] >= 0 && list.isWhole(at);
+            byHeader[at] = ways[at] == Way.SPANS && onlyBucket[at] >= 0 && list.isWhole(at);
             anyByHeader |= byHeader[at];
         }
         if (anyByHeader) {
@@ -176,31 +171,23 @@ final class BlockFolder {
         }
         for (int at = 0; at < list.count(); at++) {
             if (byHeader[at]) {
-                ways[at] = HEADER;
-            } else if (ways[at] == SPANS
+                ways[at] = Way.HEADER;
+            } else if (ways[at] == Way.SPANS
                     && cutter != null
                     && cutter.isThin(list.firstTime(at), list.lastTime(at), list.rows(at))) {
-                ways[at] = THIN;
+                ways[at] = Way.THIN;
             }
         }
     }
 
-    private void noteVarying(int number, Operand key) {
+    private void noteVarying(int key) {
         Arrays.fill(constant, 0, list.count(), true);
-        list.requireConstant(key, constant);
-        long[] nulls = key.column() < 0 ? null : list.read(key.column(), Statistic.NULLS);
+        list.requireConstant(groups.operands()[key], constant);
         for (int at = 0; at < list.count(); at++) {
-            if (!constant[at]) {
-                boolean isLone = ways[at] == SPANS && nulls != null && nulls[at] == 0;
-                ways[at] = isLone && !hasManyValues(key, at) ? number : ANY_KEYS;
+            if (!constant[at] && ways[at] != Way.ANY_KEYS) {
+                ways[at] = keys.followsTime(key) ? Way.STEPS : Way.ANY_KEYS;
             }
         }
-    }
-
-    private boolean hasManyValues(Operand key, int at) {
-        return key.type().isBytes()
-                && groups.operands().length == 1
-                && Objects.requireNonNull(list.headers(at, key.column())).mostValues() > FEW_VALUES;
     }
 
     private boolean foldHeaders(int from, int to) {
@@ -228,8 +215,7 @@ final class BlockFolder {
         Spans assigned = switch (ways[from]) {
             case SPANS -> assignSpans(run);
             case THIN -> assignThin(run, Objects.requireNonNull(cutter));
-            case ANY_KEYS -> assignAnyKeys(run);
-            default -> groups.skipsLookUps() ? assignAnyKeys(run) : assignOneKey(run, groups.operands()[ways[from]]);
+            default -> assignKeys(run, ways[from]);
         };
         if (!makeRoom()) {
             return false;
@@ -276,60 +262,9 @@ final class BlockFolder {
         return spans;
     }
 
-    private Spans assignAnyKeys(BlockRun run) {
+    private Spans assignKeys(BlockRun run, Way way) {
         cutIntoSpans(run);
-        int[] rowCells = keyedSpans.ofRows(run.rows());
-        groups.ofRows(run, run.rows(), rowCells);
-        return assignBuckets(rowCells);
-    }
-
-    private Spans assignOneKey(BlockRun run, Operand key) {
-        cutIntoSpans(run);
-        boolean anyCommon = commonKeys != null && commonKeys.gather(run, run.values(key), spans);
-        groups.load(run);
-        LongArray words = run.values(key).words();
-        if (anyCommon) {
-            return assignCommonKeys(run, words, Objects.requireNonNull(commonKeys));
-        }
-        int[] rowCells = keyedSpans.ofRows(run.rows());
-        for (int nth = 0, row = 0; nth < run.blocks(); nth++) {
-            groups.nextBlock();
-            for (int end = run.end(nth); row < end; row++) {
-                rowCells[row] = groups.ofRow(words, row);
-            }
-        }
-        return assignBuckets(rowCells);
-    }
-
-    private Spans assignCommonKeys(BlockRun run, LongArray words, CommonKeys common) {
-        keyedSpans.begin(run.rows());
-        int[] spanCells = keyedSpans.groups;
-        int[] ends = keyedSpans.ends;
-        int count = 0;
-        for (int span = 0, nth = 0, row = 0; span < spans.count; span++) {
-            if (row == run.end(nth)) {
-                nth++;
-                groups.nextBlock();
-            }
-            int first = count;
-            int end = spans.ends[span];
-            for (int length = Math.max(1, common.commonRows(span)); row < end; length = 1) {
-                spanCells[count] = groups.ofRow(words, row);
-                row += length;
-                ends[count++] = row;
-            }
-            cells.assignBucket(spans.groups[span], spanCells, first, count);
-        }
-        keyedSpans.count = count;
-        return keyedSpans;
-    }
-
-    /** Turns each row's group into its cell. */
-    private Spans assignBuckets(int[] rowCells) {
-        for (int span = 0, from = 0; span < spans.count; from = spans.ends[span++]) {
-            cells.assignBucket(spans.groups[span], rowCells, from, spans.ends[span]);
-        }
-        return keyedSpans;
+        return keys.assign(run, spans, way == Way.STEPS, groups, cells);
     }
 
     private void cutIntoSpans(BlockRun run) {

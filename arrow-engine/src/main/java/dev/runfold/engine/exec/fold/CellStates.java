@@ -1,5 +1,6 @@
 package dev.runfold.engine.exec.fold;
 
+import dev.runfold.engine.exec.QueryContext;
 import dev.runfold.engine.exec.scan.BlockList;
 import dev.runfold.engine.exec.scan.BlockRun;
 import dev.runfold.engine.function.aggregate.Accumulator;
@@ -65,8 +66,12 @@ public final class CellStates {
     }
 
     /** For cells that take partial rows, and no input rows. */
-    public static CellStates forMerging(List<StateSpec> specs, Account account) {
-        return new CellStates(specs, spec -> Counting.VALUES, account, Kernels.create(false));
+    public static CellStates forMerging(List<StateSpec> specs, Account account, QueryContext context) {
+        return new CellStates(
+                specs,
+                spec -> Counting.VALUES,
+                account,
+                Kernels.create(context.tuning().simd()));
     }
 
     /** The states that are sets of values, by their number. */

@@ -4,12 +4,11 @@ import dev.runfold.engine.exec.scan.BlockRun;
 import dev.runfold.engine.function.aggregate.Spans;
 import dev.runfold.engine.kernel.Kernels;
 import dev.runfold.memory.Account;
-import dev.runfold.memory.ColumnVector;
 
 /**
  * Makes spans of a key that varies but mostly has one value, as a status does. Within each bucket of a block, the other
  * rows trade places with rows at its end, which leaves one long span and a few single rows. What happens in a bucket
- * depends on the values of its own rows alone.
+ * depends on the keys of its own rows alone.
  */
 final class CommonKeys {
     private static final int FEWEST_ROWS = 16;
@@ -19,70 +18,102 @@ final class CommonKeys {
     private int[] others = {};
     private int[] swaps = {};
     private int swapCount;
-    private int[] commonRows = {};
+
+    /** For each span, the bucket that it lies in. */
+    private int[] bucketOfSpan = {};
 
     CommonKeys(Account account, Kernels kernels) {
         this.account = account;
         this.kernels = kernels;
     }
 
-    /** Reorders the run within the spans of {@code buckets}; false if none has a common key. No key is null. */
-    boolean gather(BlockRun run, ColumnVector keys, Spans buckets) {
-        others = account.grow(others, run.rows());
-        swaps = account.grow(swaps, run.rows());
-        commonRows = account.grow(commonRows, buckets.count);
-        swapCount = 0;
-        long[] words = kernels.load(keys.words(), run.rows());
-        boolean any = false;
+    /** Whether some bucket may have a common group. */
+    static boolean mayFind(int[] rowGroups, Spans buckets) {
         for (int span = 0, from = 0; span < buckets.count; from = buckets.ends[span++]) {
             int to = buckets.ends[span];
-            commonRows[span] = to - from < FEWEST_ROWS ? 0 : moveOthersToEnd(keys, words, from, to);
-            any |= commonRows[span] > 0;
+            if (to - from >= FEWEST_ROWS
+                    && likelyCommon(rowGroups[from], rowGroups[(from + to) >>> 1], rowGroups[to - 1]) >= 0) {
+                return true;
+            }
         }
+        return false;
+    }
+
+    /**
+     * Plans the spans within those of {@code buckets}, where rows of equal words have one key. In place of its group, each span of {@code
+     * out} gets a row that has its key. False if no bucket has a common key.
+     */
+    boolean find(long[] words, Spans buckets, Spans out) {
+        int rows = buckets.ends[buckets.count - 1];
+        others = account.grow(others, rows);
+        swaps = account.grow(swaps, rows);
+        bucketOfSpan = account.grow(bucketOfSpan, rows);
+        swapCount = 0;
+        out.begin(rows);
+        int done = 0;
+        for (int span = 0, from = 0; span < buckets.count; from = buckets.ends[span++]) {
+            int to = buckets.ends[span];
+            int middle = (from + to) >>> 1;
+            int which = to - from < FEWEST_ROWS ? -1 : likelyCommon(words[from], words[middle], words[to - 1]);
+            int common = which == 0 ? from : middle;
+            int count = which < 0 ? to : listOthers(words, from, to, words[common]);
+            if (count * 3 <= to - from) {
+                addSingleRows(buckets, done, span, out);
+                done = span + 1;
+                moveOthersToEnd(common, count, to, buckets.groups[span], out);
+            }
+        }
+        if (done > 0) {
+            addSingleRows(buckets, done, buckets.count, out);
+        }
+        return done > 0;
+    }
+
+    /** Reorders the run as planned, and turns the groups that the spans now have into cells. */
+    void finish(BlockRun run, SliceCells cells, Spans spans) {
         run.swap(swaps, swapCount);
-        return any;
+        cells.assign(spans.groups, bucketOfSpan, spans.count);
     }
 
-    /** How many rows at the front of a bucket have its common key; 0 if it has none. */
-    int commonRows(int span) {
-        return commonRows[span];
+    /** 0 or 1 if the first or the middle one of three words equals another, else -1. */
+    private static int likelyCommon(long first, long middle, long last) {
+        return first == last || first == middle ? 0 : middle == last ? 1 : -1;
     }
 
-    private int moveOthersToEnd(ColumnVector keys, long[] words, int from, int to) {
-        int middle = (from + to) >>> 1;
-        int common = keys.same(from, keys, to - 1) || keys.same(from, keys, middle) ? from : middle;
-        if (common == middle && !keys.same(middle, keys, to - 1)) {
-            return 0;
-        }
-        int count = listOthers(keys, words, from, to, common);
-        if (count * 3 > to - from) {
-            return 0;
-        }
-        // From the last, so that the place that each moves to holds a common row, or the row itself.
-        for (int i = count - 1; i >= 0; i--) {
-            swaps[swapCount++] = others[i];
-            swaps[swapCount++] = to - count + i;
-        }
-        return to - from - count;
-    }
-
-    private int listOthers(ColumnVector keys, long[] words, int from, int to, int common) {
-        long word = keys.word(common);
+    private int listOthers(long[] words, int from, int to, long common) {
         int count = 0;
         for (int at = from; at < to; at += Long.SIZE) {
             int rows = Math.min(Long.SIZE, to - at);
-            long equal = kernels.within(words, at, rows, word, word);
+            long equal = kernels.within(words, at, rows, common, common);
             count = Kernels.listBits(~equal & (-1L >>> -rows), at, others, count);
         }
-        if (!keys.type().isBytes()) {
-            return count;
+        return count;
+    }
+
+    private void moveOthersToEnd(int common, int count, int to, int bucket, Spans out) {
+        bucketOfSpan[out.count] = bucket;
+        out.add(common, to - count);
+        int first = out.count;
+        int swapped = swapCount;
+        // From the last, so that the place that each moves to holds a common row, or the row itself.
+        for (int i = count - 1; i >= 0; i--) {
+            swaps[swapped++] = others[i];
+            swaps[swapped++] = to - count + i;
+            out.groups[first + i] = others[i];
+            out.ends[first + i] = to - count + i + 1;
+            bucketOfSpan[first + i] = bucket;
         }
-        // Whether equal strings share a code depends on what was decoded before.
-        int different = 0;
-        for (int i = 0; i < count; i++) {
-            others[different] = others[i];
-            different += keys.same(others[i], keys, common) ? 0 : 1;
+        swapCount = swapped;
+        out.count += count;
+    }
+
+    /** Adds a span for each row of the buckets [first, end). */
+    private void addSingleRows(Spans buckets, int first, int end, Spans out) {
+        for (int span = first; span < end; span++) {
+            for (int row = span == 0 ? 0 : buckets.ends[span - 1]; row < buckets.ends[span]; row++) {
+                bucketOfSpan[out.count] = buckets.groups[span];
+                out.add(row, row + 1);
+            }
         }
-        return different;
     }
 }

@@ -161,23 +161,37 @@ public final class Groups {
         }
     }
 
-    /** Evaluates the keys, for {@link #ofRow}. */
-    void load(RowSource rows) {
+    /** Fills {@code groups} with the groups of the first {@code count} rows of these keys. */
+    void ofKeys(ColumnVector[] values, int count, int[] groups) {
+        System.arraycopy(values, 0, tuple, 0, tuple.length);
+        memo.clear();
+        ofLoaded(count, groups);
+    }
+
+    /** Turns the row that each span has in place of its group into that row's group. Only one key varies within a block, and has no null. */
+    void ofSpans(BlockRun run, int varying, Spans spans) {
+        load(run);
+        LongArray words = tuple[varying].words();
+        int[] rows = spans.groups;
+        for (int nth = 0, span = 0; nth < run.blocks(); nth++) {
+            if (keys.length > 1) {
+                memo.clear();
+            }
+            for (int end = run.end(nth); span < spans.count && rows[span] < end; span++) {
+                rows[span] = ofRow(words, rows[span]);
+            }
+        }
+    }
+
+    private void load(RowSource rows) {
         for (int key = 0; key < keys.length; key++) {
             tuple[key] = rows.values(keys[key]);
         }
         memo.clear();
     }
 
-    /** Says that the keys other than the one that varies may have changed. */
-    void nextBlock() {
-        if (keys.length > 1) {
-            memo.clear();
-        }
-    }
-
     /** A loaded row's group, given the words of the one key that varies, which has no null. */
-    int ofRow(LongArray words, int row) {
+    private int ofRow(LongArray words, int row) {
         long word = words.get(row);
         int slot = WordMemo.slot(word);
         return (int) (memo.has(slot, word) ? memo.get(slot) : memo.put(slot, word, table.intern(tuple, row)));

@@ -82,6 +82,19 @@ final class SliceCells {
         }
     }
 
+    /** Turns the groups in {@code cells[0..count)} into their cells in the bucket that each has. */
+    void assign(int[] cells, int[] bucketOf, int count) {
+        if (dense) {
+            for (int i = 0; i < count; i++) {
+                cells[i] = cells[i] * stride + bucketOf[i];
+            }
+        } else {
+            for (int i = 0; i < count; i++) {
+                cells[i] = hash(cells[i], bucketOf[i]);
+            }
+        }
+    }
+
     /** Gets ready to list the cells in bucket order. */
     void rewind(int groupCount) {
         groups = groupCount;

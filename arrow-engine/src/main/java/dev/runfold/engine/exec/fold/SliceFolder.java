@@ -1,5 +1,6 @@
 package dev.runfold.engine.exec.fold;
 
+import com.google.common.collect.Lists;
 import com.google.common.primitives.Ints;
 import dev.runfold.engine.catalog.TimeRange;
 import dev.runfold.engine.exec.Profile;
@@ -61,6 +62,7 @@ public final class SliceFolder implements AutoCloseable {
     private boolean isFirstPiece;
     private int maxGroups;
     private int piecesUnmerged;
+    private final VaryingKeys varyingKeys;
     private final BlockFolder blocks;
     private final boolean needsSeriesInTurn;
     private long firstOrdinal;
@@ -131,15 +133,9 @@ public final class SliceFolder implements AutoCloseable {
         boolean keepsOrder = fold.takesSteps()
                 || (!plan.measure().kind().replacesRows()
                         && specs.stream().anyMatch(spec -> !spec.order().isEmpty()));
-        blocks = new BlockFolder(
-                scanner,
-                cutter,
-                groups,
-                cells,
-                states,
-                keepsOrder ? null : new CommonKeys(account, kernels),
-                steps,
-                account);
+        varyingKeys = new VaryingKeys(
+                Lists.transform(fold.keys(), plan::coded), !keepsOrder, share / 2, budget, account, kernels);
+        blocks = new BlockFolder(scanner, cutter, groups, cells, states, varyingKeys, steps, account);
     }
 
     /** Starts on a slice in place of the last. */
@@ -154,6 +150,7 @@ public final class SliceFolder implements AutoCloseable {
         firstOrdinal = slice.firstOrdinal();
 
         groups.clear();
+        varyingKeys.forgetGroups();
         for (TagKeys values : tagKeys) {
             if (values != null) {
                 values.clear();
@@ -220,6 +217,7 @@ public final class SliceFolder implements AutoCloseable {
             groups.clear();
             states.resize(0);
         }
+        varyingKeys.forgetGroups();
         cells.begin(1, true);
         piecesUnmerged = mergedFew && !hasSets && !fold.takesSteps() ? (piecesUnmerged + 1) % PIECES_PER_TRIAL : 0;
         groups.skipLookUps(piecesUnmerged > 0);
@@ -235,7 +233,7 @@ public final class SliceFolder implements AutoCloseable {
     }
 
     public long scanBytes() {
-        return account.charged();
+        return account.charged() + varyingKeys.bytes();
     }
 
     public long tableBytes() {
@@ -255,6 +253,7 @@ public final class SliceFolder implements AutoCloseable {
 
     @Override
     public void close() {
+        varyingKeys.close();
         table.close();
         account.close();
     }

@@ -1,7 +1,9 @@
 package dev.runfold.engine.exec.scan;
 
 import dev.runfold.engine.catalog.Measure;
+import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.expr.Operand;
+import dev.runfold.engine.expr.TimeSteps;
 import dev.runfold.engine.function.aggregate.BlockRows;
 import dev.runfold.engine.function.aggregate.ValueMemo;
 import dev.runfold.engine.kernel.Kernels;
@@ -15,6 +17,8 @@ import dev.runfold.memory.Batch;
 import dev.runfold.memory.ColumnVector;
 import dev.runfold.memory.DataType;
 import dev.runfold.memory.LongArray;
+import java.util.BitSet;
+import java.util.List;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -86,6 +90,10 @@ public final class BlockRun implements BlockRows {
 
     public BlockList list() {
         return list;
+    }
+
+    DataType type(int column) {
+        return measure.columns().get(column).type();
     }
 
     /** The number of selected rows. */
@@ -196,6 +204,31 @@ public final class BlockRun implements BlockRows {
     public @Nullable ValueMemo newMemo(int column, Account memory) {
         DataType type = list.isStored(column) ? measure.columns().get(column).type() : DataType.INT;
         return type.isBytes() ? new CodeMemo(this, column, type, memory, scanKernels) : null;
+    }
+
+    /** A memo for numbers that follow from some expressions; null unless they read one stored column, and a memo would pay. */
+    public @Nullable ValueMemo newMemo(List<Expr> exprs, Account memory) {
+        BitSet read = new BitSet();
+        exprs.forEach(expr -> read.or(expr.columns()));
+        int column = read.nextSetBit(0);
+        if (read.cardinality() != 1 || !list.isStored(column)) {
+            return null;
+        } else if (column == Measure.TIME) {
+            TimeSteps steps = TimeSteps.of(exprs);
+            return steps == null ? null : new StepMemo(this, steps, memory, scanKernels);
+        }
+        DataType type = type(column);
+        return type.isBytes() ? newMemo(column, memory) : new NumberMemo(this, column, type, memory, scanKernels);
+    }
+
+    /** A column's selected words in the kernels' window; null if any may be null. */
+    long @Nullable [] wordsWithoutNulls(int column, Kernels kernels) {
+        long[] words = words(column, kernels);
+        if (words != null) {
+            return words;
+        }
+        ColumnVector values = load(column);
+        return values.hasNulls() ? null : kernels.load(values.words(), rows());
     }
 
     /** A stored column's headers, if all the run's blocks are of one part that has it; else null. */

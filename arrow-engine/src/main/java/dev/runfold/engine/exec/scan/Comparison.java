@@ -6,8 +6,11 @@ import dev.runfold.engine.expr.Op;
 import dev.runfold.engine.expr.Values;
 import dev.runfold.memory.Account;
 import dev.runfold.memory.ColumnVector;
+import dev.runfold.memory.DataType;
 import dev.runfold.memory.Floats;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -49,6 +52,39 @@ public record Comparison(Expr.ColumnRef column, Op op, List<Expr.Literal> values
             }
         }
         return pinned;
+    }
+
+    /** The words for which some comparisons of one column all hold; null unless each is a {@link #range}. */
+    static @Nullable TimeRange rangeOfAll(List<Expr> terms) {
+        TimeRange all = null;
+        for (Expr term : terms) {
+            Comparison comparison = of(term);
+            TimeRange range = comparison == null ? null : comparison.range();
+            if (range == null) {
+                return null;
+            }
+            all = all == null ? range : all.intersect(range);
+        }
+        return all;
+    }
+
+    /** The one word for which a term {@code column <> value} is false; null for any other term, and for floats. */
+    static @Nullable TimeRange excluded(Expr term) {
+        return term instanceof Expr.Call call
+                        && call.op() == Op.NE
+                        && call.args().get(0).type() != DataType.FLOAT
+                ? rangeOfAll(List.of(new Expr.Call(Op.EQ, call.args(), call.type())))
+                : null;
+    }
+
+    /** Joins the terms that are ranges of one column, as those of a BETWEEN are, so that one pass tests them. */
+    static List<Expr> joinRanges(List<Expr> terms) {
+        Map<Object, List<Expr>> joined = new LinkedHashMap<>();
+        for (Expr term : terms) {
+            Object key = rangeOfAll(List.of(term)) == null ? new Object() : term.columns();
+            joined.computeIfAbsent(key, unused -> new ArrayList<>()).add(term);
+        }
+        return joined.values().stream().map(Expr::allOf).toList();
     }
 
     /** Whether the term is true just for the listed values. */

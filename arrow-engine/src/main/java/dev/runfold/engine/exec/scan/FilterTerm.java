@@ -11,9 +11,10 @@ import dev.runfold.memory.Batch;
 import dev.runfold.memory.ColumnVector;
 import dev.runfold.memory.DataType;
 import java.util.Arrays;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** One AND term of a row filter, which a block's header can often decide. */
+/** One AND term of a row filter, or all that bound one column, which a block's header can often decide. */
 final class FilterTerm {
     private static final long INFINITY = Double.doubleToRawLongBits(Double.POSITIVE_INFINITY);
 
@@ -22,8 +23,11 @@ final class FilterTerm {
     private final Selector selector;
     private final Kernels kernels;
 
-    /** The words that pass, if the term compares a bare column with a value. */
+    /** The words that pass, if the term compares a bare column with a value or two. */
     private final @Nullable TimeRange range;
+
+    /** The one word that fails, if the term is a {@code <>} of a bare column and a value that is no float. */
+    private final @Nullable TimeRange excluded;
 
     /** By place in the list: whether the block's header shows that all of its rows pass, or none. */
     private final boolean[] decided;
@@ -35,7 +39,7 @@ final class FilterTerm {
     private final boolean floats;
     private boolean listHasNan;
 
-    /** Null unless the term reads just one column, of a byte type. A value's number is 1 if it passes. */
+    /** Null unless the term reads just one column, and is no range. A value's number is 1 if it passes. */
     private final @Nullable ValueMemo memo;
 
     private final ValueMemo.Numbering testing = (offered, earlier, out) -> test(offered, out);
@@ -50,14 +54,14 @@ final class FilterTerm {
         this.kernels = kernels;
         columns = term.columns().stream().toArray();
         selector = Selector.of(term, account);
-        Comparison comparison = Comparison.of(term);
-        range = comparison == null ? null : comparison.range();
-        floats = comparison != null && comparison.column().type() == DataType.FLOAT;
+        range = Comparison.rangeOfAll(term.conjuncts());
+        excluded = Comparison.excluded(term);
+        floats = range != null && run.type(columns[0]) == DataType.FLOAT;
         decided = account.grow(new boolean[0], capacity);
         mins = account.grow(new long[0], capacity);
         maxes = account.grow(new long[0], capacity);
         passing = account.grow(new int[0], capacity);
-        memo = columns.length == 1 ? run.newMemo(columns[0], account) : null;
+        memo = range == null && excluded == null ? run.newMemo(List.of(term), account) : null;
         values = new Batch(new ColumnVector[memo == null ? 0 : columns[0] + 1], 0);
     }
 
@@ -93,19 +97,22 @@ final class FilterTerm {
         if (memo != null && memo.lookUp(testing, rows)) {
             return without(leftOut, rows, listPassing(rows, run.rows()));
         }
-        long[] words =
-                range == null || range.isEmpty() || (floats && isBoundByNan(range)) ? null : wordsWithoutNulls(run);
-        if (range == null || words == null) {
+        TimeRange tested = excluded == null ? range : excluded;
+        long[] words = tested == null || tested.isEmpty() || (floats && isBoundByNan(tested))
+                ? null
+                : run.wordsWithoutNulls(columns[0], kernels);
+        if (tested == null || words == null) {
             return without(leftOut, rows, selector.select(run.load(columns), rows));
         }
-        boolean asIntegers = !floats || (splitsAtAPositive(range) && !listHasNan);
+        boolean asIntegers = !floats || (splitsAtAPositive(tested) && !listHasNan);
         int found = 0;
         for (int from = 0; from < run.rows(); from += Long.SIZE) {
             int count = Math.min(Long.SIZE, run.rows() - from);
             long within = asIntegers
-                    ? kernels.within(words, from, count, range.first(), range.last())
-                    : kernels.floatsWithin(words, from, count, range.first(), range.last());
-            found = Kernels.listBits(leftOut == null ? within : within & ~leftOut[from / Long.SIZE], from, rows, found);
+                    ? kernels.within(words, from, count, tested.first(), tested.last())
+                    : kernels.floatsWithin(words, from, count, tested.first(), tested.last());
+            long passes = excluded == null ? within : ~within & (-1L >>> -count);
+            found = Kernels.listBits(leftOut == null ? passes : passes & ~leftOut[from / Long.SIZE], from, rows, found);
         }
         return found;
     }
@@ -129,15 +136,6 @@ final class FilterTerm {
             found += passes;
         }
         return found;
-    }
-
-    private long @Nullable [] wordsWithoutNulls(BlockRun run) {
-        long[] words = run.words(columns[0], kernels);
-        if (words != null) {
-            return words;
-        }
-        ColumnVector values = run.load(columns[0]);
-        return values.hasNulls() ? null : kernels.load(values.words(), run.rows());
     }
 
     private static int without(long @Nullable [] leftOut, int[] rows, int count) {

@@ -12,6 +12,7 @@ import dev.runfold.engine.storage.part.Part;
 import dev.runfold.engine.storage.part.RowMask;
 import dev.runfold.memory.Account;
 import dev.runfold.memory.Batch;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
@@ -49,6 +50,10 @@ public final class Scanner {
     private final BlockRun run;
     private final Overlaps overlaps;
     private final FilterTerm[] terms;
+
+    /** So many of the terms, the first ones, cannot fail. */
+    private final int safeTerms;
+
     private final List<IndexFilter> indexFilters;
     private final long[] counts = new long[COUNTERS.length];
     private int[] kept = {};
@@ -79,14 +84,11 @@ public final class Scanner {
         run = new BlockRun(plan, list, reader, account, kernels);
         overlaps = new Overlaps(plan.snapshotParts(), account, kernels);
         indexFilters = IndexFilter.of(plan.measure(), plan.safeTerms(), account, kernels);
-        int safe = plan.safeTerms().size();
-        terms = new FilterTerm[safe + plan.fallibleTerms().size()];
-        for (int term = 0; term < terms.length; term++) {
-            Expr condition = term < safe
-                    ? plan.safeTerms().get(term)
-                    : plan.fallibleTerms().get(term - safe);
-            terms[term] = new FilterTerm(condition, term < safe, run, account, kernels);
-        }
+        List<Expr> conditions = new ArrayList<>(Comparison.joinRanges(plan.safeTerms()));
+        safeTerms = conditions.size();
+        conditions.addAll(plan.fallibleTerms());
+        terms = new FilterTerm[conditions.size()];
+        Arrays.setAll(terms, term -> new FilterTerm(conditions.get(term), term < safeTerms, run, account, kernels));
     }
 
     /** Lets superseded points pass as live, for a caller that cannot tell them from the points that replaced them. */
@@ -245,7 +247,7 @@ public final class Scanner {
     private int keepLive() {
         long[] superseded = overlaps.findSuperseded(run);
         kept = account.grow(kept, run.rows() + RunRows.SLACK);
-        for (int term = 0; term < plan.safeTerms().size(); term++) {
+        for (int term = 0; term < safeTerms; term++) {
             if (terms[term].isUndecided(run)) {
                 kept = run.narrow(kept, terms[term].select(run, superseded, kept));
                 return term + 1;

@@ -2,6 +2,7 @@ package dev.runfold.engine.function.aggregate;
 
 import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.kernel.Kernels;
+import dev.runfold.engine.storage.codec.Decimals;
 import dev.runfold.memory.Account;
 import dev.runfold.memory.ByteArray;
 import dev.runfold.memory.ColumnVector;
@@ -29,6 +30,7 @@ final class NumberCounts extends ValueCounts {
     private static final int MERGE_TEST_BITS = 16;
 
     private static final int SMALL_TABLE_BITS = 13;
+    private static final int SCALE_SAMPLES = 24;
 
     private final boolean floats;
     private final Kernels kernels;
@@ -42,12 +44,15 @@ final class NumberCounts extends ValueCounts {
     /** The region has 2 to this power words, and it is negative for a table. 0 stands for no region. */
     private final GroupArray shapes;
 
-    /** A table that took another's values in the order of their slots would fill from one end, if both hashed alike. */
+    /** No data can be made to collide again and again. */
     private final long salt = ThreadLocalRandom.current().nextLong();
 
     private final RankSelector selector;
     private final LongArray scratch;
     private long[] heapScratch = {};
+
+    /** What makes most floats integers; 0 until the first table. */
+    private double scale;
 
     NumberCounts(Expr argument, Account account, Kernels kernels) {
         super(argument, account);
@@ -58,7 +63,7 @@ final class NumberCounts extends ValueCounts {
         starts = new GroupArray(account, 0);
         sizes = new GroupArray(account, 0);
         shapes = new GroupArray(account, 0);
-        selector = new RankSelector(account);
+        selector = new RankSelector(account, kernels);
         scratch = new LongArray(account);
     }
 
@@ -341,8 +346,26 @@ final class NumberCounts extends ValueCounts {
         sizes.words().set(group, 0);
     }
 
+    /**
+     * A value is first looked for at its lowest bits, or those of its decimal digits. Those of a small range then never collide, and lie
+     * together in the caches. After a collision it goes on in steps of its hash.
+     */
+    private int firstSlot(long value) {
+        return floats ? Decimals.lowDigits(Floats.fromSortable(value), scale) : (int) value;
+    }
+
+    private void chooseScale(LongArray values, int from, int to, int stride) {
+        int count = Math.min(SCALE_SAMPLES, (to - from) / stride);
+        long[] sample = new long[count];
+        Arrays.setAll(sample, nth -> Floats.fromSortable(values.get(from + nth * stride)));
+        scale = Decimals.likelyScale(sample, count);
+    }
+
     /** Counts values, or with a stride of 2 pairs of value and count, into a table. An empty slot has the count 0. */
     private void count(int group, LongArray values, int from, int to, int stride) {
+        if (floats && scale == 0 && from < to) {
+            chooseScale(values, from, to, stride);
+        }
         LongArray table = words;
         for (int at = from; at < to; ) {
             int bits = (int) -shapes.get(group);
@@ -354,9 +377,9 @@ final class NumberCounts extends ValueCounts {
             for (int most = 1 << (bits - (bits <= SMALL_TABLE_BITS ? 3 : 2)); at < to && size <= most; at += stride) {
                 long value = values.get(at);
                 long count = stride == 1 ? 1 : values.get(at + 1);
-                int slot = (int) (KeyTable.mix(value + salt) >>> -bits) & mask;
+                int slot = (firstSlot(value) << 1) & mask;
                 while (table.get(start + slot) != value && table.get(start + slot + 1) != 0) {
-                    slot = (slot + 2) & mask;
+                    slot = (slot + ((int) (KeyTable.mix(value + salt) >>> Integer.SIZE) | 2)) & mask;
                 }
                 long before = table.get(start + slot + 1);
                 table.set(start + slot, value);

@@ -1,6 +1,7 @@
 package dev.runfold.engine.function.aggregate;
 
 import com.google.common.math.LongMath;
+import dev.runfold.engine.kernel.Kernels;
 import dev.runfold.memory.Account;
 import dev.runfold.memory.LongArray;
 import java.util.Arrays;
@@ -14,17 +15,21 @@ final class RankSelector {
     private static final int MOST_BITS = 11;
 
     private static final int SAMPLES = 16;
+    private static final int WINDOW = 1024;
+    private static final int MOST_SORTED = 16;
     private static final int FEWEST_TO_SAMPLE = 256;
 
     private final Account account;
+    private final Kernels kernels;
     private long[] weights = {};
     private int[] binOfRank = {};
 
     /** Each rank among the words that are being looked at, until it becomes the word that has it. */
     private long[] found = {};
 
-    RankSelector(Account account) {
+    RankSelector(Account account, Kernels kernels) {
         this.account = account;
+        this.kernels = kernels;
     }
 
     /**
@@ -75,6 +80,15 @@ final class RankSelector {
     }
 
     private void narrow(LongArray words, int from, int to, int stride, int firstRank, int endRank) {
+        if (stride == 1 && to - from <= MOST_SORTED) {
+            long[] few = kernels.window(MOST_SORTED);
+            words.get(from, few, 0, to - from);
+            Arrays.sort(few, 0, to - from);
+            for (int rank = firstRank; rank < endRank; rank++) {
+                found[rank] = few[(int) found[rank]];
+            }
+            return;
+        }
         long least = Long.MAX_VALUE;
         long greatest = Long.MIN_VALUE;
         for (int at = from; at < to; at += stride) {
@@ -116,24 +130,46 @@ final class RankSelector {
         }
     }
 
-    private static int bin(long word, long least, long greatest, int shift) {
-        return (int) (((word < least ? least : word > greatest ? greatest : word) - least) >>> shift);
+    /** The bins of some words, in the kernels' window. */
+    private long[] binsOf(LongArray words, int from, int count, long least, long greatest, int shift) {
+        long[] bins = kernels.window(count);
+        words.get(from, bins, 0, count);
+        kernels.toBins(bins, count, least, greatest, shift);
+        return bins;
     }
 
     private void weigh(LongArray words, int from, int to, int stride, long least, long greatest, int shift) {
-        int bins = bin(greatest, least, greatest, shift) + 1;
-        weights = account.grow(weights, bins);
-        long[] own = weights;
-        Arrays.fill(own, 0, bins, 0);
-        if (stride == 1) {
-            for (int at = from; at < to; at++) {
-                own[bin(words.get(at), least, greatest, shift)]++;
-            }
-        } else {
-            for (int at = from; at < to; at += 2) {
-                own[bin(words.get(at), least, greatest, shift)] += words.get(at + 1);
+        int binCount = (int) ((greatest - least) >>> shift) + 1;
+        weights = account.grow(weights, binCount);
+        Arrays.fill(weights, 0, binCount, 0);
+        for (int start = from; start < to; start += WINDOW) {
+            int count = Math.min(WINDOW, to - start);
+            long[] bins = binsOf(words, start, count, least, greatest, shift);
+            if (stride == 1) {
+                countBins(bins, count, weights);
+            } else {
+                for (int at = 0; at < count; at += 2) {
+                    weights[(int) bins[at]] += words.get(start + at + 1);
+                }
             }
         }
+    }
+
+    private static void countBins(long[] bins, int count, long[] counts) {
+        for (int at = 0; at < count; at++) {
+            counts[(int) bins[at]]++;
+        }
+    }
+
+    /** Lists, in place of the bins, the places of those that are marked, and counts them. */
+    private static int listMarked(long[] bins, int count, int stride, long[] marks) {
+        int marked = 0;
+        for (int at = 0; at < count; at += stride) {
+            long mark = marks[(int) bins[at]];
+            bins[marked] = at;
+            marked += (int) (mark >>> 63);
+        }
+        return marked;
     }
 
     /** Moves the words in the bins of some ranks to the front, and returns their end. No count is negative, so -1 marks a bin. */
@@ -152,17 +188,14 @@ final class RankSelector {
             marks[binOfRank[rank]] = -1;
         }
         int end = from;
-        if (stride == 1) {
-            for (int at = from; at < to; at++) {
-                if (marks[bin(words.get(at), least, greatest, shift)] < 0) {
-                    swap(words, at, end++);
-                }
-            }
-        } else {
-            for (int at = from; at < to; at += 2) {
-                if (marks[bin(words.get(at), least, greatest, shift)] < 0) {
-                    swap(words, at, end++);
-                    swap(words, at + 1, end++);
+        for (int start = from; start < to; start += WINDOW) {
+            int count = Math.min(WINDOW, to - start);
+            long[] places = binsOf(words, start, count, least, greatest, shift);
+            int marked = stride == 1 ? listMarked(places, count, 1, marks) : listMarked(places, count, 2, marks);
+            for (int nth = 0; nth < marked; nth++) {
+                swap(words, start + (int) places[nth], end++);
+                if (stride == 2) {
+                    swap(words, start + (int) places[nth] + 1, end++);
                 }
             }
         }

@@ -3,8 +3,8 @@ package dev.runfold.engine.function.aggregate;
 import dev.runfold.memory.ColumnVector;
 
 /**
- * Remembers a number for each value in the dictionary of a part's text column, such as its group or whether it passes a
- * filter. A scan then copies and looks at each value once for each part, and not once for each row.
+ * Remembers a number for each value of a stored column, such as its group or whether it passes a filter. A scan then
+ * looks at each value about once, and not once for each row.
  */
 public interface ValueMemo {
     /** Gives values their numbers, which are not negative. A value may come more than once. */

@@ -12,6 +12,7 @@ import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.expr.Failures;
 import dev.runfold.engine.expr.Kernel;
 import dev.runfold.engine.expr.Node;
+import dev.runfold.engine.expr.TimeSteps;
 import dev.runfold.engine.function.Parameter;
 import dev.runfold.engine.function.Signature;
 import dev.runfold.memory.Account;
@@ -23,6 +24,7 @@ import java.util.Locale;
 import java.util.function.LongUnaryOperator;
 import java.util.function.ToIntFunction;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** DATE_PART, which EXTRACT also is, and the functions that are named after one part. */
 final class DatePart extends KernelFunction {
@@ -109,6 +111,13 @@ final class DatePart extends KernelFunction {
         LongUnaryOperator part = part(nameOf(call.args().get(0)), args[1].type());
         Node time = args[1];
         return Kernel.perRow(new Node[] {time}, (row, out) -> part.applyAsLong(time.word(row)));
+    }
+
+    @Override
+    public @Nullable TimeSteps steps(Expr.Call call, @Nullable TimeSteps ofResult) {
+        String part = TimePart.usualName(nameOf(call.args().get(0)));
+        long unit = TimePart.nanos(part);
+        return part.equals("epoch") ? null : TimeSteps.ofWidth(unit == 0 ? DAY : Math.min(unit, DAY));
     }
 
     private static String nameOf(Expr part) {

@@ -10,6 +10,7 @@ import dev.runfold.engine.expr.Failures;
 import dev.runfold.engine.expr.Kernel;
 import dev.runfold.engine.expr.Node;
 import dev.runfold.engine.expr.Op;
+import dev.runfold.engine.expr.WordKernel;
 import dev.runfold.engine.function.Parameter;
 import dev.runfold.engine.function.Signature;
 import dev.runfold.memory.Account;
@@ -24,20 +25,20 @@ final class MathFunctions {
     static final List<ScalarFunction> ALL = List.of(
             new SameType(
                     Signature.of("abs", "The absolute value.", Parameter.of("x", INT, FLOAT, DataType.INTERVAL)),
-                    x -> (row, out) -> x.word(row) < 0 ? Arithmetic.negate(x.word(row)) : x.word(row),
-                    x -> (row, out) -> bits(Math.abs(x.real(row)))),
+                    MathFunctions::absOfIntegers,
+                    MathFunctions::absOfFloats),
             new SameType(
                     Signature.of("floor", "The nearest whole number that is not greater.", Parameter.number("x")),
-                    x -> (row, out) -> x.word(row),
-                    x -> (row, out) -> bits(Math.floor(x.real(row)))),
+                    MathFunctions::copy,
+                    MathFunctions::floor),
             new SameType(
                     Signature.of("ceil ceiling", "The nearest whole number that is not less.", Parameter.number("x")),
-                    x -> (row, out) -> x.word(row),
-                    x -> (row, out) -> bits(Math.ceil(x.real(row)))),
+                    MathFunctions::copy,
+                    MathFunctions::ceil),
             new SameType(
                     Signature.of("sign", "-1, 0 or 1.", Parameter.number("x")),
-                    x -> (row, out) -> Long.signum(x.word(row)),
-                    x -> (row, out) -> bits((int) Math.signum(x.real(row)))),
+                    MathFunctions::signOfIntegers,
+                    MathFunctions::signOfFloats),
             ofFloat("sqrt", "The square root.", x -> (row, out) -> bits(Math.sqrt(x.real(row)))),
             ofFloat("exp", "e to the power of `x`.", x -> (row, out) -> bits(StrictMath.exp(x.real(row)))),
             ofFloat("ln", "The natural logarithm.", x -> (row, out) -> bits(StrictMath.log(x.real(row)))),
@@ -112,6 +113,46 @@ final class MathFunctions {
         return new SimpleFunction(Signature.of(names, description, X), FLOAT, args -> body.apply(args[0]));
     }
 
+    private static void copy(long[] x, long[] unused, long[] out, int count) {
+        System.arraycopy(x, 0, out, 0, count);
+    }
+
+    private static void absOfIntegers(long[] x, long[] unused, long[] out, int count) {
+        for (int i = 0; i < count; i++) {
+            out[i] = x[i] == Long.MIN_VALUE ? Arithmetic.negate(x[i]) : Math.abs(x[i]);
+        }
+    }
+
+    private static void absOfFloats(long[] x, long[] unused, long[] out, int count) {
+        for (int i = 0; i < count; i++) {
+            out[i] = x[i] & Long.MAX_VALUE;
+        }
+    }
+
+    private static void floor(long[] x, long[] unused, long[] out, int count) {
+        for (int i = 0; i < count; i++) {
+            out[i] = bits(Math.floor(Double.longBitsToDouble(x[i])));
+        }
+    }
+
+    private static void ceil(long[] x, long[] unused, long[] out, int count) {
+        for (int i = 0; i < count; i++) {
+            out[i] = bits(Math.ceil(Double.longBitsToDouble(x[i])));
+        }
+    }
+
+    private static void signOfIntegers(long[] x, long[] unused, long[] out, int count) {
+        for (int i = 0; i < count; i++) {
+            out[i] = Long.signum(x[i]);
+        }
+    }
+
+    private static void signOfFloats(long[] x, long[] unused, long[] out, int count) {
+        for (int i = 0; i < count; i++) {
+            out[i] = bits((int) Math.signum(Double.longBitsToDouble(x[i])));
+        }
+    }
+
     private static Expr modulo(Arguments arguments) {
         List<Expr> numbers = arguments.numbers();
         return new Expr.Call(Op.MODULO, numbers, numbers.get(0).type());
@@ -151,13 +192,10 @@ final class MathFunctions {
 
     /** A function of one number that gives a number of the same type. */
     private static final class SameType extends KernelFunction {
-        private final Function<Node, Kernel.RowFunction> ofInteger;
-        private final Function<Node, Kernel.RowFunction> ofFloat;
+        private final WordKernel.Loop ofInteger;
+        private final WordKernel.Loop ofFloat;
 
-        SameType(
-                Signature signature,
-                Function<Node, Kernel.RowFunction> ofInteger,
-                Function<Node, Kernel.RowFunction> ofFloat) {
+        SameType(Signature signature, WordKernel.Loop ofInteger, WordKernel.Loop ofFloat) {
             super(signature);
             this.ofInteger = ofInteger;
             this.ofFloat = ofFloat;
@@ -170,7 +208,7 @@ final class MathFunctions {
 
         @Override
         public Kernel kernel(Expr.Call call, Node[] args, Account account) {
-            return Kernel.perRow(args, (call.type() != FLOAT ? ofInteger : ofFloat).apply(args[0]));
+            return new WordKernel(call.type() != FLOAT ? ofInteger : ofFloat, args);
         }
     }
 }

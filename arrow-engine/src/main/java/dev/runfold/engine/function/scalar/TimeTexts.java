@@ -7,6 +7,7 @@ import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.expr.Failures;
 import dev.runfold.engine.expr.Kernel;
 import dev.runfold.engine.expr.Node;
+import dev.runfold.engine.expr.TimeSteps;
 import dev.runfold.engine.expr.Times;
 import dev.runfold.engine.expr.Utf8Text;
 import dev.runfold.engine.expr.Values;
@@ -20,6 +21,7 @@ import java.time.format.DateTimeFormatter;
 import java.util.List;
 import java.util.function.Function;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** Times as text in a format, and back. */
 public final class TimeTexts {
@@ -124,6 +126,13 @@ public final class TimeTexts {
             @Override
             DataType resultType(List<Expr> arguments) {
                 return STRING;
+            }
+
+            @Override
+            public @Nullable TimeSteps steps(Expr.Call call, @Nullable TimeSteps ofResult) {
+                return call.args().get(1) instanceof Expr.Literal literal && literal.value() instanceof String format
+                        ? TimeSteps.ofWidth(compiler.apply(format).resolution())
+                        : null;
             }
 
             @Override

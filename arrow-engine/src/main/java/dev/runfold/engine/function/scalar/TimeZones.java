@@ -4,27 +4,28 @@ import static dev.runfold.memory.DataType.STRING;
 import static dev.runfold.memory.DataType.TIMESTAMP;
 
 import dev.runfold.engine.expr.Expr;
+import dev.runfold.engine.expr.Kernel;
+import dev.runfold.engine.expr.Node;
+import dev.runfold.engine.expr.TimeSteps;
 import dev.runfold.engine.expr.Times;
 import dev.runfold.engine.function.Parameter;
 import dev.runfold.engine.function.Signature;
+import dev.runfold.memory.Account;
+import dev.runfold.memory.DataType;
 import java.time.Instant;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.time.zone.ZoneOffsetTransition;
 import java.time.zone.ZoneRules;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** AT TIME ZONE. A clock's reading is held as the time at which a clock in UTC shows the same. */
 public final class TimeZones {
     private static final Parameter ZONE = Parameter.of("zone", STRING);
     private static final Parameter TIME = Parameter.of("time", TIMESTAMP);
 
-    public static final KernelFunction TO_LOCAL = SimpleFunction.failing(
-            Signature.of("to_local", "What the zone's clock shows at the time.", ZONE, TIME), TIMESTAMP, args -> {
-                Setting<Offsets> zone = new Setting<>(args[0], name -> new Offsets(Times.zone(name)));
-                return (row, out) -> zone.get(row).local(args[1].word(row));
-            });
-
+    public static final KernelFunction TO_LOCAL = new ToLocal();
     private static final KernelFunction FROM_LOCAL = SimpleFunction.failing(
             Signature.of("from_local", "When the zone's clock shows this.", ZONE, TIME), TIMESTAMP, args -> {
                 Setting<ZoneId> zone = new Setting<>(args[0], Times::zone);
@@ -58,6 +59,34 @@ public final class TimeZones {
         return utc ? time : TO_LOCAL.call(zone, time);
     }
 
+    private static final class ToLocal extends KernelFunction {
+        ToLocal() {
+            super(Signature.of("to_local", "What the zone's clock shows at the time.", ZONE, TIME));
+        }
+
+        @Override
+        DataType resultType(List<Expr> arguments) {
+            return TIMESTAMP;
+        }
+
+        @Override
+        public Kernel kernel(Expr.Call call, Node[] args, Account account) {
+            Setting<Offsets> zone = new Setting<>(args[0], name -> new Offsets(Times.zone(name)));
+            return Kernel.perRow(args, (row, out) -> zone.get(row).local(args[1].word(row)));
+        }
+
+        @Override
+        public @Nullable TimeSteps steps(Expr.Call call, @Nullable TimeSteps ofResult) {
+            if (ofResult == null
+                    || !(call.args().get(0) instanceof Expr.Literal literal
+                            && literal.value() instanceof String name)) {
+                return null;
+            }
+            Offsets zone = new Offsets(Times.zone(name));
+            return time -> Math.min(ofResult.lastOfShifted(time, zone.offsetAt(time)), zone.lastOfOffset());
+        }
+    }
+
     /** Consults the zone's rules only when a time lies past a clock change. */
     private static final class Offsets {
         private final ZoneRules rules;
@@ -73,6 +102,19 @@ public final class TimeZones {
         }
 
         long local(long time) {
+            try {
+                return Math.addExact(time, offsetAt(time));
+            } catch (ArithmeticException e) {
+                throw Times.outOfRange(Times.format(time) + " in that zone");
+            }
+        }
+
+        /** The last time with the offset that was found last. */
+        long lastOfOffset() {
+            return until > Long.MAX_VALUE / Times.SECOND ? Long.MAX_VALUE : until * Times.SECOND - 1;
+        }
+
+        long offsetAt(long time) {
             long second = Math.floorDiv(time, Times.SECOND);
             if (second < from || second >= until) {
                 Instant instant = Instant.ofEpochSecond(second, 1);
@@ -82,11 +124,7 @@ public final class TimeZones {
                 until = next == null ? Long.MAX_VALUE : next.toEpochSecond();
                 offset = rules.getOffset(instant).getTotalSeconds() * Times.SECOND;
             }
-            try {
-                return Math.addExact(time, offset);
-            } catch (ArithmeticException e) {
-                throw Times.outOfRange(Times.format(time) + " in that zone");
-            }
+            return offset;
         }
     }
 }

@@ -1,7 +1,7 @@
 package dev.runfold.engine.storage.codec;
 
 /** Finds floats that are exactly an integer divided by a power of ten, as most measured values are. */
-final class Decimals {
+public final class Decimals {
     static final int NONE = -1;
     /** What {@link #scale} gives for a float that is no such quotient. */
     static final long INEXACT = Long.MIN_VALUE;
@@ -12,6 +12,7 @@ final class Decimals {
     static final int GREATEST_EXPONENT = POWERS.length - 1;
 
     private static final int SAMPLES = 24;
+    private static final int USUAL_DIGITS = 6;
     private static final int BITS_PER_DIGIT = 4;
     private static final int BITS_PER_EXCEPTION = 80;
     /** Raw floats cost about this much more than the integer part of a decimal does. */
@@ -21,6 +22,17 @@ final class Decimals {
 
     static double power(int exponent) {
         return POWERS[exponent];
+    }
+
+    /** The power of ten that makes most of some floats, given as bits, integers; a large one if none does. */
+    public static double likelyScale(long[] bits, int count) {
+        int exponent = chooseExponent(bits, count);
+        return POWERS[exponent == NONE ? USUAL_DIGITS : exponent];
+    }
+
+    /** The lowest bits of the integer that is nearest to a float times {@code scale}; any bits if that is huge. */
+    public static int lowDigits(long bits, double scale) {
+        return (int) Double.doubleToRawLongBits(Double.longBitsToDouble(bits) * scale + 0x1.8p52);
     }
 
     /** The exponent that looks cheapest on a sample of float bits, or {@link #NONE} if raw bits do. */

@@ -1,0 +1,160 @@
+package dev.runfold.engine.exec.fold;
+
+import dev.runfold.engine.catalog.Measure;
+import dev.runfold.engine.exec.scan.BlockRun;
+import dev.runfold.engine.expr.Expr;
+import dev.runfold.engine.expr.Operand;
+import dev.runfold.engine.expr.TimeSteps;
+import dev.runfold.engine.function.aggregate.Spans;
+import dev.runfold.engine.kernel.Kernels;
+import dev.runfold.memory.Account;
+import dev.runfold.memory.Budget;
+import dev.runfold.memory.ColumnVector;
+import dev.runfold.memory.DataType;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** Assigns the rows of a run to cells where keys vary within its blocks, in spans if they can be had cheaply. */
+final class VaryingKeys implements AutoCloseable {
+    private final List<Expr> keys;
+    private final boolean[] followsTime;
+    private final @Nullable CommonKeys commonKeys;
+    private final long maxBytes;
+    private final Budget budget;
+    private final Kernels kernels;
+    private final Spans byRow;
+    private final Spans bySpan;
+    private @Nullable DenseGroups dense;
+    private boolean started;
+
+    /** Unless it {@code mayReorder} them, rows are folded in their stored order. */
+    VaryingKeys(List<Expr> keys, boolean mayReorder, long maxBytes, Budget budget, Account account, Kernels kernels) {
+        this.kernels = kernels;
+        this.keys = keys;
+        this.maxBytes = maxBytes;
+        this.budget = budget;
+        followsTime = new boolean[keys.size()];
+        for (int key = 0; key < followsTime.length; key++) {
+            followsTime[key] = keys.get(key).columns().length() == Measure.TIME + 1
+                    && TimeSteps.of(keys.subList(key, key + 1)) != null;
+        }
+        commonKeys = mayReorder ? new CommonKeys(account, kernels) : null;
+        byRow = new Spans(account);
+        bySpan = new Spans(account);
+    }
+
+    /** Whether a key reads only the time, and keeps its value over {@link TimeSteps}. */
+    boolean followsTime(int key) {
+        return followsTime[key];
+    }
+
+    /** {@code buckets} cuts the run into spans of one block and bucket. {@code inRuns} says that the keys come in long runs. */
+    Spans assign(BlockRun run, Spans buckets, boolean inRuns, Groups groups, SliceCells cells) {
+        boolean mayGather = commonKeys != null && !inRuns && !groups.skipsLookUps();
+        int lone = mayGather ? loneNumber(run, groups) : -1;
+        long[] words = lone < 0 ? null : wordsWithoutNulls(run.values(groups.operands()[lone]));
+        if (words != null && gather(words, buckets)) {
+            groups.ofSpans(run, lone, bySpan);
+            return gathered(run, cells);
+        }
+        int[] rowGroups = groupsOfRows(run, groups);
+        if (inRuns) {
+            return cutIntoRuns(rowGroups, buckets, cells);
+        } else if (mayGather
+                && words == null
+                && CommonKeys.mayFind(rowGroups, buckets)
+                && gather(widened(rowGroups, run.rows()), buckets)) {
+            for (int span = 0; span < bySpan.count; span++) {
+                bySpan.groups[span] = rowGroups[bySpan.groups[span]];
+            }
+            return gathered(run, cells);
+        }
+        for (int span = 0, from = 0; span < buckets.count; from = buckets.ends[span++]) {
+            cells.assignBucket(buckets.groups[span], rowGroups, from, buckets.ends[span]);
+        }
+        return byRow;
+    }
+
+    /** Says that the groups have other numbers from now on. */
+    void forgetGroups() {
+        if (dense != null) {
+            dense.forgetGroups();
+        }
+    }
+
+    long bytes() {
+        return dense == null ? 0 : dense.bytes();
+    }
+
+    @Override
+    public void close() {
+        if (dense != null) {
+            dense.close();
+        }
+    }
+
+    /** The one key that varies, if it is a column of integers, whose words tell its values apart with no look-up; else -1. */
+    private static int loneNumber(BlockRun run, Groups groups) {
+        int lone = -1;
+        for (int nth = 0; nth < groups.operands().length; nth++) {
+            Operand key = groups.operands()[nth];
+            if (!run.isConstant(key)) {
+                if (lone >= 0 || key.column() < 0 || key.type().isBytes() || key.type() == DataType.FLOAT) {
+                    return -1;
+                }
+                lone = nth;
+            }
+        }
+        return lone;
+    }
+
+    private long @Nullable [] wordsWithoutNulls(ColumnVector values) {
+        return values.hasNulls() ? null : kernels.load(values.words(), values.size());
+    }
+
+    private long[] widened(int[] rowGroups, int rows) {
+        long[] words = kernels.window(rows);
+        for (int row = 0; row < rows; row++) {
+            words[row] = rowGroups[row];
+        }
+        return words;
+    }
+
+    private boolean gather(long[] words, Spans buckets) {
+        return Objects.requireNonNull(commonKeys).find(words, buckets, bySpan);
+    }
+
+    private Spans gathered(BlockRun run, SliceCells cells) {
+        Objects.requireNonNull(commonKeys).finish(run, cells, bySpan);
+        return bySpan;
+    }
+
+    private int[] groupsOfRows(BlockRun run, Groups groups) {
+        if (!started) {
+            started = true;
+            dense = DenseGroups.of(keys, run, maxBytes, budget);
+        }
+        int[] rowGroups = byRow.ofRows(run.rows());
+        if (dense == null || groups.skipsLookUps() || !dense.find(run, groups, rowGroups)) {
+            groups.ofRows(run, run.rows(), rowGroups);
+        }
+        return rowGroups;
+    }
+
+    private Spans cutIntoRuns(int[] rowGroups, Spans buckets, SliceCells cells) {
+        bySpan.begin(byRow.count);
+        for (int span = 0, row = 0; span < buckets.count; span++) {
+            int first = bySpan.count;
+            for (int to = buckets.ends[span]; row < to; ) {
+                int last = Arrays.mismatch(rowGroups, row, to - 1, rowGroups, row + 1, to);
+                int end = last < 0 ? to : row + last + 1;
+                bySpan.add(rowGroups[row], end);
+                row = end;
+            }
+            cells.assignBucket(buckets.groups[span], bySpan.groups, first, bySpan.count);
+        }
+        return bySpan;
+    }
+}
