@@ -4,12 +4,13 @@ import dev.runfold.bench.workload.Analyst;
 import dev.runfold.bench.workload.ApiCalls;
 import dev.runfold.bench.workload.CpuOnly;
 import dev.runfold.bench.workload.Events;
+import dev.runfold.bench.workload.Fleet;
 import dev.runfold.bench.workload.Workload;
 import java.util.List;
 
 /** A workload by its name and size. */
 record WorkloadChoice(String name, double scale, int days) {
-    static final List<String> NAMES = List.of("apikeys", "wide", "churn", "tsbs", "analyst", "events");
+    static final List<String> NAMES = List.of("apikeys", "wide", "churn", "tsbs", "analyst", "events", "fleet");
 
     Workload workload() {
         return switch (name) {
@@ -19,6 +20,7 @@ record WorkloadChoice(String name, double scale, int days) {
             case "tsbs" -> new CpuOnly(scale);
             case "analyst" -> new Analyst(scale, days);
             case "events" -> new Events(scale, days);
+            case "fleet" -> new Fleet(scale, days);
             default -> throw new IllegalArgumentException("no workload is named " + name);
         };
     }

@@ -10,6 +10,7 @@ import dev.runfold.bench.workload.Analyst;
 import dev.runfold.bench.workload.ApiCalls;
 import dev.runfold.bench.workload.Dataset;
 import dev.runfold.bench.workload.Events;
+import dev.runfold.bench.workload.Fleet;
 import dev.runfold.bench.workload.Query;
 import dev.runfold.bench.workload.Table;
 import dev.runfold.bench.workload.Workload;
@@ -68,7 +69,15 @@ class WorkloadsTest {
 
     @Test
     void analystAgreesWithDuckDb(@TempDir Path directory) throws Exception {
-        Workload workload = new Analyst(0.003, 2);
+        assertAgrees(new Analyst(0.003, 2), directory);
+    }
+
+    @Test
+    void fleetAgreesWithDuckDb(@TempDir Path directory) throws Exception {
+        assertAgrees(new Fleet(0.005, 3), directory);
+    }
+
+    private static void assertAgrees(Workload workload, Path directory) throws Exception {
         try (BufferAllocator allocator = new RootAllocator();
                 Contender runfold = new RunfoldContender(directory.resolve("runfold"), workload, 2);
                 Contender duckDb = new DuckDbContender(directory.resolve("duckdb"), workload, 2, allocator)) {

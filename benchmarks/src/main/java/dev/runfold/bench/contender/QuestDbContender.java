@@ -209,6 +209,9 @@ public final class QuestDbContender implements Contender {
         for (int row = 0; row < batch.getRowCount(); row++) {
             TableWriter.Row out = writer.newRow(((TimeStampVector) vectors.get(0)).get(row));
             for (int column = 1; column < vectors.size(); column++) {
+                if (vectors.get(column).isNull(row)) {
+                    continue;
+                }
                 if (vectors.get(column) instanceof VarCharVector text) {
                     String value = new String(text.get(row), StandardCharsets.UTF_8);
                     if (columns.get(column - 1).values() == 0) {

@@ -138,6 +138,12 @@ public final class Dataset implements AutoCloseable {
             return this;
         }
 
+        @Override
+        public RowSink addNull() {
+            vectors.get(column++).setNull(row);
+            return this;
+        }
+
         void endBatch() {
             if (batch != null) {
                 batch.setRowCount(row + 1);

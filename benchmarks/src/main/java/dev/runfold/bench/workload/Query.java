@@ -1,5 +1,7 @@
 package dev.runfold.bench.workload;
 
+import java.time.Duration;
+import java.time.Instant;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -24,6 +26,15 @@ public record Query(
                         + (bucket.group(2).equals("m") ? " MINUTE" : " HOUR") + ", time)");
         String questDb = BUCKET.matcher(sql).replaceAll("timestamp_floor('$1$2', time)");
         return new Query(name, sql, duckDb, questDb, sql.contains("LIMIT") || sql.contains("OFFSET"));
+    }
+
+    static Query withoutQuestDb(String name, String sql) {
+        return of(name, sql).withQuestDb(null);
+    }
+
+    /** The condition that a row lies in a span of time. */
+    static String during(Instant from, Duration length) {
+        return ("time >= '" + from + "' AND time < '" + from.plus(length) + "'").replace("Z", "");
     }
 
     /** Whether the rows must come in the order of their first column, a time. */

@@ -9,4 +9,8 @@ public interface RowSink {
     RowSink add(long value);
 
     RowSink add(double value);
+
+    default RowSink addNull() {
+        throw new UnsupportedOperationException("this sink takes no nulls");
+    }
 }
