@@ -27,6 +27,9 @@ public final class LogReader {
 
     public interface Replay {
         void entry(long index, ByteBuffer bytes);
+
+        /** Shows an entry that is not to be applied again. Later entries of its file may refer to it. */
+        default void flushedEntry(ByteBuffer bytes) {}
     }
 
     /**
@@ -98,9 +101,12 @@ public final class LogReader {
             lastFrame = at;
             int end = at + LogFrames.HEADER_BYTES + LogFrames.payloadBytes(log, at);
             for (at += LogFrames.HEADER_BYTES; at < end; at += Integer.BYTES + log.getInt(at), index++) {
+                ByteBuffer entry = log.slice(at + Integer.BYTES, log.getInt(at));
                 if (index > lastIndex) {
-                    replay.entry(index, log.slice(at + Integer.BYTES, log.getInt(at)));
+                    replay.entry(index, entry);
                     lastIndex = index;
+                } else {
+                    replay.flushedEntry(entry);
                 }
             }
         }

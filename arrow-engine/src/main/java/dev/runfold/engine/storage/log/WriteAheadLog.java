@@ -56,6 +56,11 @@ public final class WriteAheadLog implements AutoCloseable {
         }
     }
 
+    /** The first entry of the file that the next append goes to. */
+    public long nextFile() {
+        return dirty || channel == null || soundBytes >= FILE_BYTES ? lastIndex + 1 : files.lastKey();
+    }
+
     /** Makes the entries durable, all or none, and returns the first one's number. */
     public long append(List<ByteString> entries) throws IOException {
         rollBack();

@@ -1,5 +1,6 @@
 package dev.runfold.engine.storage.shard;
 
+import dev.runfold.engine.storage.write.KeyNumbers;
 import com.google.protobuf.ByteString;
 import dev.runfold.engine.catalog.Catalog;
 import dev.runfold.engine.catalog.Measure;
@@ -41,6 +42,7 @@ public final class LoggedShard implements AutoCloseable {
     private final Shard shard;
     private final ShardApplier applier;
     private final WriteAheadLog log;
+    private final KeyNumbers keyNumbers = new KeyNumbers();
     private final Queue<Pending> waiting = new ConcurrentLinkedQueue<>();
 
     /** Whether a restart may find a delete that failed, which nothing may then follow. */
@@ -61,7 +63,7 @@ public final class LoggedShard implements AutoCloseable {
         applier = new ShardApplier(shard, catalog);
         try {
             Set<Long> damaged = new HashSet<>();
-            log = new WriteAheadLog(directory, shard.flushedIndex(), (index, bytes) -> replay(index, bytes, damaged));
+            log = new WriteAheadLog(directory, shard.flushedIndex(), new LoggedBatches((index, batch) -> replay(index, batch, damaged)));
             if (!damaged.isEmpty()) {
                 hold(damaged);
             }
@@ -199,9 +201,8 @@ public final class LoggedShard implements AutoCloseable {
         }
     }
 
-    private void replay(long index, ByteBuffer bytes, Set<Long> damaged) {
-        if (bytes.hasRemaining()) {
-            WriteBatch batch = WriteBatch.decode(bytes);
+    private void replay(long index, @Nullable WriteBatch batch, Set<Long> damaged) {
+        if (batch != null) {
             Measure measure = catalog.get().measuresById().get(batch.measureId());
             if (measure != null
                     && !shard.heldWrites().holds(measure.id())
@@ -215,13 +216,11 @@ public final class LoggedShard implements AutoCloseable {
     /** Reads the log again, since a measure's damage may have shown only after some of its entries. */
     private void hold(Set<Long> measureIds) throws IOException {
         Map<Long, List<ByteString>> held = new HashMap<>();
-        new LogReader(directory, shard.flushedIndex(), (index, bytes) -> {
-            ByteString entry = ByteString.copyFrom(bytes);
-            if (!entry.isEmpty() && measureIds.contains(WriteBatch.measureId(entry))) {
-                held.computeIfAbsent(WriteBatch.measureId(entry), id -> new ArrayList<>())
-                        .add(entry);
+        new LogReader(directory, shard.flushedIndex(), new LoggedBatches((index, batch) -> {
+            if (batch != null && measureIds.contains(batch.measureId())) {
+                held.computeIfAbsent(batch.measureId(), id -> new ArrayList<>()).add(batch.encode());
             }
-        });
+        }));
         for (Map.Entry<Long, List<ByteString>> entries : held.entrySet()) {
             shard.heldWrites().hold(entries.getKey(), entries.getValue());
         }
@@ -269,6 +268,7 @@ public final class LoggedShard implements AutoCloseable {
     private void commitWaiting() {
         List<Pending> group = new ArrayList<>();
         List<ByteString> entries = new ArrayList<>();
+        keyNumbers.beginFrame(log.nextFile());
         for (long bytes = 0; bytes < FRAME_BYTES && !waiting.isEmpty() && !mayRead(waiting.element(), group); ) {
             Pending write = waiting.remove();
             try {
@@ -276,12 +276,13 @@ public final class LoggedShard implements AutoCloseable {
                 for (Share share : write.shares()) {
                     ShardCommand.Write whole = applier.complete(share.measure(), share.batch());
                     write.whole().add(whole);
-                    own.add(whole.batch().encode());
+                    own.add(whole.batch().encode(keyNumbers));
                     bytes += own.get(own.size() - 1).size();
                 }
                 entries.addAll(own);
                 group.add(write);
             } catch (RuntimeException | OutOfMemoryError e) {
+                keyNumbers.startOver();
                 write.outcome()
                         .complete(
                                 e instanceof RunfoldException known
@@ -315,6 +316,7 @@ public final class LoggedShard implements AutoCloseable {
         try {
             settleDelete();
             long index = log.append(entries);
+            keyNumbers.logged();
             for (Pending write : group) {
                 for (ShardCommand.Write command : write.whole()) {
                     apply(index++, command);

@@ -33,23 +33,17 @@ public abstract sealed class BatchSeries {
     /** What the batch's header has for the number of tags. */
     abstract int tags();
 
-    abstract int encodedBytes();
+    abstract int encodedBytes(KeyNumbers numbers);
 
-    abstract void encode(ByteBuffer out);
+    abstract void encode(ByteBuffer out, KeyNumbers numbers);
 
-    static BatchSeries decode(ByteBuffer in, int tags, int count) {
+    static BatchSeries decode(ByteBuffer in, int tags, int count, KeyNumbers.Reader keys) {
         if (tags != KEYS) {
             byte[][] columns = new byte[tags][];
             Arrays.setAll(columns, tag -> VectorCodec.take(in));
             return new Columns(columns);
         }
-        SeriesKey[] keys = new SeriesKey[count];
-        for (int nth = 0; nth < count; nth++) {
-            byte[] bytes = new byte[Varints.get(in)];
-            in.get(bytes);
-            keys[nth] = new SeriesKey(bytes);
-        }
-        return new Keys(keys, true);
+        return new Keys(keys.read(in, count), true);
     }
 
     /** Each tag, as {@link VectorCodec} encodes it. */
@@ -71,7 +65,7 @@ public abstract sealed class BatchSeries {
         }
 
         @Override
-        int encodedBytes() {
+        int encodedBytes(KeyNumbers numbers) {
             int bytes = 0;
             for (byte[] column : columns) {
                 bytes = Math.addExact(bytes, column.length);
@@ -80,14 +74,14 @@ public abstract sealed class BatchSeries {
         }
 
         @Override
-        void encode(ByteBuffer out) {
+        void encode(ByteBuffer out, KeyNumbers numbers) {
             for (byte[] column : columns) {
                 out.put(column);
             }
         }
     }
 
-    /** Each {@link SeriesKey}, after its length as a varint. */
+    /** Each {@link SeriesKey}, as {@link KeyNumbers} writes them. */
     static final class Keys extends BatchSeries {
         private final SeriesKey[] keys;
         private final boolean decoded;
@@ -147,20 +141,13 @@ public abstract sealed class BatchSeries {
         }
 
         @Override
-        int encodedBytes() {
-            int bytes = 0;
-            for (SeriesKey key : keys) {
-                bytes = Math.addExact(bytes, Varints.size(key.bytes().length) + key.bytes().length);
-            }
-            return bytes;
+        int encodedBytes(KeyNumbers numbers) {
+            return numbers.size(keys);
         }
 
         @Override
-        void encode(ByteBuffer out) {
-            for (SeriesKey key : keys) {
-                Varints.put(out, key.bytes().length);
-                out.put(key.bytes());
-            }
+        void encode(ByteBuffer out, KeyNumbers numbers) {
+            numbers.write(keys, out);
         }
     }
 }

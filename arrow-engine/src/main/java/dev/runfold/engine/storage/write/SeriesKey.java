@@ -26,6 +26,12 @@ public final class SeriesKey {
 
     int id;
 
+    /** With the number, this belongs to the {@link KeyNumbers} of the shard's log. */
+    @Nullable
+    Object numberLease;
+
+    int number;
+
     SeriesKey(byte[] bytes) {
         this.bytes = bytes;
         hash = Hashing.murmur3_32_fixed().hashBytes(bytes).asInt();

@@ -227,7 +227,12 @@ public final class WriteBatch {
 
     /** Shares the batch's large arrays. */
     public ByteString encode() {
-        int size = HEADER_BYTES + series.encodedBytes() + ends.length * Integer.BYTES;
+        return encode(KeyNumbers.NONE);
+    }
+
+    /** The same as an entry of a log, which need not spell out the series keys that earlier entries have. */
+    public ByteString encode(KeyNumbers numbers) {
+        int size = HEADER_BYTES + series.encodedBytes(numbers) + ends.length * Integer.BYTES;
         for (byte[] dictionary : dictionaries) {
             size += Pieces.copiedBytes(dictionary.length);
         }
@@ -242,13 +247,12 @@ public final class WriteBatch {
                 .putInt(series.tags())
                 .putInt(dictionaries.length)
                 .putInt(columns.length);
-        series.encode(out);
+        series.encode(out, numbers);
         for (byte[] dictionary : dictionaries) {
             pieces.add(dictionary);
         }
-        for (int end : ends) {
-            out.putInt(end);
-        }
+        out.asIntBuffer().put(ends);
+        out.position(out.position() + ends.length * Integer.BYTES);
         for (PointColumn column : columns) {
             pieces.add(column.words());
             putBitmap(column.nulls(), out);
@@ -259,8 +263,13 @@ public final class WriteBatch {
         return pieces.join();
     }
 
-    /** Reads what {@link #encode} wrote, from bytes whose checksum has been checked. */
+    /** Reads what {@link #encode()} wrote, from bytes whose checksum has been checked. */
     public static WriteBatch decode(ByteBuffer bytes) {
+        return decode(bytes, new KeyNumbers.Reader());
+    }
+
+    /** The same for the next entry of a log. */
+    public static WriteBatch decode(ByteBuffer bytes, KeyNumbers.Reader keys) {
         ByteBuffer in = bytes.slice().order(ByteOrder.LITTLE_ENDIAN);
 
         long measureId = in.getLong();
@@ -268,7 +277,7 @@ public final class WriteBatch {
         int tags = in.getInt();
         byte[][] dictionaries = new byte[in.getInt()][];
         PointColumn[] columns = new PointColumn[in.getInt()];
-        BatchSeries series = BatchSeries.decode(in, tags, ends.length);
+        BatchSeries series = BatchSeries.decode(in, tags, ends.length, keys);
         Arrays.setAll(dictionaries, dictionary -> VectorCodec.take(in));
         Arrays.setAll(ends, nth -> in.getInt());
         for (int column = 0; column < columns.length; column++) {
