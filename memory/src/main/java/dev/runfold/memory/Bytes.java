@@ -1,5 +1,7 @@
 package dev.runfold.memory;
 
+import org.apache.arrow.memory.util.MemoryUtil;
+import java.util.Objects;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
@@ -20,8 +22,9 @@ public final class Bytes {
         return (long) BUFFER_LONGS.get(bytes, at);
     }
 
+    /** Until it is fully compiled, code is several times as fast with this as with a {@code VarHandle}. */
     public static long getLong(byte[] bytes, int at) {
-        return (long) LONGS.get(bytes, at);
+        return MemoryUtil.getLong(bytes, Objects.checkIndex(at, bytes.length - (Long.BYTES - 1)));
     }
 
     public static void putLong(byte[] bytes, int at, long value) {

@@ -102,6 +102,14 @@ public final class HeapWords {
         }
     }
 
+    /** Fills the array with the values at some indexes. */
+    public void gather(long[] values, int[] indexes) {
+        byte[] out = bytes;
+        for (int i = 0, written = position(0); i < indexes.length; i++, written += width) {
+            Bytes.putLong(out, written, values[indexes[i]] - base);
+        }
+    }
+
     /** Puts a range into {@code out}, from {@code at} on. */
     public void decode(int from, int to, LongArray out, int at) {
         FixedWidthArray.decode(bytes, from, to, out, at);

@@ -1,5 +1,6 @@
 package dev.runfold.engine.storage.memtable;
 
+import java.util.Arrays;
 import com.google.common.collect.Lists;
 import dev.runfold.engine.catalog.Measure;
 import dev.runfold.engine.storage.codec.HeapDictionary;
@@ -16,17 +17,30 @@ import org.jspecify.annotations.Nullable;
 
 /** Copies runs of some parts in memory into one new part, end to end. Nothing is encoded: words are only packed anew. */
 final class RunCopier {
+    /** Where runs are shorter than this on average, unpacking all rows and picking from them is faster. */
+    private static final int SHORT_RUN_ROWS = 8;
+
     private final MemoryBlocks[] parts;
     private final Runs runs;
     private final BlockBounds bounds;
     private final int rows;
 
+    /** Where each part's rows start if all parts lie end to end, and then where they end. */
+    private final int[] firstRows;
+
+    /** For short runs, the place there of each row that is copied, and room for a column of all parts. Else empty. */
+    private final int[] picked;
+
+    private final long[] unpacked;
+
     private RunCopier(MemoryBlocks[] parts, Runs runs) {
         this.parts = parts;
         this.runs = runs;
+        firstRows = new int[parts.length + 1];
         int most = 0;
-        for (MemoryBlocks part : parts) {
-            most = Math.max(most, part.count());
+        for (int nth = 0; nth < parts.length; nth++) {
+            most = Math.max(most, parts[nth].count());
+            firstRows[nth + 1] = firstRows[nth] + parts[nth].times().size();
         }
         BlockBounds.Builder blocks = new BlockBounds.Builder(most);
         int end = 0;
@@ -40,6 +54,9 @@ final class RunCopier {
         }
         bounds = blocks.build();
         rows = end;
+        boolean picks = firstRows[parts.length] / SHORT_RUN_ROWS < runs.size();
+        picked = picks ? listRows() : new int[0];
+        unpacked = new long[picks ? firstRows[parts.length] : 0];
     }
 
     /** The runs are in order of series and time. Dropped columns are left out. */
@@ -138,13 +155,44 @@ final class RunCopier {
         long least = least(present);
         long greatest = greatest(present);
         HeapWords words = HeapWords.allocate(least, greatest, rows);
-        for (int run = 0, at = 0; run < runs.size() && least < greatest; at += runs.rows(run++)) {
+        if (least < greatest && picked.length > 0) {
+            pickRows(sources, least, words);
+        } else if (least < greatest) {
+            copyRuns(sources, words);
+        }
+        return words;
+    }
+
+    private int[] listRows() {
+        int[] listed = new int[rows];
+        for (int run = 0, at = 0; run < runs.size(); run++) {
+            int row = firstRows[runs.part(run)] + runs.from(run);
+            for (int end = at + runs.rows(run); at < end; ) {
+                listed[at++] = row++;
+            }
+        }
+        return listed;
+    }
+
+    private void pickRows(@Nullable PackedColumn[] sources, long least, HeapWords words) {
+        for (int part = 0; part < sources.length; part++) {
+            PackedColumn source = sources[part];
+            if (source == null) {
+                Arrays.fill(unpacked, firstRows[part], firstRows[part + 1], least);
+            } else {
+                source.words().decode(0, firstRows[part + 1] - firstRows[part], unpacked, firstRows[part]);
+            }
+        }
+        words.gather(unpacked, picked);
+    }
+
+    private void copyRuns(@Nullable PackedColumn[] sources, HeapWords words) {
+        for (int run = 0, at = 0; run < runs.size(); at += runs.rows(run++)) {
             PackedColumn source = sources[runs.part(run)];
             if (source != null) {
                 words.set(at, source.words(), runs.from(run), runs.to(run));
             }
         }
-        return words;
     }
 
     /** Equal values of different parts mostly get one code, so that a tag that stays the same is seen to be constant. */

@@ -1,5 +1,6 @@
 package dev.runfold.engine.storage.memtable;
 
+import dev.runfold.memory.SlowPath;
 import dev.runfold.engine.catalog.Measure;
 import dev.runfold.engine.catalog.MeasureKind;
 import dev.runfold.engine.storage.codec.HeapWords;
@@ -13,14 +14,22 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Finds the rows of some parts in memory that their kind keeps, in order of series and time. It is runs that are put in
- * order; only a series whose runs do not follow each other has its rows sorted.
+ * order; only a series whose runs share a time, or are very many, has its rows sorted.
  */
 final class RunSorter {
+    /** A merge looks at every run for each piece that it takes. */
+    private static final int MOST_MERGED_RUNS = 32;
+
     private final MemoryBlocks[] parts;
     private final MeasureKind kind;
     private final boolean blocksAscend;
     private final Account account;
     private final Runs runs;
+
+    /** For each run of a merge, its next row and that row's time. */
+    private final int[] nextRows = new int[MOST_MERGED_RUNS];
+
+    private final long[] nextTimes = new long[MOST_MERGED_RUNS];
 
     /** Made for the first series that has to be sorted. */
     private @Nullable RowResolver resolver;
@@ -63,7 +72,7 @@ final class RunSorter {
             if (continues || write.rows(block) > 1) {
                 if (kind.keepsOnlyLatest()
                         || (continues && !follows(write.lastTime(block - 1), write.firstTime(block), keepsTies))
-                        || !ascends(write, block, keepsTies)) {
+                        || !ascends(write.times(), write.firstRow(block), write.firstRow(block) + write.rows(block), keepsTies)) {
                     return false;
                 }
             }
@@ -98,10 +107,9 @@ final class RunSorter {
         return Objects.requireNonNull(part.packed(Measure.VERSION)).words();
     }
 
-    private static boolean ascends(MemoryBlocks part, int block, boolean keepsTies) {
-        HeapWords times = part.times();
-        long before = part.firstTime(block);
-        for (int row = part.firstRow(block) + 1, end = part.firstRow(block) + part.rows(block); row < end; row++) {
+    private static boolean ascends(HeapWords times, int from, int to, boolean keepsTies) {
+        long before = times.get(from);
+        for (int row = from + 1; row < to; row++) {
             long time = times.get(row);
             if (!follows(before, time, keepsTies)) {
                 return false;
@@ -120,36 +128,91 @@ final class RunSorter {
         boolean keepsTies = keepsTies(parts, kind);
         boolean checksTimes = !blocksAscend || !followEachOther(parts);
         int[] next = new int[parts.length];
-        for (long series = -1, following; series != Long.MAX_VALUE; series = following) {
-            following = Long.MAX_VALUE;
+        for (long series = addRuns(-1, next); series != Long.MAX_VALUE; ) {
             int firstRun = runs.size();
-            boolean inOrder = true;
-            long lastTime = 0;
-            for (int nth = 0; nth < parts.length; nth++) {
-                MemoryBlocks part = parts[nth];
-                int block = next[nth];
-                while (block < part.count() && part.series(block) == series) {
-                    int from = part.firstRow(block);
-                    int to = from + part.rows(block);
-                    if (checksTimes) {
-                        inOrder &= (runs.size() == firstRun || follows(lastTime, part.firstTime(block), keepsTies))
-                                && (blocksAscend || ascends(part, block, keepsTies));
-                        lastTime = part.lastTime(block);
-                    }
-                    runs.add((int) series, nth, from, to);
-                    block++;
-                }
-                next[nth] = block;
-                following = block < part.count() ? Math.min(following, part.series(block)) : following;
+            series = addRuns((int) series, next);
+            if (checksTimes && !areInOrder(firstRun, keepsTies) && !(blocksAscend && merge(firstRun))) {
+                SlowPath.run(() -> sortRows(firstRun));
             }
-            if (!inOrder) {
-                sortRows(firstRun);
-            }
-            if (kind.keepsOnlyLatest() && runs.size() > firstRun) {
+            if (kind.keepsOnlyLatest()) {
                 keepLastRow(firstRun);
             }
         }
         return runs;
+    }
+
+    /** Adds a series' blocks, and moves each part's {@code next} block past them. Returns the series that follows. */
+    private long addRuns(int series, int[] next) {
+        long following = Long.MAX_VALUE;
+        for (int nth = 0; nth < parts.length; nth++) {
+            MemoryBlocks part = parts[nth];
+            int block = next[nth];
+            for (; block < part.count() && part.series(block) == series; block++) {
+                runs.add(series, nth, part.firstRow(block), part.firstRow(block) + part.rows(block));
+            }
+            next[nth] = block;
+            following = block < part.count() ? Math.min(following, part.series(block)) : following;
+        }
+        return following;
+    }
+
+    private boolean areInOrder(int firstRun, boolean keepsTies) {
+        long before = 0;
+        for (int run = firstRun; run < runs.size(); run++) {
+            HeapWords times = parts[runs.part(run)].times();
+            if ((run > firstRun && !follows(before, times.get(runs.from(run)), keepsTies))
+                    || (!blocksAscend && !ascends(times, runs.from(run), runs.to(run), keepsTies))) {
+                return false;
+            }
+            before = times.get(runs.to(run) - 1);
+        }
+        return true;
+    }
+
+    /**
+     * Cuts the runs from {@code firstRun} on, which each ascend, into pieces that follow each other. That is all that writes
+     * need which have overtaken each other. False, with nothing changed, if they are too many or two share a time.
+     */
+    private boolean merge(int firstRun) {
+        int count = runs.size() - firstRun;
+        if (count > MOST_MERGED_RUNS) {
+            return false;
+        }
+        for (int nth = 0; nth < count; nth++) {
+            nextRows[nth] = runs.from(firstRun + nth);
+            nextTimes[nth] = parts[runs.part(firstRun + nth)].times().get(nextRows[nth]);
+        }
+        for (int left = count; left > 0; ) {
+            int nth = addEarliestPiece(firstRun, count);
+            if (nth < 0) {
+                runs.truncate(firstRun + count);
+                return false;
+            }
+            left -= nextRows[nth] == runs.to(firstRun + nth) ? 1 : 0;
+        }
+        runs.remove(firstRun, firstRun + count);
+        return true;
+    }
+
+    /** Adds the rows of one run that lie before all that the others have left, and returns which; -1 if there are none. */
+    private int addEarliestPiece(int firstRun, int count) {
+        int earliest = 0;
+        long limit = Long.MAX_VALUE;
+        for (int nth = 1; nth < count; nth++) {
+            limit = Math.min(limit, Math.max(nextTimes[nth], nextTimes[earliest]));
+            earliest = nextTimes[nth] < nextTimes[earliest] ? nth : earliest;
+        }
+        if (nextTimes[earliest] == limit) {
+            return -1;
+        }
+        int run = firstRun + earliest;
+        HeapWords times = parts[runs.part(run)].times();
+        int end = times.firstOver(limit - 1, nextRows[earliest], runs.to(run));
+        runs.add(runs.series(run), runs.part(run), nextRows[earliest], end);
+        nextRows[earliest] = end;
+        // A run that has ended looks like one at the last time there is, which is then left to the sort.
+        nextTimes[earliest] = end < runs.to(run) ? times.get(end) : Long.MAX_VALUE;
+        return earliest;
     }
 
     private void keepLastRow(int firstRun) {

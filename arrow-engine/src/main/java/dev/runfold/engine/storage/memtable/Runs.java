@@ -64,6 +64,12 @@ final class Runs {
         }
     }
 
+    /** Drops runs [from, to). */
+    void remove(int from, int to) {
+        System.arraycopy(fields, FIELDS * to, fields, FIELDS * from, FIELDS * (size - to));
+        size -= to - from;
+    }
+
     /** Drops the runs from {@code end} on. */
     void truncate(int end) {
         size = end;

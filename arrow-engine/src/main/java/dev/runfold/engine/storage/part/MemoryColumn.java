@@ -165,6 +165,10 @@ public final class MemoryColumn extends PartColumn {
             keep(Statistic.MAX, values);
             return;
         }
+        if (rows.type() == DataType.INT && hasNoNulls() && !words.isConstant() && isWithin(Long.MAX_VALUE / Batch.MAX_ROWS)) {
+            keepInOnePass();
+            return;
+        }
         if (!hasNoNulls()) {
             keep(Statistic.NULLS, values);
         }
@@ -187,6 +191,40 @@ public final class MemoryColumn extends PartColumn {
                 keep(Statistic.SUM_HIGH, values);
             }
         }
+    }
+
+    /** For integers that have no null, and whose sums fit a word. */
+    private void keepInOnePass() {
+        long[] mins = new long[bounds.count()];
+        long[] maxes = new long[mins.length];
+        long[] sums = new long[mins.length];
+        long[] varies = new long[mins.length];
+        long[] signs = new long[mins.length];
+        for (int block = 0; block < mins.length; block++) {
+            summarize(block, mins, maxes, sums);
+            varies[block] = mins[block] < maxes[block] ? 1 : 0;
+            signs[block] = sums[block] >> (Long.SIZE - 1);
+        }
+        kept[Statistic.MIN.ordinal()] = pack(mins);
+        kept[Statistic.MAX.ordinal()] = pack(maxes);
+        kept[Statistic.SUM.ordinal()] = pack(sums);
+        kept[Statistic.CHUNK.ordinal()] = pack(varies);
+        kept[Statistic.SUM_HIGH.ordinal()] = pack(signs);
+    }
+
+    private void summarize(int block, long[] mins, long[] maxes, long[] sums) {
+        long min = Long.MAX_VALUE;
+        long max = Long.MIN_VALUE;
+        long sum = 0;
+        for (int row = bounds.starts()[block], end = bounds.ends()[block]; row < end; row++) {
+            long word = words.get(row);
+            min = Math.min(min, word);
+            max = Math.max(max, word);
+            sum += word;
+        }
+        mins[block] = min;
+        maxes[block] = max;
+        sums[block] = sum;
     }
 
     private void keep(Statistic statistic, long[] values) {

@@ -2,6 +2,7 @@ package dev.runfold.engine.storage.shard;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.common.collect.Lists;
 import dev.runfold.engine.Engine;
 import dev.runfold.engine.NoLeaks;
 import dev.runfold.engine.ResultReader;
@@ -85,6 +86,31 @@ class MemtableTest {
                     db.rows("FLUSH");
                 }
             }
+            db.rows("FLUSH");
+            check(db, live(written, kind), random);
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource(Kind.class)
+    void writesThatOvertakeEachOtherAreReadInOrder(Kind kind) {
+        Random random = new Random(kind.ordinal());
+        List<Long> times = new ArrayList<>(LongStream.range(0, 200).boxed().toList());
+        Collections.shuffle(times, random);
+        List<Point> written = new ArrayList<>();
+        try (TestDatabase db = open("db", kind)) {
+            for (List<Long> some : Lists.partition(times, 10)) {
+                List<Point> batch = new ArrayList<>();
+                for (long k = 0; k < 5; k++) {
+                    for (long time : some) {
+                        // Only the last series meets a time twice.
+                        batch.add(new Point(k < 4 ? time : time / 2, k, "x", random.nextLong(9), null, 0));
+                    }
+                }
+                write(db, batch, kind);
+                written.addAll(batch);
+            }
+            check(db, live(written, kind), random);
             db.rows("FLUSH");
             check(db, live(written, kind), random);
         }
