@@ -76,6 +76,19 @@ final class InputColumn {
                 : ((BaseIntVector) vector).getValueAsLong(row);
     }
 
+    /** Whether it holds words, and has one for every row. */
+    boolean isDense() {
+        return words != null && validity == null;
+    }
+
+    /** Puts the words of the first {@code count} of some rows into {@code out}, if it is dense. */
+    void gather(int[] rows, int count, long[] out) {
+        LongBuffer in = Objects.requireNonNull(words);
+        for (int nth = 0; nth < count; nth++) {
+            out[nth] = in.get(rows[nth]);
+        }
+    }
+
     /** The value of a byte type. */
     byte[] bytes(int row) {
         return ((VariableWidthFieldVector) vector).get(row);

@@ -1,5 +1,8 @@
 package dev.runfold.engine.collect;
 
+import dev.runfold.memory.SlowPath;
+import java.util.Objects;
+import java.util.Arrays;
 import com.google.protobuf.ByteString;
 import dev.runfold.engine.catalog.Column;
 import dev.runfold.engine.catalog.Growth;
@@ -18,7 +21,7 @@ final class MeasureRows {
 
     final Target target;
 
-    private final @Nullable BatchBuilder[] byShard;
+    private final @Nullable ShardRows[] byShard;
 
     /** By field of the batch that was last bound: its place among the point columns, and the type there. */
     private int[] places = {};
@@ -29,9 +32,31 @@ final class MeasureRows {
     /** Whether every field of that batch has a column that takes all its values as the words that they are. */
     private boolean plain;
 
+    /** Whether it is plain and has no null, so that its fields can be copied a column at a time. */
+    private boolean dense;
+
+    private static final class ShardRows {
+        final BatchBuilder builder;
+
+        /** The builder's last rows, which still lack their fields, as rows of the batch that is bound. */
+        int[] waiting = {};
+
+        int count;
+
+        ShardRows(BatchBuilder builder) {
+            this.builder = builder;
+        }
+    }
+
     MeasureRows(Target target, int shards) {
         this.target = target;
-        byShard = new BatchBuilder[shards];
+        byShard = new ShardRows[shards];
+    }
+
+    /** Whether {@link #check} would pass every row of a batch as it is. */
+    boolean takesAll(InputBatch batch) {
+        bind(batch);
+        return plain;
     }
 
     /** Raises why a row's fields cannot be stored, and adds those that the measure lacks to {@code missing}. */
@@ -63,13 +88,38 @@ final class MeasureRows {
     /** Adds a row that was checked, and returns about how many bytes that takes. */
     long add(InputBatch batch, int row, KnownSeries series) {
         bind(batch);
-        BatchBuilder builder = byShard[series.shard()];
-        if (builder == null) {
-            builder = new BatchBuilder(target.layout);
-            byShard[series.shard()] = builder;
+        ShardRows share = byShard[series.shard()];
+        if (share == null) {
+            share = new ShardRows(new BatchBuilder(target.layout));
+            byShard[series.shard()] = share;
         }
+        BatchBuilder builder = share.builder;
         long before = builder.bytes();
         builder.addRow(series.key(), batch.time(row));
+        if (!series.pointTags().isEmpty()) {
+            setTags(series, builder);
+        }
+        if (dense) {
+            addWaiting(share, row);
+        } else {
+            setFields(batch, row, builder);
+        }
+        return builder.bytes() - before;
+    }
+
+    /** Hands over the rows so far. */
+    void drainTo(List<Share> shares) {
+        copyWaiting();
+        for (int shard = 0; shard < byShard.length; shard++) {
+            ShardRows share = byShard[shard];
+            if (share != null) {
+                shares.add(new Share(target.measure, shard, share.builder.build()));
+                byShard[shard] = null;
+            }
+        }
+    }
+
+    private static void setTags(KnownSeries series, BatchBuilder builder) {
         for (int nth = 0; nth < series.pointTags().size(); nth++) {
             KnownSeries.PointTag tag = series.pointTags().get(nth);
             ByteString text = tag.text();
@@ -79,6 +129,9 @@ final class MeasureRows {
                 builder.set(tag.place(), text.toByteArray());
             }
         }
+    }
+
+    private void setFields(InputBatch batch, int row, BatchBuilder builder) {
         for (int nth = 0; nth < places.length; nth++) {
             InputColumn field = batch.fields[nth];
             if (!field.has(row)) {
@@ -92,28 +145,46 @@ final class MeasureRows {
                         plain || types[nth] == field.type() ? field.word(row) : convert(field, row, types[nth]));
             }
         }
-        return builder.bytes() - before;
     }
 
-    /** Hands over the rows so far. */
-    void drainTo(List<Share> shares) {
-        for (int shard = 0; shard < byShard.length; shard++) {
-            BatchBuilder builder = byShard[shard];
-            if (builder != null) {
-                shares.add(new Share(target.measure, shard, builder.build()));
-                byShard[shard] = null;
+    private void addWaiting(ShardRows share, int row) {
+        if (share.count == 0) {
+            for (int place : places) {
+                share.builder.expect(place);
+            }
+        }
+        if (share.count == share.waiting.length) {
+            share.waiting = Arrays.copyOf(share.waiting, Math.max(4, 4 * share.count));
+        }
+        share.waiting[share.count++] = row;
+    }
+
+    private void copyWaiting() {
+        for (ShardRows share : byShard) {
+            if (share != null && share.count > 0) {
+                long[] words = new long[share.count];
+                for (int nth = 0; nth < places.length; nth++) {
+                    Objects.requireNonNull(bound).fields[nth].gather(share.waiting, share.count, words);
+                    share.builder.setLast(places[nth], words, share.count);
+                }
+                share.count = 0;
             }
         }
     }
 
     private void bind(InputBatch batch) {
-        if (batch.equals(bound)) {
-            return;
+        if (!batch.equals(bound)) {
+            SlowPath.run(() -> bindNew(batch));
         }
+    }
+
+    private void bindNew(InputBatch batch) {
+        copyWaiting();
         bound = batch;
         places = new int[batch.fields.length];
         types = new DataType[places.length];
         plain = true;
+        dense = true;
         for (int nth = 0; nth < places.length; nth++) {
             Column sent = batch.fields[nth].column();
             int position = target.positionOf(sent);
@@ -124,6 +195,7 @@ final class MeasureRows {
                     && column.kind() == sent.kind()
                     && column.type() == sent.type()
                     && !sent.type().isBytes();
+            dense &= plain && batch.fields[nth].isDense();
         }
     }
 

@@ -1,5 +1,6 @@
 package dev.runfold.engine.collect;
 
+import dev.runfold.memory.SlowPath;
 import dev.runfold.collect.Series;
 import dev.runfold.collect.WriteResult;
 import dev.runfold.engine.catalog.Catalog;
@@ -27,6 +28,8 @@ final class Request {
     /** The rows go to the store in rounds of about this size. */
     private static final long ROUND_BYTES = 32L << 20;
 
+    private static final int RECENT_MEASURES = 64;
+
     private final Collector collector;
     private final Catalog catalog;
     private final Group group;
@@ -44,7 +47,13 @@ final class Request {
     /** What the row in hand needs created. */
     private final List<Column> missing = new ArrayList<>();
 
-    private @Nullable MeasureRows lastUsed;
+    /** What the key of the row in hand stands for; the second only if the first is null. */
+    private @Nullable KnownSeries lastKnown;
+
+    private Parsed lastParsed = Parsed.NO_KEY;
+
+    /** Some of {@link #byMeasure}, by the low bits of the measure's id. */
+    private final @Nullable MeasureRows[] recent = new MeasureRows[RECENT_MEASURES];
 
     /** What a key stands for: a known series, an error, or else a measure and tags of which some are missing. */
     private record Parsed(
@@ -104,23 +113,11 @@ final class Request {
     private @Nullable KnownSeries[] check(InputBatch batch) {
         @Nullable KnownSeries[] ofRow = new KnownSeries[batch.rows];
         SeriesCache.Cursor cache = collector.cache.cursor(group.name(), batch.keys.format());
-        KnownSeries known = null;
-        Parsed parsed = Parsed.NO_KEY;
+        lastKnown = null;
+        lastParsed = Parsed.NO_KEY;
         for (int row = 0; row < batch.rows; row++) {
             try {
-                int length = batch.keys.read(row);
-                if (length != KeySource.REPEATED) {
-                    known = cache.get(batch.keys.bytes(), length);
-                    if (known == null || !known.target().isIn(catalog)) {
-                        parsed = parse(batch.keys, length, cache);
-                        known = parsed.known();
-                    }
-                }
-                RunfoldException error = known == null ? parsed.error() : null;
-                if (error != null) {
-                    throw error;
-                }
-                ofRow[row] = isReady(batch, row, known, parsed) ? known : null;
+                ofRow[row] = check(batch, row, cache);
             } catch (RunfoldException e) {
                 String cause = String.valueOf(e.getMessage());
                 refused.add(new WriteResult.Refusal(
@@ -130,8 +127,30 @@ final class Request {
         return ofRow;
     }
 
-    /** Whether the catalog has all that a row needs. If not, that is planned. Raises why the row is refused. */
-    private boolean isReady(InputBatch batch, int row, @Nullable KnownSeries known, Parsed parsed) {
+    /** A row's series, or null if the catalog has to grow first. Raises why the row is refused. */
+    private @Nullable KnownSeries check(InputBatch batch, int row, SeriesCache.Cursor cache) {
+        int length = batch.keys.read(row);
+        if (length != KeySource.REPEATED) {
+            lastKnown = cache.get(batch.keys.bytes(), length);
+            if (lastKnown == null || !lastKnown.target().isIn(catalog)) {
+                SlowPath.run(() -> lastParsed = parse(batch.keys, length, cache));
+                lastKnown = lastParsed.known();
+            }
+        }
+        KnownSeries known = lastKnown;
+        if (known != null && batch.time(row) >= oldest && rowsOf(known.target()).takesAll(batch)) {
+            return known;
+        }
+        SlowPath.run(() -> checkFully(batch, row, known, lastParsed));
+        return known != null && missing.isEmpty() ? known : null;
+    }
+
+    /** Plans what a row needs created, which it leaves in {@link #missing}. Raises why the row is refused. */
+    private void checkFully(InputBatch batch, int row, @Nullable KnownSeries known, Parsed parsed) {
+        RunfoldException error = known == null ? parsed.error() : null;
+        if (error != null) {
+            throw error;
+        }
         long time = batch.time(row);
         if (time < oldest) {
             throw new RunfoldException(ErrorCode.INVALID_DATA, Collector.expired(group, time, oldest));
@@ -151,17 +170,14 @@ final class Request {
                 }
             }
         }
-        if (known != null && missing.isEmpty()) {
-            return true;
+        if (known == null || !missing.isEmpty()) {
+            growth.add(target == null ? parsed.measure() : target.measure.name().name(), missing);
         }
-        growth.add(target == null ? parsed.measure() : target.measure.name().name(), missing);
-        return false;
     }
 
     private Parsed parse(KeySource keys, int length, SeriesCache.Cursor cache) {
         try {
-            byte[] key = Arrays.copyOf(keys.bytes(), length);
-            Series named = keys.format().parse(key);
+            Series named = keys.format().parse(Arrays.copyOf(keys.bytes(), length));
             Map<Column, byte[]> tags = new LinkedHashMap<>();
             named.tags().forEach((name, text) -> {
                 if (!text.isEmpty()) {
@@ -173,7 +189,7 @@ final class Request {
             Target target = collector.target(catalog, group, named.measure());
             KnownSeries known = target == null ? null : target.resolve(tags);
             if (known != null) {
-                cache.put(keys.bytes(), key, known);
+                cache.put(keys.bytes(), length, known);
             }
             return new Parsed(known, null, named.measure(), target, tags.keySet());
         } catch (RunfoldException e) {
@@ -183,14 +199,15 @@ final class Request {
 
     /** Two targets may stand for one version of a measure, whose rows still have to meet. */
     private MeasureRows rowsOf(Target target) {
-        MeasureRows rows = lastUsed;
+        int slot = (int) target.measure.id() & (RECENT_MEASURES - 1);
+        MeasureRows rows = recent[slot];
         if (rows == null || !rows.target.equals(target)) {
             rows = byMeasure.get(target.id);
             if (rows == null) {
                 rows = new MeasureRows(target, group.shards());
                 byMeasure.put(target.id, rows);
             }
-            lastUsed = rows;
+            recent[slot] = rows;
         }
         return rows;
     }

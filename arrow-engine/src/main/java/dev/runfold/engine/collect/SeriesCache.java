@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * What the series keys that collectors have sent stand for. Series come round in turn. So each entry remembers the one that
- * followed it, which is tried before any hashing; entries lie in the order that they came in, which the processor reads
+ * followed it, which is tried before any hashing; keys lie in the order that they came in, which the processor reads
  * ahead; and a full cache keeps what it has, and starts over only after many misses.
  *
  * <p>Thread-safe: a reader takes no lock, and at worst misses an entry.
@@ -18,9 +18,14 @@ final class SeriesCache {
     private static final int FIRST_ENTRIES = 1 << 9;
 
     /** The objects and slots of an entry. */
-    private static final int ENTRY_BYTES = 168;
+    private static final int ENTRY_BYTES = 176;
 
     private static final int MISSES_PER_ENTRY = 8;
+
+    private static final int PAGE_BYTES = 1 << 16;
+
+    /** A longer key has an array of its own, so that little of a page stays empty. */
+    private static final int MOST_PAGED_BYTES = PAGE_BYTES / 16;
 
     private final long mostBytes;
 
@@ -31,6 +36,11 @@ final class SeriesCache {
     private int size;
     private long bytes;
     private long missesWhileFull;
+
+    /** The array that takes the next keys, end to end. */
+    private byte[] page = {};
+
+    private int pageEnd;
 
     private static final class Table {
         final @Nullable Entry[] entries;
@@ -66,31 +76,30 @@ final class SeriesCache {
 
     private static final class Entry {
         final int hash;
+        final String group;
         final SeriesFormat format;
-        final byte[] key;
+        final byte[] page;
+        final int start;
+        final int length;
         final KnownSeries series;
 
         /** Only a guess, so threads may race for it. */
         int next;
 
-        Entry(int hash, SeriesFormat format, byte[] key, KnownSeries series) {
+        Entry(int hash, SeriesFormat format, byte[] page, int start, int length, KnownSeries series) {
             this.hash = hash;
             this.format = format;
-            this.key = key;
+            this.page = page;
+            this.start = start;
+            this.length = length;
             this.series = series;
+            group = series.target().measure.name().group();
         }
 
-        boolean is(String group, SeriesFormat otherFormat, byte[] other, int length) {
-            return Arrays.equals(key, 0, key.length, other, 0, length)
+        boolean is(String otherGroup, SeriesFormat otherFormat, byte[] key, int keyLength) {
+            return Arrays.equals(page, start, start + length, key, 0, keyLength)
                     && format.equals(otherFormat)
-                    && series.target().measure.name().group().equals(group);
-        }
-
-        long bytes() {
-            long total = (long) ENTRY_BYTES + key.length + series.key().bytes().length;
-            return series.pointTags().isEmpty()
-                    ? total
-                    : 2 * total + (long) ENTRY_BYTES * series.pointTags().size();
+                    && group.equals(otherGroup);
         }
     }
 
@@ -122,9 +131,8 @@ final class SeriesCache {
             return entry == null ? null : entry.series;
         }
 
-        /** Takes the key that {@link #get} was last given, and a copy of just its bytes to keep. */
-        void put(byte[] key, byte[] copy, KnownSeries series) {
-            SeriesCache.this.put(group, new Entry(hash(key, copy.length), format, copy, series));
+        void put(byte[] key, int length, KnownSeries series) {
+            SeriesCache.this.put(hash(key, length), group, format, key, length, series);
         }
 
         private int hash(byte[] key, int length) {
@@ -150,13 +158,14 @@ final class SeriesCache {
         return new Cursor(group, format);
     }
 
-    private synchronized void put(String group, Entry entry) {
-        int number = table.find(entry.hash, group, entry.format, entry.key, entry.key.length);
+    private synchronized void put(
+            int hash, String group, SeriesFormat format, byte[] key, int length, KnownSeries series) {
+        int number = table.find(hash, group, format, key, length);
         if (number >= 0) {
-            bytes += entry.bytes()
-                    - Objects.requireNonNull(table.entries[number]).bytes();
-            table.entries[number] = entry;
-        } else if (bytes + entry.bytes() <= mostBytes) {
+            Entry old = Objects.requireNonNull(table.entries[number]);
+            bytes += bytesOf(length, series) - bytesOf(length, old.series);
+            table.entries[number] = new Entry(hash, format, old.page, old.start, length, series);
+        } else if (bytes + bytesOf(length, series) <= mostBytes) {
             if (size == table.entries.length) {
                 Table larger = new Table(2 * size);
                 for (int old = 0; old < size; old++) {
@@ -164,14 +173,34 @@ final class SeriesCache {
                 }
                 table = larger;
             }
-            table.add(size++, entry);
-            bytes += entry.bytes();
+            table.add(size++, newEntry(hash, format, key, length, series));
+            bytes += bytesOf(length, series);
         } else if (++missesWhileFull > (long) MISSES_PER_ENTRY * size) {
             table = new Table(FIRST_ENTRIES);
             size = 0;
             bytes = 0;
             missesWhileFull = 0;
         }
+    }
+
+    private Entry newEntry(int hash, SeriesFormat format, byte[] key, int length, KnownSeries series) {
+        if (length > MOST_PAGED_BYTES) {
+            return new Entry(hash, format, Arrays.copyOf(key, length), 0, length, series);
+        }
+        if (length > page.length - pageEnd) {
+            page = new byte[PAGE_BYTES];
+            pageEnd = 0;
+        }
+        System.arraycopy(key, 0, page, pageEnd, length);
+        pageEnd += length;
+        return new Entry(hash, format, page, pageEnd - length, length, series);
+    }
+
+    private static long bytesOf(int keyLength, KnownSeries series) {
+        long total = (long) ENTRY_BYTES + keyLength + series.key().bytes().length;
+        return series.pointTags().isEmpty()
+                ? total
+                : 2 * total + (long) ENTRY_BYTES * series.pointTags().size();
     }
 
     private static long mix(long word) {

@@ -69,17 +69,7 @@ public final class BatchBuilder {
     private static final class Cells {
         long[] words = {};
         byte[] @Nullable [] texts = NO_TEXTS;
-        long[] present = {};
-        int count;
-
-        boolean has(int row) {
-            return row >>> 6 < present.length && (present[row >>> 6] & (1L << row)) != 0;
-        }
-
-        void mark(int row) {
-            count += has(row) ? 0 : 1;
-            present[row >>> 6] |= 1L << row;
-        }
+        final BitSet present = new BitSet(0);
     }
 
     public BatchBuilder(Layout layout) {
@@ -105,6 +95,19 @@ public final class BatchBuilder {
     public void set(int place, byte[] text) {
         put(cellsAt(place), rows - 1, text);
         valueBytes += text.length;
+    }
+
+    /** Counts a column in {@link #bytes} before it has a value. */
+    public void expect(int place) {
+        cellsAt(place);
+    }
+
+    /** Gives each of the last {@code count} rows one of some words. */
+    public void setLast(int place, long[] words, int count) {
+        Cells column = cellsAt(place);
+        makeRoom(column, false);
+        System.arraycopy(words, 0, column.words, rows - count, count);
+        column.present.set(rows - count, rows);
     }
 
     /** About what the rows take, here and in the batch. A column that any row has takes a word for every row. */
@@ -195,7 +198,7 @@ public final class BatchBuilder {
             makeRoom(column, false);
         }
         column.words[row] = word;
-        column.mark(row);
+        column.present.set(row);
     }
 
     private void put(Cells column, int row, byte @Nullable [] text) {
@@ -203,17 +206,16 @@ public final class BatchBuilder {
             makeRoom(column, true);
         }
         column.texts[row] = text;
-        column.mark(row);
+        column.present.set(row);
     }
 
     private void makeRoom(Cells column, boolean isText) {
-        if (rows > (isText ? column.texts.length : column.words.length)) {
-            column.present = Arrays.copyOf(column.present, (times.length + 63) >>> 6);
-            if (isText) {
-                column.texts = Arrays.copyOf(column.texts, times.length);
-            } else {
-                column.words = Arrays.copyOf(column.words, times.length);
-            }
+        int length = isText ? column.texts.length : column.words.length;
+        int grown = Ints.constrainToRange(4 * length, rows, times.length);
+        if (rows > length && isText) {
+            column.texts = Arrays.copyOf(column.texts, grown);
+        } else if (rows > length) {
+            column.words = Arrays.copyOf(column.words, grown);
         }
     }
 
@@ -248,7 +250,7 @@ public final class BatchBuilder {
 
     private void fill(int row, int earlier) {
         for (Cells column : cells) {
-            if (column != null && column.has(earlier) && !column.has(row)) {
+            if (column != null && column.present.get(earlier) && !column.present.get(row)) {
                 if (column.texts.length > 0) {
                     put(column, row, column.texts[earlier]);
                 } else {
@@ -259,13 +261,13 @@ public final class BatchBuilder {
     }
 
     private @Nullable BitSet nullsOf(@Nullable Cells column, int[] order, int count) {
-        if (column != null && column.count == rows) {
+        if (column != null && column.present.cardinality() == rows) {
             return null;
         }
         BitSet nulls = new BitSet(count);
         nulls.set(0, count);
         for (int point = 0; column != null && point < count; point++) {
-            if (column.has(order[point])) {
+            if (column.present.get(order[point])) {
                 nulls.clear(point);
             }
         }
@@ -284,7 +286,7 @@ public final class BatchBuilder {
         List<byte @Nullable []> values = new ArrayList<>();
         Map<@Nullable ByteBuffer, Integer> known = new HashMap<>();
         for (int point = 0; point < codes.length; point++) {
-            byte[] text = column != null && column.has(order[point]) ? column.texts[order[point]] : null;
+            byte[] text = column != null && column.present.get(order[point]) ? column.texts[order[point]] : null;
             Integer code = known.putIfAbsent(text == null ? null : ByteBuffer.wrap(text), values.size());
             codes[point] = code == null ? values.size() : code;
             if (code == null) {
