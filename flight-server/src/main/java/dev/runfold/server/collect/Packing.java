@@ -1,5 +1,6 @@
 package dev.runfold.server.collect;
 
+import dev.runfold.server.limit.BodyArrays;
 import com.google.protobuf.CodedInputStream;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
@@ -59,16 +60,14 @@ public enum Packing {
         int size = (int) statedSize(packed);
         packed.reservation().add(size);
         if (this == SNAPPY) {
-            try (Account account = Account.unlimited()) {
-                return new Body(
-                        packed.reservation(),
-                        RemoteWrite.uncompress(packed.bytes(), packed.length(), Body.MAX_BYTES, account),
-                        size);
-            }
+            return new Body(
+                    packed.reservation(),
+                    RemoteWrite.uncompress(packed.bytes(), packed.length(), Body.MAX_BYTES, BodyArrays::take),
+                    size);
         }
         try (InputStream in =
                 new GZIPInputStream(new ByteArrayInputStream(packed.bytes(), 0, packed.length()), GZIP_READ_BYTES)) {
-            Body plain = new Body(packed.reservation(), new byte[size], 0);
+            Body plain = new Body(packed.reservation(), BodyArrays.take(size), 0);
             plain.append(in);
             return plain;
         } catch (IOException e) {

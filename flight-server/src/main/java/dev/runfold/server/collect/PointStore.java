@@ -36,7 +36,7 @@ public final class PointStore {
         return engine.settings().now();
     }
 
-    /** Returns once the points are durable. Large bodies take turns, and wait for theirs still packed. */
+    /** Returns once the points are durable. Large bodies take turns, and wait for theirs still packed. It recycles the body. */
     public Outcome store(Decoder decoder, Body packed, Packing packing, String group, Session session) {
         session.require(Right.WRITE, group);
         long size = packing.statedSize(packed);
@@ -47,6 +47,8 @@ public final class PointStore {
             Body body = packing.unpack(packed);
             Outcome outcome = decoder.decode(
                     body.bytes(), body.length(), allocator, batches -> engine.write(group, batches, session));
+            body.recycle();
+            packed.recycle();
             log.rowsWritten(outcome.stored());
             log.rowsRefused(outcome.refused());
             return outcome;

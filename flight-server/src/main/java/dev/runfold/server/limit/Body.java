@@ -28,14 +28,21 @@ public final class Body {
     public static Body expecting(long bytes, Reservation reservation) {
         checkSize(bytes);
         reservation.take(bytes);
-        return new Body(reservation, new byte[(int) bytes], 0);
+        return new Body(reservation, BodyArrays.take((int) bytes), 0);
+    }
+
+    /** Leaves the array to a later body, and this one empty. Nothing may read the array afterwards. */
+    public void recycle() {
+        BodyArrays.giveBack(bytes);
+        bytes = new byte[0];
+        length = 0;
     }
 
     public Reservation reservation() {
         return reservation;
     }
 
-    /** The array, of which the first {@link #length()} bytes count. */
+    /** The array, of which the first {@link #length()} bytes count. The rest may be of another caller's body. */
     public byte[] bytes() {
         return bytes;
     }
@@ -73,7 +80,10 @@ public final class Body {
         checkSize(needed);
         int size = (int) Math.min(2 * needed, MAX_BYTES);
         reservation.take(size - bytes.length);
-        bytes = Arrays.copyOf(bytes, size);
+        byte[] outgrown = bytes;
+        bytes = BodyArrays.take(size);
+        System.arraycopy(outgrown, 0, bytes, 0, length);
+        BodyArrays.giveBack(outgrown);
     }
 
     /** Its own class because HTTP has a status for it, at which senders split their batch. */

@@ -1,5 +1,8 @@
 package dev.runfold.ingest.collector;
 
+import java.util.Arrays;
+import com.google.common.primitives.Longs;
+import dev.runfold.memory.SlowPath;
 import dev.runfold.engine.arrow.ArrowOutput;
 import dev.runfold.memory.Account;
 import dev.runfold.memory.Batch;
@@ -21,7 +24,10 @@ final class FieldRows {
 
     private static final int BYTES_BESIDE_FIELDS = 3 * Long.BYTES;
 
-    private static final int KEY_GROWTH = 4;
+    private static final int GROWTH = 4;
+
+    /** With so many rows, a batch is taken to be much of its body. */
+    private static final int MANY_ROWS = 256;
 
     private final PointBuffer buffer;
     private final Account account;
@@ -32,9 +38,12 @@ final class FieldRows {
     private final Map<String, Field[]> byName = new HashMap<>();
 
     /** The field that was last asked for at each position. Rows mostly list theirs in one order. */
-    private final List<Field> recent = new ArrayList<>();
+    private Field[] recent = {};
 
     private int rows;
+
+    /** The rows at which the vectors next grow together. */
+    private int room = MANY_ROWS;
 
     /** One name in one type. Its vector ends at the last row that has it. */
     record Field(String name, DataType type, ColumnVector values) {}
@@ -70,23 +79,22 @@ final class FieldRows {
 
     /** As {@link #field(String, DataType)}, for a row's fields in turn from position 0. */
     Field field(int position, String name, DataType type) {
-        if (position == recent.size()) {
-            recent.add(field(name, type));
+        Field guess = position < recent.length ? recent[position] : null;
+        if (guess == null || guess.type() != type || !guess.name().equals(name)) {
+            SlowPath.run(() -> remember(position, field(name, type)));
         }
-        Field guess = recent.get(position);
-        if (guess.type() != type || !guess.name().equals(name)) {
-            guess = field(name, type);
-            recent.set(position, guess);
-        }
-        return guess;
+        return recent[position];
+    }
+
+    /** The field that was last asked for at a position. */
+    Field fieldAt(int position) {
+        return recent[position];
     }
 
     /** Starts a row, whose series key is bytes [from, to). */
     void add(int number, byte[] key, int from, int to, long time) {
-        ByteArray data = keys.data();
-        if (keys.dataSize() + to - from > data.length() - data.length() / 16) {
-            // Keys are most of a body, and growing by the usual half would copy each twice more.
-            data.reserve(Math.min((long) KEY_GROWTH * data.length(), buffer.bodyBytes()));
+        if (rows >= room) {
+            SlowPath.run(this::makeRoom);
         }
         keys.append(keys.dictionary().add(key, from, to - from));
         start(number, time, to - from);
@@ -117,6 +125,29 @@ final class FieldRows {
         columns.forEach(column -> pad(column.values(), rows));
         Batch batch = new Batch(columns.stream().map(Field::values).toArray(ColumnVector[]::new), rows);
         return ArrowOutput.toRoot(columns.stream().map(Field::name).toList(), batch, allocator, account);
+    }
+
+    private void remember(int position, Field field) {
+        if (position == recent.length) {
+            recent = Arrays.copyOf(recent, 2 * position + 1);
+        }
+        recent[position] = field;
+    }
+
+    /** Growing by the usual half would copy each value twice more. There is no room for more keys than the body holds. */
+    private void makeRoom() {
+        long most = (long) rows * buffer.bodyBytes() / Math.max(1, keys.dataSize());
+        room = (int) Longs.constrainToRange(most, rows + rows / 2, (long) GROWTH * rows);
+        keys.data().reserve(Math.min((long) room * keys.dataSize() / rows, buffer.bodyBytes()));
+        keys.dictionary().offsets().reserve(room + 2L);
+        keys.words().reserve(room);
+        times.words().reserve(room);
+        numbers.reserve(room);
+        for (Field field : fields) {
+            if (field.values().size() == rows && !field.values().hasNulls()) {
+                field.values().words().reserve(room);
+            }
+        }
     }
 
     private void start(int number, long time, int keyBytes) {

@@ -251,7 +251,11 @@ public final class LineParser {
             words = Arrays.copyOf(words, room);
         }
         name.position = count;
-        names[count++] = name;
+        // Lines mostly repeat their fields, and storing a reference costs more than comparing it.
+        if (names[count] != name) {
+            names[count] = name;
+        }
+        count++;
     }
 
     /** Reads the usual values, such as 58i and -0.25, in one pass. For any other it reads nothing. */
@@ -363,6 +367,9 @@ public final class LineParser {
             return;
         }
         long digits = 0;
+        for (; at <= end - Long.BYTES && EightDigits.areDigits(Bytes.getLong(text, at)); at += Long.BYTES) {
+            digits = digits * 100_000_000 + EightDigits.value(Bytes.getLong(text, at));
+        }
         for (int c = peek(at); c >= '0' && c <= '9'; c = peek(++at)) {
             digits = digits * 10 + (c - '0');
         }

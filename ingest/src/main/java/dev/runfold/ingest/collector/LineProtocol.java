@@ -53,7 +53,6 @@ public record LineProtocol(Precision precision, long now) implements Decoder {
         private final PointBuffer buffer;
         private final ByteBuffer probe;
         private final Map<ByteBuffer, FieldRows> byMeasurement = new HashMap<>();
-        private final FieldRows.Field[] fields = new FieldRows.Field[Measure.MAX_COLUMNS];
 
         /** The batch of the line before, and that line's measurement with the separator after it. */
         private @Nullable FieldRows last;
@@ -79,9 +78,9 @@ public record LineProtocol(Precision precision, long now) implements Decoder {
             rows.add((int) parser.line(), body, parser.keyStart(), parser.keyEnd(), time);
             for (int field = 0; field < parser.fields(); field++) {
                 if (parser.type(field) == DataType.STRING) {
-                    rows.set(fields[field], parser.strings(), parser.stringStart(field), parser.stringLength(field));
+                    rows.set(rows.fieldAt(field), parser.strings(), parser.stringStart(field), parser.stringLength(field));
                 } else {
-                    rows.set(fields[field], parser.word(field));
+                    rows.set(rows.fieldAt(field), parser.word(field));
                 }
             }
         }
@@ -89,7 +88,7 @@ public record LineProtocol(Precision precision, long now) implements Decoder {
         private FieldRows findFields() {
             FieldRows rows = findBatch();
             for (int field = 0; field < parser.fields(); field++) {
-                fields[field] = rows.field(field, parser.name(field), parser.type(field));
+                rows.field(field, parser.name(field), parser.type(field));
             }
             return rows;
         }

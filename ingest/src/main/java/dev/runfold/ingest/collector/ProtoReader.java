@@ -1,19 +1,19 @@
 package dev.runfold.ingest.collector;
 
+import dev.runfold.memory.Bytes;
 import com.google.protobuf.CodedInputStream;
 import com.google.protobuf.WireFormat;
 import java.io.IOException;
 
 /**
- * Walks the fields of protobuf messages where they lie, and builds none. Opening a message that lies further on allocates
- * nothing, so a decoder keeps one reader for each level.
+ * Walks the fields of protobuf messages where they lie, and builds none. Opening a message allocates nothing, so a
+ * decoder keeps one reader for each level.
  */
 final class ProtoReader {
     /** A text field that says why its message could not be made from JSON. No schema can have this number. */
     static final int FAULT = 19_000;
 
     private final byte[] bytes;
-    private CodedInputStream in;
     private int messageEnd;
     private int fieldStart;
     private int tag;
@@ -23,19 +23,10 @@ final class ProtoReader {
 
     ProtoReader(byte[] bytes) {
         this.bytes = bytes;
-        in = CodedInputStream.newInstance(bytes);
     }
 
     /** Stands before the first field of the message in bytes [from, to). */
-    ProtoReader open(int from, int to) throws BadPoint {
-        if (from < in.getTotalBytesRead()) {
-            in = CodedInputStream.newInstance(bytes);
-        }
-        try {
-            in.skipRawBytes(from - in.getTotalBytesRead());
-        } catch (IOException e) {
-            throw malformed();
-        }
+    ProtoReader open(int from, int to) {
         end = from;
         messageEnd = to;
         return this;
@@ -52,26 +43,28 @@ final class ProtoReader {
             return false;
         }
         fieldStart = end;
-        try {
-            tag = in.readTag();
-            if (wireType() == WireFormat.WIRETYPE_LENGTH_DELIMITED) {
-                int length = in.readRawVarint32();
-                start = in.getTotalBytesRead();
-                in.skipRawBytes(length);
-            } else {
-                word = readWord(wireType());
-            }
-        } catch (IOException e) {
+        tag = (int) readVarint();
+        if (field() == 0) {
             throw malformed();
-        }
-        end = in.getTotalBytesRead();
-        if (end > messageEnd) {
-            throw malformed();
+        } else if (wireType() == WireFormat.WIRETYPE_LENGTH_DELIMITED) {
+            start = skip(readVarint());
+        } else {
+            word = readWord(wireType());
         }
         if (field() == FAULT) {
             throw new BadPoint(text());
         }
         return true;
+    }
+
+    /** Passes over the fields that come next, as far as they have this number, below 16, and under 128 bytes. */
+    void skipShort(int field) {
+        int at = end;
+        int wanted = field << 3 | WireFormat.WIRETYPE_LENGTH_DELIMITED;
+        while (at < messageEnd - 1 && bytes[at] == wanted && bytes[at + 1] >= 0 && bytes[at + 1] < messageEnd - 1 - at) {
+            at += 2 + bytes[at + 1];
+        }
+        end = at;
     }
 
     int field() {
@@ -125,26 +118,44 @@ final class ProtoReader {
             values.add(word);
             return;
         }
-        packed.open(this);
-        try {
-            while (packed.in.getTotalBytesRead() < end) {
-                values.add(packed.readWord(wireType));
-            }
-        } catch (IOException e) {
-            throw malformed();
-        }
-        if (packed.in.getTotalBytesRead() > end) {
-            throw malformed();
+        packed.open(this).fieldStart = fieldStart;
+        while (packed.end < end) {
+            values.add(packed.readWord(wireType));
         }
     }
 
-    private long readWord(int wireType) throws IOException, BadPoint {
+    private long readWord(int wireType) throws BadPoint {
         return switch (wireType) {
-            case WireFormat.WIRETYPE_VARINT -> in.readRawVarint64();
-            case WireFormat.WIRETYPE_FIXED64 -> in.readRawLittleEndian64();
-            case WireFormat.WIRETYPE_FIXED32 -> in.readRawLittleEndian32();
+            case WireFormat.WIRETYPE_VARINT -> readVarint();
+            case WireFormat.WIRETYPE_FIXED64 -> Bytes.getLong(bytes, skip(Long.BYTES));
+            case WireFormat.WIRETYPE_FIXED32 -> Bytes.getInt(bytes, skip(Integer.BYTES));
             default -> throw malformed();
         };
+    }
+
+    private long readVarint() throws BadPoint {
+        return end < messageEnd && bytes[end] >= 0 ? bytes[end++] : readLongVarint();
+    }
+
+    private long readLongVarint() throws BadPoint {
+        long value = 0;
+        for (int at = end, shift = 0; at < messageEnd && shift < Long.SIZE; at++, shift += 7) {
+            value |= (bytes[at] & 0x7fL) << shift;
+            if (bytes[at] >= 0) {
+                end = at + 1;
+                return value;
+            }
+        }
+        throw malformed();
+    }
+
+    /** Passes over some bytes of the message, and returns where they start. */
+    private int skip(long length) throws BadPoint {
+        if (length < 0 || length > messageEnd - end) {
+            throw malformed();
+        }
+        end += (int) length;
+        return end - (int) length;
     }
 
     private int wireType() {

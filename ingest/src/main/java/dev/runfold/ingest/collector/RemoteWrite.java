@@ -1,5 +1,6 @@
 package dev.runfold.ingest.collector;
 
+import java.util.function.IntFunction;
 import com.google.protobuf.CodedInputStream;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
@@ -20,8 +21,8 @@ public enum RemoteWrite implements Decoder {
     /** Snappy's best is a copy of 64 bytes that is written in 3. */
     private static final int GREATEST_RATIO = 22;
 
-    /** Unpacks snappy's block format into an array that is charged to the account. Its size is checked first. */
-    public static byte[] uncompress(byte[] body, int length, long maxBytes, Account account) {
+    /** Unpacks snappy's block format into the start of an array that {@code arrays} makes for its size, once that is checked. */
+    public static byte[] uncompress(byte[] body, int length, long maxBytes, IntFunction<byte[]> arrays) {
         try {
             long size = length == 0
                     ? 0
@@ -35,10 +36,9 @@ public enum RemoteWrite implements Decoder {
                         "the body unpacks to " + Budget.describe(size) + ", and the limit is "
                                 + Budget.describe(maxBytes));
             }
-            account.charge(size);
-            byte[] plain = new byte[(int) size];
+            byte[] plain = arrays.apply((int) size);
             if (length > 0) {
-                new SnappyDecompressor().decompress(body, 0, length, plain, 0, plain.length);
+                new SnappyDecompressor().decompress(body, 0, length, plain, 0, (int) size);
             }
             return plain;
         } catch (IOException | MalformedInputException | IllegalArgumentException e) {

@@ -107,7 +107,11 @@ final class RemoteWriteReader {
         references.clear();
         pointsStart = request.end();
         int runStart = request.start();
-        for (labels.open(request); labels.next(); ) {
+        labels.open(request);
+        if (!v2) {
+            labels.skipShort(LABELS);
+        }
+        while (labels.next()) {
             if (labels.field() != LABELS) {
                 pointsStart = Math.min(pointsStart, labels.fieldStart());
                 key.copy(body, runStart, v2 ? runStart : labels.fieldStart());

@@ -22,9 +22,9 @@ public final class DecoderFuzzTarget {
         }
         int choice = (input[0] & 0xff) % (DECODERS.size() + 1);
         byte[] body = Arrays.copyOfRange(input, 1, input.length);
-        try (Account account = Account.unlimited()) {
+        try {
             if (choice == DECODERS.size()) {
-                Verify.verify(RemoteWrite.uncompress(body, body.length, 1 << 20, account).length <= 1 << 20);
+                Verify.verify(RemoteWrite.uncompress(body, body.length, 1 << 20, byte[]::new).length <= 1 << 20);
                 return;
             }
             Decoded decoded = Decoded.of(DECODERS.get(choice), body);

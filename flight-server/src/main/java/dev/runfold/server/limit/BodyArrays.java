@@ -1,0 +1,60 @@
+package dev.runfold.server.limit;
+
+import java.util.ArrayDeque;
+import java.util.Deque;
+
+/**
+ * Keeps the arrays of some large bodies for the next. The JVM would give each whole regions of the heap, clear them, and
+ * collect garbage every few requests to get them back. Thread-safe.
+ */
+public final class BodyArrays {
+    private static final long MOST_IDLE_BYTES =
+            Math.min(64 << 20, Runtime.getRuntime().maxMemory() / 32);
+
+    private static final int LEAST_BYTES = 256 << 10;
+    private static final long MOST_BYTES = MOST_IDLE_BYTES / 4;
+
+    /** Each power of two has so many sizes. */
+    private static final int STEPS = 8;
+
+    /** The one that was last given back comes first. */
+    private static final Deque<byte[]> IDLE = new ArrayDeque<>();
+
+    private static long idleBytes;
+
+    private BodyArrays() {}
+
+    /** An array of at least this size and at most a quarter more, which may hold an earlier body. */
+    public static byte[] take(int size) {
+        if (!isKept(size)) {
+            return new byte[size];
+        }
+        int step = Integer.highestOneBit(size) / STEPS;
+        synchronized (IDLE) {
+            for (byte[] idle : IDLE) {
+                if (idle.length >= size && idle.length <= size + 2 * step) {
+                    IDLE.remove(idle);
+                    idleBytes -= idle.length;
+                    return idle;
+                }
+            }
+        }
+        return new byte[(size + step - 1) & -step];
+    }
+
+    /** Takes an array that nothing uses any more. */
+    static void giveBack(byte[] array) {
+        if (isKept(array.length)) {
+            synchronized (IDLE) {
+                IDLE.addFirst(array);
+                for (idleBytes += array.length; idleBytes > MOST_IDLE_BYTES; ) {
+                    idleBytes -= IDLE.removeLast().length;
+                }
+            }
+        }
+    }
+
+    private static boolean isKept(int size) {
+        return size >= LEAST_BYTES && size <= MOST_BYTES;
+    }
+}
