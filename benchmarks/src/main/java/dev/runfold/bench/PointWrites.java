@@ -2,6 +2,8 @@ package dev.runfold.bench;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.runfold.bench.contender.RunningServer;
+import java.util.ArrayList;
 import com.google.common.io.MoreFiles;
 import com.google.common.io.RecursiveDeleteOption;
 import com.google.protobuf.Timestamp;
@@ -48,10 +50,12 @@ import org.apache.arrow.vector.VarCharVector;
 import org.apache.arrow.vector.VectorSchemaRoot;
 
 /**
- * Times the same points as a BanyanDB write stream and by DoPut, to a server in this process, until all are durable. The
- * argument {@code streamed} runs only the first way.
+ * Times the same points as a BanyanDB write stream and by DoPut, to a server in another process, until all are durable. The
+ * argument {@code streamed} runs only the first way. Any other is the {@code runfold} command of another release, which
+ * then gets the same.
  */
 public final class PointWrites {
+    private static final String STREAMED = "streamed";
     private static final int SERIES = 1000;
     private static final int RUNS = 5;
 
@@ -63,7 +67,7 @@ public final class PointWrites {
     private static final MethodDescriptor<byte[], byte[]> WRITE =
             RawMethods.describe("banyandb.measure.v1.MeasureService/Write", MethodDescriptor.MethodType.BIDI_STREAMING);
 
-    private final Engine engine;
+    private final RunningServer server;
     private final ManagedChannel channel;
 
     /** Encoded beforehand, since the client shares the cores with the server. */
@@ -75,22 +79,33 @@ public final class PointWrites {
         void write(int points) throws Exception;
     }
 
-    private PointWrites(Engine engine, ManagedChannel channel) {
-        this.engine = engine;
+    private PointWrites(RunningServer server, ManagedChannel channel) {
+        this.server = server;
         this.channel = channel;
     }
 
     public static void main(String[] arguments) throws Exception {
+        boolean onlyStreamed = List.of(arguments).contains(STREAMED);
+        measure("This build", RunningServer.serve(), onlyStreamed);
+        for (String release : arguments) {
+            if (!release.equals(STREAMED)) {
+                measure(release, List.of("env", "RUNFOLD_JAVA_OPTS=-Xmx1g", release, "serve"), onlyStreamed);
+            }
+        }
+    }
+
+    private static void measure(String title, List<String> command, boolean onlyStreamed) throws Exception {
+        System.out.printf("%n| %s | Points | Points a second |%n|---|--:|--:|%n", title);
         Path directory = Files.createTempDirectory("runfold-points");
-        try (Engine engine = Engine.open(directory, Settings.defaults());
-                RunfoldServer server = RunfoldServer.start(engine, ServerOptions.onLoopback(0))) {
+        try (BufferAllocator allocator = new RootAllocator();
+                RunningServer server = new RunningServer(command, directory, allocator)) {
             ManagedChannel channel = NettyChannelBuilder.forAddress("127.0.0.1", server.port())
                     .usePlaintext()
                     .disableRetry()
                     .directExecutor()
                     .build();
             try {
-                new PointWrites(engine, channel).report(List.of(arguments).contains("streamed"));
+                new PointWrites(server, channel).report(onlyStreamed);
             } finally {
                 channel.shutdownNow();
             }
@@ -100,7 +115,6 @@ public final class PointWrites {
     }
 
     private void report(boolean onlyStreamed) throws Exception {
-        System.out.println("| How | Points | Points a second |\n|---|--:|--:|");
         time("`Write`, streamed", MANY, points -> stream(points, Integer.MAX_VALUE));
         if (onlyStreamed) {
             return;
@@ -114,9 +128,8 @@ public final class PointWrites {
     private void time(String how, int points, Writer writer) throws Exception {
         long[] nanos = new long[WARM_UP_RUNS + RUNS];
         for (int run = 0; run < nanos.length; run++) {
-            run("DROP MEASURE IF EXISTS calls").close();
-            run("CREATE MEASURE calls (service STRING TAG, key STRING TAG, requests INT, latency FLOAT)")
-                    .close();
+            run("DROP MEASURE IF EXISTS calls");
+            run("CREATE MEASURE calls (service STRING TAG, key STRING TAG, requests INT, latency FLOAT)");
             long start = System.nanoTime();
             writer.write(points);
             nanos[run] = System.nanoTime() - start;
@@ -127,15 +140,13 @@ public final class PointWrites {
                 Locale.ROOT, "| %s | %,d | %,.0f |%n", how, points, points * 1e9 / nanos[WARM_UP_RUNS + RUNS / 2]);
     }
 
-    private void check(int points) throws IOException {
-        try (ResultReader result = run("SELECT COUNT(*), SUM(requests) FROM calls")) {
-            result.loadNextBatch();
-            List<Object> stored = result.getVectorSchemaRoot().getFieldVectors().stream()
-                    .map(vector -> vector.getObject(0))
-                    .toList();
-            if (!stored.equals(List.of((long) points, points * (points - 1L) / 2))) {
-                throw new IllegalStateException(points + " points were sent, and their count and sum are " + stored);
-            }
+    private void check(int points) throws Exception {
+        List<Object> stored = new ArrayList<>();
+        server.ask(
+                "SELECT COUNT(*), SUM(requests) FROM calls",
+                batch -> batch.getFieldVectors().forEach(vector -> stored.add(vector.getObject(0))));
+        if (!stored.equals(List.of((long) points, points * (points - 1L) / 2))) {
+            throw new IllegalStateException(points + " points were sent, and their count and sum are " + stored);
         }
     }
 
@@ -244,7 +255,7 @@ public final class PointWrites {
         return point % 997 / 10.0;
     }
 
-    private ResultReader run(String sql) {
-        return engine.run(sql, Session.OWNER, List.of());
+    private void run(String sql) throws Exception {
+        server.ask(sql, batch -> {});
     }
 }

@@ -10,15 +10,13 @@ import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.memory.RootAllocator;
 import org.apache.arrow.vector.BigIntVector;
 
-/** {@code runfold serve} with its defaults and a heap of 1 GiB. The property {@code server.options} adds JVM options. */
+/** {@code runfold serve} with its defaults. */
 final class RunfoldReceiver implements Receiver {
     private final BufferAllocator allocator = new RootAllocator();
     private final RunningServer server;
 
     RunfoldReceiver(Path directory) throws IOException {
-        List<String> command = RunningServer.thisBuild("1g", List.of("serve"));
-        command.addAll(2, Splitter.on(' ').omitEmptyStrings().splitToList(System.getProperty("server.options", "")));
-        server = new RunningServer(command, directory, allocator);
+        server = new RunningServer(RunningServer.serve(), directory, allocator);
     }
 
     @Override

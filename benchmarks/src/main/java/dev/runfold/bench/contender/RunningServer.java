@@ -1,5 +1,6 @@
 package dev.runfold.bench.contender;
 
+import com.google.common.base.Splitter;
 import dev.runfold.cli.Main;
 import java.io.BufferedReader;
 import java.io.IOException;
@@ -25,6 +26,7 @@ public final class RunningServer implements AutoCloseable {
 
     private final Process process;
     private int httpPort;
+    private final URI address;
     private final FlightClient client;
 
     /** {@code command} starts {@code serve} or {@code playground}, and lacks only the directory and the port. */
@@ -48,8 +50,8 @@ public final class RunningServer implements AutoCloseable {
         Thread warnings = new Thread(() -> log.lines().forEach(System.err::println));
         warnings.setDaemon(true);
         warnings.start();
-        client = FlightClient.builder(allocator, new Location(URI.create(location.substring(LISTENING.length()))))
-                .build();
+        address = URI.create(location.substring(LISTENING.length()));
+        client = FlightClient.builder(allocator, new Location(address)).build();
     }
 
     /** The command line that runs this build with a heap such as {@code 1g}, on as many cores as this process has. */
@@ -67,8 +69,19 @@ public final class RunningServer implements AutoCloseable {
         return line;
     }
 
+    /** {@code serve} of this build with a heap of 1 GiB. The property {@code server.options} adds JVM options. */
+    public static List<String> serve() {
+        List<String> command = thisBuild("1g", List.of("serve"));
+        command.addAll(2, Splitter.on(' ').omitEmptyStrings().splitToList(System.getProperty("server.options", "")));
+        return command;
+    }
+
     public FlightClient client() {
         return client;
+    }
+
+    public int port() {
+        return address.getPort();
     }
 
     public int httpPort() {
