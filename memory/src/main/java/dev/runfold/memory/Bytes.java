@@ -1,11 +1,11 @@
 package dev.runfold.memory;
 
-import org.apache.arrow.memory.util.MemoryUtil;
-import java.util.Objects;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.util.Objects;
+import org.apache.arrow.memory.util.MemoryUtil;
 
 /** Little-endian numbers in byte arrays and buffers. */
 public final class Bytes {

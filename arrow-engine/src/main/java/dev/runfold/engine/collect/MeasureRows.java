@@ -1,8 +1,5 @@
 package dev.runfold.engine.collect;
 
-import dev.runfold.memory.SlowPath;
-import java.util.Objects;
-import java.util.Arrays;
 import com.google.protobuf.ByteString;
 import dev.runfold.engine.catalog.Column;
 import dev.runfold.engine.catalog.Growth;
@@ -12,7 +9,10 @@ import dev.runfold.engine.storage.write.Share;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
 import dev.runfold.memory.DataType;
+import dev.runfold.memory.SlowPath;
+import java.util.Arrays;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** One request's rows for one measure: how the fields of a batch map to its columns, and its shares so far. */

@@ -1,6 +1,5 @@
 package dev.runfold.engine.collect;
 
-import dev.runfold.memory.SlowPath;
 import dev.runfold.collect.Series;
 import dev.runfold.collect.WriteResult;
 import dev.runfold.engine.catalog.Catalog;
@@ -11,6 +10,7 @@ import dev.runfold.engine.storage.write.Share;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
 import dev.runfold.memory.DataType;
+import dev.runfold.memory.SlowPath;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.Arrays;

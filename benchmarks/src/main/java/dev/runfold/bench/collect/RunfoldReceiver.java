@@ -1,6 +1,5 @@
 package dev.runfold.bench.collect;
 
-import com.google.common.base.Splitter;
 import dev.runfold.bench.contender.RunningServer;
 import java.io.IOException;
 import java.nio.file.Path;

@@ -1,12 +1,11 @@
 package dev.runfold.server.collect;
 
-import dev.runfold.server.limit.BodyArrays;
 import com.google.protobuf.CodedInputStream;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
 import dev.runfold.ingest.collector.RemoteWrite;
-import dev.runfold.memory.Account;
 import dev.runfold.server.limit.Body;
+import dev.runfold.server.limit.BodyArrays;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;

@@ -3,7 +3,6 @@ package dev.runfold.server.limit;
 import io.netty.buffer.ByteBuf;
 import java.io.IOException;
 import java.io.InputStream;
-import java.util.Arrays;
 
 /**
  * The bytes of a request, in an array that is reserved before it grows. One thread at a time.

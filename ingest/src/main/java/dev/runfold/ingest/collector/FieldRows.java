@@ -1,16 +1,15 @@
 package dev.runfold.ingest.collector;
 
-import java.util.Arrays;
 import com.google.common.primitives.Longs;
-import dev.runfold.memory.SlowPath;
 import dev.runfold.engine.arrow.ArrowOutput;
 import dev.runfold.memory.Account;
 import dev.runfold.memory.Batch;
-import dev.runfold.memory.ByteArray;
 import dev.runfold.memory.ColumnVector;
 import dev.runfold.memory.DataType;
 import dev.runfold.memory.IntArray;
+import dev.runfold.memory.SlowPath;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

@@ -1,6 +1,5 @@
 package dev.runfold.ingest.collector;
 
-import dev.runfold.engine.catalog.Measure;
 import dev.runfold.memory.DataType;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
@@ -78,7 +77,11 @@ public record LineProtocol(Precision precision, long now) implements Decoder {
             rows.add((int) parser.line(), body, parser.keyStart(), parser.keyEnd(), time);
             for (int field = 0; field < parser.fields(); field++) {
                 if (parser.type(field) == DataType.STRING) {
-                    rows.set(rows.fieldAt(field), parser.strings(), parser.stringStart(field), parser.stringLength(field));
+                    rows.set(
+                            rows.fieldAt(field),
+                            parser.strings(),
+                            parser.stringStart(field),
+                            parser.stringLength(field));
                 } else {
                     rows.set(rows.fieldAt(field), parser.word(field));
                 }

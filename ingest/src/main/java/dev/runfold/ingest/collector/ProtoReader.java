@@ -1,9 +1,8 @@
 package dev.runfold.ingest.collector;
 
-import dev.runfold.memory.Bytes;
 import com.google.protobuf.CodedInputStream;
 import com.google.protobuf.WireFormat;
-import java.io.IOException;
+import dev.runfold.memory.Bytes;
 
 /**
  * Walks the fields of protobuf messages where they lie, and builds none. Opening a message allocates nothing, so a
@@ -61,7 +60,10 @@ final class ProtoReader {
     void skipShort(int field) {
         int at = end;
         int wanted = field << 3 | WireFormat.WIRETYPE_LENGTH_DELIMITED;
-        while (at < messageEnd - 1 && bytes[at] == wanted && bytes[at + 1] >= 0 && bytes[at + 1] < messageEnd - 1 - at) {
+        while (at < messageEnd - 1
+                && bytes[at] == wanted
+                && bytes[at + 1] >= 0
+                && bytes[at + 1] < messageEnd - 1 - at) {
             at += 2 + bytes[at + 1];
         }
         end = at;

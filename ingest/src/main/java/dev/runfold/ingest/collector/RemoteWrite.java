@@ -1,6 +1,5 @@
 package dev.runfold.ingest.collector;
 
-import java.util.function.IntFunction;
 import com.google.protobuf.CodedInputStream;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
@@ -9,6 +8,7 @@ import dev.runfold.memory.Budget;
 import io.airlift.compress.MalformedInputException;
 import io.airlift.compress.snappy.SnappyDecompressor;
 import java.io.IOException;
+import java.util.function.IntFunction;
 import org.apache.arrow.memory.BufferAllocator;
 
 /** Decodes Prometheus's remote write, once it is {@linkplain #uncompress uncompressed}. */

@@ -4,7 +4,6 @@ import com.google.common.base.Verify;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
 import dev.runfold.ingest.report.Printable;
-import dev.runfold.memory.Account;
 import java.util.Arrays;
 import java.util.List;
 

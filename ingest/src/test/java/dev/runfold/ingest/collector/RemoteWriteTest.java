@@ -7,7 +7,6 @@ import static org.assertj.core.api.Assertions.fail;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
 import dev.runfold.ingest.collector.Decoded.Point;
-import dev.runfold.memory.Account;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -211,15 +210,15 @@ class RemoteWriteTest {
     void snappyIsCheckedBeforeItIsUnpacked() throws IOException {
         byte[] plain = new byte[100_000];
         byte[] packed = Snappy.compress(plain);
-            assertThat(RemoteWrite.uncompress(packed, packed.length, plain.length, byte[]::new))
-                    .isEqualTo(plain);
-            assertThat(RemoteWrite.uncompress(new byte[1], 1, 1, byte[]::new)).isEmpty();
-            assertThatThrownBy(() -> RemoteWrite.uncompress(packed, packed.length, 99_999, size -> fail("allocated")))
-                    .isInstanceOfSatisfying(
-                            RunfoldException.class, e -> assertThat(e.code()).isEqualTo(ErrorCode.LIMIT_EXCEEDED));
-            for (int length : new int[] {1, 10, packed.length - 1, packed.length - 3}) {
-                assertThatThrownBy(() -> RemoteWrite.uncompress(packed, length, 1 << 30, byte[]::new))
-                        .hasMessageContaining("not in snappy's block format");
-            }
+        assertThat(RemoteWrite.uncompress(packed, packed.length, plain.length, byte[]::new))
+                .isEqualTo(plain);
+        assertThat(RemoteWrite.uncompress(new byte[1], 1, 1, byte[]::new)).isEmpty();
+        assertThatThrownBy(() -> RemoteWrite.uncompress(packed, packed.length, 99_999, size -> fail("allocated")))
+                .isInstanceOfSatisfying(
+                        RunfoldException.class, e -> assertThat(e.code()).isEqualTo(ErrorCode.LIMIT_EXCEEDED));
+        for (int length : new int[] {1, 10, packed.length - 1, packed.length - 3}) {
+            assertThatThrownBy(() -> RemoteWrite.uncompress(packed, length, 1 << 30, byte[]::new))
+                    .hasMessageContaining("not in snappy's block format");
+        }
     }
 }

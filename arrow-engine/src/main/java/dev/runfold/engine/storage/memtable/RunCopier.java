@@ -1,6 +1,5 @@
 package dev.runfold.engine.storage.memtable;
 
-import java.util.Arrays;
 import com.google.common.collect.Lists;
 import dev.runfold.engine.catalog.Measure;
 import dev.runfold.engine.storage.codec.HeapDictionary;
@@ -10,6 +9,7 @@ import dev.runfold.engine.storage.part.MemoryBlocks;
 import dev.runfold.engine.storage.part.PackedColumn;
 import dev.runfold.memory.DataType;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Objects;

@@ -1,6 +1,5 @@
 package dev.runfold.engine.storage.memtable;
 
-import dev.runfold.memory.SlowPath;
 import dev.runfold.engine.catalog.Measure;
 import dev.runfold.engine.catalog.MeasureKind;
 import dev.runfold.engine.storage.codec.HeapWords;
@@ -9,6 +8,7 @@ import dev.runfold.engine.storage.part.RowResolver;
 import dev.runfold.memory.Account;
 import dev.runfold.memory.ColumnVector;
 import dev.runfold.memory.DataType;
+import dev.runfold.memory.SlowPath;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -72,7 +72,11 @@ final class RunSorter {
             if (continues || write.rows(block) > 1) {
                 if (kind.keepsOnlyLatest()
                         || (continues && !follows(write.lastTime(block - 1), write.firstTime(block), keepsTies))
-                        || !ascends(write.times(), write.firstRow(block), write.firstRow(block) + write.rows(block), keepsTies)) {
+                        || !ascends(
+                                write.times(),
+                                write.firstRow(block),
+                                write.firstRow(block) + write.rows(block),
+                                keepsTies)) {
                     return false;
                 }
             }

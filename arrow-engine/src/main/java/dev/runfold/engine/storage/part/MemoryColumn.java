@@ -165,7 +165,10 @@ public final class MemoryColumn extends PartColumn {
             keep(Statistic.MAX, values);
             return;
         }
-        if (rows.type() == DataType.INT && hasNoNulls() && !words.isConstant() && isWithin(Long.MAX_VALUE / Batch.MAX_ROWS)) {
+        if (rows.type() == DataType.INT
+                && hasNoNulls()
+                && !words.isConstant()
+                && isWithin(Long.MAX_VALUE / Batch.MAX_ROWS)) {
             keepInOnePass();
             return;
         }

@@ -1,6 +1,5 @@
 package dev.runfold.engine.storage.shard;
 
-import dev.runfold.engine.storage.write.KeyNumbers;
 import com.google.protobuf.ByteString;
 import dev.runfold.engine.catalog.Catalog;
 import dev.runfold.engine.catalog.Measure;
@@ -9,12 +8,12 @@ import dev.runfold.engine.storage.file.DurableFiles;
 import dev.runfold.engine.storage.log.LogReader;
 import dev.runfold.engine.storage.log.WriteAheadLog;
 import dev.runfold.engine.storage.manifest.HeldWrites;
+import dev.runfold.engine.storage.write.KeyNumbers;
 import dev.runfold.engine.storage.write.Share;
 import dev.runfold.engine.storage.write.WriteBatch;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
 import java.io.IOException;
-import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -63,7 +62,10 @@ public final class LoggedShard implements AutoCloseable {
         applier = new ShardApplier(shard, catalog);
         try {
             Set<Long> damaged = new HashSet<>();
-            log = new WriteAheadLog(directory, shard.flushedIndex(), new LoggedBatches((index, batch) -> replay(index, batch, damaged)));
+            log = new WriteAheadLog(
+                    directory,
+                    shard.flushedIndex(),
+                    new LoggedBatches((index, batch) -> replay(index, batch, damaged)));
             if (!damaged.isEmpty()) {
                 hold(damaged);
             }

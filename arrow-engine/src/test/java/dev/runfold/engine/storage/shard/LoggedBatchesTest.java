@@ -64,11 +64,15 @@ class LoggedBatchesTest {
 
         for (long flushed = 0; flushed <= written.size(); flushed++) {
             Map<Long, ByteString> read = new TreeMap<>();
-            new LogReader(files, flushed, new LoggedBatches((index, batch) -> read.put(
-                    index, Objects.requireNonNull(batch).encode())));
+            new LogReader(
+                    files,
+                    flushed,
+                    new LoggedBatches((index, batch) ->
+                            read.put(index, Objects.requireNonNull(batch).encode())));
             assertThat(read).isEqualTo(written.tailMap(flushed, false));
         }
-        List<Path> logs = new ArrayList<>(new LogReader(files, 0, (index, bytes) -> {}).files().values());
+        List<Path> logs = new ArrayList<>(
+                new LogReader(files, 0, (index, bytes) -> {}).files().values());
         assertThat(logs).hasSize(2);
         for (Path log : logs) {
             assertThat(Files.size(log)).isBetween((long) SERIES * KEY_BYTES, 2L * SERIES * KEY_BYTES);
