@@ -10,42 +10,21 @@ import dev.runfold.server.TestServer.Client;
 import dev.runfold.server.TestServer.Reply;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.memory.RootAllocator;
 import org.apache.arrow.vector.ipc.ArrowStreamReader;
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.Timeout;
-import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-@Timeout(120)
-class HttpQueryTest {
+class HttpQueryTest extends OpenServerFixture {
     private static final String ARROW = "application/vnd.apache.arrow.stream";
     private static final String ENDLESS =
             "SELECT a.n, b.n AS m FROM generate_series(1, 1000000) a(n), generate_series(1, 100000) b(n)";
-
-    @TempDir
-    static Path directory;
-
-    private static TestServer http;
-
-    @BeforeAll
-    static void start() {
-        http = new TestServer(directory.resolve("data"), Settings.defaults(), null);
-    }
-
-    @AfterAll
-    static void stop() {
-        http.close();
-    }
 
     @Test
     void statementsRunAndResultsTakeTheAcceptedForm() throws IOException {

@@ -5,45 +5,23 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.collect.Iterables;
 import com.google.common.primitives.Bytes;
-import dev.runfold.engine.Settings;
 import dev.runfold.server.TestServer.Client;
 import dev.runfold.server.TestServer.Reply;
 import dev.runfold.server.limit.Body;
 import io.grpc.Status;
 import java.io.IOException;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.Timeout;
-import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.xerial.snappy.Snappy;
 
-@Timeout(120)
-class HttpWriteTest {
+class HttpWriteTest extends OpenServerFixture {
     private static final String PROTOBUF = "Content-Type: application/x-protobuf";
-
-    @TempDir
-    static Path directory;
-
-    private static TestServer http;
-
-    @BeforeAll
-    static void start() {
-        http = new TestServer(directory.resolve("data"), Settings.defaults(), null);
-    }
-
-    @AfterAll
-    static void stop() {
-        http.close();
-    }
 
     @Test
     void everyPathCreatesItsGroupAndStores() throws IOException {
@@ -65,6 +43,29 @@ class HttpWriteTest {
         assertThat(Samples.call(http, "grpc.health.v1.Health/Check", new byte[] {10, 0}, "gzip")
                         .getCode())
                 .isEqualTo(Status.Code.UNIMPLEMENTED);
+    }
+
+    @Test
+    void aBodyHasNothingOfTheOneWhoseArrayItGets() throws IOException {
+        for (int lines : new int[] {20_000, 19_000}) {
+            StringBuilder body = new StringBuilder();
+            for (int line = 0; line < lines; line++) {
+                body.append("m v=")
+                        .append(lines)
+                        .append("i ")
+                        .append(1_000_000 + line)
+                        .append('\n');
+            }
+            byte[] plain = body.toString().getBytes(UTF_8);
+            assertThat(http.post("/write?db=plain" + lines, plain).status()).isEqualTo(204);
+            assertThat(http.post("/write?db=packed" + lines, TestServer.gzip(plain), "Content-Encoding: gzip")
+                            .status())
+                    .isEqualTo(204);
+            for (String group : List.of("plain", "packed")) {
+                assertThat(http.rows("SELECT COUNT(*), MAX(v) FROM " + group + lines + ".m"))
+                        .containsExactly(lines + "|" + lines);
+            }
+        }
     }
 
     @Test
