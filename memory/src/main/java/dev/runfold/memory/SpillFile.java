@@ -48,6 +48,11 @@ public final class SpillFile implements AutoCloseable {
         return new Stream();
     }
 
+    /** Whether the files of all queries take half of the space that they may. */
+    public boolean isSpaceHalfFull() {
+        return space.isHalfFull();
+    }
+
     /** Frees the file and the blocks in memory. Safe to repeat. */
     @Override
     public synchronized void close() {

@@ -47,6 +47,10 @@ public final class SpillSpace {
         return used;
     }
 
+    synchronized boolean isHalfFull() {
+        return used > 0 && used >= limit / 2;
+    }
+
     Path directory() {
         return directory;
     }

@@ -32,7 +32,8 @@ public final class Profile {
         SPILLED_GROUP_BYTES,
         SPILLED_DISTINCT_BYTES,
         SPILLED_JOIN_BYTES,
-        SPILLED_WINDOW_BYTES
+        SPILLED_WINDOW_BYTES,
+        SPILLED_RESULT_BYTES
     }
 
     public long get(Counter counter) {
@@ -75,6 +76,9 @@ public final class Profile {
         }
         if (get(Counter.SPILLED_JOIN_BYTES) > 0) {
             lines.add("bytes spilled by joins and shared rows: " + get(Counter.SPILLED_JOIN_BYTES));
+        }
+        if (get(Counter.SPILLED_RESULT_BYTES) > 0) {
+            lines.add("bytes spilled by holding the result back: " + get(Counter.SPILLED_RESULT_BYTES));
         }
         notes.forEach(note -> lines.add(note.get()));
         return lines;

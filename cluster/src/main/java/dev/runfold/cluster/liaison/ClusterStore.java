@@ -135,8 +135,17 @@ public final class ClusterStore implements Store {
 
     @Override
     public Partial open(Fragment fragment, QueryContext context) {
-        return context.shared(RemoteQuery.class, RemoteQuery.class, query -> new RemoteQuery(cluster, query))
-                .open(fragment, context);
+        return remote(context).open(fragment, context);
+    }
+
+    @Override
+    public boolean hasOtherCopies(QueryContext context) {
+        return remote(context).hasOtherCopies(context);
+    }
+
+    @Override
+    public boolean startOver(QueryContext context) {
+        return remote(context).startOver(context);
     }
 
     @Override
@@ -174,6 +183,10 @@ public final class ClusterStore implements Store {
     public void close() {
         writes.close();
         cluster.close();
+    }
+
+    private RemoteQuery remote(QueryContext context) {
+        return context.shared(RemoteQuery.class, RemoteQuery.class, query -> new RemoteQuery(cluster, query));
     }
 
     /** A longer ttl must not bring back points that had expired but were still on disk, or on their way to another stage. */

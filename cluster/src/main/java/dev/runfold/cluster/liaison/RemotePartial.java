@@ -38,7 +38,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A fragment's partial, from whichever copy of its shard can give it. Until a row has been handed on, a failure only
- * means asking the next copy. After that it fails the query, so no bucket is ever made of two answers.
+ * means asking the next copy. After that the snapshot is lost, so no result is ever made of two answers.
  */
 final class RemotePartial implements Partial {
 
@@ -48,25 +48,29 @@ final class RemotePartial implements Partial {
     private final ByteString encoded;
     private final long epoch;
     private final RemoteQuery.Pin pin;
-    private final Backoff backoff = new Backoff(Backoff.USUAL);
     private final Account account;
     private final List<Peer> untried = new ArrayList<>();
     private final Map<Peer, RunfoldException> failures = new LinkedHashMap<>();
     private Placement placement;
     private @Nullable Attempt attempt;
     private @Nullable Partial replacement;
+
+    /** From the first failure on, which may come long after the fragment was started. */
+    private @Nullable Backoff backoff;
+
     private boolean askedPinned;
+    private boolean triedAll;
     private boolean handedOn;
     private boolean ended;
 
     private record Attempt(Peer node, Inbound<FlightData> stream, FrameReader reader, long started) {}
 
-    RemotePartial(RemoteQuery query, Fragment fragment, Placement placement, long epoch) {
+    RemotePartial(RemoteQuery query, Fragment fragment, Placement placement, long epoch, QueryContext context) {
         this.query = query;
         this.fragment = fragment;
         this.placement = placement;
         this.epoch = epoch;
-        context = query.context();
+        this.context = context;
         encoded = FragmentCodec.encode(fragment).toByteString();
         pin = query.pin(placement, fragment.measure(), epoch);
         account = context.budget().account("the frames of shard " + placement.getShard());
@@ -89,7 +93,7 @@ final class RemotePartial implements Partial {
                 throw new BudgetExceededException("the frames of shard " + placement.getShard(), false);
             }
             hangUp();
-            replacement = query.replan(fragment, epoch);
+            replacement = query.replan(fragment, epoch, context);
         }
         return replacement == null ? null : replacement.next();
     }
@@ -111,14 +115,13 @@ final class RemotePartial implements Partial {
         if (note.getStale() && pin.node == null) {
             return null;
         }
-        if (note.getStale()) {
-            throw snapshotGone(current.node());
+        if (pin.node != null && (note.getStale() || pin.changes != note.getChanges())) {
+            throw new RunfoldException(
+                    ErrorCode.UNAVAILABLE,
+                    current.node().name() + " does not have the snapshot that the query began with");
         }
         current.reader().begin(first);
         FlightData message = receive(current);
-        if (pin.node != null && pin.changes != note.getChanges()) {
-            throw snapshotGone(current.node());
-        }
         pin.node = current.node();
         pin.changes = note.getChanges();
         handedOn = true;
@@ -152,17 +155,14 @@ final class RemotePartial implements Partial {
 
     private void failOver(Attempt failed, RunfoldException failure) {
         context.check();
-        if (failure.code() != ErrorCode.UNAVAILABLE && (handedOn || failure.code() != ErrorCode.DATA_CORRUPTED)) {
+        if (failure.code() != ErrorCode.UNAVAILABLE && failure.code() != ErrorCode.DATA_CORRUPTED) {
             throw failure;
         }
         if (handedOn) {
-            throw new RunfoldException(
-                    ErrorCode.UNAVAILABLE,
-                    query.cluster().current().describe(placement) + " broke off in mid-stream: " + failure.getMessage()
-                            + "; run the query again",
-                    failure);
+            throw query.lost(placement, failed.node(), failure);
         }
         failures.put(failed.node(), failure);
+        backoff = backoff == null ? new Backoff(Backoff.USUAL) : backoff;
         hangUp();
         attempt = askNext();
     }
@@ -191,6 +191,11 @@ final class RemotePartial implements Partial {
             return pin.node;
         }
         if (untried.isEmpty()) {
+            // Each copy has had one chance to show that it has the same points.
+            if (pin.node != null && triedAll) {
+                throw query.lost(placement, pin.node, failures.getOrDefault(pin.node, Iterables.getLast(failures.values())));
+            }
+            triedAll = pin.node != null;
             startRound();
         }
         return untried.remove(0);
@@ -199,12 +204,12 @@ final class RemotePartial implements Partial {
     /** Lines up the copies that are worth asking, the most promising first. */
     private void startRound() {
         Cluster cluster = query.cluster();
-        boolean damaged = !failures.isEmpty()
+        boolean damaged = pin.node == null && !failures.isEmpty()
                 && failures.values().stream().allMatch(failure -> failure.code() == ErrorCode.DATA_CORRUPTED);
         if (damaged) {
             throw Iterables.getLast(failures.values());
         }
-        boolean givenUp = !failures.isEmpty() && (pin.node != null || !backoff.again());
+        boolean givenUp = backoff != null && !backoff.again();
         Topology topology = failures.isEmpty() ? cluster.current() : cluster.latest();
         topology.groupOf(fragment.measure());
         placement = Objects.requireNonNullElse(topology.placement(placement.getId()), placement);
@@ -223,6 +228,7 @@ final class RemotePartial implements Partial {
         // Shards that have the same nodes are spread over them, and each is always read from the same one.
         hosts.sort(Comparator.comparing(Peer::name));
         Collections.rotate(hosts, -placement.getShard());
+        hosts.sort(query.leastBroken(placement));
         Map<Peer, Integer> ranks = Maps.toMap(hosts, node -> node.isDown() ? 2 : node.isSuspect() ? 1 : 0);
         hosts.sort(Comparator.comparing(ranks::get));
         hosts.stream()
@@ -236,10 +242,5 @@ final class RemotePartial implements Partial {
             attempt.reader().close();
             attempt = null;
         }
-    }
-
-    private static RunfoldException snapshotGone(Peer node) {
-        return new RunfoldException(
-                ErrorCode.UNAVAILABLE, node.name() + " does not have the snapshot that the query began with");
     }
 }

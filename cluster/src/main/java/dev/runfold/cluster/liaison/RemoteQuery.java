@@ -1,5 +1,8 @@
 package dev.runfold.cluster.liaison;
 
+import java.util.Comparator;
+import com.google.common.collect.HashMultiset;
+import com.google.common.collect.Multiset;
 import com.google.protobuf.Empty;
 import dev.runfold.cluster.generated.Layout;
 import dev.runfold.cluster.generated.Placement;
@@ -34,13 +37,24 @@ import org.jspecify.annotations.Nullable;
 /** One query's dealings with the nodes: where each fragment's times are, and which snapshots it has read. One thread at a time. */
 public final class RemoteQuery implements PartialSource {
 
+    /** How often one copy may cost a query its snapshot. By then it was the best that its shard had. */
+    private static final int MOST_BREAKS = 3;
+
     private final Cluster cluster;
     private final QueryContext context;
-    private final String id = UUID.randomUUID().toString();
     private final Map<Peer, Inbound<Empty>> holds = new HashMap<>();
     private final Map<List<Long>, Pin> pins = new HashMap<>();
     private final Map<List<Object>, Traffic> traffic = new HashMap<>();
+    private final Multiset<Copy> breaks = HashMultiset.create();
     private Topology topology;
+
+    /** The nodes keep their snapshots under it, so each attempt has its own. */
+    private String id = UUID.randomUUID().toString();
+
+    private boolean hasOtherCopies;
+    private boolean mayStartOver;
+
+    private record Copy(long placement, Peer node) {}
 
     /** The snapshot of a shard that rows have been taken from, if any have. All later rows must come from its like. */
     static final class Pin {
@@ -65,7 +79,7 @@ public final class RemoteQuery implements PartialSource {
 
     /** The fragment's stage is by the clock. Until a move has caught up with that, another stage's shard has some of its times. */
     @Override
-    public Partial open(Fragment fragment, QueryContext same) {
+    public Partial open(Fragment fragment, QueryContext part) {
         Backoff backoff = new Backoff(Backoff.USUAL);
         List<Layouts.Piece> pieces = pieces(fragment);
         for (; cannotAddUp(fragment, pieces); pieces = pieces(fragment)) {
@@ -86,19 +100,56 @@ public final class RemoteQuery implements PartialSource {
             Group group = topology.groupOf(fragment.measure());
             Placement placement = topology.placement(
                     group, pieces.get(0).stage(), fragment.identity().getShard());
+            hasOtherCopies |= Topology.hosts(placement).size() > 1;
             return new RemotePartial(
-                    this, fragment, placement, topology.layout(group.id()).getEpoch());
+                    this, fragment, placement, topology.layout(group.id()).getEpoch(), part);
         }
         return PieceMerge.of(
                 fragment,
                 pieces.stream()
-                        .map(piece -> new PartialInput(fragment.over(piece.times()), this, context))
+                        .map(piece -> new PartialInput(fragment.over(piece.times()), this, part))
                         .toList(),
-                context);
+                part);
+    }
+
+    @Override
+    public boolean hasOtherCopies(QueryContext same) {
+        return hasOtherCopies;
+    }
+
+    @Override
+    public boolean startOver(QueryContext same) {
+        if (!mayStartOver) {
+            return false;
+        }
+        mayStartOver = false;
+        holds.values().forEach(Inbound::close);
+        holds.clear();
+        pins.clear();
+        id = UUID.randomUUID().toString();
+        topology = cluster.current();
+        return true;
+    }
+
+    /** Notes that a copy no longer serves the snapshot that rows were taken from, and returns the error for that. */
+    RunfoldException lost(Placement placement, Peer node, RunfoldException why) {
+        mayStartOver = breaks.add(new Copy(placement.getId(), node), 1) + 1 < MOST_BREAKS;
+        return why.code() == ErrorCode.DATA_CORRUPTED
+                ? why
+                : new RunfoldException(
+                        ErrorCode.UNAVAILABLE,
+                        cluster.current().describe(placement) + " broke off in mid-stream: " + why.getMessage(),
+                        why);
+    }
+
+    /** Puts last the copies that have broken off, and before them the others on those nodes. */
+    Comparator<Peer> leastBroken(Placement placement) {
+        return Comparator.<Peer>comparingInt(node -> breaks.count(new Copy(placement.getId(), node)))
+                .thenComparing(node -> breaks.stream().anyMatch(copy -> copy.node().equals(node)));
     }
 
     /** Opens a fragment anew, after a node has said that the layout of this epoch is past. */
-    Partial replan(Fragment fragment, long pastEpoch) {
+    Partial replan(Fragment fragment, long pastEpoch, QueryContext part) {
         Backoff backoff = new Backoff(Backoff.USUAL);
         while (topology.layout(topology.groupOf(fragment.measure()).id()).getEpoch() <= pastEpoch) {
             context.check();
@@ -107,15 +158,11 @@ public final class RemoteQuery implements PartialSource {
             }
             topology = cluster.latest();
         }
-        return open(fragment, context);
+        return open(fragment, part);
     }
 
     Cluster cluster() {
         return cluster;
-    }
-
-    QueryContext context() {
-        return context;
     }
 
     /** Names the query to a node, which keeps its snapshots from then on. */

@@ -113,6 +113,11 @@ public final class DataNode implements AutoCloseable {
         return member.activity();
     }
 
+    /** For tests, which break a fragment's stream before any of its messages by throwing. */
+    public void beforeMessage(Runnable step) {
+        member.queries().beforeMessage(step);
+    }
+
     public int runningFragments() {
         return member.queries().runningFragments();
     }

@@ -26,6 +26,7 @@ final class NodeQueries {
     private final Function<QueryRef, NodeQuery> starter;
     private final Map<String, NodeQuery> queries = new HashMap<>();
     private final Multiset<String> calls = HashMultiset.create();
+    private volatile Runnable beforeMessage = () -> {};
     private long begun;
 
     NodeQueries(Replicas replicas, Cluster cluster, QueryRuntime runtime, Settings settings) {
@@ -64,10 +65,14 @@ final class NodeQueries {
         }
         NodeQuery query = enter(ticket.getQuery());
         try {
-            query.run(ticket, fragment, out);
+            query.run(ticket, fragment, out, beforeMessage);
         } finally {
             leave(ticket.getQuery());
         }
+    }
+
+    void beforeMessage(Runnable step) {
+        beforeMessage = step;
     }
 
     synchronized long begun() {

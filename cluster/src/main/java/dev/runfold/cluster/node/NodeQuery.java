@@ -53,7 +53,7 @@ final class NodeQuery implements AutoCloseable {
     }
 
     /** Streams a fragment's partial. */
-    void run(FragmentTicket ticket, FragmentMessage message, Outbound<FlightData> out) {
+    void run(FragmentTicket ticket, FragmentMessage message, Outbound<FlightData> out, Runnable beforeMessage) {
         long started = System.nanoTime();
         Measure measure = cluster.atLeast(ticket.getReplica().getStateVersion()).measure(message.getMeasureId());
         if (measure == null) {
@@ -73,7 +73,10 @@ final class NodeQuery implements AutoCloseable {
         try (own;
                 Account account = own.budget().account("the frames for the liaison");
                 Partial partial = FragmentRunner.run(fragment, snapshot.table(), false, own)) {
-            FrameWriter writer = new FrameWriter(own.budget().allocator(), account, next -> out.send(next, own::check));
+            FrameWriter writer = new FrameWriter(own.budget().allocator(), account, next -> {
+                beforeMessage.run();
+                out.send(next, own::check);
+            });
             writer.begin(
                     fragment.header(),
                     fragment.types(),
@@ -91,6 +94,7 @@ final class NodeQuery implements AutoCloseable {
         } finally {
             running.decrementAndGet();
         }
+        beforeMessage.run();
         out.send(FrameWriter.end(unreported(shared.profile())
                 .setElapsedNanos(System.nanoTime() - started)
                 .build()));

@@ -3,6 +3,7 @@ package dev.runfold.it.cluster;
 import static dev.runfold.it.ServerProcess.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.util.concurrent.atomic.AtomicInteger;
 import dev.runfold.cluster.generated.Layout;
 import dev.runfold.cluster.generated.LogCommand;
 import dev.runfold.cluster.generated.SubmitRequest;
@@ -175,6 +176,23 @@ class QueriesIT {
             assertThat(e.code()).isEqualTo(ErrorCode.DEADLINE_EXCEEDED);
             return allWaited;
         }
+    }
+
+    /** {@link FailoverIT} tries every message of every kind of fragment. */
+    @Test
+    void aCopyThatBreaksOffAfterSomeRowsLosesAndDoublesNone() {
+        Sql.create(liaison, "g", "WITH (shards = 1, replicas = 1)");
+        Sql.write(liaison, "g", 30_000, i -> i / 100 * SECOND, i -> i % 100, i -> i);
+        AtomicInteger messages = new AtomicInteger();
+        cluster.nodes().forEach(node -> node.beforeMessage(() -> {
+            if (messages.incrementAndGet() == 4) {
+                throw new RunfoldException(ErrorCode.UNAVAILABLE, "the test breaks the stream");
+            }
+        }));
+
+        assertThat(Sql.rows(liaison, "SELECT v FROM g.m").stream().mapToLong(row -> (Long) row.get(0)).sorted().toArray())
+                .isEqualTo(LongStream.range(0, 30_000).toArray());
+        assertThat(messages).hasValueGreaterThan(4);
     }
 
     @Test

@@ -81,6 +81,11 @@ public final class PartialInput implements AutoCloseable {
         return ended || (partial != null && partial.isReady());
     }
 
+    /** Whether no more frames will be asked of the fragment. */
+    public boolean hasEnded() {
+        return ended;
+    }
+
     public Batch frame() {
         return Objects.requireNonNull(frame);
     }

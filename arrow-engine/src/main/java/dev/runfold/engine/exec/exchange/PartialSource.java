@@ -11,4 +11,17 @@ public interface PartialSource {
     default boolean isLocal() {
         return false;
     }
+
+    /** Whether any shard that the query has read has another copy, on which it could {@link #startOver}. */
+    default boolean hasOtherCopies(QueryContext context) {
+        return false;
+    }
+
+    /**
+     * Returns whether the query failed because a snapshot was lost, and is worth running again. If so, all its snapshots
+     * are given up, and its later fragments see new ones.
+     */
+    default boolean startOver(QueryContext context) {
+        return false;
+    }
 }

@@ -1,5 +1,6 @@
 package dev.runfold.engine.exec.operator;
 
+import java.util.function.Predicate;
 import dev.runfold.engine.exec.QueryContext;
 import dev.runfold.engine.exec.exchange.PartialInput;
 import dev.runfold.engine.expr.Expr;
@@ -20,25 +21,37 @@ import java.util.Locale;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** One run of a plan. A failure closes it. One thread at a time. */
+/**
+ * One run of a plan. A failure closes it. One thread at a time.
+ *
+ * <p>Copies of a shard differ in their order of rows and in how far they have applied the log, so one cannot go on where
+ * another broke off. A run that loses a snapshot starts over instead, which it can until it has returned a row. So while
+ * it depends on a shard that has another copy, it holds its rows back.
+ */
 public final class Execution implements AutoCloseable {
+    private final Program program;
+    private final QueryInputs inputs;
     private final QueryContext context;
     private final List<PhysicalPlan> subqueries = new ArrayList<>();
-    private final Program.Compiled compiled;
-    private final Operator root;
     private Wiring wiring;
+
+    /** Null between a lost snapshot and the next attempt. */
+    private @Nullable Attempt attempt;
+
+    private @Nullable HeldRows held;
+    private boolean started;
     private long rows;
     private boolean closed;
 
+    private record Attempt(Program.Compiled compiled, Operator root) {}
+
     /** Plans the run, and takes over the context. Subqueries that stand for one value run now, since the plan depends on them. */
     public Execution(Program program, QueryInputs inputs, QueryContext context) {
+        this.program = program;
+        this.inputs = inputs;
         this.context = context;
-        wiring = new Wiring(inputs, context);
-        compiled = guarded(() -> {
-            program.subqueries(inputs).forEach(this::runSubquery);
-            return program.compile(wiring.inputs());
-        });
-        root = guarded(() -> compiled.operators().open(wiring));
+        wiring = newWiring();
+        repeatable(this::attempt);
     }
 
     public QueryContext context() {
@@ -47,20 +60,21 @@ public final class Execution implements AutoCloseable {
 
     /** Takes the shards' snapshots and sets them to work. */
     public Execution start() {
-        return guarded(() -> {
-            List<PartialInput> snapshots = new ArrayList<>();
-            compiled.lateScans().forEach(scan -> snapshots.addAll(scan.connect(wiring)));
-            wiring.partials().forEach(PartialInput::open);
-            snapshots.forEach(PartialInput::hasRow);
+        return repeatable(() -> {
+            startShards();
             return this;
         });
     }
 
     /** The next rows, valid until the next call; null at the end. */
     public @Nullable Batch next() {
-        Batch batch = this.<@Nullable Batch>guarded(() -> {
+        Batch batch = this.<@Nullable Batch>repeatable(() -> {
             context.check();
-            return root.next();
+            if (rows == 0 && held == null) {
+                startShards();
+                return first();
+            }
+            return following();
         });
         rows += batch == null ? 0 : batch.rows();
         return batch;
@@ -68,12 +82,7 @@ public final class Execution implements AutoCloseable {
 
     /** Whether {@link #next()} is likely to return soon, because no shard has to be waited for. */
     public boolean isReady() {
-        for (PartialInput partial : wiring.partials()) {
-            if (!partial.isReady()) {
-                return false;
-            }
-        }
-        return compiled.lateScans().isEmpty();
+        return (held != null && held.hasNext()) || allShards(PartialInput::isReady);
     }
 
     /** Runs to the end, dropping the rows. */
@@ -106,7 +115,7 @@ public final class Execution implements AutoCloseable {
 
     /** The physical plan, each node above its input. */
     public List<String> explain() {
-        List<String> lines = new ArrayList<>(PlanText.lines(compiled.plan(), this::describe));
+        List<String> lines = new ArrayList<>(PlanText.lines(attempt().compiled().plan(), this::describe));
         List<Expr.Literal> values = wiring.inputs().parameters();
         for (int nth = 0; nth < subqueries.size(); nth++) {
             lines.add("Subquery, which ran first and gave "
@@ -136,6 +145,98 @@ public final class Execution implements AutoCloseable {
         }
     }
 
+    /** Runs a step, and again on new snapshots for as long as it loses one and no row has been returned. */
+    private <T extends @Nullable Object> T repeatable(Supplier<T> step) {
+        return this.<T>guarded(() -> {
+            while (true) {
+                try {
+                    return step.get();
+                } catch (RunfoldException e) {
+                    if (rows > 0 || !inputs.shards().startOver(context)) {
+                        throw e;
+                    }
+                    context.profile().note("started over: " + e.getMessage());
+                    dropHeld();
+                    wiring.free();
+                    wiring = newWiring();
+                    subqueries.clear();
+                    attempt = null;
+                    started = false;
+                }
+            }
+        });
+    }
+
+    /** Only remote shards are lost, and only a branch can be freed for another attempt. */
+    private Wiring newWiring() {
+        return new Wiring(inputs, inputs.shards().isLocal() ? context : context.branch());
+    }
+
+    private Attempt attempt() {
+        if (attempt == null) {
+            program.subqueries(inputs).forEach(this::runSubquery);
+            Program.Compiled compiled = program.compile(wiring.inputs());
+            attempt = new Attempt(compiled, compiled.operators().open(wiring));
+        }
+        return attempt;
+    }
+
+    private void startShards() {
+        if (!started) {
+            started = true;
+            List<PartialInput> snapshots = new ArrayList<>();
+            attempt().compiled().lateScans().forEach(scan -> snapshots.addAll(scan.connect(wiring)));
+            wiring.partials().forEach(PartialInput::open);
+            snapshots.forEach(PartialInput::hasRow);
+        }
+    }
+
+    private @Nullable Batch first() {
+        Operator root = attempt().root();
+        Batch batch = root.next();
+        if (batch == null || !inputs.shards().hasOtherCopies(context) || allShards(PartialInput::hasEnded)) {
+            return batch;
+        }
+        HeldRows holding = new HeldRows(attempt().compiled().plan().types(), context);
+        held = holding;
+        while (holding.add(batch)) {
+            context.check();
+            batch = root.next();
+            if (batch == null) {
+                break;
+            } else if (allShards(PartialInput::hasEnded)) {
+                holding.endWith(batch);
+                break;
+            }
+        }
+        return holding.next();
+    }
+
+    private @Nullable Batch following() {
+        if (held != null && held.hasNext()) {
+            return held.next();
+        }
+        dropHeld();
+        return attempt().root().next();
+    }
+
+    private void dropHeld() {
+        if (held != null) {
+            held.close();
+            held = null;
+        }
+    }
+
+    /** False also while more scans may start. */
+    private boolean allShards(Predicate<PartialInput> test) {
+        for (PartialInput partial : wiring.partials()) {
+            if (!test.test(partial)) {
+                return false;
+            }
+        }
+        return attempt != null && attempt.compiled().lateScans().isEmpty();
+    }
+
     private void runSubquery(Program subquery) {
         Program.Compiled own = subquery.compile(wiring.inputs());
         Wiring branch = wiring.branch();
@@ -151,11 +252,11 @@ public final class Execution implements AutoCloseable {
     }
 
     private String describe(PhysicalPlan.Leaf leaf) {
-        QueryInputs inputs = wiring.inputs();
+        QueryInputs bound = wiring.inputs();
         if (leaf instanceof PhysicalPlan.Scan scan) {
-            return BoundScan.of(scan.source(), inputs).describe(inputs.now());
+            return BoundScan.of(scan.source(), bound).describe(bound.now());
         }
-        int count = inputs.rowsOf(leaf).size();
+        int count = bound.rowsOf(leaf).size();
         return "Values: " + count + (count == 1 ? " row" : " rows");
     }
 }
