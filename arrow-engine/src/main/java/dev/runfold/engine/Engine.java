@@ -12,6 +12,7 @@ import dev.runfold.engine.backend.ShardDeletes;
 import dev.runfold.engine.backend.Store;
 import dev.runfold.engine.catalog.Catalog;
 import dev.runfold.engine.catalog.CatalogChange;
+import dev.runfold.engine.catalog.LoadIds;
 import dev.runfold.engine.catalog.Lookup;
 import dev.runfold.engine.catalog.Measure;
 import dev.runfold.engine.catalog.MeasureName;
@@ -208,7 +209,14 @@ public final class Engine implements AutoCloseable {
     /** Starts a backup of all that is acknowledged. It needs the admin right on every group, which "*" stands for. */
     public Backup backup(Session session) {
         session.require(Right.ADMIN, "*");
-        return open.call(store::backup);
+        Settings patient = settings.withQueryTimeout(LoadIds.LIMIT);
+        return open.call(() -> open.track(store.backup(settings.now(), () -> open.track(runtime.admit(patient)))));
+    }
+
+    /** Begins a restore, which the caller closes. It needs the same right as a backup. */
+    public Restore restore(Session session) {
+        session.require(Right.ADMIN, "*");
+        return new Restore(writer, store);
     }
 
     /**

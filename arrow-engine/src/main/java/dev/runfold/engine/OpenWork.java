@@ -1,6 +1,8 @@
 package dev.runfold.engine;
 
+import dev.runfold.engine.backend.Backup;
 import dev.runfold.engine.exec.QueryContext;
+import dev.runfold.engine.generated.BackupChunk;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
 import java.util.List;
@@ -9,12 +11,14 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.ReadWriteLock;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** The calls, queries and results of an engine that have not ended, so that closing it can end them. Thread-safe. */
 final class OpenWork {
     private final ReadWriteLock calls = new ReentrantReadWriteLock();
     private final Set<QueryContext> queries = ConcurrentHashMap.newKeySet();
     private final Set<ResultReader> results = ConcurrentHashMap.newKeySet();
+    private final Set<Backup> backups = ConcurrentHashMap.newKeySet();
     private volatile boolean closed;
 
     <T> T call(Supplier<T> work) {
@@ -38,6 +42,23 @@ final class OpenWork {
         return query;
     }
 
+    /** The same backup, which ends when the engine closes. */
+    Backup track(Backup backup) {
+        backups.add(backup);
+        return new Backup() {
+            @Override
+            public @Nullable BackupChunk next() {
+                return backup.next();
+            }
+
+            @Override
+            public void close() {
+                backup.close();
+                backups.remove(backup);
+            }
+        };
+    }
+
     Set<ResultReader> results() {
         return results;
     }
@@ -52,6 +73,7 @@ final class OpenWork {
         calls.writeLock().lock();
         try {
             List.copyOf(results).forEach(ResultReader::close);
+            backups.forEach(Backup::close);
             return true;
         } finally {
             calls.writeLock().unlock();

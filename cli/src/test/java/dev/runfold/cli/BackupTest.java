@@ -107,7 +107,7 @@ class BackupTest {
     }
 
     @Test
-    void aBackupNeedsTheAdminRightOnAllGroups() {
+    void backupAndRestoreNeedTheAdminRightOnAllGroups() {
         Path users = folder.resolve("users");
         String some = Cli.at()
                 .run("user", "some", "--users=" + users, "--token", "--read=*", "--admin=public")
@@ -130,6 +130,40 @@ class BackupTest {
             remote.withVariable("RUNFOLD_TOKEN", all)
                     .run("backup", path("backup"))
                     .succeeded();
+
+            assertThat(remote.withVariable("RUNFOLD_TOKEN", some)
+                            .run("restore", path("backup"))
+                            .failure())
+                    .contains("admin right");
+            remote.withVariable("RUNFOLD_TOKEN", all)
+                    .run("restore", path("backup"))
+                    .succeeded();
+        }
+    }
+
+    @Test
+    void aServerTakesASoundBackupOnceAndNoOther() throws IOException {
+        Cli original = Cli.on(folder.resolve("original"));
+        original.rows(CREATE + "; CREATE VIEW totals AS SELECT COUNT(*), SUM(v), SUM(LENGTH(s)) FROM m;"
+                + " INSERT INTO m (time, k, v, s) SELECT TIMESTAMP '2026-01-01', n, n, repeat('x', 200000)"
+                + " FROM generate_series(1, 60) AS numbers(n)");
+        original.run("backup", path("backup")).succeeded();
+        original.run("backup", path("damaged")).succeeded();
+        original.run("backup", path("unfinished")).succeeded();
+        Files.write(files(folder.resolve("damaged"), "part-").get(0), new byte[100]);
+        Files.createFile(folder.resolve("unfinished/incomplete"));
+
+        try (Engine engine = Engine.open(folder.resolve("served"), Settings.defaults());
+                RunfoldServer server = RunfoldServer.start(engine, ServerOptions.onLoopback(0))) {
+            Cli remote = Cli.at("--connect", server.location());
+            assertThat(remote.run("restore", path("damaged")).failure()).contains("part-", "nothing was restored");
+            assertThat(remote.run("restore", path("unfinished")).failure()).contains("did not finish");
+            assertThat(remote.run("restore", path("typo")).failure()).contains("no standalone database");
+
+            assertThat(remote.run("restore", path("backup")).succeeded().err()).contains("60 rows in 1 measure");
+            assertThat(remote.run("restore", path("backup")).failure())
+                    .contains("not empty", "public.m", "nothing was restored");
+            assertThat(remote.rows("SELECT * FROM totals")).containsExactly("60,1830,12000000");
         }
     }
 

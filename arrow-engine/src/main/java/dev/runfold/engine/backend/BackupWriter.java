@@ -1,6 +1,8 @@
 package dev.runfold.engine.backend;
 
 import com.google.common.io.MoreFiles;
+import dev.runfold.engine.catalog.Catalog;
+import dev.runfold.engine.catalog.CatalogCodec;
 import dev.runfold.engine.generated.BackupChunk;
 import dev.runfold.engine.storage.file.DurableFiles;
 import dev.runfold.error.ErrorCode;
@@ -26,6 +28,7 @@ public final class BackupWriter implements AutoCloseable {
     private final Set<Path> written = new LinkedHashSet<>();
     private String name = "";
     private @Nullable FileChannel file;
+    private @Nullable DatabaseBuilder builder;
     private boolean sawLast;
     private boolean finished;
 
@@ -50,13 +53,23 @@ public final class BackupWriter implements AutoCloseable {
     }
 
     public void accept(BackupChunk chunk) {
-        if (!DataDirectory.isStoredFile(chunk.getFile())) {
-            throw new RunfoldException(
-                    ErrorCode.INVALID_DATA, "the backup holds a file that is no part of a database of this release");
-        }
         try {
-            FileChannel out = file != null && chunk.getFile().equals(name) ? file : start(chunk.getFile());
-            DurableFiles.writeFully(out, chunk.getData().asReadOnlyByteBuffer());
+            if (builder != null) {
+                if (chunk.hasPoints()) {
+                    builder.add(chunk.getPoints());
+                }
+            } else if (written.isEmpty() && !chunk.getCatalog().isEmpty()) {
+                Catalog catalog = CatalogCodec.decode(chunk.getCatalog().toByteArray());
+                written.addAll(new DataDirectory(root).entries(catalog));
+                builder = new DatabaseBuilder(root, catalog);
+            } else if (DataDirectory.isStoredFile(chunk.getFile())) {
+                FileChannel out = file != null && chunk.getFile().equals(name) ? file : start(chunk.getFile());
+                DurableFiles.writeFully(out, chunk.getData().asReadOnlyByteBuffer());
+            } else {
+                throw new RunfoldException(
+                        ErrorCode.INVALID_DATA,
+                        "the backup holds a file that is no part of a database of this release");
+            }
             sawLast = chunk.getLast();
         } catch (IOException e) {
             throw DurableFiles.unwritable(root, e);
@@ -70,6 +83,9 @@ public final class BackupWriter implements AutoCloseable {
         }
         try {
             endFile();
+            if (builder != null) {
+                builder.finish();
+            }
             for (Path path : written) {
                 if (Files.isDirectory(path)) {
                     DurableFiles.syncDirectory(path);
@@ -93,6 +109,9 @@ public final class BackupWriter implements AutoCloseable {
         }
         if (file != null) {
             file.close();
+        }
+        if (builder != null) {
+            builder.close();
         }
         written.forEach(DurableFiles::discard);
         if (written.stream().noneMatch(Files::exists)) {

@@ -14,6 +14,7 @@ import java.io.IOException;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Set;
 import java.util.UUID;
 import java.util.function.UnaryOperator;
@@ -80,6 +81,14 @@ final class DataDirectory {
 
     Catalog readCatalog() {
         return EncodedCatalog.decode(storedCatalog.read()).catalog();
+    }
+
+    /** What is in the root of a new database with this catalog. */
+    List<Path> entries(Catalog catalog) {
+        return Stream.concat(
+                        Stream.of(catalogFile),
+                        catalog.groups().values().stream().map(group -> group(group.id())))
+                .toList();
     }
 
     Path group(long id) {

@@ -141,7 +141,7 @@ final class LocalShards {
                 }
             }
             copy.save(EncodedCatalog.of(catalog.get()));
-            return new Backup(links, () -> DurableFiles.discard(links));
+            return new FileBackup(links, () -> DurableFiles.discard(links));
         } catch (IOException e) {
             DurableFiles.discard(links);
             throw e instanceof NoSuchFileException missing && missing.getOtherFile() != null

@@ -32,6 +32,7 @@ import java.util.concurrent.locks.ReadWriteLock;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
 import java.util.function.LongSupplier;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -201,7 +202,7 @@ public final class LocalStore implements Store {
 
     /** Schema changes wait until the files are linked; writes and queries do not. */
     @Override
-    public synchronized Backup backup() {
+    public synchronized Backup backup(long now, Supplier<QueryContext> queries) {
         checkOpen();
         return shards.backup();
     }

@@ -4,6 +4,7 @@ import dev.runfold.engine.catalog.Catalog;
 import dev.runfold.engine.catalog.CatalogChange;
 import dev.runfold.engine.catalog.Group;
 import dev.runfold.engine.catalog.Measure;
+import dev.runfold.engine.catalog.Stage;
 import dev.runfold.engine.exec.QueryContext;
 import dev.runfold.engine.exec.exchange.PartialSource;
 import dev.runfold.engine.exec.operator.Deletion;
@@ -12,11 +13,10 @@ import dev.runfold.engine.generated.StorageStats;
 import dev.runfold.engine.plan.SystemTable;
 import dev.runfold.engine.storage.write.Share;
 import dev.runfold.engine.storage.write.WriteRequest;
-import dev.runfold.error.ErrorCode;
-import dev.runfold.error.RunfoldException;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 
 /** Where an engine's catalog and shards are. Thread-safe. */
 public interface Store extends PartialSource, AutoCloseable {
@@ -57,9 +57,14 @@ public interface Store extends PartialSource, AutoCloseable {
     /** Ends the merges that run in this process. A COMPACT that waits for one fails. */
     default void interruptMerges() {}
 
-    /** The files that hold every write and change acknowledged before the call. */
-    default Backup backup() {
-        throw new RunfoldException(ErrorCode.UNSUPPORTED, "only a standalone database can be backed up, not a cluster");
+    /** All that was acknowledged before the call. Points that have to be read are read by {@code queries}. */
+    default Backup backup(long now, Supplier<QueryContext> queries) {
+        return new PointBackup(catalog(), this, now, queries);
+    }
+
+    /** The nearest to a stage's nodes and replicas that this store can give it. */
+    default Stage fit(Stage stage) {
+        return stage;
     }
 
     /** No query may be open. */

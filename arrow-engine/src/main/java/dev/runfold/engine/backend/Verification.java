@@ -5,6 +5,7 @@ import dev.runfold.engine.catalog.Catalog;
 import dev.runfold.engine.catalog.Group;
 import dev.runfold.engine.storage.file.DurableFiles;
 import dev.runfold.engine.storage.shard.ShardCheck;
+import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -34,6 +35,13 @@ public record Verification(int files, List<String> problems, List<String> notes)
     /** Refuses a path where opening would start a new database. */
     public static void requireDatabase(Path root) {
         new DataDirectory(root).requireDatabase();
+    }
+
+    void requireRestorable() {
+        if (!problems.isEmpty()) {
+            throw new RunfoldException(
+                    ErrorCode.DATA_CORRUPTED, String.join("\n", problems) + "\nnothing was restored");
+        }
     }
 
     static Verification ofLocked(Path root) {

@@ -109,6 +109,23 @@ public sealed interface CatalogChange {
     /** Drops a load's pending measure, if it is there. */
     record DiscardMeasure(String groupName, long load) implements CatalogChange {}
 
+    /** A change for a restore. It spans groups, and creates or drops none. */
+    sealed interface OfRestore extends CatalogChange {
+        @Override
+        default String groupName() {
+            return Group.PUBLIC;
+        }
+    }
+
+    /** Makes a backup's measures pending, each under a load of its own. */
+    record BeginRestore(Map<Long, Measure> measuresByLoad) implements OfRestore {}
+
+    /** Gives those measures their names, and adds the backup's views and registry. */
+    record PublishRestore(List<Long> loads, Catalog backup) implements OfRestore {}
+
+    /** Drops those of them that are still there. */
+    record DiscardRestore(List<Long> loads) implements OfRestore {}
+
     record DropMeasure(MeasureName measure, boolean ifExists) implements CatalogChange {
         @Override
         public String groupName() {

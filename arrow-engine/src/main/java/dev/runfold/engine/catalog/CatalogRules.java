@@ -21,6 +21,10 @@ public final class CatalogRules {
     }
 
     private static Catalog apply(Catalog catalog, CatalogChange change, long now) {
+        if (change instanceof CatalogChange.OfRestore restore) {
+            // A backup brings its own registry.
+            return RestoreRules.apply(catalog, restore);
+        }
         Catalog next = step(catalog, change);
         return next.revision() == catalog.revision()
                 ? catalog

@@ -9,6 +9,7 @@ import dev.runfold.collect.PointBatch;
 import dev.runfold.collect.WriteResult;
 import dev.runfold.engine.NoLeaks;
 import dev.runfold.engine.Prepared;
+import dev.runfold.engine.Restore;
 import dev.runfold.engine.Settings;
 import dev.runfold.engine.TestDatabase;
 import dev.runfold.engine.access.Right;
@@ -89,8 +90,17 @@ class CollectorTest {
                     assertThat(writer.finish().problems()).isEmpty();
                 }
             }
-            Backup.restore(directory.resolve("backup" + seed), directory.resolve("restored" + seed));
+            boolean byFiles = seed % 4 < 2;
+            if (byFiles) {
+                Backup.restore(directory.resolve("backup" + seed), directory.resolve("restored" + seed));
+            }
             try (TestDatabase restored = new TestDatabase(directory.resolve("restored" + seed), settings)) {
+                if (!byFiles) {
+                    try (Restore restore = restored.engine.restore(Session.OWNER)) {
+                        Restore.read(directory.resolve("backup" + seed), settings, restore::add);
+                        restore.commit();
+                    }
+                }
                 sender.send(restored.engine, sender.next());
                 sender.check(restored.engine);
             }

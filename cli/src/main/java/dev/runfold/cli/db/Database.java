@@ -16,7 +16,7 @@ public interface Database extends Destination, AutoCloseable {
     /** Starts one statement. */
     Rows query(String sql);
 
-    /** Passes on the files that hold all that was acknowledged before the call. */
+    /** Passes on a backup of all that was acknowledged before the call. */
     void backUp(Consumer<BackupChunk> receiver);
 
     @Override

@@ -88,11 +88,17 @@ public final class DatabaseOptions {
     }
 
     public Database open(Console console) throws IOException {
+        Database server = connect(console);
+        return server == null ? embedded(console) : server;
+    }
+
+    /** Null if the options name a {@link #directory()}. */
+    public @Nullable FlightDatabase connect(Console console) throws IOException {
         if (connect == null) {
             require(
                     user == null && tokenFile == null && tlsCa == null,
                     "--user, --token-file and --tls-ca need --connect");
-            return embedded(console);
+            return null;
         }
         require(data == null, "give --data or --connect, not both");
         require(
@@ -121,7 +127,7 @@ public final class DatabaseOptions {
         return open(console);
     }
 
-    private Path directory() {
+    public Path directory() {
         return Objects.requireNonNullElse(data, Path.of("runfold-data"));
     }
 

@@ -7,6 +7,8 @@ import com.google.common.base.Enums;
 import com.google.common.base.Throwables;
 import com.google.common.primitives.Longs;
 import com.google.protobuf.InvalidProtocolBufferException;
+import dev.runfold.engine.Restore;
+import dev.runfold.engine.Settings;
 import dev.runfold.engine.catalog.Measure;
 import dev.runfold.engine.catalog.MeasureName;
 import dev.runfold.engine.catalog.OnDuplicate;
@@ -16,9 +18,12 @@ import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
 import dev.runfold.ingest.load.Loading;
 import dev.runfold.server.generated.LoadCommand;
+import dev.runfold.server.generated.RestoreCommand;
+import dev.runfold.server.generated.RestoreResult;
 import io.grpc.Context;
 import java.io.ByteArrayInputStream;
 import java.net.URLEncoder;
+import java.nio.file.Path;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Objects;
@@ -41,12 +46,13 @@ import org.apache.arrow.flight.Ticket;
 import org.apache.arrow.memory.ArrowBuf;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.memory.RootAllocator;
+import org.apache.arrow.vector.VarBinaryVector;
 import org.apache.arrow.vector.VectorSchemaRoot;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
 /** A server, over plain Flight: a ticket is a statement, and a put loads a measure. One call at a time. */
-final class FlightDatabase implements Database {
+public final class FlightDatabase implements Database {
     private static final String CODE = "runfold-code";
 
     private final BufferAllocator allocator = new RootAllocator();
@@ -71,7 +77,7 @@ final class FlightDatabase implements Database {
     }
 
     /** Fails at once if the server is not there or refuses the credentials. */
-    static Database connect(
+    static FlightDatabase connect(
             Location location, byte @Nullable [] trusted, @Nullable String authorization, String group) {
         FlightDatabase database;
         try {
@@ -126,6 +132,23 @@ final class FlightDatabase implements Database {
             throw new RunfoldException(ErrorCode.INVALID_DATA, "the server's answer is not a backup", e);
         } finally {
             call.detachAndCancel(previous, null);
+        }
+    }
+
+    /** Checks a backup, and sends it to the server, which shows all of it or nothing. */
+    public RestoreResult restore(Path backup) {
+        try (VectorSchemaRoot batch = VectorSchemaRoot.of(new VarBinaryVector("chunk", allocator));
+                FlightLoading upload =
+                        new FlightLoading(client, headers, RestoreCommand.getDefaultInstance(), this::explain)) {
+            Restore.read(backup, Settings.defaults(), chunk -> {
+                VarBinaryVector chunks = (VarBinaryVector) batch.getVector(0);
+                // The last chunk's buffers may still be on their way.
+                chunks.allocateNew(chunk.getSerializedSize(), 1);
+                chunks.set(0, chunk.toByteArray());
+                batch.setRowCount(1);
+                upload.add(batch);
+            });
+            return upload.commit(RestoreResult.parser());
         }
     }
 

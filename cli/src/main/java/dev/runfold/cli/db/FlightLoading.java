@@ -4,11 +4,12 @@ import com.google.common.base.Preconditions;
 import com.google.protobuf.Any;
 import com.google.protobuf.ByteString;
 import com.google.protobuf.InvalidProtocolBufferException;
+import com.google.protobuf.Message;
+import com.google.protobuf.Parser;
 import dev.runfold.engine.storage.shard.LoadCounts;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
 import dev.runfold.ingest.load.Loading;
-import dev.runfold.server.generated.LoadCommand;
 import dev.runfold.server.generated.LoadResult;
 import java.util.Objects;
 import java.util.concurrent.ExecutionException;
@@ -48,7 +49,7 @@ final class FlightLoading implements Loading {
     FlightLoading(
             FlightClient client,
             CallOption headers,
-            LoadCommand command,
+            Message command,
             Function<FlightRuntimeException, RunfoldException> explain) {
         this.explain = explain;
         put = client.startPut(FlightDescriptor.command(Any.pack(command).toByteArray()), replies, headers);
@@ -75,6 +76,12 @@ final class FlightLoading implements Loading {
 
     @Override
     public LoadCounts commit() {
+        LoadResult result = commit(LoadResult.parser());
+        return new LoadCounts(result.getRows(), result.getDuplicates(), result.getChanged());
+    }
+
+    /** Commits, and returns the server's last reply. */
+    <T> T commit(Parser<T> answer) {
         Preconditions.checkState(!ended, "the load has ended");
         awaitReplies(0);
         if (outgoing == null) {
@@ -88,8 +95,7 @@ final class FlightLoading implements Loading {
             for (ByteString reply = nextReply(); reply != null; reply = nextReply()) {
                 last = reply;
             }
-            LoadResult result = LoadResult.parseFrom(last);
-            return new LoadCounts(result.getRows(), result.getDuplicates(), result.getChanged());
+            return answer.parseFrom(last);
         } catch (InvalidProtocolBufferException e) {
             throw new RunfoldException(ErrorCode.OUTCOME_UNKNOWN, "the server's answer is not that of a load", e);
         } catch (RunfoldException e) {

@@ -17,8 +17,9 @@ import picocli.CommandLine.ParentCommand;
 @Command(
         name = "backup",
         header = "Copy a database to a directory on this machine.",
-        description = "The copy holds all that was acknowledged before it began. A server goes on serving, and asks"
-                + " for the admin right on all groups.",
+        description =
+                "The copy holds all that was acknowledged before it began. A server or a cluster goes on serving, and asks"
+                        + " for the admin right on all groups.",
         footer = {"%nExample:", "  runfold backup backups/monday --connect grpc://localhost:17912"})
 public final class BackupCommand implements Callable<Integer> {
     @ParentCommand

@@ -23,6 +23,7 @@ import dev.runfold.engine.catalog.CatalogRules;
 import dev.runfold.engine.catalog.Group;
 import dev.runfold.engine.catalog.LoadIds;
 import dev.runfold.engine.catalog.Measure;
+import dev.runfold.engine.catalog.Stage;
 import dev.runfold.engine.exec.QueryContext;
 import dev.runfold.engine.exec.exchange.Fragment;
 import dev.runfold.engine.exec.exchange.Partial;
@@ -177,6 +178,11 @@ public final class ClusterStore implements Store {
         cluster.askAll(Calls.STATS)
                 .forEach((id, stats) -> byName.put(cluster.current().nameOf(id), stats));
         return byName;
+    }
+
+    @Override
+    public Stage fit(Stage stage) {
+        return Placer.fit(cluster.current(), stage);
     }
 
     @Override

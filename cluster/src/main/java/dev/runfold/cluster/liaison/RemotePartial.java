@@ -193,7 +193,8 @@ final class RemotePartial implements Partial {
         if (untried.isEmpty()) {
             // Each copy has had one chance to show that it has the same points.
             if (pin.node != null && triedAll) {
-                throw query.lost(placement, pin.node, failures.getOrDefault(pin.node, Iterables.getLast(failures.values())));
+                throw query.lost(
+                        placement, pin.node, failures.getOrDefault(pin.node, Iterables.getLast(failures.values())));
             }
             triedAll = pin.node != null;
             startRound();
@@ -204,7 +205,8 @@ final class RemotePartial implements Partial {
     /** Lines up the copies that are worth asking, the most promising first. */
     private void startRound() {
         Cluster cluster = query.cluster();
-        boolean damaged = pin.node == null && !failures.isEmpty()
+        boolean damaged = pin.node == null
+                && !failures.isEmpty()
                 && failures.values().stream().allMatch(failure -> failure.code() == ErrorCode.DATA_CORRUPTED);
         if (damaged) {
             throw Iterables.getLast(failures.values());

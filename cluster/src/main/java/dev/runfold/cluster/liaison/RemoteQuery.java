@@ -1,6 +1,5 @@
 package dev.runfold.cluster.liaison;
 
-import java.util.Comparator;
 import com.google.common.collect.HashMultiset;
 import com.google.common.collect.Multiset;
 import com.google.protobuf.Empty;
@@ -27,6 +26,7 @@ import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
 import dev.runfold.frame.Frames;
 import dev.runfold.frame.generated.PartialIdentity;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
@@ -145,7 +145,8 @@ public final class RemoteQuery implements PartialSource {
     /** Puts last the copies that have broken off, and before them the others on those nodes. */
     Comparator<Peer> leastBroken(Placement placement) {
         return Comparator.<Peer>comparingInt(node -> breaks.count(new Copy(placement.getId(), node)))
-                .thenComparing(node -> breaks.stream().anyMatch(copy -> copy.node().equals(node)));
+                .thenComparing(
+                        node -> breaks.stream().anyMatch(copy -> copy.node().equals(node)));
     }
 
     /** Opens a fragment anew, after a node has said that the layout of this epoch is past. */

@@ -21,7 +21,6 @@ import dev.runfold.engine.catalog.TimeRange;
 import dev.runfold.engine.exec.QueryContext;
 import dev.runfold.engine.exec.exchange.Fragment;
 import dev.runfold.engine.exec.exchange.Partial;
-import dev.runfold.engine.exec.scan.ScanFilter;
 import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.storage.shard.LoadRules;
 import dev.runfold.engine.storage.shard.StagedLoad;
@@ -30,11 +29,9 @@ import dev.runfold.engine.storage.write.WriteBatch;
 import dev.runfold.engine.storage.write.WriteRequest;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
-import dev.runfold.frame.generated.PartialIdentity;
 import dev.runfold.memory.Account;
 import dev.runfold.memory.Batch;
 import java.time.Duration;
-import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.ObjIntConsumer;
@@ -190,25 +187,12 @@ final class StageMover {
 
     /** Sends the target the moved rows of its namesake in the source stage; false if there are none. */
     private boolean stage(Topology topology, Measure measure, Move move, Placement target, StagedLoad load) {
-        Group group = topology.groupOf(measure);
-        List<Expr> columns = IntStream.range(0, measure.columns().size())
-                .<Expr>mapToObj(column -> measure.isDropped(column)
-                        ? new Expr.Literal(measure.types().get(column), null)
-                        : new Expr.ColumnRef(column, measure.types().get(column)))
-                .toList();
-        Fragment everything = new Fragment(
-                PartialIdentity.newBuilder()
-                        .setGroup(group.name())
-                        .setStage(move.getSource())
-                        .setShard(target.getShard())
-                        .build(),
-                topology.catalog().revision(),
+        Fragment everything = Fragment.allPoints(
                 measure,
+                move.getSource(),
+                target.getShard(),
                 Layouts.times(move).intersect(new TimeRange(move.getLiveFrom(), Long.MAX_VALUE)),
-                new ScanFilter(measure, Expr.Literal.TRUE),
-                new Fragment.RowsWork(columns, List.of(), Long.MAX_VALUE),
-                1);
-
+                topology.catalog().revision());
         boolean anyStaged = false;
 
         try (Account account = Account.unlimited();
@@ -221,7 +205,12 @@ final class StageMover {
                 if (frame != null) {
                     pending.append(frame, 0, frame.rows());
                 }
-                if (!more || pending.dataBytes() + (long) pending.rows() * columns.size() * Long.BYTES >= BATCH_BYTES) {
+                if (!more
+                        || pending.dataBytes()
+                                        + (long) pending.rows()
+                                                * measure.columns().size()
+                                                * Long.BYTES
+                                >= BATCH_BYTES) {
 
                     for (WriteBatch batch : Router.split(WriteRequest.staged(measure, pending, load.id()), 1)
                             .values()) {

@@ -67,6 +67,13 @@ public final class Placer {
         }
     }
 
+    /** A stage with no more copies than there are nodes for, and on any node if none has its labels. */
+    public static Stage fit(Topology topology, Stage stage) {
+        String nodes = eligible(topology, stage.nodes()).isEmpty() ? "" : stage.nodes();
+        int replicas = Math.min(stage.replicas(), eligible(topology, nodes).size() - 1);
+        return new Stage(stage.name(), stage.ttlNanos(), nodes, replicas);
+    }
+
     private ClusterState place(long now) {
         for (Placement placement : topology.state().getPlacementsList()) {
             if (isNeeded(placement)) {
@@ -111,8 +118,8 @@ public final class Placer {
         if (!next.containsLayouts(group.id())) {
             // The built-in group exists before the nodes have joined, and many clusters never use it.
             if (group.name().equals(Group.PUBLIC)
-                    && topology.catalog().measures().keySet().stream()
-                            .noneMatch(name -> name.group().equals(Group.PUBLIC))) {
+                    && topology.catalog().measuresById().values().stream()
+                            .noneMatch(measure -> measure.name().group().equals(Group.PUBLIC))) {
                 return;
             }
             requireRoom(topology, group);

@@ -10,9 +10,9 @@ import io.grpc.Status;
 import org.apache.arrow.flight.ActionType;
 import org.apache.arrow.flight.impl.Flight;
 
-/** Sends the database's files as fast as the client takes them. The request names no path, nor anything else. */
+/** Sends a backup as fast as the client takes them. The request names no path, nor anything else. */
 final class BackupStream {
-    static final ActionType TYPE = new ActionType("Backup", "The database's files, for `runfold backup`.");
+    static final ActionType TYPE = new ActionType("Backup", "A copy of the database, for `runfold backup`.");
 
     private BackupStream() {}
 

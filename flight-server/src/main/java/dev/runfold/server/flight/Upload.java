@@ -4,6 +4,7 @@ import com.google.protobuf.ByteString;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
 import dev.runfold.server.generated.LoadCommand;
+import dev.runfold.server.generated.RestoreCommand;
 import dev.runfold.server.limit.CallGuard;
 import dev.runfold.server.limit.GuardedCall;
 import dev.runfold.server.wire.InboundBatches;
@@ -100,6 +101,9 @@ final class Upload extends ServerCall.Listener<FlightData> {
         }
         if (command.is(LoadCommand.class)) {
             return LoadSink.of(backend, command.as(LoadCommand.class));
+        }
+        if (command.is(RestoreCommand.class)) {
+            return new RestoreSink(backend);
         }
         if (command.is(CommandPreparedStatementQuery.class)) {
             ByteString handle = command.as(CommandPreparedStatementQuery.class).getPreparedStatementHandle();

@@ -26,8 +26,6 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.MethodSource;
 
 /**
  * Copies break off in the middle of their streams. Each break comes with a write that gives every point a new value, so
@@ -43,18 +41,18 @@ class FailoverIT extends ThreeNodes {
     private static final long MEMORY = 2 << 20;
 
     private static final List<String> QUERIES = List.of(
-                "SELECT time, k, v FROM g.m",
-                "SELECT time, k, v FROM g.m ORDER BY time DESC, k",
-                "SELECT time, k, v FROM g.m ORDER BY v LIMIT 3900 OFFSET 7",
-                "SELECT COUNT(*), SUM(v), MIN(v), MAX(v) FROM (SELECT v FROM g.m LIMIT 100000)",
-                "SELECT COUNT(*), SUM(v), COUNT(DISTINCT k) FROM g.m",
-                "SELECT TIME_BUCKET('1s'), k, SUM(v) FROM g.m GROUP BY 1, 2",
-                "SELECT v, COUNT(DISTINCT v % 7) FROM g.m GROUP BY v",
-                "SELECT k, MEDIAN(v), DELTA(v) FROM g.m GROUP BY k",
-                "SELECT time, k, SUM(v) OVER (PARTITION BY k ORDER BY time) FROM g.m",
-                "SELECT a.time, a.k, a.v, b.v FROM g.m a JOIN g.m b ON a.time = b.time AND a.k = b.k",
-                "SELECT v FROM g.m WHERE k < 9 UNION ALL SELECT -v FROM g.m WHERE k > 9",
-                "SELECT v - (SELECT MIN(v) FROM g.m), v FROM g.m");
+            "SELECT time, k, v FROM g.m",
+            "SELECT time, k, v FROM g.m ORDER BY time DESC, k",
+            "SELECT time, k, v FROM g.m ORDER BY v LIMIT 3900 OFFSET 7",
+            "SELECT COUNT(*), SUM(v), MIN(v), MAX(v) FROM (SELECT v FROM g.m LIMIT 100000)",
+            "SELECT COUNT(*), SUM(v), COUNT(DISTINCT k) FROM g.m",
+            "SELECT TIME_BUCKET('1s'), k, SUM(v) FROM g.m GROUP BY 1, 2",
+            "SELECT v, COUNT(DISTINCT v % 7) FROM g.m GROUP BY v",
+            "SELECT k, MEDIAN(v), DELTA(v) FROM g.m GROUP BY k",
+            "SELECT time, k, SUM(v) OVER (PARTITION BY k ORDER BY time) FROM g.m",
+            "SELECT a.time, a.k, a.v, b.v FROM g.m a JOIN g.m b ON a.time = b.time AND a.k = b.k",
+            "SELECT v FROM g.m WHERE k < 9 UNION ALL SELECT -v FROM g.m WHERE k > 9",
+            "SELECT v - (SELECT MIN(v) FROM g.m), v FROM g.m");
 
     private final AtomicLong writes = new AtomicLong();
 
@@ -73,7 +71,9 @@ class FailoverIT extends ThreeNodes {
         create("shards = 1, replicas = 2");
         Settings tight = liaison.settings().withQueryMemory(MEMORY);
         for (String query : QUERIES) {
-            assertThat(breakEachMessage(query, () -> rows(liaison, query, tight))).as(query).isGreaterThanOrEqualTo(3);
+            assertThat(breakEachMessage(query, () -> rows(liaison, query, tight)))
+                    .as(query)
+                    .isGreaterThanOrEqualTo(3);
         }
 
         String copy = "CREATE OR REPLACE TABLE g.copied AS SELECT time, k, v FROM g.m";
@@ -117,7 +117,8 @@ class FailoverIT extends ThreeNodes {
                 gone.join();
             }
         });
-        CompletableFuture<Void> stopped = streaming.thenRunAsync(() -> cluster.stop(1), work -> new Thread(work).start());
+        CompletableFuture<Void> stopped =
+                streaming.thenRunAsync(() -> cluster.stop(1), work -> new Thread(work).start());
         try (ResultReader result = liaison.run("SELECT v FROM g.m", Session.OWNER, List.of())) {
             assertThat(result.loadNextBatch()).isTrue();
             assertThat(streaming).isDone();

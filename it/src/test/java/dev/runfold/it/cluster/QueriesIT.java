@@ -3,7 +3,6 @@ package dev.runfold.it.cluster;
 import static dev.runfold.it.ServerProcess.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import java.util.concurrent.atomic.AtomicInteger;
 import dev.runfold.cluster.generated.Layout;
 import dev.runfold.cluster.generated.LogCommand;
 import dev.runfold.cluster.generated.SubmitRequest;
@@ -38,6 +37,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.Callable;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.LongStream;
@@ -184,13 +184,17 @@ class QueriesIT {
         Sql.create(liaison, "g", "WITH (shards = 1, replicas = 1)");
         Sql.write(liaison, "g", 30_000, i -> i / 100 * SECOND, i -> i % 100, i -> i);
         AtomicInteger messages = new AtomicInteger();
-        cluster.nodes().forEach(node -> node.beforeMessage(() -> {
-            if (messages.incrementAndGet() == 4) {
-                throw new RunfoldException(ErrorCode.UNAVAILABLE, "the test breaks the stream");
-            }
-        }));
+        cluster.nodes()
+                .forEach(node -> node.beforeMessage(() -> {
+                    if (messages.incrementAndGet() == 4) {
+                        throw new RunfoldException(ErrorCode.UNAVAILABLE, "the test breaks the stream");
+                    }
+                }));
 
-        assertThat(Sql.rows(liaison, "SELECT v FROM g.m").stream().mapToLong(row -> (Long) row.get(0)).sorted().toArray())
+        assertThat(Sql.rows(liaison, "SELECT v FROM g.m").stream()
+                        .mapToLong(row -> (Long) row.get(0))
+                        .sorted()
+                        .toArray())
                 .isEqualTo(LongStream.range(0, 30_000).toArray());
         assertThat(messages).hasValueGreaterThan(4);
     }

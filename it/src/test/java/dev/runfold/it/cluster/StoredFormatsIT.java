@@ -19,9 +19,11 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Consumer;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipInputStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -81,6 +83,31 @@ class StoredFormatsIT {
         }
         try (Engine engine = Engine.open(directory.resolve("data"), Settings.defaults())) {
             checkAndCompact(engine);
+        }
+    }
+
+    @ParameterizedTest
+    @MethodSource("releases")
+    void aBackupIsRestoredWholeIntoARunningDatabaseAndIsLeftAsItWas(Path release) throws IOException {
+        Path backup = directory.resolve("backup");
+        unzip(release.resolve("backup.zip"), backup);
+        Map<Path, String> files = Backups.contents(backup);
+        try (Engine engine = Engine.open(directory.resolve("data"), Settings.defaults())) {
+            Backups.restore(backup, engine);
+            checkAndWriteMore(engine);
+        }
+        assertThat(Backups.contents(backup)).isEqualTo(files);
+    }
+
+    @ParameterizedTest
+    @MethodSource("releases")
+    @Tag("slow")
+    void aBackupIsRestoredWholeIntoACluster(Path release) throws IOException {
+        unzip(release.resolve("backup.zip"), directory.resolve("backup"));
+        try (LocalCluster cluster = new LocalCluster(directory, null, "", "")) {
+            Backups.restore(directory.resolve("backup"), cluster.liaison());
+            checkAndWriteMore(cluster.liaison());
+            checkAndCompact(cluster.liaison());
         }
     }
 

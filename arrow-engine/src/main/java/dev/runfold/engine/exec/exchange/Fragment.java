@@ -74,6 +74,28 @@ public record Fragment(
 
     public record FoldWork(Fold fold) implements Work {}
 
+    /** Reads a shard's live points whole, with every column at its position, and nulls for the dropped ones. */
+    public static Fragment allPoints(Measure measure, String stage, int shard, TimeRange range, long catalogRevision) {
+        List<DataType> types = measure.types();
+        List<Expr> columns = IntStream.range(0, types.size())
+                .<Expr>mapToObj(column -> measure.isDropped(column)
+                        ? new Expr.Literal(types.get(column), null)
+                        : new Expr.ColumnRef(column, types.get(column)))
+                .toList();
+        return new Fragment(
+                PartialIdentity.newBuilder()
+                        .setGroup(measure.name().group())
+                        .setStage(stage)
+                        .setShard(shard)
+                        .build(),
+                catalogRevision,
+                measure,
+                range,
+                new ScanFilter(measure, Expr.Literal.TRUE),
+                new RowsWork(columns, List.of(), Long.MAX_VALUE),
+                1);
+    }
+
     /** The header of this fragment's partial. */
     public PartialHeader header() {
         List<PartialColumn> columns = work instanceof FoldWork folding

@@ -1,6 +1,5 @@
 package dev.runfold.engine.exec.operator;
 
-import java.util.function.Predicate;
 import dev.runfold.engine.exec.QueryContext;
 import dev.runfold.engine.exec.exchange.PartialInput;
 import dev.runfold.engine.expr.Expr;
@@ -18,6 +17,7 @@ import dev.runfold.memory.SpillException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
