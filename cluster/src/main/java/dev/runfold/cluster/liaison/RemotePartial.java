@@ -65,14 +65,14 @@ final class RemotePartial implements Partial {
 
     private record Attempt(Peer node, Inbound<FlightData> stream, FrameReader reader, long started) {}
 
-    RemotePartial(RemoteQuery query, Fragment fragment, Placement placement, long epoch, QueryContext context) {
+    RemotePartial(RemoteQuery query, Fragment fragment, Placement placement, long epoch, RemoteQuery.Pin pin, QueryContext context) {
         this.query = query;
         this.fragment = fragment;
         this.placement = placement;
         this.epoch = epoch;
         this.context = context;
         encoded = FragmentCodec.encode(fragment).toByteString();
-        pin = query.pin(placement, fragment.measure(), epoch);
+        this.pin = pin;
         account = context.budget().account("the frames of shard " + placement.getShard());
         attempt = askNext();
     }
@@ -93,7 +93,7 @@ final class RemotePartial implements Partial {
                 throw new BudgetExceededException("the frames of shard " + placement.getShard(), false);
             }
             hangUp();
-            replacement = query.replan(fragment, epoch, context);
+            replacement = query.replan(fragment, pin, epoch, context);
         }
         return replacement == null ? null : replacement.next();
     }
@@ -112,7 +112,7 @@ final class RemotePartial implements Partial {
     private @Nullable FlightData begin(Attempt current) {
         FlightData first = receive(current);
         StreamNote note = current.reader().note(first);
-        if (note.getStale() && pin.node == null) {
+        if (pin.node == null && (note.getStale() || pin.movedTo != null)) {
             return null;
         }
         if (pin.node != null && (note.getStale() || pin.changes != note.getChanges())) {

@@ -1,5 +1,7 @@
 package dev.runfold.cluster.liaison;
 
+import java.util.stream.Stream;
+import java.util.Objects;
 import com.google.common.collect.HashMultiset;
 import com.google.common.collect.Multiset;
 import com.google.protobuf.Empty;
@@ -46,6 +48,8 @@ public final class RemoteQuery implements PartialSource {
     private final Map<List<Long>, Pin> pins = new HashMap<>();
     private final Map<List<Object>, Traffic> traffic = new HashMap<>();
     private final Multiset<Copy> breaks = HashMultiset.create();
+
+    /** Every fragment is routed by it first, so that all come to the same snapshots though stages move meanwhile. */
     private Topology topology;
 
     /** The nodes keep their snapshots under it, so each attempt has its own. */
@@ -62,6 +66,10 @@ public final class RemoteQuery implements PartialSource {
         Peer node;
 
         long changes;
+
+        /** Where the shard's times are looked for instead, if they moved before any row was taken. */
+        @Nullable
+        Topology movedTo;
     }
 
     /** What one node sent for one identity. */
@@ -80,36 +88,7 @@ public final class RemoteQuery implements PartialSource {
     /** The fragment's stage is by the clock. Until a move has caught up with that, another stage's shard has some of its times. */
     @Override
     public Partial open(Fragment fragment, QueryContext part) {
-        Backoff backoff = new Backoff(Backoff.USUAL);
-        List<Layouts.Piece> pieces = pieces(fragment);
-        for (; cannotAddUp(fragment, pieces); pieces = pieces(fragment)) {
-            context.check();
-            if (!backoff.again()) {
-                // A move may take long, and is worth the query's whole time limit; waiting for none is not.
-                if (!topology.layout(topology.groupOf(fragment.measure()).id()).hasMove()) {
-                    throw new RunfoldException(
-                            ErrorCode.UNAVAILABLE,
-                            "the values of " + Frames.describe(fragment.identity())
-                                    + " lie on both sides of a segment that is due to change its stage; run the query again");
-                }
-                backoff = new Backoff(Backoff.USUAL);
-            }
-            topology = cluster.latest();
-        }
-        if (pieces.size() == 1) {
-            Group group = topology.groupOf(fragment.measure());
-            Placement placement = topology.placement(
-                    group, pieces.get(0).stage(), fragment.identity().getShard());
-            hasOtherCopies |= Topology.hosts(placement).size() > 1;
-            return new RemotePartial(
-                    this, fragment, placement, topology.layout(group.id()).getEpoch(), part);
-        }
-        return PieceMerge.of(
-                fragment,
-                pieces.stream()
-                        .map(piece -> new PartialInput(fragment.over(piece.times()), this, part))
-                        .toList(),
-                part);
+        return open(fragment, part, topology);
     }
 
     @Override
@@ -149,17 +128,19 @@ public final class RemoteQuery implements PartialSource {
                         node -> breaks.stream().anyMatch(copy -> copy.node().equals(node)));
     }
 
-    /** Opens a fragment anew, after a node has said that the layout of this epoch is past. */
-    Partial replan(Fragment fragment, long pastEpoch, QueryContext part) {
+    /** Opens a fragment anew, after a node has said that the layout of its pin's epoch is past. */
+    Partial replan(Fragment fragment, Pin pin, long pastEpoch, QueryContext part) {
         Backoff backoff = new Backoff(Backoff.USUAL);
-        while (topology.layout(topology.groupOf(fragment.measure()).id()).getEpoch() <= pastEpoch) {
+        Topology later = pin.movedTo == null ? cluster.current() : pin.movedTo;
+        while (layout(later, fragment).getEpoch() <= pastEpoch) {
             context.check();
             if (!backoff.again()) {
                 throw new RunfoldException(ErrorCode.UNAVAILABLE, "this liaison's catalog is behind that of the nodes");
             }
-            topology = cluster.latest();
+            later = cluster.latest();
         }
-        return open(fragment, part);
+        pin.movedTo = later;
+        return open(fragment, part, later);
     }
 
     Cluster cluster() {
@@ -177,10 +158,6 @@ public final class RemoteQuery implements PartialSource {
         return ref;
     }
 
-    Pin pin(Placement placement, Measure measure, long epoch) {
-        return pins.computeIfAbsent(List.of(placement.getId(), measure.id(), epoch), key -> new Pin());
-    }
-
     Traffic traffic(PartialIdentity identity, Peer node) {
         return traffic.computeIfAbsent(List.of(identity, node), key -> {
             Traffic counted = new Traffic();
@@ -196,9 +173,89 @@ public final class RemoteQuery implements PartialSource {
         });
     }
 
-    private List<Layouts.Piece> pieces(Fragment fragment) {
-        Layout layout = topology.layout(topology.groupOf(fragment.measure()).id());
-        return Layouts.pieces(layout, fragment.measure(), fragment.range());
+    private Partial open(Fragment fragment, QueryContext part, Topology routedBy) {
+        List<Layouts.Piece> pieces = pieces(routedBy, fragment);
+        if (cannotAddUp(fragment, pieces)) {
+            return open(fragment, part, afterMove(routedBy, fragment));
+        }
+        if (pieces.size() > 1) {
+            PartialSource sameRoute = (piece, same) -> open(piece, part, routedBy);
+            return PieceMerge.of(
+                    fragment,
+                    pieces.stream()
+                            .map(piece -> new PartialInput(fragment.over(piece.times()), sameRoute, part))
+                            .toList(),
+                    part);
+        }
+        Pin pin = pin(routedBy, fragment, pieces.get(0));
+        if (pin.movedTo != null) {
+            return open(fragment, part, pin.movedTo);
+        }
+        Placement placement = placement(routedBy, fragment, pieces.get(0));
+        hasOtherCopies |= Topology.hosts(placement).size() > 1;
+        return new RemotePartial(this, fragment, placement, layout(routedBy, fragment).getEpoch(), pin, part);
+    }
+
+    /** A later state, which the rest of the query also goes by for the fragment's shards. */
+    private Topology afterMove(Topology routedBy, Fragment fragment) {
+        List<Pin> passed = pieces(routedBy, fragment).stream()
+                .map(piece -> pin(routedBy, fragment, piece))
+                .toList();
+        Topology later = passed.stream()
+                .flatMap(pin -> Stream.ofNullable(pin.movedTo))
+                .findFirst()
+                .orElseGet(() -> awaitMove(fragment));
+        if (passed.stream().anyMatch(pin -> pin.node != null)) {
+            mayStartOver = true;
+            throw acrossStages(fragment);
+        }
+        passed.forEach(pin -> pin.movedTo = Objects.requireNonNullElse(pin.movedTo, later));
+        return later;
+    }
+
+    private Topology awaitMove(Fragment fragment) {
+        Backoff backoff = new Backoff(Backoff.USUAL);
+        Topology known = cluster.current();
+        for (; cannotAddUp(fragment, pieces(known, fragment)); known = cluster.latest()) {
+            context.check();
+            if (!backoff.again()) {
+                // A move may take long, and is worth the query's whole time limit; waiting for none is not.
+                if (!layout(known, fragment).hasMove()) {
+                    throw acrossStages(fragment);
+                }
+                backoff = new Backoff(Backoff.USUAL);
+            }
+        }
+        return known;
+    }
+
+    private static RunfoldException acrossStages(Fragment fragment) {
+        return new RunfoldException(
+                ErrorCode.UNAVAILABLE,
+                "the values of " + Frames.describe(fragment.identity())
+                        + " lie on both sides of a segment that is due to change its stage; run the query again");
+    }
+
+    private Pin pin(Topology routedBy, Fragment fragment, Layouts.Piece piece) {
+        return pins.computeIfAbsent(
+                List.of(
+                        placement(routedBy, fragment, piece).getId(),
+                        fragment.measure().id(),
+                        layout(routedBy, fragment).getEpoch()),
+                key -> new Pin());
+    }
+
+    private static Placement placement(Topology routedBy, Fragment fragment, Layouts.Piece piece) {
+        return routedBy.placement(
+                routedBy.groupOf(fragment.measure()), piece.stage(), fragment.identity().getShard());
+    }
+
+    private static Layout layout(Topology routedBy, Fragment fragment) {
+        return routedBy.layout(routedBy.groupOf(fragment.measure()).id());
+    }
+
+    private static List<Layouts.Piece> pieces(Topology routedBy, Fragment fragment) {
+        return Layouts.pieces(layout(routedBy, fragment), fragment.measure(), fragment.range());
     }
 
     /** Counts from two places add up only if no bucket lies in both, and a counter would lack the step between them. */

@@ -4,6 +4,8 @@ import static dev.runfold.it.ServerProcess.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.runfold.engine.script.EmbeddedDatabase;
+import java.util.concurrent.atomic.AtomicBoolean;
 import dev.runfold.cluster.liaison.ClusterStore;
 import dev.runfold.cluster.node.DataNode;
 import dev.runfold.engine.Engine;
@@ -139,6 +141,25 @@ class FailoverIT extends ThreeNodes {
         cluster.start(1);
         cluster.start(2);
         cluster.awaitSettled();
+    }
+
+    /** The subquery reads one shard, and the other has moved its times by when it is first asked. */
+    @Test
+    void aStageMoveDuringAQueryGivesNoShardASecondSnapshot() {
+        Sql.create(liaison, "g", "WITH (shards = 2, segment = '1h', ttl = '3h') STAGE warm");
+        Sql.write(liaison, "g", SERIES, i -> NOW, i -> i, i -> 1);
+        AtomicBoolean moved = new AtomicBoolean();
+        onEachMessage(node -> {
+            if (!moved.getAndSet(true)) {
+                Sql.write(liaison, "g", SERIES, i -> NOW, i -> i, i -> 2);
+                cluster.setClock(EmbeddedDatabase.START.plus(Duration.ofHours(5)));
+                cluster.awaitMoves("g");
+            }
+        });
+        assertThat(Sql.run(liaison, """
+                        SELECT v - (SELECT MAX(v) FROM g.m WHERE k = 0) FROM g.m WHERE k = 0
+                        UNION ALL SELECT COUNT(*) FROM g.m"""))
+                .containsExactly("[0]", "[" + SERIES + "]");
     }
 
     @Test
