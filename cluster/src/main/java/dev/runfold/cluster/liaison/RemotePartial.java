@@ -65,7 +65,13 @@ final class RemotePartial implements Partial {
 
     private record Attempt(Peer node, Inbound<FlightData> stream, FrameReader reader, long started) {}
 
-    RemotePartial(RemoteQuery query, Fragment fragment, Placement placement, long epoch, RemoteQuery.Pin pin, QueryContext context) {
+    RemotePartial(
+            RemoteQuery query,
+            Fragment fragment,
+            Placement placement,
+            long epoch,
+            RemoteQuery.Pin pin,
+            QueryContext context) {
         this.query = query;
         this.fragment = fragment;
         this.placement = placement;

@@ -1,7 +1,5 @@
 package dev.runfold.cluster.liaison;
 
-import java.util.stream.Stream;
-import java.util.Objects;
 import com.google.common.collect.HashMultiset;
 import com.google.common.collect.Multiset;
 import com.google.protobuf.Empty;
@@ -15,8 +13,6 @@ import dev.runfold.cluster.net.Inbound;
 import dev.runfold.cluster.net.Peer;
 import dev.runfold.cluster.state.Layouts;
 import dev.runfold.cluster.state.Topology;
-import dev.runfold.engine.catalog.Group;
-import dev.runfold.engine.catalog.Measure;
 import dev.runfold.engine.exec.QueryContext;
 import dev.runfold.engine.exec.exchange.Fragment;
 import dev.runfold.engine.exec.exchange.Partial;
@@ -33,7 +29,9 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.UUID;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** One query's dealings with the nodes: where each fragment's times are, and which snapshots it has read. One thread at a time. */
@@ -193,7 +191,8 @@ public final class RemoteQuery implements PartialSource {
         }
         Placement placement = placement(routedBy, fragment, pieces.get(0));
         hasOtherCopies |= Topology.hosts(placement).size() > 1;
-        return new RemotePartial(this, fragment, placement, layout(routedBy, fragment).getEpoch(), pin, part);
+        return new RemotePartial(
+                this, fragment, placement, layout(routedBy, fragment).getEpoch(), pin, part);
     }
 
     /** A later state, which the rest of the query also goes by for the fragment's shards. */
@@ -247,7 +246,9 @@ public final class RemoteQuery implements PartialSource {
 
     private static Placement placement(Topology routedBy, Fragment fragment, Layouts.Piece piece) {
         return routedBy.placement(
-                routedBy.groupOf(fragment.measure()), piece.stage(), fragment.identity().getShard());
+                routedBy.groupOf(fragment.measure()),
+                piece.stage(),
+                fragment.identity().getShard());
     }
 
     private static Layout layout(Topology routedBy, Fragment fragment) {

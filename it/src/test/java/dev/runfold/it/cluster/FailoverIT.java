@@ -4,14 +4,13 @@ import static dev.runfold.it.ServerProcess.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.runfold.engine.script.EmbeddedDatabase;
-import java.util.concurrent.atomic.AtomicBoolean;
 import dev.runfold.cluster.liaison.ClusterStore;
 import dev.runfold.cluster.node.DataNode;
 import dev.runfold.engine.Engine;
 import dev.runfold.engine.ResultReader;
 import dev.runfold.engine.Settings;
 import dev.runfold.engine.access.Session;
+import dev.runfold.engine.script.EmbeddedDatabase;
 import dev.runfold.engine.script.Table;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
@@ -20,6 +19,7 @@ import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
@@ -158,8 +158,7 @@ class FailoverIT extends ThreeNodes {
         });
         assertThat(Sql.run(liaison, """
                         SELECT v - (SELECT MAX(v) FROM g.m WHERE k = 0) FROM g.m WHERE k = 0
-                        UNION ALL SELECT COUNT(*) FROM g.m"""))
-                .containsExactly("[0]", "[" + SERIES + "]");
+                        UNION ALL SELECT COUNT(*) FROM g.m""")).containsExactly("[0]", "[" + SERIES + "]");
     }
 
     @Test

@@ -95,7 +95,7 @@ class FaultsIT {
             Collections.sort(outages);
             System.out.println("seed " + seed + ": " + workload + "; service was back after each kill in (ms) "
                     + Lists.transform(outages, Duration::toMillis));
-            assertThat(workload.answeredShare()).isGreaterThanOrEqualTo(0.9);
+            workload.checkAllAnswered();
         }
     }
 

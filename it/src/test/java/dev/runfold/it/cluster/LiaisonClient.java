@@ -1,12 +1,20 @@
 package dev.runfold.it.cluster;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
+import dev.runfold.it.Http;
+import java.io.IOException;
+import java.net.URI;
+import java.net.http.HttpResponse;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.stream.IntStream;
 import org.apache.arrow.flight.FlightClient;
 import org.apache.arrow.flight.FlightRuntimeException;
@@ -23,11 +31,17 @@ final class LiaisonClient {
         UNKNOWN
     }
 
+    /** A query that began at a reading of {@link System#nanoTime}, and ended with UNAVAILABLE. */
+    record Unanswered(long began, String sql, String error) {}
+
     private final String name;
     private final FlightClient flight;
+    private final Http http;
+    private final Queue<Unanswered> unanswered = new ConcurrentLinkedQueue<>();
 
-    LiaisonClient(String name, int port) {
+    LiaisonClient(String name, int port, URI httpLocation) {
         this.name = name;
+        http = new Http(httpLocation);
         flight = FlightClient.builder(new RootAllocator(), Location.forGrpcInsecure("127.0.0.1", port))
                 .build();
     }
@@ -56,25 +70,43 @@ final class LiaisonClient {
 
     /** Empty if the cluster is unavailable. */
     Optional<List<List<Object>>> read(String sql) {
+        long began = System.nanoTime();
         try {
             return Optional.of(rows(sql));
         } catch (RunfoldException e) {
             if (e.code() != ErrorCode.UNAVAILABLE) {
                 throw e;
             }
+            unanswered.add(new Unanswered(began, sql, e.getMessage()));
             return Optional.empty();
         }
     }
 
     Outcome write(String sql) {
         try {
-            return read(sql).isPresent() ? Outcome.ACKNOWLEDGED : Outcome.REFUSED;
+            rows(sql);
+            return Outcome.ACKNOWLEDGED;
         } catch (RunfoldException e) {
-            if (e.code() != ErrorCode.OUTCOME_UNKNOWN) {
+            if (e.code() != ErrorCode.UNAVAILABLE && e.code() != ErrorCode.OUTCOME_UNKNOWN) {
                 throw e;
             }
-            return Outcome.UNKNOWN;
+            return e.code() == ErrorCode.UNAVAILABLE ? Outcome.REFUSED : Outcome.UNKNOWN;
         }
+    }
+
+    /** Sends line protocol. A collector is told only to try again, and not whether anything was stored. */
+    Outcome collect(String group, String lines) {
+        try {
+            HttpResponse<String> reply = http.post("/write?db=" + group, lines);
+            assertThat(reply.statusCode()).as(reply.body()).isIn(204, 503);
+            return reply.statusCode() == 204 ? Outcome.ACKNOWLEDGED : Outcome.UNKNOWN;
+        } catch (IOException | InterruptedException e) {
+            throw new IllegalStateException(e);
+        }
+    }
+
+    Collection<Unanswered> unanswered() {
+        return unanswered;
     }
 
     void close() throws InterruptedException {

@@ -14,6 +14,7 @@ import dev.runfold.cluster.state.Placer;
 import dev.runfold.cluster.state.Topology;
 import dev.runfold.error.RunfoldException;
 import java.io.IOException;
+import java.net.URI;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -21,11 +22,13 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
 /** Node processes n1, n2… and liaison processes a and b, which reach the nodes through a {@link Network}. */
 final class ProcessCluster {
     static final int FIRST_NODES = 3;
+    private static final Pattern HTTP = Pattern.compile("HTTP on (\\S+)\n");
 
     final Network network;
     final List<NodeProcess> nodes = new ArrayList<>();
@@ -57,7 +60,12 @@ final class ProcessCluster {
         for (NodeProcess liaison : serving) {
             eventually().until(() -> !liaison.isAlive() || liaison.log().contains("listening on"));
             assertThat(liaison.isAlive()).as(liaison.log()).isTrue();
-            liaisons.add(new LiaisonClient(liaison.name(), liaison.address().getPort()));
+            String http = HTTP.matcher(liaison.log())
+                    .results()
+                    .findFirst()
+                    .orElseThrow()
+                    .group(1);
+            liaisons.add(new LiaisonClient(liaison.name(), liaison.address().getPort(), URI.create(http)));
         }
     }
 

@@ -1,6 +1,7 @@
 package dev.runfold.it.cluster;
 
 import static dev.runfold.it.ServerProcess.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.runfold.it.cluster.LiaisonClient.Outcome;
 import java.time.Duration;
@@ -45,13 +46,13 @@ final class Workload implements AutoCloseable {
     private final List<LiaisonClient> liaisons;
     private final Alterations alterations;
     private final Deletions deletions;
+    private final Scrapes scrapes;
     private final List<History> histories = new ArrayList<>();
     private final Ledger points = new Ledger();
     private final Ledger measures = new Ledger();
     private final Clients clients = new Clients();
     private final Tally reads = new Tally();
     private final Tally writes = new Tally();
-    private final Tally readsUncut = new Tally();
 
     /** When the latest success of a liaison and task began. */
     private final Map<List<Object>, Long> succeededSince = new ConcurrentHashMap<>();
@@ -81,6 +82,7 @@ final class Workload implements AutoCloseable {
         LiaisonClient first = liaisons.get(0);
         History.SCHEMA.forEach(first::rows);
         deletions = new Deletions(liaisons, seed);
+        scrapes = new Scrapes(liaisons, seed);
         first.rows("CREATE GROUP one WITH (shards = 1, replicas = 2)");
         // In append mode, a retry that is applied twice shows as a second row.
         first.rows("CREATE MEASURE one.m (k INT TAG, v INT, ENTITY (k)) WITH (append_mode = true)");
@@ -98,11 +100,13 @@ final class Workload implements AutoCloseable {
                     atOnce(READS_AT_ONCE),
                     () -> readPoints(liaison, points.drawn() - RECENT_POINTS));
             clients.repeat(Duration.ofSeconds(2), () -> deletions.check(liaison));
+            clients.repeat(Duration.ofSeconds(2), () -> scrapes.check(liaison));
             clients.repeat(Duration.ofSeconds(1), () -> changeSchema(liaison));
             clients.repeat(Duration.ofMillis(500), atOnce(READS_AT_ONCE), () -> readSchema(liaison));
         }
         clients.repeat(Duration.ofSeconds(2), alterations::runRound);
         clients.repeat(Duration.ofSeconds(1), deletions::runRound);
+        clients.repeat(Duration.ofSeconds(1), scrapes::write);
         clients.repeat(Duration.ofSeconds(10), () -> first.write("FLUSH"));
         clients.repeat(Duration.ofSeconds(25), () -> first.write("COMPACT g"));
     }
@@ -134,12 +138,17 @@ final class Workload implements AutoCloseable {
 
     /** A partition counts until service is back after it. */
     void setPartitioned(boolean partitioned) {
+        checkAllAnswered();
         calmSince = partitioned ? Optional.empty() : calmSince.or(() -> Optional.of(System.nanoTime()));
     }
 
-    /** Of the queries that met no partition. */
-    double answeredShare() {
-        return readsUncut.done().get() / (double) readsUncut.tried().get();
+    /** No query may have failed since the last partition, as at most one node has been down at a time. */
+    void checkAllAnswered() {
+        calmSince.ifPresent(since -> assertThat(liaisons)
+                .flatExtracting(LiaisonClient::unanswered)
+                .filteredOn(query -> query.began() - since > 0)
+                .as("the queries that failed outside partitions")
+                .isEmpty());
     }
 
     /** Reads all that was ever written to the one shard. */
@@ -147,13 +156,14 @@ final class Workload implements AutoCloseable {
         eventually().until(() -> readPoints(liaisons.get(0), 0));
         eventually().until(() -> alterations.checked() > 0);
         eventually().until(() -> deletions.acknowledged() > 0 && deletions.check(liaisons.get(0)));
+        eventually().until(() -> scrapes.check(liaisons.get(0)));
     }
 
     @Override
     public String toString() {
-        return reads + " queries answered, " + readsUncut + " outside partitions, " + writes + " writes acknowledged, "
+        return reads + " queries answered, " + writes + " writes acknowledged, "
                 + alterations.checked() + " rounds of alterations checked, " + deletions.acknowledged()
-                + " deletes acknowledged";
+                + " deletes acknowledged, " + scrapes.checked() + " joins of scrapes checked";
     }
 
     @Override
@@ -227,9 +237,6 @@ final class Workload implements AutoCloseable {
         long began = System.nanoTime();
         Optional<List<List<Object>>> rows = liaison.read(sql);
         reads.count(rows.isPresent());
-        if (calmSince.filter(since -> began - since > 0).isPresent()) {
-            readsUncut.count(rows.isPresent());
-        }
         rows.ifPresent(check.andThen(checked -> succeeded(liaison, task, began)));
         return rows.isPresent();
     }
