@@ -97,3 +97,12 @@ SELECT skewness(x), kurtosis(x), mad(x), product(x), geomean(x), bit_or(n), regr
 SELECT id % 2, skewness(x), kurtosis(x), mad(DISTINCT n), product(n) FILTER (WHERE n > 0), avg(time::TIMESTAMP) FROM v WHERE id <> 5 GROUP BY 1 ORDER BY 1
 mad(x) OVER (ORDER BY id ROWS 2 PRECEDING), product(id) OVER (ORDER BY id), kurtosis_pop(id * id) OVER (ORDER BY id ROWS 4 PRECEDING)
 n ISNULL, wild NOTNULL, n + 1 NOT NULL, x.abs().sqrt().round(2), -n.abs(), s.upper().replace('A', 'b'), n * 1_000, x * 1_0.2_5
+-- Structs, maps and lambdas
+{'n': n, 's': s}::VARCHAR, (n, s)::VARCHAR, to_json({'n': big, 'x': x, 's': s, 't': time, 'l': [n, NULL]})::VARCHAR, {'a': {'b': wild}}.a.b
+(MAP {'a': n, 'b': big})['b'], map_values(MAP {id: s}), map_contains(MAP {3: 1}, n), cardinality(MAP {id: 1}), (MAP {id: s})::VARCHAR
+[n, NULL, big]::VARCHAR, list_sort([n, NULL, 2], 'DESC'), list_min([x, NULL, 1]), list_avg([n, NULL, 1]), list_count([s, NULL]), list_unique([n, 3, NULL])
+list_transform([1, NULL, n], lambda a, i: a * i + id), list_filter(string_split(s, ','), lambda p: p > 'b'), [a * 2 FOR a IN range(n) IF a % 2 = 0]
+list_concat([n], NULL, [id]), list_prepend(s, ['a']), flatten([[n], NULL, [1, id]]), list_zip([n, 1], [s])::VARCHAR, list_has_any([n], [3, NULL]), list_has_all([n, 1], [1, NULL])
+age(time, u)::VARCHAR, age(u, time)::VARCHAR, month(age(time, u)), date_part('hour', age(time, u)), make_time(id, 5, 6.5), time + to_months(n::INTEGER)
+SELECT histogram(n % 3)::VARCHAR, map_values(histogram(x, [0, 100])), max({'n': n, 's': s})::VARCHAR, list(s ORDER BY id), list(DISTINCT n % 2 ORDER BY n % 2) FROM v
+SELECT fill(x) OVER (ORDER BY id), fill(CASE WHEN id IN (3, 5) THEN x END) OVER (ORDER BY big / 1e9 DESC) FROM v ORDER BY id

@@ -9,14 +9,20 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
+import java.util.stream.IntStream;
 import org.apache.arrow.vector.BigIntVector;
 import org.apache.arrow.vector.BitVector;
 import org.apache.arrow.vector.FieldVector;
 import org.apache.arrow.vector.Float8Vector;
 import org.apache.arrow.vector.TimeStampVector;
 import org.apache.arrow.vector.VectorSchemaRoot;
+import org.apache.arrow.vector.complex.ListVector;
+import org.apache.arrow.vector.complex.MapVector;
+import org.apache.arrow.vector.complex.StructVector;
 import org.apache.arrow.vector.types.pojo.Field;
 import org.apache.arrow.vector.util.Text;
 import org.jspecify.annotations.Nullable;
@@ -115,15 +121,13 @@ public final class ResultCursor implements AutoCloseable {
         return getInstant(indexOf(column));
     }
 
-    /** Returns null, or a Long, Double, Boolean, String, byte array, {@link Instant}, {@link Duration} or List, if it is of this class. */
+    /** Returns null, or a Long, Double, Boolean, String, byte array, {@link Instant}, {@link Duration}, List, or Map for a struct or map, if it is of this class. */
     public <T> @Nullable T get(int column, Class<T> type) {
         FieldVector vector = vector(column);
         if (vector.isNull(row)) {
             return null;
         }
-        Object value = vector instanceof TimeStampVector times
-                ? Instant.ofEpochSecond(0, times.get(row))
-                : plain(vector.getObject(row));
+        Object value = plain(vector, row);
         if (!type.isInstance(value)) {
             throw mismatch(column, type.getSimpleName());
         }
@@ -140,11 +144,33 @@ public final class ResultCursor implements AutoCloseable {
         result.close();
     }
 
-    private static Object plain(Object value) {
-        if (value instanceof List<?> elements) {
-            return elements.stream().map(ResultCursor::plain).toList();
+    private static @Nullable Object plain(FieldVector vector, int row) {
+        if (vector.isNull(row)) {
+            return null;
+        } else if (vector instanceof TimeStampVector times) {
+            return Instant.ofEpochSecond(0, times.get(row));
+        } else if (vector instanceof StructVector || vector instanceof MapVector) {
+            return entries(vector, row);
+        } else if (vector instanceof ListVector lists) {
+            return IntStream.range(lists.getElementStartIndex(row), lists.getElementEndIndex(row))
+                    .mapToObj(element -> plain(lists.getDataVector(), element))
+                    .toList();
         }
+        Object value = vector.getObject(row);
         return value instanceof Text ? value.toString() : value;
+    }
+
+    private static Map<?, ?> entries(FieldVector vector, int row) {
+        Map<@Nullable Object, @Nullable Object> entries = new LinkedHashMap<>();
+        if (vector instanceof MapVector maps) {
+            List<FieldVector> pair = maps.getDataVector().getChildrenFromFields();
+            for (int at = maps.getElementStartIndex(row); at < maps.getElementEndIndex(row); at++) {
+                entries.put(plain(pair.get(0), at), plain(pair.get(1), at));
+            }
+        } else {
+            vector.getChildrenFromFields().forEach(field -> entries.put(field.getName(), plain(field, row)));
+        }
+        return entries;
     }
 
     private int indexOf(String column) {

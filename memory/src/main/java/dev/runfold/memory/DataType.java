@@ -1,80 +1,234 @@
 package dev.runfold.memory;
 
+import java.lang.ref.WeakReference;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
+import java.util.Map;
+import java.util.StringJoiner;
+import java.util.WeakHashMap;
 
-/**
- * The type of a value, and how a {@link ColumnVector} holds it. Ordinals are part of the stored and wire formats: only append.
- */
-public enum DataType {
-    INT("INT"),
-    /** Held as its IEEE 754 bits. */
-    FLOAT("FLOAT"),
-    /** Held as 0 or 1. */
-    BOOL("BOOL"),
-    /** Nanoseconds since the epoch, UTC. */
-    TIMESTAMP("TIMESTAMP"),
-    /** Valid UTF-8, ordered by its bytes. */
-    STRING("STRING"),
-    BINARY("BINARY"),
-    /** Bytes: each element is a little-endian 32-bit length and that many bytes. No element is null. */
-    STRING_ARRAY("STRING[]"),
-    /** Bytes: each element is a little-endian 64-bit integer. No element is null. */
-    INT_ARRAY("INT[]"),
-    /** A length of time in nanoseconds. */
-    INTERVAL("INTERVAL"),
-    /** Laid out as {@link #INT_ARRAY}, as is the next. */
-    FLOAT_ARRAY("FLOAT[]"),
-    TIMESTAMP_ARRAY("TIMESTAMP[]");
+/** The type of a value, and how a {@link ColumnVector} holds it. There is one object for each type, so {@code ==} compares them. */
+public final class DataType implements Comparable<DataType> {
+    /** Names and ordinals are part of the stored and wire formats: only append. */
+    public enum Kind {
+        INT,
+        /** Held as its IEEE 754 bits. */
+        FLOAT,
+        /** Held as 0 or 1. */
+        BOOL,
+        /** Nanoseconds since the epoch, UTC. */
+        TIMESTAMP,
+        /** Valid UTF-8, ordered by its bytes. */
+        STRING,
+        BINARY,
+        /** Bytes, as {@link ArrayValues} lays them out. So are all arrays. */
+        STRING_ARRAY,
+        INT_ARRAY,
+        /** A length of time in nanoseconds. */
+        INTERVAL,
+        FLOAT_ARRAY,
+        TIMESTAMP_ARRAY,
+        /** An array of any other type. */
+        ARRAY,
+        /** Bytes, as {@link StructValues} lays them out. */
+        STRUCT,
+        /** An array of structs of a key and a value. The keys differ, and none is null. */
+        MAP
+    }
 
-    /** The types that a column of a measure can have. Only queries compute the others. */
+    public static final DataType INT = scalar(Kind.INT);
+    public static final DataType FLOAT = scalar(Kind.FLOAT);
+    public static final DataType BOOL = scalar(Kind.BOOL);
+    public static final DataType TIMESTAMP = scalar(Kind.TIMESTAMP);
+    public static final DataType STRING = scalar(Kind.STRING);
+    public static final DataType BINARY = scalar(Kind.BINARY);
+    public static final DataType INTERVAL = scalar(Kind.INTERVAL);
+    public static final DataType STRING_ARRAY = arrayOf(Kind.STRING_ARRAY, STRING);
+    public static final DataType INT_ARRAY = arrayOf(Kind.INT_ARRAY, INT);
+    public static final DataType FLOAT_ARRAY = arrayOf(Kind.FLOAT_ARRAY, FLOAT);
+    public static final DataType TIMESTAMP_ARRAY = arrayOf(Kind.TIMESTAMP_ARRAY, TIMESTAMP);
+
+    /** The types that a column of a measure can have. Only queries compute the others, and arrays that hold a null. */
     public static final List<DataType> STORED =
             List.of(INT, FLOAT, BOOL, TIMESTAMP, STRING, BINARY, STRING_ARRAY, INT_ARRAY);
 
-    private final String sqlName;
+    /** By name. A type holds its name, so an entry lasts as long as its type is used. */
+    private static final Map<String, WeakReference<DataType>> COMPOSED = new WeakHashMap<>();
 
-    DataType(String sqlName) {
+    private final Kind kind;
+    private final String sqlName;
+    private final List<String> fieldNames;
+    private final List<DataType> parts;
+    private final boolean isBytes;
+    private final boolean isOrdered;
+    private final int depth;
+
+    private DataType(Kind kind, String sqlName, List<String> fieldNames, List<DataType> parts) {
+        this.kind = kind;
         this.sqlName = sqlName;
+        this.fieldNames = List.copyOf(fieldNames);
+        this.parts = List.copyOf(parts);
+        isBytes = kind.compareTo(Kind.STRING) >= 0 && kind != Kind.INTERVAL;
+        boolean ordered = parts.isEmpty() || kind == Kind.STRUCT;
+        int deepest = 0;
+        for (DataType part : parts) {
+            ordered &= part.isOrdered;
+            deepest = Math.max(deepest, part.depth + 1);
+        }
+        isOrdered = ordered;
+        depth = deepest;
+    }
+
+    /** The types that their kind alone tells, each at its {@link #ordinal}. */
+    public static DataType[] values() {
+        return new DataType[] {
+            INT, FLOAT, BOOL, TIMESTAMP, STRING, BINARY, STRING_ARRAY, INT_ARRAY, INTERVAL, FLOAT_ARRAY, TIMESTAMP_ARRAY
+        };
+    }
+
+    /** The one of {@link #values} with this {@link #name}. */
+    public static DataType valueOf(String name) {
+        int ordinal = Kind.valueOf(name).ordinal();
+        if (ordinal >= Kind.ARRAY.ordinal()) {
+            throw new IllegalArgumentException(name + " is no whole type");
+        }
+        return values()[ordinal];
+    }
+
+    /** There is at least one field, and their names differ. */
+    public static DataType struct(List<String> names, List<DataType> types) {
+        if (names.isEmpty() || names.size() != types.size()) {
+            throw new IllegalArgumentException("a struct cannot have the fields " + names + " of " + types);
+        }
+        StringJoiner name = new StringJoiner(", ", "STRUCT(", ")");
+        for (int field = 0; field < names.size(); field++) {
+            String own = names.get(field);
+            name.add((own.matches("\\w+") ? own : '"' + own.replace("\"", "\"\"") + '"') + " " + types.get(field));
+        }
+        return intern(new DataType(Kind.STRUCT, name.toString(), names, types));
+    }
+
+    public static DataType map(DataType key, DataType value) {
+        DataType entry = struct(List.of("key", "value"), List.of(key, value));
+        return intern(new DataType(Kind.MAP, "MAP(" + key + ", " + value + ")", List.of(), List.of(entry)));
+    }
+
+    public Kind kind() {
+        return kind;
+    }
+
+    /** That of its kind. */
+    public String name() {
+        return kind.name();
+    }
+
+    /** That of its kind. */
+    public int ordinal() {
+        return kind.ordinal();
     }
 
     /** Whether values are byte strings rather than 64-bit words. */
     public boolean isBytes() {
-        return ordinal() >= STRING.ordinal() && this != INTERVAL;
+        return isBytes;
     }
 
     public boolean isArray() {
-        return ordinal() >= STRING_ARRAY.ordinal() && this != INTERVAL;
+        return isNested() && !isStruct() && !isMap();
     }
 
-    /** The type of an array of such values, or null if there is none. */
-    public @Nullable DataType array() {
-        return switch (this) {
-            case STRING -> STRING_ARRAY;
-            case INT -> INT_ARRAY;
-            case FLOAT -> FLOAT_ARRAY;
-            case TIMESTAMP -> TIMESTAMP_ARRAY;
-            default -> null;
-        };
+    public boolean isStruct() {
+        return kind == Kind.STRUCT;
     }
 
-    /** The type of an array's elements. */
-    public DataType element() {
-        return switch (this) {
-            case STRING_ARRAY -> STRING;
-            case INT_ARRAY -> INT;
-            case FLOAT_ARRAY -> FLOAT;
-            case TIMESTAMP_ARRAY -> TIMESTAMP;
-            default -> throw new IllegalStateException(this + " is no array");
-        };
+    public boolean isMap() {
+        return kind == Kind.MAP;
+    }
+
+    /** Whether it is an array, a struct or a map. */
+    public boolean isNested() {
+        return depth > 0;
+    }
+
+    /** Whether {@link ColumnVector#compare} gives SQL's order. Arrays, maps and the structs that hold one have none. */
+    public boolean isOrdered() {
+        return isOrdered;
     }
 
     public boolean isNumeric() {
         return this == INT || this == FLOAT;
     }
 
+    /** How many levels of types lie within it. */
+    public int depth() {
+        return depth;
+    }
+
+    /** The type of an array of such values. */
+    public DataType array() {
+        return switch (kind) {
+            case STRING -> STRING_ARRAY;
+            case INT -> INT_ARRAY;
+            case FLOAT -> FLOAT_ARRAY;
+            case TIMESTAMP -> TIMESTAMP_ARRAY;
+            default -> intern(arrayOf(Kind.ARRAY, this));
+        };
+    }
+
+    /** The type of an array's elements, or of a map's entries. */
+    public DataType element() {
+        if (!isNested() || isStruct()) {
+            throw new IllegalStateException(this + " is no array");
+        }
+        return parts.get(0);
+    }
+
+    /** The types of a struct's fields, or else the {@link #element} if there is one. */
+    public List<DataType> parts() {
+        return parts;
+    }
+
+    /** Empty unless it is a struct. */
+    public List<String> fieldNames() {
+        return fieldNames;
+    }
+
+    /** A nested type like this one, with other {@link #parts}. */
+    public DataType withParts(List<DataType> others) {
+        DataType first = others.get(0);
+        return isStruct()
+                ? struct(fieldNames, others)
+                : isMap() ? map(first.parts.get(0), first.parts.get(1)) : first.array();
+    }
+
+    @Override
+    public int compareTo(DataType other) {
+        return kind == other.kind ? sqlName.compareTo(other.sqlName) : kind.compareTo(other.kind);
+    }
+
     /** The type's name in SQL. */
     @Override
     public String toString() {
         return sqlName;
+    }
+
+    private static DataType scalar(Kind kind) {
+        return new DataType(kind, kind.name(), List.of(), List.of());
+    }
+
+    private static DataType arrayOf(Kind kind, DataType element) {
+        return new DataType(kind, element + "[]", List.of(), List.of(element));
+    }
+
+    private static DataType intern(DataType fresh) {
+        synchronized (COMPOSED) {
+            WeakReference<DataType> entry = COMPOSED.get(fresh.sqlName);
+            DataType known = entry == null ? null : entry.get();
+            if (known != null) {
+                return known;
+            }
+            // A stale entry would keep its own key, which nothing else holds.
+            COMPOSED.remove(fresh.sqlName);
+            COMPOSED.put(fresh.sqlName, new WeakReference<>(fresh));
+            return fresh;
+        }
     }
 }

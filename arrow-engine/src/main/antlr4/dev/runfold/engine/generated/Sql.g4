@@ -1,11 +1,13 @@
 // Runfold's SQL and BydbQL. What depends on context is settled in Tokens before parsing: names with - or * inside,
 // which HAVING is the array test, which IN is POSITION's, which VALUES is an INSERT's, which words before JOIN give
-// its kind, which dots chain a call, and which commas only end a list.
+// its kind, which dots chain a call or pick a field, what starts a lambda or names an argument, and which commas only
+// end a list.
 grammar Sql;
 
 options { caseInsensitive = true; }
 
-tokens { ARRAY_HAVING, POSITION_IN, INSERT_VALUES, JOIN_KIND, CALL_DOT }
+tokens { ARRAY_HAVING, POSITION_IN, INSERT_VALUES, JOIN_KIND, CALL_DOT, FIELD_DOT, LAMBDA, VARIABLE, VARIABLES, ARGUMENT,
+    PERCENTAGE, SAMPLE, TABLESAMPLE }
 
 single : statement ';'* EOF ;
 
@@ -86,7 +88,7 @@ query
 
 named : name ('(' names ')')? AS (NOT? MATERIALIZED)? '(' query ')' ;
 
-operand : select | VALUES tuple (',' tuple)* | '(' query ')' | reshaping ;
+operand : select | VALUES tuple (',' tuple)* | '(' query ')' | reshaping | TABLE path | SUMMARIZE (path | query) ;
 
 reshaping
     : PIVOT source ON pivotOn (',' pivotOn)* (USING item (',' item)*)? (GROUP BY exprs)?
@@ -115,7 +117,12 @@ select
       (HAVING having=expr)?
       (WINDOW namedWindow (',' namedWindow)*)?
       (QUALIFY qualify=expr)?
+      (USING SAMPLE sample)?
     ;
+
+sample : sampleSize ('(' name ')')? | name '(' sampleSize ')' ;
+
+sampleSize : (INTEGER | DECIMAL) (PERCENTAGE | ROWS)? ;
 
 selected : SELECT (DISTINCT | ALL | distinctOn)? projection ;
 
@@ -165,13 +172,15 @@ renaming : path AS name ;
 
 inGroups : MEASURE? path IN (names | '(' names ')') stages? ;
 
-joined : source reshaped? join* ;
+joined : source (TABLESAMPLE sample)? reshaped? join* ;
 
 join : JOIN_KIND* JOIN source (ON expr | USING '(' names ')')? ;
 
 // The alias is not greedy, so that USING and EXCEPT are keywords wherever they can be.
 source
     : LATERAL? '(' query ')' alias??                # nested
+    | '(' (DESCRIBE | DESC) (path | query) ')' alias??  # described
+    | VALUES tuple (',' tuple)* alias??             # bareValues
     | '(' joined ')'                                # enclosed
     | LATERAL? name '(' exprs? ')' alias??          # tableFunction
     | path alias?? stages?                          # byName
@@ -188,9 +197,9 @@ orders : order (',' order)* ;
 order : expr (ASC | DESC)? (NULLS (FIRST | LAST))? ;
 
 ending
-    : LIMIT (ALL | value)
+    : LIMIT (ALL | value PERCENTAGE?)
     | OFFSET value (ROW | ROWS)?
-    | FETCH (FIRST | NEXT) value? (ROW | ROWS) ONLY
+    | FETCH (FIRST | NEXT) value? (ROW | ROWS) (ONLY | WITH TIES)
     | WITH QUERY_TRACE
     ;
 
@@ -201,6 +210,8 @@ expr
     | NOT expr          # not
     | expr AND expr     # and
     | expr OR expr      # or
+    | (LAMBDA names ':' | VARIABLE '->' | VARIABLES names ')' '->') expr  # lambda
+    | ARGUMENT ':=' expr  # namedArgument
     ;
 
 predicate
@@ -227,11 +238,13 @@ value
     | name ((WITH | WITHOUT) TIME ZONE)? STRING                            # typedString
     | CASE subject=expr? (WHEN expr THEN expr)+ (ELSE otherwise=expr)? END # case
     | EXISTS? '(' query ')'                                                # subquery
-    | ARRAY? '[' exprs? ']'                                                # array
+    | ARRAY? '[' (exprs (FOR names IN value (IF expr)?)?)? ']'             # array
+    | name? '{' (expr ':' expr (',' expr ':' expr)*)? '}'                  # braces
     | call                                                                 # plainCall
     | path                                                                 # reference
     | '(' expr (',' expr)* ')'                                             # parenthesized
     | value CALL_DOT call                                                  # chainedCall
+    | value FIELD_DOT name                                                 # field
     | value '::' type                                                      # suffixCast
     | value '[' (index=expr | first=expr? ':' last=expr?) ']'              # subscript
     | sign=('-' | '+') value                                               # signed
@@ -275,7 +288,7 @@ name
     | CURRENT | FOLLOWING | IGNORE | OVER | PARTITION | PRECEDING | QUALIFY | RANGE | RESPECT | UNBOUNDED | WINDOW
     | EXCEPT | INTERSECT | LATERAL | MATERIALIZED | RECURSIVE | USING | DELETE | TRUNCATE
     | ANY | CUBE | EXCLUDE | GROUPING | INCLUDE | NO | OTHERS | PIVOT | ROLLUP | SETS | SOME | TIES | UNPIVOT
-    | ISNULL | NOTNULL
+    | ISNULL | NOTNULL | SUMMARIZE
     ;
 
 ADD: 'add'; ALL: 'all'; ALTER: 'alter'; ANALYZE: 'analyze'; ANALYZER: 'analyzer'; AND: 'and'; ARRAY: 'array';
@@ -301,14 +314,14 @@ PRECEDING: 'preceding'; QUALIFY: 'qualify'; RANGE: 'range'; RESPECT: 'respect'; 
 WINDOW: 'window';
 ANY: 'any'; CUBE: 'cube'; EXCLUDE: 'exclude'; GROUPING: 'grouping'; INCLUDE: 'include'; NO: 'no'; OTHERS: 'others';
 PIVOT: 'pivot'; ROLLUP: 'rollup'; SETS: 'sets'; SOME: 'some'; TIES: 'ties'; UNPIVOT: 'unpivot';
-ISNULL: 'isnull'; NOTNULL: 'notnull';
+ISNULL: 'isnull'; NOTNULL: 'notnull'; SUMMARIZE: 'summarize';
 
 UNIT
     : (('nano' | 'micro' | 'milli')? 'second' | 'minute' | 'hour' | 'day' | 'week' | 'month' | 'quarter' | 'year') 's'?
     ;
 
 OPEN: '('; CLOSE: ')'; OPEN_BRACKET: '['; CLOSE_BRACKET: ']'; COMMA: ','; DOT: '.'; SEMICOLON: ';'; COLONS: '::';
-COLON: ':';
+COLON: ':'; OPEN_BRACE: '{'; CLOSE_BRACE: '}'; ARROW: '->'; ASSIGN: ':=';
 STAR: '*'; SLASH: '/'; PERCENT: '%'; PLUS: '+'; MINUS: '-'; BARS: '||';
 CARET: '^'; STARS: '**'; SLASHES: '//'; AMPERSAND: '&'; BAR: '|'; SHIFT_LEFT: '<<'; SHIFT_RIGHT: '>>'; PREFIX: '^@';
 TILDES: '!'? '~' '~'? '*'?;

@@ -8,6 +8,7 @@ import dev.runfold.engine.expr.Values;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
 import dev.runfold.memory.Account;
+import dev.runfold.memory.ArrayValues;
 import dev.runfold.memory.Batch;
 import dev.runfold.memory.ColumnVector;
 import dev.runfold.memory.DataType;
@@ -72,6 +73,7 @@ public final class ArrowInput {
                 FieldVector vector = root.getVector(sources[column]);
                 try {
                     ColumnReader.read(vector, start, rows, dictionaries, out, limit);
+                    requireElements(out);
                     if (column == Measure.TIME) {
                         requireTimes(out);
                     }
@@ -123,6 +125,7 @@ public final class ArrowInput {
             value.reset(1);
             ColumnReader.readRows(
                     ValueReaders.of(vector, type, dictionaries, 1, account), row, 1, value, new DecodeLimit());
+            requireElements(value);
             return new Expr.Literal(type, Values.get(value, 0));
         } catch (BadValue e) {
             throw e.at(place, row + 1L, "");
@@ -136,6 +139,7 @@ public final class ArrowInput {
         ColumnVector out = new ColumnVector(InputTypes.natural(vector.getField(), dictionaries, place), account);
         try {
             ColumnReader.read(vector, 0, vector.getValueCount(), dictionaries, out, new DecodeLimit());
+            requireElements(out);
         } catch (BadValue e) {
             throw e.at(place, firstRow, "");
         }
@@ -145,11 +149,22 @@ public final class ArrowInput {
     /** Makes {@code out} all values of the vector, whose buffers it may hold until it is reset. */
     public static void take(FieldVector vector, ColumnVector out) {
         String place = "column " + SqlText.name(vector.getName());
-        InputTypes.require(vector.getField(), null, out.type(), place);
+        if (!vector.getField().equals(ArrowTypes.field(vector.getName(), out.type()))) {
+            InputTypes.require(vector.getField(), null, out.type(), place);
+        }
         try {
             ColumnReader.read(vector, 0, vector.getValueCount(), null, out, new DecodeLimit());
         } catch (BadValue e) {
             throw e.at(place, 1, "");
+        }
+    }
+
+    private static void requireElements(ColumnVector values) {
+        for (int row = 0; values.type().isArray() && row < values.size(); row++) {
+            if (ArrayValues.holdsNull(
+                    values.type(), values.data(), values.start(row), values.start(row) + values.length(row))) {
+                throw new BadValue("an array cannot hold a null").inRow(row);
+            }
         }
     }
 

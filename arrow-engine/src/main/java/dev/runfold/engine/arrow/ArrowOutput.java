@@ -9,10 +9,13 @@ import dev.runfold.memory.DataType;
 import dev.runfold.memory.Dictionary;
 import dev.runfold.memory.IntArray;
 import dev.runfold.memory.NativeArray;
+import dev.runfold.memory.StructValues;
 import dev.runfold.memory.Validity;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import org.apache.arrow.memory.ArrowBuf;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.vector.VectorLoader;
@@ -31,8 +34,11 @@ public final class ArrowOutput {
     private final BufferAllocator allocator;
     private final List<ArrowFieldNode> nodes = new ArrayList<>();
     private final List<ArrowBuf> buffers = new ArrayList<>();
-    private final ColumnVector stringElements;
-    private final ColumnVector wordElements;
+    private final Account account;
+
+    /** What the values of each nested type are spread into. No type lies within itself. */
+    private final Map<DataType, Batch> parts = new HashMap<>();
+
     private final Validity bits;
     private final IntArray offsets;
     private final ByteArray data;
@@ -40,8 +46,7 @@ public final class ArrowOutput {
     /** The batches' buffers pass to {@code allocator}. */
     public ArrowOutput(BufferAllocator allocator, Account account) {
         this.allocator = allocator;
-        stringElements = new ColumnVector(DataType.STRING, account);
-        wordElements = new ColumnVector(DataType.INT, account);
+        this.account = account;
         bits = new Validity(account);
         offsets = new IntArray(account);
         data = new ByteArray(account);
@@ -52,7 +57,8 @@ public final class ArrowOutput {
         int to = batch.rows();
         long bound = 0;
         for (ColumnVector column : batch.columns()) {
-            bound += (to - from) * (9 + 2L * column.dictionary().longest());
+            bound += (to - from)
+                    * (rowBytes(column.type()) + column.dictionary().longest() * sixteenths(column.type()) / 8);
         }
         while (bound > maxBytes && to > from + 1 && size(batch, from, to) > maxBytes) {
             to = from + (to - from) / 2;
@@ -64,12 +70,33 @@ public final class ArrowOutput {
     public static long size(Batch batch, int from, int to) {
         long size = 0;
         for (ColumnVector column : batch.columns()) {
-            size += (to - from) * 9L;
+            size += (to - from) * rowBytes(column.type());
             for (int row = from; row < to && column.type().isBytes(); row++) {
-                size += column.length(row) * (column.type().isArray() ? 17L : 16L) / 16;
+                size += column.length(row) * sixteenths(column.type()) / 16;
             }
         }
         return size;
+    }
+
+    /** A bound on the bytes of a null. */
+    private static long rowBytes(DataType type) {
+        long bytes = 9;
+        for (int field = 0; field < type.fieldNames().size(); field++) {
+            bytes += rowBytes(type.parts().get(field));
+        }
+        return bytes;
+    }
+
+    /** A bound on how much of a byte in Arrow a byte of a value becomes. Within a nested type, one byte may stand for a null. */
+    private static long sixteenths(DataType type) {
+        if (type.depth() < 2) {
+            return type.isNested() ? 17 : 16;
+        }
+        long most = 0;
+        for (DataType part : type.parts()) {
+            most = Math.max(most, Math.max(16 * rowBytes(part), sixteenths(part)));
+        }
+        return most;
     }
 
     /** All of a batch as Arrow's vectors, which the caller closes. Its own must be reset before they are written again. */
@@ -102,7 +129,7 @@ public final class ArrowOutput {
 
     private void write(ColumnVector column, int from, int to) {
         writeValidity(column, from, to);
-        switch (column.type()) {
+        switch (column.type().kind()) {
             case INT, FLOAT, TIMESTAMP, INTERVAL -> add(column.words(), from, to);
             case BOOL -> {
                 bits.reset(to - from);
@@ -112,7 +139,8 @@ public final class ArrowOutput {
                 add(bits, to - from);
             }
             case STRING, BINARY -> writeBytes(column, from, to);
-            case STRING_ARRAY, INT_ARRAY, FLOAT_ARRAY, TIMESTAMP_ARRAY -> writeList(column, from, to);
+            case STRING_ARRAY, INT_ARRAY, FLOAT_ARRAY, TIMESTAMP_ARRAY, ARRAY, MAP -> writeList(column, from, to);
+            case STRUCT -> writeStruct(column, from, to);
         }
     }
 
@@ -143,8 +171,7 @@ public final class ArrowOutput {
     }
 
     private void writeList(ColumnVector column, int from, int to) {
-        ColumnVector elements = column.type() == DataType.STRING_ARRAY ? stringElements : wordElements;
-        elements.clear();
+        ColumnVector elements = emptyParts(column.type())[0];
         offsets.reset(to - from + 1L);
         offsets.set(0, 0);
         for (int row = from; row < to; row++) {
@@ -153,6 +180,22 @@ public final class ArrowOutput {
         }
         add(offsets, 0, to - from + 1);
         write(elements, 0, elements.size());
+    }
+
+    private void writeStruct(ColumnVector column, int from, int to) {
+        ColumnVector[] fields = emptyParts(column.type());
+        for (int row = from; row < to; row++) {
+            StructValues.spread(column, row, fields);
+        }
+        for (ColumnVector field : fields) {
+            write(field, 0, to - from);
+        }
+    }
+
+    private ColumnVector[] emptyParts(DataType type) {
+        Batch batch = parts.computeIfAbsent(type, nested -> Batch.empty(nested.parts(), account));
+        batch.clear();
+        return batch.columns();
     }
 
     private void add(Validity bitmap, int rows) {

@@ -13,7 +13,7 @@ import org.apache.arrow.vector.types.pojo.Field;
 import org.apache.arrow.vector.types.pojo.FieldType;
 import org.apache.arrow.vector.types.pojo.Schema;
 
-/** The one Arrow type that results and frames use for each data type. Every field is nullable. */
+/** The one Arrow type that results and frames use for each data type. Every column is nullable. */
 public final class ArrowTypes {
     private ArrowTypes() {}
 
@@ -29,7 +29,7 @@ public final class ArrowTypes {
     }
 
     public static Field field(String name, DataType type) {
-        return switch (type) {
+        return switch (type.kind()) {
             case INT -> Field.nullable(name, new ArrowType.Int(64, true));
             case FLOAT -> Field.nullable(name, new ArrowType.FloatingPoint(FloatingPointPrecision.DOUBLE));
             case BOOL -> Field.nullable(name, ArrowType.Bool.INSTANCE);
@@ -37,11 +37,29 @@ public final class ArrowTypes {
             case STRING -> Field.nullable(name, ArrowType.Utf8.INSTANCE);
             case BINARY -> Field.nullable(name, ArrowType.Binary.INSTANCE);
             case INTERVAL -> Field.nullable(name, new ArrowType.Duration(TimeUnit.NANOSECOND));
-            case STRING_ARRAY, INT_ARRAY, FLOAT_ARRAY, TIMESTAMP_ARRAY -> list(name, type.element());
+            case STRING_ARRAY, INT_ARRAY, FLOAT_ARRAY, TIMESTAMP_ARRAY, ARRAY ->
+                nested(name, ArrowType.List.INSTANCE, List.of(field("item", type.element())));
+            case STRUCT ->
+                nested(
+                        name,
+                        ArrowType.Struct.INSTANCE,
+                        schema(type.fieldNames(), type.parts()).getFields());
+            case MAP -> nested(name, new ArrowType.Map(false), List.of(entries(type.element())));
         };
     }
 
-    private static Field list(String name, DataType element) {
-        return new Field(name, FieldType.nullable(ArrowType.List.INSTANCE), List.of(field("item", element)));
+    /** Arrow demands that a map's entries and keys are not nullable. */
+    private static Field entries(DataType entry) {
+        Field key = field("key", entry.parts().get(0));
+        return new Field(
+                "entries",
+                FieldType.notNullable(ArrowType.Struct.INSTANCE),
+                List.of(
+                        new Field("key", FieldType.notNullable(key.getType()), key.getChildren()),
+                        field("value", entry.parts().get(1))));
+    }
+
+    private static Field nested(String name, ArrowType type, List<Field> children) {
+        return new Field(name, FieldType.nullable(type), children);
     }
 }

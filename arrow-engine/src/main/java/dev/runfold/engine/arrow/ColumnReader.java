@@ -78,7 +78,7 @@ final class ColumnReader {
         if (vector.getField().getDictionary() != null) {
             return false;
         }
-        return switch (type) {
+        return switch (type.kind()) {
             case INT -> vector instanceof BigIntVector;
             case FLOAT -> vector instanceof Float8Vector;
             case TIMESTAMP -> vector.getField().getType() instanceof ArrowType.Timestamp;

@@ -13,6 +13,7 @@ import org.apache.arrow.vector.dictionary.Dictionary;
 import org.apache.arrow.vector.dictionary.DictionaryProvider;
 import org.apache.arrow.vector.types.pojo.ArrowType;
 import org.apache.arrow.vector.types.pojo.Field;
+import org.apache.parquet.io.api.Binary;
 import org.jspecify.annotations.Nullable;
 
 /** Which Arrow types can be read as which data types. Whether a value survives is checked when it is read. */
@@ -62,13 +63,14 @@ final class InputTypes {
             return false;
         }
         return values.getType() instanceof ArrowType.Null
-                || switch (to) {
+                || switch (to.kind()) {
                     case INT, FLOAT -> from.isNumeric();
                     case BOOL, INTERVAL -> from == to;
                     case TIMESTAMP -> from == DataType.TIMESTAMP || from == DataType.STRING;
                     case STRING, BINARY -> from == DataType.STRING || from == DataType.BINARY;
                     case STRING_ARRAY, INT_ARRAY, FLOAT_ARRAY, TIMESTAMP_ARRAY ->
                         from.isArray() && converts(values.getChildren().get(0), dictionaries, to.element());
+                    case ARRAY, STRUCT, MAP -> false;
                 };
     }
 

@@ -9,7 +9,9 @@ import dev.runfold.memory.Account;
 import dev.runfold.memory.ArrayValues;
 import dev.runfold.memory.ColumnVector;
 import dev.runfold.memory.DataType;
+import dev.runfold.memory.StructValues;
 import java.nio.charset.StandardCharsets;
+import java.util.Arrays;
 import java.util.function.IntToLongFunction;
 import org.apache.arrow.memory.ArrowBuf;
 import org.apache.arrow.vector.BaseFixedWidthVector;
@@ -47,7 +49,7 @@ final class ValueReaders {
             FieldVector dictionary = InputTypes.dictionary(vector.getField(), dictionaries);
             return decoded(codes, dictionary.getValueCount(), of(dictionary, type, null, 0, account), reads, account);
         }
-        ValueReader.Words words = switch (type) {
+        ValueReader.Words words = switch (type.kind()) {
             case INT -> NumberReaders.integers(vector);
             case FLOAT -> NumberReaders.floats(vector);
             case BOOL -> (index, out) -> ((BitVector) vector).get(index);
@@ -56,7 +58,9 @@ final class ValueReaders {
             case STRING -> strings(vector);
             case BINARY -> binaries(vector);
             case INTERVAL -> NumberReaders.intervals(vector);
-            case STRING_ARRAY, INT_ARRAY, FLOAT_ARRAY, TIMESTAMP_ARRAY -> arrays(vector, type, dictionaries, account);
+            case STRING_ARRAY, INT_ARRAY, FLOAT_ARRAY, TIMESTAMP_ARRAY, ARRAY, MAP ->
+                arrays(vector, type, dictionaries, account);
+            case STRUCT -> structs(vector, type, account);
         };
         return new ValueReader(vector::isNull, words);
     }
@@ -173,16 +177,37 @@ final class ValueReaders {
 
     private static long array(ValueReader reader, int from, int to, ColumnVector elements, ColumnVector out) {
         elements.clear();
+        int each = elements.type().isBytes() ? Integer.BYTES : Long.BYTES;
         for (int element = from; element < to; element++) {
-            if (reader.isNull(element)) {
-                throw new BadValue("an array cannot hold a null");
-            }
-            elements.append(reader.read(element, elements));
-            if (ArrayValues.length(elements) > Measure.MAX_VALUE_BYTES) {
+            append(reader, element, elements);
+            if ((long) elements.size() * each + elements.dataSize() > Measure.MAX_VALUE_BYTES) {
                 throw new BadValue(ErrorCode.LIMIT_EXCEEDED, "the array is over the limit of 1 MiB");
             }
         }
         return ArrayValues.add(elements, out);
+    }
+
+    private static ValueReader.Words structs(FieldVector vector, DataType type, Account account) {
+        ColumnVector[] fields = StructValues.fields(type, account);
+        ValueReader[] readers = new ValueReader[fields.length];
+        Arrays.setAll(
+                readers,
+                field -> of(vector.getChildrenFromFields().get(field), fields[field].type(), null, 0, account));
+        return (index, out) -> {
+            for (int field = 0; field < fields.length; field++) {
+                fields[field].clear();
+                append(readers[field], index, fields[field]);
+            }
+            return StructValues.add(fields, 0, out);
+        };
+    }
+
+    private static void append(ValueReader reader, int index, ColumnVector out) {
+        if (reader.isNull(index)) {
+            out.appendNull();
+        } else {
+            out.append(reader.read(index, out));
+        }
     }
 
     private static IntToLongFunction sizes(FieldVector list, IntToLongFunction starts) {

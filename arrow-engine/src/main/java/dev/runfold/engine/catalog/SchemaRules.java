@@ -122,7 +122,9 @@ public final class SchemaRules {
         requireType(
                 DataType.STORED.contains(type),
                 "column " + name + " is " + type + ", which cannot be stored; "
-                        + (type.isArray() ? "UNNEST gives its elements" : "EPOCH gives its seconds"));
+                        + (type.isArray()
+                                ? "UNNEST gives its elements"
+                                : type.isNested() ? "TO_JSON gives its text" : "EPOCH gives its seconds"));
 
         if (column.kind() == Column.Kind.TAG) {
             checkName("family", column.family());

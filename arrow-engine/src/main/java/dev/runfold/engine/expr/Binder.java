@@ -105,7 +105,8 @@ public final class Binder {
                 args.add(bound);
             }
         }
-        Expr simple = Simplifier.simplify(new Expr.Call(call.op(), List.copyOf(args), call.type()));
+        Callee op = call.op() instanceof Lambda lambda ? new Lambda(bind(lambda.body()), lambda.filters()) : call.op();
+        Expr simple = Simplifier.simplify(new Expr.Call(op, List.copyOf(args), call.type()));
         return simple instanceof Expr.Call rest && rest.args().stream().allMatch(Expr.Literal.class::isInstance)
                 ? fold(rest)
                 : simple;

@@ -141,47 +141,4 @@ final class Branches {
             }
         };
     }
-
-    static Node array(Node[] elements, ColumnVector out) {
-        Kernel kernel = Kernel.perRow(elements, (row, to) -> encodeArray(elements, row, to));
-        return new Node(out) {
-            @Override
-            void evaluate(Batch batch, int[] rows, int count) {
-                vec.reset(batch.rows());
-                for (Node element : elements) {
-                    element.evaluate(batch, rows, count);
-                    for (int i = 0; i < count; i++) {
-                        if (element.isNull(rows[i])) {
-                            throw Failures.invalid(
-                                    "an array cannot hold a null; use COALESCE, or in an aggregate FILTER (WHERE x IS NOT NULL)");
-                        }
-                    }
-                }
-                if (count > 0) {
-                    kernel.run(rows, count, vec);
-                }
-            }
-        };
-    }
-
-    private static long encodeArray(Node[] elements, int row, ColumnVector out) {
-        boolean strings = out.type() == DataType.STRING_ARRAY;
-        long length = 0;
-        for (Node element : elements) {
-            length += strings ? Integer.BYTES + element.length(row) : Long.BYTES;
-        }
-        long code = Utf8Text.allocate(out, length);
-        int at = out.dictionary().start(code);
-        for (Node element : elements) {
-            if (strings) {
-                out.data().setInt(at, element.length(row));
-                out.data().set(at + Integer.BYTES, element.data(), element.from(row), element.length(row));
-                at += Integer.BYTES + element.length(row);
-            } else {
-                out.data().setLong(at, element.word(row));
-                at += Long.BYTES;
-            }
-        }
-        return code;
-    }
 }

@@ -1,7 +1,7 @@
 package dev.runfold.engine.expr;
 
 /** What an {@link Expr.Call} calls: an operator or special form that planning knows, or a function that it does not. */
-public sealed interface Callee permits Op, StrictFunction, Callee.Planned {
+public sealed interface Callee permits Op, Lambda, StrictFunction, Callee.Planned {
     /** Its name in a fragment. */
     String name();
 

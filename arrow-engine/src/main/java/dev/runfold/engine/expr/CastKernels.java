@@ -3,13 +3,15 @@ package dev.runfold.engine.expr;
 import com.google.common.primitives.Longs;
 import dev.runfold.engine.catalog.Durations;
 import dev.runfold.error.RunfoldException;
+import dev.runfold.memory.Account;
+import dev.runfold.memory.Batch;
 import dev.runfold.memory.ColumnVector;
 import dev.runfold.memory.DataType;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
-import java.util.Objects;
 import java.util.regex.Pattern;
 
 /** CAST. */
@@ -56,31 +58,18 @@ final class CastKernels {
         if (from == DataType.STRING) {
             return rounds ? (row, out) -> roundText(x.text(row).strip()) : (row, out) -> parse(x.text(row), to);
         }
-        if (to.isArray()) {
-            return (row, out) -> convertElements((List<?>) valueAt(x, row), from.element(), out);
+        if (to.isNested()) {
+            return convertParts(x, to);
         }
         if (to == DataType.STRING) {
             return from == DataType.BINARY
                     ? (row, out) -> decode(x, row, out)
-                    : (row, out) -> Utf8Text.add(out, format(from, valueAt(x, row)));
+                    : (row, out) -> Utf8Text.add(out, NestedFormat.text(from, x.value(row), Times::format));
         }
         if (from == DataType.FLOAT) {
             return to == DataType.BOOL ? (row, out) -> x.real(row) == 0 ? 0 : 1 : (row, out) -> round(x.real(row));
         }
         return to == DataType.BOOL ? (row, out) -> x.word(row) == 0 ? 0 : 1 : (row, out) -> x.word(row);
-    }
-
-    private static Object valueAt(Node x, int row) {
-        return Objects.requireNonNull(Values.get(x.vec, row & x.mask));
-    }
-
-    private static String format(DataType type, Object value) {
-        return switch (type) {
-            case FLOAT -> FloatText.format((Double) value);
-            case TIMESTAMP -> Times.format((Long) value);
-            case INTERVAL -> Durations.clock((Long) value);
-            default -> value.toString();
-        };
     }
 
     private static long decode(Node x, int row, ColumnVector out) {
@@ -90,25 +79,32 @@ final class CastKernels {
         return out.ownDictionary().add(x.data(), x.from(row), x.length(row));
     }
 
-    private static long convertElements(List<?> elements, DataType from, ColumnVector out) {
-        DataType to = out.type().element();
-        return Utf8Text.add(
-                out,
-                Values.encodeArray(elements.stream()
-                        .map(element -> convertElement(element, from, to))
-                        .toList()));
-    }
-
-    /** Text, or else the word of the new element. */
-    private static Object convertElement(Object element, DataType from, DataType to) {
-        if (to == DataType.STRING) {
-            return format(from, element);
-        } else if (element instanceof String text) {
-            return parse(text, to);
-        }
-        return element instanceof Double real
-                ? round(real)
-                : Double.doubleToRawLongBits(((Long) element).doubleValue());
+    /** Spreads each value, and casts its parts as columns. */
+    private static Kernel.RowFunction convertParts(Node x, DataType to) {
+        Account account = x.vec.account();
+        Batch parts = Batch.empty(x.type().parts(), account);
+        ColumnVector[] cast = new ColumnVector[to.parts().size()];
+        Evaluator[] casts = new Evaluator[cast.length];
+        Arrays.setAll(
+                casts,
+                nth -> Evaluator.of(
+                        new Expr.Call(
+                                Op.CAST,
+                                List.of(new Expr.ColumnRef(nth, x.type().parts().get(nth))),
+                                to.parts().get(nth)),
+                        account));
+        return (row, out) -> {
+            if (to.isStruct()) {
+                x.spread(row, parts.columns());
+            } else {
+                x.spread(row, parts.column(0));
+            }
+            parts.setRows(parts.column(0).size());
+            for (int nth = 0; nth < cast.length; nth++) {
+                cast[nth] = casts[nth].evaluate(parts);
+            }
+            return to.isStruct() ? Nesting.struct(cast, 0, out) : Nesting.array(cast[0], 0, parts.rows(), out);
+        };
     }
 
     /** Half away from zero, as a decimal literal is rounded. It also reads {@code 0xff}. */
@@ -139,7 +135,7 @@ final class CastKernels {
     }
 
     private static long parse(String text, DataType to) {
-        return switch (to) {
+        return switch (to.kind()) {
             case INT -> parseInteger(text.strip());
             case FLOAT -> {
                 Double value = FloatText.parse(text.strip());

@@ -3,6 +3,7 @@ package dev.runfold.engine.expr;
 import com.google.protobuf.ByteString;
 import dev.runfold.engine.catalog.Durations;
 import dev.runfold.memory.DataType;
+import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Locale;
@@ -46,6 +47,11 @@ public final class ExprText {
 
     private String call(Expr.Call call) {
         List<Expr> args = call.args();
+        if (call.op() instanceof Lambda lambda) {
+            List<String> names = new ArrayList<>(List.of("element", "place"));
+            args.stream().skip(1).forEach(arg -> names.add(text(arg)));
+            return lambda.name() + "(" + text(args.get(0)) + ", " + of(lambda.body(), names) + ")";
+        }
         if (!(call.op() instanceof Op op)) {
             return function(call);
         }

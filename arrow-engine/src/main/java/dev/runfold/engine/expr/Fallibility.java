@@ -40,7 +40,7 @@ public final class Fallibility {
                 call.op() == Op.CAST && call.args().get(0).type() == DataType.INT && call.type() != DataType.TIMESTAMP;
         boolean neverFails = call.op() instanceof StrictFunction function
                 ? function.neverFails(call)
-                : SAFE_OPS.contains((Op) call.op());
+                : call.op() instanceof Op op && SAFE_OPS.contains(op);
         boolean floatArithmetic = call.type() == DataType.FLOAT && ARITHMETIC.contains(call.op());
         return !(neverFails || plainPattern || widens || floatArithmetic)
                 || call.args().stream().anyMatch(Fallibility::canFail);

@@ -6,6 +6,8 @@ import dev.runfold.memory.Batch;
 import dev.runfold.memory.ByteArray;
 import dev.runfold.memory.ColumnVector;
 import dev.runfold.memory.DataType;
+import dev.runfold.memory.StructValues;
+import java.util.Objects;
 
 /**
  * A compiled expression. It is evaluated for some rows of a batch, so that the others can raise no error, and leaves
@@ -74,6 +76,23 @@ public abstract class Node {
         vec.account().work(length(row));
         elements.clear();
         ArrayValues.spread(vec, row & mask, elements);
+    }
+
+    /** Makes each of {@code fields} one row, of the row's struct. */
+    public final void spread(int row, ColumnVector[] fields) {
+        for (ColumnVector field : fields) {
+            field.clear();
+        }
+        StructValues.spread(vec, row & mask, fields);
+    }
+
+    public final void appendTo(ColumnVector out, int row) {
+        out.append(vec, row & mask);
+    }
+
+    /** The row's value as {@link Values} has it. It is not null. */
+    public final Object value(int row) {
+        return Objects.requireNonNull(Values.get(vec, row & mask));
     }
 
     /** Whether the row's value equals one of a vector of the same type. */

@@ -22,6 +22,9 @@ final class Nodes {
             throw new IllegalArgumentException("not bound: " + expr);
         }
         Expr.Call call = ValueTests.normalize(given);
+        if (call.op() instanceof Lambda lambda) {
+            return lambda.node(together(call.args(), scratch, level), scratch.vec(level, call.type()));
+        }
         if (!(call.op() instanceof Op op)) {
             return strict(call, scratch, level);
         }
@@ -34,7 +37,7 @@ final class Nodes {
             case COALESCE -> Branches.coalesce(inTurn(args, scratch, level), scratch, level);
             case GREATEST -> Branches.extreme(inTurn(args, scratch, level), 1, scratch, level);
             case LEAST -> Branches.extreme(inTurn(args, scratch, level), -1, scratch, level);
-            case ARRAY -> Branches.array(together(args, scratch, level), scratch.vec(level, call.type()));
+            case ARRAY, STRUCT -> Nesting.of(together(args, scratch, level), scratch.vec(level, call.type()));
             default -> strict(call, scratch, level);
         };
     }

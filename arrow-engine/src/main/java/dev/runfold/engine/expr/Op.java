@@ -51,8 +51,10 @@ public enum Op implements Callee {
     MATCH,
     /** (array of T, const T...): whether it holds every value. Binding spreads arrays as for IN. */
     HAS_ALL,
-    /** (T...), to an array of T. A null element is an error. */
+    /** (T...), to an array of T. An element may be null. */
     ARRAY,
+    /** (any...), to the call's struct type. A field may be null. */
+    STRUCT,
     /** (): replaced by the query's one clock reading when it is bound. */
     NOW,
     /** (STRING, TIMESTAMP now): a time literal, or one such as {@code -30m} or {@code now}. */

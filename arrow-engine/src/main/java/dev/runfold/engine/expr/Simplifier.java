@@ -9,7 +9,7 @@ final class Simplifier {
 
     static Expr simplify(Expr.Call call) {
         if (!(call.op() instanceof Op op)) {
-            return strict(call);
+            return call.op() instanceof Lambda ? call : strict(call);
         }
         return switch (op) {
             case AND -> logic(call, Expr.Literal.FALSE, Expr.Literal.TRUE);
@@ -19,7 +19,7 @@ final class Simplifier {
             case IN -> call.args().size() == 1 ? Expr.Literal.FALSE : call;
             case CAST, TRY_CAST ->
                 call.args().get(0).type() == call.type() ? call.args().get(0) : call;
-            case IS_NULL, GREATEST, LEAST, ARRAY, TIME_BUCKET, DATE_TRUNC -> call;
+            case IS_NULL, GREATEST, LEAST, ARRAY, STRUCT, TIME_BUCKET, DATE_TRUNC -> call;
             default -> strict(call);
         };
     }

@@ -43,8 +43,11 @@ final class TokenMatch implements ValueTest {
         }
         while (at < end) {
             int from = at + Integer.BYTES;
-            at = from + text.getInt(at);
-            tokenizer.split(text, from, at, tokens);
+            int length = text.getInt(at);
+            at = from + Math.max(0, length);
+            if (length >= 0) {
+                tokenizer.split(text, from, at, tokens);
+            }
         }
     }
 }

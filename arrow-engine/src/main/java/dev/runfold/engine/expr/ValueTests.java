@@ -1,6 +1,7 @@
 package dev.runfold.engine.expr;
 
 import dev.runfold.memory.Account;
+import dev.runfold.memory.ArrayValues;
 import dev.runfold.memory.ColumnVector;
 import dev.runfold.memory.DataType;
 import java.util.ArrayList;
@@ -118,13 +119,15 @@ final class ValueTests {
 
     private static ValueTest hasAllIntegers(ColumnVector wanted, Account account) {
         ValueSet set = ValueSet.of(wanted, account);
-        ColumnVector element = new ColumnVector(DataType.INT, account);
+        ColumnVector elements = new ColumnVector(DataType.INT, account);
         return (values, row) -> {
             set.startTally();
-            int from = values.start(row);
-            for (int at = from; at < from + values.length(row); at += Long.BYTES) {
-                element.reset(1).set(0, values.data().getLong(at));
-                set.tally(element, 0);
+            elements.clear();
+            ArrayValues.spread(values, row, elements);
+            for (int at = 0; at < elements.size(); at++) {
+                if (!elements.isNull(at)) {
+                    set.tally(elements, at);
+                }
             }
             return set.tallied() == set.size();
         };

@@ -2,8 +2,11 @@ package dev.runfold.engine.expr;
 
 import com.google.protobuf.ByteString;
 import dev.runfold.memory.Account;
+import dev.runfold.memory.ArrayValues;
+import dev.runfold.memory.Batch;
 import dev.runfold.memory.Bytes;
 import dev.runfold.memory.ColumnVector;
+import dev.runfold.memory.StructValues;
 import java.io.ByteArrayOutputStream;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
@@ -12,7 +15,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Single values as objects, for literals and parameters: Long for INT, TIMESTAMP and INTERVAL, Double, Boolean, String,
- * ByteString for BINARY, and a List of such values for an array. Not for loops over stored rows.
+ * ByteString for BINARY, and a List of such values, or nulls, for an array's elements, a struct's fields or a map's entries.
+ * Not for loops over stored rows.
  */
 public final class Values {
     private Values() {}
@@ -23,12 +27,11 @@ public final class Values {
             return;
         }
         vec.append(
-                switch (vec.type()) {
+                switch (vec.type().kind()) {
                     case INT, TIMESTAMP, INTERVAL, FLOAT, BOOL -> word(value);
                     case STRING -> vec.ownDictionary().add(((String) value).getBytes(StandardCharsets.UTF_8));
                     case BINARY -> vec.ownDictionary().add(((ByteString) value).toByteArray());
-                    case STRING_ARRAY, INT_ARRAY, FLOAT_ARRAY, TIMESTAMP_ARRAY ->
-                        vec.ownDictionary().add(encodeArray((List<?>) value));
+                    default -> addNested((List<?>) value, vec);
                 });
     }
 
@@ -52,18 +55,13 @@ public final class Values {
             return null;
         }
         long word = vec.word(row);
-        return switch (vec.type()) {
+        return switch (vec.type().kind()) {
             case INT, TIMESTAMP, INTERVAL -> word;
             case FLOAT -> Double.longBitsToDouble(word);
             case BOOL -> word != 0;
             case STRING -> vec.data().text(vec.start(row), vec.length(row));
             case BINARY -> ByteString.copyFrom(vec.bytes(row));
-            case STRING_ARRAY -> decodeStrings(vec.bytes(row));
-            case INT_ARRAY, TIMESTAMP_ARRAY -> decodeInts(vec.bytes(row));
-            case FLOAT_ARRAY ->
-                decodeInts(vec.bytes(row)).stream()
-                        .map(Double::longBitsToDouble)
-                        .toList();
+            default -> getNested(vec, row);
         };
     }
 
@@ -77,7 +75,7 @@ public final class Values {
         return value >= -0x1p63 && value < 0x1p63 && value == Math.rint(value);
     }
 
-    /** The bytes of an array. */
+    /** The bytes of an array of text or words that holds no null. */
     public static byte[] encodeArray(List<?> elements) {
         ByteArrayOutputStream out = new ByteArrayOutputStream();
         byte[] word = new byte[Long.BYTES];
@@ -95,19 +93,33 @@ public final class Values {
         return out.toByteArray();
     }
 
-    private static List<String> decodeStrings(byte[] bytes) {
-        List<String> elements = new ArrayList<>();
-        for (int at = 0; at < bytes.length; at += Integer.BYTES + Bytes.getInt(bytes, at)) {
-            elements.add(new String(bytes, at + Integer.BYTES, Bytes.getInt(bytes, at), StandardCharsets.UTF_8));
+    private static long addNested(List<?> values, ColumnVector out) {
+        try (Account account = Account.unlimited()) {
+            ColumnVector[] parts = Batch.empty(out.type().parts(), account).columns();
+            boolean isStruct = out.type().isStruct();
+            int nth = 0;
+            for (Object value : values) {
+                append(parts[isStruct ? nth++ : 0], value);
+            }
+            return isStruct ? StructValues.add(parts, 0, out) : ArrayValues.add(parts[0], out);
         }
-        return elements;
     }
 
-    private static List<Long> decodeInts(byte[] bytes) {
-        List<Long> elements = new ArrayList<>();
-        for (int at = 0; at < bytes.length; at += Long.BYTES) {
-            elements.add(Bytes.getLong(bytes, at));
+    private static List<@Nullable Object> getNested(ColumnVector vec, int row) {
+        try (Account account = Account.unlimited()) {
+            ColumnVector[] parts = Batch.empty(vec.type().parts(), account).columns();
+            if (vec.type().isStruct()) {
+                StructValues.spread(vec, row, parts);
+            } else {
+                ArrayValues.spread(vec, row, parts[0]);
+            }
+            List<@Nullable Object> values = new ArrayList<>();
+            for (ColumnVector part : parts) {
+                for (int at = 0; at < part.size(); at++) {
+                    values.add(get(part, at));
+                }
+            }
+            return values;
         }
-        return elements;
     }
 }

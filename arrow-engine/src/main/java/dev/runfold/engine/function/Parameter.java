@@ -3,6 +3,7 @@ package dev.runfold.engine.function;
 import dev.runfold.engine.expr.Expr;
 import dev.runfold.memory.DataType;
 import java.util.List;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -12,6 +13,17 @@ import org.jspecify.annotations.Nullable;
  * @param fallback what stands in for an optional argument that a call leaves out; null if nothing does
  */
 public record Parameter(String name, List<DataType> types, Occurrence occurrence, Expr.@Nullable Literal fallback) {
+    /** Each of these stands for all types of its kind. */
+    private static final DataType ARRAY = DataType.BOOL.array();
+
+    private static final DataType STRUCT = DataType.struct(List.of("x"), List.of(DataType.STRING));
+    private static final DataType MAP = DataType.map(DataType.STRING, DataType.STRING);
+
+    private static final List<DataType> ALL = Stream.concat(Stream.of(DataType.values()), Stream.of(ARRAY, STRUCT, MAP))
+            .toList();
+    private static final List<DataType> ORDERED =
+            ALL.stream().filter(DataType::isOrdered).toList();
+
     public enum Occurrence {
         ONCE,
         OPTIONAL,
@@ -27,28 +39,27 @@ public record Parameter(String name, List<DataType> types, Occurrence occurrence
         return of(name, DataType.INT, DataType.FLOAT);
     }
 
-    /** Takes any type but an array. */
+    /** Takes any type that has an order. */
     public static Parameter scalar(String name) {
-        return of(
-                name,
-                Stream.of(DataType.values()).filter(type -> !type.isArray()).toArray(DataType[]::new));
+        return new Parameter(name, ORDERED, Occurrence.ONCE, null);
     }
 
     public static Parameter array(String name) {
-        return of(name, Stream.of(DataType.values()).filter(DataType::isArray).toArray(DataType[]::new));
+        return where(name, DataType::isArray);
     }
 
     /** Takes text or an array. */
     public static Parameter sequence(String name) {
-        return of(
-                name,
-                Stream.of(DataType.values())
-                        .filter(type -> type == DataType.STRING || type.isArray())
-                        .toArray(DataType[]::new));
+        return where(name, type -> type == DataType.STRING || type.isArray());
     }
 
     public static Parameter any(String name) {
-        return of(name, DataType.values());
+        return where(name, type -> true);
+    }
+
+    /** Takes the kinds of types that pass a test. */
+    public static Parameter where(String name, Predicate<DataType> test) {
+        return of(name, ALL.stream().filter(test).toArray(DataType[]::new));
     }
 
     public Parameter optional() {
@@ -65,6 +76,21 @@ public record Parameter(String name, List<DataType> types, Occurrence occurrence
     }
 
     public boolean accepts(DataType type) {
-        return types.contains(type);
+        return types.equals(ORDERED) ? type.isOrdered() : types.stream().anyMatch(own -> own.kind() == type.kind());
+    }
+
+    /** The one type that it takes; null if it takes several. */
+    public @Nullable DataType onlyType() {
+        return types.size() == 1 && types.get(0) != STRUCT && types.get(0) != MAP ? types.get(0) : null;
+    }
+
+    /** What it takes, as messages and the manual say it. */
+    public List<String> typeNames() {
+        return types.stream()
+                .map(type -> type.isArray() && types.contains(ARRAY)
+                        ? "an array"
+                        : type.isStruct() ? "a struct" : type.isMap() ? "a map" : type.toString())
+                .distinct()
+                .toList();
     }
 }

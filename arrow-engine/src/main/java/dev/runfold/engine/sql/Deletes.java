@@ -64,7 +64,7 @@ record Deletes(Plan.Scan all, Expr guard, Analysis analysis, Position at) {
         List<Expr> columns = term.columns().stream()
                 .mapToObj(Plan.columnsOf(all.types())::get)
                 .toList();
-        if (columns.stream().anyMatch(column -> column.type().isArray())) {
+        if (columns.stream().anyMatch(column -> !column.type().isOrdered())) {
             throw at.error(ErrorCode.UNSUPPORTED, "a DELETE cannot match an array column against a subquery");
         }
         List<Expr> keys = columns.isEmpty() ? List.of(Expr.Literal.TRUE) : columns;

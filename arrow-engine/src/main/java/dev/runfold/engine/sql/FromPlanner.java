@@ -14,8 +14,10 @@ import dev.runfold.engine.sql.analyze.Scope;
 import dev.runfold.engine.sql.analyze.SelectNames;
 import dev.runfold.engine.sql.analyze.SetOperations;
 import dev.runfold.engine.sql.analyze.Subqueries;
+import dev.runfold.engine.sql.analyze.Summaries;
 import dev.runfold.engine.sql.analyze.TableFunctions;
 import dev.runfold.engine.sql.analyze.TermBinder;
+import dev.runfold.engine.sql.ast.Position;
 import dev.runfold.engine.sql.ast.Select;
 import dev.runfold.engine.sql.ast.Source;
 import dev.runfold.engine.sql.ast.Term;
@@ -49,6 +51,14 @@ final class FromPlanner {
             return called(pivot.alias(), query.clauses(Pivots.asQuery(pivot, binder(rows)), rows, List.of()));
         } else if (source instanceof Source.Unpivot unpivot) {
             return called(unpivot.alias(), Pivots.unpivot(unpivot, binder(open(unpivot.source()))));
+        } else if (source instanceof Source.Summary summary) {
+            TermBinder rows = binder(called(null, nested(summary.query())));
+            Position at = summary.query().at();
+            if (!summary.statistics()) {
+                return called(summary.alias(), Summaries.described(rows, at));
+            }
+            Relation structs = query.clauses(Summaries.asStructs(rows, at), rows.scope(), List.of());
+            return called(summary.alias(), query.clauses(Summaries.asColumns(at), called(null, structs), List.of()));
         } else if (source instanceof Source.ByName byName) {
             return byName(byName);
         } else if (source instanceof Source.Joined join) {

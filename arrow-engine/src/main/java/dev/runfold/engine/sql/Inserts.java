@@ -9,6 +9,7 @@ import dev.runfold.engine.catalog.Measure;
 import dev.runfold.engine.catalog.SqlText;
 import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.expr.Op;
+import dev.runfold.engine.function.scalar.ArrayFunctions;
 import dev.runfold.engine.plan.logical.Plan;
 import dev.runfold.engine.plan.logical.Statement;
 import dev.runfold.engine.sql.analyze.Analysis;
@@ -102,7 +103,7 @@ final class Inserts {
         Expr[] values = new Expr[terms.size()];
         for (int index = 0; index < values.length; index++) {
             Column target = targets.get(index);
-            values[index] = binder.bind(terms.get(index), target.type(), "a value for " + target.name());
+            values[index] = storable(binder.bind(terms.get(index), target.type(), "a value for " + target.name()));
         }
         return List.of(values);
     }
@@ -132,5 +133,10 @@ final class Inserts {
                                     + ", and give it a literal or now()");
         }
         return List.copyOf(positions);
+    }
+
+    /** The value, checked for what only a query's values may have. */
+    static Expr storable(Expr value) {
+        return value.type().isArray() ? ArrayFunctions.WITHOUT_NULLS.call(value) : value;
     }
 }

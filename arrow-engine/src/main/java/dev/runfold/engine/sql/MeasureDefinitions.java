@@ -82,7 +82,14 @@ final class MeasureDefinitions {
         analysis.require(Right.WRITE, name.group(), create.target().name().at());
         Relation rows = SelectPlanner.outermost(create.query(), analysis, List.of());
         return withRows(
-                create.target(), TableDesign.of(name, rows.names(), rows.plan().types()), rows.plan(), analysis);
+                create.target(),
+                TableDesign.of(name, rows.names(), rows.plan().types()),
+                new Plan.Project(
+                        rows.plan(),
+                        Plan.columnsOf(rows.plan().types()).stream()
+                                .map(Inserts::storable)
+                                .toList()),
+                analysis);
     }
 
     static Statement.Action drop(Command.DropMeasure drop, Analysis analysis) {

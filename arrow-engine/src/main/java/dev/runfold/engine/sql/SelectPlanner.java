@@ -1,5 +1,7 @@
 package dev.runfold.engine.sql;
 
+import static java.util.Objects.requireNonNull;
+
 import com.google.common.collect.Sets;
 import dev.runfold.engine.catalog.Column;
 import dev.runfold.engine.expr.Expr;
@@ -9,8 +11,10 @@ import dev.runfold.engine.sql.analyze.Aggregates;
 import dev.runfold.engine.sql.analyze.Analysis;
 import dev.runfold.engine.sql.analyze.Correlation;
 import dev.runfold.engine.sql.analyze.DistinctRefusals;
+import dev.runfold.engine.sql.analyze.Exprs;
 import dev.runfold.engine.sql.analyze.GapFills;
 import dev.runfold.engine.sql.analyze.Grouping;
+import dev.runfold.engine.sql.analyze.Randoms;
 import dev.runfold.engine.sql.analyze.Recursions;
 import dev.runfold.engine.sql.analyze.Relation;
 import dev.runfold.engine.sql.analyze.Scope;
@@ -137,10 +141,14 @@ final class SelectPlanner {
         List<String> names =
                 shape.outputs().stream().map(SelectList.Output::name).toList();
         Inserts.checkStar(written, names, targets);
-        Expr where = select.where() == null
+        Term condition = Randoms.part(select.where(), false);
+        Expr where = condition == null
                 ? Expr.Literal.TRUE
-                : InfluxSchema.inWhere(filters.bind(select.where(), DataType.BOOL, "WHERE"), scope, analysis);
-        Plan plan = select.where() == null ? scope.plan() : new Plan.Filter(scope.plan(), where);
+                : InfluxSchema.inWhere(filters.bind(condition, DataType.BOOL, "WHERE"), scope, analysis);
+        Plan plan = sampled(
+                condition == null ? scope.plan() : new Plan.Filter(scope.plan(), where),
+                Randoms.part(select.where(), true),
+                filters);
         Grouping grouping = shape.grouping();
         plan = grouping == null ? plan : grouping.plan(plan);
         Term having = shape.having();
@@ -152,7 +160,7 @@ final class SelectPlanner {
         }
         TermBinder inWindows = grouping == null ? binder : binder.overGroups();
         Windows peers = new Windows(filtered(plan, having, binder, "HAVING"));
-        shape = scope.isBydbql() ? shape : shape.map(term -> peers.numberPeers(term, inWindows));
+        shape = scope.isBydbql() ? shape : shape.map(term -> peers.numberPeers(Randoms.numbered(term), inWindows));
         Windows windows = new Windows(peers.plan());
         shape = scope.isBydbql() ? shape : shape.map(term -> windows.lift(term, inWindows));
         plan = filtered(windows.plan(), shape.picking().qualify(), binder, "QUALIFY");
@@ -192,11 +200,12 @@ final class SelectPlanner {
                     .map(key -> key.with(overKeys(key.expr(), keys, select.at())))
                     .toList();
         }
+        plan = select.keepsTies() ? withTies(plan, order, select) : plan;
         plan = limited(Plan.Sort.of(plan, order), shape.top(), null, "TOP");
         if (shape.afterTop() != null) {
             plan = Plan.Sort.of(plan, List.of(Aggregates.sortKey(shape.afterTop(), binder)));
         }
-        plan = limited(plan, select.limit(), select.offset(), "LIMIT");
+        plan = limited(plan, select.keepsTies() ? null : select.limit(), select.offset(), "LIMIT");
         // A table's time is the time of the query around this one too, unless a column is called time.
         int named = names.indexOf(Column.TIME.name());
         boolean hasNamedTime = named >= 0 && outputs.get(named).type() == DataType.TIMESTAMP;
@@ -222,6 +231,31 @@ final class SelectPlanner {
 
     private static Plan filtered(Plan input, @Nullable Term condition, TermBinder binder, String clause) {
         return condition == null ? input : new Plan.Filter(input, binder.bind(condition, DataType.BOOL, clause));
+    }
+
+    /** The rows that pass a condition with RANDOM. They gain a column. */
+    private static Plan sampled(Plan input, @Nullable Term condition, TermBinder binder) {
+        if (condition == null) {
+            return input;
+        }
+        if (Windows.occurIn(condition)) {
+            throw condition
+                    .at()
+                    .error(ErrorCode.INVALID_STATEMENT, "a window cannot stand in WHERE; QUALIFY filters by one");
+        }
+        Windows numbers = new Windows(input);
+        Term lifted = numbers.lift(Randoms.numbered(condition), binder);
+        return filtered(numbers.plan(), lifted, binder, "WHERE");
+    }
+
+    private Plan withTies(Plan input, List<SortKey> order, Select select) {
+        Term limit = requireNonNull(select.limit());
+        if (order.isEmpty()) {
+            throw limit.at().error(ErrorCode.INVALID_STATEMENT, "WITH TIES needs an ORDER BY");
+        }
+        Expr count = requireNonNull(count(limit.args().get(0), "FETCH FIRST"));
+        Expr offset = count(select.offset(), "OFFSET");
+        return Windows.upToRank(input, order, count, offset == null ? Exprs.integer(0) : offset);
     }
 
     private Plan limited(Plan input, @Nullable Term limit, @Nullable Term offset, String clause) {

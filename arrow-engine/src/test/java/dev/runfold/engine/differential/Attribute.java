@@ -73,7 +73,8 @@ record Attribute(
 
     /** Tame floats are small multiples of a quarter, so that their sums are exact in any order. */
     static Object sample(Dice dice, DataType type, boolean wild) {
-        return switch (type) {
+        return switch (type.kind()) {
+            case ARRAY, STRUCT, MAP -> throw new IllegalArgumentException(type + " is not stored");
             case INTERVAL, FLOAT_ARRAY, TIMESTAMP_ARRAY -> throw new IllegalArgumentException("no column is " + type);
             case INT ->
                 wild

@@ -26,7 +26,7 @@ final class Functions {
     }
 
     Term of(DataType type) {
-        return switch (type) {
+        return switch (type.kind()) {
             case INT -> integer();
             case FLOAT -> real();
             case STRING -> text();

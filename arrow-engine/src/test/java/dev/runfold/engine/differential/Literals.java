@@ -16,7 +16,7 @@ final class Literals {
         if (value == null) {
             return "NULL";
         }
-        return switch (type) {
+        return switch (type.kind()) {
             case INT, BOOL -> value.toString();
             case FLOAT ->
                 Double.isFinite((Double) value) && !value.equals(-0.0)
@@ -41,7 +41,7 @@ final class Literals {
     }
 
     static String duckType(DataType type) {
-        return switch (type) {
+        return switch (type.kind()) {
             case INT, TIMESTAMP -> "BIGINT";
             case FLOAT -> "DOUBLE";
             case BOOL -> "BOOLEAN";

@@ -8,6 +8,7 @@ import java.sql.SQLException;
 import java.sql.SQLTimeoutException;
 import java.sql.Statement;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Properties;
@@ -153,7 +154,7 @@ final class Oracle implements AutoCloseable {
             return blob.length() == 0 ? ByteString.EMPTY : ByteString.copyFrom(blob.getBytes(1, (int) blob.length()));
         }
         if (value instanceof Array array) {
-            return List.of((Object[]) array.getArray());
+            return Arrays.asList((Object[]) array.getArray());
         }
         return value instanceof Integer small ? (Object) small.longValue() : Cells.canonical(value);
     }

@@ -49,7 +49,7 @@ final class Terms {
         if (dice.percent(Integer.getInteger("differential.functions", 25))) {
             return new Functions(dice, source, this, depth - 1).of(type);
         }
-        return switch (type) {
+        return switch (type.kind()) {
             case INT -> integer(depth - 1);
             case FLOAT -> real(depth - 1);
             case STRING -> text(depth - 1);

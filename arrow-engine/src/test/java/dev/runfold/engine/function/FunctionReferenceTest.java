@@ -81,12 +81,8 @@ class FunctionReferenceTest {
         if (types.equals(Parameter.any("").types())) {
             return "any";
         } else if (types.equals(Parameter.scalar("").types())) {
-            return "any but an array";
+            return "any with an order";
         }
-        boolean arrays = types.containsAll(Parameter.array("").types());
-        return types.stream()
-                .map(type -> arrays && type.isArray() ? "array" : type.toString())
-                .distinct()
-                .collect(joining(", "));
+        return String.join(", ", parameter.typeNames());
     }
 }

@@ -9,13 +9,16 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HexFormat;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.arrow.vector.FieldVector;
 import org.apache.arrow.vector.TimeStampVector;
 import org.apache.arrow.vector.VectorSchemaRoot;
 import org.apache.arrow.vector.complex.ListVector;
+import org.apache.arrow.vector.complex.StructVector;
 import org.apache.arrow.vector.ipc.ArrowReader;
 import org.apache.arrow.vector.util.Text;
 
@@ -52,6 +55,10 @@ public record Table(List<String> names, List<List<Object>> rows) {
             return IntStream.range(lists.getElementStartIndex(row), lists.getElementEndIndex(row))
                     .mapToObj(at -> value(lists.getDataVector(), at))
                     .toList();
+        } else if (column instanceof StructVector struct) {
+            Map<String, Object> fields = new LinkedHashMap<>();
+            struct.getChildrenFromFields().forEach(field -> fields.put(field.getName(), value(field, row)));
+            return fields;
         } else if (column instanceof TimeStampVector times) {
             return Instant.ofEpochSecond(0, times.get(row));
         }

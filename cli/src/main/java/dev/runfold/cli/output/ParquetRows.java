@@ -15,6 +15,8 @@ import org.apache.arrow.vector.FieldVector;
 import org.apache.arrow.vector.Float8Vector;
 import org.apache.arrow.vector.TimeStampVector;
 import org.apache.arrow.vector.complex.ListVector;
+import org.apache.arrow.vector.complex.MapVector;
+import org.apache.arrow.vector.complex.StructVector;
 import org.apache.arrow.vector.types.pojo.ArrowType;
 import org.apache.arrow.vector.types.pojo.Field;
 import org.apache.arrow.vector.types.pojo.Schema;
@@ -23,6 +25,7 @@ import org.apache.parquet.conf.ParquetConfiguration;
 import org.apache.parquet.hadoop.api.WriteSupport;
 import org.apache.parquet.io.api.Binary;
 import org.apache.parquet.io.api.RecordConsumer;
+import org.apache.parquet.schema.GroupType;
 import org.apache.parquet.schema.LogicalTypeAnnotation;
 import org.apache.parquet.schema.MessageType;
 import org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName;
@@ -31,8 +34,9 @@ import org.apache.parquet.schema.Types;
 
 /** Gives Parquet's writer the schema and the rows of a result. */
 final class ParquetRows extends WriteSupport<ParquetRows.Cursor> {
-    // The names that the format prescribes inside a list.
+    // The names that the format prescribes inside a list or a map.
     private static final String LIST = "list";
+    private static final String ENTRIES = "key_value";
     private static final String ELEMENT = "element";
 
     private final WriteContext context;
@@ -102,8 +106,32 @@ final class ParquetRows extends WriteSupport<ParquetRows.Cursor> {
                 Types.optionalList()
                         .element(type(field.getChildren().get(0), ELEMENT))
                         .named(name);
+            case Struct ->
+                Types.optionalGroup()
+                        .addFields(field.getChildren().stream()
+                                .map(child -> type(child, child.getName()))
+                                .toArray(Type[]::new))
+                        .named(name);
+            case Map -> {
+                List<Field> entry = field.getChildren().get(0).getChildren();
+                yield Types.optionalMap()
+                        .key(required(type(entry.get(0), "key")))
+                        .value(type(entry.get(1), "value"))
+                        .named(name);
+            }
             default -> throw new IllegalArgumentException("no result has the type " + field.getType());
         };
+    }
+
+    private static Type required(Type type) {
+        return type.isPrimitive()
+                ? Types.required(type.asPrimitiveType().getPrimitiveTypeName())
+                        .as(type.getLogicalTypeAnnotation())
+                        .named(type.getName())
+                : new GroupType(
+                        Type.Repetition.REQUIRED,
+                        type.getName(),
+                        type.asGroupType().getFields());
     }
 
     private void writeField(String name, int index, FieldVector column, int row) {
@@ -123,6 +151,8 @@ final class ParquetRows extends WriteSupport<ParquetRows.Cursor> {
             out.addBoolean(bits.get(row) != 0);
         } else if (column instanceof ListVector lists) {
             writeList(lists, row);
+        } else if (column instanceof StructVector struct) {
+            writeStruct(struct, row);
         } else {
             out.addBinary(Binary.fromConstantByteArray(((BaseVariableWidthVector) column).get(row)));
         }
@@ -134,13 +164,27 @@ final class ParquetRows extends WriteSupport<ParquetRows.Cursor> {
         int to = lists.getElementEndIndex(row);
         out.startGroup();
         if (from < to) {
-            out.startField(LIST, 0);
+            String name = lists instanceof MapVector ? ENTRIES : LIST;
+            out.startField(name, 0);
             for (int element = from; element < to; element++) {
-                out.startGroup();
-                writeField(ELEMENT, 0, lists.getDataVector(), element);
-                out.endGroup();
+                if (lists instanceof MapVector) {
+                    writeStruct(lists.getDataVector(), element);
+                } else {
+                    out.startGroup();
+                    writeField(ELEMENT, 0, lists.getDataVector(), element);
+                    out.endGroup();
+                }
             }
-            out.endField(LIST, 0);
+            out.endField(name, 0);
+        }
+        out.endGroup();
+    }
+
+    private void writeStruct(FieldVector struct, int row) {
+        List<FieldVector> fields = struct.getChildrenFromFields();
+        out.startGroup();
+        for (int index = 0; index < fields.size(); index++) {
+            writeField(fields.get(index).getName(), index, fields.get(index), row);
         }
         out.endGroup();
     }

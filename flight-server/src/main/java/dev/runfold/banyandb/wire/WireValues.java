@@ -73,7 +73,7 @@ public final class WireValues {
         if (value == null) {
             return tag.setNull(NullValue.NULL_VALUE).build();
         }
-        TagValue.Builder filled = switch (type) {
+        TagValue.Builder filled = switch (type.kind()) {
             case STRING -> tag.setStr(string(value));
             case INT, BOOL -> tag.setInt(integer(value));
             case BINARY -> tag.setBinaryData(ByteString.copyFrom((byte[]) value));
@@ -86,14 +86,14 @@ public final class WireValues {
                 tag.setIntArray(ModelWire.IntArray.newBuilder()
                         .addAllValue(
                                 ((List<?>) value).stream().map(Long.class::cast).toList()));
-            case FLOAT, INTERVAL, FLOAT_ARRAY, TIMESTAMP_ARRAY ->
+            case FLOAT, INTERVAL, FLOAT_ARRAY, TIMESTAMP_ARRAY, ARRAY, STRUCT, MAP ->
                 throw new RunfoldException(ErrorCode.TYPE_MISMATCH, "BanyanDB has no tag of the type " + type);
         };
         return filled.build();
     }
 
     public static boolean fitsField(DataType type) {
-        return type != DataType.TIMESTAMP && type != DataType.INTERVAL && !type.isArray();
+        return type != DataType.TIMESTAMP && type != DataType.INTERVAL && !type.isNested();
     }
 
     public static FieldValue field(DataType type, @Nullable Object value) {
@@ -101,7 +101,7 @@ public final class WireValues {
         if (value == null) {
             return field.setNull(NullValue.NULL_VALUE).build();
         }
-        FieldValue.Builder filled = switch (type) {
+        FieldValue.Builder filled = switch (type.kind()) {
             case STRING -> field.setStr(string(value));
             case INT, BOOL -> field.setInt(integer(value));
             case FLOAT -> field.setFloat(ModelWire.Float.newBuilder().setValue((Double) value));

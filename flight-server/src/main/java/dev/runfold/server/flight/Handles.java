@@ -79,14 +79,14 @@ final class Handles {
             return Parameter.getDefaultInstance();
         }
         Parameter.Builder empty = Parameter.newBuilder();
-        Parameter.Builder filled = switch (literal.type()) {
+        Parameter.Builder filled = switch (literal.type().kind()) {
             case INT -> empty.setIntValue((Long) value);
             case FLOAT -> empty.setFloatValue((Double) value);
             case BOOL -> empty.setBoolValue((Boolean) value);
             case TIMESTAMP -> empty.setTimestampValue((Long) value);
             case STRING -> empty.setStringValue((String) value);
             case INTERVAL -> empty.setIntervalValue((Long) value);
-            case FLOAT_ARRAY, TIMESTAMP_ARRAY ->
+            case FLOAT_ARRAY, TIMESTAMP_ARRAY, ARRAY, STRUCT, MAP ->
                 throw new RunfoldException(ErrorCode.TYPE_MISMATCH, "a parameter cannot be " + literal.type());
             case BINARY -> empty.setBinaryValue((ByteString) value);
             case STRING_ARRAY ->

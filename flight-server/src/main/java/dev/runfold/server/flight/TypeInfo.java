@@ -49,21 +49,21 @@ final class TypeInfo {
     }
 
     private static int code(DataType type) {
-        return switch (type) {
+        return switch (type.kind()) {
             case INT -> Types.BIGINT;
             case FLOAT -> Types.DOUBLE;
             case BOOL -> Types.BIT;
             case TIMESTAMP -> Types.TIMESTAMP;
             case STRING -> Types.VARCHAR;
             case BINARY -> Types.VARBINARY;
-            case INTERVAL -> Types.OTHER;
-            case STRING_ARRAY, INT_ARRAY, FLOAT_ARRAY, TIMESTAMP_ARRAY -> Types.ARRAY;
+            case INTERVAL, STRUCT, MAP -> Types.OTHER;
+            case STRING_ARRAY, INT_ARRAY, FLOAT_ARRAY, TIMESTAMP_ARRAY, ARRAY -> Types.ARRAY;
         };
     }
 
     /** Digits for a number, characters for a time, and bytes for the rest. */
     private static @Nullable Integer size(DataType type) {
-        return switch (type) {
+        return switch (type.kind()) {
             case INT -> 19;
             case FLOAT -> 15;
             case BOOL -> 1;

@@ -6,6 +6,7 @@ import dev.runfold.engine.expr.Times;
 import dev.runfold.ingest.report.Printable;
 import java.math.BigDecimal;
 import java.util.HexFormat;
+import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.apache.arrow.vector.DurationVector;
@@ -14,6 +15,8 @@ import org.apache.arrow.vector.Float8Vector;
 import org.apache.arrow.vector.TimeStampVector;
 import org.apache.arrow.vector.VarBinaryVector;
 import org.apache.arrow.vector.complex.ListVector;
+import org.apache.arrow.vector.complex.MapVector;
+import org.apache.arrow.vector.complex.StructVector;
 
 /** Values that are not null, as every format spells them. No digit is dropped. */
 public final class ValueText {
@@ -32,6 +35,17 @@ public final class ValueText {
         if (column instanceof VarBinaryVector bytes) {
             return "\\x" + HexFormat.of().formatHex(bytes.get(row));
         }
+        if (column instanceof StructVector struct) {
+            return struct.getChildrenFromFields().stream()
+                    .map(field -> jsonString(field.getName()) + ":" + json(field, row))
+                    .collect(Collectors.joining(",", "{", "}"));
+        }
+        if (column instanceof MapVector maps) {
+            List<FieldVector> entries = maps.getDataVector().getChildrenFromFields();
+            return IntStream.range(maps.getElementStartIndex(row), maps.getElementEndIndex(row))
+                    .mapToObj(entry -> jsonString(of(entries.get(0), entry)) + ":" + json(entries.get(1), entry))
+                    .collect(Collectors.joining(",", "{", "}"));
+        }
         if (column instanceof ListVector lists) {
             return IntStream.range(lists.getElementStartIndex(row), lists.getElementEndIndex(row))
                     .mapToObj(element -> json(lists.getDataVector(), element))
@@ -46,7 +60,7 @@ public final class ValueText {
             return "null";
         }
         boolean bare = switch (column.getMinorType()) {
-            case BIGINT, BIT, LIST -> true;
+            case BIGINT, BIT, LIST, STRUCT, MAP -> true;
             case FLOAT8 -> Double.isFinite(((Float8Vector) column).get(row));
             default -> false;
         };

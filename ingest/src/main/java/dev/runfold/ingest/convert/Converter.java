@@ -236,7 +236,7 @@ public record Converter(Layout layout, Input input, ImportSettings settings, Rep
         }
 
         private long parse(String text) {
-            return switch (type) {
+            return switch (type.kind()) {
                 case TIMESTAMP -> spelling.read(text, mark, settings);
                 case INT -> whole(text);
                 case FLOAT -> Double.doubleToRawLongBits(floating(text));

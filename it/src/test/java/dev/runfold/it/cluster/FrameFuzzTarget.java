@@ -213,7 +213,7 @@ public final class FrameFuzzTarget {
     }
 
     private static Object sample(DataType type) {
-        return switch (type) {
+        return switch (type.kind()) {
             case INT, TIMESTAMP, INTERVAL -> MINUTE;
             case FLOAT -> 0.5;
             case BOOL -> true;
@@ -222,6 +222,7 @@ public final class FrameFuzzTarget {
             case STRING_ARRAY -> List.of("a", "bc");
             case INT_ARRAY, TIMESTAMP_ARRAY -> List.of(1L, 2L);
             case FLOAT_ARRAY -> List.of(0.5);
+            case ARRAY, STRUCT, MAP -> throw new IllegalArgumentException("no sample of " + type);
         };
     }
 }

@@ -330,7 +330,7 @@ final class RandomWrites {
         } else if (choice == 0) {
             return null;
         }
-        return switch (column.type()) {
+        return switch (column.type().kind()) {
             case STRING -> "zone" + choice;
             case FLOAT -> choice + 0.5;
             default -> (long) choice + 1;

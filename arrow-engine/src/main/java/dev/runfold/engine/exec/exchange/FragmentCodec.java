@@ -11,6 +11,7 @@ import dev.runfold.engine.exec.fold.Fold;
 import dev.runfold.engine.exec.scan.ScanFilter;
 import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.expr.Failures;
+import dev.runfold.engine.expr.Lambda;
 import dev.runfold.engine.expr.Op;
 import dev.runfold.engine.expr.SortKey;
 import dev.runfold.engine.expr.Values;
@@ -35,7 +36,6 @@ import java.util.List;
 
 /** A fragment as a protobuf message, for a shard in another process. */
 public final class FragmentCodec {
-    private static final DataType[] TYPES = DataType.values();
 
     private FragmentCodec() {}
 
@@ -162,7 +162,7 @@ public final class FragmentCodec {
     public static Expr decode(ExprMessage message) {
         List<Expr> stack = new ArrayList<>();
         for (ExprStep step : message.getStepsList()) {
-            DataType type = TYPES[step.getType()];
+            DataType type = TypeCodec.of(step);
             Preconditions.checkArgument(
                     Integer.compareUnsigned(step.getArguments(), stack.size()) <= 0,
                     "a step takes %s arguments of %s",
@@ -173,6 +173,8 @@ public final class FragmentCodec {
                 case COLUMN -> new Expr.ColumnRef(step.getColumn(), type);
                 case OP -> new Expr.Call(operator(step.getOp()), List.copyOf(top), type);
                 case FUNCTION -> ScalarFunctions.kernel(step.getFunction()).call(top);
+                case LAMBDA_FILTERS ->
+                    new Lambda(top.get(top.size() - 1), step.getLambdaFilters()).call(top.subList(0, top.size() - 1));
                 case STEP_NOT_SET -> new Expr.Literal(type, null);
                 case WORD, BYTES -> {
                     try (Account account = Account.unlimited()) {
@@ -203,12 +205,15 @@ public final class FragmentCodec {
     }
 
     private static void addSteps(Expr expr, ExprMessage.Builder message) {
-        ExprStep.Builder step = ExprStep.newBuilder().setType(expr.type().ordinal());
+        ExprStep.Builder step = TypeCodec.step(expr.type());
         if (expr instanceof Expr.Call call) {
             call.args().forEach(arg -> addSteps(arg, message));
             step.setArguments(call.args().size());
             if (call.op() instanceof Op op) {
                 step.setOp(op.name());
+            } else if (call.op() instanceof Lambda lambda) {
+                addSteps(lambda.body(), message);
+                step.setLambdaFilters(lambda.filters()).setArguments(call.args().size() + 1);
             } else {
                 step.setFunction(call.op().name());
             }

@@ -91,7 +91,7 @@ final class WindowCodec {
             throw new IllegalArgumentException(
                     "there is no window function " + Failures.quote(message.getPositional()));
         }
-        function.signature().check(arguments);
+        function.check(arguments);
         return new WindowCall.Positional(function, arguments, message.getIgnoresNulls(), frame);
     }
 

@@ -9,12 +9,11 @@ import dev.runfold.frame.generated.Role;
 import dev.runfold.memory.DataType;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
 import java.util.function.Predicate;
 
 /**
- * STRING_AGG and ARRAY_AGG. An array is its elements' bytes end to end, so ARRAY_AGG joins arrays of one element with no
- * separator. An answer is as large as the rows that it is made of, so shards would gain nothing by folding them.
+ * STRING_AGG and ARRAY_AGG. ARRAY_AGG joins arrays of one element, so that a null differs from a row that FILTER leaves
+ * out. An answer is as large as the rows that it is made of, so shards would gain nothing by folding them.
  */
 final class Concatenation extends AggregateFunction {
     static final Concatenation STRING_AGG = new Concatenation(Signature.of(
@@ -22,10 +21,8 @@ final class Concatenation extends AggregateFunction {
             "The values as text, with the separator between them.",
             Parameter.scalar("x"),
             Parameter.of("separator", DataType.STRING).orElse(",")));
-    static final Concatenation ARRAY_AGG = new Concatenation(Signature.of(
-            "array_agg list",
-            "The values as an array, which cannot hold a null, so leave nulls out with `FILTER`.",
-            Parameter.of("x", DataType.INT, DataType.FLOAT, DataType.TIMESTAMP, DataType.STRING)));
+    static final Concatenation ARRAY_AGG =
+            new Concatenation(Signature.of("array_agg list", "The values as an array, nulls too.", Parameter.any("x")));
 
     private Concatenation(Signature signature) {
         super(signature);
@@ -58,11 +55,7 @@ final class Concatenation extends AggregateFunction {
         List<Expr> arguments = new ArrayList<>(call.arguments());
         if (this == ARRAY_AGG) {
             arguments.set(
-                    0,
-                    new Expr.Call(
-                            Op.ARRAY,
-                            List.of(value),
-                            Objects.requireNonNull(value.type().array())));
+                    0, new Expr.Call(Op.ARRAY, List.of(value), value.type().array()));
         } else if (value.type() != DataType.STRING) {
             arguments.set(0, new Expr.Call(Op.CAST, List.of(value), DataType.STRING));
         }

@@ -1,12 +1,16 @@
 package dev.runfold.engine.function.aggregate;
 
+import dev.runfold.engine.expr.Nesting;
+import dev.runfold.engine.expr.Utf8Text;
 import dev.runfold.memory.Account;
 import dev.runfold.memory.ColumnVector;
 import dev.runfold.memory.DataType;
 import dev.runfold.memory.LongArray;
 import dev.runfold.memory.RowSorter;
+import dev.runfold.memory.StructValues;
+import org.jspecify.annotations.Nullable;
 
-/** One group's values and their counts, for the statistics that need them all at once: MAD and ENTROPY. */
+/** One group's values and their counts, for the statistics that need them all at once: MAD, ENTROPY and HISTOGRAM. */
 final class Distribution {
     /** A value may come several times. */
     final ColumnVector values;
@@ -15,6 +19,8 @@ final class Distribution {
     private final ColumnVector numbers;
     private final Account account;
     private final RowSorter sorter;
+    private final ColumnVector[] entry;
+    private final ColumnVector entries;
     private int[] order = {};
     private long total;
 
@@ -24,6 +30,8 @@ final class Distribution {
         counts = new ColumnVector(DataType.INT, account);
         numbers = new ColumnVector(DataType.FLOAT, account);
         sorter = new RowSorter(account);
+        entries = new ColumnVector(DataType.map(type, DataType.INT).element(), account);
+        entry = StructValues.fields(entries.type(), account);
     }
 
     void clear() {
@@ -62,6 +70,43 @@ final class Distribution {
             }
         }
         return entropy / (double) total / StrictMath.log(2);
+    }
+
+    /** Adds the map of counts to {@code out}, and returns its code. {@code bounds} are words that ascend. */
+    long histogram(long @Nullable [] bounds, ColumnVector out) {
+        sortBy(values);
+        entries.clear();
+        int next = 0;
+        for (int nth = 0; bounds != null && nth < bounds.length; nth++) {
+            entry[0].reset(1).set(0, bounds[nth]);
+            next = addEntry(next, false);
+        }
+        while (next < values.size()) {
+            entry[0].clear();
+            if (bounds == null) {
+                entry[0].append(values, order[next]);
+            } else {
+                entry[0].append(
+                        values.type() == DataType.INT
+                                ? Long.MAX_VALUE
+                                : Double.doubleToLongBits(Double.POSITIVE_INFINITY));
+            }
+            next = addEntry(next, bounds != null);
+        }
+        return Nesting.array(entries, 0, entries.size(), out);
+    }
+
+    /** Gives the entry's key the count of the sorted values from {@code first} on that are up to it, or of all. Returns their end. */
+    private int addEntry(int first, boolean takesAll) {
+        long count = 0;
+        int end = first;
+        for (; end < values.size() && (takesAll || values.compare(order[end], entry[0], 0) <= 0); end++) {
+            count += counts.word(order[end]);
+        }
+        entry[1].reset(1).set(0, count);
+        entries.append(StructValues.add(entry, 0, entries));
+        Utf8Text.checkLength(entries.dataSize());
+        return end;
     }
 
     double medianDeviation() {

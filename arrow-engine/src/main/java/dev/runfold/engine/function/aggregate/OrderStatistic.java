@@ -57,7 +57,14 @@ final class OrderStatistic extends AggregateFunction {
                     Signature.of(
                             "entropy",
                             "The entropy of the values, in bits; 0 for none. A group's values must fit in memory.",
-                            Parameter.scalar("x"))));
+                            Parameter.scalar("x"))),
+            new OrderStatistic(
+                    Kind.HISTOGRAM,
+                    Signature.of(
+                            "histogram",
+                            "A map from each value to its count. With bounds, from each to the count of the numbers up to it and over the one before; the type's greatest value stands for the rest.",
+                            Parameter.scalar("x"),
+                            Parameter.of("bounds", DataType.FLOAT_ARRAY).optional())));
 
     private enum Kind {
         MEDIAN,
@@ -65,7 +72,8 @@ final class OrderStatistic extends AggregateFunction {
         DISCRETE,
         MODE,
         DEVIATION,
-        ENTROPY
+        ENTROPY,
+        HISTOGRAM
     }
 
     private final Kind kind;
@@ -92,6 +100,9 @@ final class OrderStatistic extends AggregateFunction {
     @Override
     public DataType resultType(List<Expr> arguments) {
         DataType type = arguments.get(0).type();
+        if (kind == Kind.HISTOGRAM) {
+            return DataType.map(type, DataType.INT);
+        }
         return needsDistribution() || (type == DataType.INT && interpolates(type)) ? DataType.FLOAT : type;
     }
 
@@ -122,7 +133,28 @@ final class OrderStatistic extends AggregateFunction {
 
     @Override
     void checkConstants(AggregateCall call) {
-        checkFraction(fraction(call));
+        if (kind != Kind.HISTOGRAM) {
+            checkFraction(fraction(call));
+        } else if (call.arguments().size() > 1) {
+            bounds(call);
+        }
+    }
+
+    /** The words of a histogram's bounds in its argument's type, in ascending order. */
+    private static long[] bounds(AggregateCall call) {
+        DataType type = call.argument().type();
+        if (!type.isNumeric()
+                || !(((Expr.Literal) call.arguments().get(1)).value() instanceof List<?> bounds)
+                || bounds.stream().anyMatch(Objects::isNull)) {
+            throw new RunfoldException(
+                    ErrorCode.INVALID_STATEMENT, "HISTOGRAM with bounds counts numbers, and no bound can be null");
+        }
+        return bounds.stream()
+                .mapToDouble(Double.class::cast)
+                .sorted()
+                .mapToLong(bound -> type == DataType.INT ? Math.round(bound) : Double.doubleToLongBits(bound))
+                .distinct()
+                .toArray();
     }
 
     static void checkFraction(@Nullable Double fraction) {
@@ -193,11 +225,14 @@ final class OrderStatistic extends AggregateFunction {
     }
 
     boolean needsDistribution() {
-        return kind == Kind.DEVIATION || kind == Kind.ENTROPY;
+        return kind == Kind.DEVIATION || kind == Kind.ENTROPY || kind == Kind.HISTOGRAM;
     }
 
     /** The word of an answer that {@link #needsDistribution}. */
-    long answer(Distribution values) {
+    long answer(AggregateCall call, Distribution values, ColumnVector out) {
+        if (kind == Kind.HISTOGRAM) {
+            return values.histogram(call.arguments().size() == 1 ? null : bounds(call), out);
+        }
         return Double.doubleToLongBits(kind == Kind.ENTROPY ? values.entropy() : values.medianDeviation());
     }
 

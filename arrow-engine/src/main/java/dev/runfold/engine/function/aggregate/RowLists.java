@@ -4,12 +4,14 @@ import com.google.common.collect.Lists;
 import com.google.common.primitives.Ints;
 import dev.runfold.engine.catalog.Measure;
 import dev.runfold.engine.expr.Expr;
+import dev.runfold.engine.expr.Nesting;
 import dev.runfold.engine.expr.Operand;
 import dev.runfold.engine.expr.RowOrder;
 import dev.runfold.engine.expr.SortKey;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
 import dev.runfold.memory.Account;
+import dev.runfold.memory.ArrayValues;
 import dev.runfold.memory.Batch;
 import dev.runfold.memory.ByteArray;
 import dev.runfold.memory.ColumnVector;
@@ -46,6 +48,9 @@ final class RowLists implements Accumulator {
     /** The bytes of each group's values, each with a separator. */
     private final GroupArray lengths;
 
+    /** Null unless the values are arrays. */
+    private final @Nullable ColumnVector elements;
+
     private int[] listed = {};
 
     RowLists(StateSpec spec, Account account) {
@@ -66,6 +71,7 @@ final class RowLists implements Accumulator {
         sorter = new RowSorter(account);
         kept = Batch.empty(Lists.transform(exprs, Expr::type), account).columns();
         offered = kept.clone();
+        elements = kept[0].type().isArray() ? new ColumnVector(kept[0].type().element(), account) : null;
         previous = new IntArray(account);
         lastRows = new GroupArray(account, -1);
         lengths = new GroupArray(account, 0);
@@ -140,6 +146,14 @@ final class RowLists implements Accumulator {
                 continue;
             }
             sorter.sort(listed, 0, count, (a, b) -> order.compare(kept, a, kept, b));
+            if (elements != null) {
+                elements.clear();
+                for (int nth = 0; nth < count; nth++) {
+                    ArrayValues.spread(values, listed[nth], elements);
+                }
+                out.set(i, Nesting.array(elements, 0, elements.size(), out));
+                continue;
+            }
             out.set(i, out.ownDictionary().allocate((int) lengths.get(groups[i]) - separator.length));
             for (int nth = 0, end = out.start(i); nth < count; nth++) {
                 if (nth > 0) {

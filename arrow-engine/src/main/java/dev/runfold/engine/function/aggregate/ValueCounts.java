@@ -261,7 +261,7 @@ abstract class ValueCounts implements Accumulator, Collector {
                 out[nth].set(row, picked, rankCount + (function.isDescending() ? 1 : 0));
                 continue;
             } else if (function.needsDistribution()) {
-                out[nth].set(row, function.answer(Objects.requireNonNull(distribution)));
+                out[nth].set(row, function.answer(call, Objects.requireNonNull(distribution), out[nth]));
                 continue;
             }
             double position = function.position(call, total);

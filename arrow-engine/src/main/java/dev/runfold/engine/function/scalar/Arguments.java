@@ -4,6 +4,7 @@ import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.function.Parameter;
 import dev.runfold.memory.DataType;
 import java.util.List;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** The arguments of one call as it was written. Each is given its type when asked for, and errors have its position. */
@@ -12,6 +13,30 @@ public interface Arguments {
 
     /** The argument as one of a parameter's types. It is converted where SQL needs no CAST. */
     Expr get(int index, Parameter parameter);
+
+    /** The argument as one type. */
+    Expr as(int index, DataType type);
+
+    /** The text of an argument that must be a string literal. */
+    String word(int index);
+
+    /** The call of the lambda that is the second argument, for each element of the first. */
+    Expr lambda(boolean filters);
+
+    /** The arguments from {@code first} on as a struct, each under the name that it is given or that of its column. */
+    Expr struct(int first);
+
+    /** All arguments as an array. */
+    Expr array();
+
+    /** The name of the argument's type. */
+    String typeName(int index);
+
+    /** The call as one of RANDOM. */
+    Expr random();
+
+    /** The argument as JSON. */
+    Expr json(int index);
 
     /** The same for an argument that is used once more, which counts towards the statement's limit. */
     Expr again(int index, Parameter parameter);
@@ -61,4 +86,7 @@ public interface Arguments {
 
     /** Runs a check, and gives its error the position of the call. */
     void check(Runnable check);
+
+    /** The same for what gives an expression. */
+    Expr locate(Supplier<Expr> binding);
 }

@@ -8,27 +8,31 @@ import static dev.runfold.memory.DataType.STRING_ARRAY;
 import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.expr.Failures;
 import dev.runfold.engine.expr.Kernel;
+import dev.runfold.engine.expr.Nesting;
 import dev.runfold.engine.expr.Node;
 import dev.runfold.engine.expr.Utf8Text;
 import dev.runfold.engine.function.Parameter;
 import dev.runfold.engine.function.Signature;
+import dev.runfold.error.ErrorCode;
+import dev.runfold.error.RunfoldException;
 import dev.runfold.memory.Account;
-import dev.runfold.memory.ArrayValues;
 import dev.runfold.memory.ColumnVector;
 import dev.runfold.memory.DataType;
 import java.math.BigInteger;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
+import java.util.stream.Stream;
 
 /** The functions of arrays. Subscripts and CONTAINS take text too. */
 public final class ArrayFunctions {
     private static final Parameter ARRAY = Parameter.array("array");
     private static final Parameter SEQUENCE = Parameter.sequence("array_or_text");
-    private static final Parameter ELEMENT = Parameter.scalar("x");
+    private static final Parameter CONTAINER = Parameter.where("x", type -> type == STRING || type.isNested());
+    private static final Parameter ELEMENT = Parameter.any("x");
 
     public static final KernelFunction CONCAT = rearranging(
-            Signature.of("array_concat", "The elements of both.", ARRAY, ARRAY), (args, row, elements, result) -> {
+            Signature.of("join_arrays", "The elements of both.", ARRAY, ARRAY), (args, row, elements, result) -> {
                 for (Node array : args) {
                     array.spread(row, elements);
                     for (int at = 0; at < elements.size(); at++) {
@@ -37,7 +41,7 @@ public final class ArrayFunctions {
                 }
             });
 
-    private static final KernelFunction HAS = new SimpleFunction(
+    static final KernelFunction HAS = new SimpleFunction(
             Signature.of("holds", "Whether it holds the value.", SEQUENCE, ELEMENT),
             arguments -> BOOL,
             true,
@@ -49,7 +53,7 @@ public final class ArrayFunctions {
                 return (row, out) -> place(args, row, elements) > 0 ? 1 : 0;
             });
 
-    private static final KernelFunction PLACE = new SimpleFunction(
+    static final KernelFunction PLACE = new SimpleFunction(
             Signature.of("place_of", "Where it holds the value.", ARRAY, ELEMENT),
             arguments -> INT,
             true,
@@ -61,20 +65,54 @@ public final class ArrayFunctions {
                 };
             });
 
-    static final List<KernelFunction> SEARCHES = List.of(HAS, PLACE);
+    static final KernelFunction ELEMENT_AT = new SimpleFunction(
+            Signature.of("element_of", "The element or character at a place.", SEQUENCE, Parameter.of("n", INT)),
+            arguments -> arguments.get(0).type() == STRING
+                    ? STRING
+                    : arguments.get(0).type().element(),
+            true,
+            ArrayFunctions::extract);
+
+    /** The array itself, which is about to be stored. */
+    public static final KernelFunction WITHOUT_NULLS = rearranging(
+            Signature.of("without_nulls", "The array, which must hold no null.", ARRAY),
+            (args, row, elements, result) -> {
+                if (elements.hasNulls()) {
+                    throw Failures.invalid(
+                            "a stored array cannot hold a null; use COALESCE, or in an aggregate FILTER (WHERE x IS NOT NULL)");
+                }
+                result.append(elements, 0, elements.size());
+            });
+
+    private static final KernelFunction SORT = rearranging(
+            Signature.of(
+                    "sort_elements",
+                    "The elements in order.",
+                    ARRAY,
+                    Parameter.of("descending", BOOL),
+                    Parameter.of("nulls_first", BOOL)),
+            (args, row, elements, result) -> sort(elements, args[1].word(row) != 0, args[2].word(row) != 0)
+                    .forEach(at -> result.append(elements, at)));
+
+    static final KernelFunction DISTINCT = rearranging(
+            Signature.of(
+                    "list_distinct array_distinct", "Each element that is not null once, in ascending order.", ARRAY),
+            (args, row, elements, result) -> sort(elements, false, false).forEach(at -> {
+                if (!elements.isNull(at) && (result.size() == 0 || !result.same(result.size() - 1, elements, at))) {
+                    result.append(elements, at);
+                }
+            }));
+
+    static final List<KernelFunction> KERNELS = List.of(CONCAT, HAS, PLACE, ELEMENT_AT, WITHOUT_NULLS, SORT);
 
     static final List<ScalarFunction> ALL = List.of(
-            new SimpleFunction(
+            new Shorthand(
                     Signature.of(
                             "array_extract list_extract list_element",
-                            "`x[n]`: the element or character at a place, counted from 1, or from -1 at the end.",
-                            SEQUENCE,
-                            Parameter.of("n", INT)),
-                    arguments -> arguments.get(0).type() == STRING
-                            ? STRING
-                            : arguments.get(0).type().element(),
-                    true,
-                    ArrayFunctions::extract),
+                            "`x[n]`: the element or character at a place, counted from 1, or from -1 at the end; a struct's field; or a map's value for a key.",
+                            CONTAINER,
+                            Parameter.any("n")),
+                    ArrayFunctions::subscript),
             new SimpleFunction(
                     Signature.of(
                             "array_slice list_slice",
@@ -95,9 +133,21 @@ public final class ArrayFunctions {
                     "The place of the first such element, or else null.",
                     ARRAY,
                     PLACE),
-            sorting("list_sort array_sort", "The elements in ascending order.", 1, false),
-            sorting("list_reverse_sort array_reverse_sort", "The elements in descending order.", -1, false),
-            sorting("list_distinct array_distinct", "Each element once, in ascending order.", 1, true),
+            new Shorthand(
+                    Signature.of(
+                            "list_sort array_sort",
+                            "The elements in order, `'ASC'` or `'DESC'`, with `'NULLS LAST'` or `'NULLS FIRST'`.",
+                            ARRAY,
+                            Parameter.of("order", STRING).orElse("ASC"),
+                            Parameter.of("nulls", STRING).orElse("NULLS LAST")),
+                    arguments -> SORT.call(
+                            ordered(arguments),
+                            choice(arguments, 1, "ASC", "DESC"),
+                            choice(arguments, 2, "NULLS LAST", "NULLS FIRST"))),
+            new Shorthand(
+                    Signature.of("list_reverse_sort array_reverse_sort", "The elements in descending order.", ARRAY),
+                    arguments -> SORT.call(ordered(arguments), Expr.Literal.TRUE, Expr.Literal.FALSE)),
+            DISTINCT,
             rearranging(
                     Signature.of("list_reverse array_reverse", "The elements in reverse order.", ARRAY),
                     (args, row, elements, result) -> {
@@ -124,7 +174,7 @@ public final class ArrayFunctions {
             total("list_avg", "The mean of the elements.", true));
 
     /** Adds to {@code result} what it makes of the elements of the row's first argument. */
-    private interface Rearrangement {
+    interface Rearrangement {
         void apply(Node[] args, int row, ColumnVector elements, ColumnVector result);
     }
 
@@ -132,8 +182,7 @@ public final class ArrayFunctions {
 
     /** Adds the array of these elements to {@code out}, and returns its code. */
     static long add(ColumnVector elements, ColumnVector out) {
-        Utf8Text.checkLength(ArrayValues.length(elements));
-        return ArrayValues.add(elements, out);
+        return Nesting.array(elements, 0, elements.size(), out);
     }
 
     /** The characters from one place to another, each counted from 1, or from -1 at the end. */
@@ -185,13 +234,8 @@ public final class ArrayFunctions {
             Expr values = arguments.get(0, within);
             return kernel.call(
                     values,
-                    arguments.get(
-                            1,
-                            Parameter.of(
-                                    "x",
-                                    values.type() == STRING
-                                            ? STRING
-                                            : values.type().element())));
+                    arguments.as(
+                            1, values.type() == STRING ? STRING : values.type().element()));
         });
     }
 
@@ -208,7 +252,15 @@ public final class ArrayFunctions {
 
     private static ScalarFunction extreme(String name, String description, int direction) {
         return new SimpleFunction(
-                Signature.of(name, description, ARRAY),
+                Signature.of(
+                        name,
+                        description,
+                        Parameter.of(
+                                "array",
+                                STRING_ARRAY,
+                                DataType.INT_ARRAY,
+                                DataType.FLOAT_ARRAY,
+                                DataType.TIMESTAMP_ARRAY)),
                 arguments -> arguments.get(0).type().element(),
                 true,
                 (args, account) -> {
@@ -217,7 +269,11 @@ public final class ArrayFunctions {
                         args[0].spread(row, elements);
                         int best = 0;
                         for (int at = 1; at < elements.size(); at++) {
-                            best = direction * elements.compare(at, elements, best) > 0 ? at : best;
+                            best = !elements.isNull(at)
+                                            && (elements.isNull(best)
+                                                    || direction * elements.compare(at, elements, best) > 0)
+                                    ? at
+                                    : best;
                         }
                         return element(elements, best, row, out);
                     };
@@ -234,8 +290,11 @@ public final class ArrayFunctions {
                     ColumnVector elements = elementsOf(args[0], account);
                     return (row, out) -> {
                         args[0].spread(row, elements);
+                        // A null's word is 0, which adds nothing.
                         LongStream words = IntStream.range(0, elements.size()).mapToLong(elements::word);
-                        if (elements.size() == 0) {
+                        int count = elements.size()
+                                - (elements.hasNulls() ? elements.validity().countNulls(0, elements.size()) : 0);
+                        if (count == 0) {
                             return Kernel.nullAt(row, out);
                         } else if (out.type() == INT) {
                             BigInteger sum =
@@ -249,13 +308,13 @@ public final class ArrayFunctions {
                                         ? words.asDoubleStream()
                                         : words.mapToDouble(Double::longBitsToDouble))
                                 .sum();
-                        return MathFunctions.bits(mean ? sum / elements.size() : sum);
+                        return MathFunctions.bits(mean ? sum / count : sum);
                     };
                 });
     }
 
     /** The element at an index as a row's result, which is null if there is none. */
-    private static long element(ColumnVector elements, long index, int row, ColumnVector out) {
+    static long element(ColumnVector elements, long index, int row, ColumnVector out) {
         if (index < 0 || index >= elements.size()) {
             return Kernel.nullAt(row, out);
         }
@@ -263,20 +322,49 @@ public final class ArrayFunctions {
         return out.word(row);
     }
 
-    private static ScalarFunction sorting(String names, String description, int direction, boolean distinct) {
-        return rearranging(
-                Signature.of(names, description, ARRAY),
-                (args, row, elements, result) -> IntStream.range(0, elements.size())
-                        .boxed()
-                        .sorted((a, b) -> direction * elements.compare(a, elements, b))
-                        .forEach(at -> {
-                            if (!distinct || result.size() == 0 || !result.same(result.size() - 1, elements, at)) {
-                                result.append(elements, at);
-                            }
-                        }));
+    private static Stream<Integer> sort(ColumnVector elements, boolean descending, boolean nullsFirst) {
+        return IntStream.range(0, elements.size())
+                .boxed()
+                .sorted((a, b) -> elements.isNull(a) || elements.isNull(b)
+                        ? (nullsFirst ? -1 : 1) * Boolean.compare(elements.isNull(a), elements.isNull(b))
+                        : (descending ? -1 : 1) * elements.compare(a, elements, b));
     }
 
-    private static KernelFunction rearranging(Signature signature, Rearrangement change) {
+    /** The first argument, an array whose elements have an order. */
+    private static Expr ordered(Arguments arguments) {
+        Expr array = arguments.get(0, ARRAY);
+        arguments.check(0, () -> {
+            if (!array.type().element().isOrdered()) {
+                throw new RunfoldException(
+                        ErrorCode.TYPE_MISMATCH, "the elements of " + array.type() + " have no order");
+            }
+        });
+        return array;
+    }
+
+    /** Whether an argument is the second of two words. It is the first if it is left out. */
+    private static Expr choice(Arguments arguments, int index, String usual, String other) {
+        String word = index < arguments.count() ? arguments.word(index) : usual;
+        if (!word.equalsIgnoreCase(usual) && !word.equalsIgnoreCase(other)) {
+            arguments.check(index, () -> {
+                throw Failures.invalidArgument(
+                        "expected '" + usual + "' or '" + other + "', found " + Failures.quote(word));
+            });
+        }
+        return new Expr.Literal(BOOL, word.equalsIgnoreCase(other));
+    }
+
+    private static Expr subscript(Arguments arguments) {
+        Expr whole = arguments.get(0, CONTAINER);
+        if (whole.type().isStruct()) {
+            return StructFunctions.field(arguments);
+        }
+        return whole.type().isMap()
+                ? MapFunctions.value(arguments)
+                : ELEMENT_AT.call(whole, arguments.get(1, Parameter.of("n", INT)));
+    }
+
+    static KernelFunction rearranging(Signature signature, Rearrangement change) {
         return new SimpleFunction(
                 signature,
                 arguments -> arguments.get(0).type(),
@@ -313,12 +401,15 @@ public final class ArrayFunctions {
 
         Join() {
             super(Signature.of(
-                    "array_to_string", "The elements as one text, with the separator between them.", ARRAY, SEPARATOR));
+                    "array_to_string",
+                    "The elements that are not null as one text, with the separator between them.",
+                    ARRAY,
+                    SEPARATOR));
         }
 
         @Override
         public Expr bind(Arguments arguments) {
-            return call(arguments.texts(0), arguments.get(1, SEPARATOR));
+            return call(ListFunctions.present(arguments.texts(0)), arguments.get(1, SEPARATOR));
         }
 
         @Override

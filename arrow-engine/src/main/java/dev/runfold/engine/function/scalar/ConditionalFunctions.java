@@ -6,6 +6,8 @@ import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.expr.Op;
 import dev.runfold.engine.function.Parameter;
 import dev.runfold.engine.function.Signature;
+import dev.runfold.error.ErrorCode;
+import dev.runfold.error.RunfoldException;
 import java.util.List;
 
 /** The functions that choose among their arguments. Each evaluates them one at a time, so each is a special form. */
@@ -37,6 +39,13 @@ final class ConditionalFunctions {
     private static ScalarFunction among(String names, String description, Op op) {
         return new Shorthand(Signature.of(names, description, Parameter.any("x").repeated()), arguments -> {
             List<Expr> values = arguments.unified(0);
+            arguments.check(() -> {
+                if (op != Op.COALESCE && !values.get(0).type().isOrdered()) {
+                    throw new RunfoldException(
+                            ErrorCode.TYPE_MISMATCH,
+                            op + " cannot take " + values.get(0).type() + ", which has no order");
+                }
+            });
             return new Expr.Call(op, values, values.get(0).type());
         });
     }

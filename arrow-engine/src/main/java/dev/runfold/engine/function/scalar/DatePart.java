@@ -89,6 +89,10 @@ final class DatePart extends KernelFunction {
     }
 
     private static Expr of(String part, Expr time, Arguments arguments) {
+        Expr ofAge = Ages.part(TimePart.usualName(part), time, rest -> of(part, rest, arguments));
+        if (ofAge != null) {
+            return ofAge;
+        }
         arguments.check(0, () -> part(part, time.type()));
         return FUNCTION.call(List.of(new Expr.Literal(STRING, part.toLowerCase(Locale.ROOT)), time));
     }

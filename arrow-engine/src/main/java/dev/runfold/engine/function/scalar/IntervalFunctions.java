@@ -17,6 +17,7 @@ import dev.runfold.memory.DataType;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.util.List;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 
 /** Intervals made from numbers, and their products and quotients. What is no whole number of nanoseconds is rounded. */
@@ -43,7 +44,30 @@ public final class IntervalFunctions {
                 return nanos;
             });
 
-    static final List<KernelFunction> KERNELS = List.of(MULTIPLY, DIVIDE, TIME_OF_DAY, TO_TIME);
+    private static final KernelFunction CLOCK = SimpleFunction.failing(
+            Signature.of(
+                    "clock_of",
+                    "The interval since midnight.",
+                    Parameter.of("hour", INT),
+                    Parameter.of("minute", INT),
+                    Parameter.of("seconds", FLOAT)),
+            INTERVAL,
+            args -> (row, out) -> {
+                long hour = args[0].word(row);
+                long minute = args[1].word(row);
+                double seconds = args[2].real(row);
+                if (hour < 0 || hour > 24 || minute < 0 || minute > 59 || !(seconds >= 0 && seconds <= 60)) {
+                    throw Failures.invalid(
+                            "there is no time of day " + hour + ":" + minute + ":" + FloatText.format(seconds));
+                }
+                return TimeUnit.MINUTES.toNanos(hour * 60 + minute) + Math.round(seconds * 1e9);
+            });
+
+    static final ScalarFunction MAKE_TIME = new Shorthand(
+            new Signature(List.of("make_time"), CLOCK.signature().parameters(), "The time of day with these parts."),
+            arguments -> TO_TIME.call(CLOCK.bind(arguments)));
+
+    static final List<KernelFunction> KERNELS = List.of(CLOCK, MULTIPLY, DIVIDE, TIME_OF_DAY, TO_TIME);
 
     static final List<ScalarFunction> ALL = Stream.of(
                     "week", "day", "hour", "minute", "second", "millisecond", "microsecond")

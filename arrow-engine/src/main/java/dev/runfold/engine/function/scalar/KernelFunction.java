@@ -43,7 +43,7 @@ public abstract class KernelFunction implements ScalarFunction, StrictFunction {
                 .skip(arguments.count())
                 .flatMap(parameter -> Stream.ofNullable(parameter.fallback()))
                 .forEach(bound::add);
-        return call(bound);
+        return arguments.locate(() -> call(bound));
     }
 
     public final Expr.Call call(Expr... arguments) {

@@ -10,6 +10,7 @@ import dev.runfold.engine.expr.Utf8Text;
 import dev.runfold.engine.function.Parameter;
 import dev.runfold.engine.function.Signature;
 import dev.runfold.memory.Account;
+import dev.runfold.memory.ArrayValues;
 import dev.runfold.memory.DataType;
 import java.util.List;
 
@@ -17,15 +18,8 @@ final class Length extends KernelFunction {
     Length() {
         super(Signature.of(
                 "length len char_length character_length cardinality array_length",
-                "The number of characters in text, of bytes in BINARY, or of elements in an array.",
-                Parameter.of(
-                        "x",
-                        STRING,
-                        DataType.BINARY,
-                        DataType.STRING_ARRAY,
-                        DataType.INT_ARRAY,
-                        DataType.FLOAT_ARRAY,
-                        DataType.TIMESTAMP_ARRAY)));
+                "The number of characters in text, of bytes in BINARY, or of elements in an array or map.",
+                Parameter.where("x", type -> type.isBytes() && !type.isStruct())));
     }
 
     @Override
@@ -40,23 +34,15 @@ final class Length extends KernelFunction {
 
     @Override
     public Kernel kernel(Expr.Call call, Node[] args, Account account) {
-        return Kernel.perRow(args, (row, out) -> length(args[0], row));
+        return Kernel.perRow(args, (row, out) -> of(args[0], row));
     }
 
-    private static long length(Node value, int row) {
-        return switch (value.type()) {
-            case STRING -> Utf8Text.count(value.data(), value.from(row), value.to(row));
-            case INT_ARRAY, FLOAT_ARRAY, TIMESTAMP_ARRAY -> value.length(row) / Long.BYTES;
-            case STRING_ARRAY -> {
-                int elements = 0;
-                for (int at = value.from(row);
-                        at < value.to(row);
-                        at += Integer.BYTES + value.data().getInt(at)) {
-                    elements++;
-                }
-                yield elements;
-            }
-            default -> value.length(row);
-        };
+    static long of(Node value, int row) {
+        if (value.type().isNested()) {
+            return ArrayValues.count(value.type(), value.data(), value.from(row), value.to(row));
+        }
+        return value.type() == STRING
+                ? Utf8Text.count(value.data(), value.from(row), value.to(row))
+                : value.length(row);
     }
 }

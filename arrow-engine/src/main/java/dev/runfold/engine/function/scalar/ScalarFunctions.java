@@ -4,10 +4,7 @@ import com.google.common.collect.ImmutableListMultimap;
 import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.Iterables;
 import com.google.common.collect.Maps;
-import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.expr.Failures;
-import dev.runfold.engine.function.Signature;
-import dev.runfold.memory.DataType;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
@@ -32,19 +29,15 @@ public final class ScalarFunctions {
                                     TimeShorthands.ALL,
                                     DatePart.ALL,
                                     TimeDifferences.ALL,
+                                    List.of(Ages.AGE, IntervalFunctions.MAKE_TIME),
                                     Epochs.ALL,
                                     Calendars.ALL,
                                     TimeZones.ALL,
                                     TimeTexts.ALL,
                                     IntervalFunctions.ALL))
-                    .putAll("Arrays", ArrayFunctions.ALL)
-                    .putAll(
-                            "The session",
-                            new Shorthand(
-                                    Signature.of(
-                                            "current_database database current_schema",
-                                            "The group of the measures that are named without one."),
-                                    arguments -> new Expr.Literal(DataType.STRING, arguments.defaultGroup())))
+                    .putAll("Arrays", Iterables.concat(ArrayFunctions.ALL, ListFunctions.ALL))
+                    .putAll("Structs, maps and JSON", Iterables.concat(StructFunctions.ALL, MapFunctions.ALL))
+                    .putAll("The session and the statement", SessionFunctions.ALL)
                     .build();
 
     private static final List<ScalarFunction> ALL = List.copyOf(BY_TOPIC.values());
@@ -52,8 +45,12 @@ public final class ScalarFunctions {
     /** The loops behind operators, casts and shorthands. Fragments name them, and SQL does not. */
     private static final Map<String, KernelFunction> INTERNAL = Maps.uniqueIndex(
             Iterables.concat(
-                    List.of(Round.TO_DECIMAL, ArrayFunctions.CONCAT),
-                    ArrayFunctions.SEARCHES,
+                    List.of(Round.TO_DECIMAL, SessionFunctions.UNIFORM),
+                    Ages.KERNELS,
+                    ArrayFunctions.KERNELS,
+                    ListFunctions.KERNELS,
+                    StructFunctions.KERNELS,
+                    MapFunctions.KERNELS,
                     Formats.KERNELS,
                     TimeZones.KERNELS,
                     TimeTexts.KERNELS,

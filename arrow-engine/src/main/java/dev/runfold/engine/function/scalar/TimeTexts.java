@@ -20,7 +20,6 @@ import java.time.LocalDateTime;
 import java.time.format.DateTimeFormatter;
 import java.util.List;
 import java.util.function.Function;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Times as text in a format, and back. */
@@ -31,12 +30,10 @@ public final class TimeTexts {
     private static final KernelFunction STRFTIME = writer("format_time", TimeFormat::ofStrftime);
 
     /** (time or array of times, suffix): each as its date and time of day, followed by the suffix. */
-    public static final KernelFunction CLOCK_TEXT =
-            spelling("clock_text", clock -> clock.toLocalDate() + " " + DateTimeFormatter.ISO_LOCAL_TIME.format(clock));
+    public static final KernelFunction CLOCK_TEXT = spelling("clock_text", false);
 
     /** The same with the date alone. */
-    public static final KernelFunction DATE_TEXT =
-            spelling("date_text", clock -> clock.toLocalDate().toString());
+    public static final KernelFunction DATE_TEXT = spelling("date_text", true);
 
     private static final KernelFunction TO_CHAR = writer("format_time_by_template", TimeFormat::ofTemplate);
     private static final KernelFunction STRPTIME =
@@ -79,7 +76,13 @@ public final class TimeTexts {
                         && (text.contains("%z") || text.contains("%Z")));
     }
 
-    private static KernelFunction spelling(String name, Function<LocalDateTime, String> text) {
+    /** A time as its date, or as its date and time of day. */
+    static String text(long time, boolean isDate) {
+        LocalDateTime clock = Times.clock(time);
+        return clock.toLocalDate() + (isDate ? "" : " " + DateTimeFormatter.ISO_LOCAL_TIME.format(clock));
+    }
+
+    private static KernelFunction spelling(String name, boolean isDate) {
         Signature signature = Signature.of(
                 name,
                 "Times as text.",
@@ -91,17 +94,18 @@ public final class TimeTexts {
                 false,
                 (args, account) -> {
                     if (args[0].type() == TIMESTAMP) {
-                        return (row, out) ->
-                                Utf8Text.add(out, text.apply(Times.clock(args[0].word(row))) + args[1].text(row));
+                        return (row, out) -> Utf8Text.add(out, text(args[0].word(row), isDate) + args[1].text(row));
                     }
                     ColumnVector times = new ColumnVector(TIMESTAMP, account);
+                    ColumnVector texts = new ColumnVector(STRING, account);
                     return (row, out) -> {
                         args[0].spread(row, times);
-                        return Utf8Text.add(
-                                out,
-                                Values.encodeArray(IntStream.range(0, times.size())
-                                        .mapToObj(at -> text.apply(Times.clock(times.word(at))) + args[1].text(row))
-                                        .toList()));
+                        texts.clear();
+                        for (int at = 0; at < times.size(); at++) {
+                            Values.append(
+                                    texts, times.isNull(at) ? null : text(times.word(at), isDate) + args[1].text(row));
+                        }
+                        return ArrayFunctions.add(texts, out);
                     };
                 });
     }

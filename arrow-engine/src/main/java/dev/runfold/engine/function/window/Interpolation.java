@@ -65,11 +65,11 @@ final class Interpolation implements WindowFunction {
     }
 
     /** Two times can be further apart than a long holds. */
-    private static double distance(long from, long to) {
+    static double distance(long from, long to) {
         return to - from < 0 ? (double) to - (double) from : (double) (to - from);
     }
 
-    private static long between(double from, double to, double share) {
+    static long between(double from, double to, double share) {
         double rise = to - from;
         return Double.doubleToLongBits(Double.isFinite(rise) ? from + rise * share : from * (1 - share) + to * share);
     }

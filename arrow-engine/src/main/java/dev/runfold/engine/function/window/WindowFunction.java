@@ -25,4 +25,9 @@ public interface WindowFunction {
 
     /** Every argument of the call is a column. */
     WindowEvaluator evaluator(WindowCall.Positional call, Supplier<RowCursor> cursors);
+
+    /** Throws {@link IllegalArgumentException} unless analysis could have made the arguments. */
+    default void check(List<Expr> arguments) {
+        signature().check(arguments);
+    }
 }

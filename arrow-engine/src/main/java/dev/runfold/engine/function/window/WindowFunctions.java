@@ -13,12 +13,15 @@ public final class WindowFunctions {
     public static final WindowFunction RANK = Ranking.RANK;
     public static final WindowFunction LAST_VALUE = OtherRow.LAST_VALUE;
 
+    public static final WindowFunction FILL = new Fill();
+
     /** What INTERPOLATE becomes. SQL cannot call it with OVER. */
     public static final WindowFunction INTERPOLATION = new Interpolation();
 
     private static final List<WindowFunction> ALL = ImmutableList.<WindowFunction>builder()
             .add(Ranking.values())
             .add(OtherRow.values())
+            .add(FILL)
             .build();
     private static final Map<String, WindowFunction> BY_NAME =
             Maps.uniqueIndex(ALL, function -> function.signature().name());

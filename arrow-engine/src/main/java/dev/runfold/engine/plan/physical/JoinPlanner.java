@@ -209,7 +209,7 @@ final class JoinPlanner {
     private static boolean narrows(Plan.Scan scan, Expr.ColumnRef column) {
         Plan.Member member = scan.members().get(0);
         Measure measure = member.measure();
-        return !column.type().isArray()
+        return column.type().isOrdered()
                 && member.columns().get(column.index()) instanceof Expr.ColumnRef own
                 && (own.index() == Measure.TIME
                         || measure.seriesTags().contains(own.index())

@@ -131,7 +131,7 @@ final class PushAggregateBelowJoin implements Rule {
                 .toList();
         // 0.0 and -0.0 would be one group, which what lies above might tell apart.
         if (varying.size() > MOST_VARYING_KEYS
-                || keys.stream().anyMatch(key -> key.type().isArray() || key.type() == DataType.FLOAT)
+                || keys.stream().anyMatch(key -> !key.type().isOrdered() || key.type() == DataType.FLOAT)
                 || varying.stream().anyMatch(key -> key.type() == DataType.TIMESTAMP)) {
             return null;
         }

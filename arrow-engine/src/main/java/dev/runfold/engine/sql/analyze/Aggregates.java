@@ -133,6 +133,7 @@ public final class Aggregates {
             return topN(call, name.endsWith("max"), place);
         }
         if (last < 0
+                || name.equals("histogram")
                 || requireNonNull(AggregateFunctions.find(call.function())).orderUse() != OrderUse.WITHIN_GROUP
                 || (last == 0 && call.order().isEmpty())
                 || !(call.args().get(last) instanceof Term.Operation list
@@ -293,8 +294,9 @@ public final class Aggregates {
                 && binder.scope().is(term, Column.Kind.TAG)
                 && !parameter.equals(Parameter.any(parameter.name()));
         if (timeTag || !parameter.accepts(type)) {
-            List<DataType> others =
-                    parameter.types().stream().filter(other -> other != type).toList();
+            List<String> others = parameter.typeNames().stream()
+                    .filter(other -> !other.equals(type.toString()))
+                    .toList();
             throw term.at()
                     .error(
                             ErrorCode.TYPE_MISMATCH,
@@ -371,10 +373,13 @@ public final class Aggregates {
 
     public static SortKey sortKey(Order order, TermBinder binder) {
         Expr expr = binder.bind(order.term());
-        if (expr.type().isArray()) {
+        if (!expr.type().isOrdered()) {
             throw order.term()
                     .at()
-                    .error(ErrorCode.TYPE_MISMATCH, "cannot sort by " + expr.type() + ", since arrays have no order");
+                    .error(
+                            ErrorCode.TYPE_MISMATCH,
+                            "cannot sort by " + expr.type() + ", since "
+                                    + (expr.type().isArray() ? "arrays" : "arrays and maps") + " have no order");
         }
         return new SortKey(expr, order.descending(), order.nullsFirst());
     }

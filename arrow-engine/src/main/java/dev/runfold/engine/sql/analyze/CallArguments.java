@@ -15,6 +15,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -65,7 +66,7 @@ final class CallArguments implements Arguments {
         if (types.equals(List.of(DataType.STRING))) {
             binder.refuseUnquotedText(term);
         }
-        if (types.size() == 1) {
+        if (parameter.onlyType() != null) {
             return binder.convert(operand(index), types.get(0), place(index));
         }
         Expr value = binder.settle(operand(index), parameter.accepts(DataType.STRING) ? DataType.STRING : types.get(0));
@@ -73,10 +74,57 @@ final class CallArguments implements Arguments {
             throw term.at()
                     .error(
                             ErrorCode.TYPE_MISMATCH,
-                            name() + " needs " + FunctionNames.inWords(types, "or") + ", but " + TermBinder.shown(term)
-                                    + " is " + value.type());
+                            name() + " needs " + FunctionNames.inWords(parameter.typeNames(), "or") + ", but "
+                                    + TermBinder.shown(term) + " is " + value.type());
         }
         return value;
+    }
+
+    @Override
+    public Expr as(int index, DataType type) {
+        return binder.convert(operand(index), type, place(index));
+    }
+
+    @Override
+    public String word(int index) {
+        if (term(index) instanceof Term.Literal literal && literal.value() instanceof String text) {
+            return text;
+        }
+        throw term(index)
+                .at()
+                .error(
+                        ErrorCode.INVALID_STATEMENT,
+                        place(index) + " must be text in quotes, not " + TermBinder.shown(term(index)));
+    }
+
+    @Override
+    public Expr lambda(boolean filters) {
+        return Lambdas.bind(operand(0), get(0, Parameter.array("array")), term(1), filters, binder);
+    }
+
+    @Override
+    public Expr struct(int first) {
+        return Structs.bind(call.args().subList(first, count()), call.at(), binder);
+    }
+
+    @Override
+    public Expr array() {
+        return binder.bind(new Term.Operation(call.at(), Operator.ARRAY, call.args()));
+    }
+
+    @Override
+    public String typeName(int index) {
+        return Summaries.typeName(operand(index), binder);
+    }
+
+    @Override
+    public Expr random() {
+        return Randoms.bind(call, binder);
+    }
+
+    @Override
+    public Expr json(int index) {
+        return Conversions.nested(operand(index), true, binder);
     }
 
     @Override
@@ -187,9 +235,19 @@ final class CallArguments implements Arguments {
         call.at().check(check);
     }
 
+    @Override
+    public Expr locate(Supplier<Expr> binding) {
+        return call.at().locate(binding);
+    }
+
     /** Kept, since binding a term twice would double the work at each level of nested calls. */
     private Operand operand(int index) {
-        return operands.computeIfAbsent(index, absent -> binder.operand(term(index)));
+        Operand operand = operands.get(index);
+        if (operand == null) {
+            operand = binder.operand(term(index));
+            operands.put(index, operand);
+        }
+        return operand;
     }
 
     private List<Operand> operands() {

@@ -85,7 +85,7 @@ final class Comparisons {
         }
         List<Expr> args = binder.unify(List.of(left, right), DataType.STRING, "a comparison");
         DataType type = args.get(0).type();
-        if (type.isArray() && op != Op.EQ && op != Op.NE) {
+        if (!type.isOrdered() && op != Op.EQ && op != Op.NE) {
             throw left.term()
                     .at()
                     .error(

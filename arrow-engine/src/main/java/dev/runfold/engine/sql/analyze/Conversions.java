@@ -11,9 +11,11 @@ import dev.runfold.engine.expr.Casts;
 import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.expr.Op;
 import dev.runfold.engine.expr.Times;
+import dev.runfold.engine.function.scalar.Ages;
 import dev.runfold.engine.function.scalar.Formats;
 import dev.runfold.engine.function.scalar.IntervalFunctions;
 import dev.runfold.engine.function.scalar.Round;
+import dev.runfold.engine.function.scalar.StructFunctions;
 import dev.runfold.engine.function.scalar.TimeShorthands;
 import dev.runfold.engine.function.scalar.TimeTexts;
 import dev.runfold.engine.sql.ast.Term;
@@ -71,16 +73,33 @@ final class Conversions {
 
     /** Any value as text. A date shows no time of day, a local time no zone, and a DECIMAL all its digits. */
     static Expr text(Operand operand, TermBinder binder) {
-        return Exprs.cast(spelt(operand, binder), STRING);
+        DataType type = operand.type();
+        return type != null && type.isNested() && (type.isStruct() || type.depth() > 1)
+                ? nested(operand, false, binder)
+                : Exprs.cast(spelt(operand, binder), STRING);
+    }
+
+    /** A value of any type as text, or as JSON. */
+    static Expr nested(Operand operand, boolean json, TermBinder binder) {
+        TimeKinds.Kind kind = binder.timeKinds().of(operand);
+        return StructFunctions.TEXT.call(
+                binder.settle(operand, STRING),
+                new Expr.Literal(BOOL, json),
+                new Expr.Literal(BOOL, kind == TimeKinds.Kind.DATE),
+                Exprs.string(kind == TimeKinds.Kind.DATE || kind == TimeKinds.Kind.LOCAL ? "" : "+00"));
     }
 
     /** As {@link #text}, but an array stays one, of the text of each element. */
     static Expr spelt(Operand operand, TermBinder binder) {
         Expr value = binder.settle(operand, STRING);
         Long scale = Round.scaleOf(value);
-        if (scale != null) {
+        Expr age = Ages.text(value);
+        if (age != null) {
+            return age;
+        } else if (scale != null) {
             return Formats.PRINTF.call(Exprs.string("%." + scale + "f"), value);
-        } else if (!TimeKinds.holdsTimes(value.type()) || binder.scope().isBydbql()) {
+        } else if ((value.type() != TIMESTAMP && value.type() != DataType.TIMESTAMP_ARRAY)
+                || binder.scope().isBydbql()) {
             return Exprs.cast(value, value.type().isArray() ? DataType.STRING_ARRAY : STRING);
         }
         return switch (binder.timeKinds().of(operand)) {

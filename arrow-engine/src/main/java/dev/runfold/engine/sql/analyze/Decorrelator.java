@@ -191,7 +191,7 @@ final class Decorrelator {
             Expr outer = test.args().get(1 - side);
             if (!inner.calls(OuterColumn.class)
                     && readsOnlyOuter(outer)
-                    && !inner.type().isArray()) {
+                    && inner.type().isOrdered()) {
                 if (!keys.contains(inner)) {
                     keys.add(inner);
                 }
@@ -282,7 +282,7 @@ final class Decorrelator {
 
     /** Joins the rows to the distinct values of the outer columns, which become their plan's last columns. */
     private Pulled withOuterValues(Pulled rows) {
-        if (outerColumns.stream().anyMatch(column -> column.type().isArray())) {
+        if (outerColumns.stream().anyMatch(column -> !column.type().isOrdered())) {
             throw refusal("that are arrays below an aggregate, a window, a limit or a table function");
         }
         Plan values = new Plan.Aggregate(outerRows, outerColumns, List.of());

@@ -40,6 +40,6 @@ public final class Exprs {
 
     /** Whether the expression reads no column. */
     static boolean isConstant(Expr expr) {
-        return expr instanceof Expr.Literal || expr.columns().isEmpty();
+        return expr instanceof Expr.Literal || (expr.columns().isEmpty() && !expr.calls(Lambdas.Variable.class));
     }
 }

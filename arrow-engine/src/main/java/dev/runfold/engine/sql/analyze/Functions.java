@@ -29,7 +29,9 @@ final class Functions {
                             TermBinder.shown(call)
                                     + " belongs in the select list, HAVING or ORDER BY of a query with GROUP BY, and not inside an aggregate");
         }
-        if (TableFunctions.isCall(call)) {
+        if (Randoms.isCall(call)) {
+            return Randoms.bind(call, binder);
+        } else if (TableFunctions.isCall(call)) {
             return TableFunctions.inExpression(call, binder);
         }
         ScalarFunction function = ScalarFunctions.find(call.function());

@@ -166,7 +166,9 @@ public final class Grouping {
                 : hasComputedKey
                         && (term instanceof Term.Call || !term.args().isEmpty())
                         && !Intervals.hasMonths(term)
-                        && !RowComparisons.isRow(term)
+                        && (!RowComparisons.isRow(term) || keyTerms.contains(term))
+                        && !Lambdas.isPart(term)
+                        && !(term instanceof Term.Operation named && named.operator() == Operator.NAMED)
                         && !SelectList.followsGrouping(term);
         if (!candidate) {
             // A constant is a key only where GROUP BY names its place in the select list; a set that lacks it makes it

@@ -1,8 +1,10 @@
 package dev.runfold.engine.sql.analyze;
 
 import dev.runfold.engine.expr.Expr;
+import dev.runfold.engine.expr.NestedFormat;
 import dev.runfold.engine.expr.Op;
 import dev.runfold.engine.function.scalar.ArrayFunctions;
+import dev.runfold.engine.function.scalar.StructFunctions;
 import dev.runfold.engine.sql.ast.Operator;
 import dev.runfold.engine.sql.ast.Term;
 import dev.runfold.error.ErrorCode;
@@ -34,22 +36,27 @@ final class Operations {
             case MULTIPLY, DIVIDE, MODULO, NEGATE -> arithmetic(operator, binder.operands(args));
             case CASE, CASE_OF -> choice(operation);
             case ROW ->
+                StructFunctions.of(
+                        NestedFormat.rowNames(args.size()),
+                        args.stream().map(binder::bind).toList());
+            case WITH_TIES -> binder.bind(args.get(0), DataType.INT, "FETCH FIRST");
+            case NAMED ->
                 throw operation
                         .at()
                         .error(
                                 ErrorCode.INVALID_STATEMENT,
-                                "a row such as " + TermBinder.shown(operation)
-                                        + " is no value; it can be compared with a row, or stand in COUNT(DISTINCT (a, b))");
+                                "only the arguments of STRUCT_PACK have names; give others in order");
+            case LAMBDA ->
+                throw operation
+                        .at()
+                        .error(
+                                ErrorCode.INVALID_STATEMENT,
+                                "a lambda stands only in LIST_TRANSFORM and LIST_FILTER; there is no -> for JSON, but REGEXP_EXTRACT gives a part of a text");
             case ARRAY -> {
                 List<Operand> elements = binder.operands(args);
-                DataType type =
-                        binder.commonType(elements, DataType.STRING, "an array").array();
-                if (type == null) {
-                    throw operation
-                            .at()
-                            .error(ErrorCode.TYPE_MISMATCH, "an array holds STRING, INT, FLOAT or TIMESTAMP values");
-                }
-                yield binder.array(elements, type);
+                yield binder.array(
+                        elements,
+                        binder.commonType(elements, DataType.STRING, "an array").array());
             }
         };
     }

@@ -75,6 +75,12 @@ public final class SelectList {
 
     public Output unaliased(Term term) {
         Scope.Entry column = scope.entry(term);
+        if (term instanceof Term.Call call
+                && call.function().equals("struct_extract")
+                && Iterables.getLast(call.args(), null) instanceof Term.Literal field
+                && field.value() instanceof String name) {
+            return new Output(term, name, false);
+        }
         return new Output(term, column != null ? column.name() : textOf(term), false);
     }
 
@@ -165,6 +171,7 @@ public final class SelectList {
         return term.contains(part -> Aggregates.isCall(part)
                 || part instanceof Term.Over
                 || GapFills.isFill(part)
+                || Randoms.isCall(part)
                 || GroupingSets.isCall(part));
     }
 

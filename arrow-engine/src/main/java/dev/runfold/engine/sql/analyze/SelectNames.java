@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
@@ -72,7 +73,9 @@ public final class SelectNames {
             int usedBefore = aliasesUsed;
             Term term = withEarlier(item.term(), 0);
             // A column without an alias is named by its own text, and not by what that stands for.
-            boolean needsName = item.alias() == null && aliasesUsed > usedBefore;
+            boolean needsName = item.alias() == null
+                    && aliasesUsed > usedBefore
+                    && !(item.term() instanceof Term.Name field && field.parts().size() > 1);
             boolean isOtherTime = isTime(item.term())
                     && term instanceof Term.Name own
                     && !own.text().equalsIgnoreCase(Column.TIME.name());
@@ -101,7 +104,9 @@ public final class SelectNames {
                 || !binder.scope().spellings(written).isEmpty();
         Term.Name name = spelled(written, isOwn ? Set.of() : earlier.keySet());
         Term aliased = !isOwn && mayBeAlias(name) ? earlier.get(name.text()) : null;
-        if (aliased == null || meansOuterColumn(name, aliased)) {
+        if (aliased == null) {
+            return within(name, earlier.keySet(), struct -> withEarlier(struct, depth));
+        } else if (meansOuterColumn(name, aliased)) {
             return name;
         }
         aliasesUsed++;
@@ -141,7 +146,7 @@ public final class SelectNames {
 
     private Term spelled(Term term, Set<String> usable) {
         if (term instanceof Term.Name name) {
-            return spelled(name, usable);
+            return within(spelled(name, usable), usable, struct -> struct);
         }
         return term.mapParts(part -> Aggregates.isCall(term) ? withEarlier(part, 0) : spelled(part, usable));
     }
@@ -163,6 +168,24 @@ public final class SelectNames {
         return all.isEmpty() && isTime(name) && scope.time() >= 0
                 ? scope.nameOf(scope.time(), name.at())
                 : theOne(name, all);
+    }
+
+    /** The field or the row that an unknown name means, or else the name. */
+    private Term within(Term.Name name, Set<String> usable, Function<Term.Name, Term> resolve) {
+        if (isKnown(name) || (mayBeAlias(name) && usable.contains(name.text()))) {
+            return name;
+        }
+        Term meant = Structs.resolve(name, binder.scope(), written -> {
+            Term.Name start = spelled(written, usable);
+            Scope.Entry column = binder.sees(start) ? binder.scopeOf(start).entry(start) : null;
+            boolean mayBeStruct = column != null
+                    ? column.type().isStruct()
+                    : mayBeAlias(start)
+                            && usable.contains(start.text())
+                            && start.among(binder.scope().qualifiers()) == null;
+            return mayBeStruct ? resolve.apply(start) : null;
+        });
+        return meant == null ? name : meant;
     }
 
     private static boolean isTime(Term term) {

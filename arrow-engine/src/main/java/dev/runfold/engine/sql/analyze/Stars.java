@@ -28,10 +28,14 @@ final class Stars {
     static List<Select.Item> writtenOut(List<Select.Item> items, TermBinder binder) {
         List<Select.Item> written = new ArrayList<>();
         for (Select.Item item : items) {
+            List<Select.Item> fields = Structs.fieldsOf(item.term(), binder.scope());
             written.addAll(
-                    item.term() instanceof Term.Star star && star.changes().isEmpty()
-                            ? List.of(item)
-                            : expand(item, binder));
+                    fields != null
+                            ? fields
+                            : item.term() instanceof Term.Star star
+                                            && star.changes().isEmpty()
+                                    ? List.of(item)
+                                    : expand(item, binder));
             Limits.checkColumns(written.size(), item.term().at());
         }
         return written;

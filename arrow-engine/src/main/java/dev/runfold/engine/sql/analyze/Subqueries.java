@@ -97,7 +97,7 @@ public final class Subqueries {
             Operand sought = binder.operand(term.args().get(nth));
             DataType common =
                     binder.commonType(List.of(sought, new Operand(values, new Expr.ColumnRef(0, type))), type, "IN");
-            if (common.isArray()) {
+            if (!common.isOrdered()) {
                 throw term.at()
                         .error(
                                 ErrorCode.TYPE_MISMATCH,

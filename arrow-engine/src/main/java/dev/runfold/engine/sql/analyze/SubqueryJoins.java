@@ -205,7 +205,7 @@ final class SubqueryJoins {
         if (keys.isEmpty()) {
             keys.add(Expr.Literal.TRUE);
         }
-        Plan tested = keys.stream().anyMatch(key -> key.type().isArray())
+        Plan tested = keys.stream().anyMatch(key -> !key.type().isOrdered())
                 ? new Plan.Project(inner.plan(), keys)
                 : new Plan.Aggregate(inner.plan(), keys, List.of());
         return join(kind, tested, conditions, with(outer, sought));

@@ -3,6 +3,7 @@ package dev.runfold.engine.sql.analyze;
 import com.google.common.collect.Iterables;
 import com.google.common.collect.Lists;
 import dev.runfold.engine.expr.Expr;
+import dev.runfold.engine.function.scalar.ListFunctions;
 import dev.runfold.engine.plan.logical.Plan;
 import dev.runfold.engine.plan.logical.Unnest;
 import dev.runfold.engine.sql.ast.Position;
@@ -78,7 +79,10 @@ public final class TableFunctions {
             throw call.at()
                     .error(
                             ErrorCode.TYPE_MISMATCH,
-                            "UNNEST needs an array, but " + TermBinder.shown(args.get(0)) + " is " + array.type());
+                            "UNNEST needs an array, but " + TermBinder.shown(args.get(0)) + " is " + array.type()
+                                    + (array.type().isStruct()
+                                            ? "; s.* gives the fields of a subquery's column s"
+                                            : ""));
         }
         return new Expr.Call(generator, List.of(array), generator.type(List.of(array)));
     }
@@ -87,15 +91,23 @@ public final class TableFunctions {
         return Source.TableFunction.NAMES.contains(call.function());
     }
 
-    /** Only UNNEST gives rows in an expression. In DuckDB the others give a list there. */
+    /** Only UNNEST gives rows in an expression. The others give an array there. */
     static Expr inExpression(Term.Call call, TermBinder binder) {
-        if (!call.function().equals("unnest")) {
+        Expr.Call rows = bind(call, binder);
+        if (call.function().equals("unnest")) {
+            return rows;
+        } else if (rows.type() != DataType.INT) {
             throw call.at()
                     .error(
                             ErrorCode.INVALID_STATEMENT,
-                            call.function() + " gives rows, so it stands in FROM or inside UNNEST");
+                            call.function() + " of times gives rows, so it stands in FROM or inside UNNEST");
         }
-        return bind(call, binder);
+        List<Expr> args = rows.args();
+        return ListFunctions.RANGE.call(
+                args.get(0),
+                args.get(1),
+                args.get(2),
+                new Expr.Literal(DataType.BOOL, rows.op() == Unnest.Generator.GENERATE_SERIES));
     }
 
     /** The input, with the values of the UNNEST in the outputs, if they have one, as a last column. */

@@ -19,7 +19,9 @@ import dev.runfold.error.RunfoldException;
 import dev.runfold.memory.DataType;
 import java.math.BigDecimal;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 
 /** Resolves a term's names and gives it a type. Aggregates have been taken out before; see {@link Grouping}. */
 public final class TermBinder {
@@ -27,6 +29,7 @@ public final class TermBinder {
     private final Scope scope;
     private final boolean bydbqlFilter;
     private final Subqueries subqueries;
+    private final Map<String, Expr> variables = new HashMap<>();
     private TimeKinds timeKinds = new TimeKinds(this);
 
     /** {@code bydbqlFilter} turns on the conventions of BydbQL's WHERE: relative times, and != that matches null. */
@@ -58,6 +61,11 @@ public final class TermBinder {
 
     TimeKinds timeKinds() {
         return timeKinds;
+    }
+
+    /** Those of the lambdas around the term that is being bound. */
+    Map<String, Expr> variables() {
+        return variables;
     }
 
     Subqueries subqueries() {
@@ -123,7 +131,11 @@ public final class TermBinder {
 
     Operand operand(Term term) {
         analysis.countTerm(term.at());
-        return new Operand(term, isFlexible(term) ? null : rigid(term));
+        Expr bound = isFlexible(term) ? null : rigid(term);
+        if (bound != null) {
+            Limits.checkType(bound.type(), term.at());
+        }
+        return new Operand(term, bound);
     }
 
     List<Operand> operands(List<Term> terms) {
@@ -153,8 +165,8 @@ public final class TermBinder {
             if (first == null || common == null) {
                 first = operand;
                 common = type;
-            } else if (type.isNumeric() && common.isNumeric()) {
-                common = DataType.FLOAT;
+            } else if (Casts.common(type, common) != null) {
+                common = Casts.common(type, common);
             } else {
                 throw operand.term()
                         .at()
@@ -211,14 +223,14 @@ public final class TermBinder {
                     : Exprs.string((String) requireNonNull(((Term.Literal) term).value()));
             if (bound.type() == DataType.STRING && relative) {
                 return TimeFunctions.relativeTime(bound, term.at());
-            } else if (bound.type() == DataType.STRING && !type.isArray()) {
+            } else if (bound.type() == DataType.STRING && !type.isNested()) {
                 return cast(bound, type, term.at());
             }
         }
         BigDecimal decimal = operand.decimal();
         if (bound.type() == type) {
             return bound;
-        } else if (bound.type() == DataType.INT && type == DataType.FLOAT) {
+        } else if (Casts.common(bound.type(), type) == type) {
             return cast(bound, type, term.at());
         } else if (decimal != null && type == DataType.INT && Comparisons.exactInteger(decimal) != null) {
             return Exprs.integer(decimal.longValueExact());
@@ -281,6 +293,8 @@ public final class TermBinder {
             }
             Expr clock = scope.has(name) ? null : TimeFunctions.clockReading(name.text());
             return clock != null ? clock : scope.resolve(name);
+        } else if (term instanceof Term.Variable variable) {
+            return Lambdas.valueOf(variable, this);
         } else if (term instanceof Term.Subquery subquery) {
             return subqueries.bind(subquery, this);
         } else if (term instanceof Term.Over) {
@@ -324,9 +338,7 @@ public final class TermBinder {
         List<Expr> args = new ArrayList<>();
         List<Object> values = new ArrayList<>();
         for (Operand element : elements) {
-            if (element.isNull()) {
-                throw element.term().at().error(ErrorCode.INVALID_DATA, "an array cannot hold NULL");
-            }
+
             Expr arg = convert(element, type.element(), "an element of " + type);
             args.add(arg);
             if (arg instanceof Expr.Literal literal && literal.value() != null) {

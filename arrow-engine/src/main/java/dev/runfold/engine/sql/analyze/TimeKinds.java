@@ -4,6 +4,7 @@ import static dev.runfold.memory.DataType.TIMESTAMP;
 
 import dev.runfold.engine.expr.Callee;
 import dev.runfold.engine.expr.Expr;
+import dev.runfold.engine.expr.Lambda;
 import dev.runfold.engine.expr.Op;
 import dev.runfold.engine.expr.Times;
 import dev.runfold.engine.function.aggregate.AggregateCall;
@@ -53,7 +54,7 @@ final class TimeKinds {
     private static final Set<String> MEANS = Set.of("avg", "median", "quantile_cont");
 
     private static final Set<Callee> CHOICES =
-            Set.of(Op.CASE, Op.COALESCE, Op.GREATEST, Op.LEAST, Op.ARRAY, Op.TIME_BUCKET);
+            Set.of(Op.CASE, Op.COALESCE, Op.GREATEST, Op.LEAST, Op.ARRAY, Op.STRUCT, Op.TIME_BUCKET);
     private static final Set<Callee> SHIFTS = Set.of(
             Op.ADD,
             Op.SUBTRACT,
@@ -97,8 +98,8 @@ final class TimeKinds {
         return time.bound() == null || !hasKinds(time.bound().type()) ? Kind.INSTANT : of(time.bound());
     }
 
-    static boolean holdsTimes(DataType type) {
-        return type == TIMESTAMP || type == DataType.TIMESTAMP_ARRAY;
+    private static boolean holdsTimes(DataType type) {
+        return type == TIMESTAMP || type.parts().stream().anyMatch(TimeKinds::holdsTimes);
     }
 
     private static boolean hasKinds(DataType type) {
@@ -179,9 +180,16 @@ final class TimeKinds {
                 column(query.plan, 0);
             } else if (op instanceof Correlation.OuterColumn outer) {
                 origin(outer.kind());
+            } else if (op instanceof Lambdas.Variable variable) {
+                origin(variable.kind());
+            } else if (op instanceof Lambda lambda && !lambda.filters()) {
+                pending.add(new Source(
+                        lambda.body().mapColumns(column -> call.args().get(Math.max(0, column - 1))), input));
             } else if (CHOICES.contains(op)
                     || (SHIFTS.contains(op) && call.type() != DataType.INTERVAL)
-                    || (!call.args().isEmpty() && call.args().get(0).type() == DataType.TIMESTAMP_ARRAY)) {
+                    || (!call.args().isEmpty()
+                            && call.args().get(0).type().isNested()
+                            && holdsTimes(call.args().get(0).type()))) {
                 found.add(SHIFTS.contains(op) ? Kind.LOCAL : Kind.DATE);
                 call.args().stream()
                         .filter(arg ->

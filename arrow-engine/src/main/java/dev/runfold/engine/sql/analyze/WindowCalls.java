@@ -1,6 +1,7 @@
 package dev.runfold.engine.sql.analyze;
 
 import dev.runfold.engine.expr.Expr;
+import dev.runfold.engine.expr.Op;
 import dev.runfold.engine.expr.SortKey;
 import dev.runfold.engine.function.Parameter;
 import dev.runfold.engine.function.aggregate.AggregateCall;
@@ -44,9 +45,26 @@ final class WindowCalls {
         if (function != null && function.readsFrame() && frame.exclusion() != WindowFrame.Exclusion.NO_OTHERS) {
             throw refusal(over.call(), "takes no frame with EXCLUDE; aggregates do, FIRST and LAST among them");
         }
+        if (WindowFunctions.FILL.equals(function)) {
+            return fill(over, order, binder);
+        }
         return function == null
                 ? new WindowCall.Aggregate(aggregate(over, binder), frame)
                 : new WindowCall.Positional(function, arguments(over, function, binder), over.ignoresNulls(), frame);
+    }
+
+    private static WindowCall fill(Term.Over over, List<SortKey> order, TermBinder binder) {
+        if (order.size() != 1 || order.get(0).expr().type().isBytes()) {
+            throw refusal(over.call(), "needs one ORDER BY key, which is a number or a time");
+        }
+        Expr value = arguments(over, WindowFunctions.FILL, binder).get(0);
+        if (binder.bind(over.call().args().get(0)).type() == DataType.INT) {
+            throw refusal(over.call(), "gives values between whole numbers, so cast its argument to FLOAT");
+        }
+        Expr key = order.get(0).expr();
+        Expr known = Exprs.call(
+                Op.CASE, DataType.FLOAT, Exprs.test(Op.IS_NULL, key), new Expr.Literal(DataType.FLOAT, null), value);
+        return new WindowCall.Positional(WindowFunctions.FILL, List.of(value, key, known), false, WindowFrame.DEFAULT);
     }
 
     /** An aggregate that goes by an order takes its own, and then the window's. */

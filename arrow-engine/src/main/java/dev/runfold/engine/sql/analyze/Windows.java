@@ -47,6 +47,20 @@ public final class Windows {
                 Exprs.test(Op.EQ, new Expr.ColumnRef(rows.types().size(), DataType.INT), Exprs.integer(1)));
     }
 
+    /** Keeps the first {@code offset + count} rows by {@code order}, and those that tie with them; none if the count is 0. The rows gain a column. */
+    public static Plan upToRank(Plan rows, List<SortKey> order, Expr count, Expr offset) {
+        WindowCall rank = new WindowCall.Positional(WindowFunctions.RANK, List.of(), false, WindowFrame.DEFAULT);
+        Expr last = Exprs.call(
+                Op.CASE,
+                DataType.INT,
+                Exprs.test(Op.EQ, count, Exprs.integer(0)),
+                count,
+                Exprs.call(Op.ADD, DataType.INT, count, offset));
+        return new Plan.Filter(
+                new Window(rows, List.of(), order, List.of(rank)),
+                Exprs.test(Op.LE, new Expr.ColumnRef(rows.types().size(), DataType.INT), last));
+    }
+
     /** The rows, each with its number from 1 among those that agree on {@code keys}. */
     static Window numbered(Plan rows, List<Expr> keys, List<SortKey> order) {
         WindowCall number =

@@ -38,8 +38,14 @@ public enum Operator {
     /** (subject, candidate, result, ..., otherwise). */
     CASE_OF("CASE", 9),
     ARRAY("ARRAY", 9),
-    /** {@code (a, b)}, which is no value but can be counted. */
-    ROW("ROW", 9);
+    /** {@code (a, b)}. */
+    ROW("ROW", 9),
+    /** (name as a string, value): an argument of STRUCT_PACK. */
+    NAMED(":=", 0),
+    /** (variables..., body). */
+    LAMBDA("lambda", 0),
+    /** (count): a limit that also keeps the rows that tie with the last. */
+    WITH_TIES("WITH TIES", 0);
 
     private final String symbol;
     private final int precedence;

@@ -60,7 +60,9 @@ public final class Printer {
         } else {
             clauses(select);
         }
-        orders(select.orderBy()).clause(" LIMIT ", select.limit()).clause(" OFFSET ", select.offset());
+        orders(select.orderBy())
+                .clause(select.keepsTies() ? " FETCH FIRST " : " LIMIT ", select.limit())
+                .clause(" OFFSET ", select.offset());
         bydbql = outer;
         return add(select.traced() ? " WITH QUERY_TRACE" : "");
     }
@@ -103,6 +105,12 @@ public final class Printer {
                     .add(")")
                     .alias(nested.alias())
                     .terms(" (", columns, ")");
+        } else if (source instanceof Source.Summary summary) {
+            return add(summary.statistics() ? "(SUMMARIZE (" : "(DESCRIBE (")
+                    .select(summary.query())
+                    .add("))")
+                    .alias(summary.alias())
+                    .terms(" (", columns, ")");
         } else if (source instanceof Source.TableFunction function) {
             return term(function.call(), 0).alias(function.alias()).terms(" (", columns, ")");
         } else if (source instanceof Source.Renamed renamed) {
@@ -141,6 +149,8 @@ public final class Printer {
             return add(name.kind() == Column.Kind.TAG ? "::tag" : name.kind() == Column.Kind.FIELD ? "::field" : "");
         } else if (term instanceof Term.Literal literal) {
             return add(literal(literal.value()));
+        } else if (term instanceof Term.Variable variable) {
+            return add(name(variable.name()));
         } else if (term instanceof Term.Parameter) {
 
             return add("?");
@@ -221,6 +231,12 @@ public final class Printer {
                         .terms(" MATCH((", args.subList(3, args.size()), ")")
                         .terms(", ", args.subList(1, 3), ")");
             case ARRAY -> add("ARRAY[").terms("", args, "").add("]");
+            case NAMED ->
+                add(name(String.valueOf(((Term.Literal) args.get(0)).value())) + infix)
+                        .term(args.get(1), 0);
+            case LAMBDA ->
+                terms("lambda ", args.subList(0, args.size() - 1), ": ").term(args.get(args.size() - 1), 0);
+            case WITH_TIES -> term(args.get(0), OPERAND).add(" ROWS WITH TIES");
             case ROW -> terms("(", args, ")");
             case CASE -> add("CASE").branches(args);
             case CASE_OF -> clause("CASE ", args.get(0)).branches(args.subList(1, args.size()));

@@ -40,6 +40,10 @@ public record Select(
 
     public record Item(Term term, @Nullable String alias) {}
 
+    public boolean keepsTies() {
+        return limit instanceof Term.Operation count && count.operator() == Operator.WITH_TIES;
+    }
+
     public boolean isBydbql() {
         return from instanceof Source.InGroups;
     }

@@ -43,6 +43,10 @@ public sealed interface Source {
             @Nullable String alias)
             implements Source {}
 
+    /** A row for each column of a query: what DESCRIBE tells of it, or with {@code statistics} SUMMARIZE. */
+    record Summary(
+            Select query, boolean statistics, @Nullable String alias) implements Source {}
+
     /** A source whose alias has a list of names for its first columns. */
     record Renamed(Source source, List<Term.Name> columns) implements Source {}
 

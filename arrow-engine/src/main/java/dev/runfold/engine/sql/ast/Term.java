@@ -90,6 +90,9 @@ public sealed interface Term {
     /** The value is a Long, BigDecimal, Double, Boolean, String, ByteString or null. */
     record Literal(Position at, @Nullable Object value) implements Term {}
 
+    /** A variable of a lambda, by its name in lower case. */
+    record Variable(Position at, String name) implements Term {}
+
     /** Counted from 0. */
     record Parameter(Position at, int index) implements Term {}
 
@@ -219,6 +222,14 @@ public sealed interface Term {
         public Position at() {
             return written.at();
         }
+    }
+
+    static Term field(Position at, Term struct, String name) {
+        return Call.of(at, "struct_extract", struct, new Literal(at, name));
+    }
+
+    static Term named(Position at, String name, Term value) {
+        return Operation.of(at, Operator.NAMED, new Literal(at, name), value);
     }
 
     /** The operands or arguments. */

@@ -22,23 +22,12 @@ public final class FunctionNames {
     private static final Pattern OTHER_STATISTICS =
             Pattern.compile("^(median|mode$|std|var|approx|uniq)|percentile|quantile");
 
-    static final String NO_LAMBDAS = "UNNEST gives an array's elements as rows";
-
     /** What to write in place of some of DuckDB's functions. */
     private static final Map<String, String> ALTERNATIVES = Map.ofEntries(
-            Map.entry("age", "an interval has no months, so subtract the times, or use DATE_SUB('month', start, end)"),
-            Map.entry("to_months", "write INTERVAL (n) MONTH"),
-            Map.entry("to_years", "write INTERVAL (n) YEAR"),
-            Map.entry("make_time", "write TIME '09:30', which is the interval since midnight"),
-            Map.entry("histogram", "there are no maps, so GROUP BY the value and COUNT(*)"),
-            Map.entry(
-                    "fill",
-                    "LAST_VALUE(x IGNORE NULLS) OVER (...) repeats the last value, and INTERPOLATE draws a line in a TIME_BUCKET_GAPFILL"),
-            Map.entry("random", "for a sample, ORDER BY MD5(time::STRING) with a LIMIT"),
-            Map.entry("typeof", "DESCRIBE gives the types of a measure's columns"),
-            Map.entry("list_transform", NO_LAMBDAS),
-            Map.entry("list_filter", NO_LAMBDAS),
-            Map.entry("list_aggregate", NO_LAMBDAS));
+            Map.entry("hash", "MD5 and SHA256 give digests"),
+            Map.entry("json_extract", "REGEXP_EXTRACT gives a part of a text"),
+            Map.entry("setseed", "to repeat a sample, ORDER BY MD5(time::STRING) with a LIMIT"),
+            Map.entry("list_reduce", "UNNEST gives an array's elements to any aggregate"));
 
     private FunctionNames() {}
 

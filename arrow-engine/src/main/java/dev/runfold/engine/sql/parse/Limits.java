@@ -4,6 +4,7 @@ import com.google.common.base.Ascii;
 import dev.runfold.engine.sql.ast.Position;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
+import dev.runfold.memory.DataType;
 import java.nio.charset.StandardCharsets;
 
 /** The fixed limits on a statement. */
@@ -57,5 +58,13 @@ public final class Limits {
     /** Users' text, cut to a length that suits a message. */
     public static String brief(String text) {
         return Ascii.truncate(text, 80, "...");
+    }
+
+    /** A struct of two copies of a struct doubles the type with each subquery. */
+    public static void checkType(DataType type, Position at) {
+        if (type.depth() > 16 || type.toString().length() > 1 << 16) {
+            throw at.error(
+                    ErrorCode.LIMIT_EXCEEDED, "a type may nest 16 levels deep, and take 65,536 characters to write");
+        }
     }
 }

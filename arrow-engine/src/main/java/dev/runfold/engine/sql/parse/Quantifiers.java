@@ -45,13 +45,25 @@ final class Quantifiers {
                     Operator.IN,
                     Stream.concat(Stream.of(left), listed.stream()).toList());
         } else if (comparison == Operator.EQ && array instanceof Term.Name) {
-            // With no element at all, even a null is not among them.
+            // With no element at all, even a null is not among them. A null element makes a miss unknown.
             Term any = Term.Operation.of(at, Operator.GT, Term.Call.of(at, "length", array), new Term.Literal(at, 0L));
             return Term.Operation.of(
                     at,
                     Operator.AND,
                     Term.Call.of(at, "coalesce", any, new Term.Literal(at, false)),
-                    Term.Call.of(at, "list_contains", array, left));
+                    Term.Operation.of(
+                            at,
+                            Operator.OR,
+                            Term.Call.of(at, "list_contains", array, left),
+                            Term.Call.of(
+                                    at,
+                                    "nullif",
+                                    Term.Operation.of(
+                                            at,
+                                            Operator.LT,
+                                            Term.Call.of(at, "list_count", array),
+                                            Term.Call.of(at, "length", array)),
+                                    new Term.Literal(at, true))));
         }
         Source elements = listed.isEmpty()
                 ? new Source.TableFunction(Term.Call.of(at, "unnest", array), null)

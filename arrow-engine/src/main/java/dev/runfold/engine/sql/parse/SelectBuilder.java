@@ -12,6 +12,7 @@ import dev.runfold.engine.generated.SqlParser.NameContext;
 import dev.runfold.engine.generated.SqlParser.NamedContext;
 import dev.runfold.engine.generated.SqlParser.NamesContext;
 import dev.runfold.engine.generated.SqlParser.OperandContext;
+import dev.runfold.engine.generated.SqlParser.PathContext;
 import dev.runfold.engine.generated.SqlParser.ProjectionContext;
 import dev.runfold.engine.generated.SqlParser.QueryContext;
 import dev.runfold.engine.generated.SqlParser.RenamingContext;
@@ -20,6 +21,7 @@ import dev.runfold.engine.generated.SqlParser.SelectContext;
 import dev.runfold.engine.generated.SqlParser.SelectedContext;
 import dev.runfold.engine.generated.SqlParser.SetOperatorContext;
 import dev.runfold.engine.generated.SqlParser.TimeClauseContext;
+import dev.runfold.engine.generated.SqlParser.TupleContext;
 import dev.runfold.engine.sql.ast.Operator;
 import dev.runfold.engine.sql.ast.Order;
 import dev.runfold.engine.sql.ast.Select;
@@ -69,6 +71,13 @@ final class SelectBuilder {
             }
         }
         Select body = body(query);
+        EndingContext limit = endings.get(SqlLexer.LIMIT);
+        Term count = count(limit);
+        if (count != null && limit != null && limit.PERCENTAGE() != null) {
+            count = Samples.share(count, body);
+        } else if (count != null && limit != null && limit.TIES() != null) {
+            count = Term.Operation.of(at(limit), Operator.WITH_TIES, count);
+        }
         return new Select(
                 at(query),
                 with,
@@ -83,7 +92,7 @@ final class SelectBuilder {
                         ? terms.orders(query.orders())
                         : List.of(new Order(
                                 Term.Name.time(Tokens.position(query.direction)), query.DESC() != null, false)),
-                count(endings.get(SqlLexer.LIMIT)),
+                count,
                 count(endings.get(SqlLexer.OFFSET)),
                 endings.containsKey(SqlLexer.WITH),
                 body.picking());
@@ -94,7 +103,7 @@ final class SelectBuilder {
         List<OperandContext> operands = query.operand();
         if (operands.size() == 1) {
             Select only = operand(operands.get(0));
-            return operands.get(0).query() == null ? only : Select.all(at(query), new Source.Nested(only, null));
+            return operands.get(0).OPEN() == null ? only : Select.all(at(query), new Source.Nested(only, null));
         }
         List<Select> selects = new ArrayList<>();
         for (OperandContext operand : operands) {
@@ -128,16 +137,31 @@ final class SelectBuilder {
     private Select operand(OperandContext operand) {
         if (operand.select() != null) {
             return clauses(operand.select());
-        } else if (operand.query() != null) {
+        } else if (operand.OPEN() != null) {
             return select(operand.query());
         } else if (operand.reshaping() != null) {
             return Select.all(at(operand), sources().reshaping(operand.reshaping()));
         }
+        if (operand.TABLE() != null) {
+            return rowsOf(operand.path(), null);
+        }
+        return operand.SUMMARIZE() == null
+                ? values(operand, operand.tuple())
+                : Select.all(at(operand), new Source.Summary(rowsOf(operand.path(), operand.query()), true, null));
+    }
+
+    Select values(ParserRuleContext written, List<TupleContext> rows) {
         return Select.all(
-                at(operand),
-                new Source.ValueRows(operand.tuple().stream()
-                        .map(row -> terms.terms(row.exprs()))
-                        .toList()));
+                at(written),
+                new Source.ValueRows(
+                        rows.stream().map(row -> terms.terms(row.exprs())).toList()));
+    }
+
+    /** The query, or if there is none, all rows of the measure. */
+    Select rowsOf(PathContext measure, @Nullable QueryContext query) {
+        return query != null
+                ? select(query)
+                : Select.all(at(measure), new Source.ByName(name(measure), null, List.of()));
     }
 
     private Select clauses(SelectContext query) {
@@ -157,7 +181,9 @@ final class SelectBuilder {
                 projection == null
                         ? List.of(new Select.Item(new Term.Star(at(query)), null))
                         : items(projection.item()),
-                sources().from(query),
+                query.sample() == null
+                        ? sources().from(query)
+                        : Samples.of(sources().from(query), query.sample(), terms),
                 where(query),
                 query.groupKeys() == null ? List.of() : groupKeys(query.groupKeys(), 0),
                 query.having == null ? null : terms.term(query.having),

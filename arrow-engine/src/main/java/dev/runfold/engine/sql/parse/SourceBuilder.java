@@ -5,7 +5,9 @@ import static dev.runfold.engine.sql.parse.TermBuilder.at;
 import static dev.runfold.engine.sql.parse.TermBuilder.name;
 
 import dev.runfold.engine.generated.SqlParser.AliasContext;
+import dev.runfold.engine.generated.SqlParser.BareValuesContext;
 import dev.runfold.engine.generated.SqlParser.ByNameContext;
+import dev.runfold.engine.generated.SqlParser.DescribedContext;
 import dev.runfold.engine.generated.SqlParser.EnclosedContext;
 import dev.runfold.engine.generated.SqlParser.InGroupsContext;
 import dev.runfold.engine.generated.SqlParser.JoinContext;
@@ -72,6 +74,9 @@ final class SourceBuilder {
 
     private Source joined(JoinedContext joined) {
         Source all = source(joined.source());
+        if (joined.sample() != null) {
+            all = Samples.of(all, joined.sample(), terms);
+        }
         if (joined.reshaped() != null) {
             Limits.checkNesting(++joins, at(joined));
             all = reshaped(all, joined.reshaped());
@@ -125,6 +130,10 @@ final class SourceBuilder {
             plain = new Source.ByName(name(named.path()), alias, stageNames(named.stages()));
         } else if (source instanceof NestedContext nested) {
             plain = new Source.Nested(queries.select(nested.query()), alias, nested.LATERAL() != null);
+        } else if (source instanceof DescribedContext described) {
+            plain = new Source.Summary(queries.rowsOf(described.path(), described.query()), false, alias);
+        } else if (source instanceof BareValuesContext values) {
+            plain = new Source.Nested(queries.values(values, values.tuple()), alias);
         } else if (source instanceof TableFunctionContext call) {
             String function = name(call.name()).text().toLowerCase(Locale.ROOT);
             if (!Source.TableFunction.NAMES.contains(function)) {

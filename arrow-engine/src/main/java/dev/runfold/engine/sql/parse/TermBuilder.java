@@ -9,6 +9,7 @@ import dev.runfold.engine.generated.SqlParser.AndContext;
 import dev.runfold.engine.generated.SqlParser.ArrayContext;
 import dev.runfold.engine.generated.SqlParser.AtZoneContext;
 import dev.runfold.engine.generated.SqlParser.BinaryContext;
+import dev.runfold.engine.generated.SqlParser.BracesContext;
 import dev.runfold.engine.generated.SqlParser.CallContext;
 import dev.runfold.engine.generated.SqlParser.CaseContext;
 import dev.runfold.engine.generated.SqlParser.ChainedCallContext;
@@ -19,16 +20,19 @@ import dev.runfold.engine.generated.SqlParser.ConstantContext;
 import dev.runfold.engine.generated.SqlParser.ExcludedContext;
 import dev.runfold.engine.generated.SqlParser.ExprContext;
 import dev.runfold.engine.generated.SqlParser.ExprsContext;
+import dev.runfold.engine.generated.SqlParser.FieldContext;
 import dev.runfold.engine.generated.SqlParser.HasAllContext;
 import dev.runfold.engine.generated.SqlParser.InArrayContext;
 import dev.runfold.engine.generated.SqlParser.InContext;
 import dev.runfold.engine.generated.SqlParser.InQueryContext;
 import dev.runfold.engine.generated.SqlParser.IntervalContext;
 import dev.runfold.engine.generated.SqlParser.IsContext;
+import dev.runfold.engine.generated.SqlParser.LambdaContext;
 import dev.runfold.engine.generated.SqlParser.LikeContext;
 import dev.runfold.engine.generated.SqlParser.LiteralValueContext;
 import dev.runfold.engine.generated.SqlParser.MatchTextContext;
 import dev.runfold.engine.generated.SqlParser.NameContext;
+import dev.runfold.engine.generated.SqlParser.NamedArgumentContext;
 import dev.runfold.engine.generated.SqlParser.NotContext;
 import dev.runfold.engine.generated.SqlParser.NullTestContext;
 import dev.runfold.engine.generated.SqlParser.OrContext;
@@ -66,6 +70,7 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.antlr.v4.runtime.ParserRuleContext;
+import org.antlr.v4.runtime.Token;
 import org.antlr.v4.runtime.tree.TerminalNode;
 import org.jspecify.annotations.Nullable;
 
@@ -127,6 +132,10 @@ final class TermBuilder extends SqlBaseVisitor<Term> {
             terms.add(term(context));
         }
         return terms;
+    }
+
+    Term literal(Token token) {
+        return literals.of(token);
     }
 
     List<Order> orders(@Nullable OrdersContext list) {
@@ -332,7 +341,34 @@ final class TermBuilder extends SqlBaseVisitor<Term> {
 
     @Override
     public Term visitArray(ArrayContext array) {
-        return new Term.Operation(at(array), Operator.ARRAY, terms(array.exprs()));
+        return array.FOR() == null
+                ? new Term.Operation(at(array), Operator.ARRAY, terms(array.exprs()))
+                : NestedTerms.comprehension(array, this);
+    }
+
+    @Override
+    public Term visitBraces(BracesContext braces) {
+        return NestedTerms.braces(braces, this);
+    }
+
+    @Override
+    public Term visitField(FieldContext field) {
+        return Term.field(
+                at(field.name()), term(field.value()), name(field.name()).text());
+    }
+
+    @Override
+    public Term visitNamedArgument(NamedArgumentContext named) {
+        return Term.named(at(named), NestedTokens.name(named.getStart()), term(named.expr()));
+    }
+
+    @Override
+    public Term visitLambda(LambdaContext lambda) {
+        return NestedTerms.lambda(
+                lambda.names() == null
+                        ? List.of(Term.Name.of(at(lambda), NestedTokens.name(lambda.getStart())))
+                        : SelectBuilder.names(lambda.names()),
+                term(lambda.expr()));
     }
 
     @Override
@@ -357,6 +393,12 @@ final class TermBuilder extends SqlBaseVisitor<Term> {
         String function = lowerCase(call.name());
         if (call.keywordArguments() != null) {
             return KeywordCalls.of(function, call, this);
+        }
+        if (function.matches("to_(month|quarter|year)s")
+                && subject == null
+                && call.exprs() != null
+                && call.exprs().expr(1) == null) {
+            return OperatorTerms.units(at, term(call.exprs().expr(0)), function.substring("to_".length()));
         }
         FunctionNames.requireKnown(function, at);
         AggregateFunction aggregate = AggregateFunctions.find(function);

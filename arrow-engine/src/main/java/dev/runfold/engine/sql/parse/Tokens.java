@@ -1,5 +1,6 @@
 package dev.runfold.engine.sql.parse;
 
+import com.google.common.collect.Sets;
 import dev.runfold.engine.catalog.Column;
 import dev.runfold.engine.catalog.MeasureName;
 import dev.runfold.engine.catalog.SqlText;
@@ -21,8 +22,8 @@ import org.antlr.v4.runtime.Token;
 
 /** Splits text into tokens, and settles the ones whose meaning depends on their neighbours. */
 final class Tokens {
-    /** What can follow an operand within an expression. */
-    static final List<Integer> OPERATORS = List.of(
+    /** The operators that chain without parentheses. */
+    private static final Set<Integer> CHAINING = Set.of(
             SqlLexer.STAR,
             SqlLexer.SLASH,
             SqlLexer.PERCENT,
@@ -38,32 +39,39 @@ final class Tokens {
             SqlLexer.SHIFT_RIGHT,
             SqlLexer.PREFIX,
             SqlLexer.TILDES,
-            SqlLexer.AT,
-            SqlLexer.SIMILAR,
-            SqlLexer.GLOB,
             SqlLexer.COLONS,
-            SqlLexer.EQ,
-            SqlLexer.EQ2,
-            SqlLexer.NE,
-            SqlLexer.NE2,
-            SqlLexer.LT,
-            SqlLexer.LE,
-            SqlLexer.GT,
-            SqlLexer.GE,
-            SqlLexer.IS,
-            SqlLexer.IN,
-            SqlLexer.NOT,
-            SqlLexer.BETWEEN,
-            SqlLexer.LIKE,
-            SqlLexer.ILIKE,
-            SqlLexer.MATCH,
-            SqlLexer.OPEN,
-            SqlLexer.OPEN_BRACKET,
-            SqlLexer.DOT,
-            SqlParser.CALL_DOT,
-            SqlLexer.ISNULL,
-            SqlLexer.NOTNULL,
-            SqlLexer.STRING);
+            SqlLexer.NOT);
+
+    /** What can follow an operand within an expression. */
+    static final Set<Integer> OPERATORS = Sets.union(
+            CHAINING,
+            Set.of(
+                    SqlLexer.AT,
+                    SqlLexer.SIMILAR,
+                    SqlLexer.GLOB,
+                    SqlLexer.EQ,
+                    SqlLexer.EQ2,
+                    SqlLexer.NE,
+                    SqlLexer.NE2,
+                    SqlLexer.LT,
+                    SqlLexer.LE,
+                    SqlLexer.GT,
+                    SqlLexer.GE,
+                    SqlLexer.IS,
+                    SqlLexer.IN,
+                    SqlLexer.BETWEEN,
+                    SqlLexer.LIKE,
+                    SqlLexer.ILIKE,
+                    SqlLexer.MATCH,
+                    SqlLexer.OPEN,
+                    SqlLexer.OPEN_BRACKET,
+                    SqlLexer.OPEN_BRACE,
+                    SqlLexer.DOT,
+                    SqlParser.CALL_DOT,
+                    SqlParser.FIELD_DOT,
+                    SqlLexer.ISNULL,
+                    SqlLexer.NOTNULL,
+                    SqlLexer.STRING));
 
     private static final Pattern WORD = Pattern.compile("[\\p{L}_][\\p{L}\\p{M}\\d_]*");
     private static final int LONGEST_CHAIN = Limits.NESTING * Limits.NESTING;
@@ -83,6 +91,7 @@ final class Tokens {
             SqlLexer.SEMICOLON,
             SqlLexer.CLOSE,
             SqlLexer.CLOSE_BRACKET,
+            SqlLexer.CLOSE_BRACE,
             SqlLexer.FROM,
             SqlLexer.WHERE,
             SqlLexer.GROUP,
@@ -104,6 +113,8 @@ final class Tokens {
         List<Token> tokens = JoinedNames.join(lex(text), columnsOf);
         retype(tokens);
         markChainedCalls(tokens);
+        NestedTokens.mark(tokens);
+        Samples.mark(tokens);
         return withoutTrailingCommas(tokens);
     }
 
@@ -150,11 +161,11 @@ final class Tokens {
         int chain = 0;
         for (Token token = lexer.nextToken(); token.getType() != Token.EOF; token = lexer.nextToken()) {
             switch (token.getType()) {
-                case SqlLexer.OPEN, SqlLexer.OPEN_BRACKET -> {
+                case SqlLexer.OPEN, SqlLexer.OPEN_BRACKET, SqlLexer.OPEN_BRACE -> {
                     Limits.checkNesting(++depth, position(token));
                     values[depth] = type(tokens, tokens.size() - 1) == SqlLexer.IN ? 1 : 0;
                 }
-                case SqlLexer.CLOSE, SqlLexer.CLOSE_BRACKET -> depth = Math.max(depth - 1, 0);
+                case SqlLexer.CLOSE, SqlLexer.CLOSE_BRACKET, SqlLexer.CLOSE_BRACE -> depth = Math.max(depth - 1, 0);
                 case SqlLexer.COMMA -> {
                     chain = 0;
                     if (values[depth] > 0) {
@@ -162,28 +173,11 @@ final class Tokens {
                     }
                 }
                 case SqlLexer.AND, SqlLexer.OR, SqlLexer.ELSE, SqlLexer.THEN -> chain = 0;
-                case SqlLexer.PLUS,
-                        SqlLexer.MINUS,
-                        SqlLexer.STAR,
-                        SqlLexer.SLASH,
-                        SqlLexer.PERCENT,
-                        SqlLexer.BARS,
-                        SqlLexer.CARET,
-                        SqlLexer.STARS,
-                        SqlLexer.SLASHES,
-                        SqlLexer.AMPERSAND,
-                        SqlLexer.BAR,
-                        SqlLexer.SHIFT_LEFT,
-                        SqlLexer.SHIFT_RIGHT,
-                        SqlLexer.PREFIX,
-                        SqlLexer.TILDES,
-                        SqlLexer.COLONS,
-                        SqlLexer.NOT -> {
-                    if (++chain > LONGEST_CHAIN) {
+                default -> {
+                    if (CHAINING.contains(token.getType()) && ++chain > LONGEST_CHAIN) {
                         throw Limits.tooDeep(position(token));
                     }
                 }
-                default -> {}
             }
             tokens.add(token);
         }

@@ -17,24 +17,15 @@ final class UnsupportedSyntax {
     /** How many tokens on either side of the error are looked at. */
     private static final int REACH = 4;
 
-    private static final String NO_SAMPLE =
-            "there is no sampling; LIMIT gives some rows, and a filter such as MINUTE(time) = 0 thins them out";
-
-    private static final String NO_SUMMARIZE =
-            "there is no SUMMARIZE; DESCRIBE lists the columns, and MIN, MAX, AVG and QUANTILE_CONT sum them up";
-
     private static final String NO_NESTED_LISTING =
-            "DESCRIBE and SHOW cannot be subqueries; select from information_schema.columns or information_schema.tables";
+            "SHOW cannot be a subquery; select from information_schema.columns or information_schema.tables";
 
     /** The patterns read upper-case tokens with a space after each. ^ is the statement's start, and @ stands before the error. */
     private static final Map<Pattern, String> FORMS = ImmutableMap.<Pattern, String>builder()
-            .put(form("USING @?SAMPLE |@?TABLESAMPLE "), NO_SAMPLE)
-            .put(form("(^|\\( )@?SUMMARIZE "), NO_SUMMARIZE)
-            .put(form("(FROM|JOIN) \\( (DESCRIBE|@?DESC|SHOW) (?![,)=.])"), NO_NESTED_LISTING)
             .put(
-                    form("LIMIT \\S+ (@?% @|@PERCENT )"),
-                    "LIMIT takes no percentage; write LIMIT (SELECT COUNT(*) / 10 FROM ...)")
-            .put(form("ROWS? @WITH TIES "), "there is no WITH TIES; write QUALIFY RANK() OVER (ORDER BY ...) <= n")
+                    form("@?REPEATABLE |(RESERVOIR|BERNOULLI|SYSTEM) @, "),
+                    "a sample takes no seed; to repeat one, ORDER BY MD5(time::STRING) with a LIMIT")
+            .put(form("(FROM|JOIN) \\( SHOW (?![,)=.])"), NO_NESTED_LISTING)
             .put(form("@?WITH @?ORDINALITY "), "there is no WITH ORDINALITY; ROW_NUMBER() OVER () numbers the rows")
             .put(form("(FROM|JOIN) @'"), "FROM cannot read a file; load it with runfold import, and name its measure")
             .put(form("\\* @(NOT )?(I?LIKE|SIMILAR|GLOB) "), "* takes no pattern; COLUMNS('regex') does")
@@ -63,19 +54,8 @@ final class UnsupportedSyntax {
             .put(
                     form("^@(BEGIN|COMMIT|ROLLBACK) "),
                     "there are no transactions; each statement is durable when it returns")
-            .put(
-                    form("@\\{ "),
-                    "there are no structs or maps; give each value a column, and use ARG_MAX(x, by) for x where by is greatest")
-            .put(
-                    form("[)\\]] @\\. "),
-                    "there are no structs, so a value has no fields; a call after a dot needs its parentheses")
-            .put(form("[(,] LAMBDA @?\\S+ @?[:,] "), "there are no lambdas; " + FunctionNames.NO_LAMBDAS)
-            .put(
-                    form("- @>>? "),
-                    "there is no -> or ->>, for lambdas or for JSON; " + FunctionNames.NO_LAMBDAS
-                            + ", and REGEXP_EXTRACT a part of a text")
-            .put(form("@FOR \\S+ IN (?!\\()"), "there are no list comprehensions; " + FunctionNames.NO_LAMBDAS)
-            .put(form("[(,] \\S+ (@: = |= @> )"), "arguments have no names; give them in order")
+            .put(form("@-> |-> @"), "there is no -> or ->> for JSON; REGEXP_EXTRACT gives a part of a text")
+            .put(form("[(,] \\S+ = @> "), "arguments have no names; give them in order")
             .buildOrThrow();
 
     private UnsupportedSyntax() {}
@@ -84,13 +64,11 @@ final class UnsupportedSyntax {
         return Pattern.compile(pattern);
     }
 
-    /** Refuses {@code (DESCRIBE m)} and the like in FROM, which parse as a measure with an alias. */
+    /** Refuses {@code (SHOW TABLES)} in FROM, which parses as a measure with an alias. */
     static void checkEnclosed(Source source) {
         if (source instanceof Source.ByName named && named.alias() != null) {
             Term.Name word = named.name();
-            if (word.isWord("summarize")) {
-                throw word.at().error(ErrorCode.SYNTAX_ERROR, NO_SUMMARIZE);
-            } else if (word.isWord("describe") || word.isWord("show")) {
+            if (word.isWord("show")) {
                 throw word.at().error(ErrorCode.SYNTAX_ERROR, NO_NESTED_LISTING);
             }
         }
