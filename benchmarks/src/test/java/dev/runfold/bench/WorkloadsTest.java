@@ -13,11 +13,13 @@ import dev.runfold.bench.workload.Events;
 import dev.runfold.bench.workload.Fleet;
 import dev.runfold.bench.workload.Query;
 import dev.runfold.bench.workload.Table;
+import dev.runfold.bench.workload.Trades;
 import dev.runfold.bench.workload.Workload;
 import java.nio.file.Path;
 import java.util.List;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.memory.RootAllocator;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -73,8 +75,15 @@ class WorkloadsTest {
     }
 
     @Test
+    @Tag("slow")
     void fleetAgreesWithDuckDb(@TempDir Path directory) throws Exception {
         assertAgrees(new Fleet(0.005, 3), directory);
+    }
+
+    @Test
+    @Tag("slow")
+    void tradesAgreeWithDuckDb(@TempDir Path directory) throws Exception {
+        assertAgrees(new Trades(0.005, 2), directory);
     }
 
     private static void assertAgrees(Workload workload, Path directory) throws Exception {
