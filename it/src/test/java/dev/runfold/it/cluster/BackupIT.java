@@ -3,6 +3,8 @@ package dev.runfold.it.cluster;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.runfold.cli.Main;
+import dev.runfold.cli.console.Console;
 import dev.runfold.cluster.liaison.ClusterStore;
 import dev.runfold.engine.Engine;
 import dev.runfold.engine.Restore;
@@ -11,10 +13,19 @@ import dev.runfold.engine.backend.Backup;
 import dev.runfold.engine.script.EmbeddedDatabase;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
+import dev.runfold.server.RunfoldServer;
+import dev.runfold.server.ServerOptions;
 import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.io.Writer;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Tag;
@@ -132,6 +143,36 @@ class BackupIT extends ThreeNodes {
         assertThat(liaison.catalog().groups().get("g").stages().get(0).nodes()).isEmpty();
         cluster.start(3);
         cluster.awaitSettled();
+    }
+
+    @Test
+    void theCommandsWorkThroughALiaisonsPort() {
+        Sql.create(liaison, "g", "WITH (shards = 1, replicas = 2)");
+        Sql.write(liaison, "g", 100_000, i -> i / 100, i -> i % 100, i -> i);
+        String backup = folder.resolve("backup").toString();
+        try (RunfoldServer server = RunfoldServer.start(liaison, ServerOptions.onLoopback(0))) {
+            String connect = "--connect=" + server.location();
+            assertThat(command("backup", backup, connect)).contains("no damage");
+            assertThat(command("restore", backup, connect)).contains("not empty: it has g.m");
+            Sql.run(liaison, "DROP MEASURE g.m");
+            assertThat(command("restore", backup, connect)).contains("Restored 100000 rows in 1 measure.");
+        }
+        assertThat(Sql.run(liaison, TOTALS)).containsExactly("[100000, 4999950000]");
+    }
+
+    /** Returns what the command tells the user. */
+    private static String command(String... arguments) {
+        StringWriter told = new StringWriter();
+        Main.run(
+                new Console(
+                        InputStream.nullInputStream(),
+                        Writer.nullWriter(),
+                        OutputStream.nullOutputStream(),
+                        new PrintWriter(told),
+                        Set.of(),
+                        Map.of()),
+                arguments);
+        return told.toString();
     }
 
     /** A version that was lost would let the lower one win, and routing that differs would add a second point. */
