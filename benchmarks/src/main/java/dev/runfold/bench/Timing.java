@@ -36,10 +36,15 @@ final class Timing {
     /** A run's median time, and the process's CPU time for each second that passed applied to it. */
     record Cost(double millis, double cpuMillis) {}
 
-    /** Returns the milliseconds of the fastest run. */
-    static double warmUp(Asker asker) throws Exception {
+    static void warmUp(Asker asker) throws Exception {
+        warmUp(asker, 1);
+    }
+
+    /** Warms up one of a query's ways to ask, for its share of a second but twice if that fits in the whole. Returns the milliseconds of the fastest run. */
+    static double warmUp(Asker asker, int ways) throws Exception {
         double least = Double.POSITIVE_INFINITY;
-        for (long end = System.nanoTime() + WARM_UP_NANOS; System.nanoTime() < end; ) {
+        long start = System.nanoTime();
+        for (int runs = 0; System.nanoTime() - start < WARM_UP_NANOS / (runs < 2 ? 1 : ways); runs++) {
             least = Math.min(least, 1000 * seconds(asker::run));
         }
         return least;

@@ -198,7 +198,7 @@ final class WorkloadRun {
             List<Asker> ways = askers.apply(query);
             double[] warm = new double[ways.size()];
             for (int way = 0; way < warm.length; way++) {
-                warm[way] = Timing.warmUp(ways.get(way));
+                warm[way] = Timing.warmUp(ways.get(way), warm.length);
             }
             for (int way = 0; way < warm.length; way++) {
                 if (warm[way] <= OUTRUN * Doubles.min(warm)) {
