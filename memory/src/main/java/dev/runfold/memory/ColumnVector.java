@@ -432,6 +432,8 @@ public final class ColumnVector {
         }
         if (source.hasNulls) {
             validity().gather(source.validity(), rows, from, to, start);
+            // A filter often leaves no null, and then readers may take their faster ways.
+            hasNulls = start > 0 || validity().countNulls(0, size) > 0;
         }
     }
 

@@ -1,7 +1,12 @@
 package dev.runfold.memory;
 
+import java.util.Arrays;
+
 /** Arrow's validity bitmap: a bit for each row, lowest first, that is clear for a null. Ranges are [from, to). */
 public final class Validity {
+    /** One load has the bits of so many rows, wherever they start in a byte. */
+    public static final int WORD_ROWS = Long.SIZE - Byte.SIZE;
+
     private final ByteArray bytes;
 
     public Validity(Account account) {
@@ -41,6 +46,9 @@ public final class Validity {
         for (; row < to && (row & 7) != 0; row++) {
             set(row, isNull);
         }
+        for (; row <= to - Long.SIZE; row += Long.SIZE) {
+            bytes.setLong(row >>> 3, isNull ? 0 : -1);
+        }
         for (; row <= to - Byte.SIZE; row += Byte.SIZE) {
             bytes.set(row >>> 3, (byte) (isNull ? 0 : -1));
         }
@@ -67,19 +75,41 @@ public final class Validity {
         }
     }
 
+    /** Bit i tells whether row {@code from + i} is null, for 1 to {@link #WORD_ROWS} rows. */
+    public long nulls(int from, int count) {
+        int at = from >>> 3;
+        long valid = 0;
+        if (at <= bytes.length() - Long.BYTES) {
+            valid = bytes.getLong(at);
+        } else {
+            for (int last = (from + count - 1) >>> 3; last >= at; last--) {
+                valid = valid << Byte.SIZE | (bytes.get(last) & 0xff);
+            }
+        }
+        return ~(valid >>> (from & 7)) & (-1L >>> -count);
+    }
+
     public int countNulls(int from, int to) {
-        int valid = 0;
-        int row = from;
-        for (; row < to && (row & 7) != 0; row++) {
-            valid += bit(row);
+        int count = 0;
+        for (int row = from; row < to; row += WORD_ROWS) {
+            count += Long.bitCount(nulls(row, Math.min(WORD_ROWS, to - row)));
         }
-        for (; row <= to - Byte.SIZE; row += Byte.SIZE) {
-            valid += Integer.bitCount(bytes.get(row >>> 3) & 0xff);
+        return count;
+    }
+
+    /** Sets {@code words[i]} for each null row {@code from + i}, with i below {@code count}. */
+    public void fillNulls(int from, int count, long[] words, long word) {
+        for (int done = 0; done < count; done += WORD_ROWS) {
+            int rows = Math.min(WORD_ROWS, count - done);
+            long nulls = nulls(from + done, rows);
+            if (Long.bitCount(nulls) == rows) {
+                Arrays.fill(words, done, done + rows, word);
+                continue;
+            }
+            for (; nulls != 0; nulls &= nulls - 1) {
+                words[done + Long.numberOfTrailingZeros(nulls)] = word;
+            }
         }
-        for (; row < to; row++) {
-            valid += bit(row);
-        }
-        return to - from - valid;
     }
 
     /** Copies the bits of {@code count} rows of another bitmap to the rows from {@code at} on. */

@@ -1,5 +1,6 @@
 package dev.runfold.engine.expr;
 
+import dev.runfold.engine.kernel.Kernels;
 import dev.runfold.memory.Batch;
 import dev.runfold.memory.Validity;
 
@@ -27,12 +28,25 @@ interface Filter {
             return wanted ? 0 : all(rows, count, out);
         }
         Validity validity = node.vec.validity();
+        if (!node.isConstant() && count > 0 && rows[count - 1] == count - 1) {
+            return byNullness(validity, wanted, count, out);
+        }
         int flip = wanted ? 1 : 0;
         int found = 0;
         for (int i = 0; i < count; i++) {
             int row = rows[i];
             out[found] = row;
             found += validity.bit(row & node.mask) ^ flip;
+        }
+        return found;
+    }
+
+    private static int byNullness(Validity validity, boolean wanted, int count, int[] out) {
+        int found = 0;
+        for (int from = 0; from < count; from += Validity.WORD_ROWS) {
+            int rows = Math.min(Validity.WORD_ROWS, count - from);
+            long nulls = validity.nulls(from, rows);
+            found = Kernels.listBits(wanted ? nulls : ~nulls & (-1L >>> -rows), from, out, found);
         }
         return found;
     }

@@ -66,14 +66,7 @@ final class Filters {
             ColumnVector vec = values.vec;
             int[] live = vec.hasNulls() ? out : rows;
             int liveCount = vec.hasNulls() ? Filter.byNullness(values, false, rows, count, out) : count;
-            Answers answers = scratch.freshAnswers();
-            int found = 0;
-            for (int i = 0; i < liveCount; i++) {
-                int row = live[i];
-                out[found] = row;
-                found += answers.get(test, vec, row & values.mask) ^ flip;
-            }
-            return found;
+            return scratch.freshAnswers().select(test, flip, values, live, liveCount, out);
         };
     }
 

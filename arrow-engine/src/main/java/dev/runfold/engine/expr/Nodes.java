@@ -1,9 +1,12 @@
 package dev.runfold.engine.expr;
 
+import dev.runfold.engine.kernel.Kernels;
 import dev.runfold.error.RunfoldException;
 import dev.runfold.memory.ColumnVector;
 import dev.runfold.memory.DataType;
+import dev.runfold.memory.Floats;
 import dev.runfold.memory.LongArray;
+import java.util.BitSet;
 import java.util.List;
 
 /** Compiles bound expressions. */
@@ -125,6 +128,14 @@ final class Nodes {
 
     private static Kernel compared(Op op, Node left, Node right) {
         int accepted = ValueTests.acceptedOrders(op);
+        if (left.type() == DataType.FLOAT) {
+            return new WordKernel(
+                    (a, b, out, count) -> compare(accepted, sortable(a, count), sortable(b, count), out, count),
+                    left,
+                    right);
+        } else if (!left.type().isBytes()) {
+            return new WordKernel((a, b, out, count) -> compare(accepted, a, b, out, count), left, right);
+        }
         return (rows, count, out) -> {
             LongArray words = out.words();
             for (int i = 0; i < count; i++) {
@@ -134,6 +145,19 @@ final class Nodes {
                         ValueTests.accepts(accepted, left.vec.compare(row & left.mask, right.vec, row & right.mask)));
             }
         };
+    }
+
+    private static void compare(int accepted, long[] a, long[] b, long[] out, int count) {
+        for (int i = 0; i < count; i++) {
+            out[i] = (accepted >> (int) (1 + Kernels.lessThan(b[i], a[i]) - Kernels.lessThan(a[i], b[i]))) & 1;
+        }
+    }
+
+    private static long[] sortable(long[] floats, int count) {
+        for (int i = 0; i < count; i++) {
+            floats[i] = Floats.sortable(floats[i]);
+        }
+        return floats;
     }
 
     /** For a call that is done with each argument before it evaluates the next. */
@@ -147,9 +171,19 @@ final class Nodes {
 
     /** For a call that evaluates its arguments in order, and then needs them all. */
     private static Node[] together(List<Expr> args, Scratch scratch, int level) {
+        BitSet all = new BitSet();
+        for (int i = 0; i < args.size() && args.size() > 1; i++) {
+            all.or(args.get(i).columns());
+        }
         Node[] nodes = new Node[args.size()];
         for (int i = 0; i < nodes.length; i++) {
             nodes[i] = of(args.get(i), scratch, level + 1 + i);
+            BitSet read = args.size() > 1 && args.get(i) instanceof Expr.Call
+                    ? args.get(i).columns()
+                    : all;
+            if (read.cardinality() == 1 && !read.equals(all)) {
+                nodes[i] = new UniformNode(nodes[i], read.nextSetBit(0));
+            }
         }
         return nodes;
     }

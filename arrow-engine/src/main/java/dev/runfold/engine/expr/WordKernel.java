@@ -9,7 +9,7 @@ import java.util.Arrays;
  * it must load every address again after each store.
  */
 public final class WordKernel implements Kernel {
-    /** Sets {@code out[0..count)} from the arguments' words. With one argument, {@code b} is not filled. */
+    /** Sets {@code out[0..count)} from the arguments' words. It may overwrite those. With one argument, {@code b} is not filled. */
     public interface Loop {
         void run(long[] a, long[] b, long[] out, int count);
     }

@@ -90,6 +90,12 @@ class VaryingKeysTest {
                 "small BETWEEN 10 AND 500 AND small < 400 AND price BETWEEN -2 AND 9",
                 "small > 500 AND small < 400",
                 "small IS NULL OR 1000 % small = 0",
+                "small IS NULL",
+                "small IS NOT NULL AND price > 0",
+                "price > CASE WHEN k % 3 = 0 THEN 10 WHEN k > 4 THEN -10 END",
+                "small <= status",
+                "odd >= price",
+                "method <> 'GET' OR small = 1",
                 "strided % 3 = 0",
                 "wide % 3 = 0",
                 "ROUND(price) = 4",
@@ -99,6 +105,17 @@ class VaryingKeysTest {
             })
     void filters(String condition) {
         assertSameByRow("SELECT COUNT(*), SUM(small), MIN(time), MAX(price) FROM g.m WHERE " + condition);
+    }
+
+    @Test
+    void theLastValueOfABlockWithNullsComesFromItsHeader() {
+        String sql =
+                "SELECT k, LAST(small), LAST(price), COUNT(*) FILTER (WHERE method = 'GET') FROM g.m GROUP BY 1 ORDER BY 1";
+        assertThat(db.rows(sql))
+                .isEqualTo(db.rows(sql.replaceAll("LAST\\((\\w+)\\)", "ARG_MAX($1, time)")
+                        .replace("g.m", "(SELECT * FROM g.m LIMIT " + ROWS + ")")));
+        assertThat(db.profile("SELECT k, LAST(small) FROM g.m WHERE k > 0 GROUP BY 1", DEFAULTS))
+                .doesNotContain(" 0 header only");
     }
 
     @Test

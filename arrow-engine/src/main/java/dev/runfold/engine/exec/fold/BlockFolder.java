@@ -25,8 +25,6 @@ final class BlockFolder {
         SPANS,
         /** Its keys are constant, and it has about as many buckets as rows. */
         THIN,
-        /** Its keys are constant or follow steps of time, and so come in runs. */
-        STEPS,
         ANY_KEYS
     }
 
@@ -184,9 +182,7 @@ final class BlockFolder {
         Arrays.fill(constant, 0, list.count(), true);
         list.requireConstant(groups.operands()[key], constant);
         for (int at = 0; at < list.count(); at++) {
-            if (!constant[at] && ways[at] != Way.ANY_KEYS) {
-                ways[at] = keys.followsTime(key) ? Way.STEPS : Way.ANY_KEYS;
-            }
+            ways[at] = constant[at] ? ways[at] : Way.ANY_KEYS;
         }
     }
 
@@ -215,7 +211,7 @@ final class BlockFolder {
         Spans assigned = switch (ways[from]) {
             case SPANS -> assignSpans(run);
             case THIN -> assignThin(run, Objects.requireNonNull(cutter));
-            default -> assignKeys(run, ways[from]);
+            default -> assignKeys(run);
         };
         if (!makeRoom()) {
             return false;
@@ -262,9 +258,9 @@ final class BlockFolder {
         return spans;
     }
 
-    private Spans assignKeys(BlockRun run, Way way) {
+    private Spans assignKeys(BlockRun run) {
         cutIntoSpans(run);
-        return keys.assign(run, spans, way == Way.STEPS, groups, cells);
+        return keys.assign(run, spans, groups, cells);
     }
 
     private void cutIntoSpans(BlockRun run) {

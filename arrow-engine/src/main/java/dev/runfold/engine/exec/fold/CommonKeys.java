@@ -4,14 +4,16 @@ import dev.runfold.engine.exec.scan.BlockRun;
 import dev.runfold.engine.function.aggregate.Spans;
 import dev.runfold.engine.kernel.Kernels;
 import dev.runfold.memory.Account;
+import java.util.Arrays;
 
 /**
  * Makes spans of a key that varies but mostly has one value, as a status does. Within each bucket of a block, the other
- * rows trade places with rows at its end, which leaves one long span and a few single rows. What happens in a bucket
- * depends on the keys of its own rows alone.
+ * rows trade places with rows at its end, which leaves one long span and a few short ones. Failing that it looks for long runs, as a
+ * state or the hour of the day has. What happens in a bucket depends on the keys of its own rows alone.
  */
 final class CommonKeys {
     private static final int FEWEST_ROWS = 16;
+    private static final int SHORTEST_MEAN_RUN = 6;
 
     private final Account account;
     private final Kernels kernels;
@@ -27,12 +29,14 @@ final class CommonKeys {
         this.kernels = kernels;
     }
 
-    /** Whether some bucket may have a common group. */
+    /** Whether some bucket may have a common group, or runs. */
     static boolean mayFind(int[] rowGroups, Spans buckets) {
         for (int span = 0, from = 0; span < buckets.count; from = buckets.ends[span++]) {
             int to = buckets.ends[span];
+            int middle = (from + to) >>> 1;
             if (to - from >= FEWEST_ROWS
-                    && likelyCommon(rowGroups[from], rowGroups[(from + to) >>> 1], rowGroups[to - 1]) >= 0) {
+                    && (rowGroups[middle] == rowGroups[middle + 1]
+                            || likelyCommon(rowGroups[from], rowGroups[middle], rowGroups[to - 1]) >= 0)) {
                 return true;
             }
         }
@@ -41,7 +45,7 @@ final class CommonKeys {
 
     /**
      * Plans the spans within those of {@code buckets}, where rows of equal words have one key. In place of its group, each span of {@code
-     * out} gets a row that has its key. False if no bucket has a common key.
+     * out} gets a row that has its key. False if no bucket has a common key or runs.
      */
     boolean find(long[] words, Spans buckets, Spans out) {
         int rows = buckets.ends[buckets.count - 1];
@@ -60,7 +64,14 @@ final class CommonKeys {
             if (count * 3 <= to - from) {
                 addSingleRows(buckets, done, span, out);
                 done = span + 1;
-                moveOthersToEnd(common, count, to, buckets.groups[span], out);
+                moveOthersToEnd(words, common, count, to, buckets.groups[span], out);
+            } else if (to - from >= FEWEST_ROWS && words[middle] == words[middle + 1]) {
+                int runs = listRuns(words, from, to);
+                if (runs > 0) {
+                    addSingleRows(buckets, done, span, out);
+                    done = span + 1;
+                    addRuns(from, runs, buckets.groups[span], out);
+                }
             }
         }
         if (done > 0) {
@@ -90,21 +101,46 @@ final class CommonKeys {
         return count;
     }
 
-    private void moveOthersToEnd(int common, int count, int to, int bucket, Spans out) {
-        bucketOfSpan[out.count] = bucket;
-        out.add(common, to - count);
-        int first = out.count;
-        int swapped = swapCount;
-        // From the last, so that the place that each moves to holds a common row, or the row itself.
-        for (int i = count - 1; i >= 0; i--) {
-            swaps[swapped++] = others[i];
-            swaps[swapped++] = to - count + i;
-            out.groups[first + i] = others[i];
-            out.ends[first + i] = to - count + i + 1;
-            bucketOfSpan[first + i] = bucket;
+    private void moveOthersToEnd(long[] words, int common, int count, int to, int bucket, Spans out) {
+        int span = out.count;
+        out.groups[span] = common;
+        out.ends[span] = to - count;
+        bucketOfSpan[span] = bucket;
+        long before = words[common];
+        for (int i = 0, last = swapCount + 2 * count - 2; i < count; i++) {
+            int row = others[i];
+            // They are swapped from the last, so that the place that each moves to holds a common row, or the row
+            // itself.
+            swaps[last - 2 * i] = row;
+            swaps[last - 2 * i + 1] = to - count + i;
+            span += (int) (((words[row] - before) | (before - words[row])) >>> 63);
+            before = words[row];
+            out.groups[span] = row;
+            out.ends[span] = to - count + i + 1;
+            bucketOfSpan[span] = bucket;
         }
-        swapCount = swapped;
-        out.count += count;
+        swapCount += 2 * count;
+        out.count = span + 1;
+    }
+
+    /** Lists the ends of the runs of equal words in {@link #others}, and counts them; 0 as soon as they prove short. */
+    private int listRuns(long[] words, int from, int to) {
+        int runs = 0;
+        for (int row = from; row < to; others[runs++] = row) {
+            if (runs * SHORTEST_MEAN_RUN > row - from + FEWEST_ROWS) {
+                return 0;
+            }
+            int last = Arrays.mismatch(words, row, to - 1, words, row + 1, to);
+            row = last < 0 ? to : row + last + 1;
+        }
+        return runs;
+    }
+
+    private void addRuns(int from, int runs, int bucket, Spans out) {
+        for (int run = 0, start = from; run < runs; start = others[run++]) {
+            bucketOfSpan[out.count] = bucket;
+            out.add(start, others[run]);
+        }
     }
 
     /** Adds a span for each row of the buckets [first, end). */

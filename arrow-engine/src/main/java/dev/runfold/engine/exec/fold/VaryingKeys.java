@@ -1,17 +1,14 @@
 package dev.runfold.engine.exec.fold;
 
-import dev.runfold.engine.catalog.Measure;
 import dev.runfold.engine.exec.scan.BlockRun;
 import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.expr.Operand;
-import dev.runfold.engine.expr.TimeSteps;
 import dev.runfold.engine.function.aggregate.Spans;
 import dev.runfold.engine.kernel.Kernels;
 import dev.runfold.memory.Account;
 import dev.runfold.memory.Budget;
 import dev.runfold.memory.ColumnVector;
 import dev.runfold.memory.DataType;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -19,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 /** Assigns the rows of a run to cells where keys vary within its blocks, in spans if they can be had cheaply. */
 final class VaryingKeys implements AutoCloseable {
     private final List<Expr> keys;
-    private final boolean[] followsTime;
+
     private final @Nullable CommonKeys commonKeys;
     private final long maxBytes;
     private final Budget budget;
@@ -35,24 +32,14 @@ final class VaryingKeys implements AutoCloseable {
         this.keys = keys;
         this.maxBytes = maxBytes;
         this.budget = budget;
-        followsTime = new boolean[keys.size()];
-        for (int key = 0; key < followsTime.length; key++) {
-            followsTime[key] = keys.get(key).columns().length() == Measure.TIME + 1
-                    && TimeSteps.of(keys.subList(key, key + 1)) != null;
-        }
         commonKeys = mayReorder ? new CommonKeys(account, kernels) : null;
         byRow = new Spans(account);
         bySpan = new Spans(account);
     }
 
-    /** Whether a key reads only the time, and keeps its value over {@link TimeSteps}. */
-    boolean followsTime(int key) {
-        return followsTime[key];
-    }
-
-    /** {@code buckets} cuts the run into spans of one block and bucket. {@code inRuns} says that the keys come in long runs. */
-    Spans assign(BlockRun run, Spans buckets, boolean inRuns, Groups groups, SliceCells cells) {
-        boolean mayGather = commonKeys != null && !inRuns && !groups.skipsLookUps();
+    /** {@code buckets} cuts the run into spans of one block and bucket. */
+    Spans assign(BlockRun run, Spans buckets, Groups groups, SliceCells cells) {
+        boolean mayGather = commonKeys != null && !groups.skipsLookUps();
         int lone = mayGather ? loneNumber(run, groups) : -1;
         long[] words = lone < 0 ? null : wordsWithoutNulls(run.values(groups.operands()[lone]));
         if (words != null && gather(words, buckets)) {
@@ -60,9 +47,7 @@ final class VaryingKeys implements AutoCloseable {
             return gathered(run, cells);
         }
         int[] rowGroups = groupsOfRows(run, groups);
-        if (inRuns) {
-            return cutIntoRuns(rowGroups, buckets, cells);
-        } else if (mayGather
+        if (mayGather
                 && words == null
                 && CommonKeys.mayFind(rowGroups, buckets)
                 && gather(widened(rowGroups, run.rows()), buckets)) {
@@ -141,20 +126,5 @@ final class VaryingKeys implements AutoCloseable {
             groups.ofRows(run, run.rows(), rowGroups);
         }
         return rowGroups;
-    }
-
-    private Spans cutIntoRuns(int[] rowGroups, Spans buckets, SliceCells cells) {
-        bySpan.begin(byRow.count);
-        for (int span = 0, row = 0; span < buckets.count; span++) {
-            int first = bySpan.count;
-            for (int to = buckets.ends[span]; row < to; ) {
-                int last = Arrays.mismatch(rowGroups, row, to - 1, rowGroups, row + 1, to);
-                int end = last < 0 ? to : row + last + 1;
-                bySpan.add(rowGroups[row], end);
-                row = end;
-            }
-            cells.assignBucket(buckets.groups[span], bySpan.groups, first, bySpan.count);
-        }
-        return bySpan;
     }
 }

@@ -418,7 +418,7 @@ public final class BlockRun implements BlockRows {
         statistic(number, Statistic.LAST, out.reset(blocks()));
         long[] nulls = byPlace(number, Statistic.NULLS);
         for (int nth = 0; nth < blocks(); nth++) {
-            if (nulls[place(nth)] > 0) {
+            if (nulls[place(nth)] == storedRows(nth)) {
                 out.setNull(nth);
             }
         }

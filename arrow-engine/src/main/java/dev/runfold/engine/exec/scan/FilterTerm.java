@@ -2,6 +2,7 @@ package dev.runfold.engine.exec.scan;
 
 import dev.runfold.engine.catalog.TimeRange;
 import dev.runfold.engine.expr.Expr;
+import dev.runfold.engine.expr.Op;
 import dev.runfold.engine.expr.Selector;
 import dev.runfold.engine.function.aggregate.ValueMemo;
 import dev.runfold.engine.kernel.Kernels;
@@ -36,10 +37,11 @@ final class FilterTerm {
     private final long[] maxes;
 
     private final int[] passing;
+    private final @Nullable Boolean wantsNulls;
     private final boolean floats;
     private boolean listHasNan;
 
-    /** Null unless the term reads just one column, and is no range. A value's number is 1 if it passes. */
+    /** Null unless the term reads just one column, and is none of the above. A value's number is 1 if it passes. */
     private final @Nullable ValueMemo memo;
 
     private final ValueMemo.Numbering testing = (offered, earlier, out) -> test(offered, out);
@@ -56,12 +58,13 @@ final class FilterTerm {
         selector = Selector.of(term, account);
         range = Comparison.rangeOfAll(term.conjuncts());
         excluded = Comparison.excluded(term);
+        wantsNulls = passesNulls(term);
         floats = range != null && run.type(columns[0]) == DataType.FLOAT;
         decided = account.grow(new boolean[0], capacity);
         mins = account.grow(new long[0], capacity);
         maxes = account.grow(new long[0], capacity);
         passing = account.grow(new int[0], capacity);
-        memo = range == null && excluded == null ? run.newMemo(List.of(term), account) : null;
+        memo = range == null && excluded == null && wantsNulls == null ? run.newMemo(List.of(term), account) : null;
         values = new Batch(new ColumnVector[memo == null ? 0 : columns[0] + 1], 0);
     }
 
@@ -70,7 +73,9 @@ final class FilterTerm {
         BlockList list = run.list();
         int kept = range != null && list.isStored(columns[0])
                 ? judgeByRange(list, range, places)
-                : judgeConstants(run, places);
+                : wantsNulls != null && list.isStored(columns[0])
+                        ? judgeByNulls(list, wantsNulls, places)
+                        : judgeConstants(run, places);
         list.requireForWhole(decided);
         return kept;
     }
@@ -173,6 +178,29 @@ final class FilterTerm {
             kept += maxes[at] >= wanted.first() && mins[at] <= wanted.last() && nulls[at] < list.rows(at) ? 1 : 0;
         }
         return kept;
+    }
+
+    private int judgeByNulls(BlockList list, boolean wanted, int[] places) {
+        long[] nulls = list.read(columns[0], Statistic.NULLS);
+        int kept = 0;
+        for (int at = 0; at < list.count(); at++) {
+            long passing = wanted ? nulls[at] : list.rows(at) - nulls[at];
+            decided[at] = passing == list.rows(at);
+            places[kept] = at;
+            kept += passing > 0 ? 1 : 0;
+        }
+        return kept;
+    }
+
+    /** Whether a term {@code column IS [NOT] NULL} passes nulls; null for any other term. */
+    private static @Nullable Boolean passesNulls(Expr term) {
+        boolean negated = term instanceof Expr.Call call && call.op() == Op.NOT;
+        Expr test = negated ? ((Expr.Call) term).args().get(0) : term;
+        return test instanceof Expr.Call call
+                        && call.op() == Op.IS_NULL
+                        && call.args().get(0) instanceof Expr.ColumnRef
+                ? !negated
+                : null;
     }
 
     /** A term that raises no error is tried on one point of every block, which counts where the block is constant. */

@@ -21,8 +21,8 @@ final class NumberMemo implements ValueMemo {
     private static final int GROWTH = 4;
     private static final int BYTES_PER_SLOT = Long.BYTES + Integer.BYTES;
 
-    /** A full-size cache is worth its cost if no more than one row in this many pushes a value out. */
-    private static final int ROWS_PER_EVICTION = 4;
+    /** A full-size cache is worth its cost if no more than one row in this many has a value that it lacks. */
+    private static final int ROWS_PER_MISS = 3;
 
     private final BlockRun run;
     private final int column;
@@ -37,9 +37,10 @@ final class NumberMemo implements ValueMemo {
 
     private int[] numbers = {};
     private int[] unknownRows = {};
-    private long[] unknownWords = {};
+    private int[] unknownSlots = {};
     private int[] unknownNumbers = {};
     private long rowsSeen;
+    private long misses;
     private long evictions;
     private boolean gaveUp;
 
@@ -110,28 +111,38 @@ final class NumberMemo implements ValueMemo {
         return (int) (((a - b) | (b - a)) >> 63);
     }
 
+    /** While a value waits to be the nth that is numbered, it has the number ~(n + 1). */
     private void numberUnknown(long[] values, int rows, Numbering numbering, int[] out) {
         unknownRows = account.grow(unknownRows, rows);
-        int count = 0;
+        unknownSlots = account.grow(unknownSlots, rows);
+        unknownNumbers = account.grow(unknownNumbers, rows);
+        int listed = 0;
         for (int row = 0; row < rows; row++) {
-            unknownRows[count] = row;
-            count += out[row] >>> 31;
+            unknownRows[listed] = row;
+            listed += out[row] >>> 31;
         }
-        unknownWords = account.grow(unknownWords, count);
-        unknownNumbers = account.grow(unknownNumbers, count);
-        LongArray offered = unknown.reset(count);
-        for (int nth = 0; nth < count; nth++) {
-            unknownWords[nth] = values[unknownRows[nth]];
-            offered.set(nth, unknownWords[nth]);
+        LongArray offered = unknown.reset(listed);
+        int count = 0;
+        for (int nth = 0; nth < listed; nth++) {
+            long word = values[unknownRows[nth]];
+            int slot = (floats ? Decimals.lowDigits(word, scale) : (int) word) & (words.length - 1);
+            if (numbers[slot] >= -1 || words[slot] != word) {
+                evictions += numbers[slot] == -1 ? 0 : 1;
+                words[slot] = word;
+                unknownSlots[count] = slot;
+                offered.set(count++, word);
+                numbers[slot] = ~count;
+            }
+            out[unknownRows[nth]] = ~numbers[slot] - 1;
         }
+        unknown.resize(count);
+        misses += count;
         numbering.number(unknown, -1, unknownNumbers);
         for (int nth = 0; nth < count; nth++) {
-            long word = unknownWords[nth];
-            int slot = (floats ? Decimals.lowDigits(word, scale) : (int) word) & (words.length - 1);
-            evictions += numbers[slot] >= 0 && words[slot] != word ? 1 : 0;
-            words[slot] = word;
-            numbers[slot] = unknownNumbers[nth];
-            out[unknownRows[nth]] = unknownNumbers[nth];
+            numbers[unknownSlots[nth]] = unknownNumbers[nth];
+        }
+        for (int nth = 0; nth < listed; nth++) {
+            out[unknownRows[nth]] = unknownNumbers[out[unknownRows[nth]]];
         }
     }
 
@@ -145,11 +156,7 @@ final class NumberMemo implements ValueMemo {
             return null;
         }
         long[] values = kernels.load(vector.words(), rows);
-        long neighbour = values[first];
-        Validity validity = vector.validity();
-        for (int row = 0; row < rows; row++) {
-            values[row] |= neighbour & (validity.bit(row) - 1);
-        }
+        vector.validity().fillNulls(0, rows, values, values[first]);
         return values;
     }
 
@@ -173,8 +180,9 @@ final class NumberMemo implements ValueMemo {
             scale = floats ? Math.max(scale, Decimals.likelyScale(values, rows)) : 0;
             forget();
         } else {
-            gaveUp = words.length == 0 || evictions * ROWS_PER_EVICTION > rowsSeen;
+            gaveUp = words.length == 0 || misses * ROWS_PER_MISS > rowsSeen;
         }
+        misses = 0;
         evictions = 0;
         rowsSeen = rows;
         return !gaveUp;

@@ -48,7 +48,7 @@ public interface BlockRows extends RowSource {
     /** Fills {@code out} with a statistic of a stored column in each block, and returns it. */
     LongArray statistic(int column, Statistic statistic, LongArray out);
 
-    /** The operand at each block's last point. Its columns are constant, the time, or without nulls. */
+    /** The operand at each block's last point. Its columns are constant, the time, or not null there; text is without nulls. */
     ColumnVector perBlock(Operand operand);
 
     /** The time of each block's first point. */

@@ -34,8 +34,8 @@ final class Extremes {
 
     /** Takes words that compare as integers, and overwrites those of nulls. */
     void fold(long[] words, @Nullable Validity validity, Spans spans) {
-        for (int row = 0, rows = spans.end(spans.count - 1); validity != null && row < rows; row++) {
-            words[row] = validity.isNull(row) ? neutral : words[row];
+        if (validity != null) {
+            validity.fillNulls(0, spans.end(spans.count - 1), words, neutral);
         }
         LongArray own = extremes.words();
         int[] groups = spans.groups;

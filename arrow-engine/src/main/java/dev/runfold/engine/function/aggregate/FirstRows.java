@@ -45,6 +45,7 @@ final class FirstRows implements Accumulator {
 
     private int[] offerGroups = {};
     private int offers;
+    private boolean[] lastIsZero = {};
 
     /** Null unless one text column is both the order and the value, as for its MIN. */
     private final @Nullable NewValues newValues;
@@ -127,10 +128,20 @@ final class FirstRows implements Accumulator {
                 list.requireConstant(operand, possible);
                 continue;
             }
-            long[] nulls = list.read(operand.column(), Statistic.NULLS);
-            for (int at = 0; at < list.count(); at++) {
-                possible[at] &= nulls[at] == 0 || nulls[at] == list.rows(at);
-            }
+            requireKnownLast(list, operand, possible);
+        }
+    }
+
+    /** A header has 0 for a last value that is null. So it tells what the last is, unless some rows are null and that word is 0 or a code. */
+    private void requireKnownLast(BlockHeaders list, Operand operand, boolean[] possible) {
+        lastIsZero = account.grow(lastIsZero, list.count());
+        long[] lasts = list.read(operand.column(), Statistic.LAST);
+        for (int at = 0; at < list.count(); at++) {
+            lastIsZero[at] = lasts[at] == 0 || operand.type().isBytes();
+        }
+        long[] nulls = list.read(operand.column(), Statistic.NULLS);
+        for (int at = 0; at < list.count(); at++) {
+            possible[at] &= nulls[at] == 0 || nulls[at] == list.rows(at) || !lastIsZero[at];
         }
     }
 

@@ -10,6 +10,7 @@ import dev.runfold.memory.DataType;
 import dev.runfold.memory.Floats;
 import dev.runfold.memory.KeyTable;
 import dev.runfold.memory.LongArray;
+import dev.runfold.memory.SlowPath;
 import java.util.Arrays;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.LongConsumer;
@@ -366,32 +367,42 @@ final class NumberCounts extends ValueCounts {
         if (floats && scale == 0 && from < to) {
             chooseScale(values, from, to, stride);
         }
-        LongArray table = words;
-        for (int at = from; at < to; ) {
-            int bits = (int) -shapes.get(group);
-            int start = (int) starts.get(group);
-            int mask = (1 << bits) - 2;
-            int size = (int) sizes.get(group);
-            // At most half of the slots are taken, or a quarter in a small table, where a second probe costs more than
-            // room.
-            for (int most = 1 << (bits - (bits <= SMALL_TABLE_BITS ? 3 : 2)); at < to && size <= most; at += stride) {
-                long value = values.get(at);
-                long count = stride == 1 ? 1 : values.get(at + 1);
-                int slot = (firstSlot(value) << 1) & mask;
-                while (table.get(start + slot) != value && table.get(start + slot + 1) != 0) {
-                    slot = (slot + ((int) (KeyTable.mix(value + salt) >>> Integer.SIZE) | 2)) & mask;
-                }
-                long before = table.get(start + slot + 1);
-                table.set(start + slot, value);
-                table.set(start + slot + 1, before + count);
-                size += (int) (((before - 1) & -count) >>> 63);
-            }
-            sizes.words().set(group, size);
-            if (at < to) {
-                openTable(group, bits + 1);
-                count(group, table, start, start + (1 << bits), 2);
-                arena.release(start, bits);
-            }
+        for (int at = countUntilFull(group, values, from, to, stride);
+                at < to;
+                at = countUntilFull(group, values, at, to, stride)) {
+            SlowPath.run(() -> doubleTable(group));
         }
+    }
+
+    private void doubleTable(int group) {
+        int bits = (int) -shapes.get(group);
+        int start = (int) starts.get(group);
+        openTable(group, bits + 1);
+        count(group, words, start, start + (1 << bits), 2);
+        arena.release(start, bits);
+    }
+
+    /** Stops when half of the slots are taken, or a quarter in a small table, where a second probe costs more than room. */
+    private int countUntilFull(int group, LongArray values, int from, int to, int stride) {
+        LongArray table = words;
+        int bits = (int) -shapes.get(group);
+        int start = (int) starts.get(group);
+        int mask = (1 << bits) - 2;
+        int size = (int) sizes.get(group);
+        int at = from;
+        for (int most = 1 << (bits - (bits <= SMALL_TABLE_BITS ? 3 : 2)); at < to && size <= most; at += stride) {
+            long value = values.get(at);
+            long count = stride == 1 ? 1 : values.get(at + 1);
+            int slot = (firstSlot(value) << 1) & mask;
+            while (table.get(start + slot) != value && table.get(start + slot + 1) != 0) {
+                slot = (slot + ((int) (KeyTable.mix(value + salt) >>> Integer.SIZE) | 2)) & mask;
+            }
+            long before = table.get(start + slot + 1);
+            table.set(start + slot, value);
+            table.set(start + slot + 1, before + count);
+            size += (int) (((before - 1) & -count) >>> 63);
+        }
+        sizes.words().set(group, size);
+        return at;
     }
 }

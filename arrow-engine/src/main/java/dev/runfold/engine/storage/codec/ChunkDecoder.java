@@ -3,7 +3,6 @@ package dev.runfold.engine.storage.codec;
 import dev.runfold.engine.kernel.Kernels;
 import dev.runfold.memory.Account;
 import dev.runfold.memory.ColumnVector;
-import dev.runfold.memory.Validity;
 import java.nio.LongBuffer;
 import org.jspecify.annotations.Nullable;
 
@@ -61,10 +60,7 @@ public final class ChunkDecoder {
         }
         decode(from, to, target, 0);
         if (hasNulls) {
-            Validity validity = out.validity();
-            for (int row = 0; row < count; row++) {
-                target[row] &= -validity.bit(at + row);
-            }
+            out.validity().fillNulls(at, count, target, 0);
         }
         out.words().set(at, target, 0, count);
     }

@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Decodes some rows of one block, or of neighbours in one pack, a column at a time. Reused from block to block. */
 public final class BlockReader {
+    private static final int FEW_VALUES = 1024;
     /** For blocks that share no chunk. */
     private final OpenChunk times;
 
@@ -38,6 +39,7 @@ public final class BlockReader {
     private long timeBytes;
     private long valueBytes;
     private int[] fetchedCodes = {};
+    private int[] ownCodes = {};
 
     /** Keeps the compiler from dropping the reads that only bring values into the caches. */
     @SuppressWarnings("UnusedVariable")
@@ -232,6 +234,13 @@ public final class BlockReader {
 
     /** Replaces the part's codes by the vector's own, copying only the values that are used, and mostly once. */
     private void lookUp(PartColumn headers, int start, ColumnVector out) {
+        if (headers.dictionarySize() > 0
+                && !out.hasNulls()
+                && headers.mostValues() == headers.dictionarySize()
+                && headers.dictionarySize() <= Math.min(FEW_VALUES, out.size() - start)) {
+            lookUpFew(headers, start, out);
+            return;
+        }
         LongArray words = out.words();
         if (isLarge(headers)) {
             fetchedCodes = account.grow(fetchedCodes, out.size() - start);
@@ -258,6 +267,31 @@ public final class BlockReader {
             end = row + 1;
         }
         words.fill(end, out.size(), 0);
+    }
+
+    /** As {@link #lookUp}, through an array by code. No row is null. */
+    private void lookUpFew(PartColumn headers, int start, ColumnVector out) {
+        ownCodes = account.grow(ownCodes, headers.dictionarySize());
+        int[] known = ownCodes;
+        Arrays.fill(known, 0, headers.dictionarySize(), -1);
+        LongArray words = out.words();
+        for (int row = translate(words, start, out.size(), known);
+                row < out.size();
+                row = translate(words, row, out.size(), known)) {
+            known[(int) words.get(row)] = (int) ownCode(headers, words.get(row), out);
+        }
+    }
+
+    /** Replaces codes as far as the first that is not known, and returns its row. */
+    private static int translate(LongArray words, int from, int to, int[] known) {
+        for (int row = from; row < to; row++) {
+            int own = known[(int) words.get(row)];
+            if (own < 0) {
+                return row;
+            }
+            words.set(row, own);
+        }
+        return to;
     }
 
     private static boolean isLarge(PartColumn headers) {
