@@ -14,6 +14,7 @@ exec_java() {
     --add-exports=java.base/jdk.internal.module=ALL-UNNAMED \
     --enable-native-access=ALL-UNNAMED \
     -Dsun.misc.unsafe.memory.access=allow \
+    -Dio.netty.jfr.enabled=false \
     -Dfile.encoding=UTF-8 \
     -Djava.io.tmpdir="${TMPDIR:-/tmp}" \
     -cp "$home/lib/*" "$@"
