@@ -30,7 +30,8 @@ final class Points {
         }
         for (int column = 0; column < points.columns().length; column++) {
             ColumnVector values = points.column(column);
-            for (int row = 0; row < points.rows() && values.type().isBytes(); row++) {
+            boolean mayBeLong = values.dictionary().longest() > Measure.MAX_VALUE_BYTES;
+            for (int row = 0; row < points.rows() && mayBeLong; row++) {
                 if (values.length(row) > Measure.MAX_VALUE_BYTES) {
                     throw refused(
                             ErrorCode.LIMIT_EXCEEDED,

@@ -13,6 +13,8 @@ public final class Dictionary {
     /** Values up to this long are given room without measuring each, and are copied in whole words. */
     private static final int SHORT_VALUE_BYTES = 16;
 
+    private static final int SHORTEST_RUN = 8;
+
     private final IntArray offsets;
     private final ByteArray data;
     private int size;
@@ -124,15 +126,14 @@ public final class Dictionary {
 
     /**
      * Becomes a read-only view of {@code count} values of an Arrow vector, from index {@code first} on. The caller has
-     * checked that their offsets ascend and lie within the data.
-     */
-    public void borrow(ArrowBuf sourceOffsets, ArrowBuf sourceData, int first, int count) {
+     * checked that their offsets ascend and lie within the data, and that none is longer than {@code longest}. */
+    public void borrow(ArrowBuf sourceOffsets, ArrowBuf sourceData, int first, int count, int longest) {
         offsets.borrow(sourceOffsets, first, count + 1);
         data.borrow(sourceData, 0, offsets.get(count));
         size = count;
         start = offsets.get(0);
         end = offsets.get(count);
-        longest = end - start;
+        this.longest = longest;
     }
 
     void free() {
@@ -149,7 +150,12 @@ public final class Dictionary {
         outOffsets.set(0, 0);
         outData.reset(roomFor(codes, from, to));
         int at = 0;
-        for (int i = from; i < to; i++) {
+        int i = from;
+        // Rows in order of series repeat each tag many times.
+        for (int end; i < to && (end = codes.endOfRun(i, to)) - i >= (i == from ? 1 : SHORTEST_RUN); i = end) {
+            at = repeat(codes.get(i), end - i, outOffsets, i - from + 1, outData, at);
+        }
+        for (; i < to; i++) {
             int code = (int) codes.get(i);
             if (code != 0) {
                 int first = offsets.get(code - 1);
@@ -160,6 +166,22 @@ public final class Dictionary {
             outOffsets.set(i - from + 1, at);
         }
         return at;
+    }
+
+    /** Writes a value {@code count} times from {@code at} on, and their ends from {@code firstEnd} on. Returns the last end. */
+    private int repeat(long code, int count, IntArray ends, int firstEnd, ByteArray out, int at) {
+        int length = length(code);
+        int bytes = count * length;
+        if (length > 0) {
+            out.set(at, data, start(code), length);
+        }
+        for (int done = length; done < bytes; done *= 2) {
+            out.set(at + done, out, at, Math.min(done, bytes - done));
+        }
+        for (int i = 0; i < count; i++) {
+            ends.set(firstEnd + i, at + (i + 1) * length);
+        }
+        return at + bytes;
     }
 
     /** Brings the values with codes {@code ids[i] + 1} into the caches. A negative id stands for any. Returns what was read. */

@@ -116,6 +116,7 @@ final class ColumnReader {
         LongArray words = out.reset(rows);
         int first = offsets.get(0);
         int from = first;
+        int longest = 0;
         for (int row = 0; row < rows; row++) {
             int to = offsets.get(row + 1);
             if (from < 0 || to < from || to > capacity) {
@@ -125,10 +126,11 @@ final class ColumnReader {
                 throw BadValue.tooLarge(to - from).inRow(row);
             }
             words.set(row, row + 1L);
+            longest = Math.max(longest, to - from);
             from = to;
         }
         limit.take(from - first);
-        out.ownDictionary().borrow(vector.getOffsetBuffer(), vector.getDataBuffer(), start, rows);
+        out.ownDictionary().borrow(vector.getOffsetBuffer(), vector.getDataBuffer(), start, rows, longest);
         readValidity(vector, start, rows, out);
         zeroNulls(out);
         if (out.type() == DataType.STRING) {

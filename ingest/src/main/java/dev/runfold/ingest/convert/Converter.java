@@ -111,7 +111,7 @@ public record Converter(Layout layout, Input input, ImportSettings settings, Rep
         }
 
         void run() {
-            out.resize(start + chunk.rows());
+            out.extend(chunk.rows());
             try {
                 if (spelling.clock() == TimeColumn.NONE) {
                     convertCells();

@@ -10,7 +10,6 @@ import dev.runfold.memory.DataType;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Set;
 
@@ -52,13 +51,13 @@ public final class ChunkStore implements AutoCloseable {
     Chunk get(Stored stored) {
         ByteBuffer in = file.read(
                 stored.position(), ByteBuffer.allocate(stored.length()).order(ByteOrder.LITTLE_ENDIAN));
-        long[] lines = longs(in, stored.rows());
+        long[] lines = longs(in);
         List<Cells> columns = new ArrayList<>();
         while (in.hasRemaining()) {
             byte declared = in.get();
             byte[] forms = new byte[stored.rows()];
             in.get(forms);
-            long[] words = longs(in, stored.rows());
+            long[] words = longs(in);
             Texts texts = Texts.read(in);
             columns.add(new Cells(declared < 0 ? null : DataType.values()[declared], forms, words, texts, Set.of()));
         }
@@ -70,11 +69,10 @@ public final class ChunkStore implements AutoCloseable {
         file.close();
     }
 
-    private static long[] longs(ByteBuffer in, int count) {
-        long[] values = new long[count];
+    private static long[] longs(ByteBuffer in) {
         FixedWidthArray stored = new FixedWidthArray(in, in.position());
-        Arrays.setAll(values, stored::get);
+
         in.position(stored.end());
-        return values;
+        return stored.toArray();
     }
 }

@@ -9,6 +9,7 @@ import dev.runfold.ingest.infer.Workers;
 import dev.runfold.ingest.report.Progress;
 import dev.runfold.memory.Account;
 import dev.runfold.memory.Batch;
+import dev.runfold.memory.ColumnVector;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -78,6 +79,12 @@ public final class Loader {
     private VectorSchemaRoot batch(int fromChunk, int toChunk) {
         try (Account account = Account.unlimited(allocator)) {
             Batch converted = Batch.empty(converter.layout().types(), account);
+            long rows = input.firstRowOf(toChunk - 1)
+                    + input.chunks().get(toChunk - 1).rows()
+                    - input.firstRowOf(fromChunk);
+            for (ColumnVector column : converted.columns()) {
+                column.words().reserve(rows);
+            }
             for (int chunk = fromChunk; chunk < toChunk; chunk++) {
                 converter.append(chunk, converted);
             }

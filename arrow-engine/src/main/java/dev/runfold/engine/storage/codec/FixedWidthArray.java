@@ -38,9 +38,14 @@ public final class FixedWidthArray {
             min = Math.min(min, values[i]);
             max = Math.max(max, values[i]);
         }
+        return encode(values, count, min, max);
+    }
+
+    /** The same for a caller that knows the least and the greatest value. */
+    public static byte[] encode(long[] values, int count, long min, long max) {
         int width = HeapWords.width(min, max);
         byte[] bytes = allocate(min, count, width);
-        for (int i = 0; i < count && width > 0; i++) {
+        for (int i = 0, end = width == 0 ? 0 : count; i < end; i++) {
             Bytes.putLong(bytes, HEADER_BYTES + i * width, values[i] - min);
         }
         return bytes;
@@ -107,6 +112,15 @@ public final class FixedWidthArray {
 
     public long get(int index) {
         return width == 0 ? base : base + (buffer.getLong(data + index * width) & mask);
+    }
+
+    /** All values. */
+    public long[] toArray() {
+        long[] values = new long[count];
+        for (int i = 0; i < values.length; i++) {
+            values[i] = base + (Bytes.getLong(buffer, data + i * width) & mask);
+        }
+        return values;
     }
 
     /** The position after this array. */

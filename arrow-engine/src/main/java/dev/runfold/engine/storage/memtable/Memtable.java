@@ -94,9 +94,10 @@ public final class Memtable {
         return new Memtable(newest, kind, plus(parts(), part), null, writtenBytes + written);
     }
 
-    /** With its newest parts merged if they are due, into one of about {@code mostBytes} at most; else itself. */
-    public Memtable merged(long mostBytes) {
-        int first = small == null ? firstToMerge(mostBytes) : parts.size() - 1;
+    /** With its newest parts merged if they are due, into one of about {@code mostBytes} at most; else itself. The parts of bulk
+     * writes are merged only for the sake of queries, and so only if it {@code isQueried}. */
+    public Memtable merged(long mostBytes, boolean isQueried) {
+        int first = small == null ? firstToMerge(mostBytes, isQueried) : parts.size() - 1;
         if (first == parts.size() - 1) {
             return this;
         }
@@ -136,12 +137,14 @@ public final class Memtable {
     }
 
     /** Taking in only parts of like size keeps their number, and the copies of each row, logarithmic. */
-    private int firstToMerge(long mostBytes) {
+    private int firstToMerge(long mostBytes, boolean isQueried) {
         int first = parts.size() - 1;
         long newerRows = parts.get(first).rows();
         boolean isBulk =
                 newerRows >= BULK_BLOCK_ROWS * (parts.get(first).blocks().count() + PART_BLOCKS);
-        for (int older = first - 1; older >= 0; newerRows += parts.get(older--).rows()) {
+        for (int older = first - 1;
+                older >= 0 && (isQueried || !isBulk);
+                newerRows += parts.get(older--).rows()) {
             Part part = parts.get(older);
             boolean due = part.rows() * LATE_MERGE_RATIO <= newerRows
                     || (!isBulk && older == first - 1 && part.rows() <= 2 * newerRows && hasShortBlocks(part));

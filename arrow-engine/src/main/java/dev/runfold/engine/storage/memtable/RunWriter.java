@@ -8,15 +8,24 @@ import dev.runfold.engine.storage.part.MemoryBlocks;
 import dev.runfold.engine.storage.part.PackedColumn;
 import dev.runfold.engine.storage.part.PartSink;
 import dev.runfold.engine.storage.part.PartWindows;
+import dev.runfold.engine.storage.write.Partition;
 import dev.runfold.memory.Account;
 import dev.runfold.memory.Batch;
 import dev.runfold.memory.ColumnVector;
 import dev.runfold.memory.LongArray;
 import java.io.IOException;
 import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
 
-/** Unpacks runs of a memtable's parts for a flush, a window of time after another and a series at a time. */
+/**
+ * Unpacks runs of a memtable's parts for a flush, a window of time after another. It takes many series at a time and reads
+ * one part after another, because a series at a time would touch every part for a few words, and miss the caches.
+ */
 final class RunWriter {
+    /** About so many values of all columns are unpacked at a time. */
+    private static final int CACHED_VALUES = 1 << 17;
+
+    private static final int FEWEST_SLICE_ROWS = 1024;
     private final Measure measure;
     private final MemoryBlocks[] parts;
     private final PartSink sink;
@@ -27,6 +36,9 @@ final class RunWriter {
     /** By column and part, where the part's values start in those. */
     private final int[][] firstCodes;
 
+    private final int sliceRows;
+    private final long[] words;
+
     RunWriter(Measure measure, MemoryBlocks[] parts, PartSink sink, Account account) {
         this.measure = measure;
         this.parts = parts;
@@ -35,6 +47,9 @@ final class RunWriter {
         columns = Batch.empty(measure.types(), account).columns();
         dictionaries = Batch.empty(measure.types(), account).columns();
         firstCodes = new int[columns.length][parts.length];
+        long rows = Arrays.stream(parts).mapToLong(part -> part.times().size()).sum();
+        sliceRows = Math.max(FEWEST_SLICE_ROWS, CACHED_VALUES / stored.length);
+        words = new long[(int) Math.min(rows, Math.max(Batch.MAX_ROWS, sliceRows))];
         for (int column : stored) {
             ColumnVector all = dictionaries[column];
             for (int part = 0; part < parts.length; part++) {
@@ -52,20 +67,35 @@ final class RunWriter {
     void write(Runs runs, PartWindows cuts) throws IOException {
         for (Runs window : measure.changesStage() ? cut(runs, cuts) : new Runs[] {runs}) {
             for (int first = 0, end; first < window.size(); first = end) {
-                int series = window.series(first);
-                int rows = 0;
-                for (end = first;
-                        end < window.size()
-                                && window.series(end) == series
-                                && rows + window.rows(end) <= Batch.MAX_ROWS; ) {
+                int rows = window.rows(first);
+                for (end = first + 1; end < window.size() && rows + window.rows(end) <= sliceRows; ) {
                     rows += window.rows(end++);
                 }
-                for (int column : stored) {
-                    read(column, window, first, end);
-                }
-                sink.append(series, columns, rows);
+                write(window, first, end);
             }
             sink.cut();
+        }
+    }
+
+    private void write(Runs runs, int first, int end) throws IOException {
+        int[] partOfRun = new int[end - first];
+        int[] starts = new int[end - first + 1];
+        for (int nth = 0; nth < partOfRun.length; nth++) {
+            partOfRun[nth] = runs.part(first + nth);
+            starts[nth + 1] = starts[nth] + runs.rows(first + nth);
+        }
+        Partition byPart = Partition.of(partOfRun, parts.length);
+        Slice slice = new Slice(runs, first, starts, byPart);
+        for (int column : stored) {
+            read(column, slice);
+        }
+        for (int nth = 0, next; nth < partOfRun.length; nth = next) {
+            int series = runs.series(first + nth);
+            next = nth + 1;
+            while (next < partOfRun.length && runs.series(first + next) == series) {
+                next++;
+            }
+            sink.append(series, columns, starts[nth], starts[next]);
         }
     }
 
@@ -114,30 +144,76 @@ final class RunWriter {
         return times.get(to - 1) <= time ? to : times.firstOver(time, from, to);
     }
 
-    private void read(int column, Runs runs, int firstRun, int endRun) {
+    private void read(int column, Slice slice) {
         ColumnVector out = columns[column];
-        out.clear();
+        LongArray target = out.reset(slice.rows());
         out.shareDictionary(dictionaries[column]);
-        for (int run = firstRun; run < endRun; run++) {
-            PackedColumn source = parts[runs.part(run)].packed(column);
-            int start = out.size();
-            if (source == null) {
-                out.setNulls(out.extend(runs.rows(run)), out.size());
-                continue;
+        for (int part = 0; part < parts.length; part++) {
+            PackedColumn source = parts[part].packed(column);
+            if (source != null) {
+                slice.decode(part, source.words(), words);
+                if (source.dictionary() != null) {
+                    slice.lookUp(part, source, dictionaries[column].words(), firstCodes[column][part], words);
+                }
             }
-            source.decode(runs.from(run), runs.to(run), out);
-            if (source.dictionary() != null) {
-                lookUp(dictionaries[column], firstCodes[column][runs.part(run)], start, out);
+        }
+        target.set(0, words, 0, slice.rows());
+        for (int part = 0; part < parts.length; part++) {
+            PackedColumn source = parts[part].packed(column);
+            if (source == null || source.nulls() != null) {
+                slice.markNulls(part, source, out);
             }
         }
     }
 
-    /** Replaces a part's codes, in the rows from {@code start} on, by those of the dictionary of all parts. */
-    private static void lookUp(ColumnVector values, int firstCode, int start, ColumnVector out) {
-        LongArray words = out.words();
-        for (int row = start; row < out.size(); row++) {
-            if (!out.isNull(row)) {
-                words.set(row, values.word(firstCode + (int) words.get(row)));
+    /** The runs from {@code first} on that are unpacked together. Each method works on those of one part. */
+    private static final class Slice {
+        private final Runs runs;
+        private final int first;
+
+        /** Where each run's rows go, and then their end. */
+        private final int[] starts;
+
+        private final int[] order;
+        private final Partition byPart;
+
+        Slice(Runs runs, int first, int[] starts, Partition byPart) {
+            this.runs = runs;
+            this.first = first;
+            this.starts = starts;
+            this.byPart = byPart;
+            order = byPart.rows();
+        }
+
+        int rows() {
+            return starts[order.length];
+        }
+
+        void decode(int part, HeapWords source, long[] out) {
+            for (int i = byPart.start(part), end = byPart.end(part); i < end; i++) {
+                source.decode(runs.from(first + order[i]), runs.to(first + order[i]), out, starts[order[i]]);
+            }
+        }
+
+        /** Replaces the part's codes by those of the dictionary of all parts. A null's code may be any. */
+        void lookUp(int part, PackedColumn source, LongArray values, int firstCode, long[] codes) {
+            for (int i = byPart.start(part), end = byPart.end(part); i < end; i++) {
+                int row = runs.from(first + order[i]);
+                for (int at = starts[order[i]], to = starts[order[i] + 1]; at < to; at++, row++) {
+                    codes[at] = source.isNull(row) ? 0 : values.get(firstCode + (int) codes[at]);
+                }
+            }
+        }
+
+        /** All rows are null if the part lacks the column. */
+        void markNulls(int part, @Nullable PackedColumn source, ColumnVector out) {
+            for (int i = byPart.start(part), end = byPart.end(part); i < end; i++) {
+                int row = runs.from(first + order[i]);
+                for (int at = starts[order[i]], to = starts[order[i] + 1]; at < to; at++, row++) {
+                    if (source == null || source.isNull(row)) {
+                        out.setNull(at);
+                    }
+                }
             }
         }
     }

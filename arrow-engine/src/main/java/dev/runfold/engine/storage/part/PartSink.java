@@ -40,9 +40,14 @@ public final class PartSink implements AutoCloseable {
 
     /** Adds rows of one series. Between cuts, points ascend by series and time. */
     public void append(int series, ColumnVector[] columns, int rows) throws IOException {
-        for (int next = 0; next < rows; ) {
+        append(series, columns, 0, rows);
+    }
+
+    /** The same for rows [from, to). */
+    public void append(int series, ColumnVector[] columns, int from, int to) throws IOException {
+        for (int next = from; next < to; ) {
             PartWriter open = writer == null ? start() : writer;
-            next = open.append(series, columns, next, rows);
+            next = open.append(series, columns, next, to);
             if (open.isFull()) {
                 cut();
             }

@@ -2,6 +2,7 @@ package dev.runfold.engine.storage.shard;
 
 import com.google.protobuf.ByteString;
 import dev.runfold.engine.catalog.Catalog;
+import dev.runfold.engine.catalog.LoadIds;
 import dev.runfold.engine.catalog.Measure;
 import dev.runfold.engine.catalog.TimeRange;
 import dev.runfold.engine.storage.file.DurableFiles;
@@ -278,7 +279,9 @@ public final class LoggedShard implements AutoCloseable {
                 for (Share share : write.shares()) {
                     ShardCommand.Write whole = applier.complete(share.measure(), share.batch());
                     write.whole().add(whole);
-                    own.add(whole.batch().encode(keyNumbers));
+                    // A restart drops a load unless it was prepared, which flushes, so staged rows need only a number.
+                    boolean isStaged = share.batch().load() != LoadIds.NONE;
+                    own.add(isStaged ? ByteString.EMPTY : whole.batch().encode(keyNumbers));
                     bytes += own.get(own.size() - 1).size();
                 }
                 entries.addAll(own);

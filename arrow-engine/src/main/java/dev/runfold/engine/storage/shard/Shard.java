@@ -147,7 +147,7 @@ public final class Shard implements AutoCloseable {
             skip(logIndex, note);
         }
         // Queries do not wait for this, and a flush or a drop that comes meanwhile makes it needless.
-        Memtable merged = written.merged(memory.shardMemtableBytes() / 2);
+        Memtable merged = written.merged(memory.shardMemtableBytes() / 2, batch.load() == LoadIds.NONE);
         if (!merged.equals(written)) {
             synchronized (this) {
                 if (!closed && written.equals(active.get(key))) {

@@ -4,7 +4,6 @@ import dev.runfold.memory.Account;
 import dev.runfold.memory.Batch;
 import dev.runfold.memory.ColumnVector;
 import dev.runfold.memory.KeyTable;
-import dev.runfold.memory.LongArray;
 import java.util.Arrays;
 
 /**
@@ -60,8 +59,7 @@ record Coded(Batch distinct, int[] codes, int[] distances) {
     }
 
     /** Makes {@code out} the codes of {@code points[from..to)} in a dictionary of their own, and returns that. */
-    ColumnVector gather(int[] points, int from, int to, ColumnVector out, Account account) {
-        LongArray words = out.reset(to - from);
+    ColumnVector gather(int[] points, int from, int to, long[] out, Account account) {
         int[] ownCodesPlusOne = new int[distinct.rows()];
         int[] used = new int[Math.min(distinct.rows(), to - from)];
         int usedCount = 0;
@@ -71,7 +69,7 @@ record Coded(Batch distinct, int[] codes, int[] distances) {
                 used[usedCount++] = code;
                 ownCodesPlusOne[code] = usedCount;
             }
-            words.set(i - from, ownCodesPlusOne[code] - 1L);
+            out[i - from] = ownCodesPlusOne[code] - 1L;
         }
         ColumnVector dictionary = new ColumnVector(distinct.column(0).type(), account);
         dictionary.gather(distinct.column(0), used, 0, usedCount);

@@ -43,11 +43,11 @@ public record Partition(int[] rows, int[] ends) {
         return new Partition(rows, ends);
     }
 
-    int start(int group) {
+    public int start(int group) {
         return group == 0 ? 0 : ends[group - 1];
     }
 
-    int end(int group) {
+    public int end(int group) {
         return ends[group];
     }
 }

@@ -2,6 +2,7 @@ package dev.runfold.engine.storage.write;
 
 import dev.runfold.engine.storage.codec.FixedWidthArray;
 import dev.runfold.memory.ColumnVector;
+import dev.runfold.memory.LongArray;
 import java.util.BitSet;
 import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
@@ -25,6 +26,34 @@ public record PointColumn(byte[] words, @Nullable BitSet nulls) {
         return new PointColumn(
                 FixedWidthArray.encode(values.words().toArray(values.size()), values.size()),
                 nulls.isEmpty() ? null : nulls);
+    }
+
+    /** The points that {@code points} names from {@code from} on, as many as {@code scratch} holds, which is at least one. */
+    static PointColumn gathered(ColumnVector values, int[] points, int from, long[] scratch) {
+        BitSet nulls = new BitSet(0);
+        for (int at = values.hasNulls() ? scratch.length - 1 : -1; at >= 0; at--) {
+            if (values.isNull(points[from + at])) {
+                nulls.set(at);
+            }
+        }
+        return new PointColumn(pack(values.words(), points, from, scratch), nulls.isEmpty() ? null : nulls);
+    }
+
+    private static byte[] pack(LongArray words, int[] points, int from, long[] scratch) {
+        long min = Long.MAX_VALUE;
+        long max = Long.MIN_VALUE;
+        for (int at = 0; at < scratch.length; at++) {
+            long word = words.get(points[from + at]);
+            scratch[at] = word;
+            min = Math.min(min, word);
+            max = Math.max(max, word);
+        }
+        return FixedWidthArray.encode(scratch, scratch.length, min, max);
+    }
+
+    /** Codes of a dictionary of so many values, of which each is used. */
+    static PointColumn ofCodes(long[] codes, int values) {
+        return new PointColumn(FixedWidthArray.encode(codes, codes.length, 0, values - 1L), null);
     }
 
     static PointColumn repeating(long word, int points) {

@@ -142,18 +142,18 @@ public final class Router implements AutoCloseable {
         int[] stored = measure.pointColumns();
         PointColumn[] columns = new PointColumn[stored.length];
         List<byte[]> dictionaries = new ArrayList<>();
-        ColumnVector words = new ColumnVector(DataType.INT, account);
+        long[] words = new long[to - from];
         for (int place = 0; place < stored.length; place++) {
             ColumnVector values = points.column(stored[place]);
             if (values.type().isBytes()) {
-                dictionaries.add(VectorCodec.encode(
-                        coded.get(dictionaries.size()).gather(pointsByRank.rows(), from, to, words, account)));
-                columns[place] = PointColumn.of(words);
+                ColumnVector dictionary =
+                        coded.get(dictionaries.size()).gather(pointsByRank.rows(), from, to, words, account);
+                dictionaries.add(VectorCodec.encode(dictionary));
+                columns[place] = PointColumn.ofCodes(words, dictionary.size());
             } else if (constant[place]) {
                 columns[place] = PointColumn.repeating(values.word(0), to - from);
             } else {
-                words.gather(values, pointsByRank.rows(), from, to);
-                columns[place] = PointColumn.of(words);
+                columns[place] = PointColumn.gathered(values, pointsByRank.rows(), from, words);
             }
         }
         Batch ownSeries = Batch.empty(
