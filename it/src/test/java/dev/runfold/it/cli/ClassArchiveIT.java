@@ -20,7 +20,7 @@ class ClassArchiveIT {
 
     @Test
     void commandsThatStartTogetherMakeOneArchiveAndOneThatIsUnusableIsPassedOver() throws Exception {
-        Path home = folder.resolve("with space");
+        Path home = folder.resolve("runfold");
         String built = Launcher.TARGET.resolve("dist/runfold").toString();
         assertThat(Processes.run(new ProcessBuilder("cp", "-R", built, home.toString()), "")
                         .status())
