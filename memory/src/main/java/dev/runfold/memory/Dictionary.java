@@ -191,7 +191,8 @@ public final class Dictionary {
             sum += offsets.get(ids[i] & ~(ids[i] >> 31));
         }
         for (int i = from; i < to; i++) {
-            sum += data.get(offsets.get(ids[i] & ~(ids[i] >> 31)));
+            int index = ids[i] & ~(ids[i] >> 31);
+            sum += data.get(offsets.get(index)) + data.get(Math.max(0, offsets.get(index + 1) - 1));
         }
         return sum;
     }

@@ -13,12 +13,13 @@ public final class KeyTable {
     /** A table of more keys than this outgrows the processor's nearer caches. */
     public static final int CACHED_KEYS = 1 << 12;
 
-    /** Up to this many keys that are plain words, one loop for all steps of a look-up is the fastest. */
-    private static final int CACHED_WORD_KEYS = 1 << 16;
+    /** With more keys than this, {@link #internShuffled} is faster than a look-up for each row, even one through a {@link WordMemo}. */
+    public static final int FEW_KEYS = 64;
 
+    private static final int CACHED_SLOTS = 1 << 17;
     private static final int STEP_ROWS = 256;
 
-    /** In place of an id: the first key with the row's hash is another, and a later one may be its own. */
+    /** In place of an id: the first key with the row's hash has other words or bytes, so the row needs a closer look. */
     private static final int UNDECIDED = -2;
 
     private final Account account;
@@ -142,7 +143,7 @@ public final class KeyTable {
 
     private void reserveSlots(int count) {
         int wanted = slotCount;
-        while (count > wanted - wanted / 4) {
+        while (count > mostKeys(wanted)) {
             wanted = Math.multiplyExact(wanted, 2);
         }
         if (wanted > slotCount) {
@@ -158,10 +159,6 @@ public final class KeyTable {
         index();
         hashes.fill(0, rows, 0);
         mixColumns(tuple, keys.length, rows, hashes);
-        if (arePlainWords(tuple) && size <= CACHED_WORD_KEYS) {
-            internWords(tuple, rows, hashes, ids);
-            return;
-        }
         for (int from = 0, to; from < rows; from = to) {
             to = Math.min(rows, from + STEP_ROWS);
             guessAll(tuple, from, to, hashes, ids);
@@ -336,7 +333,7 @@ public final class KeyTable {
         boolean plain = !key.hasNulls() && !values.hasNulls();
         if (plain && key.type().isBytes() && key.dictionary().size() == size) {
             // Each key has added one value, so its code follows from its id.
-            fetched = key.dictionary().fetch(ids, from, to);
+            fetched = size > CACHED_KEYS ? key.dictionary().fetch(ids, from, to) : 0;
             for (int row = from; row < to; row++) {
                 if (ids[row] >= 0 && !key.dictionary().same(ids[row] + 1L, values.dictionary(), values.word(row))) {
                     ids[row] = UNDECIDED;
@@ -344,7 +341,7 @@ public final class KeyTable {
             }
             return;
         }
-        if (plain && !key.type().isBytes() && key.type() != DataType.FLOAT) {
+        if (plain && !key.type().isBytes()) {
             uniformKeys[column] = key.words().endOfRun(Math.max(0, uniformKeys[column] - 1), size);
             dropOtherWords(key.words(), uniformKeys[column] == size ? 0 : -1, values.words(), from, to, ids);
             return;
@@ -369,63 +366,6 @@ public final class KeyTable {
                 ids[row] = UNDECIDED;
             }
         }
-    }
-
-    /** Whether two tuples are the same just if their words are. */
-    private boolean arePlainWords(ColumnVector[] tuple) {
-        for (int column = 0; column < keys.length; column++) {
-            DataType type = keys[column].type();
-            if (type.isBytes() || type == DataType.FLOAT || keys[column].hasNulls() || tuple[column].hasNulls()) {
-                return false;
-            }
-        }
-        return true;
-    }
-
-    private void internWords(ColumnVector[] tuple, int rows, LongArray hashes, int[] ids) {
-        LongArray[] own = new LongArray[keys.length];
-        LongArray[] given = new LongArray[keys.length];
-        for (int column = 0; column < keys.length; column++) {
-            keys[column].extend(rows);
-            own[column] = keys[column].words();
-            given[column] = tuple[column].words();
-        }
-        // At most half full, since each further probe is a branch that cannot be predicted.
-        while (size - appended + rows > slotCount / 2) {
-            rehash(slotCount * 2);
-        }
-        LongArray table = slots;
-        int mask = slotCount - 1;
-        int count = size;
-        for (int row = 0; row < rows; row++) {
-            int hash = (int) (hashes.get(row) >>> 32);
-            int slot = hash & mask;
-            long entry = table.get(slot);
-            while (entry != 0 && ((int) (entry >>> 32) != hash || !sameWords(own, (int) entry - 1, given, row))) {
-                slot = (slot + 1) & mask;
-                entry = table.get(slot);
-            }
-            if (entry == 0) {
-                for (int column = 0; column < own.length; column++) {
-                    own[column].set(count, given[column].get(row));
-                }
-                entry = ((long) hash << 32) | ++count;
-                table.set(slot, entry);
-            }
-            ids[row] = (int) entry - 1;
-        }
-        size = count;
-        for (ColumnVector key : keys) {
-            key.resize(count);
-        }
-    }
-
-    private static boolean sameWords(LongArray[] own, int id, LongArray[] given, int row) {
-        long difference = 0;
-        for (int column = 0; column < own.length; column++) {
-            difference |= own[column].get(id) ^ given[column].get(row);
-        }
-        return difference == 0;
     }
 
     /** Spreads every bit of a word over the result. */
@@ -460,10 +400,15 @@ public final class KeyTable {
             keys[column].append(tuple[column], row);
         }
         slots.set(slot, ((long) hash << 32) | ++size);
-        if (size - appended > slotCount - slotCount / 4) {
+        if (size - appended > mostKeys(slotCount)) {
             rehash(slotCount * 2);
         }
         return size - 1;
+    }
+
+    /** A table that the caches hold is kept emptier, since there each further probe, a branch that cannot be predicted, costs most. */
+    private static int mostKeys(int slots) {
+        return slots <= CACHED_SLOTS ? slots / 2 : slots - slots / 4;
     }
 
     private static void place(long entry, LongArray table, int mask) {

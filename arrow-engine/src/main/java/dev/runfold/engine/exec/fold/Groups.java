@@ -131,7 +131,7 @@ public final class Groups {
             table.appendAll(tuple, count, groups);
             return;
         }
-        if (table.size() > KeyTable.CACHED_KEYS && count > 1 && !repeats(count / 2) && !repeats(count - 1)) {
+        if (table.size() > KeyTable.FEW_KEYS && count > 1 && !repeats(count / 2) && !repeats(count - 1)) {
             hashes.reset(count);
             table.internShuffled(tuple, count, hashes, groups);
             return;

@@ -7,6 +7,7 @@ import dev.runfold.memory.Account;
 import dev.runfold.memory.ColumnVector;
 import dev.runfold.memory.DataType;
 import dev.runfold.memory.IntArray;
+import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -40,6 +41,9 @@ final class CodeMemo implements ValueMemo {
 
     /** Whether, besides, each code is its own number. */
     private boolean isIdentity;
+
+    /** Whether, instead, every number is 0, as for a caller that only wants to see the values. */
+    private boolean isZero;
 
     CodeMemo(BlockRun run, int column, DataType type, Account account, Kernels kernels) {
         this.run = run;
@@ -90,14 +94,19 @@ final class CodeMemo implements ValueMemo {
             }
             number(headers, end - first, true, numbering);
             int differences = 0;
+            int bits = 0;
             for (int code = first; code < end; code++) {
                 numbers.set(code, unknownNumbers[code - first] + 1);
                 differences |= unknownNumbers[code - first] ^ code;
+                bits |= unknownNumbers[code - first];
             }
             isIdentity &= differences == 0;
+            isZero &= bits == 0;
             known = end;
         }
-        if (!isIdentity) {
+        if (isZero) {
+            Arrays.fill(out, 0, run.rows(), 0);
+        } else if (!isIdentity) {
             translate(out, run.rows());
         }
         return true;
@@ -146,6 +155,7 @@ final class CodeMemo implements ValueMemo {
             known = 0;
             inOrder = true;
             isIdentity = true;
+            isZero = true;
         }
         rowsSeen += run.rows();
         if (!headers.hasNoNulls() || values == 0) {

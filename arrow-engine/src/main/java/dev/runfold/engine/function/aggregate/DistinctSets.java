@@ -208,7 +208,7 @@ final class DistinctSets implements SetAccumulator {
     private void addRows(ColumnVector values, Spans spans) {
         pair[1] = values;
         LongArray groups = pair[0].reset(spans.end(spans.count - 1));
-        if (seen.size() > KeyTable.CACHED_KEYS && !values.hasNulls()) {
+        if (seen.size() > KeyTable.FEW_KEYS && !values.hasNulls()) {
             addAllRows(groups, spans);
             return;
         }
