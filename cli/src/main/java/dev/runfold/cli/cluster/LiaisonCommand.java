@@ -1,10 +1,13 @@
 package dev.runfold.cli.cluster;
 
+import dev.runfold.cli.console.Console;
 import dev.runfold.cli.console.Invocation;
 import dev.runfold.cli.serve.Serving;
 import dev.runfold.cluster.liaison.ClusterStore;
 import dev.runfold.cluster.net.Seeds;
-import java.time.Duration;
+import dev.runfold.engine.Engine;
+import dev.runfold.engine.Settings;
+import java.time.temporal.ChronoUnit;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -18,9 +21,6 @@ import picocli.CommandLine.ParentCommand;
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
 public final class LiaisonCommand implements Callable<Integer> {
 
-    /** Nodes that start together with it may take this long to form their cluster. */
-    static final Duration WAIT = Duration.ofMinutes(1);
-
     @ParentCommand
     private Invocation invocation;
 
@@ -33,15 +33,12 @@ public final class LiaisonCommand implements Callable<Integer> {
     @Override
     public Integer call() throws InterruptedException {
         Seeds seeds = membership.seeds();
-        return serving.serve(
-                settings -> {
-                    Seeds.Survey survey = seeds.survey();
-                    if (survey.state().isEmpty()) {
-                        invocation.console().note("waiting for the cluster: " + survey.whyNoCluster());
-                    }
-                    return ClusterStore.engine(seeds, WAIT, settings);
-                },
-                () -> {},
-                invocation.console());
+        return serving.serve(settings -> engine(seeds, settings, invocation.console()), () -> {}, invocation.console());
+    }
+
+    /** Waits for the nodes for as long as they take. */
+    static Engine engine(Seeds seeds, Settings settings, Console console) {
+        seeds.await(reason -> console.note("waiting for the nodes: " + reason));
+        return ClusterStore.engine(seeds, ChronoUnit.FOREVER.getDuration(), settings);
     }
 }

@@ -1,6 +1,7 @@
 package dev.runfold.cli.cluster;
 
 import com.google.common.net.HostAndPort;
+import dev.runfold.cluster.net.ClusterSecret;
 import dev.runfold.cluster.net.ClusterTls;
 import dev.runfold.cluster.net.Seeds;
 import dev.runfold.error.ErrorCode;
@@ -32,9 +33,16 @@ final class Membership {
     private @Nullable List<HostAndPort> seeds;
 
     @Option(
+            names = "--cluster-secret",
+            paramLabel = "FILE",
+            description =
+                    "What the processes of a cluster on one machine know each other by; made if missing. Default: $RUNFOLD_CLUSTER_SECRET, or ~/.runfold_cluster_secret.")
+    private @Nullable Path secret;
+
+    @Option(
             names = "--cluster-ca",
             paramLabel = "FILE",
-            description = "The PEM certificate of the cluster's own authority; turns mutual TLS on.")
+            description = "The PEM certificate of the cluster's own authority, for a cluster on several machines.")
     private @Nullable Path authority;
 
     @Option(
@@ -51,11 +59,18 @@ final class Membership {
     }
 
     Seeds seeds(List<HostAndPort> byDefault) {
-        TRANSPORT_LOGS.forEach(log -> log.setLevel(java.util.logging.Level.OFF));
-        return new Seeds(Objects.requireNonNullElse(seeds, byDefault), tls());
+        return seeds(Objects.requireNonNullElse(seeds, byDefault), tls());
     }
 
-    private @Nullable ClusterTls tls() {
+    static Seeds seeds(List<HostAndPort> addresses, ClusterTls tls) {
+        TRANSPORT_LOGS.forEach(log -> log.setLevel(java.util.logging.Level.OFF));
+        return new Seeds(addresses, tls);
+    }
+
+    private ClusterTls tls() {
+        if (authority != null && secret != null) {
+            throw new RunfoldException(ErrorCode.FAILED_PRECONDITION, "give --cluster-ca or --cluster-secret, not both");
+        }
         if (authority != null && certificate != null && key != null) {
             return new ClusterTls(authority, certificate, key);
         }
@@ -64,7 +79,7 @@ final class Membership {
                     ErrorCode.FAILED_PRECONDITION,
                     "mutual TLS needs all of --cluster-ca, --cluster-cert and --cluster-key");
         }
-        return null;
+        return ClusterTls.ofSecret(secret == null ? ClusterSecret.usual() : secret);
     }
 
     static final class Address implements ITypeConverter<HostAndPort> {

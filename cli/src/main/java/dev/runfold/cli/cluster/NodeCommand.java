@@ -47,7 +47,7 @@ public final class NodeCommand implements Callable<Integer> {
             names = "--host",
             paramLabel = "HOST",
             defaultValue = "127.0.0.1",
-            description = "The address that it listens on and others reach it at. Any but loopback needs mutual TLS.")
+            description = "The address that it listens on and others reach it at. Any but loopback needs --cluster-ca.")
     private String host;
 
     @Option(

@@ -6,6 +6,8 @@ import dev.runfold.cli.console.Invocation;
 import dev.runfold.cluster.generated.Placement;
 import dev.runfold.cluster.net.Backoff;
 import dev.runfold.cluster.net.Cluster;
+import dev.runfold.cluster.net.ClusterSecret;
+import dev.runfold.cluster.net.ClusterTls;
 import dev.runfold.cluster.net.Seeds;
 import dev.runfold.cluster.state.Placer;
 import dev.runfold.cluster.state.Topology;
@@ -18,6 +20,7 @@ import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -30,6 +33,7 @@ import org.jspecify.annotations.Nullable;
 /** The node processes of a playground. One that ends stays down. */
 final class Playground {
 
+    /** After this long it goes on with the nodes that serve, if any does. */
     private static final Duration START_LIMIT = Duration.ofMinutes(1);
     private static final Duration STOP_LIMIT = Duration.ofSeconds(20);
 
@@ -48,12 +52,13 @@ final class Playground {
         mainClass = invocation.mainClass();
     }
 
-    /** Starts the processes, and returns their addresses. */
-    synchronized List<HostAndPort> start(@Nullable Integer nodes, List<String> labels) {
+    /** Starts the processes, and returns the way to them. */
+    synchronized Seeds start(@Nullable Integer nodes, List<String> labels) {
         try {
             lock = DirectoryLock.acquire(root);
             resumed = Files.exists(root.resolve("playground"));
             PlaygroundLayout layout = new PlaygroundLayout(root.resolve("playground"), nodes, labels);
+            ClusterTls tls = secret();
             List<HostAndPort> seeds = IntStream.rangeClosed(1, layout.nodes())
                     .mapToObj(layout::address)
                     .toList();
@@ -70,6 +75,9 @@ final class Playground {
                         Integer.toString(layout.address(node).getPort()),
                         "--seeds",
                         seeds.stream().map(HostAndPort::toString).collect(Collectors.joining(","))));
+                if (!tls.key().equals(ClusterSecret.usual())) {
+                    arguments.add("--cluster-secret=" + tls.key());
+                }
                 if (!layout.labels(node).isEmpty()) {
                     arguments.add("--labels=" + layout.labels(node));
                 }
@@ -81,7 +89,7 @@ final class Playground {
                 Files.writeString(directory.resolve("pid"), process.pid() + "\n");
                 console.note("node-" + node + " has pid " + process.pid() + ": runfold " + String.join(" ", arguments));
             }
-            return seeds;
+            return Membership.seeds(seeds, tls);
         } catch (IOException e) {
             throw DurableFiles.unwritable(root, e);
         }
@@ -90,20 +98,9 @@ final class Playground {
     /** Waits until the nodes serve, and the catalog has all its voters. A playground that resumes may lack some. */
     @SuppressWarnings("FutureReturnValueIgnored") // Nothing waits for the notes.
     void awaitReady(Seeds seeds) {
-        Backoff backoff = new Backoff(START_LIMIT);
-        for (boolean waiting = true; waiting; ) {
-            waiting = false;
-            for (int node = 1; node <= processes.size(); node++) {
-                boolean alive = processes.get(node - 1).isAlive();
-                if (!alive && !resumed) {
-                    throw refusal("node-" + node + " did not start: " + lastWords(node));
-                }
-                waiting |= alive && !log(node).contains(NodeCommand.READY);
-            }
-            waiting = waiting && backoff.again();
-        }
-        try (Cluster cluster = seeds.connect(Duration.ZERO)) {
-            backoff = new Backoff(Backoff.USUAL);
+        awaitNodes();
+        try (Cluster cluster = seeds.connect(Backoff.USUAL)) {
+            Backoff backoff = new Backoff(Backoff.USUAL);
             while (!hasItsVoters(cluster) && backoff.again()) {
                 cluster.recheck(cluster.allPeers());
             }
@@ -151,6 +148,41 @@ final class Playground {
 
     static RunfoldException refusal(String message) {
         return new RunfoldException(ErrorCode.FAILED_PRECONDITION, message);
+    }
+
+    /** The user's, which other commands find by themselves. A user with no home to keep one in gets the playground's own. */
+    private ClusterTls secret() {
+        Path usual = ClusterSecret.usual();
+        boolean usable = Files.exists(usual)
+                || Files.isWritable(usual.toAbsolutePath().resolveSibling(".").normalize());
+        return ClusterTls.ofSecret(usable ? usual : root.resolve("secret"));
+    }
+
+    private void awaitNodes() {
+        long began = System.nanoTime();
+        boolean told = false;
+        for (Backoff backoff = new Backoff(ChronoUnit.FOREVER.getDuration()); ; backoff.again()) {
+            List<String> starting = new ArrayList<>();
+            int alive = 0;
+            for (int node = 1; node <= processes.size(); node++) {
+                if (processes.get(node - 1).isAlive()) {
+                    alive++;
+                    if (!log(node).contains(NodeCommand.READY)) {
+                        starting.add("node-" + node);
+                    }
+                } else if (!resumed || (node == processes.size() && alive == 0)) {
+                    throw refusal("node-" + node + " did not start: " + lastWords(node));
+                }
+            }
+            long waited = System.nanoTime() - began;
+            if (starting.isEmpty() || (starting.size() < alive && waited > START_LIMIT.toNanos())) {
+                return;
+            }
+            if (!told && waited > Backoff.USUAL.toNanos()) {
+                console.note("waiting for the nodes: still starting are " + String.join(", ", starting));
+                told = true;
+            }
+        }
     }
 
     private static boolean hasItsVoters(Cluster cluster) {

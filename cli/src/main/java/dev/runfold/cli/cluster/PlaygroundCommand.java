@@ -2,7 +2,6 @@ package dev.runfold.cli.cluster;
 
 import dev.runfold.cli.console.Invocation;
 import dev.runfold.cli.serve.Serving;
-import dev.runfold.cluster.liaison.ClusterStore;
 import dev.runfold.cluster.net.Seeds;
 import java.nio.file.Path;
 import java.util.List;
@@ -56,10 +55,9 @@ public final class PlaygroundCommand implements Callable<Integer> {
         try {
             return serving.serve(
                     settings -> {
-                        Seeds seeds = new Membership()
-                                .seeds(playground.start(nodes, Objects.requireNonNullElse(labels, List.of())));
+                        Seeds seeds = playground.start(nodes, Objects.requireNonNullElse(labels, List.of()));
                         playground.awaitReady(seeds);
-                        return ClusterStore.engine(seeds, LiaisonCommand.WAIT, settings);
+                        return LiaisonCommand.engine(seeds, settings, invocation.console());
                     },
                     playground::stop,
                     invocation.console());

@@ -35,7 +35,6 @@ import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -49,8 +48,8 @@ public final class Cluster implements AutoCloseable {
     private static final long CHECK_MILLIS = 500;
     private static final Duration PROBE_LIMIT = Duration.ofSeconds(5);
 
-    private final @Nullable ClusterTls tls;
-    private final @Nullable SslContext clientTls;
+    private final ClusterTls tls;
+    private final SslContext clientTls;
     private final Consumer<ClusterState> keeper;
     private final Map<String, Peer> peers = new ConcurrentHashMap<>();
     private final ScheduledExecutorService monitor =
@@ -62,10 +61,10 @@ public final class Cluster implements AutoCloseable {
 
     /** {@code keeper} is given each newer state before anything can act on it. */
     @SuppressWarnings("FutureReturnValueIgnored") // The check catches its own failures.
-    public Cluster(ClusterState first, @Nullable ClusterTls tls, Consumer<ClusterState> keeper) {
+    public Cluster(ClusterState first, ClusterTls tls, Consumer<ClusterState> keeper) {
         this.tls = tls;
         this.keeper = keeper;
-        clientTls = tls == null ? null : tls.forClient();
+        clientTls = tls.forClient();
         current = new Topology(first);
         monitor.scheduleWithFixedDelay(this::checkAll, 0, CHECK_MILLIS, TimeUnit.MILLISECONDS);
     }
@@ -296,8 +295,9 @@ public final class Cluster implements AutoCloseable {
     private Peer peer(NodeEntry node) {
         return peers.computeIfAbsent(node.getId(), id -> {
             HostAndPort address = HostAndPort.fromString(node.getAddress());
-            if (tls == null) {
-                ClusterTls.safeAddress(address, null);
+            // With an authority, the name need not be looked up here, where that would hold up other calls.
+            if (tls.authority() == null) {
+                tls.safeAddress(address);
             }
             return new Peer(id, node.getName(), address, clientTls);
         });

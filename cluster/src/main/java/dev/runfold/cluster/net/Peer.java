@@ -42,22 +42,21 @@ public final class Peer implements AutoCloseable {
     private @Nullable RunfoldException lastFailure;
     private boolean closed;
 
-    Peer(String id, String name, HostAndPort address, @Nullable SslContext tls) {
+    Peer(String id, String name, HostAndPort address, SslContext tls) {
         this.id = id;
         this.name = name;
         Metadata headers = new Metadata();
         headers.put(Calls.ADDRESSEE, id);
-        connector = () -> {
-            NettyChannelBuilder builder = NettyChannelBuilder.forAddress(address.getHost(), address.getPort())
-                    .proxyDetector(target -> null)
-                    .disableServiceConfigLookUp()
-                    .disableRetry()
-                    .directExecutor()
-                    .flowControlWindow(WINDOW_BYTES)
-                    .maxInboundMessageSize(Calls.MAX_MESSAGE_BYTES)
-                    .intercept(MetadataUtils.newAttachHeadersInterceptor(headers));
-            return (tls == null ? builder.usePlaintext() : builder.sslContext(tls)).build();
-        };
+        connector = () -> NettyChannelBuilder.forAddress(address.getHost(), address.getPort())
+                .proxyDetector(target -> null)
+                .disableServiceConfigLookUp()
+                .disableRetry()
+                .directExecutor()
+                .flowControlWindow(WINDOW_BYTES)
+                .maxInboundMessageSize(Calls.MAX_MESSAGE_BYTES)
+                .intercept(MetadataUtils.newAttachHeadersInterceptor(headers))
+                .sslContext(tls)
+                .build();
         channel = connector.get();
     }
 

@@ -1,6 +1,7 @@
 package dev.runfold.cluster.net;
 
 import com.google.common.net.HostAndPort;
+import com.google.common.util.concurrent.Uninterruptibles;
 import dev.runfold.cluster.generated.ClusterState;
 import dev.runfold.cluster.generated.ProbeReply;
 import dev.runfold.cluster.generated.ProbeRequest;
@@ -16,14 +17,17 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
-import org.jspecify.annotations.Nullable;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** The addresses through which a process first finds its cluster. */
-public record Seeds(List<HostAndPort> addresses, @Nullable ClusterTls tls) {
+public record Seeds(List<HostAndPort> addresses, ClusterTls tls) {
 
     public static final int DEFAULT_PORT = 17920;
 
     private static final Duration LIMIT = Duration.ofSeconds(5);
+    private static final Duration PAUSE = Duration.ofMillis(250);
 
     /** What the seeds said. {@code replies} has those that answered, and {@code failures} the reasons of the rest. */
     public record Survey(Map<HostAndPort, ProbeReply> replies, List<String> failures) {
@@ -43,13 +47,21 @@ public record Seeds(List<HostAndPort> addresses, @Nullable ClusterTls tls) {
         }
 
         public String whyNoCluster() {
-            return failures.isEmpty() ? "the first seed has not started one yet" : String.join("; ", failures);
+            return Stream.concat(
+                            failures.stream(),
+                            replies.keySet().stream().map(seed -> seed + " is a new node, and in no cluster yet"))
+                    .collect(Collectors.joining("; "));
         }
     }
 
+    /** With the secret that this user's processes share. */
+    public Seeds(List<HostAndPort> addresses) {
+        this(addresses, ClusterTls.ofSecret(ClusterSecret.usual()));
+    }
+
     public Survey survey() {
-        addresses.forEach(address -> ClusterTls.safeAddress(address, tls));
-        SslContext context = tls == null ? null : tls.forClient();
+        addresses.forEach(tls::safeAddress);
+        SslContext context = tls.forClient();
         Map<HostAndPort, CompletableFuture<ProbeReply>> calls = new LinkedHashMap<>();
         for (HostAndPort address : addresses) {
             Peer seed = new Peer(Calls.ANY_NODE, address.toString(), address, context);
@@ -70,6 +82,18 @@ public record Seeds(List<HostAndPort> addresses, @Nullable ClusterTls tls) {
         return survey;
     }
 
+    /** Waits until a seed answers that it is in a cluster. {@code waiting} hears why, whenever the reason changes. */
+    public void await(Consumer<String> waiting) {
+        String told = "";
+        for (Survey survey = survey(); survey.state().isEmpty(); survey = survey()) {
+            if (!survey.whyNoCluster().equals(told)) {
+                told = survey.whyNoCluster();
+                waiting.accept(told);
+            }
+            Uninterruptibles.sleepUninterruptibly(PAUSE);
+        }
+    }
+
     /** Connects to the cluster, waiting this long for a seed that is in one. */
     public Cluster connect(Duration wait) {
         for (Backoff backoff = new Backoff(wait); ; ) {
@@ -78,7 +102,7 @@ public record Seeds(List<HostAndPort> addresses, @Nullable ClusterTls tls) {
                 return new Cluster(survey.state().get(), tls, state -> {});
             }
             if (!backoff.again()) {
-                throw new RunfoldException(ErrorCode.UNAVAILABLE, "found no cluster: " + survey.whyNoCluster());
+                throw new RunfoldException(ErrorCode.UNAVAILABLE, "cannot reach the cluster: " + survey.whyNoCluster());
             }
         }
     }

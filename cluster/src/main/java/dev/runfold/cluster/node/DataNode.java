@@ -60,12 +60,13 @@ public final class DataNode implements AutoCloseable {
             calls.shutdown();
             Uninterruptibles.awaitTerminationUninterruptibly(calls);
         });
-        NodeService service = new NodeService(self.getId(), calls);
+        NodeService service = new NodeService(self.getId(), state == null, calls);
         Server server = listen(options, service, calls);
         resources.register(() -> stop(server));
 
         if (state == null) {
             state = Admission.enter(self, options.seeds());
+            service.joined();
             directory.save(state);
         }
         Cluster cluster = new Cluster(state, options.seeds().tls(), directory::save);
@@ -138,20 +139,18 @@ public final class DataNode implements AutoCloseable {
 
     private static Server listen(NodeOptions options, NodeService service, Executor calls) {
         ClusterTls tls = options.seeds().tls();
-        NettyServerBuilder builder = NettyServerBuilder.forAddress(ClusterTls.safeAddress(options.address(), tls))
+        NettyServerBuilder builder = NettyServerBuilder.forAddress(tls.safeAddress(options.address()))
+                .sslContext(tls.forServer())
                 .executor(calls)
                 .maxInboundMessageSize(Calls.MAX_MESSAGE_BYTES)
                 // Pings free the snapshots of a liaison that vanished without closing its connection.
                 .keepAliveTime(30, TimeUnit.SECONDS);
-        if (tls != null) {
-            builder.sslContext(tls.forServer());
-        }
         service.addTo(builder);
         HostAndPort address = options.raftAddress();
         try {
             // Ratis would end the process with a stack trace if it found its port taken.
             try (ServerSocket trial = new ServerSocket()) {
-                trial.bind(ClusterTls.safeAddress(address, tls));
+                trial.bind(tls.safeAddress(address));
             }
             address = options.address();
             return builder.build().start();

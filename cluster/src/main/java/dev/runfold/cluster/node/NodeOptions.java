@@ -2,7 +2,6 @@ package dev.runfold.cluster.node;
 
 import com.google.common.net.HostAndPort;
 import dev.runfold.cluster.generated.NodeEntry;
-import dev.runfold.cluster.net.ClusterTls;
 import dev.runfold.cluster.net.Seeds;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
@@ -29,7 +28,7 @@ public record NodeOptions(Path data, @Nullable String name, HostAndPort address,
         if (!Stream.concat(Stream.ofNullable(name), labels.stream()).allMatch(WORD.asMatchPredicate())) {
             throw refusal("a node's name and labels are ASCII words of at most 200 characters, with no comma or space");
         }
-        InetSocketAddress socket = ClusterTls.safeAddress(address, seeds.tls());
+        InetSocketAddress socket = seeds.tls().safeAddress(address);
         if (socket.isUnresolved() || socket.getAddress().isAnyLocalAddress()) {
             throw refusal("--host must be an address of this machine that the other nodes can reach, not "
                     + address.getHost());

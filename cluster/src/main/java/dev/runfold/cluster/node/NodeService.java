@@ -33,13 +33,20 @@ final class NodeService implements ServerInterceptor {
     private final String self;
     private final Executor streams;
     private volatile @Nullable Member member;
+    private volatile boolean isNew;
 
-    NodeService(String self, Executor streams) {
+    NodeService(String self, boolean isNew, Executor streams) {
         this.self = self;
+        this.isNew = isNew;
         this.streams = streams;
     }
 
-    /** Until then, it only tells those who look for a cluster that it is in none. */
+    /** Until then, a new node tells those who look for a cluster that it is in none, which lets the first seed start one. */
+    void joined() {
+        isNew = false;
+    }
+
+    /** Until then, it answers that it is starting. */
     void serve(Member joined) {
         member = joined;
     }
@@ -98,7 +105,7 @@ final class NodeService implements ServerInterceptor {
     }
 
     private ProbeReply probe(ProbeRequest request) {
-        return member == null && request.getKnownVersion() == 0
+        return isNew && request.getKnownVersion() == 0
                 ? ProbeReply.newBuilder().setNode(self).build()
                 : member().probe(request);
     }

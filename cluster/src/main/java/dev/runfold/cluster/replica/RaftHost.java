@@ -35,7 +35,6 @@ import org.apache.ratis.server.RaftServer;
 import org.apache.ratis.server.RaftServerConfigKeys;
 import org.apache.ratis.server.raftlog.segmented.LogSegment;
 import org.apache.ratis.server.raftlog.segmented.LogSegmentPath;
-import org.jspecify.annotations.Nullable;
 
 /** The node's Ratis server, and the requests that the node makes of it. Thread-safe. */
 final class RaftHost implements AutoCloseable {
@@ -46,7 +45,7 @@ final class RaftHost implements AutoCloseable {
     private final AtomicLong calls = new AtomicLong();
     private final Map<RaftGroupId, LogMachine> starting = new ConcurrentHashMap<>();
 
-    RaftHost(String nodeId, InetSocketAddress address, @Nullable ClusterTls tls, Path logs) throws IOException {
+    RaftHost(String nodeId, InetSocketAddress address, ClusterTls tls, Path logs) throws IOException {
         this.logs = logs;
         RaftProperties properties = RaftSettings.properties(address);
         // Ratis would start every group that it finds, wanted or not, and fail as a whole if one is damaged.

@@ -3,15 +3,18 @@ package dev.runfold.cluster.replica;
 import dev.runfold.cluster.net.Calls;
 import dev.runfold.cluster.net.ClusterTls;
 import java.net.InetSocketAddress;
+import java.nio.file.Path;
 import java.util.concurrent.TimeUnit;
 import org.apache.ratis.conf.Parameters;
 import org.apache.ratis.conf.RaftProperties;
 import org.apache.ratis.grpc.GrpcConfigKeys;
 import org.apache.ratis.grpc.GrpcTlsConfig;
+import org.apache.ratis.security.TlsConf;
 import org.apache.ratis.server.RaftServerConfigKeys;
+import org.apache.ratis.thirdparty.io.netty.handler.ssl.OpenSsl;
+import org.apache.ratis.thirdparty.io.netty.handler.ssl.SslProvider;
 import org.apache.ratis.util.SizeInBytes;
 import org.apache.ratis.util.TimeDuration;
-import org.jspecify.annotations.Nullable;
 
 /** How Ratis is set up: for many groups in little memory, and for machines that are sometimes busy. */
 final class RaftSettings {
@@ -61,18 +64,22 @@ final class RaftSettings {
         return properties;
     }
 
-    static Parameters parameters(RaftGuard guard, @Nullable ClusterTls tls) {
+    static Parameters parameters(RaftGuard guard, ClusterTls tls) {
         Parameters parameters = new Parameters();
         GrpcConfigKeys.Server.setServicesCustomizer(parameters, (builder, types) -> builder.intercept(guard));
-        if (tls != null) {
-            GrpcConfigKeys.TLS.setConf(
-                    parameters,
-                    new GrpcTlsConfig(
-                            tls.key().toFile(),
-                            tls.certificate().toFile(),
-                            tls.authority().toFile(),
-                            true));
-        }
+        GrpcTlsConfig.Builder files = GrpcTlsConfig.newBuilder()
+                .setMutualTls(true)
+                .setPrivateKey(new TlsConf.PrivateKeyConf(tls.key().toFile()))
+                .setKeyCertificates(new TlsConf.CertificatesConf(tls.certificate().toFile()))
+                // Ratis would insist on the native library, which not every system can load.
+                .setSslProvider(OpenSsl.isAvailable() ? SslProvider.OPENSSL : SslProvider.JDK);
+        Path authority = tls.authority();
+        GrpcConfigKeys.TLS.setConf(
+                parameters,
+                (authority == null
+                                ? files.setTrustManager(tls.trustInSecret())
+                                : files.setTrustCertificates(new TlsConf.CertificatesConf(authority.toFile())))
+                        .build());
         return parameters;
     }
 

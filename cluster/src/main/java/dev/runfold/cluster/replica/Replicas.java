@@ -47,7 +47,7 @@ public final class Replicas implements AutoCloseable {
     private record Trouble(String message, long at) {}
 
     /** Keeps points in {@code copies} and Raft's logs in {@code logs}, both under the data directory. */
-    public Replicas(NodeEntry self, Path data, @Nullable ClusterTls tls, NodeContext node) throws IOException {
+    public Replicas(NodeEntry self, Path data, ClusterTls tls, NodeContext node) throws IOException {
         this.self = self.getId();
         this.node = node;
         root = data.resolve("copies");
@@ -61,7 +61,7 @@ public final class Replicas implements AutoCloseable {
         DurableFiles.createDirectories(root);
         raft = new RaftHost(
                 self.getId(),
-                ClusterTls.safeAddress(HostAndPort.fromString(self.getRaftAddress()), tls),
+                tls.safeAddress(HostAndPort.fromString(self.getRaftAddress())),
                 tls,
                 data.resolve("logs"));
     }

@@ -7,6 +7,7 @@ import dev.runfold.cluster.generated.Layout;
 import dev.runfold.cluster.generated.Placement;
 import dev.runfold.cluster.liaison.ClusterStore;
 import dev.runfold.cluster.net.Cluster;
+import dev.runfold.cluster.net.ClusterSecret;
 import dev.runfold.cluster.net.ClusterTls;
 import dev.runfold.cluster.net.Seeds;
 import dev.runfold.cluster.node.DataNode;
@@ -49,10 +50,10 @@ final class LocalCluster implements AutoCloseable {
     private Engine liaison;
     private Cluster view;
 
-    /** One node for each label; "" is none. */
+    /** One node for each label; "" is none. With no {@code tls}, they share the usual secret. */
     LocalCluster(Path root, ClusterTls tls, String... labels) {
         this.root = root;
-        this.tls = tls;
+        this.tls = tls == null ? ClusterTls.ofSecret(ClusterSecret.usual()) : tls;
         Arrays.stream(labels).forEach(this::add);
         awaitSettled();
     }

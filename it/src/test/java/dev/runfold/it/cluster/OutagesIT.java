@@ -7,8 +7,10 @@ import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
 import com.google.common.io.MoreFiles;
 import com.google.common.net.HostAndPort;
+import com.google.protobuf.Empty;
 import dev.runfold.cluster.admin.Drain;
 import dev.runfold.cluster.admin.Reform;
+import dev.runfold.cluster.net.Calls;
 import dev.runfold.cluster.net.ClusterTls;
 import dev.runfold.cluster.net.Seeds;
 import dev.runfold.cluster.node.DataNode;
@@ -22,21 +24,25 @@ import dev.runfold.engine.storage.file.DurableFiles;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
 import dev.runfold.it.server.Secrets;
+import io.grpc.CallOptions;
+import io.grpc.ManagedChannel;
+import io.grpc.Status;
+import io.grpc.StatusRuntimeException;
+import io.grpc.netty.GrpcSslContexts;
+import io.grpc.netty.NettyChannelBuilder;
+import io.grpc.stub.ClientCalls;
+import io.netty.handler.ssl.SslContext;
+import io.netty.handler.ssl.SslContextBuilder;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Duration;
-import java.util.Arrays;
 import java.util.List;
 import java.util.SplittableRandom;
 import java.util.UUID;
-import org.apache.arrow.flight.FlightClient;
-import org.apache.arrow.flight.FlightRuntimeException;
-import org.apache.arrow.flight.FlightStatusCode;
-import org.apache.arrow.flight.FlightStream;
-import org.apache.arrow.flight.Location;
-import org.apache.arrow.flight.Ticket;
-import org.apache.arrow.memory.BufferAllocator;
-import org.apache.arrow.memory.RootAllocator;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -164,7 +170,7 @@ class OutagesIT {
 
             Secrets.Certificate stranger = Secrets.newCertificate("stranger");
             for (ClusterTls tls :
-                    Arrays.asList(null, new ClusterTls(member.chain(), stranger.chain(), stranger.key()))) {
+                    List.of(ClusterTls.ofSecret(directory.resolve("secret")), new ClusterTls(member.chain(), stranger.chain(), stranger.key()))) {
                 assertThatThrownBy(() -> new Seeds(List.of(cluster.address(3)), tls).connect(Duration.ZERO))
                         .hasMessageContaining("does not answer");
             }
@@ -181,19 +187,22 @@ class OutagesIT {
     }
 
     @Test
-    void aNodeTurnsAwayClientsAndUnsafeOrMistakenOptions() throws Exception {
-        try (LocalCluster cluster = new LocalCluster(directory, null, "");
-                BufferAllocator allocator = new RootAllocator();
-                FlightClient client = FlightClient.builder(
-                                allocator,
-                                Location.forGrpcInsecure(
-                                        "127.0.0.1", cluster.address(1).getPort()))
-                        .build();
-                FlightStream stream =
-                        client.getStream(new Ticket("SELECT 1".getBytes(java.nio.charset.StandardCharsets.UTF_8)))) {
-            FlightRuntimeException refusal = catchThrowableOfType(FlightRuntimeException.class, stream::next);
-            assertThat(refusal.status().code()).isEqualTo(FlightStatusCode.UNAUTHORIZED);
-            assertThat(refusal).hasMessageContaining("connect to a liaison");
+    void aNodeTurnsAwayStrangersAndUnsafeOrMistakenOptions() throws Exception {
+        try (LocalCluster cluster = new LocalCluster(directory, null, "")) {
+            ClusterTls stranger = ClusterTls.ofSecret(directory.resolve("secret"));
+            for (int port : List.of(cluster.address(1).getPort(), cluster.address(1).getPort() + 1)) {
+                ClusterTls member = cluster.seeds().tls();
+                assertThat(isHeard(port, client(member, member))).isTrue();
+                assertThat(isHeard(port, client(member, stranger))).isFalse();
+                assertThat(isHeard(port, client(member, null))).isFalse();
+                assertThat(isHeard(port, null)).isFalse();
+            }
+            assertThat(new Seeds(List.of(cluster.address(1)), stranger).survey().whyNoCluster())
+                    .contains("its secret is not the one in " + stranger.key());
+            assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(stranger.key())))
+                    .isEqualTo("rw-------");
+            Files.setPosixFilePermissions(stranger.key(), PosixFilePermissions.fromString("rw-r--r--"));
+            assertThatThrownBy(() -> ClusterTls.ofSecret(stranger.key())).hasMessageContaining("chmod");
 
             assertThatThrownBy(() -> new NodeOptions(
                             directory, null, HostAndPort.fromParts("0.0.0.0", 1), List.of(), cluster.seeds()))
@@ -214,6 +223,45 @@ class OutagesIT {
                             Settings.defaults()))
                     .hasMessageContaining("keeps its name and address");
         }
+    }
+
+    @Test
+    void aLiaisonWaitsForItsNodesAndSaysWhy() {
+        try (LocalCluster cluster = new LocalCluster(directory, null, "")) {
+            cluster.stop(1);
+            List<String> reasons = new CopyOnWriteArrayList<>();
+            CompletableFuture<Void> waiting =
+                    CompletableFuture.runAsync(() -> cluster.seeds().await(reasons::add), work -> new Thread(work).start());
+            eventually().until(() -> !reasons.isEmpty());
+            assertThat(waiting).isNotDone();
+            cluster.start(1);
+            waiting.join();
+            assertThat(reasons).allMatch(reason -> reason.contains("does not answer") || reason.endsWith("it is starting"));
+        }
+    }
+
+    /** Whether a port answers a call of a method that it does not have. With no TLS, the call is in the clear. */
+    private static boolean isHeard(int port, SslContext tls) {
+        NettyChannelBuilder builder = NettyChannelBuilder.forAddress("127.0.0.1", port);
+        ManagedChannel channel = (tls == null ? builder.usePlaintext() : builder.sslContext(tls)).build();
+        try {
+            StatusRuntimeException failure = catchThrowableOfType(
+                    StatusRuntimeException.class,
+                    () -> ClientCalls.blockingUnaryCall(
+                            channel,
+                            Calls.REPORT.toBuilder().setFullMethodName("no/Such").build(),
+                            CallOptions.DEFAULT,
+                            Empty.getDefaultInstance()));
+            return failure.getStatus().getCode() == Status.Code.UNIMPLEMENTED;
+        } finally {
+            channel.shutdownNow();
+        }
+    }
+
+    /** A client that trusts the nodes, and has some secret or none. */
+    private static SslContext client(ClusterTls trusted, ClusterTls own) throws IOException {
+        SslContextBuilder builder = GrpcSslContexts.forClient().trustManager(trusted.trustInSecret());
+        return (own == null ? builder : builder.keyManager(own.certificate().toFile(), own.key().toFile())).build();
     }
 
     /** It is refused for a moment, from when the shard is given another node until that has started its empty copy. */

@@ -51,7 +51,7 @@ final class ProcessCluster {
         for (NodeProcess node : nodes) {
             start(node);
         }
-        view = new Seeds(addresses(), null).connect(Duration.ofMinutes(2));
+        view = new Seeds(addresses()).connect(Duration.ofMinutes(2));
         awaitHealed();
         List<NodeProcess> serving = List.of(process("a"), process("b"));
         for (NodeProcess liaison : serving) {

@@ -158,7 +158,7 @@ class StoredFormatsIT {
 
     private static void inCluster(List<Path> nodes, List<HostAndPort> addresses, Consumer<Engine> work)
             throws IOException {
-        Seeds seeds = new Seeds(addresses, null);
+        Seeds seeds = new Seeds(addresses);
         try (Closer running = Closer.create()) {
             for (Path node : nodes) {
                 NodeOptions options = new NodeOptions(
