@@ -37,6 +37,9 @@ public final class ClusterComparison implements Callable<Integer> {
     @Option(names = "--nodes", description = "The playground's nodes.")
     private int nodes = 2;
 
+    @Option(names = "--replicas", description = "How many more copies of each shard the playground keeps.")
+    private int replicas;
+
     @Option(names = "--queries", description = "A regular expression for the names of the queries to run.")
     private String queries = ".*";
 
@@ -71,7 +74,7 @@ public final class ClusterComparison implements Callable<Integer> {
             List<Double> alone = time(List.of("serve"), root.resolve("server-" + scale), workload, chosen, answers);
             List<Double> together = time(
                     List.of("playground", "--nodes=" + nodes),
-                    root.resolve(nodes + "-nodes-" + scale),
+                    root.resolve(nodes + "-nodes-" + replicas + "-replicas-" + scale),
                     workload,
                     chosen,
                     answers);
@@ -101,8 +104,11 @@ public final class ClusterComparison implements Callable<Integer> {
             throws Exception {
         Path loaded = directory.resolveSibling(directory.getFileName() + ".loaded");
         try (BufferAllocator allocator = new RootAllocator();
-                Contender server = new ServerContender(command, directory, workload, allocator)) {
+                ServerContender server = new ServerContender(command, directory, workload, allocator)) {
             if (!Files.exists(loaded)) {
+                if (command.contains("playground")) {
+                    server.execute("ALTER GROUP public SET (replicas = " + replicas + ")");
+                }
                 try (Dataset data = new Dataset(workload, false, allocator)) {
                     System.out.printf(
                             Locale.ROOT,

@@ -17,6 +17,7 @@ import org.apache.arrow.flight.Location;
 import org.apache.arrow.flight.Ticket;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.vector.VectorSchemaRoot;
+import org.jspecify.annotations.Nullable;
 
 /** A server or a playground in other processes, with a Flight client. Closing it sends SIGTERM and waits. */
 public final class RunningServer implements AutoCloseable {
@@ -29,10 +30,13 @@ public final class RunningServer implements AutoCloseable {
     private final URI address;
     private final FlightClient client;
 
-    /** {@code command} starts {@code serve} or {@code playground}, and lacks only the directory and the port. */
-    public RunningServer(List<String> command, Path directory, BufferAllocator allocator) throws IOException {
+    /** {@code command} starts {@code serve} or {@code playground}, and lacks only the directory and the port. A {@code liaison} has no directory. */
+    public RunningServer(List<String> command, @Nullable Path directory, BufferAllocator allocator) throws IOException {
         List<String> line = new ArrayList<>(command);
-        line.addAll(List.of("--data", directory.toString(), "--port", "0"));
+        line.addAll(List.of("--port", "0"));
+        if (directory != null) {
+            line.addAll(List.of("--data", directory.toString()));
+        }
         process = new ProcessBuilder(line).start();
         Runtime.getRuntime().addShutdownHook(new Thread(process::destroy));
         BufferedReader log = process.errorReader();

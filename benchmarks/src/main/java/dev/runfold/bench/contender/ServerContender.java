@@ -34,6 +34,11 @@ public final class ServerContender implements Contender {
         server = new RunningServer(RunningServer.thisBuild("1g", command), directory, allocator);
     }
 
+    /** Runs a statement that returns nothing. */
+    public void execute(String sql) throws Exception {
+        server.ask(sql, batch -> {});
+    }
+
     @Override
     public void load(Dataset data) throws Exception {
         server.ask(workload.createMeasure(), batch -> {});

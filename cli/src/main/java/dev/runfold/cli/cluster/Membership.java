@@ -69,7 +69,8 @@ final class Membership {
 
     private ClusterTls tls() {
         if (authority != null && secret != null) {
-            throw new RunfoldException(ErrorCode.FAILED_PRECONDITION, "give --cluster-ca or --cluster-secret, not both");
+            throw new RunfoldException(
+                    ErrorCode.FAILED_PRECONDITION, "give --cluster-ca or --cluster-secret, not both");
         }
         if (authority != null && certificate != null && key != null) {
             return new ClusterTls(authority, certificate, key);

@@ -35,6 +35,7 @@ final class Playground {
 
     /** After this long it goes on with the nodes that serve, if any does. */
     private static final Duration START_LIMIT = Duration.ofMinutes(1);
+
     private static final Duration STOP_LIMIT = Duration.ofSeconds(20);
 
     private final Path root;

@@ -90,7 +90,7 @@ public final class Reform {
         List<List<String>> configurations = best.getPreviousVotersCount() == 0
                 ? List.of(best.getVotersList())
                 : List.of(best.getVotersList(), best.getPreviousVotersList());
-        if (configurations.stream().allMatch(voters -> 2 * survivors(voters) > voters.size())) {
+        if (configurations.stream().allMatch(voters -> 2 * survivors(voters, copies) > voters.size())) {
             return;
         }
         for (String host : Topology.hosts(placement)) {
@@ -104,7 +104,7 @@ public final class Reform {
         // Every acknowledged write is on a majority, so on a survivor unless the lost nodes are one.
         boolean complete = placement.getId() == Topology.CATALOG
                 || configurations.stream()
-                        .anyMatch(voters -> !voters.isEmpty() && 2 * survivors(voters) >= voters.size());
+                        .anyMatch(voters -> !voters.isEmpty() && 2 * survivors(voters, copies) >= voters.size());
         String loss = copies.best().isEmpty()
                 ? "has no copy left"
                 : "may have had acknowledged writes only on the lost nodes";
@@ -126,8 +126,12 @@ public final class Reform {
                 + (complete ? "" : "; it " + loss));
     }
 
-    private long survivors(List<String> voters) {
-        return voters.stream().filter(this::survives).count();
+    /** A copy whose log has been cut short vouches for nothing. */
+    private long survivors(List<String> voters, Copies copies) {
+        return voters.stream()
+                .filter(node -> survives(node)
+                        && (copies.isWholeOn(node) || !copies.byNode().containsKey(node)))
+                .count();
     }
 
     private boolean survives(String node) {

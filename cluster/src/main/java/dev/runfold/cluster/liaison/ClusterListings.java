@@ -62,12 +62,10 @@ record ClusterListings(Topology topology, Map<String, NodeReport> reports) {
                         .map(topology::nameOf)
                         .sorted()
                         .collect(Collectors.joining(",")),
-                best.getVotersList().stream()
-                        .filter(copies.byNode()::containsKey)
-                        .count(),
+                best.getVotersList().stream().filter(copies::isWholeOn).count(),
                 best.getParts(),
                 best.getRows(),
                 best.getBytes(),
-                copies.byNode().values().stream().anyMatch(copy -> copy.getLeader() || copy.getSureAlone()));
+                copies.areReadable());
     }
 }

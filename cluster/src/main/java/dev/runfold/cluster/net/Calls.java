@@ -15,6 +15,7 @@ import dev.runfold.cluster.generated.ProbeReply;
 import dev.runfold.cluster.generated.ProbeRequest;
 import dev.runfold.cluster.generated.QueryRef;
 import dev.runfold.cluster.generated.ReplicaRef;
+import dev.runfold.cluster.generated.RestRequest;
 import dev.runfold.cluster.generated.SubmitReply;
 import dev.runfold.cluster.generated.SubmitRequest;
 import dev.runfold.cluster.generated.TermReply;
@@ -52,6 +53,9 @@ public final class Calls {
     /** Asked of a group's other copies before a read. */
     public static final MethodDescriptor<ReplicaRef, TermReply> TERM =
             method("Term", MethodType.UNARY, ReplicaRef.getDefaultInstance(), TermReply.getDefaultInstance());
+
+    public static final MethodDescriptor<RestRequest, Empty> REST =
+            method("Rest", MethodType.UNARY, RestRequest.getDefaultInstance(), Empty.getDefaultInstance());
 
     public static final MethodDescriptor<MaintainRequest, MaintainReply> MAINTAIN = method(
             "Maintain", MethodType.UNARY, MaintainRequest.getDefaultInstance(), MaintainReply.getDefaultInstance());

@@ -57,6 +57,7 @@ public final class Cluster implements AutoCloseable {
     private final List<Runnable> listeners = new CopyOnWriteArrayList<>();
     private volatile Topology current;
     private volatile String catalogLeader = "";
+    private volatile String catalogTrouble = "";
     private volatile boolean closed;
 
     /** {@code keeper} is given each newer state before anything can act on it. */
@@ -140,7 +141,7 @@ public final class Cluster implements AutoCloseable {
         while (!confirm()) {
             Topology known = current;
             if (lacksQuorum(known.catalogPlacement()) || !backoff.again()) {
-                throw known.unavailable(known.catalogPlacement(), "no quorum", whoIsDown());
+                throw known.unavailable(known.catalogPlacement(), "no quorum", whyNoQuorum());
             }
         }
         return current;
@@ -227,13 +228,19 @@ public final class Cluster implements AutoCloseable {
                     "no node of the cluster can be reached: "
                             + allPeers().stream().map(Peer::trouble).collect(Collectors.joining("; ")));
         }
+        catalogTrouble = replies.stream()
+                .map(ProbeReply::getCatalogTrouble)
+                .filter(trouble -> !trouble.isEmpty())
+                .collect(Collectors.joining("; "));
         return replies.stream().anyMatch(ProbeReply::getConfirmed);
     }
 
     /** SHOW NODES is refused too, so the error says it. */
-    private String whoIsDown() {
+    private String whyNoQuorum() {
         String names = allPeers().stream().filter(Peer::isDown).map(Peer::name).collect(Collectors.joining(", "));
-        return names.isEmpty() ? "" : "no answer from " + names;
+        return Stream.of(names.isEmpty() ? "" : "no answer from " + names, catalogTrouble)
+                .filter(reason -> !reason.isEmpty())
+                .collect(Collectors.joining("; "));
     }
 
     /** Waits until a reply is confirmed, or each node has answered or been given up. */

@@ -41,6 +41,7 @@ final class Member implements AutoCloseable {
 
     private static final Duration ROUND = Duration.ofMillis(500);
     private static final Duration QUICK_ROUND = Duration.ofMillis(200);
+    private static final Duration RECONNECT_ROUND = Duration.ofSeconds(2);
     private static final Duration SLOW_ROUND = Duration.ofSeconds(10);
 
     private final NodeEntry self;
@@ -94,6 +95,8 @@ final class Member implements AutoCloseable {
         cluster.onChange(copies::wake);
         tasks.add(copies);
         tasks.add(new PeriodicTask("changing members", QUICK_ROUND, replicas.membershipReconciler(submitter)::round));
+        tasks.add(new PeriodicTask("comparing copies", ROUND, replicas::compareResting));
+        tasks.add(new PeriodicTask("reconnecting", RECONNECT_ROUND, replicas::reconnect));
         tasks.add(new PeriodicTask("placing shards", ROUND, this::place));
         tasks.add(new PeriodicTask("moving segments", ROUND, () -> {
             if (leadsCatalog()) {
@@ -135,6 +138,9 @@ final class Member implements AutoCloseable {
         Replica catalog = replicas.catalog();
         if (request.getConfirm() && catalog != null && catalog.isUpToDate()) {
             reply.setConfirmed(true).setCatalogLeader(catalog.leader());
+        } else if (request.getConfirm()) {
+            replicas.trouble(Topology.CATALOG)
+                    .ifPresent(trouble -> reply.setCatalogTrouble(self.getName() + ": " + trouble));
         }
         ClusterState state = cluster.current().state();
         return (state.getVersion() > request.getKnownVersion()

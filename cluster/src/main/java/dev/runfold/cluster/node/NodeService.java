@@ -70,6 +70,10 @@ final class NodeService implements ServerInterceptor {
                                         .check(request.getCommit())))
                         .addMethod(unary(
                                 Calls.TERM, ref -> member().replicas().get(ref).term()))
+                        .addMethod(unary(Calls.REST, request -> {
+                            member().replicas().get(request.getReplica()).rest(request);
+                            return Empty.getDefaultInstance();
+                        }))
                         .addMethod(unary(Calls.MAINTAIN, request -> member().maintain(request)))
                         .addMethod(streaming(
                                 Calls.EXPORT,

@@ -1,46 +1,25 @@
 package dev.runfold.cluster.replica;
 
-import com.google.common.collect.Range;
-import com.google.common.io.MoreFiles;
 import dev.runfold.engine.storage.file.DurableFiles;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.List;
 import java.util.function.LongSupplier;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
+import org.apache.ratis.server.protocol.TermIndex;
 import org.jspecify.annotations.Nullable;
 
 /** The directory of a copy's log segments and vote. Ratis syncs those files but not their names, which a power cut could undo. */
 final class LogDirectory {
-    private static final String OPEN_SEGMENT = "log_inprogress_";
-
-    private static final Pattern SEGMENT = Pattern.compile("log_(?:inprogress_)?(\\d+)(?:-(\\d+))?");
 
     private final Path path;
     private final LongSupplier flushIndex;
-    private @Nullable Path durableSegment;
+    private @Nullable Segment durableSegment;
+    private long segmentTerm;
     private long lastFlushed;
 
     LogDirectory(Path path, LongSupplier flushIndex) {
         this.path = path;
         this.flushIndex = flushIndex;
-    }
-
-    /** For each segment in a directory, the indexes of its entries. Those of the open one have no end. */
-    static List<Range<Long>> segments(Path directory) {
-        try {
-            return MoreFiles.listFiles(directory).stream()
-                    .map(file -> SEGMENT.matcher(String.valueOf(file.getFileName())))
-                    .filter(Matcher::matches)
-                    .map(name -> Range.closed(
-                            Long.parseLong(name.group(1)),
-                            name.group(2) == null ? Long.MAX_VALUE : Long.parseLong(name.group(2))))
-                    .toList();
-        } catch (IOException e) {
-            throw DurableFiles.unreadable(directory, e);
-        }
     }
 
     void sync() throws IOException {
@@ -51,13 +30,20 @@ final class LogDirectory {
     void beforeFlush(long index) throws IOException {
         // A full segment is renamed, but after a truncation a new one may have the name of the old.
         boolean truncated = flushIndex.getAsLong() < lastFlushed;
-        if (truncated || durableSegment == null || !Files.exists(durableSegment)) {
+        if (truncated || durableSegment == null || !Files.exists(durableSegment.path())) {
             sync();
-            durableSegment = MoreFiles.listFiles(path).stream()
-                    .filter(file -> String.valueOf(file.getFileName()).startsWith(OPEN_SEGMENT))
-                    .findAny()
-                    .orElse(null);
+            durableSegment =
+                    Segment.in(path).stream().filter(Segment::isOpen).findAny().orElse(null);
+            segmentTerm = 0;
         }
         lastFlushed = index;
+    }
+
+    /** The last entry of the flush that has just ended. Asking Ratis would take a lock whose holder may wait for this thread. */
+    TermIndex afterFlush() throws IOException {
+        if (segmentTerm == 0 && durableSegment != null) {
+            segmentTerm = durableSegment.term();
+        }
+        return TermIndex.valueOf(segmentTerm, lastFlushed);
     }
 }

@@ -1,6 +1,7 @@
 package dev.runfold.cluster.replica;
 
 import com.google.common.base.Throwables;
+import com.google.common.collect.Comparators;
 import com.google.common.util.concurrent.Uninterruptibles;
 import dev.runfold.cluster.generated.FileChunk;
 import dev.runfold.cluster.generated.LogCommand;
@@ -25,6 +26,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.ExecutionException;
 import java.util.function.Consumer;
 import org.apache.ratis.proto.RaftProtos.LogEntryProto;
 import org.apache.ratis.proto.RaftProtos.RoleInfoProto;
@@ -32,6 +34,7 @@ import org.apache.ratis.protocol.Message;
 import org.apache.ratis.protocol.RaftGroupId;
 import org.apache.ratis.protocol.RaftGroupMemberId;
 import org.apache.ratis.protocol.RaftPeerId;
+import org.apache.ratis.server.RaftConfiguration;
 import org.apache.ratis.server.RaftServer;
 import org.apache.ratis.server.protocol.TermIndex;
 import org.apache.ratis.server.storage.RaftStorage;
@@ -58,18 +61,25 @@ final class LogMachine extends BaseStateMachine {
     private final Placement placement;
     private final NodeContext node;
     private final CopyFiles files;
+    private final Receipt receipt;
     private final Entries entries = new Entries();
     private final Object fetchLock = new Object();
     private volatile Content content;
     private Path directory;
     private volatile @Nullable LogDirectory log;
+    private volatile RaftServer.@Nullable Division division;
+    /** What it had applied when Ratis opened the group, which Ratis is not to apply again. */
+    private volatile TermIndex openedAt = TermIndex.INITIAL_VALUE;
+
     private volatile @Nullable Fetched fetched;
     private volatile @Nullable String failure;
 
     private record Fetched(Path directory, Content content, long at) {}
 
     /** {@code hasLog} says that Raft has a log for this copy, which is then not new. */
-    LogMachine(Placement placement, NodeContext node, CopyFiles files, boolean hasLog) throws IOException {
+    LogMachine(Placement placement, NodeContext node, CopyFiles files, Receipt receipt, boolean hasLog)
+            throws IOException {
+        this.receipt = receipt;
         this.placement = placement;
         this.node = node;
         this.files = files;
@@ -97,22 +107,35 @@ final class LogMachine extends BaseStateMachine {
 
     /** Ends any wait, ahead of closing. */
     void stop() {
-        failure = Objects.requireNonNullElse(failure, "it was stopped");
+        fail("it was stopped");
     }
 
-    /** Applies an entry of the previous generation's log. */
-    void inherit(LogEntryProto entry) {
-        long applied = getLastAppliedTermIndex().getIndex();
-        if (entry.getIndex() > applied + 1) {
-            throw new RunfoldException(ErrorCode.DATA_CORRUPTED, "its log lacks entry " + (applied + 1));
+    void fail(String why) {
+        failure = Objects.requireNonNullElse(failure, why);
+    }
+
+    /** The last entry that its files hold. */
+    TermIndex stored() {
+        return place(content.stored());
+    }
+
+    /** Applies a log that Ratis does not have open, up to an index. It may be that of the previous generation. */
+    void replay(Path segments, long through, long generation) throws IOException {
+        for (Segment segment : Segment.in(segments)) {
+            if (segment.last() > getLastAppliedTermIndex().getIndex()) {
+                segment.read(entry -> {
+                    if (entry.getIndex() <= through) {
+                        replay(entry, generation);
+                    }
+                });
+            }
         }
-        if (entry.getIndex() == applied + 1) {
-            apply(
-                    entry.getTerm(),
-                    entry.getIndex(),
-                    entry.hasStateMachineLogEntry() ? entry : null,
-                    placement.getHeirOf());
-            check();
+    }
+
+    /** Ratis has closed the group, and may open it again with this machine. */
+    void afterRaft() throws IOException {
+        if (fetched != null || getLifeCycleState() != LifeCycle.State.RUNNING) {
+            throw new IOException("it was closed while it fetched files");
         }
     }
 
@@ -155,12 +178,15 @@ final class LogMachine extends BaseStateMachine {
     @Override
     public void initialize(RaftServer server, RaftGroupId group, RaftStorage storage) throws IOException {
         super.initialize(server, group, storage);
-        RaftServer.Division division = server.getDivision(group);
+        RaftServer.Division opening = server.getDivision(group);
+        division = opening;
+        openedAt = getLastAppliedTermIndex();
         log = new LogDirectory(
                 storage.getStorageDir().getCurrentDir().toPath(),
-                () -> division.getRaftLog().getFlushIndex());
-        getLifeCycle().transition(LifeCycle.State.STARTING);
-        getLifeCycle().transition(LifeCycle.State.RUNNING);
+                () -> opening.getRaftLog().getFlushIndex());
+        if (getLifeCycle().compareAndTransition(LifeCycle.State.NEW, LifeCycle.State.STARTING)) {
+            getLifeCycle().transition(LifeCycle.State.RUNNING);
+        }
     }
 
     @Override
@@ -183,17 +209,30 @@ final class LogMachine extends BaseStateMachine {
 
     @Override
     public @Nullable SnapshotInfo getLatestSnapshot() {
-        TermIndex stored = place(content.stored());
+        TermIndex stored = Comparators.max(stored(), openedAt);
         return stored.getIndex() < 0 ? null : new FileListSnapshotInfo(List.of(), stored);
     }
 
-    /** Ratis calls this before it syncs the log, and counts the entries as stored only after both. */
+    /** Ratis calls this, syncs the log, gets the result, and only then counts the entries as stored. */
     @Override
     public CompletableFuture<Void> flush(long index) {
         try {
             Objects.requireNonNull(log).beforeFlush(index);
+            return new AfterSync();
+        } catch (IOException e) {
+            return CompletableFuture.failedFuture(e);
+        }
+    }
+
+    /** Ratis calls this under the log's lock, before it drops the entries from {@code index} on. */
+    @Override
+    public CompletableFuture<Void> truncate(long index) {
+        try {
+            receipt.lower(Objects.requireNonNullElse(
+                    Objects.requireNonNull(division).getRaftLog().getTermIndex(index - 1), stored()));
             return CompletableFuture.completedFuture(null);
         } catch (IOException e) {
+            notifyLogFailed(e, null);
             return CompletableFuture.failedFuture(e);
         }
     }
@@ -201,6 +240,11 @@ final class LogMachine extends BaseStateMachine {
     /** Ratis has stored the term, and its vote for itself if it leads. It neither sends nor takes entries until this returns. */
     @Override
     public void notifyLeaderChanged(RaftGroupMemberId member, RaftPeerId leader) {
+        // Such a copy calls no election, but one may have begun before Ratis could be told so.
+        if (receipt.isCut() && leader.equals(member.getPeerId())) {
+            fail("it was elected with a log that has been cut short");
+            check();
+        }
         try {
             Objects.requireNonNull(log).sync();
         } catch (IOException e) {
@@ -252,15 +296,24 @@ final class LogMachine extends BaseStateMachine {
                 directory = taken.directory();
                 fetched = null;
                 resume();
+                receipt.raise(stored(), isPair());
             }
         }
         getLifeCycle().transition(LifeCycle.State.STARTING);
         getLifeCycle().transition(LifeCycle.State.RUNNING);
     }
 
+    /** Ratis calls this when it closes the group, which the copy outlives. */
     @Override
-    public void close() {
+    public void close() {}
+
+    void release() {
         stop();
+        try {
+            receipt.sync();
+        } catch (IOException e) {
+            LOGGER.debug("the log's receipt is not synced", e);
+        }
         synchronized (fetchLock) {
             content.close();
             Fetched unused = fetched;
@@ -268,6 +321,22 @@ final class LogMachine extends BaseStateMachine {
                 unused.content().close();
             }
         }
+    }
+
+    private void replay(LogEntryProto entry, long generation) {
+        long applied = getLastAppliedTermIndex().getIndex();
+        if (entry.getIndex() > applied + 1) {
+            throw new RunfoldException(ErrorCode.DATA_CORRUPTED, "its log lacks entry " + (applied + 1));
+        }
+        if (entry.getIndex() == applied + 1) {
+            apply(entry.getTerm(), entry.getIndex(), entry.hasStateMachineLogEntry() ? entry : null, generation);
+            check();
+        }
+    }
+
+    private boolean isPair() {
+        RaftConfiguration conf = Objects.requireNonNull(division).getRaftConf();
+        return conf.getCurrentPeers().size() == 2 && conf.getPreviousPeers().isEmpty();
     }
 
     /** Never throws: Ratis cannot close a group whose state machine throws while it closes. */
@@ -298,8 +367,7 @@ final class LogMachine extends BaseStateMachine {
             }
             updateLastAppliedTermIndex(term, index);
         } catch (IOException | RuntimeException | OutOfMemoryError e) {
-            failure =
-                    Objects.requireNonNullElse(failure, e instanceof RunfoldException ? e.getMessage() : e.toString());
+            fail(e instanceof RunfoldException ? String.valueOf(e.getMessage()) : e.toString());
         }
         return verdict;
     }
@@ -364,5 +432,20 @@ final class LogMachine extends BaseStateMachine {
 
     private static TermIndex place(ReplicaNote note) {
         return note.getGeneration() == 0 ? TermIndex.INITIAL_VALUE : TermIndex.valueOf(note.getTerm(), note.getIndex());
+    }
+
+    /** Ratis has no hook between a sync of its log and the acknowledgement, but this is when it asks for the result. */
+    private final class AfterSync extends CompletableFuture<Void> {
+
+        @Override
+        public Void get() throws InterruptedException, ExecutionException {
+            try {
+                receipt.raise(Objects.requireNonNull(log).afterFlush(), isPair());
+                complete(null);
+            } catch (IOException e) {
+                completeExceptionally(e);
+            }
+            return super.get();
+        }
     }
 }

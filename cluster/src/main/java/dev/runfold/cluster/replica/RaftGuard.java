@@ -4,8 +4,8 @@ import dev.runfold.engine.storage.file.DurableFiles;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
+import java.util.function.BiPredicate;
 import java.util.function.Function;
-import java.util.function.Predicate;
 import org.apache.ratis.proto.RaftProtos.AppendEntriesRequestProto;
 import org.apache.ratis.proto.RaftProtos.InstallSnapshotRequestProto;
 import org.apache.ratis.proto.RaftProtos.RaftRpcRequestProto;
@@ -27,8 +27,10 @@ import org.apache.ratis.thirdparty.io.grpc.Status;
  * Lets through only Raft's own messages, and only those for this node. Ratis answers whatever reaches its port, so a
  * node that came back with an empty disk would otherwise vote and acknowledge for its former self as well. Lets a
  * vote out only once it is durable.
+ *
+ * @param admits whether the group's copy takes the message, and has finished opening for it
  */
-record RaftGuard(RaftPeerId self, Predicate<RaftGroupId> starting, Function<RaftGroupId, Path> directoryOfVote)
+record RaftGuard(RaftPeerId self, BiPredicate<RaftGroupId, Object> admits, Function<RaftGroupId, Path> directoryOfVote)
         implements ServerInterceptor {
 
     @Override
@@ -39,7 +41,7 @@ record RaftGuard(RaftPeerId self, Predicate<RaftGroupId> starting, Function<Raft
 
             @Override
             public void onMessage(Q message) {
-                if (!refused && !isWelcome(envelope(message))) {
+                if (!refused && !isWelcome(message)) {
                     refused = true;
                     call.close(
                             Status.UNAVAILABLE.withDescription("it is not for a copy that runs here"), new Metadata());
@@ -79,9 +81,10 @@ record RaftGuard(RaftPeerId self, Predicate<RaftGroupId> starting, Function<Raft
     }
 
     /** A copy that is told to fetch files while Ratis still opens its log would stay "fetching" for ever. */
-    private boolean isWelcome(RaftRpcRequestProto envelope) {
+    private boolean isWelcome(Object message) {
+        RaftRpcRequestProto envelope = envelope(message);
         return envelope.getReplyId().equals(self.toByteString())
-                && !starting.test(RaftGroupId.valueOf(envelope.getRaftGroupId().getId()));
+                && admits.test(RaftGroupId.valueOf(envelope.getRaftGroupId().getId()), message);
     }
 
     /**

@@ -1,27 +1,35 @@
 package dev.runfold.cluster.replica;
 
 import com.google.common.io.MoreFiles;
+import com.google.common.util.concurrent.Uninterruptibles;
+import dev.runfold.cluster.net.Backoff;
 import dev.runfold.cluster.net.ClusterTls;
 import dev.runfold.cluster.state.Topology;
 import dev.runfold.engine.storage.file.DurableFiles;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Collection;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.function.Consumer;
+import java.util.function.BiPredicate;
 import org.apache.ratis.conf.RaftProperties;
-import org.apache.ratis.proto.RaftProtos.LogEntryProto;
+import org.apache.ratis.proto.RaftProtos.RaftGroupIdProto;
+import org.apache.ratis.proto.RaftProtos.RaftRpcRequestProto;
+import org.apache.ratis.proto.RaftProtos.StartLeaderElectionRequestProto;
 import org.apache.ratis.protocol.ClientId;
 import org.apache.ratis.protocol.GroupManagementRequest;
+import org.apache.ratis.protocol.LeaderElectionManagementRequest;
 import org.apache.ratis.protocol.Message;
 import org.apache.ratis.protocol.RaftClientReply;
 import org.apache.ratis.protocol.RaftClientRequest;
@@ -33,19 +41,34 @@ import org.apache.ratis.protocol.SetConfigurationRequest;
 import org.apache.ratis.protocol.TransferLeadershipRequest;
 import org.apache.ratis.server.RaftServer;
 import org.apache.ratis.server.RaftServerConfigKeys;
-import org.apache.ratis.server.raftlog.segmented.LogSegment;
-import org.apache.ratis.server.raftlog.segmented.LogSegmentPath;
+import org.apache.ratis.server.protocol.TermIndex;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** The node's Ratis server, and the requests that the node makes of it. Thread-safe. */
 final class RaftHost implements AutoCloseable {
 
+    private static final Logger LOG = LoggerFactory.getLogger(RaftHost.class);
+    private static final String RECEIPT = ".receipt";
+
+    /** An election that waits long for the other nodes to open their copies times out, and so adds to their work. */
+    private static final int ELECTIONS_AT_ONCE = 8;
+
+    private final Semaphore elections = new Semaphore(ELECTIONS_AT_ONCE, true);
     private final Path logs;
     private final RaftServer server;
     private final ClientId client = ClientId.randomId();
     private final AtomicLong calls = new AtomicLong();
     private final Map<RaftGroupId, LogMachine> starting = new ConcurrentHashMap<>();
 
-    RaftHost(String nodeId, InetSocketAddress address, ClusterTls tls, Path logs) throws IOException {
+    RaftHost(
+            String nodeId,
+            InetSocketAddress address,
+            ClusterTls tls,
+            Path logs,
+            BiPredicate<RaftGroupId, Object> admits)
+            throws IOException {
         this.logs = logs;
         RaftProperties properties = RaftSettings.properties(address);
         // Ratis would start every group that it finds, wanted or not, and fail as a whole if one is damaged.
@@ -55,7 +78,7 @@ final class RaftHost implements AutoCloseable {
                 .setServerId(RaftPeerId.valueOf(nodeId))
                 .setProperties(properties)
                 .setParameters(RaftSettings.parameters(
-                        new RaftGuard(RaftPeerId.valueOf(nodeId), starting::containsKey, this::segmentsOf), tls))
+                        new RaftGuard(RaftPeerId.valueOf(nodeId), admits, this::segmentsOf), tls))
                 .setStateMachineRegistry(starting::get)
                 .build();
         RaftServerConfigKeys.setStorageDir(server.getProperties(), List.of(logs.toFile()));
@@ -80,8 +103,10 @@ final class RaftHost implements AutoCloseable {
     List<UUID> storedGroups() throws IOException {
         return MoreFiles.listFiles(logs).stream()
                 .map(path -> String.valueOf(path.getFileName()))
+                .map(name -> name.replace(RECEIPT, ""))
                 .filter(name -> name.matches("[0-9a-f-]{36}"))
                 .map(UUID::fromString)
+                .distinct()
                 .toList();
     }
 
@@ -89,30 +114,32 @@ final class RaftHost implements AutoCloseable {
         return logs.resolve(group.getUuid().toString());
     }
 
-    /** Reads the whole log of a group that is not running. */
-    void readLog(RaftGroupId group, Consumer<LogEntryProto> reader) throws IOException {
-        List<LogSegmentPath> segments = MoreFiles.listFiles(segmentsOf(group)).stream()
-                .map(LogSegmentPath::matchLogSegment)
-                .filter(Objects::nonNull)
-                .sorted(Comparator.comparing(LogSegmentPath::getStartEnd))
-                .toList();
-        for (LogSegmentPath segment : segments) {
-            LogSegment.readSegmentFile(
-                    segment.getPath().toFile(),
-                    segment.getStartEnd(),
-                    RaftSettings.APPEND_BYTES,
-                    RaftServerConfigKeys.Log.CorruptionPolicy.EXCEPTION,
-                    null,
-                    reader);
-        }
+    /** Beside the log's directory, so that it outlasts the loss of that. */
+    Path receiptOf(RaftGroupId group) {
+        return logs.resolve(group.getUuid() + RECEIPT);
     }
 
-    /** Starts a group from its log, or a new one. */
-    RaftServer.Division start(RaftGroup group, LogMachine machine) throws IOException {
+    /** The receipt goes first: one without its log would be a damaged copy. */
+    void deleteLog(RaftGroupId group) throws IOException {
+        if (Files.deleteIfExists(receiptOf(group))) {
+            DurableFiles.syncDirectory(logs);
+        }
+        CopyFiles.delete(logOf(group));
+    }
+
+    String self() {
+        return server.getId().toString();
+    }
+
+    /** Starts a group from its log, or a new one. A {@code cut} copy calls no election. */
+    RaftServer.Division start(RaftGroup group, LogMachine machine, boolean cut) throws IOException {
         starting.put(group.getGroupId(), machine);
         try {
             server.groupManagement(
                     GroupManagementRequest.newAdd(client, server.getId(), calls.incrementAndGet(), group, false));
+            if (cut) {
+                forbidElections(group.getGroupId());
+            }
             // Also the names that a process left unsynced when it was killed.
             for (Path directory : List.of(segmentsOf(group.getGroupId()), logOf(group.getGroupId()), logs)) {
                 DurableFiles.syncDirectory(directory);
@@ -121,6 +148,56 @@ final class RaftHost implements AutoCloseable {
             starting.remove(group.getGroupId());
         }
         return server.getDivision(group.getGroupId());
+    }
+
+    /** Does nothing to a copy that is not yet among its group's voters. */
+    void forbidElections(RaftGroupId group) {
+        outcome(start(() -> server.leaderElectionManagementAsync(
+                LeaderElectionManagementRequest.newPause(client, server.getId(), group, calls.incrementAndGet()))));
+    }
+
+    /** Calls an election now, and not after a timeout. */
+    void campaign(RaftGroupId group, TermIndex lastEntry) {
+        try {
+            server.startLeaderElection(StartLeaderElectionRequestProto.newBuilder()
+                    .setServerRequest(RaftRpcRequestProto.newBuilder()
+                            .setRequestorId(server.getId().toByteString())
+                            .setReplyId(server.getId().toByteString())
+                            .setRaftGroupId(RaftGroupIdProto.newBuilder().setId(group.toByteString())))
+                    .setLeaderLastEntry(lastEntry.toProto())
+                    .build());
+        } catch (IOException e) {
+            LOG.debug("the election waits for its timeout", e);
+        }
+    }
+
+    /** Runs the waking of a group, as one of a few at a time. */
+    void inTurn(Runnable waking) {
+        boolean turn = Uninterruptibles.tryAcquireUninterruptibly(elections, Backoff.USUAL);
+        try {
+            waking.run();
+        } finally {
+            elections.release(turn ? 1 : 0);
+        }
+    }
+
+    /** Gives Ratis a new channel to a node. The old one waits ever longer to try again, and only a leader would cut that short. */
+    void reconnect(String nodeId) {
+        server.getServerRpc().handleException(RaftPeerId.valueOf(nodeId), new IOException("it is down"), true);
+    }
+
+    /** A read in Ratis has the leader send its commit index ahead of the next heartbeat, and waits until that is applied here. */
+    CompletableFuture<RaftClientReply> spreadCommitIndex(RaftGroupId group) {
+        return request(group, RaftClientRequest.readRequestType(), Message.EMPTY)
+                .copy()
+                .orTimeout(ReadIndex.LIMIT.toMillis(), TimeUnit.MILLISECONDS);
+    }
+
+    /** The reply if it is a success. */
+    static @Nullable RaftClientReply outcome(CompletableFuture<RaftClientReply> request) {
+        return request.handle((reply, failure) -> Optional.ofNullable(reply).filter(RaftClientReply::isSuccess))
+                .join()
+                .orElse(null);
     }
 
     /** Leaves the group's log in place. */

@@ -59,6 +59,8 @@ final class RaftSettings {
         RaftServerConfigKeys.Log.setPurgeGap(properties, 1);
         // An entry for each commit would double the fsyncs, and come between the entries of one command.
         RaftServerConfigKeys.Log.setLogMetadataEnabled(properties, false);
+        // Ratis then waits for the state machine after it has synced the log, which is when the receipt is due.
+        RaftServerConfigKeys.Log.StateMachineData.setSync(properties, false);
         // Ratis then only tells a copy that is behind to fetch the files.
         RaftServerConfigKeys.Log.Appender.setInstallSnapshotEnabled(properties, false);
         return properties;
@@ -70,7 +72,8 @@ final class RaftSettings {
         GrpcTlsConfig.Builder files = GrpcTlsConfig.newBuilder()
                 .setMutualTls(true)
                 .setPrivateKey(new TlsConf.PrivateKeyConf(tls.key().toFile()))
-                .setKeyCertificates(new TlsConf.CertificatesConf(tls.certificate().toFile()))
+                .setKeyCertificates(
+                        new TlsConf.CertificatesConf(tls.certificate().toFile()))
                 // Ratis would insist on the native library, which not every system can load.
                 .setSslProvider(OpenSsl.isAvailable() ? SslProvider.OPENSSL : SslProvider.JDK);
         Path authority = tls.authority();

@@ -1,93 +1,95 @@
 package dev.runfold.cluster.replica;
 
-import com.google.common.collect.Range;
 import dev.runfold.cluster.generated.FileChunk;
 import dev.runfold.cluster.generated.LogCommand;
 import dev.runfold.cluster.generated.Placement;
 import dev.runfold.cluster.generated.ReplicaNote;
 import dev.runfold.cluster.generated.ReplicaReport;
+import dev.runfold.cluster.generated.RestRequest;
 import dev.runfold.cluster.generated.SubmitReply;
 import dev.runfold.cluster.generated.TermReply;
 import dev.runfold.cluster.generated.Verdict;
 import dev.runfold.cluster.net.Backoff;
 import dev.runfold.cluster.net.Cluster;
+import dev.runfold.cluster.net.Peer;
+import dev.runfold.cluster.replica.RaftMember.Rest;
 import dev.runfold.engine.storage.shard.Shard;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
 import java.io.IOException;
 import java.util.Collection;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.OptionalLong;
-import java.util.Set;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.locks.Lock;
-import java.util.concurrent.locks.ReadWriteLock;
-import java.util.concurrent.locks.ReentrantReadWriteLock;
 import java.util.function.Consumer;
-import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.apache.ratis.proto.RaftProtos.CommitInfoProto;
-import org.apache.ratis.proto.RaftProtos.ReplicationLevel;
-import org.apache.ratis.protocol.Message;
-import org.apache.ratis.protocol.RaftClientReply;
-import org.apache.ratis.protocol.RaftClientRequest;
 import org.apache.ratis.protocol.RaftGroupId;
 import org.apache.ratis.protocol.RaftPeer;
 import org.apache.ratis.server.RaftConfiguration;
-import org.apache.ratis.server.RaftServer;
+import org.apache.ratis.server.RaftServer.Division;
 import org.apache.ratis.server.protocol.TermIndex;
 import org.apache.ratis.server.raftlog.RaftLog;
-import org.apache.ratis.statemachine.SnapshotInfo;
 import org.jspecify.annotations.Nullable;
 
-/** One running copy of a shard or of the catalog: a member of its Raft group. Thread-safe. */
+/** One running copy of a shard or of the catalog: a member of its Raft group, which may be at rest. Thread-safe. */
 public final class Replica {
 
     private final Placement placement;
     private final RaftHost raft;
-    private final RaftServer.Division division;
-    private final RaftGroupId group;
+    private final RaftMember member;
     private final LogMachine machine;
+    private final Receipt receipt;
     private final Cluster cluster;
     private final ReadIndex readIndex;
-    private final Object appendLock = new Object();
-
-    /** Held from a command's admission until it is applied; alone by one whose admission reads the points. */
-    private final ReadWriteLock admissionLock = new ReentrantReadWriteLock();
+    private final Proposer proposer;
+    private final Idling idling;
+    private final boolean startedCut;
 
     private long flushedIndex = -1;
     private long flushedBefore = -1;
-    /** The last term in which it has put a command in the log as the leader. */
-    private volatile long ledTerm = -1;
+    private long committedEverywhere = -1;
+    private long trimmedAtRest = -1;
     /** Whether it is known to be past the history that a new copy replays, where its node may have been in a pair before. */
     private volatile boolean joined;
+    /** Whether it has been compared with the other copies since it started. */
+    private volatile boolean compared;
 
-    Replica(Placement placement, RaftHost raft, RaftServer.Division division, LogMachine machine, Cluster cluster) {
+    Replica(
+            Placement placement,
+            RaftHost raft,
+            RaftMember member,
+            LogMachine machine,
+            Receipt receipt,
+            Cluster cluster) {
         this.placement = placement;
         this.raft = raft;
-        this.division = division;
+        this.member = member;
         this.machine = machine;
-        group = division.getMemberId().getGroupId();
+        this.receipt = receipt;
         this.cluster = cluster;
-        readIndex = new ReadIndex(placement, division, cluster);
+        readIndex = new ReadIndex(placement, raft.self(), member, machine, cluster);
+        proposer = new Proposer(raft, member, machine);
+        idling = new Idling(raft, member, machine, proposer, cluster);
+        startedCut = receipt.isCut();
+        compared = member.rest() == null;
         notice(placement);
     }
 
     public boolean leads() {
-        return division.getInfo().isLeaderReady() && failure() == null;
+        return member.whileOpen(division -> division.getInfo().isLeaderReady()).orElse(false);
     }
 
     /** The id of the leader, or "" if it knows none. */
     public String leader() {
-        return Objects.toString(division.getInfo().getLeaderId(), "");
+        return member.whileOpen(division -> Objects.toString(division.getInfo().getLeaderId(), ""))
+                .orElse("");
     }
 
     public SubmitReply submit(LogCommand command) {
-        Verdict verdict = whileOpen(this::takesWrites).orElse(false) ? commit(command) : Verdict.NOT_LEADER;
+        requireWhole();
+        idling.wake(readIndex);
+        Verdict verdict = proposer.propose(command);
         return SubmitReply.newBuilder()
                 .setVerdict(verdict)
                 .setLeader(leader())
@@ -99,12 +101,20 @@ public final class Replica {
     }
 
     public TermReply term() {
-        return whileOpen(readIndex::term).orElse(TermReply.getDefaultInstance());
+        return readIndex.term();
+    }
+
+    /** Goes to rest, as its leader has. */
+    public void rest(RestRequest request) {
+        Placement now = cluster.current().placement(placement.getId());
+        if (now != null && !startedCut) {
+            idling.follow(request, now);
+        }
     }
 
     /** Whether it can show that it has applied all that was committed before the call. */
     public boolean isUpToDate() {
-        if (!whileOpen(this::isSureAlone).orElse(false) && !catchUp()) {
+        if (receipt.isCut() || (!isSureAlone() && !catchUp())) {
             return false;
         }
         // Its group may have been re-formed without it.
@@ -116,6 +126,7 @@ public final class Replica {
     public ShardContent readable() {
         if (!isUpToDate()) {
             machine.check();
+            requireWhole();
             throw new RunfoldException(
                     ErrorCode.UNAVAILABLE, "its copy cannot show that it has every acknowledged write");
         }
@@ -134,16 +145,15 @@ public final class Replica {
     public boolean logsErasedValues() {
         ReplicaNote note = machine.content().note();
         long lastErasure = note.getLastErasure() - note.getBase() - 1;
-        return segments().anyMatch(segment -> segment.lowerEndpoint() <= lastErasure);
+        return segments().anyMatch(segment -> segment.first() <= lastErasure);
     }
 
     /** Deletes the log files that the copy's files cover, but for the last entry, which a leader needs to send the next. */
-    @SuppressWarnings("FutureReturnValueIgnored") // Only the directory shows when an earlier purge is done too.
     public void purgeLog() {
-        long through = machine.content().stored().getIndex() - 1;
-        whileOpen(() -> division.getRaftLog().purge(through));
+        long through = machine.stored().getIndex() - 1;
         Backoff backoff = new Backoff(Backoff.USUAL);
-        while (segments().anyMatch(segment -> segment.upperEndpoint() <= through)) {
+        // Only the directory shows when an earlier purge is done too.
+        while (!member.purge(through) || segments().anyMatch(segment -> segment.last() <= through)) {
             machine.check();
             if (!backoff.again()) {
                 throw new RunfoldException(ErrorCode.UNAVAILABLE, "its old log files are not deleted yet");
@@ -153,50 +163,83 @@ public final class Replica {
 
     /** Whether its quorum shows that it has applied all that was committed before the call. */
     boolean catchUp() {
-        OptionalLong needed = whileOpen(readIndex::get).orElse(OptionalLong.empty());
+        Optional<ReadIndex.Confirmed> needed = readIndex.get();
+        if (member.rest() != null && !reachesAtRest(needed)) {
+            Placement now = Objects.requireNonNullElse(cluster.current().placement(placement.getId()), placement);
+            if (cluster.lacksQuorum(now)) {
+                return false;
+            }
+            // A node that has only just started spares it an election.
+            cluster.recheck(cluster.peers(now.getMembersList()));
+            needed = readIndex.get();
+            if (!reachesAtRest(needed)) {
+                idling.wake(readIndex);
+                needed = readIndex.get();
+            }
+        }
         if (needed.isEmpty()) {
             return false;
         }
-        if (applied() < needed.getAsLong()) {
-            outcome(spreadCommitIndex());
+        if (applied() < needed.get().index()) {
+            RaftHost.outcome(raft.spreadCommitIndex(group()));
         }
-        if (applied() < needed.getAsLong() || failure() != null) {
+        if (applied() < needed.get().index() || failure() != null) {
             return false;
         }
         joined = true;
+        compared = true;
         return true;
     }
 
-    /** Takes the catalog's word that it has joined: a pair is founded or settled only with both. */
+    /** A copy that started at rest may be behind, and no leader would tell it. */
+    void compareOnce() {
+        if (!compared
+                && cluster.peers(placement.getMembersList()).stream().noneMatch(Peer::isSuspect)
+                && (member.rest() == null || catchUp())) {
+            compared = true;
+        }
+    }
+
+    /** Takes the catalog's word that it has joined: a pair is founded or settled only with both. Opens if the members change. */
     void notice(Placement now) {
         if ((now.getFounding() || now.getSettled()) && now.getMembersCount() == 2) {
             joined = true;
         }
+        Rest rest = member.rest();
+        if (rest != null && !rest.suits(now)) {
+            member.open();
+        }
+    }
+
+    /** Why it neither answers nor leads, or null if its log is whole. */
+    @Nullable
+    String loss() {
+        return receipt.isCut()
+                ? "its log has been cut short, and it waits for another copy to send it the entries up to "
+                        + receipt.reached().getIndex() + "; if none has them, stop the node and delete "
+                        + receipt.file() + " to go on without the lost writes"
+                : null;
+    }
+
+    /** Whether it has the entries again that its log had lost. It stands for no election until it is started anew. */
+    boolean isMended() {
+        return startedCut && !receipt.isCut();
     }
 
     /** Empty if the copy has stopped. */
     Optional<ReplicaReport> report() {
-        return whileOpen(this::describe);
-    }
-
-    private ReplicaReport describe() {
-        RaftConfiguration conf = division.getRaftConf();
-        TermIndex last = Objects.requireNonNullElse(
-                division.getRaftLog().getLastEntryTermIndex(), machine.getLastAppliedTermIndex());
-        ReplicaReport.Builder report = ReplicaReport.newBuilder()
-                .setPlacement(placement.getId())
-                .setGeneration(placement.getGeneration())
-                .setLeader(leads())
-                .addAllVoters(ids(conf.getCurrentPeers()))
-                .addAllPreviousVoters(ids(conf.getPreviousPeers()))
-                .setLastTerm(last.getTerm())
-                .setLastIndex(last.getIndex())
-                .setSureAlone(isSureAlone());
-        if (machine.content() instanceof ShardContent points) {
-            Shard.Size size = points.ifOpen().size();
-            report.setParts(size.parts()).setRows(size.rows()).setBytes(size.bytes());
-        }
-        return report.build();
+        member.awaitChange();
+        Rest rest = member.rest();
+        Optional<ReplicaReport.Builder> report = rest == null
+                ? member.whileOpen(this::describe)
+                : Optional.of(endingAt(rest.end()).addAllVoters(rest.voters()).setResting(true));
+        return report.filter(running -> failure() == null).map(known -> {
+            if (machine.content() instanceof ShardContent points) {
+                Shard.Size size = points.ifOpen().size();
+                known.setParts(size.parts()).setRows(size.rows()).setBytes(size.bytes());
+            }
+            return known.setSureAlone(isSureAlone()).setCut(receipt.isCut()).build();
+        });
     }
 
     Placement placement() {
@@ -204,7 +247,15 @@ public final class Replica {
     }
 
     RaftGroupId group() {
-        return group;
+        return member.id();
+    }
+
+    RaftMember member() {
+        return member;
+    }
+
+    Idling idling() {
+        return idling;
     }
 
     LogMachine machine() {
@@ -213,13 +264,16 @@ public final class Replica {
 
     @Nullable
     String failure() {
-        String failure = machine.failure();
-        return failure == null && !division.getInfo().isAlive() ? "Raft has closed it" : failure;
+        return member.failure();
     }
 
-    /** Raft's voters, or null while a change of them is not yet committed. */
+    /** Raft's voters, or null while it is not open or a change of them is not yet committed. */
     @Nullable
     List<RaftPeer> stableVoters() {
+        Division division = member.division();
+        if (division == null) {
+            return null;
+        }
         RaftConfiguration conf = division.getRaftConf();
         return conf.getPreviousPeers().isEmpty()
                         && conf.getLogEntryIndex() <= division.getRaftLog().getLastCommittedIndex()
@@ -228,24 +282,25 @@ public final class Replica {
     }
 
     /** Drops the log that the files cover. What a slower copy needs stays for one more flush, which spares it fetching them. */
-    @SuppressWarnings("FutureReturnValueIgnored") // A failed purge only wastes space until the next.
     void trimLog() {
-        SnapshotInfo stored = machine.getLatestSnapshot();
-        if (stored == null) {
-            return;
-        }
-        if (stored.getIndex() > flushedIndex) {
+        long stored = machine.stored().getIndex();
+        if (stored > flushedIndex) {
             flushedBefore = flushedIndex;
-            flushedIndex = stored.getIndex();
+            flushedIndex = stored;
         }
-        long everywhere = division.getCommitInfos().stream()
-                .mapToLong(CommitInfoProto::getCommitIndex)
-                .min()
-                .orElse(-1);
+        Division division = member.division();
+        if (division != null) {
+            committedEverywhere = division.getCommitInfos().stream()
+                    .mapToLong(CommitInfoProto::getCommitIndex)
+                    .min()
+                    .orElse(-1);
+        }
         // A leader needs the last entry that a copy has, to send it the next.
-        long through = Math.max(flushedBefore, Math.min(flushedIndex, everywhere - 1));
-        if (through > division.getRaftLog().getStartIndex()) {
-            division.getRaftLog().purge(through);
+        long through = Math.max(flushedBefore, Math.min(flushedIndex, committedEverywhere - 1));
+        if (through > (division == null ? trimmedAtRest : division.getRaftLog().getStartIndex())
+                && member.purge(through)
+                && division == null) {
+            trimmedAtRest = through;
         }
     }
 
@@ -253,74 +308,43 @@ public final class Replica {
         return peers.stream().map(peer -> peer.getId().toString()).toList();
     }
 
-    private Stream<Range<Long>> segments() {
-        return LogDirectory.segments(raft.segmentsOf(group)).stream();
-    }
-
-    /** Ratis checks on its quorum only while no write arrives, so a leader that is cut off must turn writes away to step down. */
-    private boolean takesWrites() {
-        TermReply own = readIndex.term();
-        if (!own.getLeader()) {
+    private boolean reachesAtRest(Optional<ReadIndex.Confirmed> needed) {
+        if (needed.isEmpty()) {
             return false;
         }
-        ledTerm = own.getTerm();
-        Set<String> heard = new HashSet<>(Set.of(self()));
-        division.getInfo().getRoleInfoProto().getLeaderInfo().getFollowerInfoList().stream()
-                .filter(follower -> follower.getLastRpcElapsedTimeMs()
-                        <= division.properties().maxRpcTimeoutMs())
-                .forEach(follower -> heard.add(follower.getId().getId().toStringUtf8()));
-        return ReadIndex.hasQuorum(own, heard::contains);
+        TermIndex end = needed.get().restingAt();
+        if (end != null && applied() < end.getIndex()) {
+            member.replay(end);
+        }
+        return applied() >= needed.get().index();
     }
 
-    /** A read in Ratis has the leader send its commit index ahead of the next heartbeat, and waits until that is applied here. */
-    private CompletableFuture<RaftClientReply> spreadCommitIndex() {
-        return raft.request(group, RaftClientRequest.readRequestType(), Message.EMPTY)
-                .copy()
-                .orTimeout(ReadIndex.LIMIT.toMillis(), TimeUnit.MILLISECONDS);
-    }
-
-    private Verdict commit(LogCommand command) {
-        Lock lock = command.getCommit().getRefusesChanges() || command.hasDelete()
-                ? admissionLock.writeLock()
-                : admissionLock.readLock();
-        lock.lock();
-        try {
-            return admitAndAppend(command);
-        } finally {
-            lock.unlock();
+    private void requireWhole() {
+        String loss = loss();
+        if (loss != null) {
+            throw new RunfoldException(ErrorCode.UNAVAILABLE, loss);
         }
     }
 
-    private Verdict admitAndAppend(LogCommand command) {
-        List<Message> entries =
-                Entries.split(machine.content() instanceof ShardContent points ? points.admit(command) : command);
-        CompletableFuture<RaftClientReply> last = new CompletableFuture<>();
-        synchronized (appendLock) {
-            for (Message entry : entries) {
-                last = raft.request(group, RaftClientRequest.writeRequestType(), entry);
-            }
-        }
-        RaftClientReply reply = outcome(last);
-        if (reply == null) {
-            return Verdict.UNSURE;
-        }
+    private ReplicaReport.Builder describe(Division division) {
         RaftConfiguration conf = division.getRaftConf();
-        if ((conf.getCurrentPeers().size() == 2 || conf.getPreviousPeers().size() == 2)
-                && !tellAllCommitted(reply.getLogIndex())) {
-            return Verdict.UNSURE;
-        }
-        return Verdict.forNumber(reply.getMessage().getContent().byteAt(0));
+        return endingAt(Objects.requireNonNullElse(
+                        division.getRaftLog().getLastEntryTermIndex(), machine.getLastAppliedTermIndex()))
+                .setLeader(leads())
+                .addAllVoters(ids(conf.getCurrentPeers()))
+                .addAllPreviousVoters(ids(conf.getPreviousPeers()));
     }
 
-    /** One of a pair answers alone only if it knows its whole log to be committed, so both learn that before the writer does. */
-    @SuppressWarnings("FutureReturnValueIgnored") // The watch has the outcome.
-    private boolean tellAllCommitted(long index) {
-        spreadCommitIndex();
-        return outcome(raft.request(
-                        group,
-                        RaftClientRequest.watchRequestType(index, ReplicationLevel.ALL_COMMITTED),
-                        Message.EMPTY))
-                != null;
+    private ReplicaReport.Builder endingAt(TermIndex last) {
+        return ReplicaReport.newBuilder()
+                .setPlacement(placement.getId())
+                .setGeneration(placement.getGeneration())
+                .setLastTerm(last.getTerm())
+                .setLastIndex(last.getIndex());
+    }
+
+    private Stream<Segment> segments() {
+        return Segment.in(raft.segmentsOf(group())).stream();
     }
 
     /**
@@ -329,44 +353,30 @@ public final class Replica {
      * appended as the last leader and has not committed.
      */
     private boolean isSureAlone() {
+        member.awaitChange();
+        Rest rest = member.rest();
+        boolean sure = rest == null
+                ? member.whileOpen(this::hasAllOfPair).orElse(false)
+                : rest.voters().size() == 2 && applied() >= rest.end().getIndex();
+        return sure && joined && !receipt.isCut() && failure() == null;
+    }
+
+    private boolean hasAllOfPair(Division division) {
         RaftLog log = division.getRaftLog();
         TermIndex last = log.getLastEntryTermIndex();
-        long inDoubt = last == null || last.getTerm() == ledTerm ? -1 : last.getIndex();
+        // After a rest it has lost its office, and the other may have applied whatever both logs ended with.
+        boolean ownEnd = last != null && last.getTerm() == proposer.ledTerm() && !member.hasRestedIn(last.getTerm());
+        long inDoubt = last == null || ownEnd ? -1 : last.getIndex();
         RaftConfiguration conf = division.getRaftConf();
         long needed = Math.max(Math.max(conf.getLogEntryIndex(), inDoubt), log.getLastCommittedIndex());
         List<String> voters = ids(conf.getCurrentPeers());
-        return joined
-                && voters.size() == 2
-                && voters.contains(self())
+        return voters.size() == 2
+                && voters.contains(raft.self())
                 && conf.getPreviousPeers().isEmpty()
-                && applied() >= needed
-                && failure() == null;
-    }
-
-    /** Ratis closes a group whenever it likes, and its log then throws. */
-    private <T> Optional<T> whileOpen(Supplier<T> reading) {
-        try {
-            return failure() == null ? Optional.of(reading.get()) : Optional.empty();
-        } catch (IllegalStateException e) {
-            if (failure() == null) {
-                throw e;
-            }
-            return Optional.empty();
-        }
+                && applied() >= needed;
     }
 
     private long applied() {
         return machine.getLastAppliedTermIndex().getIndex();
-    }
-
-    private String self() {
-        return division.getId().toString();
-    }
-
-    /** The reply if it is a success. */
-    private static @Nullable RaftClientReply outcome(CompletableFuture<RaftClientReply> request) {
-        return request.handle((reply, failure) -> Optional.ofNullable(reply).filter(RaftClientReply::isSuccess))
-                .join()
-                .orElse(null);
     }
 }

@@ -8,6 +8,7 @@ import dev.runfold.cluster.generated.Placement;
 import dev.runfold.cluster.generated.ReplicaRef;
 import dev.runfold.cluster.generated.ReplicaReport;
 import dev.runfold.cluster.net.ClusterTls;
+import dev.runfold.cluster.net.Peer;
 import dev.runfold.cluster.net.Submitter;
 import dev.runfold.cluster.state.Topology;
 import dev.runfold.engine.storage.file.DurableFiles;
@@ -17,12 +18,15 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Semaphore;
 import org.apache.ratis.protocol.RaftGroup;
 import org.apache.ratis.protocol.RaftGroupId;
 import org.apache.ratis.protocol.RaftPeer;
@@ -36,15 +40,22 @@ public final class Replicas implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Replicas.class);
     private static final Duration RESTART_PAUSE = Duration.ofSeconds(2);
 
+    /** Each takes a thread for about a second. */
+    private static final int CLOSINGS_AT_ONCE = 16;
+
     private final String self;
     private final Path root;
     private final NodeContext node;
     private final RaftHost raft;
     private final Map<Long, Replica> running = new ConcurrentHashMap<>();
     private final Map<Long, Trouble> troubles = new ConcurrentHashMap<>();
+    /** The groups that have been made to elect anew for a cut log. */
+    private final Set<RaftGroupId> reelected = new HashSet<>();
+
+    private final Semaphore closings = new Semaphore(CLOSINGS_AT_ONCE);
     private long sweptVersion;
 
-    private record Trouble(String message, long at) {}
+    private record Trouble(String message, boolean lossForGood, long at) {}
 
     /** Keeps points in {@code copies} and Raft's logs in {@code logs}, both under the data directory. */
     public Replicas(NodeEntry self, Path data, ClusterTls tls, NodeContext node) throws IOException {
@@ -63,7 +74,8 @@ public final class Replicas implements AutoCloseable {
                 self.getId(),
                 tls.safeAddress(HostAndPort.fromString(self.getRaftAddress())),
                 tls,
-                data.resolve("logs"));
+                data.resolve("logs"),
+                this::admits);
     }
 
     public @Nullable Replica catalog() {
@@ -77,9 +89,28 @@ public final class Replicas implements AutoCloseable {
         if (replica == null || replica.placement().getGeneration() != ref.getGeneration()) {
             Trouble trouble = troubles.get(ref.getPlacement());
             throw new RunfoldException(
-                    ErrorCode.UNAVAILABLE, trouble == null ? "it has no copy running" : trouble.message());
+                    trouble != null && trouble.lossForGood() ? ErrorCode.DATA_CORRUPTED : ErrorCode.UNAVAILABLE,
+                    trouble == null ? "it has no copy running" : trouble.message());
         }
         return replica;
+    }
+
+    /** Why its copy of a placement is stopped or waits to be mended, if it does. */
+    public Optional<String> trouble(long placement) {
+        Replica replica = running.get(placement);
+        return replica == null
+                ? Optional.ofNullable(troubles.get(placement)).map(Trouble::message)
+                : Optional.ofNullable(replica.loss());
+    }
+
+    /** Has the copies that started at rest find out whether they are behind, one at a time. */
+    public void compareResting() {
+        running.values().forEach(Replica::compareOnce);
+    }
+
+    /** Sees to it that Raft reaches a node soon after it is back. */
+    public void reconnect() {
+        node.cluster().allPeers().stream().filter(Peer::isDown).forEach(peer -> raft.reconnect(peer.id()));
     }
 
     public List<ShardContent> shards() {
@@ -114,11 +145,13 @@ public final class Replicas implements AutoCloseable {
                     || placement.getGeneration() != replica.placement().getGeneration()) {
                 stop(replica);
             } else if (failure != null) {
-                troubled(topology, placement, failure);
+                troubled(topology, placement, failure, false);
+                stop(replica);
+            } else if (replica.isMended()) {
+                LOG.warn("{}: its copy of {} is whole again", topology.nameOf(self), topology.describe(placement));
                 stop(replica);
             } else {
-                replica.notice(placement);
-                replica.trimLog();
+                keep(replica, placement);
             }
         }
         troubles.keySet().retainAll(wanted.keySet());
@@ -134,7 +167,10 @@ public final class Replicas implements AutoCloseable {
                             placement,
                             e instanceof RunfoldException
                                     ? e.getMessage()
-                                    : Throwables.getRootCause(e).toString());
+                                    : Throwables.getRootCause(e).toString(),
+                            isOnlyCopy(placement)
+                                    && e instanceof RunfoldException known
+                                    && known.code() == ErrorCode.DATA_CORRUPTED);
                 }
             }
         }
@@ -150,46 +186,92 @@ public final class Replicas implements AutoCloseable {
         shards().forEach(shard -> node.housekeeper().attempt(shard, shard::flush));
         running.values().forEach(replica -> replica.machine().stop());
         raft.close();
-        running.values().forEach(replica -> replica.machine().close());
+        running.values().forEach(replica -> replica.member().release());
+    }
+
+    private boolean admits(RaftGroupId group, Object message) {
+        Replica replica = running.get(group.getUuid().getLeastSignificantBits());
+        return replica != null
+                && replica.group().equals(group)
+                && replica.member().admits(message);
+    }
+
+    private void keep(Replica replica, Placement placement) {
+        replica.notice(placement);
+        replica.trimLog();
+        if (replica.loss() != null) {
+            raft.forbidElections(replica.group());
+        } else if (replica.idling().isDue(placement) && closings.tryAcquire()) {
+            node.background().execute(() -> {
+                try {
+                    replica.idling().close(placement);
+                } finally {
+                    closings.release();
+                }
+            });
+        }
+    }
+
+    private static boolean isOnlyCopy(Placement placement) {
+        return Topology.hosts(placement).size() == 1;
     }
 
     private Replica start(Topology topology, Placement placement) throws IOException {
         RaftGroupId group = RaftHost.groupId(placement.getId(), placement.getGeneration());
         boolean founder = placement.getFounding() && placement.getMembersList().contains(self);
         boolean heir = founder && placement.getHeirOf() != 0 && placement.getId() != Topology.CATALOG;
-        boolean hasLog = Files.exists(raft.logOf(group));
+        boolean hasLog = Files.exists(raft.logOf(group)) || Files.exists(raft.receiptOf(group));
         CopyFiles files = new CopyFiles(root.resolve(Long.toString(placement.getId())));
         if (!hasLog && !heir) {
             deleteLogs(placement, 0);
             CopyFiles.delete(files.root());
         }
-        LogMachine machine = new LogMachine(placement, node, files, hasLog || heir);
+        Receipt receipt = new Receipt(raft.receiptOf(group));
+        LogMachine machine = new LogMachine(placement, node, files, receipt, hasLog || heir);
         try {
             if (founder && !hasLog && machine.content().note().getGeneration() != placement.getGeneration()) {
                 if (heir) {
                     // Also the entries that it never heard were committed: any of them may have been acknowledged.
-                    raft.readLog(RaftHost.groupId(placement.getId(), placement.getHeirOf()), machine::inherit);
+                    machine.replay(
+                            raft.segmentsOf(RaftHost.groupId(placement.getId(), placement.getHeirOf())),
+                            Long.MAX_VALUE,
+                            placement.getHeirOf());
                 }
                 machine.found();
             }
             deleteLogs(placement, placement.getGeneration());
             // Any other copy starts with no voters, and so does nothing until a leader takes it in.
             List<RaftPeer> voters = founder ? RaftHost.peers(topology, placement.getMembersList()) : List.of();
-            return new Replica(
-                    placement, raft, raft.start(RaftGroup.valueOf(group, voters), machine), machine, node.cluster());
+            StoredLog log = new StoredLog(raft.segmentsOf(group), machine.stored());
+            log.recover(receipt, isOnlyCopy(placement));
+            if (receipt.isCut() && reelected.add(group)) {
+                // A leader never goes back before what a copy has once acknowledged to it.
+                log.skipTerm(self);
+            }
+            RaftMember member = new RaftMember(raft, RaftGroup.valueOf(group, voters), machine, receipt);
+            member.begin(log, placement);
+            Replica replica = new Replica(placement, raft, member, machine, receipt, node.cluster());
+            String loss = replica.loss();
+            if (loss != null) {
+                LOG.warn(
+                        "{}: its copy of {} does not answer: {}",
+                        topology.nameOf(self),
+                        topology.describe(placement),
+                        loss);
+            }
+            return replica;
         } catch (IOException | RuntimeException e) {
-            machine.close();
+            machine.release();
             throw e;
         }
     }
 
     private void stop(Replica replica) throws IOException {
         running.remove(replica.placement().getId());
-        replica.machine().stop();
         try {
-            raft.stop(replica.group());
+            replica.member().stop();
         } finally {
-            replica.machine().close();
+            replica.member().release();
         }
     }
 
@@ -197,7 +279,7 @@ public final class Replicas implements AutoCloseable {
         for (UUID group : raft.storedGroups()) {
             if (group.getLeastSignificantBits() == placement.getId()
                     && group.getMostSignificantBits() != keptGeneration) {
-                CopyFiles.delete(raft.logOf(RaftGroupId.valueOf(group)));
+                raft.deleteLog(RaftGroupId.valueOf(group));
             }
         }
     }
@@ -206,7 +288,7 @@ public final class Replicas implements AutoCloseable {
     private void sweep(Set<Long> wanted) throws IOException {
         for (UUID group : raft.storedGroups()) {
             if (!wanted.contains(group.getLeastSignificantBits())) {
-                CopyFiles.delete(raft.logOf(RaftGroupId.valueOf(group)));
+                raft.deleteLog(RaftGroupId.valueOf(group));
             }
         }
         for (Path copy : MoreFiles.listFiles(root)) {
@@ -216,9 +298,9 @@ public final class Replicas implements AutoCloseable {
         }
     }
 
-    private void troubled(Topology topology, Placement placement, @Nullable String why) {
+    private void troubled(Topology topology, Placement placement, @Nullable String why, boolean lossForGood) {
         String message = "its copy of " + topology.describe(placement) + " has stopped: " + why;
-        Trouble before = troubles.put(placement.getId(), new Trouble(message, System.nanoTime()));
+        Trouble before = troubles.put(placement.getId(), new Trouble(message, lossForGood, System.nanoTime()));
         // Raft closes a copy that it has let go.
         if ((before == null || !before.message().equals(message))
                 && placement.getMembersList().contains(self)) {

@@ -20,6 +20,22 @@ public record Copies(Map<String, ReplicaReport> byNode) {
         return new Copies(copies);
     }
 
+    /** Whether a copy answers reads: by its leader, alone in a pair, or with a majority that rests. */
+    public boolean areReadable() {
+        long resting =
+                byNode.values().stream().filter(ReplicaReport::getResting).count();
+        return byNode.values().stream()
+                .anyMatch(copy -> copy.getLeader()
+                        || copy.getSureAlone()
+                        || (copy.getResting() && 2 * resting > copy.getVotersCount()));
+    }
+
+    /** Whether the node reports a copy whose log has lost nothing. */
+    public boolean isWholeOn(String node) {
+        ReplicaReport copy = byNode.get(node);
+        return copy != null && !copy.getCut();
+    }
+
     /** The copy whose log is furthest on, by Raft's own measure. One that never joined its group does not count. */
     public Optional<Map.Entry<String, ReplicaReport>> best() {
         return byNode.entrySet().stream()

@@ -34,6 +34,7 @@ class FaultsIT {
         PAUSE,
         RESTART,
         WIPE,
+        CUT_LOG,
         ADD,
         DRAIN,
         FULL_PARTITION,
@@ -76,7 +77,7 @@ class FaultsIT {
     @Test
     @Timeout(value = 2, unit = TimeUnit.HOURS)
     void nothingIsLostDoubledOrStale() throws Exception {
-        cluster = new ProcessCluster(directory);
+        cluster = new ProcessCluster(directory, "-Drunfold.idleMillis=1200");
         cluster.start();
         try (Workload workload = new Workload(cluster.liaisons, seed)) {
             workload.awaitService();
@@ -121,6 +122,11 @@ class FaultsIT {
                 if (fault == Fault.WIPE) {
                     node.wipe();
                 }
+                restart(node);
+            }
+            case CUT_LOG -> {
+                node.kill();
+                RaftLogs.harmAll(node.directory(), random);
                 restart(node);
             }
             case PAUSE -> {

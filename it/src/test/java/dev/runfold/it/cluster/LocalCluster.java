@@ -5,6 +5,7 @@ import static dev.runfold.it.ServerProcess.eventually;
 import com.google.common.net.HostAndPort;
 import dev.runfold.cluster.generated.Layout;
 import dev.runfold.cluster.generated.Placement;
+import dev.runfold.cluster.generated.ReplicaReport;
 import dev.runfold.cluster.liaison.ClusterStore;
 import dev.runfold.cluster.net.Cluster;
 import dev.runfold.cluster.net.ClusterSecret;
@@ -12,6 +13,7 @@ import dev.runfold.cluster.net.ClusterTls;
 import dev.runfold.cluster.net.Seeds;
 import dev.runfold.cluster.node.DataNode;
 import dev.runfold.cluster.node.NodeOptions;
+import dev.runfold.cluster.state.Copies;
 import dev.runfold.cluster.state.Layouts;
 import dev.runfold.cluster.state.Placer;
 import dev.runfold.cluster.state.Topology;
@@ -22,6 +24,9 @@ import dev.runfold.engine.catalog.Group;
 import dev.runfold.engine.catalog.SqlText;
 import dev.runfold.engine.catalog.Stage;
 import dev.runfold.engine.script.EmbeddedDatabase;
+import dev.runfold.engine.storage.file.DurableFiles;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Clock;
 import java.time.Duration;
@@ -35,6 +40,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
 
 /** Data nodes n1, n2… in this process, talking over loopback, on a clock that the test sets. */
 final class LocalCluster implements AutoCloseable {
@@ -75,6 +81,29 @@ final class LocalCluster implements AutoCloseable {
 
     void stop(int node) {
         nodes.remove(node).close();
+    }
+
+    /** Stops a node, and leaves the files of its shards as a kill would: without the flush of a shutdown. */
+    void crash(int node) throws IOException {
+        Path copies = directory(node).resolve("copies");
+        Path saved = root.resolve("saved");
+        try (Stream<Path> files = Files.walk(copies)) {
+            for (Path file :
+                    files.filter(path -> !path.startsWith(copies.resolve("0"))).toList()) {
+                Files.copy(file, saved.resolve(copies.relativize(file)));
+            }
+        }
+        stop(node);
+        Files.move(copies.resolve("0"), saved.resolve("0"));
+        DurableFiles.discard(copies);
+        Files.move(saved, copies);
+    }
+
+    /** What the nodes that answer say of a placement. */
+    List<ReplicaReport> copies(long placement) {
+        return List.copyOf(Copies.of(view().current().placement(placement), view().reports())
+                .byNode()
+                .values());
     }
 
     DataNode node(int node) {

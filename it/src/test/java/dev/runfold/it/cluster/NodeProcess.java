@@ -9,6 +9,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** A real process of a node or liaison, which can be started again on the same port and directory. */
 final class NodeProcess {
@@ -41,7 +42,14 @@ final class NodeProcess {
 
     /** Does not wait. */
     void start(Class<?> main, List<String> arguments) throws IOException {
-        process = Processes.java(main, SMALL_JVM, arguments)
+        start(main, arguments, List.of());
+    }
+
+    void start(Class<?> main, List<String> arguments, List<String> jvmOptions) throws IOException {
+        process = Processes.java(
+                        main,
+                        Stream.concat(SMALL_JVM.stream(), jvmOptions.stream()).toList(),
+                        arguments)
                 .redirectErrorStream(true)
                 .redirectOutput(ProcessBuilder.Redirect.appendTo(log.toFile()))
                 .start();

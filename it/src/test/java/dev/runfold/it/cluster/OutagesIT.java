@@ -169,8 +169,9 @@ class OutagesIT {
             assertThat(Sql.rows(liaison, TOTALS).get(0).get(0)).isEqualTo(1_200_001L);
 
             Secrets.Certificate stranger = Secrets.newCertificate("stranger");
-            for (ClusterTls tls :
-                    List.of(ClusterTls.ofSecret(directory.resolve("secret")), new ClusterTls(member.chain(), stranger.chain(), stranger.key()))) {
+            for (ClusterTls tls : List.of(
+                    ClusterTls.ofSecret(directory.resolve("secret")),
+                    new ClusterTls(member.chain(), stranger.chain(), stranger.key()))) {
                 assertThatThrownBy(() -> new Seeds(List.of(cluster.address(3)), tls).connect(Duration.ZERO))
                         .hasMessageContaining("does not answer");
             }
@@ -190,7 +191,8 @@ class OutagesIT {
     void aNodeTurnsAwayStrangersAndUnsafeOrMistakenOptions() throws Exception {
         try (LocalCluster cluster = new LocalCluster(directory, null, "")) {
             ClusterTls stranger = ClusterTls.ofSecret(directory.resolve("secret"));
-            for (int port : List.of(cluster.address(1).getPort(), cluster.address(1).getPort() + 1)) {
+            for (int port :
+                    List.of(cluster.address(1).getPort(), cluster.address(1).getPort() + 1)) {
                 ClusterTls member = cluster.seeds().tls();
                 assertThat(isHeard(port, client(member, member))).isTrue();
                 assertThat(isHeard(port, client(member, stranger))).isFalse();
@@ -230,13 +232,14 @@ class OutagesIT {
         try (LocalCluster cluster = new LocalCluster(directory, null, "")) {
             cluster.stop(1);
             List<String> reasons = new CopyOnWriteArrayList<>();
-            CompletableFuture<Void> waiting =
-                    CompletableFuture.runAsync(() -> cluster.seeds().await(reasons::add), work -> new Thread(work).start());
+            CompletableFuture<Void> waiting = CompletableFuture.runAsync(
+                    () -> cluster.seeds().await(reasons::add), work -> new Thread(work).start());
             eventually().until(() -> !reasons.isEmpty());
             assertThat(waiting).isNotDone();
             cluster.start(1);
             waiting.join();
-            assertThat(reasons).allMatch(reason -> reason.contains("does not answer") || reason.endsWith("it is starting"));
+            assertThat(reasons)
+                    .allMatch(reason -> reason.contains("does not answer") || reason.endsWith("it is starting"));
         }
     }
 
@@ -249,7 +252,9 @@ class OutagesIT {
                     StatusRuntimeException.class,
                     () -> ClientCalls.blockingUnaryCall(
                             channel,
-                            Calls.REPORT.toBuilder().setFullMethodName("no/Such").build(),
+                            Calls.REPORT.toBuilder()
+                                    .setFullMethodName("no/Such")
+                                    .build(),
                             CallOptions.DEFAULT,
                             Empty.getDefaultInstance()));
             return failure.getStatus().getCode() == Status.Code.UNIMPLEMENTED;
@@ -261,7 +266,11 @@ class OutagesIT {
     /** A client that trusts the nodes, and has some secret or none. */
     private static SslContext client(ClusterTls trusted, ClusterTls own) throws IOException {
         SslContextBuilder builder = GrpcSslContexts.forClient().trustManager(trusted.trustInSecret());
-        return (own == null ? builder : builder.keyManager(own.certificate().toFile(), own.key().toFile())).build();
+        return (own == null
+                        ? builder
+                        : builder.keyManager(
+                                own.certificate().toFile(), own.key().toFile()))
+                .build();
     }
 
     /** It is refused for a moment, from when the shard is given another node until that has started its empty copy. */

@@ -34,11 +34,13 @@ final class ProcessCluster {
     final List<NodeProcess> nodes = new ArrayList<>();
     final List<LiaisonClient> liaisons = new ArrayList<>();
     private final Path directory;
+    private final List<String> jvmOptions;
     private final Map<NodeProcess, Path> routes = new HashMap<>();
     private Cluster view;
     private int made;
 
-    ProcessCluster(Path directory) {
+    ProcessCluster(Path directory, String... jvmOptions) {
+        this.jvmOptions = List.of(jvmOptions);
         this.directory = directory;
         network = new Network(directory.resolve("routes"));
     }
@@ -145,6 +147,7 @@ final class ProcessCluster {
                 && best.getVotersList().stream()
                         .map(copies.byNode()::get)
                         .allMatch(copy -> copy != null
+                                && !copy.getCut()
                                 && copy.getLastTerm() == best.getLastTerm()
                                 && copy.getLastIndex() >= best.getLastIndex() - 2);
     }
@@ -160,7 +163,7 @@ final class ProcessCluster {
         arguments.addAll(List.of(command));
         arguments.addAll(List.of("--port", Integer.toString(process.address().getPort()), "--seeds"));
         arguments.add(addresses().stream().map(HostAndPort::toString).collect(Collectors.joining(",")));
-        process.start(RoutedMain.class, arguments);
+        process.start(RoutedMain.class, arguments, jvmOptions);
     }
 
     private List<HostAndPort> addresses() {

@@ -47,6 +47,7 @@ final class Workload implements AutoCloseable {
     private final Alterations alterations;
     private final Deletions deletions;
     private final Scrapes scrapes;
+    private final SeldomWrites seldom;
     private final List<History> histories = new ArrayList<>();
     private final Ledger points = new Ledger();
     private final Ledger measures = new Ledger();
@@ -83,6 +84,7 @@ final class Workload implements AutoCloseable {
         History.SCHEMA.forEach(first::rows);
         deletions = new Deletions(liaisons, seed);
         scrapes = new Scrapes(liaisons, seed);
+        seldom = new SeldomWrites(liaisons);
         first.rows("CREATE GROUP one WITH (shards = 1, replicas = 2)");
         // In append mode, a retry that is applied twice shows as a second row.
         first.rows("CREATE MEASURE one.m (k INT TAG, v INT, ENTITY (k)) WITH (append_mode = true)");
@@ -101,12 +103,14 @@ final class Workload implements AutoCloseable {
                     () -> readPoints(liaison, points.drawn() - RECENT_POINTS));
             clients.repeat(Duration.ofSeconds(2), () -> deletions.check(liaison));
             clients.repeat(Duration.ofSeconds(2), () -> scrapes.check(liaison));
+            clients.repeat(Duration.ofMillis(700), () -> seldom.check(liaison));
             clients.repeat(Duration.ofSeconds(1), () -> changeSchema(liaison));
             clients.repeat(Duration.ofMillis(500), atOnce(READS_AT_ONCE), () -> readSchema(liaison));
         }
         clients.repeat(Duration.ofSeconds(2), alterations::runRound);
         clients.repeat(Duration.ofSeconds(1), deletions::runRound);
         clients.repeat(Duration.ofSeconds(1), scrapes::write);
+        clients.repeat(Duration.ofSeconds(8), seldom::write);
         clients.repeat(Duration.ofSeconds(10), () -> first.write("FLUSH"));
         clients.repeat(Duration.ofSeconds(25), () -> first.write("COMPACT g"));
     }
@@ -155,6 +159,7 @@ final class Workload implements AutoCloseable {
     void checkAllPoints() {
         eventually().until(() -> readPoints(liaisons.get(0), 0));
         eventually().until(() -> alterations.checked() > 0);
+        eventually().until(() -> seldom.acknowledged() > 0 && seldom.check(liaisons.get(0)));
         eventually().until(() -> deletions.acknowledged() > 0 && deletions.check(liaisons.get(0)));
         eventually().until(() -> scrapes.check(liaisons.get(0)));
     }
