@@ -18,11 +18,13 @@ import dev.runfold.server.http.Routes;
 import dev.runfold.server.limit.CallGuard;
 import dev.runfold.server.ops.Metrics;
 import dev.runfold.server.ops.QueryLog;
+import dev.runfold.server.wire.MessageBuffers;
 import io.grpc.Server;
 import io.grpc.health.v1.HealthCheckResponse.ServingStatus;
 import io.grpc.netty.NettyServerBuilder;
 import io.grpc.protobuf.services.HealthStatusManager;
 import io.grpc.protobuf.services.ProtoReflectionServiceV1;
+import io.netty.channel.ChannelOption;
 import io.netty.handler.ssl.SslContext;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -105,7 +107,7 @@ public final class RunfoldServer implements AutoCloseable {
         BanyanDb.install(builder, engine, log, calls);
         guard.neverBlocks(BanyanDb.WRITE);
         OtlpService.install(builder, points, guard);
-        server = builder
+        server = builder.withChildOption(ChannelOption.ALLOCATOR, MessageBuffers.INSTANCE)
                 // Pings find the clients that vanish without closing their connection.
                 .keepAliveTime(1, TimeUnit.MINUTES)
                 .permitKeepAliveTime(5, TimeUnit.SECONDS)
