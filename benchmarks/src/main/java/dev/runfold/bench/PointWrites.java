@@ -23,6 +23,7 @@ import io.grpc.Status;
 import io.grpc.netty.NettyChannelBuilder;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -45,15 +46,17 @@ import org.apache.arrow.vector.VectorSchemaRoot;
 /**
  * Times the same points as a BanyanDB write stream and by DoPut, to a server in another process, until all are durable. The
  * argument {@code streamed} runs only the first way. Any other is the {@code runfold} command of another release, which
- * then gets the same.
+ * then gets the same stream.
  */
 public final class PointWrites {
     private static final String STREAMED = "streamed";
     private static final int SERIES = 1000;
     private static final int RUNS = 5;
 
-    /** The compiler takes a core for the first few runs. */
-    private static final int WARM_UP_RUNS = 6;
+    /** The compilers of client and server take both cores for about this long, most of it for gRPC. */
+    private static final Duration FIRST_WARM_UP = Duration.ofSeconds(12);
+
+    private static final Duration LATER_WARM_UP = Duration.ofSeconds(2);
 
     private static final int MANY = 500_000;
     private static final long START_SECOND = 1_767_225_600L;
@@ -82,7 +85,7 @@ public final class PointWrites {
         measure("This build", RunningServer.serve(), onlyStreamed);
         for (String release : arguments) {
             if (!release.equals(STREAMED)) {
-                measure(release, List.of("env", "RUNFOLD_JAVA_OPTS=-Xmx1g", release, "serve"), onlyStreamed);
+                measure(release, List.of("env", "RUNFOLD_JAVA_OPTS=-Xmx1g", release, "serve"), true);
             }
         }
     }
@@ -108,29 +111,36 @@ public final class PointWrites {
     }
 
     private void report(boolean onlyStreamed) throws Exception {
-        time("`Write`, streamed", MANY, points -> stream(points, Integer.MAX_VALUE));
+        time("`Write`, streamed", FIRST_WARM_UP, MANY, points -> stream(points, Integer.MAX_VALUE));
         if (onlyStreamed) {
             return;
         }
-        time("`Write`, waiting for each reply", 2_000, points -> stream(points, 1));
-        time("`DoPut`, batches of 8,192", MANY, points -> put(points, 8192));
-        time("`DoPut`, batches of 1", 2_000, points -> put(points, 1));
+        time("`Write`, waiting for each reply", LATER_WARM_UP, 2_000, points -> stream(points, 1));
+        time("`DoPut`, batches of 8,192", LATER_WARM_UP, MANY, points -> put(points, 8192));
+        time("`DoPut`, batches of 1", LATER_WARM_UP, 2_000, points -> put(points, 1));
     }
 
     /** The median of the runs after those that warm up. */
-    private void time(String how, int points, Writer writer) throws Exception {
-        long[] nanos = new long[WARM_UP_RUNS + RUNS];
-        for (int run = 0; run < nanos.length; run++) {
-            run("DROP MEASURE IF EXISTS calls");
-            run("CREATE MEASURE calls (service STRING TAG, key STRING TAG, requests INT, latency FLOAT)");
-            long start = System.nanoTime();
-            writer.write(points);
-            nanos[run] = System.nanoTime() - start;
-            check(points);
+    private void time(String how, Duration warmUp, int points, Writer writer) throws Exception {
+        for (long end = System.nanoTime() + warmUp.toNanos(); System.nanoTime() < end; ) {
+            nanosOf(points, writer);
         }
-        Arrays.sort(nanos, WARM_UP_RUNS, nanos.length);
-        System.out.printf(
-                Locale.ROOT, "| %s | %,d | %,.0f |%n", how, points, points * 1e9 / nanos[WARM_UP_RUNS + RUNS / 2]);
+        long[] nanos = new long[RUNS];
+        for (int run = 0; run < RUNS; run++) {
+            nanos[run] = nanosOf(points, writer);
+        }
+        Arrays.sort(nanos);
+        System.out.printf(Locale.ROOT, "| %s | %,d | %,.0f |%n", how, points, points * 1e9 / nanos[RUNS / 2]);
+    }
+
+    private long nanosOf(int points, Writer writer) throws Exception {
+        run("DROP MEASURE IF EXISTS calls");
+        run("CREATE MEASURE calls (service STRING TAG, key STRING TAG, requests INT, latency FLOAT)");
+        long start = System.nanoTime();
+        writer.write(points);
+        long nanos = System.nanoTime() - start;
+        check(points);
+        return nanos;
     }
 
     private void check(int points) throws Exception {
