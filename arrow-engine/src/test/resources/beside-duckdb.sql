@@ -106,3 +106,6 @@ list_concat([n], NULL, [id]), list_prepend(s, ['a']), flatten([[n], NULL, [1, id
 age(time, u)::VARCHAR, age(u, time)::VARCHAR, month(age(time, u)), date_part('hour', age(time, u)), make_time(id, 5, 6.5), time + to_months(n::INTEGER)
 SELECT histogram(n % 3)::VARCHAR, map_values(histogram(x, [0, 100])), max({'n': n, 's': s})::VARCHAR, list(s ORDER BY id), list(DISTINCT n % 2 ORDER BY n % 2) FROM v
 SELECT fill(x) OVER (ORDER BY id), fill(CASE WHEN id IN (3, 5) THEN x END) OVER (ORDER BY big / 1e9 DESC) FROM v ORDER BY id
+SELECT id, unnest([n, 1]), unnest(string_split(s, ',')) AS part FROM v ORDER BY ALL
+SELECT unnest(arg_max({'n': n, 's': s}, big)), unnest({'lo': min(x)}), json_object('c', count(*), 'l', list(n ORDER BY id))::VARCHAR FROM v
+SELECT max(COLUMNS(lambda c: c LIKE '%i%' AND c != 'wild')) FROM v WHERE COLUMNS(['n', 'big']) > 0

@@ -23,8 +23,8 @@ public interface Arguments {
     /** The call of the lambda that is the second argument, for each element of the first. */
     Expr lambda(boolean filters);
 
-    /** The arguments from {@code first} on as a struct, each under the name that it is given or that of its column. */
-    Expr struct(int first);
+    /** The arguments as a struct, each under the name that it is given or that of its column. */
+    Expr struct();
 
     /** All arguments as an array. */
     Expr array();
@@ -34,6 +34,9 @@ public interface Arguments {
 
     /** The call as one of RANDOM. */
     Expr random();
+
+    /** The arguments, names and values in turn, as a JSON object. */
+    Expr jsonObject();
 
     /** The argument as JSON. */
     Expr json(int index);

@@ -67,7 +67,7 @@ public final class ListFunctions {
                 };
             });
 
-    static final KernelFunction ZIP = new SimpleFunction(
+    public static final KernelFunction ZIP = new SimpleFunction(
             Signature.of(
                     "list_zip array_zip",
                     "For each place, the row of the arrays' elements there. A shorter array gives nulls.",

@@ -70,7 +70,7 @@ public final class StructFunctions {
                             "struct_pack",
                             "`{'a': x, ...}`, from arguments such as `a := x`, or columns.",
                             VALUE.repeated()),
-                    arguments -> arguments.struct(0)),
+                    Arguments::struct),
             new Shorthand(
                     Signature.of(
                             "row", "`(x, ...)`: the struct with the fields `f1`, `f2` and so on.", VALUE.repeated()),
@@ -88,7 +88,14 @@ public final class StructFunctions {
                     StructFunctions::field),
             new Shorthand(
                     Signature.of("to_json row_to_json array_to_json", "The value as JSON text.", VALUE),
-                    arguments -> arguments.json(0)));
+                    arguments -> arguments.json(0)),
+            new Shorthand(
+                    Signature.of(
+                            "json_object",
+                            "The JSON text of an object, from each name in quotes and its value.",
+                            Parameter.of("name", STRING),
+                            VALUE.repeated()),
+                    Arguments::jsonObject));
 
     private StructFunctions() {}
 
@@ -96,7 +103,7 @@ public final class StructFunctions {
         return new Expr.Call(Op.STRUCT, values, DataType.struct(names, Lists.transform(values, Expr::type)));
     }
 
-    static Expr field(Expr struct, int position) {
+    public static Expr field(Expr struct, int position) {
         return FIELD.call(struct, new Expr.Literal(INT, (long) position));
     }
 

@@ -103,8 +103,8 @@ final class CallArguments implements Arguments {
     }
 
     @Override
-    public Expr struct(int first) {
-        return Structs.bind(call.args().subList(first, count()), call.at(), binder);
+    public Expr struct() {
+        return Structs.bind(call.args(), call.at(), binder);
     }
 
     @Override
@@ -120,6 +120,17 @@ final class CallArguments implements Arguments {
     @Override
     public Expr random() {
         return Randoms.bind(call, binder);
+    }
+
+    @Override
+    public Expr jsonObject() {
+        if (count() % 2 != 0) {
+            throw call.at().error(ErrorCode.INVALID_STATEMENT, name() + " takes a value after each name");
+        }
+        List<Term> fields = IntStream.range(0, count() / 2)
+                .mapToObj(nth -> Term.named(call.at(), word(2 * nth), term(2 * nth + 1)))
+                .toList();
+        return Conversions.nested(new Operand(call, Structs.bind(fields, call.at(), binder)), true, binder);
     }
 
     @Override

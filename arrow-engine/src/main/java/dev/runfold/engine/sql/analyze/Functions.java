@@ -21,7 +21,8 @@ final class Functions {
                                     + " cannot stand here; an aggregate belongs in the select list, HAVING or ORDER BY, and not inside another");
         }
         if (call.function().equals(Term.Star.COLUMNS)) {
-            throw call.at().error(ErrorCode.UNSUPPORTED, "COLUMNS(...) stands only in a select list or in UNPIVOT");
+            throw call.at()
+                    .error(ErrorCode.UNSUPPORTED, "COLUMNS(...) stands only in a select list, in WHERE or in UNPIVOT");
         } else if (GroupingSets.isCall(call)) {
             throw call.at()
                     .error(
@@ -30,6 +31,7 @@ final class Functions {
                                     + " belongs in the select list, HAVING or ORDER BY of a query with GROUP BY, and not inside an aggregate");
         }
         if (Randoms.isCall(call)) {
+            // It has gained an argument that its signature lacks.
             return Randoms.bind(call, binder);
         } else if (TableFunctions.isCall(call)) {
             return TableFunctions.inExpression(call, binder);

@@ -168,7 +168,7 @@ public final class Grouping {
                         && !Intervals.hasMonths(term)
                         && (!RowComparisons.isRow(term) || keyTerms.contains(term))
                         && !Lambdas.isPart(term)
-                        && !(term instanceof Term.Operation named && named.operator() == Operator.NAMED)
+                        && !Structs.isNamed(term)
                         && !SelectList.followsGrouping(term);
         if (!candidate) {
             // A constant is a key only where GROUP BY names its place in the select list; a set that lacks it makes it

@@ -71,7 +71,7 @@ final class Lambdas {
         return isLambda(term) || hasFreeVariable(term, Set.of());
     }
 
-    private static boolean isLambda(Term term) {
+    static boolean isLambda(Term term) {
         return term instanceof Term.Operation operation && operation.operator() == Operator.LAMBDA;
     }
 

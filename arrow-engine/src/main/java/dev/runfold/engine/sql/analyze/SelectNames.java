@@ -87,7 +87,7 @@ public final class SelectNames {
         }
         return select.rewritten(
                 items,
-                select.where() == null ? null : withEarlier(select.where(), 0),
+                select.where() == null ? null : withEarlier(Stars.forAll(select.where(), binder), 0),
                 term -> term instanceof Term.Name name && name.isWord("all") ? term : spelled(term, aliases));
     }
 

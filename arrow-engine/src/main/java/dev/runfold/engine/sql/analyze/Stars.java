@@ -8,6 +8,7 @@ import dev.runfold.engine.sql.ast.Select;
 import dev.runfold.engine.sql.ast.Term;
 import dev.runfold.engine.sql.parse.Limits;
 import dev.runfold.error.ErrorCode;
+import dev.runfold.memory.DataType;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -28,7 +29,7 @@ final class Stars {
     static List<Select.Item> writtenOut(List<Select.Item> items, TermBinder binder) {
         List<Select.Item> written = new ArrayList<>();
         for (Select.Item item : items) {
-            List<Select.Item> fields = Structs.fieldsOf(item.term(), binder.scope());
+            List<Select.Item> fields = Structs.fieldsOf(item.term(), binder);
             written.addAll(
                     fields != null
                             ? fields
@@ -78,6 +79,20 @@ final class Stars {
         return items;
     }
 
+    /** A condition with COLUMNS holds if it does for each of them. */
+    static Term forAll(Term condition, TermBinder binder) {
+        if (!condition.contains(
+                part -> part instanceof Term.Call call && call.function().equals(Term.Star.COLUMNS))) {
+            return condition;
+        }
+        return new Term.Operation(
+                condition.at(),
+                Operator.AND,
+                expand(new Select.Item(condition, null), binder).stream()
+                        .map(Select.Item::term)
+                        .toList());
+    }
+
     private static Term replaceColumns(Term term, UnaryOperator<Term> replacement) {
         return term instanceof Term.Call call && call.function().equals(Term.Star.COLUMNS)
                 ? replacement.apply(term)
@@ -100,11 +115,26 @@ final class Stars {
                                     .index()));
             isChosen = column -> listed.contains(scope.indexOf(column));
         } else {
-            Term pattern = new Term.Literal(choice.at(), textOf(choice));
             isChosen = column -> {
                 Term name = new Term.Literal(
                         call.at(), scope.entry(scope.indexOf(column)).name());
-                Expr matches = binder.bind(Term.Call.of(call.at(), "regexp_matches", name, pattern));
+                Expr matches = binder.bind(
+                        Lambdas.isLambda(choice)
+                                ? Term.Call.of(
+                                        call.at(),
+                                        "list_first",
+                                        Term.Call.of(
+                                                call.at(),
+                                                "list_transform",
+                                                Term.Operation.of(call.at(), Operator.ARRAY, name),
+                                                choice))
+                                : Term.Call.of(
+                                        call.at(),
+                                        "regexp_matches",
+                                        name,
+                                        new Term.Literal(choice.at(), textOf(choice))),
+                        DataType.BOOL,
+                        "the lambda of COLUMNS");
                 return call.at()
                         .locate(() -> Binder.bind(matches, List.of(), 0))
                         .equals(Expr.Literal.TRUE);
@@ -122,7 +152,7 @@ final class Stars {
         throw term.at()
                 .error(
                         ErrorCode.INVALID_STATEMENT,
-                        "COLUMNS takes *, a list of names in single quotes, or a regular expression of up to 1,000 characters");
+                        "COLUMNS takes *, a lambda, a list of names in single quotes, or a regular expression of up to 1,000 characters");
     }
 
     private static List<Select.Item> expand(Term.Star star, Scope scope) {

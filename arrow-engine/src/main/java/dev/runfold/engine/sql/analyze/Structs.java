@@ -26,13 +26,12 @@ final class Structs {
         List<Expr> values = new ArrayList<>();
         Set<String> taken = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
         for (Term field : fields) {
-            boolean isNamed = field instanceof Term.Operation named && named.operator() == Operator.NAMED;
-            String name = isNamed ? String.valueOf(((Term.Literal) field.args().get(0)).value()) : nameOf(field);
+            String name = nameOf(field);
             if (!taken.add(name)) {
                 throw field.at().error(ErrorCode.INVALID_STATEMENT, "the struct has two fields " + Limits.brief(name));
             }
             names.add(name);
-            values.add(binder.bind(isNamed ? field.args().get(1) : field));
+            values.add(binder.bind(isNamed(field) ? field.args().get(1) : field));
         }
         return StructFunctions.of(names, values);
     }
@@ -68,8 +67,8 @@ final class Structs {
         return null;
     }
 
-    /** The items that {@code s.*} or {@code UNNEST(s)} stands for, if {@code s} is a column of structs. Else null. */
-    static @Nullable List<Select.Item> fieldsOf(Term term, Scope scope) {
+    /** The items that {@code s.*} or {@code UNNEST(s)} stands for, if {@code s} is a column of structs or is written as one. Else null. */
+    static @Nullable List<Select.Item> fieldsOf(Term term, TermBinder binder) {
         Term whole = term instanceof Term.Star star && star.changes().isEmpty()
                 ? star.qualifier()
                 : term instanceof Term.Call call
@@ -77,20 +76,47 @@ final class Structs {
                                 && call.args().size() == 1
                         ? call.args().get(0)
                         : null;
-        if (!(whole instanceof Term.Name name)
-                || (term instanceof Term.Star && name.among(scope.qualifiers()) != null)) {
+        if (whole == null
+                || (term instanceof Term.Star
+                        && ((Term.Name) whole).among(binder.scope().qualifiers()) != null)) {
             return null;
         }
-        Scope.Entry column = scope.entry(scope.spelled(name));
-        return column == null || !column.type().isStruct()
+        List<String> names = fieldNames(whole, binder.scope());
+        return names.isEmpty()
                 ? null
-                : column.type().fieldNames().stream()
-                        .map(field -> new Select.Item(Term.field(name.at(), name, field), field))
+                : names.stream()
+                        .map(field -> new Select.Item(
+                                Term.field(whole.at(), binder.analysis().repeat(whole), field), field))
                         .toList();
     }
 
+    /** Those that can be told without binding the term, which may have aggregates. */
+    private static List<String> fieldNames(Term term, Scope scope) {
+        if (term instanceof Term.Name name) {
+            Scope.Entry column = scope.entry(scope.spelled(name));
+            return column == null ? List.of() : column.type().fieldNames();
+        }
+        if (!(term instanceof Term.Call call) || call.args().isEmpty()) {
+            return List.of();
+        }
+        if (call.function().equals("struct_pack")) {
+            return call.args().stream().map(Structs::nameOf).toList();
+        }
+        // With a further argument, these give an array.
+        boolean picks = call.args().size() == 1
+                ? call.function().matches("min|max|first|last|any_value")
+                : call.args().size() == 2 && call.function().matches("arg_?(min|max)|(min|max)_by");
+        return picks ? fieldNames(call.args().get(0), scope) : List.of();
+    }
+
+    static boolean isNamed(Term field) {
+        return field instanceof Term.Operation named && named.operator() == Operator.NAMED;
+    }
+
     private static String nameOf(Term field) {
-        if (field instanceof Term.Slot slot) {
+        if (isNamed(field)) {
+            return String.valueOf(((Term.Literal) field.args().get(0)).value());
+        } else if (field instanceof Term.Slot slot) {
             return nameOf(slot.written());
         } else if (field instanceof Term.Name column) {
             return column.parts().get(column.parts().size() - 1);

@@ -3,7 +3,9 @@ package dev.runfold.engine.sql.analyze;
 import com.google.common.collect.Iterables;
 import com.google.common.collect.Lists;
 import dev.runfold.engine.expr.Expr;
+import dev.runfold.engine.expr.Op;
 import dev.runfold.engine.function.scalar.ListFunctions;
+import dev.runfold.engine.function.scalar.StructFunctions;
 import dev.runfold.engine.plan.logical.Plan;
 import dev.runfold.engine.plan.logical.Unnest;
 import dev.runfold.engine.sql.ast.Position;
@@ -13,7 +15,7 @@ import dev.runfold.engine.sql.parse.Limits;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.memory.DataType;
 import java.util.ArrayList;
-import java.util.HashSet;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
@@ -110,9 +112,9 @@ public final class TableFunctions {
                 new Expr.Literal(DataType.BOOL, rows.op() == Unnest.Generator.GENERATE_SERIES));
     }
 
-    /** The input, with the values of the UNNEST in the outputs, if they have one, as a last column. */
+    /** The input, with the values of the UNNEST in the outputs, if they have one, as a last column. Several go side by side, as a row. */
     public static Plan expand(Plan input, List<Expr> outputs, Position at) {
-        Set<Expr.Call> calls = new HashSet<>();
+        Set<Expr.Call> calls = new LinkedHashSet<>();
         outputs.stream()
                 .filter(output -> output.calls(Unnest.Generator.class))
                 .forEach(output -> output.mapCalls(call -> {
@@ -122,7 +124,19 @@ public final class TableFunctions {
                     return call;
                 }));
         if (calls.size() > 1) {
-            throw at.error(ErrorCode.INVALID_STATEMENT, "a select list takes one UNNEST; put the others in FROM");
+            if (!calls.stream()
+                    .allMatch(call -> call.op() == Unnest.Generator.UNNEST
+                            && !call.args().get(0).calls(Unnest.Generator.class))) {
+                throw at.error(
+                        ErrorCode.INVALID_STATEMENT,
+                        "a select list takes one UNNEST of a series or of another UNNEST; put the others in FROM");
+            }
+            return new Unnest(
+                    input,
+                    Unnest.Generator.UNNEST,
+                    List.of(ListFunctions.ZIP.call(
+                            calls.stream().map(TableFunctions::orEmpty).toList())),
+                    false);
         }
         Expr.Call call = Iterables.getFirst(calls, null);
         return call == null ? input : new Unnest(input, (Unnest.Generator) call.op(), call.args(), false);
@@ -130,12 +144,27 @@ public final class TableFunctions {
 
     /** An output or sort key over the rows that {@link #expand} gave. */
     public static Expr over(Plan expanded, Expr expr) {
-        return expanded instanceof Unnest unnest
-                ? expr.mapCalls(
-                        call -> call.op() == unnest.generator() && call.args().equals(unnest.args())
-                                ? new Expr.ColumnRef(unnest.input().types().size(), call.type())
-                                : call)
-                : expr;
+        if (!(expanded instanceof Unnest unnest)) {
+            return expr;
+        }
+        int last = unnest.input().types().size();
+        Expr value = new Expr.ColumnRef(last, unnest.types().get(last));
+        List<Expr> zipped =
+                unnest.args().get(0) instanceof Expr.Call zip && zip.op().equals(ListFunctions.ZIP)
+                        ? zip.args()
+                        : List.of();
+        return expr.mapCalls(call -> call.op() != unnest.generator()
+                ? call
+                : call.args().equals(unnest.args())
+                        ? value
+                        : zipped.contains(orEmpty(call))
+                                ? StructFunctions.field(value, zipped.indexOf(orEmpty(call)))
+                                : call);
+    }
+
+    private static Expr orEmpty(Expr.Call unnest) {
+        Expr array = unnest.args().get(0);
+        return Exprs.call(Op.COALESCE, array.type(), array, new Expr.Literal(array.type(), List.of()));
     }
 
     private static List<Expr> series(Term.Call call, TermBinder binder) {
