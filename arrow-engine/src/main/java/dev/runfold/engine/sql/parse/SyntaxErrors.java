@@ -34,7 +34,13 @@ final class SyntaxErrors {
             SqlLexer.MINUS,
             SqlLexer.QUOTED);
     private static final List<Integer> EXPRESSION_STARTS = List.of(
-            SqlLexer.IDENTIFIER, SqlLexer.CASE, SqlLexer.NOT, SqlLexer.PLUS, SqlLexer.OPEN, SqlLexer.OPEN_BRACKET);
+            SqlLexer.IDENTIFIER,
+            SqlLexer.CASE,
+            SqlLexer.NOT,
+            SqlLexer.PLUS,
+            SqlLexer.OPEN,
+            SqlLexer.OPEN_BRACE,
+            SqlLexer.OPEN_BRACKET);
 
     private SyntaxErrors() {}
 
