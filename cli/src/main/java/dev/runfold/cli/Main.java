@@ -62,6 +62,9 @@ public final class Main implements Invocation {
 
     public static void main(String[] args) {
         Preloading.start();
+        // Else picocli searches every jar for Groovy, and loads the classes of types that no option has.
+        System.setProperty("picocli.disable.closures", "true");
+        System.setProperty("picocli.converters.excludes", "java.sql.*");
         Console console = Console.system();
         Thread.setDefaultUncaughtExceptionHandler(
                 (thread, failure) -> console.note("error in " + thread.getName() + ": " + Failures.describe(failure)));
@@ -75,6 +78,10 @@ public final class Main implements Invocation {
         commandLine
                 .setCaseInsensitiveEnumValuesAllowed(true)
                 .setExpandAtFiles(false)
+                .setExecutionStrategy(parsed -> {
+                    Preloading.await();
+                    return new CommandLine.RunLast().execute(parsed);
+                })
                 .setOut(console.helpWriter())
                 .setErr(console.err())
                 .setParameterExceptionHandler((failure, unused) -> wrongArguments(console, failure))
