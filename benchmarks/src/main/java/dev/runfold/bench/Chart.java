@@ -1,5 +1,6 @@
 package dev.runfold.bench;
 
+import com.google.common.collect.Lists;
 import com.google.errorprone.annotations.FormatMethod;
 import java.util.List;
 import java.util.Locale;
@@ -8,7 +9,7 @@ import java.util.Map;
 /** An SVG chart of each query's ratio to the faster peer, with a panel for each workload. */
 final class Chart {
     private static final int PANEL_WIDTH = 440;
-    private static final int PANEL_HEIGHT = 250;
+    private static final int PANEL_MARGIN = 40;
     private static final int TITLE_HEIGHT = 34;
     private static final int ROW_HEIGHT = 17;
 
@@ -22,22 +23,34 @@ final class Chart {
     private Chart() {}
 
     static String of(List<Results> workloads) {
+        List<List<Results>> pairs = Lists.partition(workloads, 2);
         Chart chart = new Chart();
         chart.add(
                 "<svg xmlns='http://www.w3.org/2000/svg' width='%d' height='%d' font-family='sans-serif' font-size='12'>",
-                2 * PANEL_WIDTH, TITLE_HEIGHT + (workloads.size() + 1) / 2 * PANEL_HEIGHT);
+                2 * PANEL_WIDTH,
+                TITLE_HEIGHT + pairs.stream().mapToInt(Chart::height).sum());
         chart.add("<rect width='100%%' height='100%%' fill='white'/>");
-        chart.add(
-                "<text x='12' y='22' font-size='15'>Times faster than the faster of DuckDB and QuestDB (log scale)</text>");
-        for (int panel = 0; panel < workloads.size(); panel++) {
-            chart.add(
-                    "<g transform='translate(%d %d)'>",
-                    panel % 2 * PANEL_WIDTH, TITLE_HEIGHT + panel / 2 * PANEL_HEIGHT);
-            chart.addPanel(workloads.get(panel));
-            chart.add("</g>");
+        chart.add("<text x='12' y='22' font-size='15'>Times faster than the faster peer (log scale)</text>");
+        int top = TITLE_HEIGHT;
+        for (List<Results> pair : pairs) {
+            for (int side = 0; side < pair.size(); side++) {
+                chart.add("<g transform='translate(%d %d)'>", side * PANEL_WIDTH, top);
+                chart.addPanel(pair.get(side));
+                chart.add("</g>");
+            }
+            top += height(pair);
         }
         chart.add("</svg>");
         return chart.svg.toString();
+    }
+
+    private static int height(List<Results> panels) {
+        return PANEL_MARGIN
+                + ROW_HEIGHT
+                        * panels.stream()
+                                .mapToInt(panel -> panel.ratios().size())
+                                .max()
+                                .orElse(0);
     }
 
     private void addPanel(Results results) {

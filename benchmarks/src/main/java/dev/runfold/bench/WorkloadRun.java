@@ -78,7 +78,7 @@ final class WorkloadRun {
         if (!kept && !quick && !workload.overwrites()) {
             loadAgain();
         }
-        if (peers.contains("questdb")) {
+        if (peers.contains("questdb") && queries.stream().anyMatch(query -> query.questDb() != null)) {
             try (Contender questDb = new QuestDbContender(directory.resolve("questdb"), workload, threads)) {
                 runPeer(Results.QUESTDB, questDb);
             }

@@ -35,6 +35,13 @@ public final class Validity {
         setBit(row, isNull ? 0 : 1);
     }
 
+    /** Makes {@code rows[0..count)} not null. */
+    public void setValid(int[] rows, int count) {
+        for (int i = 0; i < count; i++) {
+            bytes.set(rows[i] >>> 3, (byte) (bytes.get(rows[i] >>> 3) | 1 << (rows[i] & 7)));
+        }
+    }
+
     /** Makes it the bitmap of {@code rows} rows, none null. */
     public void reset(int rows) {
         bytes.reset(byteCount(rows));

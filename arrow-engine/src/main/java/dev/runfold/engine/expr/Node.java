@@ -6,6 +6,7 @@ import dev.runfold.memory.Batch;
 import dev.runfold.memory.ByteArray;
 import dev.runfold.memory.ColumnVector;
 import dev.runfold.memory.DataType;
+import dev.runfold.memory.LongArray;
 import dev.runfold.memory.StructValues;
 import java.util.Objects;
 
@@ -103,6 +104,13 @@ public abstract class Node {
     /** Copies the results of these rows to the same rows of {@code out}. */
     final void copyTo(ColumnVector out, int[] rows, int count) {
         boolean bytes = type().isBytes();
+        if (!bytes && !vec.hasNulls()) {
+            copyWords(vec.words(), mask, rows, count, out.words());
+            if (out.hasNulls()) {
+                out.validity().setValid(rows, count);
+            }
+            return;
+        }
         long lastCode = 0;
         long lastCopy = 0;
         for (int i = 0; i < count; i++) {
@@ -117,6 +125,12 @@ public abstract class Node {
                 lastCopy = out.ownDictionary().add(vec.dictionary(), word);
             }
             out.set(row, bytes ? lastCopy : word);
+        }
+    }
+
+    private static void copyWords(LongArray from, int mask, int[] rows, int count, LongArray to) {
+        for (int i = 0; i < count; i++) {
+            to.set(rows[i], from.get(rows[i] & mask));
         }
     }
 

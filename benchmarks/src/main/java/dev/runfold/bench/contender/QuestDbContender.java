@@ -78,8 +78,13 @@ public final class QuestDbContender implements Contender {
                 "QDB_PG_PASSWORD",
                 login.getProperty("password")));
         server = startServer(directory, settings);
-        connection = DriverManager.getConnection(
-                "jdbc:postgresql://127.0.0.1:" + server.getPgWireServerPort() + "/qdb?sslmode=disable", login);
+        try {
+            connection = DriverManager.getConnection(
+                    "jdbc:postgresql://127.0.0.1:" + server.getPgWireServerPort() + "/qdb?sslmode=disable", login);
+        } catch (SQLException e) {
+            server.close();
+            throw e;
+        }
         // Otherwise the driver holds a whole result.
         connection.setAutoCommit(false);
     }

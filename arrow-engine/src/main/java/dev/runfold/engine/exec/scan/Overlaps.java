@@ -174,8 +174,8 @@ final class Overlaps {
             int firstRival = list.firstRival(at);
             boolean hasRivals = firstRival < list.endRival(at);
             if (hasRivals && rivals[firstRival] == KNOWN) {
-                SupersededRows.copyBits(
-                        Objects.requireNonNull(knownBits(list, at)), run.rowInBlock(nth, from), superseded, from, rows);
+                long[] bits = Objects.requireNonNull(knownBits(list, at));
+                RowMask.copyBits(word -> bits[word], run.rowInBlock(nth, from), superseded, from, rows);
                 continue;
             }
             for (int i = firstRival; i < list.endRival(at); i += 2) {

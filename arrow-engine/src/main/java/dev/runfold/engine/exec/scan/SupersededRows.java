@@ -4,6 +4,7 @@ import com.google.common.cache.Cache;
 import com.google.common.cache.CacheBuilder;
 import com.google.common.primitives.Ints;
 import dev.runfold.engine.storage.part.Part;
+import dev.runfold.engine.storage.part.RowMask;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicReferenceArray;
@@ -64,17 +65,7 @@ final class SupersededRows {
     /** Keeps a block's bits, which are {@code rows} of these from {@code from} on. */
     void put(int block, long[] bits, int from, int rows) {
         long[] own = new long[(rows + Long.SIZE - 1) / Long.SIZE];
-        copyBits(bits, from, own, 0, rows);
+        RowMask.copyBits(word -> bits[word], from, own, 0, rows);
         byBlock.setRelease(block, own);
-    }
-
-    /** Sets the bit {@code at + i} of {@code out} for each set bit {@code from + i}, with i below {@code count}. */
-    static void copyBits(long[] bits, int from, long[] out, int at, int count) {
-        for (int done = 0, step; done < count; done += step) {
-            int source = from + done;
-            int target = at + done;
-            step = Math.min(count - done, Long.SIZE - Math.max(source & 63, target & 63));
-            out[target >>> 6] |= (bits[source >>> 6] >>> source & -1L >>> -step) << target;
-        }
     }
 }

@@ -64,6 +64,10 @@ enum OtherRow implements WindowFunction {
         return (rows, starts, ends, out) -> {
             ColumnVector counts = call.arguments().size() > 1 ? rows.batch.column(call.column(1)) : null;
             ColumnVector defaults = call.arguments().size() > 2 ? rows.batch.column(call.column(2)) : null;
+            boolean areAdjacent = !readsFrame()
+                    && !call.ignoresNulls()
+                    && !out.type().isBytes()
+                    && (counts == null || (!counts.hasNulls() && counts.words().isUniform(rows.batch.rows())));
             out.reset(rows.batch.rows());
             for (int row = 0; row < out.size(); row++) {
                 if (counts != null && counts.isNull(row)) {
@@ -77,7 +81,17 @@ enum OtherRow implements WindowFunction {
                         : inFrame(counted, starts[row], ends[row], n);
                 if (found >= 0) {
                     int at = source.seek(found);
-                    out.set(row, source.batch().column(value), at);
+                    ColumnVector values = source.batch().column(value);
+                    out.set(row, values, at);
+                    if (areAdjacent && !values.hasNulls()) {
+                        // The next rows of the partition take the next values, as far as both pages reach.
+                        long inPartition = rows.partitionEnds[row] - Math.max(found, rows.first + row);
+                        int count = (int) Math.min(
+                                inPartition,
+                                Math.min(out.size() - row, source.batch().rows() - at));
+                        out.words().set(row, values.words(), at, count);
+                        row += count - 1;
+                    }
                 } else if (defaults != null) {
                     out.set(row, defaults, row);
                 } else {

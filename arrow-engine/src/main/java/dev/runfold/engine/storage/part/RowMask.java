@@ -3,6 +3,7 @@ package dev.runfold.engine.storage.part;
 import dev.runfold.engine.storage.codec.FixedWidthArray;
 import dev.runfold.engine.storage.file.PagedInput;
 import java.nio.ByteBuffer;
+import java.util.function.IntToLongFunction;
 
 /** Which rows of a part are deleted, laid out as {@link RowMaskWriter} says. Rows count from their block's first. Immutable. */
 public final class RowMask {
@@ -32,11 +33,16 @@ public final class RowMask {
 
     /** Sets the bit {@code at + i} of {@code bits} for each deleted row {@code first + i}, with i below {@code count}. */
     public void addTo(long[] bits, int at, int block, int first, int count) {
+        copyBits(nth -> word(block, nth), first, bits, at, count);
+    }
+
+    /** Sets the bit {@code at + i} of {@code out} for each set bit {@code from + i} of some words, with i below {@code count}. */
+    public static void copyBits(IntToLongFunction words, int from, long[] out, int at, int count) {
         for (int done = 0, step; done < count; done += step) {
-            int row = first + done;
-            int place = at + done;
-            step = Math.min(count - done, Long.SIZE - Math.max(row & 63, place & 63));
-            bits[place >>> 6] |= (word(block, row >>> 6) >>> row & -1L >>> -step) << place;
+            int source = from + done;
+            int target = at + done;
+            step = Math.min(count - done, Long.SIZE - Math.max(source & 63, target & 63));
+            out[target >>> 6] |= (words.applyAsLong(source >>> 6) >>> source & -1L >>> -step) << target;
         }
     }
 
