@@ -152,8 +152,13 @@ public final class Dictionary {
         int at = 0;
         int i = from;
         // Rows in order of series repeat each tag many times.
-        for (int end; i < to && (end = codes.endOfRun(i, to)) - i >= (i == from ? 1 : SHORTEST_RUN); i = end) {
-            at = repeat(codes.get(i), end - i, outOffsets, i - from + 1, outData, at);
+        while (i < to) {
+            int runEnd = codes.endOfRun(i, to);
+            if (i > from && runEnd - i < SHORTEST_RUN) {
+                break;
+            }
+            at = repeat(codes.get(i), runEnd - i, outOffsets, i - from + 1, outData, at);
+            i = runEnd;
         }
         for (; i < to; i++) {
             int code = (int) codes.get(i);
