@@ -9,6 +9,7 @@ import dev.runfold.memory.DataType;
 import java.util.List;
 
 /** The listings behind SHOW, DESCRIBE and {@code information_schema}. */
+@SuppressWarnings("ImmutableEnumChecker") // A type never changes.
 public enum SystemTable {
     /** One row for each stage of each group. */
     GROUPS(ImmutableMap.of(

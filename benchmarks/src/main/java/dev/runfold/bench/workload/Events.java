@@ -95,8 +95,11 @@ public final class Events implements Workload {
                 SELECT a.t, COUNT(*), COUNT(b.n)
                 FROM (SELECT t, t + INTERVAL '1 day' AS next_day, user_id FROM active) a
                 LEFT JOIN active b ON b.user_id = a.user_id AND b.t = a.next_day GROUP BY 1 ORDER BY 1""");
-        // Every row is sorted, but only the last are handed over, since checking them all would take minutes.
-        String sorted = "SELECT * FROM points ORDER BY latency, request_id";
+        // Every row is sorted, but only a few are handed over, since checking them all would take minutes. An OFFSET
+        // would
+        // not do, as Runfold then sorts only the rows near it.
+        String sorted = "SELECT * FROM points QUALIFY ROW_NUMBER() OVER (ORDER BY latency, request_id) % "
+                + (requests / 100) + " = 0";
         return List.of(
                 Query.of(
                         "active-users",
@@ -120,8 +123,7 @@ public final class Events implements Workload {
                 Query.of("slowest", "SELECT * FROM points ORDER BY latency DESC, request_id LIMIT 100"),
                 retention.withQuestDb(Objects.requireNonNull(retention.questDb())
                         .replace("t + INTERVAL '1 day'", "dateadd('d', 1, t)")),
-                Query.of("sorted", sorted + " OFFSET " + (requests - 100))
-                        .withQuestDb(sorted + " LIMIT " + (requests - 100) + ", " + requests));
+                Query.withoutQuestDb("sorted", sorted));
     }
 
     /** A number under {@code count}. The higher the power, the more often it is a small one. */

@@ -1,5 +1,6 @@
 package dev.runfold.bench.workload;
 
+import dev.runfold.engine.catalog.Column;
 import dev.runfold.memory.DataType;
 import java.nio.charset.StandardCharsets;
 import java.time.Instant;
@@ -156,7 +157,7 @@ public final class Fleet implements Workload {
             lat = 48 + depot % 6;
             lon = 7 + depot * 0.25;
             coolant = random.nextGaussian(5, 3);
-            cargo = random.nextInt(400, 1200) * (1L + size * size);
+            cargo = random.nextInt(400, 1200) * (1L + (long) size * size);
         }
 
         private void move(int tick) {

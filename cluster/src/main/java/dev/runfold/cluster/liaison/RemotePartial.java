@@ -200,7 +200,9 @@ final class RemotePartial implements Partial {
             // Each copy has had one chance to show that it has the same points.
             if (pin.node != null && triedAll) {
                 throw query.lost(
-                        placement, pin.node, failures.getOrDefault(pin.node, Iterables.getLast(failures.values())));
+                        placement,
+                        pin.node,
+                        Objects.requireNonNullElse(failures.get(pin.node), Iterables.getLast(failures.values())));
             }
             triedAll = pin.node != null;
             startRound();

@@ -196,11 +196,10 @@ final class FilterTerm {
     private static @Nullable Boolean passesNulls(Expr term) {
         boolean negated = term instanceof Expr.Call call && call.op() == Op.NOT;
         Expr test = negated ? ((Expr.Call) term).args().get(0) : term;
-        return test instanceof Expr.Call call
-                        && call.op() == Op.IS_NULL
-                        && call.args().get(0) instanceof Expr.ColumnRef
-                ? !negated
-                : null;
+        boolean isTest = test instanceof Expr.Call call
+                && call.op() == Op.IS_NULL
+                && call.args().get(0) instanceof Expr.ColumnRef;
+        return isTest ? !negated : null;
     }
 
     /** A term that raises no error is tried on one point of every block, which counts where the block is constant. */

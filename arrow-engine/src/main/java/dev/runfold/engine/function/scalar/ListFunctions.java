@@ -54,7 +54,9 @@ public final class ListFunctions {
                     values.clear();
                     long step = args[2].word(row);
                     for (long next = args[0].word(row);
-                            step != 0 && Long.compare(next, args[1].word(row)) * Long.signum(step) < args[3].word(row);
+                            step != 0
+                                    && (long) Long.compare(next, args[1].word(row)) * Long.signum(step)
+                                            < args[3].word(row);
                             next += step) {
                         values.append(next);
                         Utf8Text.checkLength((long) values.size() * Long.BYTES);

@@ -17,27 +17,33 @@ final class NestedTokens {
         for (int at = 1; at < tokens.size(); at++) {
             int type = Tokens.type(tokens, at);
             int before = Tokens.type(tokens, at - 1);
-            int after = Tokens.type(tokens, at + 1);
             CommonToken token = (CommonToken) tokens.get(at);
             if (type == SqlLexer.DOT
                     && (CLOSERS.contains(before) || Tokens.type(tokens, at - 2) == SqlParser.FIELD_DOT)) {
                 token.setType(SqlParser.FIELD_DOT);
-            } else if (before != SqlLexer.OPEN && before != SqlLexer.COMMA) {
-                continue;
-            } else if (after == SqlLexer.ASSIGN && isName(tokens, at)) {
-                token.setType(SqlParser.ARGUMENT);
-            } else if (after == SqlLexer.ARROW && isName(tokens, at)) {
-                token.setType(SqlParser.VARIABLE);
-            } else if (type == SqlLexer.OPEN
-                    && Tokens.type(tokens, afterNames(tokens, at)) == SqlLexer.CLOSE
-                    && Tokens.type(tokens, afterNames(tokens, at) + 1) == SqlLexer.ARROW) {
-                token.setType(SqlParser.VARIABLES);
-            } else if (type == SqlLexer.IDENTIFIER
-                    && token.getText().equalsIgnoreCase("lambda")
-                    && isName(tokens, at + 1)
-                    && Tokens.type(tokens, afterNames(tokens, at)) == SqlLexer.COLON) {
-                token.setType(SqlParser.LAMBDA);
+            } else if (before == SqlLexer.OPEN || before == SqlLexer.COMMA) {
+                markArgument(tokens, at, token);
             }
+        }
+    }
+
+    /** For a token that starts an argument. */
+    private static void markArgument(List<Token> tokens, int at, CommonToken token) {
+        int type = Tokens.type(tokens, at);
+        int after = Tokens.type(tokens, at + 1);
+        if (after == SqlLexer.ASSIGN && isName(tokens, at)) {
+            token.setType(SqlParser.ARGUMENT);
+        } else if (after == SqlLexer.ARROW && isName(tokens, at)) {
+            token.setType(SqlParser.VARIABLE);
+        } else if (type == SqlLexer.OPEN
+                && Tokens.type(tokens, afterNames(tokens, at)) == SqlLexer.CLOSE
+                && Tokens.type(tokens, afterNames(tokens, at) + 1) == SqlLexer.ARROW) {
+            token.setType(SqlParser.VARIABLES);
+        } else if (type == SqlLexer.IDENTIFIER
+                && token.getText().equalsIgnoreCase("lambda")
+                && isName(tokens, at + 1)
+                && Tokens.type(tokens, afterNames(tokens, at)) == SqlLexer.COLON) {
+            token.setType(SqlParser.LAMBDA);
         }
     }
 

@@ -43,6 +43,7 @@ class MemtableTest {
 
     private final StorageMemory memory = new StorageMemory(64 << 20);
 
+    @SuppressWarnings("ImmutableEnumChecker") // A type never changes.
     enum Kind {
         KEYED("on_duplicate = 'last'", DataType.FLOAT),
         APPEND("append_mode = true", DataType.FLOAT),
