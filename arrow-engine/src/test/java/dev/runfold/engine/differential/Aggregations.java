@@ -30,7 +30,7 @@ final class Aggregations {
     }
 
     Output any() {
-        return switch (dice.between(0, 16)) {
+        return switch (dice.between(0, 20)) {
             case 0 -> {
                 Term value = source.isBydbql() ? terms.of(INT, 1) : scalar();
                 yield exact(value.type(), dice.oneOf("MIN", "MAX") + "(" + distinct + "%s)%s", value, filter);
@@ -99,11 +99,19 @@ final class Aggregations {
                         "STRING_AGG(" + distinct + "%s, '; ' ORDER BY %1$s" + dice.oneOf("", " DESC") + ")%2$s",
                         Term.call(STRING, "SUBSTRING(%s, 1, 3)", terms.of(STRING, 0)),
                         filter);
-            default ->
+            case 17 ->
                 exact(
                         DataType.INT_ARRAY,
-                        "ARRAY_AGG(" + distinct + "%s ORDER BY %1$s) FILTER (WHERE %1$s IS NOT NULL)",
-                        terms.of(INT, 1));
+                        "ARRAY_AGG(" + distinct + "%s ORDER BY %1$s)%2$s::BIGINT[]",
+                        terms.of(INT, 1),
+                        filter);
+            case 18 ->
+                exact(
+                        DataType.INT_ARRAY,
+                        dice.oneOf("MAP_KEYS", "MAP_VALUES") + "(HISTOGRAM(%s)%s)::BIGINT[]",
+                        small(INT),
+                        filter);
+            default -> byRow();
         };
     }
 
@@ -113,6 +121,16 @@ final class Aggregations {
                 : dice.percent(50)
                         ? exact(INT, "COUNT(DISTINCT (%s, %s))%s", scalar(), scalar(), filter)
                         : exact(INT, "COUNT(DISTINCT %s)%s", scalar(), filter);
+    }
+
+    /** The value is the row's last key, so rows that tie agree on it. */
+    private Output byRow() {
+        Term value = terms.of(dice.oneOf(INT, STRING), 1);
+        String extreme = dice.oneOf("MIN", "MAX");
+        String format = source.isBydbql() || dice.percent(50)
+                ? "ARG_" + extreme + "(%1$s, (%2$s, %1$s))%3$s"
+                : "(" + extreme + "({'k': %2$s, 'v': %1$s})%3$s).v";
+        return exact(value.type(), format, value, terms.of(dice.oneOf(INT, STRING), 0), filter);
     }
 
     /** Any of the rows that tie may be taken. */
@@ -131,6 +149,9 @@ final class Aggregations {
     /** Of values that tie, DuckDB takes the one that it meets first. */
     private Output mode() {
         Term value = dice.percent(50) ? terms.of(INT, 1) : terms.of(STRING, 1);
+        if (distinct.isEmpty() && dice.percent(40)) {
+            return exact(value.type(), "MODE(%s ORDER BY %1$s" + dice.oneOf("", " DESC") + ")%2$s", value, filter);
+        }
         return Output.exact(Term.call(value.type(), "MODE(%s)%s", "mode(%s ORDER BY %1$s)%2$s", value, filter));
     }
 

@@ -94,13 +94,25 @@ final class Clauses {
                         INT);
             case 5, 6 -> giving(lateral(), a, b, INT);
             case 7 ->
-                giving(
-                        "SELECT a, n, n " + dice.oneOf("=", "!=", "<", "<=", ">", ">=") + dice.oneOf(" ANY", " ALL")
-                                + " (SELECT n FROM s i" + dice.oneOf("", " WHERE n > 1", " WHERE i.a = s.a")
-                                + ") FROM s",
-                        a,
-                        INT,
-                        BOOL);
+                dice.percent(50)
+                        ? giving(
+                                "SELECT a, CASE WHEN (t IN (SELECT 'k' || NULLIF(n, 1) FROM s)) IS NULL THEN '?' ELSE t END, t "
+                                        + dice.oneOf("=", "!=", "<", "<=", ">", ">=")
+                                        + dice.oneOf(" ANY", " ALL") + " (SELECT 'k' || NULLIF(n, 2) FROM s i"
+                                        + dice.oneOf("", " WHERE n > 2", " WHERE i.a = texts.a")
+                                        + ") FROM (SELECT a, 'k' || n AS t FROM s) texts",
+                                a,
+                                DataType.STRING,
+                                BOOL)
+                        : giving(
+                                "SELECT a, NULLIF(n, CASE WHEN (n IN (SELECT NULLIF(n, 1) FROM s)) IS NULL THEN 1 END), n "
+                                        + dice.oneOf("=", "!=", "<", "<=", ">", ">=")
+                                        + dice.oneOf(" ANY", " ALL")
+                                        + " (SELECT n FROM s i" + dice.oneOf("", " WHERE n > 1", " WHERE i.a = s.a")
+                                        + ") FROM s",
+                                a,
+                                INT,
+                                BOOL);
             case 8 ->
                 giving(
                         "WITH RECURSIVE r (k, depth) AS (SELECT DISTINCT n, 0::BIGINT FROM s "

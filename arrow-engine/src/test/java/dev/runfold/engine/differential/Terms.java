@@ -46,6 +46,9 @@ final class Terms {
         if (dice.percent(25)) {
             return branch(type, depth - 1);
         }
+        if (dice.percent(Integer.getInteger("differential.nested", 8))) {
+            return new Nested(dice, this, depth - 1).of(type);
+        }
         if (dice.percent(Integer.getInteger("differential.functions", 25))) {
             return new Functions(dice, source, this, depth - 1).of(type);
         }

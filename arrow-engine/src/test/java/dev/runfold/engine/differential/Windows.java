@@ -11,6 +11,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /**
  * Makes a source that adds a window's answers to the rows of another, or fills its gaps. Wherever ties could decide an answer, the
@@ -43,7 +44,7 @@ final class Windows {
         if (windows.columns.isEmpty()) {
             return source;
         }
-        return source.time() != null && dice.percent(20) ? windows.filled() : windows.windowed();
+        return source.time() != null && dice.percent(40) ? windows.filled() : windows.windowed();
     }
 
     private Source windowed() {
@@ -206,6 +207,12 @@ final class Windows {
                 null,
                 List.of());
         List<Term> outputs = new ArrayList<>(List.of(bucket));
+        // This key splits any rows into groups that have their gaps in different places.
+        List<Term> partition = Stream.concat(
+                        this.partition.stream(),
+                        Stream.of(call(
+                                INT, "(EPOCH_NS(%s) // 1000000000 %% 7)", "(%s // 1000000000 %% 7)", source.time())))
+                .toList();
         StringBuilder keys = new StringBuilder();
         StringBuilder same = new StringBuilder();
         StringBuilder named = new StringBuilder();
@@ -216,7 +223,10 @@ final class Windows {
             named.append(", ").append(partition.get(key).duck()).append(" AS k").append(key);
         }
         String groupBy = join(outputs, Term::sql);
-        outputs.add(call(INT, "COUNT(*)", "n"));
+        outputs.add(call(
+                INT,
+                "COALESCE(COUNT(*), -LOCF(COUNT(*)))",
+                "coalesce(n, -last_value(n IGNORE NULLS) OVER (PARTITION BY 1" + keys + " ORDER BY b))"));
         outputs.add(call(
                 value.type(),
                 "LOCF(MAX(%s))",
