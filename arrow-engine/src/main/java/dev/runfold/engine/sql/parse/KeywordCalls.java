@@ -29,7 +29,7 @@ final class KeywordCalls {
                 && call.nullTreatment() == null;
         boolean from = plain && rest.FROM() != null;
         if (plain && rest.AS() != null && (function.equals("cast") || function.equals("try_cast"))) {
-            return new Term.Cast(at, terms.term(first), TermBuilder.type(rest.type()), function.equals("try_cast"));
+            return new Term.Cast(at, terms.term(first), TypeNames.type(rest.type()), function.equals("try_cast"));
         } else if (plain && rest.POSITION_IN() != null) {
             return Term.Call.of(at, "position", terms.column(rest.value(0)), terms.term(first));
         } else if (from

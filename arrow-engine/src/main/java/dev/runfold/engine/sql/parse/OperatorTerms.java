@@ -1,5 +1,7 @@
 package dev.runfold.engine.sql.parse;
 
+import dev.runfold.engine.generated.SqlLexer;
+import dev.runfold.engine.generated.SqlParser.ComparisonContext;
 import dev.runfold.engine.sql.ast.Operator;
 import dev.runfold.engine.sql.ast.Position;
 import dev.runfold.engine.sql.ast.Term;
@@ -44,5 +46,16 @@ final class OperatorTerms {
     static Term units(Position at, Term amount, String unit) {
         Term one = new Term.Cast(at, new Term.Literal(at, "1 " + unit), Term.Cast.INTERVAL);
         return Term.Operation.of(at, Operator.MULTIPLY, one, amount);
+    }
+
+    static Operator comparison(ComparisonContext comparison) {
+        return switch (comparison.getStart().getType()) {
+            case SqlLexer.EQ, SqlLexer.EQ2 -> Operator.EQ;
+            case SqlLexer.LT -> Operator.LT;
+            case SqlLexer.LE -> Operator.LE;
+            case SqlLexer.GT -> Operator.GT;
+            case SqlLexer.GE -> Operator.GE;
+            default -> Operator.NE;
+        };
     }
 }

@@ -277,7 +277,7 @@ final class SelectBuilder {
         args.addAll(terms.terms(clause.value()));
         Term time = new Term.Operation(
                 at(clause),
-                clause.comparison() == null ? Operator.BETWEEN : TermBuilder.comparison(clause.comparison()),
+                clause.comparison() == null ? Operator.BETWEEN : OperatorTerms.comparison(clause.comparison()),
                 args);
         if (where == null) {
             return time;

@@ -14,7 +14,6 @@ import dev.runfold.engine.generated.SqlParser.CallContext;
 import dev.runfold.engine.generated.SqlParser.CaseContext;
 import dev.runfold.engine.generated.SqlParser.ChainedCallContext;
 import dev.runfold.engine.generated.SqlParser.CompareContext;
-import dev.runfold.engine.generated.SqlParser.ComparisonContext;
 import dev.runfold.engine.generated.SqlParser.ComputedIntervalContext;
 import dev.runfold.engine.generated.SqlParser.ConstantContext;
 import dev.runfold.engine.generated.SqlParser.ExcludedContext;
@@ -52,7 +51,6 @@ import dev.runfold.engine.generated.SqlParser.SubqueryContext;
 import dev.runfold.engine.generated.SqlParser.SubscriptContext;
 import dev.runfold.engine.generated.SqlParser.SuffixCastContext;
 import dev.runfold.engine.generated.SqlParser.TestContext;
-import dev.runfold.engine.generated.SqlParser.TypeContext;
 import dev.runfold.engine.generated.SqlParser.TypedStringContext;
 import dev.runfold.engine.generated.SqlParser.ValueContext;
 import dev.runfold.engine.sql.ast.Operator;
@@ -61,17 +59,14 @@ import dev.runfold.engine.sql.ast.Position;
 import dev.runfold.engine.sql.ast.Select;
 import dev.runfold.engine.sql.ast.Term;
 import dev.runfold.error.ErrorCode;
-import dev.runfold.memory.DataType;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
 import java.util.function.Function;
 import java.util.function.Supplier;
-import java.util.stream.Collectors;
 import org.antlr.v4.runtime.ParserRuleContext;
 import org.antlr.v4.runtime.Token;
-import org.antlr.v4.runtime.tree.TerminalNode;
 import org.jspecify.annotations.Nullable;
 
 /** Turns the parse tree of an expression into a {@link Term}. */
@@ -180,30 +175,6 @@ final class TermBuilder extends SqlBaseVisitor<Term> {
         return Tokens.position(context.getStart());
     }
 
-    static String type(TypeContext type) {
-        String name = zoned(lowerCase(type.name()), type.WITH() != null);
-        // As in DuckDB, a length of text sets no limit.
-        String sizes = type.INTEGER().isEmpty() || TypeNames.find(name) == DataType.STRING
-                ? ""
-                : type.INTEGER().stream().map(TerminalNode::getText).collect(Collectors.joining(",", "(", ")"));
-        return name + sizes + (type.array == null ? "" : "[]");
-    }
-
-    private static String zoned(String type, boolean withZone) {
-        return withZone && type.equals("timestamp") ? "timestamptz" : type;
-    }
-
-    static Operator comparison(ComparisonContext comparison) {
-        return switch (comparison.getStart().getType()) {
-            case SqlLexer.EQ, SqlLexer.EQ2 -> Operator.EQ;
-            case SqlLexer.LT -> Operator.LT;
-            case SqlLexer.LE -> Operator.LE;
-            case SqlLexer.GT -> Operator.GT;
-            case SqlLexer.GE -> Operator.GE;
-            default -> Operator.NE;
-        };
-    }
-
     @Override
     public Term visitTest(TestContext test) {
         PredicateContext predicate = test.predicate();
@@ -213,7 +184,7 @@ final class TermBuilder extends SqlBaseVisitor<Term> {
         boolean negated = predicate.getToken(SqlLexer.NOT, 0) != null;
         Operator operator;
         if (predicate instanceof CompareContext compare) {
-            operator = comparison(compare.comparison());
+            operator = OperatorTerms.comparison(compare.comparison());
         } else if (predicate instanceof QuantifiedContext quantified) {
             return quantified(args.get(0), quantified);
         } else if (predicate instanceof InContext in) {
@@ -305,12 +276,14 @@ final class TermBuilder extends SqlBaseVisitor<Term> {
     @Override
     public Term visitTypedString(TypedStringContext typed) {
         return new Term.Cast(
-                at(typed), literals.of(typed.getStop()), zoned(lowerCase(typed.name()), typed.WITH() != null));
+                at(typed),
+                literals.of(typed.getStop()),
+                TypeNames.zoned(lowerCase(typed.name()), typed.WITH() != null));
     }
 
     @Override
     public Term visitSuffixCast(SuffixCastContext cast) {
-        String type = type(cast.type());
+        String type = TypeNames.type(cast.type());
         if (!type.equals("tag") && !type.equals("field")) {
             return new Term.Cast(at(cast), term(cast.value()), type);
         }
@@ -462,7 +435,9 @@ final class TermBuilder extends SqlBaseVisitor<Term> {
 
     private Term quantified(Term left, QuantifiedContext test) {
         boolean all = test.ALL() != null;
-        Operator operator = all ? Quantifiers.opposite(comparison(test.comparison())) : comparison(test.comparison());
+        Operator operator = all
+                ? Quantifiers.opposite(OperatorTerms.comparison(test.comparison()))
+                : OperatorTerms.comparison(test.comparison());
         return negateIf(
                 all,
                 test.query() != null
@@ -517,7 +492,7 @@ final class TermBuilder extends SqlBaseVisitor<Term> {
         return negated ? Term.Operation.of(term.at(), Operator.NOT, term) : term;
     }
 
-    private static String lowerCase(NameContext name) {
+    static String lowerCase(NameContext name) {
         return Tokens.unquote(name.getStart()).toLowerCase(Locale.ROOT);
     }
 }

@@ -1,10 +1,13 @@
 package dev.runfold.engine.sql.parse;
 
 import dev.runfold.engine.catalog.Lookup;
+import dev.runfold.engine.generated.SqlParser.TypeContext;
 import dev.runfold.engine.sql.ast.Position;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.memory.DataType;
 import java.util.List;
+import java.util.stream.Collectors;
+import org.antlr.v4.runtime.tree.TerminalNode;
 import org.jspecify.annotations.Nullable;
 
 /** The names of types, with the other spellings that SQL clients use. */
@@ -55,5 +58,18 @@ public final class TypeNames {
             case "interval" -> DataType.INTERVAL;
             default -> null;
         };
+    }
+
+    static String type(TypeContext type) {
+        String name = zoned(TermBuilder.lowerCase(type.name()), type.WITH() != null);
+        // As in DuckDB, a length of text sets no limit.
+        String sizes = type.INTEGER().isEmpty() || find(name) == DataType.STRING
+                ? ""
+                : type.INTEGER().stream().map(TerminalNode::getText).collect(Collectors.joining(",", "(", ")"));
+        return name + sizes + (type.array == null ? "" : "[]");
+    }
+
+    static String zoned(String type, boolean withZone) {
+        return withZone && type.equals("timestamp") ? "timestamptz" : type;
     }
 }
