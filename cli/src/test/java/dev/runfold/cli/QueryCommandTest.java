@@ -89,6 +89,15 @@ class QueryCommandTest {
     }
 
     @Test
+    void structsAndMapsPrintInEachFormat() {
+        String sql = "SELECT {'a': 1, 'b': ['x', NULL]} AS s, MAP {2: 0.5} AS m";
+        assertThat(print("table", sql)).contains("{\"a\":1,\"b\":[\"x\",null]} | {\"2\":0.5}");
+        assertThat(print("csv", sql))
+                .isEqualTo("s,m\n\"{\"\"a\"\":1,\"\"b\"\":[\"\"x\"\",null]}\",\"{\"\"2\"\":0.5}\"\n");
+        assertThat(print("json", sql)).isEqualTo("[{\"s\":{\"a\":1,\"b\":[\"x\",null]},\"m\":{\"2\":0.5}}]\n");
+    }
+
+    @Test
     void controlCharactersNeverReachATerminal() {
         String sql = "SELECT '" + HOSTILE + "' AS \"\u001b]0;x\"";
         for (String format : List.of("table", "csv", "json")) {

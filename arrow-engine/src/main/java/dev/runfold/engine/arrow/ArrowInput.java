@@ -1,5 +1,6 @@
 package dev.runfold.engine.arrow;
 
+import com.google.common.collect.Streams;
 import dev.runfold.engine.catalog.Measure;
 import dev.runfold.engine.catalog.MeasureName;
 import dev.runfold.engine.catalog.SqlText;
@@ -22,6 +23,7 @@ import org.apache.arrow.vector.FieldVector;
 import org.apache.arrow.vector.TimeStampVector;
 import org.apache.arrow.vector.VectorSchemaRoot;
 import org.apache.arrow.vector.dictionary.DictionaryProvider;
+import org.apache.arrow.vector.types.pojo.Field;
 import org.apache.arrow.vector.types.pojo.Schema;
 import org.jspecify.annotations.Nullable;
 
@@ -149,7 +151,7 @@ public final class ArrowInput {
     /** Makes {@code out} all values of the vector, whose buffers it may hold until it is reset. */
     public static void take(FieldVector vector, ColumnVector out) {
         String place = "column " + SqlText.name(vector.getName());
-        if (!vector.getField().equals(ArrowTypes.field(vector.getName(), out.type()))) {
+        if (!haveOneType(vector.getField(), ArrowTypes.field(vector.getName(), out.type()))) {
             InputTypes.require(vector.getField(), null, out.type(), place);
         }
         try {
@@ -157,6 +159,15 @@ public final class ArrowInput {
         } catch (BadValue e) {
             throw e.at(place, 1, "");
         }
+    }
+
+    /** Names do not count, since Arrow's vectors rename the element of a list. */
+    private static boolean haveOneType(Field a, Field b) {
+        return a.getType().equals(b.getType())
+                && a.getDictionary() == null
+                && a.getChildren().size() == b.getChildren().size()
+                && Streams.zip(a.getChildren().stream(), b.getChildren().stream(), ArrowInput::haveOneType)
+                        .allMatch(same -> same);
     }
 
     private static void requireElements(ColumnVector values) {

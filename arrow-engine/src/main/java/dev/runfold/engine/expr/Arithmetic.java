@@ -32,11 +32,19 @@ public final class Arithmetic {
     }
 
     static Kernel negation(Node x) {
-        return Kernel.perRow(
-                new Node[] {x},
-                x.type() != DataType.FLOAT
-                        ? (row, out) -> negate(x.word(row))
-                        : (row, out) -> Double.doubleToRawLongBits(-x.real(row)));
+        return new WordKernel(x.type() == DataType.FLOAT ? Arithmetic::negateFloats : Arithmetic::negateIntegers, x);
+    }
+
+    private static void negateIntegers(long[] x, long[] unused, long[] out, int count) {
+        for (int i = 0; i < count; i++) {
+            out[i] = negate(x[i]);
+        }
+    }
+
+    private static void negateFloats(long[] x, long[] unused, long[] out, int count) {
+        for (int i = 0; i < count; i++) {
+            out[i] = x[i] ^ Long.MIN_VALUE;
+        }
     }
 
     public static long negate(long value) {

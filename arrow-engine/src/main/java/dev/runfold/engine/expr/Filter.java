@@ -11,15 +11,22 @@ interface Filter {
 
     /** Copies the rows that are not among {@code removed}, an ascending subset of them. */
     static int subtract(int[] rows, int count, int[] removed, int removedCount, int[] out) {
-        int read = 0;
-        int matched = 0;
-        while (matched < removedCount) {
-            int row = rows[read];
-            out[read++ - matched] = row;
-            matched += ((row ^ removed[matched]) - 1) >>> 31;
+        int left = 0;
+        // A word of bits at a time, since stepping through both lists would wait for each load in turn.
+        for (int read = 0, matched = 0; left < count - removedCount; ) {
+            int first = rows[read];
+            long bits = 0;
+            for (; read < count && rows[read] - first < Long.SIZE; read++) {
+                bits |= 1L << (rows[read] - first);
+            }
+            for (; matched < removedCount && removed[matched] - first < Long.SIZE; matched++) {
+                bits ^= 1L << (removed[matched] - first);
+            }
+            for (; bits != 0; bits &= bits - 1) {
+                out[left++] = first + Long.numberOfTrailingZeros(bits);
+            }
         }
-        System.arraycopy(rows, read, out, read - matched, count - read);
-        return count - removedCount;
+        return left;
     }
 
     /** Copies the rows in which an evaluated node is null, or those in which it is not. */

@@ -101,6 +101,16 @@ class FoldingTest {
     }
 
     @Test
+    void theLatestRowsOfABusySeriesAreFoundWithoutReadingItAll() {
+        db.rows("CREATE MEASURE one.uneven (k INT TAG, n INT, ENTITY (k))");
+        db.write("one", "uneven", 100_000, i -> new Object[] {i * 1_000_000L, i % 50 == 0 ? i + 1L : 0L, (long) i});
+        db.rows("FLUSH");
+        String sql = "SELECT n FROM one.uneven WHERE k = 0 ORDER BY time DESC LIMIT 2";
+        assertThat(db.rows(sql)).containsExactly(List.of(99_999L), List.of(99_998L));
+        assertThat(db.profile(sql, DEFAULTS)).containsPattern("points: [0-4]?\\d{1,4}\n");
+    }
+
+    @Test
     void aBucketedDistinctCountReadsOnlyTimes() {
         assertThat(db.profile(
                         "SELECT TIME_BUCKET('5m'), u, COUNT(DISTINCT k), COUNT(n) FROM one.m GROUP BY 1, 2", DEFAULTS))

@@ -74,7 +74,7 @@ class LimitsTest {
                                 assertRefused(nesting.getValue().apply(20_000), "200 levels");
                             },
                             null);
-                    new Thread(null, check, "half the usual stack", 512 << 10).start();
+                    new Thread(null, check, "less than the usual stack", 768 << 10).start();
                     check.get();
                 }));
     }

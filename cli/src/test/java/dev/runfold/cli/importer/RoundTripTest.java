@@ -80,24 +80,38 @@ class RoundTripTest extends ImportFixture {
 
     @Test
     void duckDbReadsTheParquetFile() throws SQLException {
-        String file = file("out.parquet", export("parquet", ALL + " LIMIT 3"));
+        assertThat(readByDuckDb(ALL + " LIMIT 3", "epoch_ns(time), s, n, x, ok, hex(raw), words::TEXT, ids::TEXT"))
+                .containsExactly(
+                        "-9223286399999999999|007|-9223372036854775808|-0.0|true|00FF|[é, '']|[1, -2]",
+                        "1767225600000000000||9007199254740993|nan|false||[]|[]",
+                        "1767312000000000000|NA|5e-324");
+    }
+
+    @Test
+    void duckDbReadsStructsAndMaps() throws SQLException {
+        String query = "SELECT CASE WHEN i < 2 THEN {'a': NULLIF(i, 0), 'b': [['x', NULL], []]} END AS s,"
+                + " MAP {i: [0.5]} AS m FROM range(3) t(i) ORDER BY i";
+        assertThat(readByDuckDb(query, "s::TEXT, m::TEXT"))
+                .containsExactly(
+                        "{'a': NULL, 'b': [[x, NULL], []]}|{0=[0.5]}",
+                        "{'a': 1, 'b': [[x, NULL], []]}|{1=[0.5]}",
+                        "{2=[0.5]}");
+    }
+
+    private List<String> readByDuckDb(String query, String columns) throws SQLException {
+        String file = file("out.parquet", export("parquet", query));
         List<String> rows = new ArrayList<>();
         try (Connection duck = DriverManager.getConnection("jdbc:duckdb:");
                 Statement statement = duck.createStatement()) {
             statement.execute("SET autoinstall_known_extensions = false");
-            try (ResultSet result = statement.executeQuery(
-                    "SELECT concat_ws('|', epoch_ns(time), s, n, x, ok, hex(raw), words::TEXT, ids::TEXT) FROM '" + file
-                            + "'")) {
+            try (ResultSet result =
+                    statement.executeQuery("SELECT concat_ws('|', " + columns + ") FROM '" + file + "'")) {
                 while (result.next()) {
                     rows.add(result.getString(1));
                 }
             }
         }
-        assertThat(rows)
-                .containsExactly(
-                        "-9223286399999999999|007|-9223372036854775808|-0.0|true|00FF|[é, '']|[1, -2]",
-                        "1767225600000000000||9007199254740993|nan|false||[]|[]",
-                        "1767312000000000000|NA|5e-324");
+        return rows;
     }
 
     @ParameterizedTest

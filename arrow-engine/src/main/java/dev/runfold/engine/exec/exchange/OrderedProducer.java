@@ -26,6 +26,7 @@ final class OrderedProducer implements FrameProducer {
 
     private static final int BYTES_PER_COLUMN = 10;
     private static final long FEWEST_WINDOW_ROWS = 1 << 10;
+    private static final int OVERSHOOT = 4;
 
     private final ScanPlan plan;
     private final QueryContext context;
@@ -84,8 +85,7 @@ final class OrderedProducer implements FrameProducer {
                                                 * work.outputs().size())));
         wanted = work.limit();
         rest = plan.isEmpty() ? TimeRange.NONE : plan.range();
-        double firstRows = Math.min((double) windowRows, Math.max(FEWEST_WINDOW_ROWS, 2.0 * wanted));
-        windowNanos = ScanPlan.length(rest) * firstRows / (plan.estimatedPoints() + 1.0);
+        windowNanos = ScanPlan.length(rest) * targetRows() / (plan.estimatedPoints() + 1.0);
     }
 
     @Override
@@ -127,6 +127,11 @@ final class OrderedProducer implements FrameProducer {
                 buffer.clear();
                 windowNanos = ScanPlan.length(window) / 4;
                 return;
+            } else if (canShrink && targetRows() < windowRows && seen > OVERSHOOT * targetRows()) {
+                // The series are far busier than most, and a limit wants few of their rows.
+                buffer.clear();
+                windowNanos = ScanPlan.length(window) / (2 * OVERSHOOT);
+                return;
             } else if (instants != null && buffer.bytes() > maxBytes) {
                 buffer.clear();
                 instants.begin(window);
@@ -136,13 +141,17 @@ final class OrderedProducer implements FrameProducer {
         }
         reader.scanner().report(context.profile());
         buffer.sort();
-        double growth = Math.min(windowRows / (seen + 1.0), maxBytes * 0.7 / (buffer.bytes() + 1.0));
+        double growth = Math.min(targetRows() / (seen + 1.0), maxBytes * 0.7 / (buffer.bytes() + 1.0));
         windowNanos = ScanPlan.length(window) * Math.min(16, growth);
         rest = window.equals(rest)
                 ? TimeRange.NONE
                 : descending
                         ? new TimeRange(rest.first(), reader.scanner().timeBefore())
                         : new TimeRange(reader.scanner().timeAfter(), rest.last());
+    }
+
+    private double targetRows() {
+        return Math.min((double) windowRows, Math.max(FEWEST_WINDOW_ROWS, 2.0 * wanted));
     }
 
     /** Takes the next rows of a time that has too many to sort at once. */

@@ -70,6 +70,7 @@ final class SeriesProducer implements FrameProducer {
     static boolean serves(ScanPlan plan, RowsWork work, MemoryShare share) {
         int keys = tagKeys(plan, work).size();
         return keys > 0
+                && !plan.looksUpRows()
                 && plan.estimatedPoints() >= Math.max(stepRows(share), (long) FEWEST_SERIES_POINTS * plan.seriesCount())
                 && SortedSeries.bytes(plan, keys) <= share.bytes() / 2;
     }

@@ -51,6 +51,10 @@ final class IndexFilter {
         return filters;
     }
 
+    static boolean answers(Measure measure, Expr term) {
+        return addLookUps(measure, term, new ArrayList<>());
+    }
+
     /** Lists the blocks in which a row may pass, and counts them. */
     int judge(BlockList list, int[] places) {
         int kept = 0;

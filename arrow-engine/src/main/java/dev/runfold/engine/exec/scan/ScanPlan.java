@@ -153,6 +153,11 @@ public record ScanPlan(
         return new ScanPlan(measure, index, snapshotParts, needed, series, range, safeTerms, fallibleTerms);
     }
 
+    /** Whether the filter looks values up in an index, and so is likely to leave few rows. */
+    public boolean looksUpRows() {
+        return safeTerms.stream().anyMatch(term -> IndexFilter.answers(measure, term));
+    }
+
     /** Whether the filter passes all versions of a point, or none. */
     public boolean filtersByPoint() {
         return Iterables.all(Iterables.concat(safeTerms, fallibleTerms), this::isOfPoint);
