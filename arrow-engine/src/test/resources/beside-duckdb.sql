@@ -109,3 +109,21 @@ SELECT fill(x) OVER (ORDER BY id), fill(CASE WHEN id IN (3, 5) THEN x END) OVER 
 SELECT id, unnest([n, 1]), unnest(string_split(s, ',')) AS part FROM v ORDER BY ALL
 SELECT unnest(arg_max({'n': n, 's': s}, big)), unnest({'lo': min(x)}), json_object('c', count(*), 'l', list(n ORDER BY id))::VARCHAR FROM v
 SELECT max(COLUMNS(lambda c: c LIKE '%i%' AND c != 'wild')) FROM v WHERE COLUMNS(['n', 'big']) > 0
+-- Aggregates, windows, joins and set operations on the same edge values, by New York's day and on no rows.
+SELECT arg_min(id, big), arg_max(id, big), min_by(id, wild), max_by(id, wild), arg_min(s, u), arg_max(big, time) FROM v
+SELECT count_if(big > 0), bool_and(wild < 'NaN'::DOUBLE), bool_or(wild = 'NaN'::DOUBLE), any_value(big) FILTER (WHERE id = 1), any_value(n) FILTER (WHERE id = 4) FROM v
+SELECT stddev_samp(big), stddev_pop(big), variance(big), var_samp(big), var_pop(big) FROM v
+SELECT covar_samp(big, x), covar_pop(big, x), corr(big, x), regr_slope(x, big), regr_intercept(x, big) FROM v
+SELECT quantile_disc(big, 0), quantile_disc(big, 1), quantile_disc(wild, 1), percentile_disc(0.5) WITHIN GROUP (ORDER BY big), quantile_disc(time, 0.5) FROM v
+SELECT array_agg(big ORDER BY id), array_agg(wild ORDER BY id), string_agg(s, '|' ORDER BY u) FROM v
+SELECT arg_min(id, big), max_by(id, x), any_value(big), bool_and(n > 0), bool_or(n > 0), stddev_pop(x), var_samp(x), covar_pop(x, n), corr(x, n), regr_slope(x, n), regr_intercept(x, n), median(x), mode(n), array_agg(n), string_agg(s, ',') FROM v WHERE id > 9
+SELECT hour(t AT TIME ZONE 'America/New_York') AS h, count(*), quantile_disc(n, 0.5), percentile_cont(0.25) WITHIN GROUP (ORDER BY x), stddev_pop(n), covar_pop(n, x), arg_max(id, t), count_if(n > 0), bool_and(n > 0), array_agg(id ORDER BY t) FROM (SELECT id, n, x, time AS t FROM v UNION ALL SELECT id, n, x, u FROM v WHERE u IS NOT NULL) GROUP BY 1 ORDER BY 1
+row_number() OVER (ORDER BY wild, id), rank() OVER (ORDER BY wild), dense_rank() OVER (ORDER BY wild DESC), percent_rank() OVER (ORDER BY wild), cume_dist() OVER (ORDER BY big), ntile(3) OVER (ORDER BY wild, id)
+lag(wild) OVER (ORDER BY big), lead(wild) OVER (ORDER BY id DESC), lead(big, 2) OVER (ORDER BY wild), first_value(big) OVER (ORDER BY wild), last_value(wild) OVER (ORDER BY wild), nth_value(wild, 2) OVER (ORDER BY big DESC)
+rank() OVER (ORDER BY hour(time AT TIME ZONE 'America/New_York')), lead(id) OVER (PARTITION BY hour(time AT TIME ZONE 'America/New_York') ORDER BY time)
+SELECT id FROM v QUALIFY row_number() OVER (PARTITION BY hour(time AT TIME ZONE 'America/New_York') ORDER BY big DESC, id) = 1 ORDER BY id
+SELECT count(*) FROM (SELECT dense_rank() OVER (ORDER BY x), ntile(2) OVER (), nth_value(x, 2) OVER () FROM v WHERE id > 9)
+SELECT a.id, b.id FROM v a ASOF LEFT JOIN v b ON a.u >= b.time WHERE a.u IS NOT NULL ORDER BY 1
+SELECT a.id, b.id FROM v a FULL JOIN v b ON a.wild = b.wild AND a.big = b.big ORDER BY 1, 2
+SELECT big, wild FROM v INTERSECT SELECT big, wild FROM v WHERE id < 5 ORDER BY 1
+SELECT hour(time AT TIME ZONE 'America/New_York') FROM v EXCEPT SELECT hour(u AT TIME ZONE 'America/New_York') FROM v ORDER BY 1
