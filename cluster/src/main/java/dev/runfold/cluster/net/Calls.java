@@ -57,6 +57,10 @@ public final class Calls {
     public static final MethodDescriptor<RestRequest, Empty> REST =
             method("Rest", MethodType.UNARY, RestRequest.getDefaultInstance(), Empty.getDefaultInstance());
 
+    /** Has a copy that rests open its group. */
+    public static final MethodDescriptor<ReplicaRef, Empty> WAKE =
+            method("Wake", MethodType.UNARY, ReplicaRef.getDefaultInstance(), Empty.getDefaultInstance());
+
     public static final MethodDescriptor<MaintainRequest, MaintainReply> MAINTAIN = method(
             "Maintain", MethodType.UNARY, MaintainRequest.getDefaultInstance(), MaintainReply.getDefaultInstance());
     public static final MethodDescriptor<CheckLoadRequest, CheckLoadReply> CHECK_LOAD = method(

@@ -74,6 +74,10 @@ final class NodeService implements ServerInterceptor {
                             member().replicas().get(request.getReplica()).rest(request);
                             return Empty.getDefaultInstance();
                         }))
+                        .addMethod(unary(Calls.WAKE, ref -> {
+                            member().replicas().get(ref).wake();
+                            return Empty.getDefaultInstance();
+                        }))
                         .addMethod(unary(Calls.MAINTAIN, request -> member().maintain(request)))
                         .addMethod(streaming(
                                 Calls.EXPORT,

@@ -1,5 +1,6 @@
 package dev.runfold.cluster.replica;
 
+import com.google.protobuf.Empty;
 import dev.runfold.cluster.generated.Placement;
 import dev.runfold.cluster.generated.RestRequest;
 import dev.runfold.cluster.net.Backoff;
@@ -118,6 +119,17 @@ final class Idling {
                     waits = !member.whileOpen(Idling::hasLeader).orElse(true) && backoff.again();
                 }
             });
+        }
+    }
+
+    /** One at a time, so that they do not stand against each other. */
+    void wakeOthers(Placement placement) {
+        for (Peer peer : cluster.peers(placement.getMembersList())) {
+            if (!peer.id().equals(raft.self()) && !peer.isSuspect()) {
+                peer.call(Calls.WAKE, cluster.current().ref(placement), ReadIndex.LIMIT)
+                        .exceptionally(failure -> Empty.getDefaultInstance())
+                        .join();
+            }
         }
     }
 

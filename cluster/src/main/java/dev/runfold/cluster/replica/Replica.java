@@ -88,7 +88,7 @@ public final class Replica {
 
     public SubmitReply submit(LogCommand command) {
         requireWhole();
-        idling.wake(readIndex);
+        wake();
         Verdict verdict = proposer.propose(command);
         return SubmitReply.newBuilder()
                 .setVerdict(verdict)
@@ -111,6 +111,11 @@ public final class Replica {
         if (now != null && !startedCut) {
             idling.follow(request, now);
         }
+    }
+
+    /** Opens its group, if that rests. */
+    public void wake() {
+        idling.wake(readIndex);
     }
 
     /** Whether it can show that it has applied all that was committed before the call. */
@@ -174,7 +179,7 @@ public final class Replica {
             cluster.recheck(cluster.peers(now.getMembersList()));
             needed = readIndex.get();
             if (!reachesAtRest(needed)) {
-                idling.wake(readIndex);
+                wake();
                 needed = readIndex.get();
             }
         }
@@ -198,6 +203,13 @@ public final class Replica {
                 && cluster.peers(placement.getMembersList()).stream().noneMatch(Peer::isSuspect)
                 && (member.rest() == null || catchUp())) {
             compared = true;
+        }
+    }
+
+    /** Only a leader mends a cut log. The other copies may rest, and this one calls no election that would wake them. */
+    void seekLeaderIfCut() {
+        if (receipt.isCut() && leader().isEmpty()) {
+            idling.wakeOthers(Objects.requireNonNullElse(cluster.current().placement(placement.getId()), placement));
         }
     }
 

@@ -104,9 +104,10 @@ public final class Replicas implements AutoCloseable {
                 : Optional.ofNullable(replica.loss());
     }
 
-    /** Has the copies that started at rest find out whether they are behind, one at a time. */
+    /** Wakes the resting groups whose copy here is behind or cut, one at a time. */
     public void compareResting() {
         running.values().forEach(Replica::compareOnce);
+        running.values().forEach(Replica::seekLeaderIfCut);
     }
 
     /** Sees to it that Raft reaches a node soon after it is back. */

@@ -81,7 +81,7 @@ class CutLogsIT {
         try (LocalCluster cluster = new LocalCluster(directory, null, "", "")) {
             Engine liaison = start(cluster, 1);
             int points = 10;
-            for (Harm harm : List.of(Harm.ZERO_NEWEST, Harm.SHORTEN_ANY)) {
+            for (Harm harm : List.of(Harm.ZERO_NEWEST, Harm.DELETE_NEWEST)) {
                 int time = points;
                 int node = 1 + harm.ordinal() % 2;
                 Sql.write(liaison, "g", 10, i -> time, i -> i, i -> 1);

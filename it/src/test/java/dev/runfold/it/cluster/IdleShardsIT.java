@@ -10,6 +10,7 @@ import java.io.File;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Random;
 import java.util.UUID;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -81,11 +82,19 @@ class IdleShardsIT {
             cluster.start(3);
             awaitRest(cluster, 3);
 
+            // Nor does anything ask for it when a copy returns with its log cut.
+            Sql.write(liaison, "g", 5, i -> 2, i -> i, i -> 1);
+            awaitRest(cluster, 3);
+            cluster.crash(3);
+            RaftLogs.harm(RaftLogs.of(cluster.directory(3), 1), RaftLogs.Harm.DELETE_NEWEST, new Random(1));
+            cluster.start(3);
+            awaitRest(cluster, 3);
+
             cluster.add("");
             Drain.run(cluster.view(), "n1", line -> {});
             cluster.stop(1);
             cluster.stop(2);
-            assertThat(Sql.run(liaison, "COMPACT; " + TOTALS)).containsExactly("[10, 10]");
+            assertThat(Sql.run(liaison, "COMPACT; " + TOTALS)).containsExactly("[15, 15]");
         }
     }
 
