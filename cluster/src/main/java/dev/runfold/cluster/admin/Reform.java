@@ -23,7 +23,7 @@ import java.util.Set;
 /** Gives up nodes for good, and starts each Raft group that needed them anew from its best surviving copy. */
 public final class Reform {
 
-    /** Past any number that the lost catalog can have given out without a survivor hearing of it. */
+    /** How far ids and versions jump: past any that the lost catalog can have given out unknown to the survivors. */
     private static final long LEAP = 1000;
 
     private final Topology topology;
@@ -38,7 +38,7 @@ public final class Reform {
         this.acceptDataLoss = acceptDataLoss;
     }
 
-    /** Returns a line for each group that it re-formed. If it refuses one, it changes nothing. */
+    /** Returns a line for each Raft group that was re-formed. If one group is refused, nothing is changed. */
     public static List<String> run(Cluster cluster, List<String> names, boolean acceptDataLoss) {
         Topology known = cluster.latest();
         Map<String, NodeReport> reports = cluster.reports();
@@ -101,7 +101,7 @@ public final class Reform {
                                 + ", and does not report on it; start it, or name it as gone too");
             }
         }
-        // Every acknowledged write is on a majority, so on a survivor unless the lost nodes are one.
+        // Every acknowledged write is on a majority, so a survivor has it unless the lost nodes are a majority.
         boolean complete = placement.getId() == Topology.CATALOG
                 || configurations.stream()
                         .anyMatch(voters -> !voters.isEmpty() && 2 * survivors(voters, copies) >= voters.size());
@@ -126,7 +126,7 @@ public final class Reform {
                 + (complete ? "" : "; it " + loss));
     }
 
-    /** A copy whose log has been cut short vouches for nothing. */
+    /** Counts the voters that are left. A copy with a cut log is not one, as it may lack acknowledged writes. */
     private long survivors(List<String> voters, Copies copies) {
         return voters.stream()
                 .filter(node -> survives(node)

@@ -55,7 +55,7 @@ public final class FrameReader implements AutoCloseable {
         }
     }
 
-    /** Takes the first message. */
+    /** Checks the stream's first message, which has the schema. */
     public void begin(FlightData message) {
         if (accept(message) || !batches.hasSchema()) {
             throw invalid("does not start with a schema");

@@ -56,7 +56,7 @@ record ClusterDelete(Cluster cluster, Submitter submitter, Deletion deletion, Qu
         }
     }
 
-    /** Deletes from the stage that has the first of the times, and adds the rest of them to {@code left}. */
+    /** Deletes from the stage that stores the oldest of the times, and adds the later times to {@code left}. */
     private long deleteOldest(int shard, TimeRange times, Deque<TimeRange> left) {
         Backoff backoff = new Backoff(Backoff.USUAL);
         for (Topology known = cluster.current(); ; known = cluster.latest()) {
@@ -87,7 +87,7 @@ record ClusterDelete(Cluster cluster, Submitter submitter, Deletion deletion, Qu
         }
     }
 
-    /** A state, no older than the known one, in which no move holds back any of the times. */
+    /** Waits for a state, no older than the known one, in which none of the times is changing its stage. */
     private Topology awaitUnmoved(Topology known, TimeRange times) {
         Measure measure = deletion.measure();
         Backoff backoff = new Backoff(Backoff.USUAL);

@@ -43,7 +43,7 @@ import java.util.function.Function;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A load through a liaison. Every shard checks its rows before any commits; each then commits all of its own or none. */
+/** A load through a liaison. All shards check their rows before any commits, and each commits atomically. */
 final class ClusterLoad implements LoadWriter {
     private static final Logger LOG = LoggerFactory.getLogger(ClusterLoad.class);
 
@@ -138,7 +138,7 @@ final class ClusterLoad implements LoadWriter {
                 targets.values(), target -> CompletableFuture.supplyAsync(() -> work.apply(target), writes.senders()));
     }
 
-    /** Any copy that is up to date can answer. */
+    /** Has any up-to-date copy of the target's shard check the staged rows against the load's rules. */
     private LoadCounts check(Target target, LogCommand commit) {
         String trouble = "";
         for (Backoff backoff = new Backoff(Backoff.USUAL); ; ) {
@@ -167,7 +167,7 @@ final class ClusterLoad implements LoadWriter {
         }
     }
 
-    /** A shard finds a commit stale once any move has begun, so it is sent again if that move is of other times. */
+    /** Any stage move makes a commit stale, so the commit is sent again unless the move is of the load's times. */
     private Verdict commit(Target target, LogCommand commit) {
         Backoff backoff = new Backoff(Backoff.USUAL);
         for (Topology topology = cluster.current(); ; topology = cluster.latest()) {

@@ -115,7 +115,7 @@ public final class ClusterStore implements Store {
         return new ClusterDelete(cluster, submitter, deletion, context).run(writes.senders());
     }
 
-    /** Waits a little for moves that are due, since one that takes the load's times along would fail it. */
+    /** Waits a while for stage moves that are due, since a move of the load's times would fail the load. */
     @Override
     public LoadWriter load(Measure measure, long id) {
         Backoff backoff = new Backoff(Backoff.USUAL);
@@ -221,7 +221,7 @@ public final class ClusterStore implements Store {
         return context.shared(RemoteQuery.class, RemoteQuery.class, query -> new RemoteQuery(cluster, query));
     }
 
-    /** A longer ttl must not bring back points that had expired but were still on disk, or on their way to another stage. */
+    /** Deletes the points that have expired but are still on disk or moving, which a longer ttl would bring back. */
     private void expire(Topology topology, Group group, long before) {
         Backoff backoff = new Backoff(Backoff.USUAL);
         while (cluster.current().layout(group.id()).hasMove()) {
@@ -243,7 +243,7 @@ public final class ClusterStore implements Store {
         }
     }
 
-    /** The change stands whether or not they come; this only spares the next statement their first election. */
+    /** Waits briefly for new shards to elect leaders, only so that the next statement need not. */
     private void awaitLeaders(Set<Long> placements) {
         Backoff backoff = new Backoff(FIRST_ELECTION);
         while (!placements.isEmpty() && backoff.again()) {

@@ -190,7 +190,7 @@ final class RemotePartial implements Partial {
                 System.nanoTime());
     }
 
-    /** Another fragment may have settled on a node meanwhile, and only that one is sure to have the snapshot. */
+    /** The pinned node comes first: another fragment has read from it, so only it is sure to have the snapshot. */
     private Peer nextNode() {
         if (pin.node != null && !askedPinned) {
             askedPinned = true;

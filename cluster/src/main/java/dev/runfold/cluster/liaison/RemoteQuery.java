@@ -34,10 +34,10 @@ import java.util.UUID;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** One query's dealings with the nodes: where each fragment's times are, and which snapshots it has read. One thread at a time. */
+/** One query's routing of fragments to nodes, and the snapshots that it has read there. One thread at a time. */
 public final class RemoteQuery implements PartialSource {
 
-    /** How often one copy may cost a query its snapshot. A copy that has failed is tried last, so by then its shard has no better. */
+    /** A query gives up once one copy has broken off this often. Such a copy is tried last, so no other is better. */
     private static final int MOST_BREAKS = 3;
 
     private final Cluster cluster;
@@ -47,7 +47,7 @@ public final class RemoteQuery implements PartialSource {
     private final Map<List<Object>, Traffic> traffic = new HashMap<>();
     private final Multiset<Copy> breaks = HashMultiset.create();
 
-    /** Every fragment is routed by this topology first, so that all come to the same snapshots though stages move meanwhile. */
+    /** Routes every fragment first, so that all of them read the same snapshots even if stages move meanwhile. */
     private Topology topology;
 
     /** The nodes keep their snapshots under this id, so each attempt has its own. */
@@ -58,7 +58,7 @@ public final class RemoteQuery implements PartialSource {
 
     private record Copy(long placement, Peer node) {}
 
-    /** The snapshot of a shard that rows have been taken from, if any have. All later rows must come from a copy with the same points. */
+    /** Which snapshot of a shard has given rows, if any. All later rows must come from a copy with the same points. */
     static final class Pin {
         @Nullable
         Peer node;
@@ -70,7 +70,7 @@ public final class RemoteQuery implements PartialSource {
         Topology movedTo;
     }
 
-    /** What one node sent for one identity. */
+    /** The time and bytes of one node's frames for one partial, for EXPLAIN ANALYZE. */
     static final class Traffic {
         long nanos;
         long bytes;
@@ -83,7 +83,7 @@ public final class RemoteQuery implements PartialSource {
         context.onClose(() -> holds.values().forEach(Inbound::close));
     }
 
-    /** The fragment's stage is by the clock. Until a move has caught up with that, another stage's shard has some of its times. */
+    /** The fragment names its stage by the clock. Until a move catches up, another stage has some of its times. */
     @Override
     public Partial open(Fragment fragment, QueryContext part) {
         return open(fragment, part, topology);
@@ -119,7 +119,7 @@ public final class RemoteQuery implements PartialSource {
                         why);
     }
 
-    /** Puts last the copies that have broken off, and before them the others on those nodes. */
+    /** Orders nodes: last those whose copy of this shard has broken off, and before them those where another has. */
     Comparator<Peer> leastBroken(Placement placement) {
         return Comparator.<Peer>comparingInt(node -> breaks.count(new Copy(placement.getId(), node)))
                 .thenComparing(
@@ -145,7 +145,7 @@ public final class RemoteQuery implements PartialSource {
         return cluster;
     }
 
-    /** Names the query to a node, which keeps its snapshots from then on. */
+    /** Registers the query with a node, which keeps the query's snapshots from then on. */
     QueryRef introduceTo(Peer node) {
         QueryRef ref = QueryRef.newBuilder()
                 .setId(id)
@@ -195,7 +195,7 @@ public final class RemoteQuery implements PartialSource {
                 this, fragment, placement, layout(routedBy, fragment).getEpoch(), pin, part);
     }
 
-    /** A later state, which the rest of the query also goes by for the fragment's shards. */
+    /** The state after a move that splits the fragment. The rest of the query uses it too for these shards. */
     private Topology afterMove(Topology routedBy, Fragment fragment) {
         List<Pin> passed = pieces(routedBy, fragment).stream()
                 .map(piece -> pin(routedBy, fragment, piece))
@@ -218,7 +218,7 @@ public final class RemoteQuery implements PartialSource {
         for (; cannotAddUp(fragment, pieces(known, fragment)); known = cluster.latest()) {
             context.check();
             if (!backoff.again()) {
-                // A move may take long, and is worth the query's whole time limit; waiting for none is not.
+                // A running move is worth the query's whole time limit, but one that has not begun is not.
                 if (!layout(known, fragment).hasMove()) {
                     throw acrossStages(fragment);
                 }
@@ -259,7 +259,10 @@ public final class RemoteQuery implements PartialSource {
         return Layouts.pieces(layout(routedBy, fragment), fragment.measure(), fragment.range());
     }
 
-    /** Counts from two places add up only if no bucket lies in both, and a counter would lack the step between them. */
+    /**
+     * Whether the pieces cannot be merged: distinct counts of a split bucket do not add up, and a counter would lose
+     * the step between two pieces.
+     */
     private static boolean cannotAddUp(Fragment fragment, List<Layouts.Piece> pieces) {
         if (pieces.size() < 2
                 || !(fragment.work() instanceof Fragment.FoldWork folding)

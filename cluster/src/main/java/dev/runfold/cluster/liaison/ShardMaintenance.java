@@ -30,15 +30,15 @@ record ShardMaintenance(Cluster cluster, Topology topology, Placement placement)
         ask(request(), false);
     }
 
-    /** Waits a while for the copies that are behind. If there is anything to erase, each that is up has to do so. */
+    /** Waits a while for copies that are behind. If deleted values must be erased, every live copy must succeed. */
     void compact(Submitter submitter) {
         if (ask(request(), true).values().stream().noneMatch(MaintainReply::getNeedsPurge)) {
             ask(request().setCompact(true), true);
             return;
         }
-        // Raft deletes only whole files, and never the one that it is writing.
+        // Ratis deletes only whole log files, and never the one that it is writing, so padding ends that file.
         submitter.submit(topology, placement, LogCommand.newBuilder().setPadding(ByteString.EMPTY));
-        // Only once all have caught up, since a copy that needs a purged entry has to fetch every file.
+        // The purge follows once all copies have caught up, since one that needs a purged entry must fetch every file.
         for (MaintainRequest.Builder step :
                 List.of(request().setCompact(true), request().setPurgeLog(true))) {
             if (!coversMembers(ask(step, true))) {
@@ -47,7 +47,7 @@ record ShardMaintenance(Cluster cluster, Topology topology, Placement placement)
         }
     }
 
-    /** Asks each copy once, and takes it as it comes. */
+    /** Asks each live copy once, and does not retry one that is unavailable. */
     void removeExpired(Expiry expiry) {
         askOnce(request().setExpiry(expiry).build(), new HashMap<>());
     }

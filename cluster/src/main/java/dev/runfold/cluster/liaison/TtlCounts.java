@@ -15,13 +15,13 @@ import java.util.function.LongSupplier;
 import java.util.function.Predicate;
 
 /**
- * Keeps a shorter ttl from expiring points that another liaison stores while the first counts what would expire. The
- * count is noted in the state, and each shard's log gets an entry under that state. A write before that entry is counted.
- * One after it hears of the note, and is acknowledged only once it has voided the count. Nothing waits for the liaison
- * that counts, so it may die at any step.
+ * Keeps a shorter ttl from expiring points that one liaison stores while another counts what would expire. The count is
+ * noted in the cluster's state, and each shard's log gets an entry under that state. A write before that entry is
+ * counted. A write after it learns of the count, and is acknowledged only once it has voided the count. Nothing waits
+ * for the liaison that counts, so that one may die at any step.
  */
 record TtlCounts(Cluster cluster, Submitter submitter, LongSupplier clock) {
-    /** Comes before a count of the group's points that are older than a time. Returns whether it still holds in a state. */
+    /** Announces a count of the group's points before a time. The result tests whether a state has left it valid. */
     Predicate<Topology> begin(Group group, long before) {
         Topology noted = submitter.update(topology -> {
             TtlCount last = countOf(topology, group.id());
@@ -37,7 +37,7 @@ record TtlCounts(Cluster cluster, Submitter submitter, LongSupplier clock) {
         return topology -> countOf(topology, group.id()).getVoided() == voided;
     }
 
-    /** Comes after a shard has stored points of a measure, and before they are acknowledged. */
+    /** Voids a count that missed these points. Call it after a shard has stored them, before acknowledging them. */
     void afterStoring(SubmitReply reply, long groupId, Measure measure, LongSupplier oldestTime) {
         try {
             Topology known =

@@ -105,7 +105,7 @@ final class Writes implements AutoCloseable {
         senders.shutdown();
     }
 
-    /** Returns what has to be sent in the parcel's place, which is nothing once it is stored. */
+    /** Returns nothing once the shares are stored, or the shares routed anew if the layout has changed. */
     private List<Parcel> send(Parcel parcel, long load) {
         Placement placement = parcel.placement();
         List<Share> shares = parcel.shares();

@@ -60,7 +60,7 @@ public final class Cluster implements AutoCloseable {
     private volatile String catalogTrouble = "";
     private volatile boolean closed;
 
-    /** {@code keeper} is given each newer state before anything can act on it. */
+    /** {@code keeper} is given each newer state before anything can act on it, so that a node can save it first. */
     @SuppressWarnings("FutureReturnValueIgnored") // The check catches its own failures.
     public Cluster(ClusterState first, ClusterTls tls, Consumer<ClusterState> keeper) {
         this.tls = tls;
@@ -78,7 +78,7 @@ public final class Cluster implements AutoCloseable {
         listeners.add(listener);
     }
 
-    /** Takes a committed state, if it is newer. One that lacks an unknown checkpoint comes whole with the next check. */
+    /** Adopts a committed state if it is newer. One that omits an unknown checkpoint is left to the next check. */
     public synchronized void offer(ClusterState sent) {
         ClusterState state = States.completed(sent, current.state());
         if (state != null
@@ -102,7 +102,7 @@ public final class Cluster implements AutoCloseable {
         return peer(node);
     }
 
-    /** The nodes that may still have their disks, in the order given. */
+    /** The peers of these nodes in the order given, without those that are lost or replaced. */
     public List<Peer> peers(List<String> nodeIds) {
         Topology topology = current;
         return nodeIds.stream()
@@ -127,8 +127,8 @@ public final class Cluster implements AutoCloseable {
     }
 
     /**
-     * The newest state that the nodes in reach have, which may be out of date while the catalog has no quorum among them.
-     * It will do to find a shard, which refuses an old route, but a statement starts from {@link #confirmed}.
+     * The newest state among the reachable nodes, which may be out of date while the catalog has no quorum. That is
+     * enough to find a shard, which refuses an old route, but a statement starts from {@link #confirmed}.
      */
     public Topology latest() {
         confirm();
@@ -147,7 +147,7 @@ public final class Cluster implements AutoCloseable {
         return current;
     }
 
-    /** Waits for a state that some caller has already. */
+    /** Waits until this process has the version of the state that a caller already has. */
     public Topology atLeast(long version) {
         Backoff backoff = new Backoff(PROBE_LIMIT);
         while (current.version() < version) {
@@ -235,7 +235,7 @@ public final class Cluster implements AutoCloseable {
         return replies.stream().anyMatch(ProbeReply::getConfirmed);
     }
 
-    /** Names the nodes at fault, since without a quorum SHOW NODES is refused too. */
+    /** Names the nodes that are silent, or whose copy of the catalog is damaged. */
     private String whyNoQuorum() {
         String names = allPeers().stream().filter(Peer::isDown).map(Peer::name).collect(Collectors.joining(", "));
         return Stream.of(names.isEmpty() ? "" : "no answer from " + names, catalogTrouble)
@@ -302,7 +302,8 @@ public final class Cluster implements AutoCloseable {
     private Peer peer(NodeEntry node) {
         return peers.computeIfAbsent(node.getId(), id -> {
             HostAndPort address = HostAndPort.fromString(node.getAddress());
-            // With an authority, the name need not be looked up here, where that would hold up other calls.
+            // The check looks the name up, which would hold up other calls here, and with an authority any host is
+            // fine.
             if (tls.authority() == null) {
                 tls.safeAddress(address);
             }

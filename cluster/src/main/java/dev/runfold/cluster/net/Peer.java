@@ -82,7 +82,7 @@ public final class Peer implements AutoCloseable {
         return lastFailure == null ? "" : String.valueOf(lastFailure.getMessage());
     }
 
-    /** A call that outlives the client's call on whose thread it is made. */
+    /** Makes the call in the root context, so that it is not cancelled with the client's call on this thread. */
     public synchronized <Q, R> ClientCall<Q, R> newCall(MethodDescriptor<Q, R> method, CallOptions options) {
         Context previous = Context.ROOT.attach();
         try {

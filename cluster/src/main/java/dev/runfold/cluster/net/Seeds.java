@@ -54,7 +54,7 @@ public record Seeds(List<HostAndPort> addresses, ClusterTls tls) {
         }
     }
 
-    /** With the secret that this user's processes share. */
+    /** Uses the default cluster secret, which this user's processes share. */
     public Seeds(List<HostAndPort> addresses) {
         this(addresses, ClusterTls.ofSecret(ClusterSecret.usual()));
     }

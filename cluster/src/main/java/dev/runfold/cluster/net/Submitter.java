@@ -22,7 +22,7 @@ import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 
-/** Gets commands into the logs of Raft groups. However often it has to try, each is applied at most once. Thread-safe. */
+/** Submits commands to the leaders of Raft groups. Each is applied at most once, despite retries. Thread-safe. */
 public final class Submitter {
 
     private static final int RECENT_CHANGES = 64;
@@ -49,7 +49,7 @@ public final class Submitter {
         return reply(routedBy, placement, command).getVerdict();
     }
 
-    /** The same, with all of the leader's reply. */
+    /** As {@link #submit}, but returns the leader's whole reply. */
     public SubmitReply reply(Topology routedBy, Placement placement, LogCommand.Builder command) {
         long sequence = begin(command);
         try {

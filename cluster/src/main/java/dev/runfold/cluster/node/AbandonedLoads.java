@@ -10,7 +10,7 @@ import dev.runfold.engine.catalog.CatalogRules;
 import dev.runfold.engine.catalog.LoadIds;
 import dev.runfold.engine.storage.shard.StagedLoad;
 
-/** Frees what was staged by loads whose liaison, or whose stage move, ended without a word. */
+/** Frees the staged rows of loads whose liaison or stage move died without committing or aborting them. */
 record AbandonedLoads(Cluster cluster, Submitter submitter, Replicas replicas) {
     void free() {
         abortInShards();

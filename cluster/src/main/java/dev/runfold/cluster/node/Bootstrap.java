@@ -65,7 +65,7 @@ final class Bootstrap {
         return (topology.node(self.getId()) == null ? next.addNodes(self) : next).build();
     }
 
-    /** A silent seed might be in a cluster, and a first seed that lost its disk must not start a second one. */
+    /** Only the first seed starts a cluster, and only if all seeds answer, since a silent one may be in one. */
     private static boolean mayFound(NodeEntry self, Seeds seeds, Seeds.Survey survey) {
         return survey.failures().isEmpty()
                 && seeds.addresses().stream()

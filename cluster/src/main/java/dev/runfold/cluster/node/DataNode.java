@@ -47,7 +47,7 @@ public final class DataNode implements AutoCloseable {
         runtime = new QueryRuntime(settings, options.data());
         resources.register(runtime::close);
 
-        // What a late call frees after shutdown is freed in place.
+        // A task that comes after shutdown runs on the caller's thread, so that it still frees what it holds.
         ExecutorService calls = new ThreadPoolExecutor(
                 0,
                 Integer.MAX_VALUE,

@@ -87,7 +87,7 @@ final class Member implements AutoCloseable {
         queries = new NodeQueries(replicas, cluster, runtime, settings);
     }
 
-    /** Returns once the copies that it had are running again. */
+    /** Returns once the node's stored copies are running again. */
     void start(Consumer<String> beforeMoveStep) throws IOException {
         reconcile();
         StageMover mover = new StageMover(cluster, submitter, runtime, settings, beforeMoveStep);
@@ -198,7 +198,7 @@ final class Member implements AutoCloseable {
         }
     }
 
-    /** Every node keeps its own entry up to date, and the catalog's leader sees to the rest. */
+    /** Every node keeps its own entry in the state up to date, and the catalog's leader places the shards. */
     private void place() {
         change(topology -> topology.node(self.getId()) == null ? topology.state() : Bootstrap.listing(topology, self));
         if (leadsCatalog()) {

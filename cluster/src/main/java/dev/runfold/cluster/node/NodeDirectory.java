@@ -13,7 +13,7 @@ import java.util.UUID;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** A node's own two files: who it is, a {@link NodeEntry}, and the newest {@link ClusterState} that it has heard of. */
+/** A node's own two files: its identity, a {@link NodeEntry}, and the newest {@link ClusterState} it knows. */
 final class NodeDirectory {
 
     private static final String IDENTITY = "node";
@@ -49,7 +49,7 @@ final class NodeDirectory {
             throw NodeOptions.refusal(root + " belongs to node " + stored.getName() + " at " + stored.getAddress()
                     + ", and a node keeps its name and address; to move one, add a new node and drain the old");
         } else if (DurableFiles.isOutdated(file, FileKind.NODE)) {
-            // Raft's logs have no version of their own, so the release that wrote this must refuse the node whole.
+            // Raft's logs have no format version, so raising this file's makes an older release refuse the whole node.
             save(file, FileKind.NODE, stored.toByteArray());
         }
         return asked;

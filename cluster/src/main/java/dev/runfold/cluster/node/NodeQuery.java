@@ -118,7 +118,7 @@ final class NodeQuery implements AutoCloseable {
         return admitted;
     }
 
-    /** By epoch too: a snapshot from before a move lacks the points that the move brought. */
+    /** Snapshots are kept by epoch too, since one from before a move lacks the points that the move brought. */
     private ShardContent.@Nullable Snapshot snapshot(FragmentTicket ticket, Measure measure, QueryContext shared) {
         AtomicReference<ShardContent.@Nullable Snapshot> slot = snapshots.computeIfAbsent(
                 List.of(ticket.getReplica().getPlacement(), measure.id(), ticket.getEpoch()),

@@ -41,7 +41,7 @@ final class NodeService implements ServerInterceptor {
         this.streams = streams;
     }
 
-    /** Until this is called, a new node tells those who look for a cluster that it is in none, which lets the first seed start one. */
+    /** Until this is called, a new node answers probes that it is in no cluster, so the first seed can start one. */
     void joined() {
         isNew = false;
     }
@@ -146,7 +146,7 @@ final class NodeService implements ServerInterceptor {
         }));
     }
 
-    /** On a thread of its own, since the call's thread must be free to hear that the caller is ready for more. */
+    /** Runs the work on another thread, since the call's must stay free to hear that the caller is ready for more. */
     private <Q, R> ServerMethodDefinition<Q, R> streaming(
             MethodDescriptor<Q, R> method, BiConsumer<Q, Outbound<R>> work) {
         return ServerMethodDefinition.create(method, ServerCalls.asyncServerStreamingCall((request, observer) -> {

@@ -53,7 +53,7 @@ final class StageMover {
     private final Consumer<String> beforeStep;
     private long lastRound;
 
-    /** {@code beforeStep} is given the group's name before each change that a move makes, and may throw to stop it there. */
+    /** For tests, {@code beforeStep} gets the group's name before each step of a move, and may throw to stop it. */
     StageMover(
             Cluster cluster,
             Submitter submitter,
@@ -110,7 +110,8 @@ final class StageMover {
             flipped = replace(groupId, layout, Layouts.flipped(layout));
             layout = Layouts.flipped(layout);
         }
-        // Else a late write could reach the target while the source answers for its times, or a late copy overwrite it.
+        // Without these fences a late write could reach the target while the source still serves its times, or a late
+        // copy could overwrite that write.
         fence(flipped, group, move.getSource());
         fence(flipped, group, move.getTarget());
         // A stage's merges drop only what is older than its times, so what has moved back to a younger one would stay.
@@ -124,7 +125,7 @@ final class StageMover {
         replace(groupId, layout, layout.toBuilder().clearMove().build());
     }
 
-    /** None while a shard is short of nodes, since the move could then hold writes back for long. */
+    /** The move to begin. None while a shard lacks a quorum, since the move could then hold writes back for long. */
     private Optional<Move> nextMove(Topology topology, long groupId, long due) {
         Group group = topology.group(groupId);
         Layout layout = topology.layout(groupId);
@@ -185,7 +186,7 @@ final class StageMover {
         }
     }
 
-    /** Sends the target the moved rows of its namesake in the source stage; false if there are none. */
+    /** Stages the moved rows of the source stage's shard of the same number in the target; false if there are none. */
     private boolean stage(Topology topology, Measure measure, Move move, Placement target, StagedLoad load) {
         Fragment everything = Fragment.allPoints(
                 measure,

@@ -12,7 +12,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Objects;
 
-/** The cluster's state, as a register that is replaced only by one who has seen its last value. Its file's payload is a {@link ReplicaNote}. */
+/** The cluster's state, changed by compare-and-set on its version. The file's payload is a {@link ReplicaNote}. */
 final class CatalogContent implements Content {
 
     private static final String FILE = "catalog";

@@ -12,7 +12,7 @@ import java.util.TreeMap;
 /** Remembers which commands a shard has applied, so that one that is sent again is not applied again. */
 final class CommandDeduplicator {
 
-    /** A liaison retries for seconds, and would be forgotten only if this many others wrote meanwhile. */
+    /** How many senders are remembered. One retries for seconds, and is forgotten only if so many others write. */
     private static final int REMEMBERED = 256;
 
     private CommandDeduplicator() {}
@@ -21,7 +21,7 @@ final class CommandDeduplicator {
         return of(note.getWritersList(), command).getAppliedList().contains(command.getSequence());
     }
 
-    /** Whether its sender has stopped waiting for it, and may since have written something later. */
+    /** Whether the command's sender has stopped waiting for it, and may since have written something later. */
     static boolean wasGivenUp(ReplicaNote note, LogCommand command) {
         return command.getSequence() < of(note.getWritersList(), command).getFloor();
     }

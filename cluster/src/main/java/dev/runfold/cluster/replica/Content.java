@@ -6,7 +6,7 @@ import dev.runfold.cluster.generated.Verdict;
 import java.io.IOException;
 import java.nio.file.Path;
 
-/** What a copy's log builds, in one directory. Only one thread applies. */
+/** The state that applying a copy's Raft log builds, in one directory. Only one thread applies. */
 interface Content extends AutoCloseable {
 
     /** The note after the last entry that was applied. */
@@ -18,7 +18,7 @@ interface Content extends AutoCloseable {
     /** Applies a command. {@code next} is the current note, moved to the command's place in the log. */
     Verdict apply(LogCommand command, ReplicaNote.Builder next);
 
-    /** Takes a note that comes with no other change. */
+    /** Moves past a log entry that changes nothing but the note. */
     void pass(ReplicaNote next);
 
     /** Puts all that was applied on disk. */

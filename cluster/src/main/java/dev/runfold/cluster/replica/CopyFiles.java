@@ -27,7 +27,7 @@ record CopyFiles(Path root) {
     private static final int CHUNK_BYTES = 256 << 10;
     private static final Pattern FILE_NAME = Pattern.compile("[a-z0-9-]+");
 
-    /** Deletes all else that is there. */
+    /** The subdirectory with the copy's files, if there is one. Deletes everything else in the root. */
     Optional<Path> current() throws IOException {
         DurableFiles.createDirectories(root);
         Optional<Path> newest = MoreFiles.listFiles(root).stream()

@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * Cuts a command into log entries, which Ratis keeps small, and puts them together again. The entries of one command
  * follow each other in the log; if anything else comes between, every copy drops the command whole.
  *
- * <pre>format version (1 byte), the command's id (8), this entry's number and how many there are (4 each), a piece</pre>
+ * <pre>format version (1 byte), the command's id (8), the entry's number and the count (4 each), a piece</pre>
  */
 final class Entries {
 
@@ -75,7 +75,7 @@ final class Entries {
         return command;
     }
 
-    /** Whether a command is half there, so that a restart could not begin after the last entry. */
+    /** Whether only some entries of a command have come, so that a restart must not begin after the last entry. */
     boolean isMidway() {
         return !pieces.isEmpty();
     }

@@ -13,12 +13,12 @@ import org.apache.ratis.server.RaftServer.Division;
 import org.apache.ratis.server.protocol.TermIndex;
 
 /**
- * Decides when a shard's Raft group rests, and wakes it. The leader decides, and tells the others as it closes. One that
- * does not hear of it calls an election, which opens them all again. Thread-safe.
+ * Decides when a shard's Raft group rests, and wakes it. The leader decides, and tells the followers as it closes. A
+ * follower that misses this calls an election, which opens every copy again. Thread-safe.
  */
 final class Idling {
 
-    /** A shard that is written every minute would pay more for its elections than for staying open. */
+    /** Lengthens the timeout after a short rest: a shard written every minute pays more to elect than to stay open. */
     private static final int PATIENCE_AFTER_SHORT_REST = 6;
 
     private static final Duration ELECTION_LIMIT = Duration.ofMillis(1500);
@@ -48,7 +48,7 @@ final class Idling {
         this.cluster = cluster;
     }
 
-    /** Whether {@link #close} is due. One thread at a time, at short intervals. */
+    /** Whether this copy leads an idle group, and should {@link #close} it. One thread calls this, and often. */
     boolean isDue(Placement placement) {
         long applied = machine.getLastAppliedTermIndex().getIndex();
         if (applied != lastApplied) {
@@ -60,7 +60,7 @@ final class Idling {
                         .orElse(false);
     }
 
-    /** Closes the group that it leads. That takes about a second. */
+    /** Closes the group that this copy leads, which takes about a second. */
     @SuppressWarnings("FutureReturnValueIgnored") // A copy that misses the call opens the group again.
     void close(Placement placement) {
         TermIndex end = machine.getLastAppliedTermIndex();
@@ -83,13 +83,13 @@ final class Idling {
         });
     }
 
-    /** Closes as its leader has, unless it is not where the leader was. */
+    /** Closes this copy as its leader has, unless its log ends elsewhere than the leader's. */
     void follow(RestRequest request, Placement placement) {
         TermIndex end = TermIndex.valueOf(request.getTerm(), request.getIndex());
         member.close(end.getTerm(), placement, division -> endsAt(division, end));
     }
 
-    /** Opens it if it rests, and waits a little for a leader. */
+    /** Opens this copy if it rests, and waits briefly for a leader. */
     void wake(ReadIndex readIndex) {
         member.awaitChange();
         synchronized (wakeLock) {
@@ -122,7 +122,7 @@ final class Idling {
         }
     }
 
-    /** One at a time, so that they do not stand against each other. */
+    /** Wakes the other copies one at a time, so that they do not split the vote. */
     void wakeOthers(Placement placement) {
         for (Peer peer : cluster.peers(placement.getMembersList())) {
             if (!peer.id().equals(raft.self()) && !peer.isSuspect()) {
@@ -139,7 +139,10 @@ final class Idling {
                 && end.equals(machine.getLastAppliedTermIndex());
     }
 
-    /** A copy whose node is down opens the group when it is back, if it is behind. */
+    /**
+     * Whether this copy leads and every live copy has committed its whole log. One that is down, and behind when it
+     * returns, opens the group again.
+     */
     private boolean leadsInStep(Division division, Placement placement) {
         long last = division.getRaftLog().getNextIndex() - 1;
         return division.getInfo().isLeaderReady()

@@ -8,7 +8,7 @@ import java.util.function.LongSupplier;
 import org.apache.ratis.server.protocol.TermIndex;
 import org.jspecify.annotations.Nullable;
 
-/** The directory of a copy's log segments and vote. Ratis syncs those files but not their names, which a power cut could undo. */
+/** The directory of a copy's log and vote. Ratis syncs the files but not their names, which a power cut can undo. */
 final class LogDirectory {
 
     private final Path path;
@@ -26,7 +26,7 @@ final class LogDirectory {
         DurableFiles.syncDirectory(path);
     }
 
-    /** Syncs if the entries up to {@code index} are going to a new segment. Only the thread that writes the log may call it. */
+    /** Syncs the directory if the entries up to {@code index} start a segment. Only the log's writer may call this. */
     void beforeFlush(long index) throws IOException {
         // A full segment is renamed, but after a truncation a new one may have the name of the old.
         boolean truncated = flushIndex.getAsLong() < lastFlushed;
@@ -39,7 +39,7 @@ final class LogDirectory {
         lastFlushed = index;
     }
 
-    /** The last entry of the flush that has just ended. Asking Ratis would take a lock whose holder may wait for this thread. */
+    /** The last entry that was flushed. Asking Ratis would take a lock whose holder may wait for this thread. */
     TermIndex afterFlush() throws IOException {
         if (segmentTerm == 0 && durableSegment != null) {
             segmentTerm = durableSegment.term();

@@ -68,7 +68,7 @@ final class LogMachine extends BaseStateMachine {
     private Path directory;
     private volatile @Nullable LogDirectory log;
     private volatile RaftServer.@Nullable Division division;
-    /** What it had applied when Ratis opened the group, which Ratis is not to apply again. */
+    /** The last entry that was applied when Ratis opened the group, which Ratis must not apply again. */
     private volatile TermIndex openedAt = TermIndex.INITIAL_VALUE;
 
     private volatile @Nullable Fetched fetched;
@@ -96,7 +96,7 @@ final class LogMachine extends BaseStateMachine {
         return content;
     }
 
-    /** Why it has stopped, or null while it works. */
+    /** Why this machine has stopped, or null while it works. */
     @Nullable
     String failure() {
         Fetched waiting = fetched;
@@ -114,12 +114,12 @@ final class LogMachine extends BaseStateMachine {
         failure = Objects.requireNonNullElse(failure, why);
     }
 
-    /** The last entry that its files hold. */
+    /** The last entry that the copy's files hold. */
     TermIndex stored() {
         return place(content.stored());
     }
 
-    /** Applies a log that Ratis does not have open, up to an index. It may be that of the previous generation. */
+    /** Applies a log that Ratis does not have open, up to an index. The log may be the previous generation's. */
     void replay(Path segments, long through, long generation) throws IOException {
         for (Segment segment : Segment.in(segments)) {
             if (segment.last() > getLastAppliedTermIndex().getIndex()) {
@@ -132,14 +132,14 @@ final class LogMachine extends BaseStateMachine {
         }
     }
 
-    /** Ratis has closed the group, and may open it again with this machine. */
+    /** Throws unless Ratis, which has closed the group, can open it again with this machine. */
     void afterRaft() throws IOException {
         if (fetched != null || getLifeCycleState() != LifeCycle.State.RUNNING) {
             throw new IOException("it was closed while it fetched files");
         }
     }
 
-    /** Makes what it holds the start of the placement's generation, whose log is empty. */
+    /** Makes the current content the start of the placement's generation, whose log is empty. */
     void found() {
         ReplicaNote last = content.note();
         ReplicaNote.Builder first = last.toBuilder()
@@ -237,10 +237,10 @@ final class LogMachine extends BaseStateMachine {
         }
     }
 
-    /** Ratis has stored the term, and its vote for itself if it leads. It neither sends nor takes entries until this returns. */
+    /** Ratis has stored the term and any vote for itself, and neither sends nor takes entries until this returns. */
     @Override
     public void notifyLeaderChanged(RaftGroupMemberId member, RaftPeerId leader) {
-        // Such a copy calls no election, but one may have begun before Ratis could be told so.
+        // A cut copy calls no election, but one may have begun before Ratis could be told so.
         if (receipt.isCut() && leader.equals(member.getPeerId())) {
             fail("it was elected with a log that has been cut short");
             check();
@@ -270,7 +270,7 @@ final class LogMachine extends BaseStateMachine {
                                 "fetching {} failed: {}",
                                 node.cluster().current().describe(placement),
                                 e.getMessage());
-                        // The leader asks again as soon as this is known.
+                        // Pause, since the leader asks again as soon as it hears of the failure.
                         Uninterruptibles.sleepUninterruptibly(Duration.ofSeconds(1));
                         throw new CompletionException(e);
                     }
@@ -303,7 +303,7 @@ final class LogMachine extends BaseStateMachine {
         getLifeCycle().transition(LifeCycle.State.RUNNING);
     }
 
-    /** Ratis calls this when it closes the group, which the copy outlives. */
+    /** Does nothing: Ratis calls this when it closes the group, but a resting copy keeps its files open. */
     @Override
     public void close() {}
 

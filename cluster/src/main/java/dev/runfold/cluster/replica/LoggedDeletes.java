@@ -16,10 +16,10 @@ import java.time.Duration;
 
 /**
  * The deletes of one copy of a shard. The log holds a delete's condition, and each copy finds the rows for itself. The
- * leader tries it first, on the very points that it will meet, so no copy has to apply one that fails.
+ * leader first tries the delete on the very points that it will meet, so no copy has to apply one that fails.
  */
 record LoggedDeletes(NodeContext node, ShardApplier applier) {
-    /** Returns the delete as the log is to have it, or raises its error. {@code changes} are those applied so far. */
+    /** Returns the delete as it is to be logged, or raises its error. {@code changes} is the copy's count so far. */
     DeleteRows check(DeleteRows asked, long changes) {
         Topology topology = node.cluster().current();
         Measure measure = topology.measure(asked.getMeasure());
@@ -41,8 +41,8 @@ record LoggedDeletes(NodeContext node, ShardApplier applier) {
                     .oldestLiveTime(measure, node.settings().now());
             checked.setFirst(Math.max(asked.getFirst(), live));
         }
-        // One that finds nothing is logged all the same, so that a late repeat of it deletes nothing either.
-        // One with no condition stays whole: another copy may have rows of another stage that are merged away here.
+        // A delete that finds nothing is logged without its condition, so that a late repeat deletes nothing either. An
+        // unconditional one stays whole: another copy may have rows of another stage that are merged away here.
         return (checked.getRows() == 0 && !condition.equals(Expr.Literal.TRUE) ? checked.clearCondition() : checked)
                 .build();
     }

@@ -20,7 +20,7 @@ import org.apache.ratis.protocol.RaftClientReply;
 import org.apache.ratis.protocol.RaftPeer;
 import org.jspecify.annotations.Nullable;
 
-/** Brings the voters of each group that this node leads to the placement's members, one change at a time. One thread at a time. */
+/** Changes the voters of each group that this node leads, one at a time, to match its placement. Not thread-safe. */
 public final class MembershipReconciler {
 
     private final String self;

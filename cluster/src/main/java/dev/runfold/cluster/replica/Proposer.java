@@ -25,7 +25,7 @@ final class Proposer {
     private final LogMachine machine;
     private final Object appendLock = new Object();
 
-    /** Held from a command's admission until it is applied; alone by one whose admission reads the points. */
+    /** Held from a command's admission until it is applied, and exclusively if the admission reads the points. */
     private final ReadWriteLock admissionLock = new ReentrantReadWriteLock();
 
     private volatile long ledTerm = -1;
@@ -52,7 +52,7 @@ final class Proposer {
         }
     }
 
-    /** The last term in which it has put a command in the log. */
+    /** The last term in which this copy has put a command in the log. */
     long ledTerm() {
         return ledTerm;
     }
@@ -66,7 +66,7 @@ final class Proposer {
         return !free;
     }
 
-    /** Ratis checks on its quorum only while no write arrives, so a leader that is cut off must turn writes away to step down. */
+    /** Ratis checks its quorum only while no write arrives, so an isolated leader must refuse writes to step down. */
     private boolean takesWrites(Division division) {
         TermReply own = ReadIndex.term(division);
         if (!own.getLeader()) {
@@ -102,7 +102,7 @@ final class Proposer {
         return Verdict.forNumber(reply.getMessage().getContent().byteAt(0));
     }
 
-    /** One of a pair answers alone only if it knows its whole log to be committed, so both learn that before the writer does. */
+    /** A copy of a pair reads alone only if it knows its whole log is committed, so both learn before the writer. */
     @SuppressWarnings("FutureReturnValueIgnored") // The watch has the outcome.
     private boolean tellAllCommitted(long index) {
         raft.spreadCommitIndex(member.id());

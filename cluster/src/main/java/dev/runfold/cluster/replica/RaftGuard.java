@@ -40,7 +40,7 @@ final class RaftGuard implements ServerInterceptor {
     private final BiPredicate<RaftGroupId, Object> admits;
     private final Predicate<RaftGroupId> isStopped;
 
-    /** Ratis checks entries under its lock and appends them after it, where a vote or other entries could come between. */
+    /** Ratis checks entries under its lock but appends them outside it, so a vote or other entries could intervene. */
     private final Interner<RaftGroupId> logLocks = Interners.newWeakInterner();
 
     /**
@@ -65,8 +65,7 @@ final class RaftGuard implements ServerInterceptor {
                 if (!refused && !isWelcome(message)) {
                     // After each refusal a leader opens two streams, and never closes the one that was not refused.
                     if (message instanceof AppendEntriesRequestProto && isStopped.test(groupOf(message))) {
-                        // Otherwise only Ratis's listener asks for the next message, and the stream would stall for
-                        // good.
+                        // Ratis's listener would have asked for the next message. Without that the stream stalls.
                         call.request(1);
                         return;
                     }
@@ -154,7 +153,10 @@ final class RaftGuard implements ServerInterceptor {
                 .getDivision(RaftGroupId.valueOf(reply.getRaftGroupId().getId()));
     }
 
-    /** A copy that is told to fetch files while Ratis still opens its log would stay "fetching" for ever. */
+    /**
+     * Whether the message is for a copy here that has finished opening. One that is told to fetch files while Ratis
+     * still opens its log would stay "fetching" for ever.
+     */
     private boolean isWelcome(Object message) {
         return envelope(message).getReplyId().equals(server.get().getId().toByteString())
                 && admits.test(groupOf(message), message);
@@ -172,8 +174,8 @@ final class RaftGuard implements ServerInterceptor {
     }
 
     /**
-     * A leader sends nothing to a copy whose files end just before its log begins, and tells it to fetch files. The copy
-     * would answer that it has them, for ever. So it is told that the log begins one entry later.
+     * A leader sends nothing to a copy whose files end just before its log begins, and tells it to fetch files. The
+     * copy would answer that it has them, for ever. So it is told that the log begins one entry later.
      */
     @SuppressWarnings("unchecked") // It returns the type that it was given.
     private static <Q> Q askingForOneMore(Q message) {

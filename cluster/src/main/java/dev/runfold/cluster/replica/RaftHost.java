@@ -86,7 +86,7 @@ final class RaftHost implements AutoCloseable {
         server.start();
     }
 
-    /** The placement's id goes last, since Ratis names a group by the end of its id. */
+    /** The placement's id is the low half, since Ratis names a group by the end of its id. */
     static RaftGroupId groupId(long placement, long generation) {
         return RaftGroupId.valueOf(new UUID(generation, placement));
     }
@@ -141,7 +141,7 @@ final class RaftHost implements AutoCloseable {
             if (cut) {
                 forbidElections(group.getGroupId());
             }
-            // Also the names that a process left unsynced when it was killed.
+            // This also covers the names that a killed process left unsynced.
             for (Path directory : List.of(segmentsOf(group.getGroupId()), logOf(group.getGroupId()), logs)) {
                 DurableFiles.syncDirectory(directory);
             }
@@ -172,7 +172,7 @@ final class RaftHost implements AutoCloseable {
         }
     }
 
-    /** Runs the waking of a group, as one of a few at a time. */
+    /** Runs the waking of a group, and limits how many groups wake at once. */
     void inTurn(Runnable waking) {
         boolean turn = Uninterruptibles.tryAcquireUninterruptibly(elections, Backoff.USUAL);
         try {
@@ -182,19 +182,19 @@ final class RaftHost implements AutoCloseable {
         }
     }
 
-    /** Gives Ratis a new channel to a node. The old one waits ever longer to try again, and only a leader would cut that short. */
+    /** Gives Ratis a new channel to a node, since the old one backs off ever longer and only a leader resets that. */
     void reconnect(String nodeId) {
         server.getServerRpc().handleException(RaftPeerId.valueOf(nodeId), new IOException("it is down"), true);
     }
 
-    /** A read in Ratis has the leader send its commit index ahead of the next heartbeat, and waits until that is applied here. */
+    /** Makes a Ratis read, which has the leader send its commit index at once, and waits until that is applied. */
     CompletableFuture<RaftClientReply> spreadCommitIndex(RaftGroupId group) {
         return request(group, RaftClientRequest.readRequestType(), Message.EMPTY)
                 .copy()
                 .orTimeout(ReadIndex.LIMIT.toMillis(), TimeUnit.MILLISECONDS);
     }
 
-    /** The reply if it is a success. */
+    /** Waits for the reply, and returns null unless it is a success. */
     static @Nullable RaftClientReply outcome(CompletableFuture<RaftClientReply> request) {
         return request.handle((reply, failure) -> Optional.ofNullable(reply).filter(RaftClientReply::isSuccess))
                 .join()

@@ -21,9 +21,9 @@ import org.apache.ratis.server.protocol.TermIndex;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A copy's part in its Raft group. It is <em>open</em> while Ratis runs it, and <em>rests</em> while it is only a log on
- * disk, which takes no thread and sends nothing. To Raft, a rest is a stop and a restart, so it is safe at any moment.
- * Any of Raft's messages opens it again. Thread-safe.
+ * A copy's part in its Raft group. It is <em>open</em> while Ratis runs it, and <em>rests</em> while it is only a log
+ * on disk, which takes no thread and sends nothing. To Raft, a rest is a stop and a restart, so it is safe at any
+ * moment. Any of Raft's messages opens it again. Thread-safe.
  */
 final class RaftMember {
 
@@ -32,7 +32,7 @@ final class RaftMember {
     private final LogMachine machine;
     private final Receipt receipt;
 
-    /** Held while it opens or closes, and while its log is used without Ratis. */
+    /** Held while the group opens or closes, and while its log is used without Ratis. */
     private final Lock lock = new ReentrantLock();
 
     private volatile @Nullable Division division;
@@ -43,7 +43,7 @@ final class RaftMember {
     /** Where the log of a resting copy ends, and who votes. */
     record Rest(TermIndex end, Set<String> voters) {
 
-        /** Only while the members stay as they are, since a change of them needs a leader. */
+        /** Whether the copy may rest: only while the members stay as they are, since a change needs a leader. */
         boolean suits(Placement placement) {
             return placement.getId() != Topology.CATALOG
                     && placement.getSettled()
@@ -58,7 +58,7 @@ final class RaftMember {
         this.receipt = receipt;
     }
 
-    /** Rests if it may, and otherwise opens. */
+    /** Starts this copy at rest if that is allowed, and otherwise opens it. */
     void begin(StoredLog log, Placement placement) throws IOException {
         Rest stored = new Rest(log.end(), log.voters());
         if (stored.suits(placement) && !receipt.isCut()) {
@@ -72,13 +72,13 @@ final class RaftMember {
         return group.getGroupId();
     }
 
-    /** Null unless it is open. */
+    /** Ratis's state of the group; null unless this copy is open. */
     @Nullable
     Division division() {
         return division;
     }
 
-    /** Null unless it rests. */
+    /** Null unless this copy rests. */
     @Nullable
     Rest rest() {
         return rest;
@@ -88,7 +88,7 @@ final class RaftMember {
         return term <= endedTerm;
     }
 
-    /** Waits while it opens or closes. */
+    /** Waits while the group opens or closes. */
     @SuppressWarnings("LockNotBeforeTry") // Nothing runs under the lock.
     void awaitChange() {
         if (division == null && rest == null) {
@@ -106,7 +106,7 @@ final class RaftMember {
                 : failure;
     }
 
-    /** Empty unless it is open. Ratis closes a group whenever it likes, and its log then throws. */
+    /** Reads from the group if it is open. Ratis may close it at any time, and its log then throws. */
     <T> Optional<T> whileOpen(Function<Division, T> reading) {
         Division open = division;
         try {
@@ -119,7 +119,7 @@ final class RaftMember {
         }
     }
 
-    /** Whether Ratis may be given one of Raft's messages, for which it opens. */
+    /** Whether Ratis may be given one of Raft's messages. Opens a resting copy for it. */
     boolean admits(Object message) {
         if (message instanceof RequestVoteRequestProto vote
                 && !receipt.allowsVoteFor(TermIndex.valueOf(vote.getCandidateLastEntry()))) {
@@ -142,9 +142,9 @@ final class RaftMember {
     }
 
     /**
-     * Goes to rest if {@code ready} agrees, and opens again at once if its log turns out not to allow that.
+     * Goes to rest if {@code ready} agrees, and opens again at once if the stored log turns out not to allow that.
      *
-     * @param term one whose leader closes too
+     * @param term the term whose leader is closing too
      */
     void close(long term, Placement placement, Predicate<Division> ready) {
         change(() -> {
@@ -165,7 +165,7 @@ final class RaftMember {
         });
     }
 
-    /** Applies its log, if it rests and that ends with this entry, which must be committed. */
+    /** Applies the log of a resting copy if it ends with this entry, which must be committed. */
     void replay(TermIndex committed) {
         change(() -> {
             Rest now = rest;
@@ -178,7 +178,7 @@ final class RaftMember {
         });
     }
 
-    /** Begins to delete the segments that end by this index. Returns false if it is busy. */
+    /** Begins to delete the segments that end by this index. Returns false if the log cannot be used just now. */
     @SuppressWarnings("FutureReturnValueIgnored") // A failed purge only wastes space until the next.
     boolean purge(long through) {
         if (!lock.tryLock()) {
@@ -227,7 +227,7 @@ final class RaftMember {
         void run() throws IOException;
     }
 
-    /** After a failure the copy's owner starts it anew. */
+    /** Runs a change under the lock. A failure stops the machine, and {@link Replicas} then restarts the copy. */
     private void change(Change change) {
         lock.lock();
         try {

@@ -31,9 +31,9 @@ import org.jspecify.annotations.Nullable;
  * Finds how much of its log a copy must have applied to answer a read. Ratis's own read index will not do: its leader
  * skips the check with the quorum while the commit index stands still, as it does once the leader is cut off.
  *
- * <p>A round asks every voter for its term. If a majority is still in the term of a leader that answers, no later leader
- * had been elected when the round began, so that leader's commit index covers all that was committed by then. This needs
- * no clock and writes nothing.
+ * <p>A round asks every voter for its term. If a majority is still in the term of a leader that answers, no later
+ * leader had been elected when the round began, so that leader's commit index covers all that was committed by then.
+ * This needs no clock and writes nothing.
  *
  * <p>A group at rest has no leader, and its copies answer with the ends of their logs. Whatever was committed is in a
  * majority of the logs, so if a majority end with one entry, nothing was committed after it. Thread-safe.

@@ -66,7 +66,7 @@ final class Receipt {
         sync();
     }
 
-    /** The copy has everything up to this entry on disk. {@code pair} says that its group has two voters, and no change of them. */
+    /** Records that the log is durable up to this entry. {@code pair}: the group has two voters, and no change. */
     synchronized void raise(TermIndex entry, boolean pair) {
         if (entry.compareTo(reached) < 0) {
             return;
@@ -79,7 +79,7 @@ final class Receipt {
         }
     }
 
-    /** A leader is about to replace what follows this entry. */
+    /** Lowers the receipt to this entry, because a leader is about to replace what follows it. */
     synchronized void lower(TermIndex kept) throws IOException {
         if (!cut && kept.compareTo(reached) < 0) {
             write(kept, ofPair);
@@ -88,8 +88,9 @@ final class Receipt {
     }
 
     /**
-     * A cut copy votes as it would have with its whole log. In a pair it need not: nothing commits without the other,
-     * which so has all that matters, and which could not be elected to mend this one if it lacked just a write under way.
+     * A cut copy votes as it would have with its whole log, except in a pair. There nothing commits without the other
+     * copy, so that one has every committed entry. If it lacked only a write that was under way, it could otherwise
+     * never be elected to mend this one.
      */
     synchronized boolean allowsVoteFor(TermIndex candidatesLast) {
         return !cut || ofPair || candidatesLast.compareTo(reached) >= 0;

@@ -50,9 +50,9 @@ public final class Replica {
     private long flushedBefore = -1;
     private long committedEverywhere = -1;
     private long trimmedAtRest = -1;
-    /** Whether it is known to be past the history that a new copy replays, where its node may have been in a pair before. */
+    /** Whether this copy has replayed its group's history, in which its node may have been part of an earlier pair. */
     private volatile boolean joined;
-    /** Whether it has been compared with the other copies since it started. */
+    /** Whether this copy has compared its log with the others since it started. */
     private volatile boolean compared;
 
     Replica(
@@ -80,7 +80,7 @@ public final class Replica {
         return member.whileOpen(division -> division.getInfo().isLeaderReady()).orElse(false);
     }
 
-    /** The id of the leader, or "" if it knows none. */
+    /** The id of the leader, or "" if this copy knows none. */
     public String leader() {
         return member.whileOpen(division -> Objects.toString(division.getInfo().getLeaderId(), ""))
                 .orElse("");
@@ -118,7 +118,7 @@ public final class Replica {
         idling.wake(readIndex);
     }
 
-    /** Whether it can show that it has applied all that was committed before the call. */
+    /** Whether this copy can show that it has applied all that was committed before the call. */
     public boolean isUpToDate() {
         if (receipt.isCut() || (!isSureAlone() && !catchUp())) {
             return false;
@@ -147,14 +147,14 @@ public final class Replica {
         }
     }
 
-    /** Whether its log files may hold values that have been deleted since. */
+    /** Whether this copy's log files may hold values that have been deleted since. */
     public boolean logsErasedValues() {
         ReplicaNote note = machine.content().note();
         long lastErasure = note.getLastErasure() - note.getBase() - 1;
         return segments().anyMatch(segment -> segment.first() <= lastErasure);
     }
 
-    /** Deletes the log files that the copy's files cover, but for the last entry, which a leader needs to send the next. */
+    /** Deletes the log files that the copy's files cover. The last entry stays: a leader needs it to send the next. */
     public void purgeLog() {
         long through = machine.stored().getIndex() - 1;
         Backoff backoff = new Backoff(Backoff.USUAL);
@@ -167,7 +167,7 @@ public final class Replica {
         }
     }
 
-    /** Whether its quorum shows that it has applied all that was committed before the call. */
+    /** Tries to apply all that was committed before the call, and returns whether a quorum confirms that it has. */
     boolean catchUp() {
         Optional<ReadIndex.Confirmed> needed = readIndex.get();
         if (member.rest() != null && !reachesAtRest(needed)) {
@@ -175,7 +175,7 @@ public final class Replica {
             if (cluster.lacksQuorum(now)) {
                 return false;
             }
-            // A node that has only just started spares it an election.
+            // A node that has only just started may complete a resting majority, which spares an election.
             cluster.recheck(cluster.peers(now.getMembersList()));
             needed = readIndex.get();
             if (!reachesAtRest(needed)) {
@@ -206,14 +206,17 @@ public final class Replica {
         }
     }
 
-    /** Only a leader mends a cut log. The other copies may rest, and this one calls no election that would wake them. */
+    /** Wakes the other copies if this one is cut: only a leader can mend it, and it calls no election itself. */
     void seekLeaderIfCut() {
         if (receipt.isCut() && leader().isEmpty()) {
             idling.wakeOthers(Objects.requireNonNullElse(cluster.current().placement(placement.getId()), placement));
         }
     }
 
-    /** Takes the catalog's word that it has joined: a pair is founded or settled only with both. Opens if the members change. */
+    /**
+     * Follows a change of the placement, and opens a resting copy if the members change. A founding or settled pair
+     * shows that this copy has joined, since that takes both.
+     */
     void notice(Placement now) {
         if ((now.getFounding() || now.getSettled()) && now.getMembersCount() == 2) {
             joined = true;
@@ -224,7 +227,7 @@ public final class Replica {
         }
     }
 
-    /** Why it neither answers nor leads, or null if its log is whole. */
+    /** Why this copy neither answers nor leads, or null if its log is whole. */
     @Nullable
     String loss() {
         return receipt.isCut()
@@ -234,7 +237,7 @@ public final class Replica {
                 : null;
     }
 
-    /** Whether it has the entries again that its log had lost. It stands for no election until it is started anew. */
+    /** Whether this copy has regained the entries that it had lost. It calls no election until it is restarted. */
     boolean isMended() {
         return startedCut && !receipt.isCut();
     }
@@ -280,7 +283,7 @@ public final class Replica {
         return member.failure();
     }
 
-    /** Raft's voters, or null while it is not open or a change of them is not yet committed. */
+    /** Raft's voters, or null while this copy is not open or a change of them is not yet committed. */
     @Nullable
     List<RaftPeer> stableVoters() {
         Division division = member.division();
@@ -301,7 +304,7 @@ public final class Replica {
                 .orElse(false);
     }
 
-    /** Drops the log that the files cover. What a slower copy needs stays for one more flush, which spares it fetching them. */
+    /** Drops the log that the files cover. What a slower copy needs stays one more flush, to spare it a fetch. */
     void trimLog() {
         long stored = machine.stored().getIndex();
         if (stored > flushedIndex) {
@@ -368,9 +371,9 @@ public final class Replica {
     }
 
     /**
-     * Nothing commits in a pair without both, a change of members included. So while this copy's log shows it in a pair,
-     * all that is committed is in that log. The other copy may have shown any of it to a reader, except what this one
-     * appended as the last leader and has not committed.
+     * Whether this copy can answer a read without a quorum. Nothing commits in a pair without both, a change of members
+     * included. So while this copy's log shows it in a pair, all that is committed is in that log. The other copy may
+     * have shown any of it to a reader, except what this one appended as the last leader and has not committed.
      */
     private boolean isSureAlone() {
         member.awaitChange();
@@ -384,7 +387,7 @@ public final class Replica {
     private boolean hasAllOfPair(Division division) {
         RaftLog log = division.getRaftLog();
         TermIndex last = log.getLastEntryTermIndex();
-        // After a rest it has lost its office, and the other may have applied whatever both logs ended with.
+        // After a rest this copy no longer leads, and the other may have applied whatever both logs ended with.
         boolean ownEnd = last != null && last.getTerm() == proposer.ledTerm() && !member.hasRestedIn(last.getTerm());
         long inDoubt = last == null || ownEnd ? -1 : last.getIndex();
         RaftConfiguration conf = division.getRaftConf();

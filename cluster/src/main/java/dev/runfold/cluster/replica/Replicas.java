@@ -40,7 +40,7 @@ public final class Replicas implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Replicas.class);
     private static final Duration RESTART_PAUSE = Duration.ofSeconds(2);
 
-    /** Each takes a thread for about a second. */
+    /** Closing a group takes a thread for about a second. */
     private static final int CLOSINGS_AT_ONCE = 16;
 
     private final String self;
@@ -96,7 +96,7 @@ public final class Replicas implements AutoCloseable {
         return replica;
     }
 
-    /** Why its copy of a placement is stopped or waits to be mended, if it does. */
+    /** Why this node's copy of a placement is stopped or waits to be mended; empty if it is sound. */
     public Optional<String> trouble(long placement) {
         Replica replica = running.get(placement);
         return replica == null
@@ -238,7 +238,7 @@ public final class Replicas implements AutoCloseable {
         try {
             if (founder && !hasLog && machine.content().note().getGeneration() != placement.getGeneration()) {
                 if (heir) {
-                    // Also the entries that it never heard were committed: any of them may have been acknowledged.
+                    // Replay even the entries that are not known to be committed: any may have been acknowledged.
                     machine.replay(
                             raft.segmentsOf(RaftHost.groupId(placement.getId(), placement.getHeirOf())),
                             Long.MAX_VALUE,
@@ -252,7 +252,7 @@ public final class Replicas implements AutoCloseable {
             StoredLog log = new StoredLog(raft.segmentsOf(group), machine.stored());
             log.recover(receipt, isOnlyCopy(placement));
             if (receipt.isCut() && reelected.add(group)) {
-                // A leader never goes back before what a copy has once acknowledged to it.
+                // Force an election, since a leader never sends again what a copy has acknowledged to it.
                 log.skipTerm(self);
             }
             RaftMember member = new RaftMember(raft, RaftGroup.valueOf(group, voters), machine, receipt);
@@ -308,7 +308,7 @@ public final class Replicas implements AutoCloseable {
     private void troubled(Topology topology, Placement placement, @Nullable String why, boolean lossForGood) {
         String message = "its copy of " + topology.describe(placement) + " has stopped: " + why;
         Trouble before = troubles.put(placement.getId(), new Trouble(message, lossForGood, System.nanoTime()));
-        // Raft closes a copy that it has let go.
+        // Ratis closes a copy that was removed from its group, which needs no warning.
         if ((before == null || !before.message().equals(message))
                 && placement.getMembersList().contains(self)) {
             LOG.warn("{}: {}", topology.nameOf(self), message);

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Says which points a node may delete. A node that was away may know a ttl that has since grown, so it goes only by a
- * state that the catalog's quorum has confirmed, and by the time of that. Thread-safe.
+ * state that the catalog's quorum has confirmed, and by the time of that confirmation. Thread-safe.
  */
 public final class Retention {
 

@@ -49,12 +49,12 @@ record Segment(Path path, long first, long last) {
         return (long) CodedOutputStream.computeUInt32SizeNoTag(size) + size + Integer.BYTES;
     }
 
-    /** Whether entries are still added to it. */
+    /** Whether entries are still added to this segment. */
     boolean isOpen() {
         return last == OPEN;
     }
 
-    /** The name that it has if it ends with that entry. */
+    /** The file's name if this segment ends with that entry. */
     Path endingAt(long index) {
         return isOpen() ? path : path.resolveSibling("log_" + first + "-" + index);
     }
@@ -70,7 +70,7 @@ record Segment(Path path, long first, long last) {
                 reader);
     }
 
-    /** The term of its entries, of which it must have one. */
+    /** The term of this segment's entries. It must have at least one. */
     long term() throws IOException {
         try (InputStream file = Files.newInputStream(path)) {
             CodedInputStream in = CodedInputStream.newInstance(file);

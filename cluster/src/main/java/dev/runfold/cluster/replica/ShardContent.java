@@ -95,7 +95,7 @@ public final class ShardContent implements Content, MaintainedShard {
         return taken;
     }
 
-    /** Flushes if nothing was applied since the last call, or it has often been idle, so that an idle node holds little memory and log. */
+    /** Flushes if nothing was applied since the last call, or after many terms, so an idle node holds little. */
     public void flushIfIdle() {
         long changes = note.getChanges();
         if (changes == changesAtLastLook && shard.activeBytes() >= IDLE_FLUSH_BYTES) {
@@ -106,7 +106,7 @@ public final class ShardContent implements Content, MaintainedShard {
         changesAtLastLook = changes;
     }
 
-    /** Does the slow part of a command that expires points, off the applying thread, and on the same condition. */
+    /** Deletes expired points ahead of the logged command, off the applying thread, unless that would be stale. */
     public void removeExpired(Expiry expiry) {
         applier.removeExpired(expiry.getBefore(), () -> note.getStateVersion() <= expiry.getStateVersion());
     }
@@ -116,7 +116,7 @@ public final class ShardContent implements Content, MaintainedShard {
         return keepsDroppedColumns(node.cluster().current());
     }
 
-    /** Returns a command as the log is to have it, or raises whatever should keep it out. */
+    /** Returns a command as it is to be logged, or raises the error that keeps it out of the log. */
     LogCommand admit(LogCommand command) {
         if (command.hasPadding()) {
             return command.toBuilder()
@@ -221,7 +221,7 @@ public final class ShardContent implements Content, MaintainedShard {
         if (command.hasBatch()) {
             node.housekeeper().afterWrite(this);
         } else if (command.getDelete().getRows() > 0) {
-            // Also if its rows had expired here: a replay could find that a column which it reads is erased.
+            // Flush even if the rows had expired here: a replay could find that a column of the condition is erased.
             flush();
         }
         return applied ? Verdict.APPLIED : Verdict.DROPPED;
@@ -295,7 +295,10 @@ public final class ShardContent implements Content, MaintainedShard {
         return note.getStateVersion() < topology.state().getLastColumnDrop();
     }
 
-    /** The log before a dropped column has its values, and that before a move has points that another stage may delete. */
+    /**
+     * Notes how much of the log COMPACT must purge: all up to a delete, a dropped column or a stage move, since those
+     * entries may hold values that are gone from the files.
+     */
     private void noteErasure(LogCommand command, ReplicaNote.Builder next) {
         long columnDrop = node.cluster().current().state().getLastColumnDrop();
         if (command.getDelete().getRows() > 0) {
@@ -306,7 +309,7 @@ public final class ShardContent implements Content, MaintainedShard {
         }
     }
 
-    /** A copy that a move made under a past layout can never commit. */
+    /** Aborts the loads that stage moves have staged, since under a past layout they can never commit. */
     private List<ShardCommand> abortsOfMoves() {
         return shard.loads().stream()
                 .filter(load -> LoadIds.isOfMove(load.id()))
@@ -314,7 +317,7 @@ public final class ShardContent implements Content, MaintainedShard {
                 .toList();
     }
 
-    /** The shard's own number for a log entry. It starts at 1, and goes on rising when a new generation's log starts again. */
+    /** The shard's own number for a log entry. It starts at 1, and keeps rising across the logs of generations. */
     static long position(ReplicaNoteOrBuilder note) {
         return note.getBase() + note.getIndex() + 1;
     }

@@ -35,11 +35,11 @@ final class StoredLog {
     private final TermIndex files;
     /** The segments that follow from the copy's files without a gap, as far as they can be read. */
     private final List<Reading> usable = new ArrayList<>();
-    /** Those before a gap that the files cover, and those after one that they do not. */
+    /** The segments to delete: those before a gap that the copy's files cover, and those after any other gap. */
     private final List<Segment> unusable = new ArrayList<>();
 
     private TermIndex end;
-    /** The last entry that there is any sign of. */
+    /** The last entry that any segment holds or names, usable or not. */
     private TermIndex seen;
 
     private @Nullable String damage;
@@ -116,7 +116,7 @@ final class StoredLog {
         }
     }
 
-    /** Moves the copy on to a term in which it has voted for itself, so that any leader who hears from it steps down. */
+    /** Moves the copy on to a term in which it has voted for itself, so that a leader who hears of it steps down. */
     void skipTerm(String self) throws IOException {
         Properties vote = new Properties();
         vote.load(new StringReader(Files.readString(directory.resolve(VOTE))));

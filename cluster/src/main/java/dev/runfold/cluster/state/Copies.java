@@ -20,7 +20,7 @@ public record Copies(Map<String, ReplicaReport> byNode) {
         return new Copies(copies);
     }
 
-    /** Whether a copy answers reads: by its leader, alone in a pair, or with a majority that rests. */
+    /** Whether some copy answers reads: through a leader, alone in a pair, or with a majority that rests. */
     public boolean areReadable() {
         long resting =
                 byNode.values().stream().filter(ReplicaReport::getResting).count();

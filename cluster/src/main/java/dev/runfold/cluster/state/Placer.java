@@ -67,7 +67,7 @@ public final class Placer {
         }
     }
 
-    /** A stage with no more copies than there are nodes for, and on any node if none has its labels. */
+    /** Fits a stage to the cluster: no more copies than nodes, and any node if none has the stage's labels. */
     public static Stage fit(Topology topology, Stage stage) {
         String nodes = eligible(topology, stage.nodes()).isEmpty() ? "" : stage.nodes();
         int replicas = Math.min(stage.replicas(), eligible(topology, nodes).size() - 1);

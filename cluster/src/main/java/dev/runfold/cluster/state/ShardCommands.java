@@ -56,7 +56,7 @@ public final class ShardCommands {
         return LogCommand.newBuilder().setAbort(encode(load));
     }
 
-    /** The leader tries it within so much memory and time. */
+    /** The leader first tries the delete, within so much memory and time. */
     public static LogCommand.Builder delete(
             Measure measure, TimeRange range, Expr condition, long memory, long timeoutNanos) {
         return LogCommand.newBuilder()

@@ -174,7 +174,7 @@ public final class Topology {
                 + ", stage " + placement.getStage();
     }
 
-    /** Names the shard and its nodes. */
+    /** The error for a shard that lacks something, such as a quorum. It names the shard and its nodes. */
     public RunfoldException unavailable(Placement placement, String lack, String detail) {
         String names = hosts(placement).stream().map(this::nameOf).distinct().collect(Collectors.joining(", "));
         return new RunfoldException(
