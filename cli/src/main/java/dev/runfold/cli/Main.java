@@ -133,7 +133,7 @@ public final class Main implements Invocation {
         return CommandLine.ExitCode.SOFTWARE;
     }
 
-    /** Only the command that the first argument names, if any, since reading the options of all would slow every start. */
+    /** The command that the first argument names, or else all. Reading the options of all would slow every start. */
     private static List<Class<?>> commandsFor(String[] args) {
         for (Class<?> command : COMMANDS) {
             if (args.length > 0

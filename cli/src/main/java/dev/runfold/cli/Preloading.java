@@ -5,8 +5,9 @@ import java.util.concurrent.Semaphore;
 import org.slf4j.LoggerFactory;
 
 /**
- * Initializes, on another core, the classes that take longest and that nearly every command is about to need. Two threads that
- * enter a cycle of initializers at different places deadlock, so most of it is done while the arguments are parsed.
+ * Initializes, on another core, the classes that take longest and that nearly every command is about to need. Two
+ * threads that enter a cycle of initializers at different places deadlock, so most of it is done while the arguments
+ * are parsed.
  */
 final class Preloading {
     private static final List<String> BEFORE_THE_COMMAND = List.of(

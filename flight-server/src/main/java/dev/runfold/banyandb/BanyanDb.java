@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
 
 /** BanyanDB's measure API as gRPC services. They expect a {@code CallGuard} before them. */
 public final class BanyanDb {
-    /** The method whose listener only queues what it is given. */
+    /** The write method. Its listener only queues messages, so it can run on the event loop. */
     public static final String WRITE = "banyandb.measure.v1.MeasureService/Write";
 
     private static final String API_VERSION = "0.10";
@@ -64,7 +64,7 @@ public final class BanyanDb {
 
     /** Says why the rest of BanyanDB's calls are not there. */
     private static final class Unserved extends HandlerRegistry {
-        /** One name for all, since each name gets its own metrics. */
+        /** All such calls share one method name, since each name gets its own meters. */
         private static final MethodDescriptor<byte[], byte[]> METHOD =
                 RawMethods.describe("banyandb/Unserved", MethodDescriptor.MethodType.UNKNOWN);
 

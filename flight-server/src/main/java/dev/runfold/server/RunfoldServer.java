@@ -54,14 +54,14 @@ public final class RunfoldServer implements AutoCloseable {
 
     private static final long SWEEP_MILLIS = 250;
 
-    /** After this many tasks of calls a server counts as in use, and needs its cores more than a warm-up. */
+    /** After this many tasks for calls the server is in use, and needs its cores more than a warm-up. */
     private static final int BUSY_TASKS = 100;
 
     private final Engine engine;
     private final String host;
     private final boolean encrypted;
 
-    /** Threads are bounded by the limit on open calls. What a late call frees after shutdown is freed in place. */
+    /** The limit on open calls bounds the threads. After shutdown a task runs in place, so that it still cleans up. */
     private final ThreadPoolExecutor calls = new ThreadPoolExecutor(
             0,
             Integer.MAX_VALUE,
@@ -203,7 +203,7 @@ public final class RunfoldServer implements AutoCloseable {
     }
 
     private void listenForHttp(ServerOptions options, InetAddress address, @Nullable SslContext tls) {
-        // First, so that it wins a port that HTTP would only take by default.
+        // The metrics come first, so that they win a port that HTTP would only take by default.
         if (options.metricsPort() != null) {
             metricsPort = open(address, options.metricsPort(), tls, newRoutes());
         }

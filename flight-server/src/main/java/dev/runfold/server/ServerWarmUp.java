@@ -34,8 +34,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Has the JVM load and compile what queries need before a user sends one. It asks a server of its own, which has generated
- * points in a temporary directory, its own metrics, and loopback ports that take only a token known to nobody else.
+ * Has the JVM load and compile what queries need before a user sends one. It asks a server of its own, which has
+ * generated points in a temporary directory, its own metrics, and loopback ports that take only a token known to nobody
+ * else.
  */
 public final class ServerWarmUp implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(ServerWarmUp.class);

@@ -11,7 +11,6 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
 import picocli.CommandLine.ParentCommand;
 
-/** {@code runfold drain}. */
 @Command(name = "drain", description = "Move a node's copies to other nodes, and remove it from the cluster.")
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
 public final class DrainCommand implements Callable<Integer> {

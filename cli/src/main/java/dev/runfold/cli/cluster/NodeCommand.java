@@ -20,7 +20,6 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ParentCommand;
 
-/** {@code runfold node}. */
 @Command(
         name = "node",
         description = "Run a data node of a cluster, until it is stopped or drained.",

@@ -118,7 +118,7 @@ final class Playground {
         ready = true;
     }
 
-    /** Once it is ready, the liaison stops it, after finishing its calls. */
+    /** Once the playground is ready, the liaison stops it instead, after finishing its calls. */
     void stopIfStarting() {
         if (!ready) {
             stop();
@@ -151,7 +151,7 @@ final class Playground {
         return new RunfoldException(ErrorCode.FAILED_PRECONDITION, message);
     }
 
-    /** The user's secret, which other commands find by themselves. A user with no home to keep one in gets the playground's own. */
+    /** The user's secret, which other commands find by themselves, or the playground's own if there is no home. */
     private ClusterTls secret() {
         Path usual = ClusterSecret.usual();
         boolean usable = Files.exists(usual)

@@ -81,7 +81,7 @@ public record Console(
         err.flush();
     }
 
-    /** The launcher says; without it, Java knows only whether there is a console at all. */
+    /** The launcher sets a property for each stream. Without it, Java knows only whether there is a console at all. */
     @SuppressWarnings("SystemConsoleNull")
     private static boolean isTerminal(String stream) {
         String told = System.getProperty("runfold.terminal." + stream);

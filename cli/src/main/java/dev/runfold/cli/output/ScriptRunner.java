@@ -99,7 +99,7 @@ public final class ScriptRunner {
 
     /** Prints the result, and returns what to tell the user about it, such as "3 rows". */
     private String print(Rows rows, Format format) throws IOException {
-        // Asking first keeps a statement that fails at once from printing a header.
+        // Fetching first keeps a statement that fails at once from printing a header.
         boolean more = rows.next();
         List<Field> fields = rows.batch().getSchema().getFields();
         if (fields.isEmpty()) {

@@ -17,8 +17,10 @@ public final class GracefulShutdown {
 
     private GracefulShutdown() {}
 
-    /** The process ends within the limit even if {@code stop} does not, which is as safe as a crash: every acknowledged write
-     * is in a log. The exit status is 0 unless {@code stop} fails. */
+    /**
+     * The process ends within the limit even if {@code stop} does not, which is as safe as a crash: every acknowledged
+     * write is in a log. The exit status is 0 unless {@code stop} fails.
+     */
     public static void onSignal(Console console, Runnable stop) {
         // Halting is the only way for a process that a signal stops to choose its exit status.
         Runtime.getRuntime()

@@ -24,7 +24,7 @@ import picocli.CommandLine.Option;
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
 public final class Serving {
 
-    /** This logger warns, with a stack trace, whenever a client leaves in mid-result. Held here so that its level is kept. */
+    /** This logger warns whenever a client leaves in mid-result. The reference keeps its level from being lost. */
     private static final Logger TRANSPORT_LOG = Logger.getLogger("io.grpc.netty");
 
     @Option(

@@ -84,7 +84,7 @@ final class Names {
                 .stream().map(Names::tag).toList();
     }
 
-    /** The tag, if it is BOOL wherever it is declared. */
+    /** The tag of this name if it is BOOL in every measure that declares it, and otherwise null. */
     @Nullable
     Column booleanTag(String name) {
         List<Column> tags = (byName.containsKey(name) ? byName : byFamilyAndName).get(name);

@@ -105,7 +105,7 @@ final class PointLayout {
         families.computeIfAbsent(family, name -> new ArrayList<>()).add(tag);
     }
 
-    /** Tags and fields are apart here, so an aggregate takes its target's name even beside that tag. */
+    /** A point keeps tags and fields apart, so an aggregate takes its target's name even if a tag has it too. */
     private void rename(Slot field, String target) {
         if (fields.stream().noneMatch(other -> other.name().equals(target))) {
             fields.set(fields.indexOf(field), new Slot(field.column(), target, field.type()));

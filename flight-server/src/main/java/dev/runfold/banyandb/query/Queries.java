@@ -29,7 +29,7 @@ import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import org.apache.arrow.vector.VectorSchemaRoot;
 
-/** Answers the two query calls. Points are encoded as they come, since as objects they would take ten times the room. */
+/** Answers the two query calls. Points are encoded as they come, since as objects they take ten times the memory. */
 public final class Queries {
     /** BydbQL for the other data models, which the grammar would call a syntax error. */
     private static final Pattern OTHER_MODEL =

@@ -44,7 +44,7 @@ final class CatalogAccess {
         return DatabaseWire.Revision.newBuilder().setModRevision(modRevision).build();
     }
 
-    /** Any right on the group will do, since writers need its schemas too. */
+    /** The catalog, if the caller has any right on the group, since writers need its schemas too. */
     Catalog read(String group) {
         Refusals.require(!group.isEmpty(), "the request names no group");
         if (!session().sees(group)) {

@@ -36,7 +36,6 @@ import java.util.Set;
 import java.util.function.ToLongFunction;
 import org.apache.arrow.vector.VectorSchemaRoot;
 
-/** The registry of groups. */
 public final class GroupRegistry implements BindableService {
     /** Older clients read field 1 of the reply as the flag "deleted". Each kind of client skips the other's field. */
     private static final UnknownFieldSet DELETED =

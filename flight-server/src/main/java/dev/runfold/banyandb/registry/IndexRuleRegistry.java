@@ -17,7 +17,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
-/** The registry of index rules. */
 public final class IndexRuleRegistry extends NamedRegistry<IndexRule> {
 
     public IndexRuleRegistry(Engine engine) {

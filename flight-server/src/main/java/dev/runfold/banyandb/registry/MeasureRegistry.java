@@ -19,7 +19,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
-/** The registry of measures. */
 public final class MeasureRegistry extends NamedRegistry<Measure> {
 
     public MeasureRegistry(Engine engine) {

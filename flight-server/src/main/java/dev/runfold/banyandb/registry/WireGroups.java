@@ -98,7 +98,7 @@ final class WireGroups {
                 .build();
     }
 
-    /** Keeps {@code was} if the rule is how that is shown. */
+    /** The rule's duration. If {@code was} is shown as this very rule, it is kept, so that rounding changes nothing. */
     private static long nanos(IntervalRule rule, long was, String what) {
         long unit = switch (rule.getUnit()) {
             case UNIT_HOUR -> HOUR;

@@ -18,7 +18,7 @@ public final class WireTimes {
                 .build();
     }
 
-    /** The nearest time that 64 bits hold. Negative nanos are accepted, since the Java client sends them before 1970. */
+    /** The nearest time that 64 bits hold. Negative nanos are valid, since the Java client sends them before 1970. */
     public static long nearest(Timestamp time) {
         long seconds = time.getSeconds();
         long nanos = time.getNanos();

@@ -20,7 +20,7 @@ final class Point {
     private ModelWire.Status status = ModelWire.Status.STATUS_INTERNAL_ERROR;
     private String reason = "";
 
-    /** Takes the metadata's {@link #successOf}. */
+    /** {@code success} is {@link #successOf} the metadata, which many points share. */
     Point(long messageId, CommonWire.Metadata metadata, ByteString success) {
         this.success = success;
         this.messageId = messageId;
@@ -38,7 +38,7 @@ final class Point {
         return status == ModelWire.Status.STATUS_SUCCEED;
     }
 
-    /** The bytes of its {@link #reply}, if it has succeeded. */
+    /** The encoded {@link #reply} of a point that has succeeded. */
     byte[] success() {
         byte[] bytes = new byte
                 [CodedOutputStream.computeUInt64Size(WriteResponse.MESSAGE_ID_FIELD_NUMBER, messageId)

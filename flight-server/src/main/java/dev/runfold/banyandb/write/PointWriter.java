@@ -38,7 +38,7 @@ final class PointWriter {
     private static final Logger LOG = LoggerFactory.getLogger(PointWriter.class);
     /** A round ends at this many values: a row has a place for every column, whether it was sent or not. */
     private static final int ROUND_VALUES = 1 << 18;
-    /** Every reply repeats it. */
+    /** Limited because every reply repeats the metadata. */
     private static final int MAX_METADATA_BYTES = 2048;
 
     private final Engine engine;
@@ -94,7 +94,10 @@ final class PointWriter {
         return reply;
     }
 
-    /** The request less a point that cannot be read. If the rest cannot be either, later points could go astray. */
+    /**
+     * The request without its unreadable point. If the rest is unreadable too, the stream ends, since later points
+     * could go to the wrong measure.
+     */
     private static byte[] withoutPoint(byte[] request) {
         ByteString rest = ByteString.EMPTY;
         CodedInputStream in = CodedInputStream.newInstance(request);

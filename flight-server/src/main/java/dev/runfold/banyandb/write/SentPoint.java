@@ -26,9 +26,9 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A {@code WriteRequest}, read in place, since making its two dozen objects would cost more than storing its point. It reads
- * what protobuf's libraries write; any other spelling goes through the generated parser first, which also words the errors.
- * One is used for request after request, by one thread at a time.
+ * A {@code WriteRequest}, read in place, since making its two dozen objects would cost more than storing its point. It
+ * reads what protobuf's libraries write; any other encoding goes through the generated parser first, which also words
+ * the errors. One instance serves request after request, on one thread at a time.
  */
 final class SentPoint {
     /** The family of a value that is a field. */
@@ -60,7 +60,7 @@ final class SentPoint {
     private byte[] metadataBytes = {};
     private int at;
 
-    /** Set by whatever is malformed or unusual. */
+    /** Whether the request is malformed or unusually encoded, and so needs the generated parser. */
     private boolean odd;
 
     /** A tag or field. */

@@ -30,7 +30,7 @@ import org.jspecify.annotations.Nullable;
 
 /** One measure's points in a round. */
 final class Share {
-    /** As {@link ValueOrder#read} leaves it. */
+    /** A point's values, as {@link ValueOrder#read} fills them in. */
     private static final class Row {
         final Point point;
         final byte[] request;
@@ -112,7 +112,7 @@ final class Share {
         return rows.isEmpty();
     }
 
-    /** Stores shares of one group with one sync for each shard, gives every point its outcome, and counts those stored. */
+    /** Stores the measures of one group with one sync a shard, gives each point its outcome, and counts the stored. */
     static int storeAll(List<Share> shares, Engine engine, Session session) {
         if (shares.size() == 1) {
             return shares.get(0).store(shares.get(0).rows, engine, session);
@@ -127,7 +127,7 @@ final class Share {
         } catch (RuntimeException e) {
             failure = Failures.explain(e);
         }
-        // Unless it is the server's state, one measure is to blame, and nothing was stored.
+        // Any other failure is one measure's fault, and nothing was stored: halving finds that measure.
         if (!Set.of(ErrorCode.OUTCOME_UNKNOWN, ErrorCode.UNAVAILABLE, ErrorCode.INTERNAL)
                 .contains(failure.code())) {
             int half = shares.size() / 2;

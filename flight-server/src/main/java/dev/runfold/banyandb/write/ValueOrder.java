@@ -50,8 +50,8 @@ final class ValueOrder {
     }
 
     /**
-     * Fills in a row, whose other values stay null. One that has its column's type is marked {@link #AS_SENT}, and is left
-     * as its word. A value with no column is refused, since it would be lost.
+     * Fills in a row, whose other values stay null. A value that has its column's type is marked {@link #AS_SENT}, and
+     * stays in {@code words}. A value with no column is refused, since it would be lost.
      */
     void read(SentPoint point, @Nullable Object[] row, long[] words) {
         for (int nth = 0; nth < point.count; nth++) {

@@ -26,7 +26,7 @@ public final class Authenticator {
     private final @Nullable Path file;
     private final HashFunction signer = Hashing.hmacSha256(Secret.newToken().getBytes(UTF_8));
 
-    /** Wrong passwords may take half the cores at most. */
+    /** Limits password hashing, so that wrong passwords take at most half of the cores. */
     private final Semaphore hashing =
             new Semaphore(Math.max(1, Runtime.getRuntime().availableProcessors() / 2), true);
 

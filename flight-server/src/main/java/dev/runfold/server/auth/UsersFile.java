@@ -8,7 +8,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Pattern;
 
-/** Edits a users file. It is rewritten in place, so its owner and permissions stay; other lines are kept as they are. */
+/** Edits a users file in place, so that its owner and permissions stay. Other lines are kept as they are. */
 public final class UsersFile {
     private UsersFile() {}
 

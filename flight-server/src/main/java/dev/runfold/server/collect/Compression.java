@@ -23,7 +23,7 @@ public enum Compression {
 
     private static final int GZIP_READ_BYTES = 16 << 10;
 
-    /** For protobuf, in which no message starts as gzip does. */
+    /** Detects gzip by its magic number, with which no protobuf message starts. */
     static Compression ofProtobuf(byte[] bytes) {
         return bytes.length >= Short.BYTES && littleEndian(bytes).getChar(0) == GZIPInputStream.GZIP_MAGIC
                 ? GZIP
@@ -51,7 +51,7 @@ public enum Compression {
         }
     }
 
-    /** The caller has made room for the stated size, so that is counted and never refused. */
+    /** The caller has already waited for memory for the stated size, so that much is counted but never refused. */
     Body decompress(Body compressed) {
         if (this == NONE) {
             return compressed;

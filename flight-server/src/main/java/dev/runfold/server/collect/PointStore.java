@@ -14,7 +14,7 @@ import org.apache.arrow.memory.BufferAllocator;
 
 /** Decodes and stores what collectors send, whatever carried it. Thread-safe. */
 public final class PointStore {
-    /** About how much memory the decoding and storing of a byte takes. */
+    /** About how many bytes of memory it takes to decode and store one byte of a body. */
     private static final int GROWTH = 4;
 
     private static final int KIB = 1024;
@@ -36,7 +36,7 @@ public final class PointStore {
         return engine.settings().now();
     }
 
-    /** Returns once the points are durable. Large bodies take turns, and wait for theirs still compressed. It recycles the body. */
+    /** Returns once the points are durable, and recycles the body. A large body waits for memory still compressed. */
     public Outcome store(Decoder decoder, Body compressed, Compression compression, String group, Session session) {
         session.require(Right.WRITE, group);
         long size = compression.statedSize(compressed);

@@ -21,7 +21,7 @@ import org.apache.arrow.flight.sql.impl.FlightSql.ActionCreatePreparedStatementR
 import org.apache.arrow.flight.sql.impl.FlightSql.ActionCreatePreparedStatementResult;
 import org.jspecify.annotations.Nullable;
 
-/** DoAction: prepared statements, cancellation, backups and session options. A session lives in its client's cookies. */
+/** DoAction: prepared statements, cancellation, backups and session options. A session lives in client cookies. */
 final class Actions {
     private static final List<ActionType> TYPES = List.of(
             FlightSqlUtils.FLIGHT_SQL_CREATE_PREPARED_STATEMENT,

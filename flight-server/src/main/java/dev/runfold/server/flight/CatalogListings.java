@@ -36,7 +36,7 @@ import org.apache.arrow.flight.sql.impl.FlightSql.CommandGetTables;
 import org.apache.arrow.flight.sql.impl.FlightSql.CommandGetXdbcTypeInfo;
 import org.apache.arrow.vector.types.pojo.Schema;
 
-/** Flight SQL's view of the catalog: groups are schemas and measures are tables, with the views, as far as the caller sees them. */
+/** Flight SQL's view of what the caller may see: groups are schemas, and measures and views are tables. */
 final class CatalogListings {
     static final String CATALOG = "runfold";
 
@@ -53,7 +53,7 @@ final class CatalogListings {
         return new CatalogListings(backend).answer(command);
     }
 
-    /** Tools send an empty name when they have none. */
+    /** Whether a name is that of the one catalog. Tools send an empty name when they have none. */
     static boolean isOurs(String catalog) {
         return catalog.isEmpty() || catalog.equals(CATALOG);
     }

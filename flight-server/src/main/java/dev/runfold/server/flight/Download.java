@@ -118,7 +118,7 @@ final class Download implements Runnable, Context.CancellationListener {
         sender.finish(trailers);
     }
 
-    /** On an empty batch, because not every client can read a message that has metadata alone. */
+    /** The trace goes on an empty batch, because not every client can read a message that has metadata alone. */
     private void sendTrace(List<String> trace) {
         if (trace.isEmpty()) {
             return;

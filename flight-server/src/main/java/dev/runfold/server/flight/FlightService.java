@@ -40,7 +40,7 @@ public final class FlightService implements BindableService {
     private static final Metadata.Key<String> AUTHORIZATION =
             Metadata.Key.of("authorization", Metadata.ASCII_STRING_MARSHALLER);
 
-    /** The ticket holds the statement already, and a second copy of a long one would pass 4 MiB. */
+    /** A longer command is not echoed in its FlightInfo: the ticket holds it too, and two copies could pass 4 MiB. */
     private static final int MAX_ECHOED_BYTES = 1 << 20;
 
     private final Backend backend;

@@ -28,7 +28,7 @@ final class UpdateSink implements Sink {
         this.handle = handle;
     }
 
-    /** Runs it with the parameters that its handle holds, if any, and returns the rows that it wrote. */
+    /** Runs the statement with the parameters that its handle holds, if any, and returns the rows written. */
     long runOnce() {
         run(Handles.parameters(handle));
         return written;

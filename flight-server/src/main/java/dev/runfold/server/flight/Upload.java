@@ -85,7 +85,7 @@ final class Upload extends ServerCall.Listener<FlightData> {
         if (!sawBatch && batches.hasSchema()) {
             reply(sink.accept(batches.root(), batches));
         }
-        // The answer is part of the write: a client that gets an error in its place must not take the write for undone.
+        // The reply counts as part of the write, so that an error in its place says that the outcome is unknown.
         Sink ending = sink;
         GuardedCall.current().write(() -> finish(ending.finish()));
     }

@@ -20,8 +20,9 @@ import org.apache.arrow.vector.dictionary.DictionaryProvider;
 import org.apache.arrow.vector.types.pojo.DictionaryEncoding;
 
 /**
- * Makes uploads take turns, so that together they unpack to no more than the {@link DecodeLimit} that the engine gives one. A
- * small message can need a lot of it: every column of the measure takes a word for each row, whether it was sent or not.
+ * Makes uploads take turns, so that together they unpack to no more than the {@link DecodeLimit} that the engine gives
+ * one. A small message can need a lot of it: every column of the measure takes a word for each row, whether it was sent
+ * or not.
  */
 final class UploadQueue {
     private static final int BYTES_PER_VALUE = Long.BYTES + 1;
@@ -44,7 +45,7 @@ final class UploadQueue {
 
     /** For work that unpacks a batch a part at a time, so that one of any size only has to wait. */
     void runInParts(VectorSchemaRoot batch, DictionaryProvider dictionaries, int measureColumns, Runnable work) {
-        // Only a bound, so it refuses nothing: the engine does that once the batch has outgrown its room.
+        // This is only an upper bound, so nothing is refused here. The engine refuses a batch that outgrows the limit.
         int kib = kib(unpackedBytes(batch, measureColumns) + referencedBytes(batch.getFieldVectors(), dictionaries));
         freeKib.acquireUninterruptibly(kib);
         try {
@@ -62,7 +63,7 @@ final class UploadQueue {
                 : bytes + batch.getVector(0).getAllocator().getAllocatedMemory();
     }
 
-    /** At most how many bytes a column's rows refer to without holding them, up to the whole room. */
+    /** An upper bound on the bytes that a column's rows refer to without holding them, as through a dictionary. */
     static long referencedBytes(FieldVector vector, DictionaryProvider dictionaries) {
         DictionaryEncoding encoding = vector.getField().getDictionary();
         Dictionary dictionary = encoding == null ? null : dictionaries.lookup(encoding.getId());

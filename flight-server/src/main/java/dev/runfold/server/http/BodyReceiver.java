@@ -48,7 +48,7 @@ final class BodyReceiver {
         }
     }
 
-    /** Lets the body in. */
+    /** Starts reading the whole body, once the caller is known to have the right to send it. */
     synchronized CompletableFuture<Body> open() {
         if (whole.isDone()) {
             return whole;

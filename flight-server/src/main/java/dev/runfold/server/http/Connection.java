@@ -19,10 +19,10 @@ import org.jspecify.annotations.Nullable;
 
 /** Turns one connection's messages into exchanges, one at a time. It runs on the event loop, and never blocks. */
 final class Connection extends ChannelInboundHandlerAdapter {
-    /** For the next request's headers. Longer than Prometheus keeps an idle connection, so that the client closes first. */
+    /** The wait for the next request. Longer than Prometheus keeps an idle connection, so the client closes first. */
     private static final Duration IDLE = Duration.ofMinutes(6);
 
-    /** How long the rest of a refused body is dropped. Closing at once would reset the connection, and lose the answer. */
+    /** How long the rest of a refused body is read. Closing at once would reset the connection and lose the answer. */
     private static final Duration DISCARD = Duration.ofSeconds(10);
 
     private final Supplier<Reservation> reservations;

@@ -83,7 +83,7 @@ final class Exchange implements OpenCall {
         }
     }
 
-    /** The engine says only that it was cancelled; this says why. */
+    /** Replaces the engine's bare CANCELLED by the failure for which the exchange cancelled it. */
     Throwable causeOf(Throwable thrown) {
         return thrown instanceof RunfoldException known && known.code() == ErrorCode.CANCELLED
                 ? failure.getNow(known)

@@ -48,7 +48,7 @@ final class InfluxWrites implements Endpoint {
         response.header("x-influxdb-version", INFLUX_VERSION).sendNoContent();
     }
 
-    /** Writers send CREATE DATABASE before their first write. That write creates the group, so this only checks the right. */
+    /** Writers send CREATE DATABASE first. Their first write creates the group, so this only checks the right. */
     static void answerQuery(String influxQl, Exchange exchange) {
         Matcher create = CREATE_DATABASE.matcher(influxQl);
         if (!create.matches()) {
@@ -73,7 +73,7 @@ final class InfluxWrites implements Endpoint {
         Body body = exchange.readBody();
         Outcome outcome = points.store(new LineProtocol(precision, points.now()), body, compression, group, session);
         if (outcome.refused() > 0) {
-            // At these words InfluxDB's clients do not send the batch again.
+            // InfluxDB's clients do not retry a batch whose error says "partial write".
             throw Refusal.invalid("partial write: " + outcome.message());
         }
         ping(exchange.response());

@@ -29,7 +29,7 @@ enum ResultFormat {
         this.mediaType = mediaType;
     }
 
-    /** The form that an {@code Accept} header rates highest. Of those rated alike, one that it names wins, then the earliest. */
+    /** The form that an {@code Accept} header rates highest. In a tie, one that it names wins, then the earliest. */
     static ResultFormat accepted(String header) {
         List<Range> ranges = Splitter.on(',')
                 .trimResults()

@@ -143,7 +143,7 @@ public final class Routes {
         }
     }
 
-    /** One name for all, since each name gets its own metrics. */
+    /** All unknown paths share one name in the metrics, since each name gets its own meters. */
     private void refuseUnrouted(Exchange exchange, Refusal refusal) {
         Endpoint.sendError(exchange.response(), refusal);
         metrics.callEnded("/unknown", refusal.code().grpcStatus());

@@ -4,8 +4,8 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 
 /**
- * Keeps the arrays of some large bodies for the next. The JVM would give each whole regions of the heap, clear them, and
- * collect garbage every few requests to get them back. Thread-safe.
+ * Pools the arrays of large bodies. The JVM would give each array whole regions of the heap, clear them, and collect
+ * garbage every few requests to get them back. Thread-safe.
  */
 public final class BodyArrays {
     private static final long MOST_IDLE_BYTES =

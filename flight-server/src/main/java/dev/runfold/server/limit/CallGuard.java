@@ -29,10 +29,10 @@ import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicLong;
 
 /**
- * Stands before every gRPC service but health. It authenticates each call, bounds its time and memory, ends it when
- * its user is revoked, and turns what its handler throws into a status. Handlers find their caller through
- * {@link GuardedCall#current()}, and their listeners are free to block. HTTP requests are {@link #admit admitted} to the
- * same limits.
+ * Stands before every gRPC service but health. It authenticates each call, bounds its time and memory, ends it when its
+ * user is revoked, and turns what its handler throws into a status. Handlers find their caller through
+ * {@link GuardedCall#current()}, and their listeners are free to block. HTTP requests are {@link #admit admitted} to
+ * the same limits.
  */
 public final class CallGuard implements ServerInterceptor {
     public static final int MAX_INBOUND_BYTES = 64 << 20;
@@ -72,7 +72,7 @@ public final class CallGuard implements ServerInterceptor {
         metrics.gauge("transit.memory.bytes", "At most this much is queued to or from clients", bytesInTransit::get);
     }
 
-    /** Has a streaming method's listener called on the event loop, which spares each message a change of thread. It must never block. */
+    /** Runs a streaming method's listener, which must never block, on the event loop: that spares thread switches. */
     public void neverBlocks(String fullMethodName) {
         quickMethods.add(fullMethodName);
     }
@@ -92,7 +92,7 @@ public final class CallGuard implements ServerInterceptor {
                 });
     }
 
-    /** For bytes on the heap, where there is less room than for gRPC's. */
+    /** A reservation for bytes on the heap, which has a lower limit than gRPC's native buffers. */
     public Reservation newReservation() {
         return new Reservation(
                 bytesInTransit, Math.min(transferBytes, Runtime.getRuntime().maxMemory() / 4));
@@ -224,7 +224,7 @@ public final class CallGuard implements ServerInterceptor {
             inOrder.execute(call.context().wrap(handler::onCancel));
         }
 
-        /** Not worth waking a thread for: handlers free what they hold when the context ends. */
+        /** Runs in place, and needs no order: handlers free what they hold when the context ends. */
         @Override
         public void onComplete() {
             call.context().run(handler::onComplete);

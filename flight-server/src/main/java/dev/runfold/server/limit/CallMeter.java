@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 final class CallMeter extends ServerStreamTracer {
     static final Context.Key<CallMeter> KEY = Context.key("runfold-meter");
 
-    /** For health checks, which anyone may send. */
+    /** The limit on a message that no guard watches, such as a health check, which anyone may send. */
     private static final long MAX_UNGUARDED_BYTES = 64 << 10;
 
     /** gRPC makes a call's tracers on the thread that serves its connection. */

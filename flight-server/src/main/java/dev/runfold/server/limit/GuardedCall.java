@@ -47,7 +47,7 @@ public final class GuardedCall<Q, R> extends SimpleForwardingServerCall<Q, R> im
         return caller;
     }
 
-    /** Runs something that changes stored data, unless the call has ended. A failure meanwhile says that it may have. */
+    /** Runs a change of stored data, unless the call has ended. A failure meanwhile reports an unknown outcome. */
     public void write(Runnable change) {
         boolean nested = writing;
         writing = true;
@@ -89,7 +89,7 @@ public final class GuardedCall<Q, R> extends SimpleForwardingServerCall<Q, R> im
         // Set before "writing" is read, as write() does the reverse: one of the two sees the other.
         failing = true;
         String message = failure.getMessage() + written;
-        // Not the failure's own code: clients and proxies take UNAVAILABLE, for one, as leave to send it all again.
+        // During a write the code is OUTCOME_UNKNOWN, since clients and proxies send all again at UNAVAILABLE.
         Failures.close(
                 this,
                 writing

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Counts statements and rows, and logs the statements that were slow. Parameter values and a delete's condition are never logged. */
+/** Counts statements and rows, and logs slow statements, but never parameter values or a delete's condition. */
 public final class QueryLog {
     private static final Logger LOG = LoggerFactory.getLogger(QueryLog.class);
     private static final int MAX_LOGGED_CHARS = 2000;

@@ -6,8 +6,9 @@ import io.netty.buffer.PooledByteBufAllocator;
 import io.netty.buffer.Unpooled;
 
 /**
- * Netty's pool, but for the buffers of tiny messages, such as the reply to each point of a write stream. Those are plain
- * arrays, which cost less to make than pooled memory, and which Netty joins before it writes a frame to the socket.
+ * Netty's pool, but for the buffers of tiny messages, such as the reply to each point of a write stream. Those are
+ * plain arrays, which cost less to make than pooled memory, and which Netty joins before it writes a frame to the
+ * socket.
  */
 public final class MessageBuffers extends PooledByteBufAllocator {
     public static final ByteBufAllocator INSTANCE = new MessageBuffers();
