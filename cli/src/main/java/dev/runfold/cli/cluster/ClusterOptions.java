@@ -80,7 +80,7 @@ final class ClusterOptions {
                     ErrorCode.FAILED_PRECONDITION,
                     "mutual TLS needs all of --cluster-ca, --cluster-cert and --cluster-key");
         }
-        return ClusterTls.ofSecret(secret == null ? ClusterSecret.usual() : secret);
+        return ClusterTls.ofSecret(secret == null ? ClusterSecret.defaultFile() : secret);
     }
 
     static final class Address implements ITypeConverter<HostAndPort> {

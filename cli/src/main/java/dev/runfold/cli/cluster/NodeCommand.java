@@ -96,10 +96,10 @@ public final class NodeCommand implements Callable<Integer> {
         IdleHeap.watch(node);
         Console console = invocation.console();
         GracefulShutdown.onSignal(console, node::close);
-        if (!node.dismissed().isDone()) {
+        if (!node.removed().isDone()) {
             console.note("node " + node.name() + " " + READY + address);
         }
-        console.note(node.dismissed().join());
+        console.note(node.removed().join());
         return ExitCode.OK;
     }
 }

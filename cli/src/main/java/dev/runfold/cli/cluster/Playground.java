@@ -76,7 +76,7 @@ final class Playground {
                         Integer.toString(layout.address(node).getPort()),
                         "--seeds",
                         seeds.stream().map(HostAndPort::toString).collect(Collectors.joining(","))));
-                if (!tls.key().equals(ClusterSecret.usual())) {
+                if (!tls.key().equals(ClusterSecret.defaultFile())) {
                     arguments.add("--cluster-secret=" + tls.key());
                 }
                 if (!layout.labels(node).isEmpty()) {
@@ -100,8 +100,8 @@ final class Playground {
     @SuppressWarnings("FutureReturnValueIgnored") // Nothing waits for the notes.
     void awaitReady(Seeds seeds) {
         awaitNodes();
-        try (Cluster cluster = seeds.connect(Backoff.USUAL)) {
-            Backoff backoff = new Backoff(Backoff.USUAL);
+        try (Cluster cluster = seeds.connect(Backoff.DEFAULT_LIMIT)) {
+            Backoff backoff = new Backoff(Backoff.DEFAULT_LIMIT);
             while (!hasItsVoters(cluster) && backoff.again()) {
                 cluster.recheck(cluster.allPeers());
             }
@@ -111,7 +111,7 @@ final class Playground {
             processes.get(node - 1).onExit().thenRun(() -> {
                 if (!stopping) {
                     console.note(
-                            "node-" + number + " has ended, and stays down; its log ends with: " + lastWords(number));
+                            "node-" + number + " has ended, and stays down; its log ends with: " + lastLogLine(number));
                 }
             });
         }
@@ -153,10 +153,10 @@ final class Playground {
 
     /** The user's secret, which other commands find by themselves, or the playground's own if there is no home. */
     private ClusterTls secret() {
-        Path usual = ClusterSecret.usual();
-        boolean usable = Files.exists(usual)
-                || Files.isWritable(usual.toAbsolutePath().resolveSibling(".").normalize());
-        return ClusterTls.ofSecret(usable ? usual : root.resolve("secret"));
+        Path shared = ClusterSecret.defaultFile();
+        boolean usable = Files.exists(shared)
+                || Files.isWritable(shared.toAbsolutePath().resolveSibling(".").normalize());
+        return ClusterTls.ofSecret(usable ? shared : root.resolve("secret"));
     }
 
     private void awaitNodes() {
@@ -172,14 +172,14 @@ final class Playground {
                         starting.add("node-" + node);
                     }
                 } else if (!resumed || (node == processes.size() && alive == 0)) {
-                    throw refusal("node-" + node + " did not start: " + lastWords(node));
+                    throw refusal("node-" + node + " did not start: " + lastLogLine(node));
                 }
             }
             long waited = System.nanoTime() - began;
             if (starting.isEmpty() || (starting.size() < alive && waited > START_LIMIT.toNanos())) {
                 return;
             }
-            if (!told && waited > Backoff.USUAL.toNanos()) {
+            if (!told && waited > Backoff.DEFAULT_LIMIT.toNanos()) {
                 console.note("waiting for the nodes: still starting are " + String.join(", ", starting));
                 told = true;
             }
@@ -210,7 +210,7 @@ final class Playground {
         return root.resolve("node-" + node);
     }
 
-    private String lastWords(int node) {
+    private String lastLogLine(int node) {
         return log(node).lines().reduce("nothing", (earlier, later) -> later);
     }
 

@@ -82,7 +82,7 @@ public final class Drain {
                     ErrorCode.FAILED_PRECONDITION, name + " is the last node, so its data has nowhere to go");
         }
         Topology after = topology.with(next.build());
-        after.catalog().groups().values().forEach(group -> Placer.requireRoom(after, group));
+        after.catalog().groups().values().forEach(group -> Placer.requireEnoughNodes(after, group));
         return after.state();
     }
 }

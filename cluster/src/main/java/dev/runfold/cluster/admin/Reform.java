@@ -24,7 +24,7 @@ import java.util.Set;
 public final class Reform {
 
     /** How far ids and versions jump: past any that the lost catalog can have given out unknown to the survivors. */
-    private static final long LEAP = 1000;
+    private static final long ID_GAP = 1000;
 
     private final Topology topology;
     private final Map<String, NodeReport> reports;
@@ -45,7 +45,7 @@ public final class Reform {
         Reform trial = new Reform(known, reports, acceptDataLoss);
         ClusterState planned = trial.plan(names);
         if (planned.getPlacements(0).getGeneration() != known.catalogPlacement().getGeneration()) {
-            cluster.spread(leap(known.with(planned)));
+            cluster.broadcast(skipIds(known.with(planned)));
             cluster.confirmed();
             return trial.done;
         }
@@ -138,11 +138,11 @@ public final class Reform {
         return !gone.contains(node) && !topology.isLost(node);
     }
 
-    private static ClusterState leap(Topology planned) {
+    private static ClusterState skipIds(Topology planned) {
         Catalog catalog = planned.catalog();
         ClusterState.Builder next = planned
                 .with(new Catalog(
-                        catalog.revision() + LEAP,
+                        catalog.revision() + ID_GAP,
                         catalog.groups(),
                         catalog.measures(),
                         catalog.views(),
@@ -154,9 +154,9 @@ public final class Reform {
                 .getLayoutsMap()
                 .forEach((group, layout) -> next.putLayouts(
                         group,
-                        layout.toBuilder().setEpoch(layout.getEpoch() + LEAP).build()));
-        return next.setVersion(planned.version() + LEAP)
-                .setNextPlacement(next.getNextPlacement() + LEAP * LEAP)
+                        layout.toBuilder().setEpoch(layout.getEpoch() + ID_GAP).build()));
+        return next.setVersion(planned.version() + ID_GAP)
+                .setNextPlacement(next.getNextPlacement() + ID_GAP * ID_GAP)
                 .build();
     }
 }

@@ -58,13 +58,13 @@ record ClusterDelete(Cluster cluster, Submitter submitter, Deletion deletion, Qu
 
     /** Deletes from the stage that stores the oldest of the times, and adds the later times to {@code left}. */
     private long deleteOldest(int shard, TimeRange times, Deque<TimeRange> left) {
-        Backoff backoff = new Backoff(Backoff.USUAL);
+        Backoff backoff = new Backoff(Backoff.DEFAULT_LIMIT);
         for (Topology known = cluster.current(); ; known = cluster.latest()) {
             context.check();
             Topology topology = awaitUnmoved(known, times);
             Layouts.Piece piece = pieces(topology, times).get(0);
             Placement placement = placement(topology, piece, shard);
-            SubmitReply reply = submitter.reply(
+            SubmitReply reply = submitter.submitForReply(
                     topology,
                     placement,
                     ShardCommands.delete(
@@ -90,7 +90,7 @@ record ClusterDelete(Cluster cluster, Submitter submitter, Deletion deletion, Qu
     /** Waits for a state, no older than the known one, in which none of the times is changing its stage. */
     private Topology awaitUnmoved(Topology known, TimeRange times) {
         Measure measure = deletion.measure();
-        Backoff backoff = new Backoff(Backoff.USUAL);
+        Backoff backoff = new Backoff(Backoff.DEFAULT_LIMIT);
         for (Topology topology = known; ; topology = cluster.latest()) {
             if (!Layouts.holdsBack(topology.layout(topology.groupOf(measure).id()), measure, times)) {
                 return topology;

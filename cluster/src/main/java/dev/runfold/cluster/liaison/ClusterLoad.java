@@ -72,11 +72,11 @@ final class ClusterLoad implements LoadWriter {
     public void add(Batch points) {
         writes.write(
                 WriteRequest.staged(measure, points, load.id()),
-                parcel -> targets.merge(
-                        parcel.placement().getId(),
+                routed -> targets.merge(
+                        routed.placement().getId(),
                         new Target(
-                                parcel.placement(),
-                                parcel.shares().get(0).batch().times()),
+                                routed.placement(),
+                                routed.shares().get(0).batch().times()),
                         (known, added) ->
                                 new Target(added.placement(), known.times().hull(added.times()))));
         rows += points.rows();
@@ -141,7 +141,7 @@ final class ClusterLoad implements LoadWriter {
     /** Has any up-to-date copy of the target's shard check the staged rows against the load's rules. */
     private LoadCounts check(Target target, LogCommand commit) {
         String trouble = "";
-        for (Backoff backoff = new Backoff(Backoff.USUAL); ; ) {
+        for (Backoff backoff = new Backoff(Backoff.DEFAULT_LIMIT); ; ) {
             Topology topology = cluster.current();
             Placement placement = requireUnmoved(topology, target);
             CheckLoadRequest request = CheckLoadRequest.newBuilder()
@@ -169,9 +169,9 @@ final class ClusterLoad implements LoadWriter {
 
     /** Any stage move makes a commit stale, so the commit is sent again unless the move is of the load's times. */
     private Verdict commit(Target target, LogCommand commit) {
-        Backoff backoff = new Backoff(Backoff.USUAL);
+        Backoff backoff = new Backoff(Backoff.DEFAULT_LIMIT);
         for (Topology topology = cluster.current(); ; topology = cluster.latest()) {
-            SubmitReply reply = submitter.reply(topology, requireUnmoved(topology, target), commit.toBuilder());
+            SubmitReply reply = submitter.submitForReply(topology, requireUnmoved(topology, target), commit.toBuilder());
             Verdict verdict = reply.getVerdict();
             if (verdict == Verdict.APPLIED) {
                 ttlCounts.afterStoring(reply, target.placement().getGroup(), measure, target.times()::first);

@@ -87,7 +87,7 @@ public final class ClusterStore implements Store {
 
     @Override
     public void changeIfNoneBefore(CatalogChange change, Group group, long time, Runnable count) {
-        Backoff backoff = new Backoff(Backoff.USUAL);
+        Backoff backoff = new Backoff(Backoff.DEFAULT_LIMIT);
         do {
             Predicate<Topology> holds = ttlCounts.begin(group, time);
             count.run();
@@ -102,12 +102,12 @@ public final class ClusterStore implements Store {
 
     @Override
     public void write(WriteRequest request) {
-        writes.write(request, parcel -> {});
+        writes.write(request, routed -> {});
     }
 
     @Override
     public void write(List<Share> shares) {
-        writes.write(shares, LoadIds.NONE, parcel -> {});
+        writes.write(shares, LoadIds.NONE, routed -> {});
     }
 
     @Override
@@ -118,7 +118,7 @@ public final class ClusterStore implements Store {
     /** Waits a while for stage moves that are due, since a move of the load's times would fail the load. */
     @Override
     public LoadWriter load(Measure measure, long id) {
-        Backoff backoff = new Backoff(Backoff.USUAL);
+        Backoff backoff = new Backoff(Backoff.DEFAULT_LIMIT);
         boolean waits = measure.changesStage();
         while (waits) {
             Topology topology = cluster.current();
@@ -201,7 +201,7 @@ public final class ClusterStore implements Store {
             Group now = after.groups().get(change.groupName());
             long time = clock.getAsLong();
             if (was != null && now != null && !now.stages().equals(was.stages())) {
-                Placer.requireRoom(before, now);
+                Placer.requireEnoughNodes(before, now);
                 if (now.oldestLiveTime(time) < was.oldestLiveTime(time)) {
                     expire(before, was, was.oldestLiveTime(time));
                 }
@@ -223,7 +223,7 @@ public final class ClusterStore implements Store {
 
     /** Deletes the points that have expired but are still on disk or moving, which a longer ttl would bring back. */
     private void expire(Topology topology, Group group, long before) {
-        Backoff backoff = new Backoff(Backoff.USUAL);
+        Backoff backoff = new Backoff(Backoff.DEFAULT_LIMIT);
         while (cluster.current().layout(group.id()).hasMove()) {
             if (!backoff.again()) {
                 throw new RunfoldException(

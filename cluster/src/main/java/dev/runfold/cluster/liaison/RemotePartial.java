@@ -60,7 +60,7 @@ final class RemotePartial implements Partial {
 
     private boolean askedPinned;
     private boolean triedAll;
-    private boolean handedOn;
+    private boolean hasEmitted;
     private boolean ended;
 
     private record Attempt(Peer node, Inbound<FlightData> stream, FrameReader reader, long started) {}
@@ -88,7 +88,7 @@ final class RemotePartial implements Partial {
         while (replacement == null && !ended) {
             Attempt current = Objects.requireNonNull(attempt);
             try {
-                FlightData message = handedOn ? receive(current) : begin(current);
+                FlightData message = hasEmitted ? receive(current) : begin(current);
                 if (message != null) {
                     return take(current, message);
                 }
@@ -98,7 +98,7 @@ final class RemotePartial implements Partial {
             } catch (OutOfMemoryException e) {
                 throw new BudgetExceededException("the frames of shard " + placement.getShard(), false);
             }
-            hangUp();
+            closeAttempt();
             replacement = query.replan(fragment, pin, epoch, context);
         }
         return replacement == null ? null : replacement.next();
@@ -107,7 +107,7 @@ final class RemotePartial implements Partial {
     @Override
     public void close() {
         ended = true;
-        hangUp();
+        closeAttempt();
         if (replacement != null) {
             replacement.close();
         }
@@ -130,7 +130,7 @@ final class RemotePartial implements Partial {
         FlightData message = receive(current);
         pin.node = current.node();
         pin.changes = note.getChanges();
-        handedOn = true;
+        hasEmitted = true;
         return message;
     }
 
@@ -164,19 +164,19 @@ final class RemotePartial implements Partial {
         if (failure.code() != ErrorCode.UNAVAILABLE && failure.code() != ErrorCode.DATA_CORRUPTED) {
             throw failure;
         }
-        if (handedOn) {
+        if (hasEmitted) {
             throw query.lost(placement, failed.node(), failure);
         }
         failures.put(failed.node(), failure);
-        backoff = backoff == null ? new Backoff(Backoff.USUAL) : backoff;
-        hangUp();
+        backoff = backoff == null ? new Backoff(Backoff.DEFAULT_LIMIT) : backoff;
+        closeAttempt();
         attempt = askNext();
     }
 
     private Attempt askNext() {
         Peer node = nextNode();
         FragmentTicket ticket = FragmentTicket.newBuilder()
-                .setQuery(query.introduceTo(node))
+                .setQuery(query.registerWith(node))
                 .setReplica(query.cluster().current().ref(placement))
                 .setEpoch(epoch)
                 .setFragment(encoded)
@@ -231,14 +231,14 @@ final class RemotePartial implements Partial {
                     hosts.stream()
                             .map(node -> failures.containsKey(node)
                                     ? failures.get(node).getMessage()
-                                    : node.trouble())
+                                    : node.lastError())
                             .filter(trouble -> trouble != null && !trouble.isEmpty())
                             .collect(Collectors.joining("; ")));
         }
         // Shards that have the same nodes are spread over them, and each is always read from the same one.
         hosts.sort(Comparator.comparing(Peer::name));
         Collections.rotate(hosts, -placement.getShard());
-        hosts.sort(query.leastBroken(placement));
+        hosts.sort(query.byFewestFailures(placement));
         Map<Peer, Integer> ranks = Maps.toMap(hosts, node -> node.isDown() ? 2 : node.isSuspect() ? 1 : 0);
         hosts.sort(Comparator.comparing(ranks::get));
         hosts.stream()
@@ -246,7 +246,7 @@ final class RemotePartial implements Partial {
                 .forEach(untried::add);
     }
 
-    private void hangUp() {
+    private void closeAttempt() {
         if (attempt != null) {
             attempt.stream().close();
             attempt.reader().close();

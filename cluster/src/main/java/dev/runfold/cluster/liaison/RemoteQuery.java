@@ -38,14 +38,14 @@ import org.jspecify.annotations.Nullable;
 public final class RemoteQuery implements PartialSource {
 
     /** A query gives up once one copy has broken off this often. Such a copy is tried last, so no other is better. */
-    private static final int MOST_BREAKS = 3;
+    private static final int MAX_FAILURES_PER_COPY = 3;
 
     private final Cluster cluster;
     private final QueryContext context;
     private final Map<Peer, Inbound<Empty>> holds = new HashMap<>();
     private final Map<List<Long>, Pin> pins = new HashMap<>();
     private final Map<List<Object>, Traffic> traffic = new HashMap<>();
-    private final Multiset<Copy> breaks = HashMultiset.create();
+    private final Multiset<Copy> streamFailures = HashMultiset.create();
 
     /** Routes every fragment first, so that all of them read the same snapshots even if stages move meanwhile. */
     private Topology topology;
@@ -110,7 +110,7 @@ public final class RemoteQuery implements PartialSource {
 
     /** Notes that a copy no longer serves the snapshot that rows were taken from, and returns the error for that. */
     RunfoldException lost(Placement placement, Peer node, RunfoldException why) {
-        mayStartOver = breaks.add(new Copy(placement.getId(), node), 1) + 1 < MOST_BREAKS;
+        mayStartOver = streamFailures.add(new Copy(placement.getId(), node), 1) + 1 < MAX_FAILURES_PER_COPY;
         return why.code() == ErrorCode.DATA_CORRUPTED
                 ? why
                 : new RunfoldException(
@@ -120,15 +120,15 @@ public final class RemoteQuery implements PartialSource {
     }
 
     /** Orders nodes: last those whose copy of this shard has broken off, and before them those where another has. */
-    Comparator<Peer> leastBroken(Placement placement) {
-        return Comparator.<Peer>comparingInt(node -> breaks.count(new Copy(placement.getId(), node)))
+    Comparator<Peer> byFewestFailures(Placement placement) {
+        return Comparator.<Peer>comparingInt(node -> streamFailures.count(new Copy(placement.getId(), node)))
                 .thenComparing(
-                        node -> breaks.stream().anyMatch(copy -> copy.node().equals(node)));
+                        node -> streamFailures.stream().anyMatch(copy -> copy.node().equals(node)));
     }
 
     /** Opens a fragment anew, after a node has said that the layout of its pin's epoch is past. */
     Partial replan(Fragment fragment, Pin pin, long pastEpoch, QueryContext part) {
-        Backoff backoff = new Backoff(Backoff.USUAL);
+        Backoff backoff = new Backoff(Backoff.DEFAULT_LIMIT);
         Topology later = pin.movedTo == null ? cluster.current() : pin.movedTo;
         while (layout(later, fragment).getEpoch() <= pastEpoch) {
             context.check();
@@ -146,7 +146,7 @@ public final class RemoteQuery implements PartialSource {
     }
 
     /** Registers the query with a node, which keeps the query's snapshots from then on. */
-    QueryRef introduceTo(Peer node) {
+    QueryRef registerWith(Peer node) {
         QueryRef ref = QueryRef.newBuilder()
                 .setId(id)
                 .setMemory(context.budget().limit())
@@ -213,7 +213,7 @@ public final class RemoteQuery implements PartialSource {
     }
 
     private Topology awaitMove(Fragment fragment) {
-        Backoff backoff = new Backoff(Backoff.USUAL);
+        Backoff backoff = new Backoff(Backoff.DEFAULT_LIMIT);
         Topology known = cluster.current();
         for (; cannotAddUp(fragment, pieces(known, fragment)); known = cluster.latest()) {
             context.check();
@@ -222,7 +222,7 @@ public final class RemoteQuery implements PartialSource {
                 if (!layout(known, fragment).hasMove()) {
                     throw acrossStages(fragment);
                 }
-                backoff = new Backoff(Backoff.USUAL);
+                backoff = new Backoff(Backoff.DEFAULT_LIMIT);
             }
         }
         return known;

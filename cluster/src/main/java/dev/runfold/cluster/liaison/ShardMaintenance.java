@@ -58,7 +58,7 @@ record ShardMaintenance(Cluster cluster, Topology topology, Placement placement)
 
     /** Returns the replies by node id, of which there is at least one. */
     private Map<String, MaintainReply> ask(MaintainRequest.Builder request, boolean waitsForAll) {
-        Backoff backoff = new Backoff(Backoff.USUAL);
+        Backoff backoff = new Backoff(Backoff.DEFAULT_LIMIT);
         Map<String, MaintainReply> replies = new HashMap<>();
         do {
             askOnce(request.build(), replies);

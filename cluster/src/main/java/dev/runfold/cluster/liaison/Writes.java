@@ -42,7 +42,7 @@ final class Writes implements AutoCloseable {
     private final ExecutorService senders = Executors.newCachedThreadPool(Housekeeper.daemons("runfold-write-%d"));
 
     /** The shares that one command takes to a shard of one stage. */
-    record Parcel(Topology routedBy, Placement placement, List<Share> shares) {}
+    record RoutedWrite(Topology routedBy, Placement placement, List<Share> shares) {}
 
     private record Address(int shard, Layouts.Piece piece) {}
 
@@ -52,8 +52,8 @@ final class Writes implements AutoCloseable {
         this.ttlCounts = ttlCounts;
     }
 
-    /** {@code sending} hears of each parcel before it is sent. */
-    void write(WriteRequest request, Consumer<Parcel> sending) {
+    /** {@code sending} hears of each routed write before it is sent. */
+    void write(WriteRequest request, Consumer<RoutedWrite> sending) {
         List<Share> shares = new ArrayList<>();
         try {
             Router.split(request, cluster.current().groupOf(request.measure()).shards())
@@ -65,32 +65,32 @@ final class Writes implements AutoCloseable {
     }
 
     /** The shares are of one group. */
-    void write(List<Share> shares, long load, Consumer<Parcel> sending) {
-        List<Parcel> parcels;
+    void write(List<Share> shares, long load, Consumer<RoutedWrite> sending) {
+        List<RoutedWrite> pending;
         try {
-            parcels = shares.isEmpty() ? List.of() : route(shares, 0);
+            pending = shares.isEmpty() ? List.of() : route(shares, 0);
             // What is sure to fail is refused before any shard has stored its share.
-            for (Parcel parcel : parcels) {
-                if (cluster.lacksQuorum(parcel.placement())) {
-                    throw parcel.routedBy().unavailable(parcel.placement(), "no quorum", "");
+            for (RoutedWrite routed : pending) {
+                if (cluster.lacksQuorum(routed.placement())) {
+                    throw routed.routedBy().unavailable(routed.placement(), "no quorum", "");
                 }
             }
         } catch (RunfoldException e) {
             throw ShardWrites.nothingStored(e);
         }
         List<CompletableFuture<Void>> outcomes = new ArrayList<>();
-        while (!parcels.isEmpty()) {
-            parcels.forEach(sending);
-            List<CompletableFuture<List<Parcel>>> sent = parcels.stream()
-                    .map(parcel -> CompletableFuture.supplyAsync(() -> send(parcel, load), senders))
+        while (!pending.isEmpty()) {
+            pending.forEach(sending);
+            List<CompletableFuture<List<RoutedWrite>>> sent = pending.stream()
+                    .map(routed -> CompletableFuture.supplyAsync(() -> send(routed, load), senders))
                     .toList();
-            parcels = new ArrayList<>();
-            for (CompletableFuture<List<Parcel>> parcel : sent) {
-                List<Parcel> again = parcel.exceptionally(failure -> List.of()).join();
+            pending = new ArrayList<>();
+            for (CompletableFuture<List<RoutedWrite>> result : sent) {
+                List<RoutedWrite> again = result.exceptionally(failure -> List.of()).join();
                 if (again.isEmpty()) {
-                    outcomes.add(parcel.thenRun(() -> {}));
+                    outcomes.add(result.thenRun(() -> {}));
                 }
-                parcels.addAll(again);
+                pending.addAll(again);
             }
         }
         ShardWrites.await(Lists.transform(shares, Share::measure), load, outcomes);
@@ -106,11 +106,11 @@ final class Writes implements AutoCloseable {
     }
 
     /** Returns nothing once the shares are stored, or the shares routed anew if the layout has changed. */
-    private List<Parcel> send(Parcel parcel, long load) {
-        Placement placement = parcel.placement();
-        List<Share> shares = parcel.shares();
-        SubmitReply reply = submitter.reply(
-                parcel.routedBy(), placement, ShardCommands.write(Lists.transform(shares, Share::batch)));
+    private List<RoutedWrite> send(RoutedWrite routed, long load) {
+        Placement placement = routed.placement();
+        List<Share> shares = routed.shares();
+        SubmitReply reply = submitter.submitForReply(
+                routed.routedBy(), placement, ShardCommands.write(Lists.transform(shares, Share::batch)));
         Verdict verdict = reply.getVerdict();
         if (verdict == Verdict.DROPPED) {
             throw shares.size() == 1
@@ -126,12 +126,12 @@ final class Writes implements AutoCloseable {
         }
         return verdict == Verdict.APPLIED
                 ? List.of()
-                : route(shares, parcel.routedBy().layout(placement.getGroup()).getEpoch() + 1);
+                : route(shares, routed.routedBy().layout(placement.getGroup()).getEpoch() + 1);
     }
 
     /** Routes shares once no move holds any of their points back. */
-    private List<Parcel> route(List<Share> shares, long leastEpoch) {
-        Backoff backoff = new Backoff(Backoff.USUAL);
+    private List<RoutedWrite> route(List<Share> shares, long leastEpoch) {
+        Backoff backoff = new Backoff(Backoff.DEFAULT_LIMIT);
         for (Topology topology = cluster.current(); ; topology = cluster.latest()) {
             Group group = topology.groupOf(shares.get(0).measure());
             Layout layout = topology.layout(group.id());
@@ -151,9 +151,9 @@ final class Writes implements AutoCloseable {
         }
     }
 
-    private static List<Parcel> split(Topology topology, Group group, List<Share> shares) {
+    private static List<RoutedWrite> split(Topology topology, Group group, List<Share> shares) {
         Layout layout = topology.layout(group.id());
-        Map<Address, Parcel> parcels = new LinkedHashMap<>();
+        Map<Address, RoutedWrite> byAddress = new LinkedHashMap<>();
         for (Share share : shares) {
             Measure measure = share.measure();
             for (Layouts.Piece piece : Layouts.pieces(layout, measure, TimeRange.ALL)) {
@@ -161,9 +161,9 @@ final class Writes implements AutoCloseable {
                         ? share.batch()
                         : share.batch().within(measure, piece.times());
                 if (own != null) {
-                    parcels.computeIfAbsent(
+                    byAddress.computeIfAbsent(
                                     new Address(share.shard(), piece),
-                                    address -> new Parcel(
+                                    address -> new RoutedWrite(
                                             topology,
                                             topology.placement(group, piece.stage(), share.shard()),
                                             new ArrayList<>()))
@@ -172,6 +172,6 @@ final class Writes implements AutoCloseable {
                 }
             }
         }
-        return List.copyOf(parcels.values());
+        return List.copyOf(byAddress.values());
     }
 }

@@ -8,9 +8,9 @@ import java.util.concurrent.TimeUnit;
 public final class Backoff {
 
     /** Long enough to notice a silent node and then hold two elections. */
-    public static final Duration USUAL = Duration.ofSeconds(15);
+    public static final Duration DEFAULT_LIMIT = Duration.ofSeconds(15);
 
-    private static final long LONGEST_PAUSE_MILLIS = 200;
+    private static final long MAX_PAUSE_MILLIS = 200;
 
     private final long started = System.nanoTime();
     private final Duration limit;
@@ -26,7 +26,7 @@ public final class Backoff {
             return false;
         }
         Uninterruptibles.sleepUninterruptibly(pauseMillis, TimeUnit.MILLISECONDS);
-        pauseMillis = Math.min(LONGEST_PAUSE_MILLIS, pauseMillis * 3 / 2);
+        pauseMillis = Math.min(MAX_PAUSE_MILLIS, pauseMillis * 3 / 2);
         return true;
     }
 }

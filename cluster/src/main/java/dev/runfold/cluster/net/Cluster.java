@@ -50,7 +50,7 @@ public final class Cluster implements AutoCloseable {
 
     private final ClusterTls tls;
     private final SslContext clientTls;
-    private final Consumer<ClusterState> keeper;
+    private final Consumer<ClusterState> persister;
     private final Map<String, Peer> peers = new ConcurrentHashMap<>();
     private final ScheduledExecutorService monitor =
             Executors.newSingleThreadScheduledExecutor(Housekeeper.daemons("runfold-monitor"));
@@ -60,11 +60,11 @@ public final class Cluster implements AutoCloseable {
     private volatile String catalogTrouble = "";
     private volatile boolean closed;
 
-    /** {@code keeper} is given each newer state before anything can act on it, so that a node can save it first. */
+    /** {@code persister} is given each newer state before anything can act on it, so that a node can save it first. */
     @SuppressWarnings("FutureReturnValueIgnored") // The check catches its own failures.
-    public Cluster(ClusterState first, ClusterTls tls, Consumer<ClusterState> keeper) {
+    public Cluster(ClusterState first, ClusterTls tls, Consumer<ClusterState> persister) {
         this.tls = tls;
-        this.keeper = keeper;
+        this.persister = persister;
         clientTls = tls.forClient();
         current = new Topology(first);
         monitor.scheduleWithFixedDelay(this::checkAll, 0, CHECK_MILLIS, TimeUnit.MILLISECONDS);
@@ -86,7 +86,7 @@ public final class Cluster implements AutoCloseable {
                 && state.getClusterId().equals(current.state().getClusterId())
                 && !closed) {
             Topology next = current.with(state);
-            keeper.accept(state);
+            persister.accept(state);
             current = next;
             listeners.forEach(Runnable::run);
         }
@@ -137,7 +137,7 @@ public final class Cluster implements AutoCloseable {
 
     /** A state with every change that was committed before the call. */
     public Topology confirmed() {
-        Backoff backoff = new Backoff(Backoff.USUAL);
+        Backoff backoff = new Backoff(Backoff.DEFAULT_LIMIT);
         while (!confirm()) {
             Topology known = current;
             if (lacksQuorum(known.catalogPlacement()) || !backoff.again()) {
@@ -167,7 +167,7 @@ public final class Cluster implements AutoCloseable {
     }
 
     /** Hands a committed state to every node that answers. */
-    public void spread(ClusterState state) {
+    public void broadcast(ClusterState state) {
         List<Peer> formerNodes = allPeers();
         long formerCatalog = current.state().getCatalogHash();
         offer(state);
@@ -226,7 +226,7 @@ public final class Cluster implements AutoCloseable {
             throw new RunfoldException(
                     ErrorCode.UNAVAILABLE,
                     "no node of the cluster can be reached: "
-                            + allPeers().stream().map(Peer::trouble).collect(Collectors.joining("; ")));
+                            + allPeers().stream().map(Peer::lastError).collect(Collectors.joining("; ")));
         }
         catalogTrouble = replies.stream()
                 .map(ProbeReply::getCatalogTrouble)

@@ -40,7 +40,7 @@ public final class ClusterSecret {
     private ClusterSecret() {}
 
     /** The file that this user's processes share unless they are given another. */
-    public static Path usual() {
+    public static Path defaultFile() {
         String named = System.getenv("RUNFOLD_CLUSTER_SECRET");
         return named == null || named.isEmpty()
                 ? Path.of(System.getProperty("user.home"), ".runfold_cluster_secret")

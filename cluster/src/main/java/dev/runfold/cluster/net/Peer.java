@@ -78,7 +78,7 @@ public final class Peer implements AutoCloseable {
         return isDown() || (check != null && System.nanoTime() - checkStarted > SLOW.toNanos());
     }
 
-    public synchronized String trouble() {
+    public synchronized String lastError() {
         return lastFailure == null ? "" : String.valueOf(lastFailure.getMessage());
     }
 

@@ -56,7 +56,7 @@ public record Seeds(List<HostAndPort> addresses, ClusterTls tls) {
 
     /** Uses the default cluster secret, which this user's processes share. */
     public Seeds(List<HostAndPort> addresses) {
-        this(addresses, ClusterTls.ofSecret(ClusterSecret.usual()));
+        this(addresses, ClusterTls.ofSecret(ClusterSecret.defaultFile()));
     }
 
     public Survey survey() {

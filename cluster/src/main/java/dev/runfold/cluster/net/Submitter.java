@@ -46,11 +46,11 @@ public final class Submitter {
      * @param routedBy the state that the command was made from
      */
     public Verdict submit(Topology routedBy, Placement placement, LogCommand.Builder command) {
-        return reply(routedBy, placement, command).getVerdict();
+        return submitForReply(routedBy, placement, command).getVerdict();
     }
 
     /** As {@link #submit}, but returns the leader's whole reply. */
-    public SubmitReply reply(Topology routedBy, Placement placement, LogCommand.Builder command) {
+    public SubmitReply submitForReply(Topology routedBy, Placement placement, LogCommand.Builder command) {
         long sequence = begin(command);
         try {
             return submit(
@@ -65,7 +65,7 @@ public final class Submitter {
 
     /** Changes the cluster's state. {@code change} runs again if another change comes first. */
     public Topology update(Function<Topology, ClusterState> change) {
-        for (Backoff backoff = new Backoff(Backoff.USUAL.multipliedBy(2)); ; ) {
+        for (Backoff backoff = new Backoff(Backoff.DEFAULT_LIMIT.multipliedBy(2)); ; ) {
             Topology before = cluster.confirmed();
             ClusterState changed = change.apply(before);
             if (changed.equals(before.state())) {
@@ -84,7 +84,7 @@ public final class Submitter {
                             before.catalogPlacement(),
                             LogCommand.newBuilder().setNextState(States.abridged(next, knownCatalog)))
                     == Verdict.APPLIED) {
-                cluster.spread(next);
+                cluster.broadcast(next);
                 Topology known = cluster.current();
                 return known.version() == next.getVersion() ? known : before.with(next);
             }
@@ -98,7 +98,7 @@ public final class Submitter {
     private SubmitReply submit(long placementId, LogCommand command) {
         boolean unsure = false;
         String trouble = "";
-        for (Backoff backoff = new Backoff(Backoff.USUAL); ; ) {
+        for (Backoff backoff = new Backoff(Backoff.DEFAULT_LIMIT); ; ) {
             Topology topology = cluster.current();
             Placement placement = topology.placement(placementId);
             if (placement == null) {

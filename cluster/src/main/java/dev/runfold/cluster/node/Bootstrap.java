@@ -22,7 +22,7 @@ final class Bootstrap {
     private Bootstrap() {}
 
     /** Waits until a new node has joined or started a cluster, and returns the state that first lists it. */
-    static ClusterState enter(NodeEntry self, Seeds seeds) {
+    static ClusterState join(NodeEntry self, Seeds seeds) {
         Backoff backoff = new Backoff(ChronoUnit.FOREVER.getDuration());
         for (String told = ""; ; backoff.again()) {
             Seeds.Survey survey = seeds.survey();
@@ -30,7 +30,7 @@ final class Bootstrap {
             if (survey.state().isPresent()) {
                 try (Cluster cluster = new Cluster(survey.state().get(), seeds.tls(), state -> {})) {
                     return new Submitter(cluster)
-                            .update(topology -> listing(topology, self))
+                            .update(topology -> withNode(topology, self))
                             .state();
                 } catch (RunfoldException e) {
                     if (e.code() != ErrorCode.UNAVAILABLE && e.code() != ErrorCode.OUTCOME_UNKNOWN) {
@@ -38,7 +38,7 @@ final class Bootstrap {
                     }
                     obstacle = String.valueOf(e.getMessage());
                 }
-            } else if (mayFound(self, seeds, survey)) {
+            } else if (mayStartCluster(self, seeds, survey)) {
                 return Topology.founding(self);
             }
             if (!obstacle.equals(told)) {
@@ -49,7 +49,7 @@ final class Bootstrap {
     }
 
     /** The state with this node in it, in place of any that had its address. */
-    static ClusterState listing(Topology topology, NodeEntry self) {
+    static ClusterState withNode(Topology topology, NodeEntry self) {
         ClusterState.Builder next = topology.state().toBuilder();
         for (NodeEntry.Builder node : next.getNodesBuilderList()) {
             if (node.getId().equals(self.getId())) {
@@ -66,7 +66,7 @@ final class Bootstrap {
     }
 
     /** Only the first seed starts a cluster, and only if all seeds answer, since a silent one may be in one. */
-    private static boolean mayFound(NodeEntry self, Seeds seeds, Seeds.Survey survey) {
+    private static boolean mayStartCluster(NodeEntry self, Seeds seeds, Seeds.Survey survey) {
         return survey.failures().isEmpty()
                 && seeds.addresses().stream()
                         .limit(1)

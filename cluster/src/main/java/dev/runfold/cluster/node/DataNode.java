@@ -65,7 +65,7 @@ public final class DataNode implements AutoCloseable {
         resources.register(() -> stop(server));
 
         if (state == null) {
-            state = Bootstrap.enter(self, options.seeds());
+            state = Bootstrap.join(self, options.seeds());
             service.joined();
             directory.save(state);
         }
@@ -105,8 +105,8 @@ public final class DataNode implements AutoCloseable {
     }
 
     /** Completes, with the reason, once the node has been drained or given up. */
-    public CompletableFuture<String> dismissed() {
-        return member.dismissed();
+    public CompletableFuture<String> removed() {
+        return member.removed();
     }
 
     /** A number that changes with every write and query. */

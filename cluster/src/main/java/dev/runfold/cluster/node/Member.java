@@ -54,7 +54,7 @@ final class Member implements AutoCloseable {
     private final Replicas replicas;
     private final NodeQueries queries;
     private final List<PeriodicTask> tasks = new ArrayList<>();
-    private final CompletableFuture<String> dismissed = new CompletableFuture<>();
+    private final CompletableFuture<String> removed = new CompletableFuture<>();
 
     Member(
             NodeEntry self,
@@ -111,8 +111,8 @@ final class Member implements AutoCloseable {
     }
 
     /** Completes, with the reason, when the node is no longer part of the cluster. */
-    CompletableFuture<String> dismissed() {
-        return dismissed;
+    CompletableFuture<String> removed() {
+        return removed;
     }
 
     long activity() {
@@ -139,7 +139,7 @@ final class Member implements AutoCloseable {
         if (request.getConfirm() && catalog != null && catalog.isUpToDate()) {
             reply.setConfirmed(true).setCatalogLeader(catalog.leader());
         } else if (request.getConfirm()) {
-            replicas.trouble(Topology.CATALOG)
+            replicas.describeFailure(Topology.CATALOG)
                     .ifPresent(trouble -> reply.setCatalogTrouble(self.getName() + ": " + trouble));
         }
         ClusterState state = cluster.current().state();
@@ -191,7 +191,7 @@ final class Member implements AutoCloseable {
         Topology topology = cluster.current();
         NodeEntry listed = topology.node(self.getId());
         if (listed == null || listed.getStanding() == Standing.LOST) {
-            dismissed.complete("node " + self.getName()
+            removed.complete("node " + self.getName()
                     + " has been removed from the cluster; with an empty data directory it can join as a new node");
         } else {
             replicas.reconcile(topology);
@@ -200,7 +200,7 @@ final class Member implements AutoCloseable {
 
     /** Every node keeps its own entry in the state up to date, and the catalog's leader places the shards. */
     private void place() {
-        change(topology -> topology.node(self.getId()) == null ? topology.state() : Bootstrap.listing(topology, self));
+        change(topology -> topology.node(self.getId()) == null ? topology.state() : Bootstrap.withNode(topology, self));
         if (leadsCatalog()) {
             change(topology -> Placer.place(topology, cluster::isUp, settings.now()));
         }

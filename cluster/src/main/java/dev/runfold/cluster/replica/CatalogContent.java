@@ -47,7 +47,7 @@ final class CatalogContent implements Content {
         if (command.getStateVersion() == next.getState().getVersion()) {
             next.setState(Objects.requireNonNull(States.completed(command.getNextState(), next.getState())));
         }
-        pass(next.build());
+        skip(next.build());
         return note.getState()
                         .getRecentChangesList()
                         .contains(command.getNextState().getRecentChanges(0))
@@ -56,7 +56,7 @@ final class CatalogContent implements Content {
     }
 
     @Override
-    public synchronized void pass(ReplicaNote next) {
+    public synchronized void skip(ReplicaNote next) {
         try {
             file.commit(file.stage(
                     next.getState().getCatalog(),

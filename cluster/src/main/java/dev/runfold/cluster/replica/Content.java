@@ -19,7 +19,7 @@ interface Content extends AutoCloseable {
     Verdict apply(LogCommand command, ReplicaNote.Builder next);
 
     /** Moves past a log entry that changes nothing but the note. */
-    void pass(ReplicaNote next);
+    void skip(ReplicaNote next);
 
     /** Puts all that was applied on disk. */
     void flush();

@@ -76,11 +76,11 @@ final class Entries {
     }
 
     /** Whether only some entries of a command have come, so that a restart must not begin after the last entry. */
-    boolean isMidway() {
+    boolean hasPartialCommand() {
         return !pieces.isEmpty();
     }
 
-    void interrupt() {
+    void discardPartialCommand() {
         pieces.clear();
     }
 }

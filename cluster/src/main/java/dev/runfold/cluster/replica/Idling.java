@@ -19,28 +19,28 @@ import org.apache.ratis.server.protocol.TermIndex;
 final class Idling {
 
     /** Lengthens the timeout after a short rest: a shard written every minute pays more to elect than to stay open. */
-    private static final int PATIENCE_AFTER_SHORT_REST = 6;
+    private static final int SHORT_REST_FACTOR = 6;
 
     private static final Duration ELECTION_LIMIT = Duration.ofMillis(1500);
 
     private final RaftHost raft;
     private final RaftMember member;
-    private final LogMachine machine;
+    private final ReplicaStateMachine machine;
     private final Proposer proposer;
     private final Cluster cluster;
     /** Held until an election ends, so that callers who come meanwhile do not start another on the next copy. */
     private final Object wakeLock = new Object();
 
     /** The system property is for tests. */
-    private final long usualNanos =
+    private final long baseTimeoutNanos =
             Duration.ofMillis(Long.getLong("runfold.idleMillis", 15_000)).toNanos();
 
-    private volatile long patienceNanos = usualNanos;
+    private volatile long idleTimeoutNanos = baseTimeoutNanos;
     private volatile long lastApplied = -1;
     private volatile long changedAt = System.nanoTime();
     private volatile boolean ledToRest;
 
-    Idling(RaftHost raft, RaftMember member, LogMachine machine, Proposer proposer, Cluster cluster) {
+    Idling(RaftHost raft, RaftMember member, ReplicaStateMachine machine, Proposer proposer, Cluster cluster) {
         this.raft = raft;
         this.member = member;
         this.machine = machine;
@@ -55,7 +55,7 @@ final class Idling {
             lastApplied = applied;
             changedAt = System.nanoTime();
         }
-        return System.nanoTime() - changedAt > patienceNanos
+        return System.nanoTime() - changedAt > idleTimeoutNanos
                 && member.whileOpen(division -> leadsInStep(division, placement))
                         .orElse(false);
     }
@@ -99,10 +99,10 @@ final class Idling {
             }
             boolean early = ledToRest
                     && machine.content().note().getChanges() > 0
-                    && System.nanoTime() - changedAt < PATIENCE_AFTER_SHORT_REST * usualNanos;
-            patienceNanos = usualNanos * (early ? PATIENCE_AFTER_SHORT_REST : 1);
+                    && System.nanoTime() - changedAt < SHORT_REST_FACTOR * baseTimeoutNanos;
+            idleTimeoutNanos = baseTimeoutNanos * (early ? SHORT_REST_FACTOR : 1);
             ledToRest = false;
-            raft.inTurn(() -> {
+            raft.withElectionPermit(() -> {
                 // A majority that rests has no leader to disturb, so there is no need to wait for one.
                 boolean leaderless = readIndex
                         .get()

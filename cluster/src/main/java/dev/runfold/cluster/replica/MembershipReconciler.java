@@ -108,7 +108,7 @@ public final class MembershipReconciler {
             changes.put(
                     replica,
                     leaver.get().equals(self)
-                            ? raft.handOver(
+                            ? raft.transferLeadership(
                                     replica.group(),
                                     alive.get(ThreadLocalRandom.current().nextInt(alive.size())))
                             : raft.reconfigure(replica.group(), voters, fewer));

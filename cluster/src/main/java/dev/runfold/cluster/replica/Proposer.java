@@ -22,7 +22,7 @@ final class Proposer {
 
     private final RaftHost raft;
     private final RaftMember member;
-    private final LogMachine machine;
+    private final ReplicaStateMachine machine;
     private final Object appendLock = new Object();
 
     /** Held from a command's admission until it is applied, and exclusively if the admission reads the points. */
@@ -30,7 +30,7 @@ final class Proposer {
 
     private volatile long ledTerm = -1;
 
-    Proposer(RaftHost raft, RaftMember member, LogMachine machine) {
+    Proposer(RaftHost raft, RaftMember member, ReplicaStateMachine machine) {
         this.raft = raft;
         this.member = member;
         this.machine = machine;
@@ -105,7 +105,7 @@ final class Proposer {
     /** A copy of a pair reads alone only if it knows its whole log is committed, so both learn before the writer. */
     @SuppressWarnings("FutureReturnValueIgnored") // The watch has the outcome.
     private boolean tellAllCommitted(long index) {
-        raft.spreadCommitIndex(member.id());
+        raft.broadcastCommitIndex(member.id());
         return RaftHost.outcome(raft.request(
                         member.id(),
                         RaftClientRequest.watchRequestType(index, ReplicationLevel.ALL_COMMITTED),

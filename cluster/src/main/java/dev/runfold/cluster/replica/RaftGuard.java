@@ -62,7 +62,7 @@ final class RaftGuard implements ServerInterceptor {
 
             @Override
             public void onMessage(Q message) {
-                if (!refused && !isWelcome(message)) {
+                if (!refused && !accepts(message)) {
                     // After each refusal a leader opens two streams, and never closes the one that was not refused.
                     if (message instanceof AppendEntriesRequestProto && isStopped.test(groupOf(message))) {
                         // Ratis's listener would have asked for the next message. Without that the stream stalls.
@@ -136,7 +136,7 @@ final class RaftGuard implements ServerInterceptor {
     private boolean awaitFlush(AppendEntriesReplyProto reply) {
         try {
             Division division = sender(reply.getServerReply());
-            Backoff backoff = new Backoff(Backoff.USUAL);
+            Backoff backoff = new Backoff(Backoff.DEFAULT_LIMIT);
             while (division.getRaftLog().getFlushIndex() < reply.getMatchIndex()) {
                 if (!division.getInfo().isAlive() || !backoff.again()) {
                     return false;
@@ -157,7 +157,7 @@ final class RaftGuard implements ServerInterceptor {
      * Whether the message is for a copy here that has finished opening. One that is told to fetch files while Ratis
      * still opens its log would stay "fetching" for ever.
      */
-    private boolean isWelcome(Object message) {
+    private boolean accepts(Object message) {
         return envelope(message).getReplyId().equals(server.get().getId().toByteString())
                 && admits.test(groupOf(message), message);
     }

@@ -61,7 +61,7 @@ final class RaftHost implements AutoCloseable {
     private final RaftServer server;
     private final ClientId client = ClientId.randomId();
     private final AtomicLong calls = new AtomicLong();
-    private final Map<RaftGroupId, LogMachine> starting = new ConcurrentHashMap<>();
+    private final Map<RaftGroupId, ReplicaStateMachine> starting = new ConcurrentHashMap<>();
 
     RaftHost(
             String nodeId,
@@ -133,7 +133,7 @@ final class RaftHost implements AutoCloseable {
     }
 
     /** Starts a group from its log, or a new one. A {@code cut} copy calls no election. */
-    RaftServer.Division start(RaftGroup group, LogMachine machine, boolean cut) throws IOException {
+    RaftServer.Division start(RaftGroup group, ReplicaStateMachine machine, boolean cut) throws IOException {
         starting.put(group.getGroupId(), machine);
         try {
             server.groupManagement(
@@ -173,12 +173,12 @@ final class RaftHost implements AutoCloseable {
     }
 
     /** Runs the waking of a group, and limits how many groups wake at once. */
-    void inTurn(Runnable waking) {
-        boolean turn = Uninterruptibles.tryAcquireUninterruptibly(elections, Backoff.USUAL);
+    void withElectionPermit(Runnable waking) {
+        boolean acquired = Uninterruptibles.tryAcquireUninterruptibly(elections, Backoff.DEFAULT_LIMIT);
         try {
             waking.run();
         } finally {
-            elections.release(turn ? 1 : 0);
+            elections.release(acquired ? 1 : 0);
         }
     }
 
@@ -188,7 +188,7 @@ final class RaftHost implements AutoCloseable {
     }
 
     /** Makes a Ratis read, which has the leader send its commit index at once, and waits until that is applied. */
-    CompletableFuture<RaftClientReply> spreadCommitIndex(RaftGroupId group) {
+    CompletableFuture<RaftClientReply> broadcastCommitIndex(RaftGroupId group) {
         return request(group, RaftClientRequest.readRequestType(), Message.EMPTY)
                 .copy()
                 .orTimeout(ReadIndex.LIMIT.toMillis(), TimeUnit.MILLISECONDS);
@@ -229,7 +229,7 @@ final class RaftHost implements AutoCloseable {
                 new SetConfigurationRequest(client, server.getId(), group, calls.incrementAndGet(), change)));
     }
 
-    CompletableFuture<RaftClientReply> handOver(RaftGroupId group, String leader) {
+    CompletableFuture<RaftClientReply> transferLeadership(RaftGroupId group, String leader) {
         return start(() -> server.transferLeadershipAsync(new TransferLeadershipRequest(
                 client, server.getId(), group, calls.incrementAndGet(), RaftPeerId.valueOf(leader), 3000)));
     }

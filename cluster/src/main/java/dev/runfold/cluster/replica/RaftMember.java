@@ -29,7 +29,7 @@ final class RaftMember {
 
     private final RaftHost raft;
     private final RaftGroup group;
-    private final LogMachine machine;
+    private final ReplicaStateMachine machine;
     private final Receipt receipt;
 
     /** Held while the group opens or closes, and while its log is used without Ratis. */
@@ -51,7 +51,7 @@ final class RaftMember {
         }
     }
 
-    RaftMember(RaftHost raft, RaftGroup group, LogMachine machine, Receipt receipt) {
+    RaftMember(RaftHost raft, RaftGroup group, ReplicaStateMachine machine, Receipt receipt) {
         this.raft = raft;
         this.group = group;
         this.machine = machine;
@@ -153,7 +153,7 @@ final class RaftMember {
                 endedTerm = term;
                 division = null;
                 raft.stop(id());
-                machine.afterRaft();
+                machine.requireReopenable();
                 // Entries may have come since it was found ready, so only the disk can tell where the log ends.
                 StoredLog log = new StoredLog(raft.segmentsOf(id()), machine.stored());
                 log.recover(receipt, false);

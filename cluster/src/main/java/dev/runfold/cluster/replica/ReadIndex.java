@@ -43,11 +43,11 @@ final class ReadIndex {
 
     private final String self;
     private final RaftMember member;
-    private final LogMachine machine;
+    private final ReplicaStateMachine machine;
     private final Cluster cluster;
     private final ReplicaRef ref;
     /** Fair, so that those who have waited for a round take its result before a newcomer starts the next. */
-    private final Lock turn = new ReentrantLock(true);
+    private final Lock roundLock = new ReentrantLock(true);
 
     private volatile long roundsBegun;
     private Optional<Confirmed> lastResult = Optional.empty();
@@ -55,7 +55,7 @@ final class ReadIndex {
     /** {@code restingAt} is the committed entry with that index, if a majority rests there. */
     record Confirmed(long index, @Nullable TermIndex restingAt) {}
 
-    ReadIndex(Placement placement, String self, RaftMember member, LogMachine machine, Cluster cluster) {
+    ReadIndex(Placement placement, String self, RaftMember member, ReplicaStateMachine machine, Cluster cluster) {
         this.self = self;
         this.member = member;
         this.machine = machine;
@@ -71,7 +71,7 @@ final class ReadIndex {
     @SuppressWarnings("NonAtomicVolatileUpdate") // Only the lock's holder writes it.
     Optional<Confirmed> get() {
         long begunBefore = roundsBegun;
-        turn.lock();
+        roundLock.lock();
         try {
             if (roundsBegun == begunBefore) {
                 roundsBegun++;
@@ -80,7 +80,7 @@ final class ReadIndex {
             }
             return lastResult;
         } finally {
-            turn.unlock();
+            roundLock.unlock();
         }
     }
 

@@ -38,7 +38,7 @@ public final class Replica {
     private final Placement placement;
     private final RaftHost raft;
     private final RaftMember member;
-    private final LogMachine machine;
+    private final ReplicaStateMachine machine;
     private final Receipt receipt;
     private final Cluster cluster;
     private final ReadIndex readIndex;
@@ -59,7 +59,7 @@ public final class Replica {
             Placement placement,
             RaftHost raft,
             RaftMember member,
-            LogMachine machine,
+            ReplicaStateMachine machine,
             Receipt receipt,
             Cluster cluster) {
         this.placement = placement;
@@ -73,7 +73,7 @@ public final class Replica {
         idling = new Idling(raft, member, machine, proposer, cluster);
         startedCut = receipt.isCut();
         compared = member.rest() == null;
-        notice(placement);
+        onPlacement(placement);
     }
 
     public boolean leads() {
@@ -120,7 +120,7 @@ public final class Replica {
 
     /** Whether this copy can show that it has applied all that was committed before the call. */
     public boolean isUpToDate() {
-        if (receipt.isCut() || (!isSureAlone() && !catchUp())) {
+        if (receipt.isCut() || (!canReadAlone() && !catchUp())) {
             return false;
         }
         // Its group may have been re-formed without it.
@@ -157,7 +157,7 @@ public final class Replica {
     /** Deletes the log files that the copy's files cover. The last entry stays: a leader needs it to send the next. */
     public void purgeLog() {
         long through = machine.stored().getIndex() - 1;
-        Backoff backoff = new Backoff(Backoff.USUAL);
+        Backoff backoff = new Backoff(Backoff.DEFAULT_LIMIT);
         // Only the directory shows when an earlier purge is done too.
         while (!member.purge(through) || segments().anyMatch(segment -> segment.last() <= through)) {
             machine.check();
@@ -187,7 +187,7 @@ public final class Replica {
             return false;
         }
         if (applied() < needed.get().index()) {
-            RaftHost.outcome(raft.spreadCommitIndex(group()));
+            RaftHost.outcome(raft.broadcastCommitIndex(group()));
         }
         if (applied() < needed.get().index() || failure() != null) {
             return false;
@@ -217,7 +217,7 @@ public final class Replica {
      * Follows a change of the placement, and opens a resting copy if the members change. A founding or settled pair
      * shows that this copy has joined, since that takes both.
      */
-    void notice(Placement now) {
+    void onPlacement(Placement now) {
         if ((now.getFounding() || now.getSettled()) && now.getMembersCount() == 2) {
             joined = true;
         }
@@ -229,7 +229,7 @@ public final class Replica {
 
     /** Why this copy neither answers nor leads, or null if its log is whole. */
     @Nullable
-    String loss() {
+    String describeCut() {
         return receipt.isCut()
                 ? "its log has been cut short, and it waits for another copy to send it the entries up to "
                         + receipt.reached().getIndex() + "; if none has them, stop the node and delete "
@@ -254,7 +254,7 @@ public final class Replica {
                 Shard.Size size = points.ifOpen().size();
                 known.setParts(size.parts()).setRows(size.rows()).setBytes(size.bytes());
             }
-            return known.setSureAlone(isSureAlone()).setCut(receipt.isCut()).build();
+            return known.setSureAlone(canReadAlone()).setCut(receipt.isCut()).build();
         });
     }
 
@@ -274,7 +274,7 @@ public final class Replica {
         return idling;
     }
 
-    LogMachine machine() {
+    ReplicaStateMachine machine() {
         return machine;
     }
 
@@ -343,7 +343,7 @@ public final class Replica {
     }
 
     private void requireWhole() {
-        String loss = loss();
+        String loss = describeCut();
         if (loss != null) {
             throw new RunfoldException(ErrorCode.UNAVAILABLE, loss);
         }
@@ -375,7 +375,7 @@ public final class Replica {
      * included. So while this copy's log shows it in a pair, all that is committed is in that log. The other copy may
      * have shown any of it to a reader, except what this one appended as the last leader and has not committed.
      */
-    private boolean isSureAlone() {
+    private boolean canReadAlone() {
         member.awaitChange();
         Rest rest = member.rest();
         boolean sure = rest == null

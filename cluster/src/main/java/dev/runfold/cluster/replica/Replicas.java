@@ -48,14 +48,14 @@ public final class Replicas implements AutoCloseable {
     private final NodeContext node;
     private final RaftHost raft;
     private final Map<Long, Replica> running = new ConcurrentHashMap<>();
-    private final Map<Long, Trouble> troubles = new ConcurrentHashMap<>();
+    private final Map<Long, Failure> failures = new ConcurrentHashMap<>();
     /** The groups that have been made to elect anew for a cut log. */
     private final Set<RaftGroupId> reelected = new HashSet<>();
 
     private final Semaphore closings = new Semaphore(CLOSINGS_AT_ONCE);
     private long sweptVersion;
 
-    private record Trouble(String message, boolean lossForGood, long at) {}
+    private record Failure(String message, boolean permanentLoss, long at) {}
 
     /** Keeps points in {@code copies} and Raft's logs in {@code logs}, both under the data directory. */
     public Replicas(NodeEntry self, Path data, ClusterTls tls, NodeContext node) throws IOException {
@@ -88,20 +88,20 @@ public final class Replicas implements AutoCloseable {
         node.cluster().atLeast(ref.getStateVersion());
         Replica replica = running.get(ref.getPlacement());
         if (replica == null || replica.placement().getGeneration() != ref.getGeneration()) {
-            Trouble trouble = troubles.get(ref.getPlacement());
+            Failure failure = failures.get(ref.getPlacement());
             throw new RunfoldException(
-                    trouble != null && trouble.lossForGood() ? ErrorCode.DATA_CORRUPTED : ErrorCode.UNAVAILABLE,
-                    trouble == null ? "it has no copy running" : trouble.message());
+                    failure != null && failure.permanentLoss() ? ErrorCode.DATA_CORRUPTED : ErrorCode.UNAVAILABLE,
+                    failure == null ? "it has no copy running" : failure.message());
         }
         return replica;
     }
 
     /** Why this node's copy of a placement is stopped or waits to be mended; empty if it is sound. */
-    public Optional<String> trouble(long placement) {
+    public Optional<String> describeFailure(long placement) {
         Replica replica = running.get(placement);
         return replica == null
-                ? Optional.ofNullable(troubles.get(placement)).map(Trouble::message)
-                : Optional.ofNullable(replica.loss());
+                ? Optional.ofNullable(failures.get(placement)).map(Failure::message)
+                : Optional.ofNullable(replica.describeCut());
     }
 
     /** Wakes the resting groups whose copy here is behind or cut, one at a time. */
@@ -147,24 +147,24 @@ public final class Replicas implements AutoCloseable {
                     || placement.getGeneration() != replica.placement().getGeneration()) {
                 stop(replica);
             } else if (failure != null) {
-                troubled(topology, placement, failure, false);
+                recordFailure(topology, placement, failure, false);
                 stop(replica);
             } else if (replica.isMended()) {
                 LOG.warn("{}: its copy of {} is whole again", topology.nameOf(self), topology.describe(placement));
                 stop(replica);
             } else {
-                keep(replica, placement);
+                maintain(replica, placement);
             }
         }
-        troubles.keySet().retainAll(wanted.keySet());
+        failures.keySet().retainAll(wanted.keySet());
         for (Placement placement : wanted.values()) {
-            Trouble last = troubles.get(placement.getId());
+            Failure last = failures.get(placement.getId());
             if (!running.containsKey(placement.getId())
                     && (last == null || System.nanoTime() - last.at() > RESTART_PAUSE.toNanos())) {
                 try {
                     running.put(placement.getId(), start(topology, placement));
                 } catch (IOException | RuntimeException e) {
-                    troubled(
+                    recordFailure(
                             topology,
                             placement,
                             e instanceof RunfoldException
@@ -200,13 +200,13 @@ public final class Replicas implements AutoCloseable {
 
     private boolean isStopped(RaftGroupId group) {
         long placement = group.getUuid().getLeastSignificantBits();
-        return troubles.containsKey(placement) && !running.containsKey(placement);
+        return failures.containsKey(placement) && !running.containsKey(placement);
     }
 
-    private void keep(Replica replica, Placement placement) {
-        replica.notice(placement);
+    private void maintain(Replica replica, Placement placement) {
+        replica.onPlacement(placement);
         replica.trimLog();
-        if (replica.loss() != null) {
+        if (replica.describeCut() != null) {
             raft.forbidElections(replica.group());
         } else if (replica.idling().isDue(placement) && closings.tryAcquire()) {
             node.background().execute(() -> {
@@ -234,7 +234,7 @@ public final class Replicas implements AutoCloseable {
             CopyFiles.delete(files.root());
         }
         Receipt receipt = new Receipt(raft.receiptOf(group));
-        LogMachine machine = new LogMachine(placement, node, files, receipt, hasLog || heir);
+        ReplicaStateMachine machine = new ReplicaStateMachine(placement, node, files, receipt, hasLog || heir);
         try {
             if (founder && !hasLog && machine.content().note().getGeneration() != placement.getGeneration()) {
                 if (heir) {
@@ -244,7 +244,7 @@ public final class Replicas implements AutoCloseable {
                             Long.MAX_VALUE,
                             placement.getHeirOf());
                 }
-                machine.found();
+                machine.startGeneration();
             }
             deleteLogs(placement, placement.getGeneration());
             // Any other copy starts with no voters, and so does nothing until a leader takes it in.
@@ -258,7 +258,7 @@ public final class Replicas implements AutoCloseable {
             RaftMember member = new RaftMember(raft, RaftGroup.valueOf(group, voters), machine, receipt);
             member.begin(log, placement);
             Replica replica = new Replica(placement, raft, member, machine, receipt, node.cluster());
-            String loss = replica.loss();
+            String loss = replica.describeCut();
             if (loss != null) {
                 LOG.warn(
                         "{}: its copy of {} does not answer: {}",
@@ -305,9 +305,9 @@ public final class Replicas implements AutoCloseable {
         }
     }
 
-    private void troubled(Topology topology, Placement placement, @Nullable String why, boolean lossForGood) {
+    private void recordFailure(Topology topology, Placement placement, @Nullable String why, boolean permanentLoss) {
         String message = "its copy of " + topology.describe(placement) + " has stopped: " + why;
-        Trouble before = troubles.put(placement.getId(), new Trouble(message, lossForGood, System.nanoTime()));
+        Failure before = failures.put(placement.getId(), new Failure(message, permanentLoss, System.nanoTime()));
         // Ratis closes a copy that was removed from its group, which needs no warning.
         if ((before == null || !before.message().equals(message))
                 && placement.getMembersList().contains(self)) {

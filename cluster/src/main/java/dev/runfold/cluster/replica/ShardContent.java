@@ -196,7 +196,7 @@ public final class ShardContent implements Content, MaintainedShard {
                 // Points written under a later state may be live under a longer ttl.
                 || (command.hasExpireBefore() && command.getStateVersion() < note.getStateVersion())
                 || (command.hasDelete() && command.getDelete().getChanges() != note.getChanges())) {
-            pass(next.build());
+            skip(next.build());
             return again ? Verdict.APPLIED : Verdict.STALE;
         }
         CommandDeduplicator.record(next, command);
@@ -228,7 +228,7 @@ public final class ShardContent implements Content, MaintainedShard {
     }
 
     @Override
-    public synchronized void pass(ReplicaNote next) {
+    public synchronized void skip(ReplicaNote next) {
         note = next;
         shard.skip(position(next), next.toByteString());
     }

@@ -52,7 +52,7 @@ public final class Placer {
     }
 
     /** Refuses a group that has a stage with more copies than nodes to hold them. */
-    public static void requireRoom(Topology topology, Group group) {
+    public static void requireEnoughNodes(Topology topology, Group group) {
         for (Stage stage : group.stages()) {
             int nodes = eligible(topology, stage.nodes()).size();
             if (nodes <= stage.replicas()) {
@@ -124,7 +124,7 @@ public final class Placer {
                             .noneMatch(measure -> measure.name().group().equals(Group.PUBLIC))) {
                 return;
             }
-            requireRoom(topology, group);
+            requireEnoughNodes(topology, group);
             next.putLayouts(group.id(), Layouts.wanted(group, now));
         }
         Set<String> placed =

@@ -34,10 +34,10 @@ public final class Topology {
     private final Catalog catalog;
     private final Map<String, NodeEntry> nodes;
     private final Map<Long, Placement> placements;
-    private final Map<Home, Placement> homes = new HashMap<>();
+    private final Map<ShardKey, Placement> byShard = new HashMap<>();
     private final Map<Long, Group> groups;
 
-    private record Home(long group, String stage, int shard) {}
+    private record ShardKey(long group, String stage, int shard) {}
 
     public Topology(ClusterState state) {
         this(state, EncodedCatalog.decode(state.getCatalog(), state.getCatalogChanges()));
@@ -52,7 +52,7 @@ public final class Topology {
         groups = Maps.uniqueIndex(catalog.groups().values(), Group::id);
 
         state.getPlacementsList()
-                .forEach(place -> homes.put(new Home(place.getGroup(), place.getStage(), place.getShard()), place));
+                .forEach(place -> byShard.put(new ShardKey(place.getGroup(), place.getStage(), place.getShard()), place));
     }
 
     /** The state of a new cluster of one node. */
@@ -128,7 +128,7 @@ public final class Topology {
     }
 
     public Placement placement(Group group, String stage, int shard) {
-        Placement placement = homes.get(new Home(group.id(), stage, shard));
+        Placement placement = byShard.get(new ShardKey(group.id(), stage, shard));
         if (placement == null) {
             throw dropped("stage " + stage + " of group " + group.name());
         }

@@ -59,7 +59,7 @@ final class LocalCluster implements AutoCloseable {
     /** One node for each label; "" is none. With no {@code tls}, they share the usual secret. */
     LocalCluster(Path root, ClusterTls tls, String... labels) {
         this.root = root;
-        this.tls = tls == null ? ClusterTls.ofSecret(ClusterSecret.usual()) : tls;
+        this.tls = tls == null ? ClusterTls.ofSecret(ClusterSecret.defaultFile()) : tls;
         Arrays.stream(labels).forEach(this::add);
         awaitSettled();
     }

@@ -121,7 +121,7 @@ class OutagesIT {
             assertThat(Sql.run(liaison, "COMPACT; " + TOTALS)).containsExactly("[200, 300]");
 
             cluster.start(1);
-            assertThat(cluster.node(1).dismissed().join()).contains("removed from the cluster");
+            assertThat(cluster.node(1).removed().join()).contains("removed from the cluster");
             cluster.stop(1);
             cluster.add("");
             cluster.awaitSettled();
@@ -157,7 +157,7 @@ class OutagesIT {
             cluster.start(3);
             cluster.add("");
             Drain.run(cluster.view(), "n1", line -> {});
-            assertThat(cluster.node(1).dismissed().join()).contains("removed");
+            assertThat(cluster.node(1).removed().join()).contains("removed");
             cluster.stop(1);
             assertThatThrownBy(() -> Drain.run(cluster.view(), "n2", line -> {}))
                     .hasMessageContaining("needs 3 nodes");

@@ -51,9 +51,9 @@ import org.slf4j.LoggerFactory;
  * Ratis's state machine for one copy. Its snapshot is the content's files, which a copy that is behind fetches from the
  * leader. After a failure it applies nothing more and answers nothing, and its owner starts another from the files.
  */
-final class LogMachine extends BaseStateMachine {
+final class ReplicaStateMachine extends BaseStateMachine {
 
-    private static final Logger LOGGER = LoggerFactory.getLogger(LogMachine.class);
+    private static final Logger LOGGER = LoggerFactory.getLogger(ReplicaStateMachine.class);
 
     /** Ratis takes fetched files only when the leader asks again, which a new leader may never do. */
     private static final Duration INSTALL_LIMIT = Duration.ofSeconds(15);
@@ -77,7 +77,7 @@ final class LogMachine extends BaseStateMachine {
     private record Fetched(Path directory, Content content, long at) {}
 
     /** {@code hasLog} says that Raft has a log for this copy, which is then not new. */
-    LogMachine(Placement placement, NodeContext node, CopyFiles files, Receipt receipt, boolean hasLog)
+    ReplicaStateMachine(Placement placement, NodeContext node, CopyFiles files, Receipt receipt, boolean hasLog)
             throws IOException {
         this.receipt = receipt;
         this.placement = placement;
@@ -116,7 +116,7 @@ final class LogMachine extends BaseStateMachine {
 
     /** The last entry that the copy's files hold. */
     TermIndex stored() {
-        return place(content.stored());
+        return termIndexOf(content.stored());
     }
 
     /** Applies a log that Ratis does not have open, up to an index. The log may be the previous generation's. */
@@ -133,14 +133,14 @@ final class LogMachine extends BaseStateMachine {
     }
 
     /** Throws unless Ratis, which has closed the group, can open it again with this machine. */
-    void afterRaft() throws IOException {
+    void requireReopenable() throws IOException {
         if (fetched != null || getLifeCycleState() != LifeCycle.State.RUNNING) {
             throw new IOException("it was closed while it fetched files");
         }
     }
 
     /** Makes the current content the start of the placement's generation, whose log is empty. */
-    void found() {
+    void startGeneration() {
         ReplicaNote last = content.note();
         ReplicaNote.Builder first = last.toBuilder()
                 .setGeneration(placement.getGeneration())
@@ -150,7 +150,7 @@ final class LogMachine extends BaseStateMachine {
         if (placement.getId() == Topology.CATALOG) {
             first.setState(node.cluster().current().state());
         }
-        content.pass(first.build());
+        content.skip(first.build());
         content.flush();
         resume();
     }
@@ -352,7 +352,7 @@ final class LogMachine extends BaseStateMachine {
                         ErrorCode.INTERNAL, "it was sent the log without the files that the log starts from");
             }
             if (entry == null) {
-                entries.interrupt();
+                entries.discardPartialCommand();
             }
             LogCommand command = entry == null
                     ? null
@@ -362,8 +362,8 @@ final class LogMachine extends BaseStateMachine {
             if (command != null) {
                 awaitState(command);
                 verdict = content.apply(command, next);
-            } else if (!entries.isMidway()) {
-                content.pass(next.build());
+            } else if (!entries.hasPartialCommand()) {
+                content.skip(next.build());
             }
             updateLastAppliedTermIndex(term, index);
         } catch (IOException | RuntimeException | OutOfMemoryError e) {
@@ -390,7 +390,7 @@ final class LogMachine extends BaseStateMachine {
                     Calls.EXPORT, node.cluster().current().ref(placement))) {
                 CopyFiles.receive(stream, this::check, scratch);
                 try (Content received = open(scratch)) {
-                    if (place(received.stored()).getIndex()
+                    if (termIndexOf(received.stored()).getIndex()
                             < Math.max(
                                     0,
                                     Math.max(
@@ -402,7 +402,7 @@ final class LogMachine extends BaseStateMachine {
                 Path published = files.publish(scratch);
                 Content opened = open(published);
                 fetched = new Fetched(published, opened, System.nanoTime());
-                return place(opened.stored());
+                return termIndexOf(opened.stored());
             } finally {
                 DurableFiles.discard(scratch);
             }
@@ -410,8 +410,8 @@ final class LogMachine extends BaseStateMachine {
     }
 
     private void resume() {
-        entries.interrupt();
-        setLastAppliedTermIndex(place(content.stored()));
+        entries.discardPartialCommand();
+        setLastAppliedTermIndex(termIndexOf(content.stored()));
     }
 
     private Path create() throws IOException {
@@ -430,7 +430,7 @@ final class LogMachine extends BaseStateMachine {
                 : new ShardContent(from, placement, node);
     }
 
-    private static TermIndex place(ReplicaNote note) {
+    private static TermIndex termIndexOf(ReplicaNote note) {
         return note.getGeneration() == 0 ? TermIndex.INITIAL_VALUE : TermIndex.valueOf(note.getTerm(), note.getIndex());
     }
 
