@@ -68,12 +68,12 @@ public final class ServerWarmUp implements AutoCloseable {
     private final Thread thread = new Thread(this::runQuietly, "runfold-server-warm-up");
     private final long start = System.nanoTime();
     private final BooleanSupplier needless;
-    private final int mostRounds;
+    private final int maxRounds;
     private volatile boolean closed;
 
-    private ServerWarmUp(BooleanSupplier needless, int mostRounds) {
+    private ServerWarmUp(BooleanSupplier needless, int maxRounds) {
         this.needless = needless;
-        this.mostRounds = mostRounds;
+        this.maxRounds = maxRounds;
     }
 
     /** Runs in the background for a few seconds, or until it is {@code needless}. */
@@ -130,7 +130,7 @@ public final class ServerWarmUp implements AutoCloseable {
                 FlightClient client = FlightClient.builder(engine.allocator(), new Location(server.location()))
                         .build()) {
             URI http = URI.create(Objects.requireNonNull(server.httpLocation()));
-            for (int round = 0; round < mostRounds && !isEnded() && (round == 0 || hasTime()); round++) {
+            for (int round = 0; round < maxRounds && !isEnded() && (round == 0 || hasTime()); round++) {
                 for (String query : QUERIES) {
                     // A new text is parsed and planned anew, as a user's first is.
                     askByFlight(client, token, query + " -- " + round / ROUNDS_PER_TEXT);

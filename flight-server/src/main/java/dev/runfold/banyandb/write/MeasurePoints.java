@@ -29,7 +29,7 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** One measure's points in a round. */
-final class Share {
+final class MeasurePoints {
     /** A point's values, as {@link ValueOrder#read} fills them in. */
     private static final class Row {
         final Point point;
@@ -65,7 +65,7 @@ final class Share {
     private final List<Row> rows = new ArrayList<>();
     private @Nullable ValueOrder order;
 
-    Share(Catalog catalog, Measure measure, long now) {
+    MeasurePoints(Catalog catalog, Measure measure, long now) {
         this.measure = measure;
         declared = catalog.registry().declaredOf(measure);
         hasDroppedColumns = measure.hasDroppedColumns();
@@ -113,29 +113,29 @@ final class Share {
     }
 
     /** Stores the measures of one group with one sync a shard, gives each point its outcome, and counts the stored. */
-    static int storeAll(List<Share> shares, Engine engine, Session session) {
-        if (shares.size() == 1) {
-            return shares.get(0).store(shares.get(0).rows, engine, session);
+    static int storeAll(List<MeasurePoints> measures, Engine engine, Session session) {
+        if (measures.size() == 1) {
+            return measures.get(0).store(measures.get(0).rows, engine, session);
         }
         RunfoldException failure;
         try (Account account = Account.unlimited()) {
             Map<Measure, Batch> points = new LinkedHashMap<>();
-            shares.forEach(share -> points.put(share.measure, share.batch(share.rows, account)));
+            measures.forEach(each -> points.put(each.measure, each.batch(each.rows, account)));
             engine.write(points, session);
-            shares.forEach(share -> share.rows.forEach(row -> row.point.succeed()));
-            return shares.stream().mapToInt(share -> share.rows.size()).sum();
+            measures.forEach(each -> each.rows.forEach(row -> row.point.succeed()));
+            return measures.stream().mapToInt(each -> each.rows.size()).sum();
         } catch (RuntimeException e) {
             failure = Failures.explain(e);
         }
         // Any other failure is one measure's fault, and nothing was stored: halving finds that measure.
         if (!Set.of(ErrorCode.OUTCOME_UNKNOWN, ErrorCode.UNAVAILABLE, ErrorCode.INTERNAL)
                 .contains(failure.code())) {
-            int half = shares.size() / 2;
-            return storeAll(shares.subList(0, half), engine, session)
-                    + storeAll(shares.subList(half, shares.size()), engine, session);
+            int half = measures.size() / 2;
+            return storeAll(measures.subList(0, half), engine, session)
+                    + storeAll(measures.subList(half, measures.size()), engine, session);
         }
-        for (Share share : shares) {
-            refuse(share.rows, failure);
+        for (MeasurePoints each : measures) {
+            refuse(each.rows, failure);
         }
         return 0;
     }

@@ -121,8 +121,8 @@ final class PointWriter {
 
         private final Catalog catalog = engine.catalog();
         private final long now = engine.settings().now();
-        private final Map<MeasureName, Share> shares = new LinkedHashMap<>();
-        private @Nullable Share share;
+        private final Map<MeasureName, MeasurePoints> byMeasure = new LinkedHashMap<>();
+        private @Nullable MeasurePoints current;
 
         void add(byte[] bytes) {
             String unreadable = null;
@@ -139,14 +139,14 @@ final class PointWriter {
                         "the metadata is longer than that of any measure");
                 metadata = named;
                 success = Point.successOf(named);
-                share = null;
+                current = null;
             }
 
             CommonWire.Metadata target = metadata;
             if (target == null) {
                 throw Refusals.invalid("the first request of a write stream needs metadata");
             }
-            if (share == null) {
+            if (current == null) {
                 session.require(Right.WRITE, target.getGroup());
             }
             Point point = new Point(sent.messageId, target, success);
@@ -156,19 +156,19 @@ final class PointWriter {
                 point.refuse(ModelWire.Status.STATUS_INTERNAL_ERROR, unreadable);
                 return;
             }
-            share = share != null ? share : admit(target, point);
-            if (share != null) {
-                values += share.add(point, sent, target.getModRevision());
+            current = current != null ? current : admit(target, point);
+            if (current != null) {
+                values += current.add(point, sent, target.getModRevision());
             }
         }
 
-        /** The share of the measure that the point names; null if the point is refused. */
-        private @Nullable Share admit(CommonWire.Metadata target, Point point) {
+        /** The round's points of the measure that the point names; null if the point is refused. */
+        private @Nullable MeasurePoints admit(CommonWire.Metadata target, Point point) {
             MeasureName name = new MeasureName(target.getGroup(), target.getName());
             long revision = target.getModRevision();
             ModelWire.Status status = RevisionGate.check(catalog, name, revision);
             if (status == ModelWire.Status.STATUS_SUCCEED) {
-                return shares.computeIfAbsent(name, absent -> new Share(catalog, Lookup.measure(catalog, name), now));
+                return byMeasure.computeIfAbsent(name, absent -> new MeasurePoints(catalog, Lookup.measure(catalog, name), now));
             } else if (status == ModelWire.Status.STATUS_NOT_FOUND) {
                 point.refuse(
                         revision == 0 ? ModelWire.Status.STATUS_INTERNAL_ERROR : status, "there is no measure " + name);
@@ -179,11 +179,11 @@ final class PointWriter {
         }
 
         void commit() {
-            shares.values().stream()
+            byMeasure.values().stream()
                     .filter(own -> !own.isEmpty())
                     .collect(Collectors.groupingBy(own -> own.name().group()))
                     .values()
-                    .forEach(ofGroup -> log.rowsWritten(Share.storeAll(ofGroup, engine, session)));
+                    .forEach(ofGroup -> log.rowsWritten(MeasurePoints.storeAll(ofGroup, engine, session)));
         }
     }
 }

@@ -42,8 +42,8 @@ public final class OtlpService {
                         .build())
                 .decompressorRegistry(DecompressorRegistry.emptyInstance()
                         .with(Codec.Identity.NONE, false)
-                        .with(new StillPacked(), false))
-                .intercept(new Conventions());
+                        .with(new PassThroughGzip(), false))
+                .intercept(new OtlpInterceptor());
     }
 
     private static byte[] export(byte[] request, PointStore points, CallGuard guard) {
@@ -59,7 +59,7 @@ public final class OtlpService {
     }
 
     /** Leaves gzip to the handler, which has a limit and a thread of its own. gRPC would unpack on the event loop. */
-    private static final class StillPacked implements Decompressor {
+    private static final class PassThroughGzip implements Decompressor {
         @Override
         public String getMessageEncoding() {
             return "gzip";
@@ -72,7 +72,7 @@ public final class OtlpService {
     }
 
     /** Stands before the guard, so that it sees the guard's refusals too. */
-    private static final class Conventions implements ServerInterceptor {
+    private static final class OtlpInterceptor implements ServerInterceptor {
         @Override
         public <Q, R> ServerCall.Listener<Q> interceptCall(
                 ServerCall<Q, R> call, Metadata headers, ServerCallHandler<Q, R> next) {

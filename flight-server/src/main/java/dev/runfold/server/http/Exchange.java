@@ -60,7 +60,7 @@ final class Exchange implements OpenCall {
     }
 
     /** Sends what was written to the response once that is enough, and waits for a client that has fallen behind. */
-    void keepPace() {
+    void flushIfFull() {
         if (response.isFull()) {
             flush();
         }

@@ -67,7 +67,7 @@ final class Queries implements Endpoint {
         } catch (IOException | RuntimeException | Error e) {
             Refusal refusal = Refusal.of(exchange.causeOf(e), false);
             failure = refusal.code();
-            run.breakOff(refusal);
+            run.appendError(refusal);
             throw refusal;
         } finally {
             log.statementEnded(exchange.caller().name(), text, start, run.rows, failure);
@@ -123,10 +123,10 @@ final class Queries implements Endpoint {
             response.end();
         }
 
-        void breakOff(Refusal refusal) throws IOException {
+        void appendError(Refusal refusal) throws IOException {
             if (response.isStarted()) {
                 text.flush();
-                response.out().write(format.brokenEnd(refusal));
+                response.out().write(format.errorSuffix(refusal));
             }
         }
 
@@ -136,7 +136,7 @@ final class Queries implements Endpoint {
                 List<FieldVector> columns = batch.getFieldVectors();
                 for (int row = 0; row < batch.getRowCount(); row++) {
                     printer.row(columns, row);
-                    exchange.keepPace();
+                    exchange.flushIfFull();
                 }
                 afterBatch(result, batch.getRowCount());
             }
@@ -156,7 +156,7 @@ final class Queries implements Endpoint {
                     MessageSerializer.serialize(out, batch);
                     count = batch.getLength();
                 }
-                exchange.keepPace();
+                exchange.flushIfFull();
                 afterBatch(result, count);
             }
             ArrowStreamWriter.writeEndOfStream(out, IpcOption.DEFAULT);

@@ -68,7 +68,7 @@ enum ResultFormat {
      * What follows the last whole row or batch of a result that failed. No parser of the format accepts it, so the
      * result cannot pass for whole even after a proxy or a file has hidden that the transfer broke off.
      */
-    byte[] brokenEnd(Refusal refusal) {
+    byte[] errorSuffix(Refusal refusal) {
         // The quote is never closed.
         byte[] text = ("\n\"error: " + refusal.code() + ": "
                         + Printable.line(refusal.message()).replace('"', '\'') + "\n")

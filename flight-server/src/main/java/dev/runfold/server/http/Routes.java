@@ -139,7 +139,7 @@ public final class Routes {
         // Probes and metrics matter most when the server is full.
         if (posts) {
             guard.admit(exchange);
-            exchange.response().whenSent(() -> guard.forget(exchange));
+            exchange.response().whenSent(() -> guard.release(exchange));
         }
     }
 

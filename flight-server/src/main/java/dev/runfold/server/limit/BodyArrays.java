@@ -8,11 +8,11 @@ import java.util.Deque;
  * garbage every few requests to get them back. Thread-safe.
  */
 public final class BodyArrays {
-    private static final long MOST_IDLE_BYTES =
+    private static final long MAX_IDLE_BYTES =
             Math.min(64 << 20, Runtime.getRuntime().maxMemory() / 32);
 
-    private static final int LEAST_BYTES = 256 << 10;
-    private static final long MOST_BYTES = MOST_IDLE_BYTES / 4;
+    private static final int MIN_BYTES = 256 << 10;
+    private static final long MAX_BYTES = MAX_IDLE_BYTES / 4;
 
     /** The number of array sizes between one power of two and the next. */
     private static final int STEPS = 8;
@@ -26,7 +26,7 @@ public final class BodyArrays {
 
     /** An array of at least this size and at most a quarter more, which may hold an earlier body. */
     public static byte[] take(int size) {
-        if (!isKept(size)) {
+        if (!isPooled(size)) {
             return new byte[size];
         }
         int step = Integer.highestOneBit(size) / STEPS;
@@ -44,17 +44,17 @@ public final class BodyArrays {
 
     /** Takes an array that nothing uses any more. */
     static void giveBack(byte[] array) {
-        if (isKept(array.length)) {
+        if (isPooled(array.length)) {
             synchronized (IDLE) {
                 IDLE.addFirst(array);
-                for (idleBytes += array.length; idleBytes > MOST_IDLE_BYTES; ) {
+                for (idleBytes += array.length; idleBytes > MAX_IDLE_BYTES; ) {
                     idleBytes -= IDLE.removeLast().length;
                 }
             }
         }
     }
 
-    private static boolean isKept(int size) {
-        return size >= LEAST_BYTES && size <= MOST_BYTES;
+    private static boolean isPooled(int size) {
+        return size >= MIN_BYTES && size <= MAX_BYTES;
     }
 }

@@ -53,7 +53,7 @@ public final class CallGuard implements ServerInterceptor {
     private final AtomicLong bytesInTransit = new AtomicLong();
     private final Set<OpenCall> open = ConcurrentHashMap.newKeySet();
     private final Set<String> quickMethods = ConcurrentHashMap.newKeySet();
-    private final Semaphore places = new Semaphore(MAX_CALLS);
+    private final Semaphore permits = new Semaphore(MAX_CALLS);
 
     /**
      * Makes a guard whose owner calls {@link #sweep} often.
@@ -98,16 +98,16 @@ public final class CallGuard implements ServerInterceptor {
                 bytesInTransit, Math.min(transferBytes, Runtime.getRuntime().maxMemory() / 4));
     }
 
-    /** Counts a call as open, and watches it until {@link #forget}. Throws if too many are open. */
+    /** Counts a call as open, and watches it until {@link #release}. Throws if too many are open. */
     public void admit(OpenCall call) {
-        takePlace();
+        acquirePermit();
         open.add(call);
     }
 
     /** Does nothing for a call that was not admitted. */
-    public void forget(OpenCall call) {
+    public void release(OpenCall call) {
         if (open.remove(call)) {
-            places.release();
+            permits.release();
         }
     }
 
@@ -116,9 +116,9 @@ public final class CallGuard implements ServerInterceptor {
         open.forEach(call -> call.check(now, timeout.toNanos(), LINGER.toNanos()));
     }
 
-    /** Waits for the open calls, and ends those that take longer than {@code patience}. */
-    public void drain(Duration patience) {
-        if (!Uninterruptibles.tryAcquireUninterruptibly(places, MAX_CALLS, patience)) {
+    /** Waits for the open calls, and ends those that take longer than {@code gracePeriod}. */
+    public void drain(Duration gracePeriod) {
+        if (!Uninterruptibles.tryAcquireUninterruptibly(permits, MAX_CALLS, gracePeriod)) {
             RunfoldException stopping = new RunfoldException(ErrorCode.UNAVAILABLE, "the server is shutting down");
             open.forEach(call -> call.fail(stopping));
         }
@@ -133,7 +133,7 @@ public final class CallGuard implements ServerInterceptor {
         Caller caller;
         try {
             caller = authenticator.authenticate(read(headers));
-            takePlace();
+            acquirePermit();
         } catch (RunfoldException refusal) {
             metrics.callEnded(
                     call.getMethodDescriptor().getFullMethodName(),
@@ -150,7 +150,7 @@ public final class CallGuard implements ServerInterceptor {
         Context.current()
                 .addListener(
                         ended -> {
-                            forget(guarded);
+                            release(guarded);
                             metrics.callEnded(
                                     call.getMethodDescriptor().getFullMethodName(),
                                     guarded.outcome().name());
@@ -184,8 +184,8 @@ public final class CallGuard implements ServerInterceptor {
                 headers.getAll(Metadata.Key.of(name, Metadata.ASCII_STRING_MARSHALLER)), List.of());
     }
 
-    private void takePlace() {
-        if (!places.tryAcquire()) {
+    private void acquirePermit() {
+        if (!permits.tryAcquire()) {
             throw new RunfoldException(
                     ErrorCode.RESOURCE_EXHAUSTED, "the server has " + MAX_CALLS + " calls open; try again");
         }
