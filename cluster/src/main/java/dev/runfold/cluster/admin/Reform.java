@@ -86,7 +86,7 @@ public final class Reform {
     private void reform(Placement.Builder next) {
         Placement placement = next.build();
         Copies copies = Copies.of(placement, reports);
-        ReplicaReport best = copies.best().map(Map.Entry::getValue).orElse(ReplicaReport.getDefaultInstance());
+        ReplicaReport best = copies.bestReport();
         List<List<String>> configurations = best.getPreviousVotersCount() == 0
                 ? List.of(best.getVotersList())
                 : List.of(best.getVotersList(), best.getPreviousVotersList());

@@ -52,7 +52,7 @@ record ClusterListings(Topology topology, Map<String, NodeReport> reports) {
 
     private List<Expr> shard(Group group, Placement placement) {
         Copies copies = Copies.of(placement, reports);
-        ReplicaReport best = copies.best().map(Map.Entry::getValue).orElse(ReplicaReport.getDefaultInstance());
+        ReplicaReport best = copies.bestReport();
         return Listings.row(
                 SystemTable.SHARDS,
                 group.name(),

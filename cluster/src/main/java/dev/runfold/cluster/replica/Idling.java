@@ -50,7 +50,7 @@ final class Idling {
 
     /** Whether this copy leads an idle group, and should {@link #close} it. One thread calls this, and often. */
     boolean isDue(Placement placement) {
-        long applied = machine.getLastAppliedTermIndex().getIndex();
+        long applied = machine.appliedIndex();
         if (applied != lastApplied) {
             lastApplied = applied;
             changedAt = System.nanoTime();

@@ -91,6 +91,14 @@ final class RaftHost implements AutoCloseable {
         return RaftGroupId.valueOf(new UUID(generation, placement));
     }
 
+    static long placementOf(RaftGroupId group) {
+        return group.getUuid().getLeastSignificantBits();
+    }
+
+    static long generationOf(RaftGroupId group) {
+        return group.getUuid().getMostSignificantBits();
+    }
+
     static List<RaftPeer> peers(Topology topology, Collection<String> nodeIds) {
         return nodeIds.stream()
                 .map(id -> RaftPeer.newBuilder()
@@ -101,14 +109,15 @@ final class RaftHost implements AutoCloseable {
     }
 
     /** The groups that have a log here, running or not. */
-    List<UUID> storedGroups() throws IOException {
+    List<RaftGroupId> storedGroups() throws IOException {
         return MoreFiles.listFiles(logs).stream()
                 .map(path -> String.valueOf(path.getFileName()))
                 .map(name -> name.replace(RECEIPT, ""))
                 .filter(name -> name.matches("[0-9a-f-]{36}"))
                 .map(UUID::fromString)
                 .distinct()
-                .toList();
+.map(RaftGroupId::valueOf)
+.toList();
     }
 
     Path logOf(RaftGroupId group) {

@@ -173,7 +173,7 @@ final class RaftMember {
                 machine.replay(
                         raft.segmentsOf(id()),
                         committed.getIndex(),
-                        id().getUuid().getMostSignificantBits());
+                        RaftHost.generationOf(id()));
             }
         });
     }

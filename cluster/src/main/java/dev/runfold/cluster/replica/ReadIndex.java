@@ -95,7 +95,7 @@ final class ReadIndex {
                 .setRestingAt(LogEnd.newBuilder()
                         .setTerm(rest.end().getTerm())
                         .setIndex(rest.end().getIndex()))
-                .setCommitIndex(machine.getLastAppliedTermIndex().getIndex())
+                .setCommitIndex(machine.appliedIndex())
                 .addAllVoters(new TreeSet<>(rest.voters()))
                 .build();
     }

@@ -171,7 +171,7 @@ public final class Replica {
     boolean catchUp() {
         Optional<ReadIndex.Confirmed> needed = readIndex.get();
         if (member.rest() != null && !reachesAtRest(needed)) {
-            Placement now = Objects.requireNonNullElse(cluster.current().placement(placement.getId()), placement);
+            Placement now = latestPlacement();
             if (cluster.lacksQuorum(now)) {
                 return false;
             }
@@ -186,10 +186,10 @@ public final class Replica {
         if (needed.isEmpty()) {
             return false;
         }
-        if (applied() < needed.get().index()) {
+        if (machine.appliedIndex() < needed.get().index()) {
             RaftHost.outcome(raft.broadcastCommitIndex(group()));
         }
-        if (applied() < needed.get().index() || failure() != null) {
+        if (machine.appliedIndex() < needed.get().index() || failure() != null) {
             return false;
         }
         joined = true;
@@ -209,7 +209,7 @@ public final class Replica {
     /** Wakes the other copies if this one is cut: only a leader can mend it, and it calls no election itself. */
     void seekLeaderIfCut() {
         if (receipt.isCut() && leader().isEmpty()) {
-            idling.wakeOthers(Objects.requireNonNullElse(cluster.current().placement(placement.getId()), placement));
+            idling.wakeOthers(latestPlacement());
         }
     }
 
@@ -336,10 +336,10 @@ public final class Replica {
             return false;
         }
         TermIndex end = needed.get().restingAt();
-        if (end != null && applied() < end.getIndex()) {
+        if (end != null && machine.appliedIndex() < end.getIndex()) {
             member.replay(end);
         }
-        return applied() >= needed.get().index();
+        return machine.appliedIndex() >= needed.get().index();
     }
 
     private void requireWhole() {
@@ -380,7 +380,7 @@ public final class Replica {
         Rest rest = member.rest();
         boolean sure = rest == null
                 ? member.whileOpen(this::hasAllOfPair).orElse(false)
-                : rest.voters().size() == 2 && applied() >= rest.end().getIndex();
+                : rest.voters().size() == 2 && machine.appliedIndex() >= rest.end().getIndex();
         return sure && joined && !receipt.isCut() && failure() == null;
     }
 
@@ -396,10 +396,11 @@ public final class Replica {
         return voters.size() == 2
                 && voters.contains(raft.self())
                 && conf.getPreviousPeers().isEmpty()
-                && applied() >= needed;
+                && machine.appliedIndex() >= needed;
     }
 
-    private long applied() {
-        return machine.getLastAppliedTermIndex().getIndex();
+    /** The placement in the newest state, or as it was at this copy's start if it has been dropped since. */
+    private Placement latestPlacement() {
+        return Objects.requireNonNullElse(cluster.current().placement(placement.getId()), placement);
     }
 }

@@ -114,6 +114,10 @@ final class ReplicaStateMachine extends BaseStateMachine {
         failure = Objects.requireNonNullElse(failure, why);
     }
 
+    long appliedIndex() {
+        return getLastAppliedTermIndex().getIndex();
+    }
+
     /** The last entry that the copy's files hold. */
     TermIndex stored() {
         return termIndexOf(content.stored());
@@ -122,7 +126,7 @@ final class ReplicaStateMachine extends BaseStateMachine {
     /** Applies a log that Ratis does not have open, up to an index. The log may be the previous generation's. */
     void replay(Path segments, long through, long generation) throws IOException {
         for (Segment segment : Segment.in(segments)) {
-            if (segment.last() > getLastAppliedTermIndex().getIndex()) {
+            if (segment.last() > appliedIndex()) {
                 segment.read(entry -> {
                     if (entry.getIndex() <= through) {
                         replay(entry, generation);
@@ -324,7 +328,7 @@ final class ReplicaStateMachine extends BaseStateMachine {
     }
 
     private void replay(LogEntryProto entry, long generation) {
-        long applied = getLastAppliedTermIndex().getIndex();
+        long applied = appliedIndex();
         if (entry.getIndex() > applied + 1) {
             throw new RunfoldException(ErrorCode.DATA_CORRUPTED, "its log lacks entry " + (applied + 1));
         }
@@ -395,7 +399,7 @@ final class ReplicaStateMachine extends BaseStateMachine {
                                     0,
                                     Math.max(
                                             leastIndex,
-                                            getLastAppliedTermIndex().getIndex()))) {
+                                            appliedIndex()))) {
                         throw new IOException("the leader's files are not far enough on yet");
                     }
                 }

@@ -24,7 +24,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.UUID;
+
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Semaphore;
 import org.apache.ratis.protocol.RaftGroup;
@@ -192,14 +192,14 @@ public final class Replicas implements AutoCloseable {
     }
 
     private boolean admits(RaftGroupId group, Object message) {
-        Replica replica = running.get(group.getUuid().getLeastSignificantBits());
+        Replica replica = running.get(RaftHost.placementOf(group));
         return replica != null
                 && replica.group().equals(group)
                 && replica.member().admits(message);
     }
 
     private boolean isStopped(RaftGroupId group) {
-        long placement = group.getUuid().getLeastSignificantBits();
+        long placement = RaftHost.placementOf(group);
         return failures.containsKey(placement) && !running.containsKey(placement);
     }
 
@@ -283,19 +283,19 @@ public final class Replicas implements AutoCloseable {
     }
 
     private void deleteLogs(Placement placement, long keptGeneration) throws IOException {
-        for (UUID group : raft.storedGroups()) {
-            if (group.getLeastSignificantBits() == placement.getId()
-                    && group.getMostSignificantBits() != keptGeneration) {
-                raft.deleteLog(RaftGroupId.valueOf(group));
+        for (RaftGroupId group : raft.storedGroups()) {
+            if (RaftHost.placementOf(group) == placement.getId()
+                    && RaftHost.generationOf(group) != keptGeneration) {
+                raft.deleteLog(group);
             }
         }
     }
 
     /** Logs go first: a log without its files would be a damaged copy. */
     private void sweep(Set<Long> wanted) throws IOException {
-        for (UUID group : raft.storedGroups()) {
-            if (!wanted.contains(group.getLeastSignificantBits())) {
-                raft.deleteLog(RaftGroupId.valueOf(group));
+        for (RaftGroupId group : raft.storedGroups()) {
+            if (!wanted.contains(RaftHost.placementOf(group))) {
+                raft.deleteLog(group);
             }
         }
         for (Path copy : MoreFiles.listFiles(root)) {

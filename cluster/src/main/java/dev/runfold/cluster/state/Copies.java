@@ -44,4 +44,9 @@ public record Copies(Map<String, ReplicaReport> byNode) {
                         .thenComparingLong(ReplicaReport::getLastIndex)
                         .thenComparing(ReplicaReport::getLeader)));
     }
+
+    /** The report of the {@link #best} copy, or an empty one if there is none. */
+    public ReplicaReport bestReport() {
+        return best().map(Map.Entry::getValue).orElse(ReplicaReport.getDefaultInstance());
+    }
 }
