@@ -1,8 +1,9 @@
 package dev.runfold.server;
 
+import dev.runfold.engine.backend.Housekeeper;
 import com.google.common.base.Throwables;
 import com.google.common.net.HostAndPort;
-import com.google.common.util.concurrent.ThreadFactoryBuilder;
+
 import com.google.common.util.concurrent.Uninterruptibles;
 import dev.runfold.banyandb.BanyanDb;
 import dev.runfold.banyandb.query.PackedMeasureQueries;
@@ -35,7 +36,7 @@ import java.util.Objects;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.SynchronousQueue;
-import java.util.concurrent.ThreadFactory;
+
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
@@ -68,10 +69,10 @@ public final class RunfoldServer implements AutoCloseable {
             10,
             TimeUnit.SECONDS,
             new SynchronousQueue<>(),
-            named("call"),
+            Housekeeper.daemons("runfold-call-%d"),
             (late, pool) -> late.run());
 
-    private final ScheduledExecutorService sweeper = Executors.newSingleThreadScheduledExecutor(named("sweeper"));
+    private final ScheduledExecutorService sweeper = Executors.newSingleThreadScheduledExecutor(Housekeeper.daemons("runfold-sweeper-%d"));
     private final HealthStatusManager health = new HealthStatusManager();
     private final Authenticator authenticator;
     private final BufferAllocator allocator;
@@ -271,10 +272,5 @@ public final class RunfoldServer implements AutoCloseable {
         return HostAndPort.fromHost(host) + ":" + port;
     }
 
-    private static ThreadFactory named(String job) {
-        return new ThreadFactoryBuilder()
-                .setNameFormat("runfold-" + job + "-%d")
-                .setDaemon(true)
-                .build();
-    }
+    
 }

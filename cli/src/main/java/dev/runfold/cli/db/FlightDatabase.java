@@ -2,6 +2,8 @@ package dev.runfold.cli.db;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.runfold.server.auth.RequestHeaders;
+import dev.runfold.server.wire.Failures;
 import com.google.common.base.Ascii;
 import com.google.common.base.Enums;
 import com.google.common.base.Throwables;
@@ -22,7 +24,7 @@ import dev.runfold.server.generated.RestoreCommand;
 import dev.runfold.server.generated.RestoreResult;
 import io.grpc.Context;
 import java.io.ByteArrayInputStream;
-import java.net.URLEncoder;
+
 import java.nio.file.Path;
 import java.util.Iterator;
 import java.util.List;
@@ -53,7 +55,7 @@ import org.slf4j.LoggerFactory;
 
 /** A server, over plain Flight: a ticket is a statement, and a put loads a measure. One call at a time. */
 public final class FlightDatabase implements Database {
-    private static final String CODE = "runfold-code";
+    private static final String CODE = Failures.CODE.name();
 
     private final BufferAllocator allocator = new RootAllocator();
     private final Location location;
@@ -67,7 +69,7 @@ public final class FlightDatabase implements Database {
         this.group = group;
         CallHeaders sent = new FlightCallHeaders();
         // The cookie, unlike the database header, carries any name.
-        sent.insert("cookie", "runfold-group=" + URLEncoder.encode(group, UTF_8));
+        sent.insert("cookie", RequestHeaders.setCookie(RequestHeaders.GROUP_COOKIE, group));
         if (authorization != null) {
             sent.insert("authorization", authorization);
         }

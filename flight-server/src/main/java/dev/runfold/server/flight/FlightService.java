@@ -163,11 +163,9 @@ public final class FlightService implements BindableService {
 
     private Runnable doGet(Flight.Ticket ticket, ServerCall<Flight.Ticket, Flight.FlightData> call) {
         Command command = Command.decode(ticket.getTicket(), "ticket");
-        if (command.text() != null) {
-            return Download.start(backend, Handles.of(command.text()), call);
-        }
-        if (backend.measureQueries().isPackedIn(command.message())) {
-            return Download.start(backend, Handles.ofMeasureQuery(command.message()), call);
+        Handle plain = plainStatementOf(command);
+        if (plain != null) {
+            return Download.start(backend, plain, call);
         }
         if (command.is(TicketStatementQuery.class)) {
             Handle handle = Handles.parse(command.as(TicketStatementQuery.class).getStatementHandle());
@@ -189,14 +187,18 @@ public final class FlightService implements BindableService {
         if (Command.isPath(descriptor)) {
             return Handles.allOf(Command.measureOf(descriptor));
         }
-        Command command = Command.decode(descriptor.getCmd(), "command");
+        Handle plain = plainStatementOf(Command.decode(descriptor.getCmd(), "command"));
+        return plain != null ? plain : flightSqlStatementOf(descriptor);
+    }
+
+    /** Null unless the command is a statement's text or a BanyanDB query, as plain Flight clients send them. */
+    private @Nullable Handle plainStatementOf(Command command) {
         if (command.text() != null) {
             return Handles.of(command.text());
         }
-        if (backend.measureQueries().isPackedIn(command.message())) {
-            return Handles.ofMeasureQuery(command.message());
-        }
-        return flightSqlStatementOf(descriptor);
+        return backend.measureQueries().isPackedIn(command.message())
+                ? Handles.ofMeasureQuery(command.message())
+                : null;
     }
 
     /** Null unless the descriptor is one of Flight SQL's two commands that execute a statement. */

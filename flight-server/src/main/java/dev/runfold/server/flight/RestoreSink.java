@@ -1,5 +1,6 @@
 package dev.runfold.server.flight;
 
+import dev.runfold.server.auth.Grant;
 import com.google.protobuf.ByteString;
 import com.google.protobuf.UnsafeByteOperations;
 import dev.runfold.engine.Restore;
@@ -24,7 +25,7 @@ final class RestoreSink implements Sink {
 
     @Override
     public ByteString accept(VectorSchemaRoot batch, DictionaryProvider dictionaries) {
-        Backend.session().require(Right.ADMIN, "*");
+        Backend.session().require(Right.ADMIN, Grant.ALL_GROUPS);
         if (batch.getFieldVectors().size() != 1
                 || !(batch.getVector(0) instanceof VarBinaryVector chunks)
                 || chunks.getNullCount() > 0) {
@@ -39,7 +40,7 @@ final class RestoreSink implements Sink {
 
     @Override
     public ByteString finish() {
-        Backend.session().require(Right.ADMIN, "*");
+        Backend.session().require(Right.ADMIN, Grant.ALL_GROUPS);
         Restore.Outcome outcome = restore.commit();
         backend.log().rowsWritten(outcome.rows());
         return RestoreResult.newBuilder()

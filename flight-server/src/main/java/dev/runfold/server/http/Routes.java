@@ -2,6 +2,7 @@ package dev.runfold.server.http;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.runfold.server.wire.Failures;
 import com.google.common.collect.ImmutableMap;
 import dev.runfold.engine.Engine;
 import dev.runfold.error.ErrorCode;
@@ -155,7 +156,7 @@ public final class Routes {
         } else if (refusal.status().equals(HttpResponseStatus.SERVICE_UNAVAILABLE)) {
             response.header("retry-after", 1);
         }
-        return response.header("runfold-code", refusal.code().name());
+        return response.header(Failures.CODE.name(), refusal.code().name());
     }
 
     private void add(String path, Kind kind, Endpoint endpoint) {
