@@ -1,13 +1,12 @@
 package dev.runfold.server;
 
-import dev.runfold.engine.backend.Housekeeper;
 import com.google.common.base.Throwables;
 import com.google.common.net.HostAndPort;
-
 import com.google.common.util.concurrent.Uninterruptibles;
 import dev.runfold.banyandb.BanyanDb;
 import dev.runfold.banyandb.query.PackedMeasureQueries;
 import dev.runfold.engine.Engine;
+import dev.runfold.engine.backend.Housekeeper;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
 import dev.runfold.server.auth.Authenticator;
@@ -36,7 +35,6 @@ import java.util.Objects;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.SynchronousQueue;
-
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
@@ -72,7 +70,8 @@ public final class RunfoldServer implements AutoCloseable {
             Housekeeper.daemons("runfold-call-%d"),
             (late, pool) -> late.run());
 
-    private final ScheduledExecutorService sweeper = Executors.newSingleThreadScheduledExecutor(Housekeeper.daemons("runfold-sweeper-%d"));
+    private final ScheduledExecutorService sweeper =
+            Executors.newSingleThreadScheduledExecutor(Housekeeper.daemons("runfold-sweeper-%d"));
     private final HealthStatusManager health = new HealthStatusManager();
     private final Authenticator authenticator;
     private final BufferAllocator allocator;
@@ -271,6 +270,4 @@ public final class RunfoldServer implements AutoCloseable {
     private String authority(int port) {
         return HostAndPort.fromHost(host) + ":" + port;
     }
-
-    
 }

@@ -2,8 +2,6 @@ package dev.runfold.cli.db;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.runfold.server.auth.RequestHeaders;
-import dev.runfold.server.wire.Failures;
 import com.google.common.base.Ascii;
 import com.google.common.base.Enums;
 import com.google.common.base.Throwables;
@@ -19,12 +17,13 @@ import dev.runfold.engine.generated.BackupChunk;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
 import dev.runfold.ingest.load.Loading;
+import dev.runfold.server.auth.RequestHeaders;
 import dev.runfold.server.generated.LoadCommand;
 import dev.runfold.server.generated.RestoreCommand;
 import dev.runfold.server.generated.RestoreResult;
+import dev.runfold.server.wire.Failures;
 import io.grpc.Context;
 import java.io.ByteArrayInputStream;
-
 import java.nio.file.Path;
 import java.util.Iterator;
 import java.util.List;

@@ -171,7 +171,8 @@ final class ClusterLoad implements LoadWriter {
     private Verdict commit(Target target, LogCommand commit) {
         Backoff backoff = new Backoff(Backoff.DEFAULT_LIMIT);
         for (Topology topology = cluster.current(); ; topology = cluster.latest()) {
-            SubmitReply reply = submitter.submitForReply(topology, requireUnmoved(topology, target), commit.toBuilder());
+            SubmitReply reply =
+                    submitter.submitForReply(topology, requireUnmoved(topology, target), commit.toBuilder());
             Verdict verdict = reply.getVerdict();
             if (verdict == Verdict.APPLIED) {
                 ttlCounts.afterStoring(reply, target.placement().getGroup(), measure, target.times()::first);

@@ -122,8 +122,8 @@ public final class RemoteQuery implements PartialSource {
     /** Orders nodes: last those whose copy of this shard has broken off, and before them those where another has. */
     Comparator<Peer> byFewestFailures(Placement placement) {
         return Comparator.<Peer>comparingInt(node -> streamFailures.count(new Copy(placement.getId(), node)))
-                .thenComparing(
-                        node -> streamFailures.stream().anyMatch(copy -> copy.node().equals(node)));
+                .thenComparing(node ->
+                        streamFailures.stream().anyMatch(copy -> copy.node().equals(node)));
     }
 
     /** Opens a fragment anew, after a node has said that the layout of its pin's epoch is past. */

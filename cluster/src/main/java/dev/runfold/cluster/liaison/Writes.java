@@ -86,7 +86,8 @@ final class Writes implements AutoCloseable {
                     .toList();
             pending = new ArrayList<>();
             for (CompletableFuture<List<RoutedWrite>> result : sent) {
-                List<RoutedWrite> again = result.exceptionally(failure -> List.of()).join();
+                List<RoutedWrite> again =
+                        result.exceptionally(failure -> List.of()).join();
                 if (again.isEmpty()) {
                     outcomes.add(result.thenRun(() -> {}));
                 }
@@ -161,7 +162,8 @@ final class Writes implements AutoCloseable {
                         ? share.batch()
                         : share.batch().within(measure, piece.times());
                 if (own != null) {
-                    byAddress.computeIfAbsent(
+                    byAddress
+                            .computeIfAbsent(
                                     new Address(share.shard(), piece),
                                     address -> new RoutedWrite(
                                             topology,

@@ -116,8 +116,8 @@ final class RaftHost implements AutoCloseable {
                 .filter(name -> name.matches("[0-9a-f-]{36}"))
                 .map(UUID::fromString)
                 .distinct()
-.map(RaftGroupId::valueOf)
-.toList();
+                .map(RaftGroupId::valueOf)
+                .toList();
     }
 
     Path logOf(RaftGroupId group) {

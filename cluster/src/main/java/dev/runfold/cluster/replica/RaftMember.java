@@ -170,10 +170,7 @@ final class RaftMember {
         change(() -> {
             Rest now = rest;
             if (now != null && now.end().equals(committed)) {
-                machine.replay(
-                        raft.segmentsOf(id()),
-                        committed.getIndex(),
-                        RaftHost.generationOf(id()));
+                machine.replay(raft.segmentsOf(id()), committed.getIndex(), RaftHost.generationOf(id()));
             }
         });
     }

@@ -380,7 +380,8 @@ public final class Replica {
         Rest rest = member.rest();
         boolean sure = rest == null
                 ? member.whileOpen(this::hasAllOfPair).orElse(false)
-                : rest.voters().size() == 2 && machine.appliedIndex() >= rest.end().getIndex();
+                : rest.voters().size() == 2
+                        && machine.appliedIndex() >= rest.end().getIndex();
         return sure && joined && !receipt.isCut() && failure() == null;
     }
 

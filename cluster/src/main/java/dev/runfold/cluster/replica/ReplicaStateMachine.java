@@ -394,12 +394,7 @@ final class ReplicaStateMachine extends BaseStateMachine {
                     Calls.EXPORT, node.cluster().current().ref(placement))) {
                 CopyFiles.receive(stream, this::check, scratch);
                 try (Content received = open(scratch)) {
-                    if (termIndexOf(received.stored()).getIndex()
-                            < Math.max(
-                                    0,
-                                    Math.max(
-                                            leastIndex,
-                                            appliedIndex()))) {
+                    if (termIndexOf(received.stored()).getIndex() < Math.max(0, Math.max(leastIndex, appliedIndex()))) {
                         throw new IOException("the leader's files are not far enough on yet");
                     }
                 }

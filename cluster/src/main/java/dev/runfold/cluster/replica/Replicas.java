@@ -24,7 +24,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Semaphore;
 import org.apache.ratis.protocol.RaftGroup;
@@ -284,8 +283,7 @@ public final class Replicas implements AutoCloseable {
 
     private void deleteLogs(Placement placement, long keptGeneration) throws IOException {
         for (RaftGroupId group : raft.storedGroups()) {
-            if (RaftHost.placementOf(group) == placement.getId()
-                    && RaftHost.generationOf(group) != keptGeneration) {
+            if (RaftHost.placementOf(group) == placement.getId() && RaftHost.generationOf(group) != keptGeneration) {
                 raft.deleteLog(group);
             }
         }

@@ -52,7 +52,8 @@ public final class Topology {
         groups = Maps.uniqueIndex(catalog.groups().values(), Group::id);
 
         state.getPlacementsList()
-                .forEach(place -> byShard.put(new ShardKey(place.getGroup(), place.getStage(), place.getShard()), place));
+                .forEach(place ->
+                        byShard.put(new ShardKey(place.getGroup(), place.getStage(), place.getShard()), place));
     }
 
     /** The state of a new cluster of one node. */

@@ -168,7 +168,8 @@ final class PointWriter {
             long revision = target.getModRevision();
             ModelWire.Status status = RevisionGate.check(catalog, name, revision);
             if (status == ModelWire.Status.STATUS_SUCCEED) {
-                return byMeasure.computeIfAbsent(name, absent -> new MeasurePoints(catalog, Lookup.measure(catalog, name), now));
+                return byMeasure.computeIfAbsent(
+                        name, absent -> new MeasurePoints(catalog, Lookup.measure(catalog, name), now));
             } else if (status == ModelWire.Status.STATUS_NOT_FOUND) {
                 point.refuse(
                         revision == 0 ? ModelWire.Status.STATUS_INTERNAL_ERROR : status, "there is no measure " + name);

@@ -1,6 +1,5 @@
 package dev.runfold.server.flight;
 
-import dev.runfold.server.auth.Grant;
 import com.google.protobuf.ByteString;
 import com.google.protobuf.UnsafeByteOperations;
 import dev.runfold.engine.Restore;
@@ -8,6 +7,7 @@ import dev.runfold.engine.access.Right;
 import dev.runfold.engine.generated.BackupChunk;
 import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
+import dev.runfold.server.auth.Grant;
 import dev.runfold.server.generated.RestoreResult;
 import org.apache.arrow.vector.VarBinaryVector;
 import org.apache.arrow.vector.VectorSchemaRoot;

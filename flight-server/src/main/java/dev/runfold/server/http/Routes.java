@@ -2,7 +2,6 @@ package dev.runfold.server.http;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.runfold.server.wire.Failures;
 import com.google.common.collect.ImmutableMap;
 import dev.runfold.engine.Engine;
 import dev.runfold.error.ErrorCode;
@@ -13,6 +12,7 @@ import dev.runfold.server.limit.CallGuard;
 import dev.runfold.server.limit.Reservation;
 import dev.runfold.server.ops.Metrics;
 import dev.runfold.server.ops.QueryLog;
+import dev.runfold.server.wire.Failures;
 import io.netty.handler.codec.http.HttpMethod;
 import io.netty.handler.codec.http.HttpResponseStatus;
 import java.io.IOException;
