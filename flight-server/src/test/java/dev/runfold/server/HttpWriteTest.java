@@ -101,6 +101,14 @@ class HttpWriteTest extends OpenServerFixture {
     }
 
     @Test
+    void aWriteThatAsksForAllOrNothingIsRefusedWhole() throws IOException {
+        TestServer.Reply reply = http.post("/api/v3/write_lp?accept_partial=false", "whole v=1\nwhole v=");
+        assertThat(reply.status()).isEqualTo(400);
+        assertThat(reply.text()).contains("accept_partial=false");
+        assertThat(http.rows("SHOW MEASURES")).noneMatch(row -> row.contains("whole"));
+    }
+
+    @Test
     void retentionPoliciesDoNotOverwriteEachOther() throws IOException {
         http.post("/write?db=d&rp=autogen", "m a=1 1767225600000000000");
         http.post("/api/v2/write?bucket=d/", "m b=2 1767225600000000000");

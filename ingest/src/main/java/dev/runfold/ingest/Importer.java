@@ -1,5 +1,7 @@
 package dev.runfold.ingest;
 
+import dev.runfold.memory.DataType;
+import dev.runfold.ingest.infer.Amounts;
 import dev.runfold.engine.catalog.Column;
 import dev.runfold.engine.catalog.KeyedKind;
 import dev.runfold.engine.catalog.Measure;
@@ -105,6 +107,9 @@ public final class Importer {
         Layout layout = designer != null
                 ? designer.layout()
                 : new Fitter(input, Objects.requireNonNull(target), settings, notes).layout();
+        for (int position : layout.positions(column -> column.type() == DataType.INT || column.type() == DataType.FLOAT)) {
+            Amounts.check(input.columns().get(layout.at(position).source()), layout.mark(), notes);
+        }
         Converter converter = new Converter(layout, input, settings);
         Check check = Check.of(input, converter, progress);
         // The load would refuse these too, but it knows no lines.

@@ -91,7 +91,8 @@ class ImportRulesTest extends ImportFixture {
                     2024-01-03,c,9007199254740993.5 | would lose digits
                     2024-01-03,c,1e999              | is not a number
                     2024-01-03,c,#DIV/0!            | --null '#DIV/0!'
-                    2024-01-03,c,12%                | has a unit
+                    2024-01-03,c,12%                | is a percentage among plain numbers
+                    2024-01-03,c,12 MB              | has a unit
                     2024-02-30,c,1                  | the day is 30
                     3024-01-03,c,1                  | outside the range of times
                     Later,,4.0                      | 'Later' is not a time

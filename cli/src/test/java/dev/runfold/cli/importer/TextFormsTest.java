@@ -187,10 +187,31 @@ class TextFormsTest extends ImportFixture {
     void amountsOfOneCurrencyAreNumbers() {
         assertThat(refusal("t,v\n2024-01-01,$1\n2024-01-02,€2\n")).contains("line 3", "another currency");
         assertThat(refusal("t,v\n2024-01-01,50¢\n2024-01-02,2\n")).contains("line 2", "has a unit");
-        assertThat(refusal("t,v\n2024-01-01,15.75-\n")).contains("line 2", "a sign");
+        assertThat(refusal("t,v\n2024-01-01,R$ 1\n2024-01-02,US$2\n")).contains("line 3", "another currency");
         assertThat(load("t,v\n2024-01-01,-$1\n2024-01-02,($2.50)\n2024-01-03, $-   \n2024-01-04,\"$1,23,456.5\"\n"))
                 .contains("amounts in $");
         assertThat(stored("v")).containsExactly("-1.0", "-2.5", "0.0", "123456.5");
+    }
+
+    @Test
+    void percentagesAndDebtsAreNumbers() {
+        assertThat(refusal("t,v\n2024-01-01,(1)\n2024-01-02,(2)\n")).contains("line 2", "a negative number or a label");
+        assertThat(refusal("t,v\n2024-01-01,5%\n2024-01-02,$2\n")).contains("line 3", "another currency or unit");
+        assertThat(load("""
+                t;share;net;count;price;note
+                2024-01-01;12,5%;(1.234,50);(3);R$ 1,50;(1)
+                2024-01-02;-3 %;15,75-;4;-R$ 2,00;2
+                2024-01-03;(4%);7,25;5-;R$ 1.000,00;3
+                """, "--tags=note")).contains("12% as 12", "stored as negative", "amounts in R$");
+        assertThat(stored("share, net, count, price, note"))
+                .containsExactly("12.5,-1234.5,-3,1.5,(1)", "-3.0,-15.75,4,-2.0,2", "-4.0,7.25,-5,1000.0,3");
+    }
+
+    @Test
+    void aMeasureThatExistsTakesNoMixOfUnitsFromJson() {
+        load("t,v\n2024-01-01,1.5\n");
+        assertThat(run(file("in.json", "{\"t\": \"2024-01-02\", \"v\": \"$1\"}\n{\"t\": \"2024-01-03\", \"v\": \"€2\"}\n")).failure())
+                .contains("line 2", "another currency");
     }
 
     @Test

@@ -68,6 +68,9 @@ final class InfluxWrites implements Endpoint {
         Session session = exchange.caller().session();
         String group = group(request, session);
         session.require(Right.WRITE, group);
+        if (request.parameter("accept_partial").equalsIgnoreCase("false")) {
+            throw Failures.unsupported("accept_partial=false, since a body's good lines are stored as they are read");
+        }
         Precision precision = precision(request.parameter("precision"));
         Compression compression = request.compression();
         Body body = exchange.readBody();

@@ -14,7 +14,6 @@ public final class MarkChoice {
 
     /** Chooses by the columns that may hold numbers. */
     public static DecimalMark choose(List<Survey> columns, ImportSettings settings) {
-        columns.forEach(MarkChoice::requireOneCurrency);
         if (settings.decimal != null) {
             return settings.decimal;
         }
@@ -37,20 +36,6 @@ public final class MarkChoice {
             }
         }
         return comma.isPresent() ? DecimalMark.COMMA : DecimalMark.POINT;
-    }
-
-    /** Amounts are stored without their sign, so those of two currencies would be added up. */
-    private static void requireOneCurrency(Survey column) {
-        if (column.currencies.size() > 1
-                && !column.typed
-                && (column.tally(DecimalMark.POINT).isNumeric()
-                        || column.tally(DecimalMark.COMMA).isNumeric())) {
-            throw Refusal.of(
-                    List.copyOf(column.currencies.values()).get(1),
-                    column.name,
-                    "is in another currency than the amounts above it; give the currency a column of its own, or keep"
-                            + " this one as text with " + Refusal.option("--tags", column.name));
-        }
     }
 
     private static Optional<Survey> needing(DecimalMark mark, DecimalMark other, List<Survey> columns) {

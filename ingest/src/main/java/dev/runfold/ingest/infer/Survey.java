@@ -39,8 +39,13 @@ public final class Survey {
     @Nullable
     Example markMatters;
 
-    /** The first amount in each currency. */
-    final Map<Integer, Example> currencies = new LinkedHashMap<>();
+    /** The first number with each currency or percent sign. */
+    final Map<String, Example> units = new LinkedHashMap<>();
+
+    long percentages;
+
+    /** How many numbers are negative by brackets or a trailing minus. */
+    long debts;
 
     /** The type that a Parquet or Arrow file gave it. */
     @Nullable
@@ -87,7 +92,9 @@ public final class Survey {
         narrowOrders(later.orders);
         orderMatters = orderMatters == null ? later.orderMatters : orderMatters;
         markMatters = markMatters == null ? later.markMatters : markMatters;
-        later.currencies.forEach(currencies::putIfAbsent);
+        later.units.forEach(units::putIfAbsent);
+        percentages += later.percentages;
+        debts += later.debts;
         declared = declared == null ? later.declared : declared;
         hasTimeOfDay |= later.hasTimeOfDay;
         typed |= later.typed;
@@ -221,19 +228,22 @@ public final class Survey {
             NumberText point = NumberText.read(text, DecimalMark.POINT);
             NumberText comma = NumberText.read(text, DecimalMark.COMMA);
             add(point.kind(), comma.kind(), count, first);
+            String unit = "";
             if (point.isNumber() || comma.isNumber()) {
+                unit = NumberText.unitOf(text);
                 include(Double.parseDouble(point.isNumber() ? point.plain() : comma.plain()));
-                int sign = NumberText.currencyOf(text);
-                if (sign >= 0) {
-                    currencies.computeIfAbsent(sign, any -> first.get());
+                if (!unit.isEmpty()) {
+                    units.computeIfAbsent(unit, any -> first.get());
                 }
+                percentages += unit.equals("%") ? count : 0;
+                debts += NumberText.isDebt(text) && unit.isEmpty() ? count : 0;
             }
             if (markMatters == null
                     && !typed
                     && point.isNumber()
                     && comma.isNumber()
                     && !point.plain().equals(comma.plain())
-                    && (text.contains(",") || pointsMayGroup() || NumberText.currencyOf(text) >= 0)) {
+                    && (text.contains(",") || pointsMayGroup() || !(unit.isEmpty() || unit.equals("%")))) {
                 markMatters = first.get();
             }
         }

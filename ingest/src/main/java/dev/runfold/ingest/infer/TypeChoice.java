@@ -89,7 +89,8 @@ public record TypeChoice(Input input, DecimalMark mark, Consumer<String> notes) 
         }
         if (tally.count(Kind.INT, Kind.WIDE_INT) == values
                 && column.tally(mark).count(Kind.INT, Kind.WIDE_INT) == values
-                && column.markMatters == null) {
+                && column.markMatters == null
+                && column.debts == 0) {
             return DataType.INT;
         }
         return tally.count(Kind.BOOL) == values ? DataType.BOOL : DataType.STRING;
@@ -148,7 +149,7 @@ public record TypeChoice(Input input, DecimalMark mark, Consumer<String> notes) 
         }
         Example adorned = tally.first(Kind.ADORNED);
         if (adorned != null) {
-            throw Refusal.of(adorned, column.name, "has a unit, a sign or brackets; write plain numbers, or " + asText);
+            throw Refusal.of(adorned, column.name, "has a unit; write plain numbers, or " + asText);
         }
         if (tally.count(Kind.FLOAT) == 0) {
             return tally.count(Kind.DIGITS) == 0 ? DataType.INT : DataType.STRING;
@@ -158,10 +159,6 @@ public record TypeChoice(Input input, DecimalMark mark, Consumer<String> notes) 
             throw Refusal.of(
                     exact, column.name, "would lose digits as FLOAT, which the column's fractions need; " + asText);
         }
-        column.currencies
-                .keySet()
-                .forEach(sign -> notes.accept("Column " + column.name + " holds amounts in " + Character.toString(sign)
-                        + ", which are stored as numbers."));
         return DataType.FLOAT;
     }
 }

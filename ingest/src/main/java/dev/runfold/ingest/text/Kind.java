@@ -17,7 +17,7 @@ public enum Kind {
     /** Digits that no number type would give back: with leading zeros, or too many. */
     DIGITS,
     FLOAT,
-    /** A number with a unit, a percent sign or brackets. */
+    /** A number with a unit that it cannot do without, such as 5 MB or 50¢. */
     ADORNED,
     TEXT
 }

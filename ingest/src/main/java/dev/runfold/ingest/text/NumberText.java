@@ -1,5 +1,6 @@
 package dev.runfold.ingest.text;
 
+import com.google.common.base.Strings;
 import com.google.common.base.CharMatcher;
 import com.google.common.net.InetAddresses;
 import com.google.common.primitives.Longs;
@@ -18,25 +19,29 @@ public record NumberText(Kind kind, String plain) {
     private static final NumberText NONE = new NumberText(Kind.TEXT, "");
     private static final CharMatcher DIGIT = CharMatcher.inRange('0', '9');
     private static final CharMatcher LETTER = CharMatcher.inRange('a', 'z').or(CharMatcher.inRange('A', 'Z'));
-    private static final CharMatcher CURRENCY = CharMatcher.forPredicate(
-                    c -> Character.getType(c) == Character.CURRENCY_SYMBOL)
+    private static final CharMatcher UNIT_SIGN = CharMatcher.forPredicate(
+                    c -> c == '%' || Character.getType(c) == Character.CURRENCY_SYMBOL)
             .precomputed();
     private static final int LONGEST_UNIT = 4;
     private static final Pattern WITH_POINT = pattern(",", "\\.");
     private static final Pattern WITH_COMMA = pattern(".", ",");
     private static final Pattern ADORNED =
-            Pattern.compile("[-+(]?\\p{Sc}\\h?-?#\\)?|[-+]?#(?:\\h?[%\\p{Sc}]|\\h[a-zA-Z°µ/]{1,@})|\\(#\\)|#-"
+            Pattern.compile("[-+(]?\\p{Sc}\\h?-?#\\)?|[-+]?#(?:\\h?\\p{Sc}|\\h[a-zA-Z°µ/]{1,@})"
                     .replace("#", "\\d[\\d.,]*")
                     .replace("@", Integer.toString(LONGEST_UNIT)));
 
-    /** An amount with a currency sign before or after it. Accountants put a debt in brackets, and write a dash for 0. */
+    private static final String CURRENCY_SIGN = "(?:(?:R|US|CA?|AU?|NZ|HK|S|MX|NT)\\$|\\p{Sc})";
+    private static final Pattern UNIT = Pattern.compile(CURRENCY_SIGN + "|%");
+    /** A number with a currency or percent sign, or a debt: accountants write (2.50) or 2.50-, and a dash for 0. */
     private static final Pattern AMOUNT = Pattern.compile(
-            "(?<before>[-−(]?\\p{Sc}\\h*[-−(]?|[-−(]?)(?<digits>\\d(?:[\\d.,'’\\h]*\\d)?|-)(?<after>\\h*\\p{Sc})?(?<close>\\))?");
+            ("(?<before>[-+−(]?¤\\h*[-−(]?|[-+−(]?)(?<digits>\\d(?:[\\d.,'’\\h]*\\d)?|-)(?<minus>-)?"
+                            + "(?<after>\\h*(?:¤|%))?(?<close>\\))?")
+                    .replace("¤", CURRENCY_SIGN));
 
     public static NumberText read(String written, DecimalMark mark) {
         String text = CharMatcher.whitespace().trimFrom(written);
         char first = text.isEmpty() ? 'x' : text.charAt(0);
-        if (Character.isLetter(first) || isInfinity(text)) {
+        if ((Character.isLetter(first) && text.indexOf('$') < 0) || isInfinity(text)) {
             return named(text);
         }
         // Spares hexadecimal ids the patterns.
@@ -46,7 +51,7 @@ public record NumberText(Kind kind, String plain) {
         Matcher number = (mark == DecimalMark.POINT ? WITH_POINT : WITH_COMMA).matcher(text);
         if (!number.matches()) {
             // Cents are a unit: without their sign they would count as dollars.
-            return currencyOf(text) >= 0 && text.indexOf('¢') < 0 ? amount(text, mark) : adorned(text);
+            return (UNIT_SIGN.matchesAnyOf(text) || isDebt(text)) && text.indexOf('¢') < 0 ? amount(text, mark) : adorned(text);
         }
         if (mark == DecimalMark.COMMA && InetAddresses.isInetAddress(text)) {
             return NONE;
@@ -70,25 +75,33 @@ public record NumberText(Kind kind, String plain) {
         return Double.isInfinite(value) || vanishes ? NONE : new NumberText(Kind.FLOAT, plain);
     }
 
-    /** The text's first currency sign, or -1. */
-    public static int currencyOf(String text) {
-        int at = CURRENCY.indexIn(text);
-        return at < 0 ? -1 : text.charAt(at);
+    /** The text's first currency or percent sign, or "". */
+    public static String unitOf(String text) {
+        Matcher unit = UNIT.matcher(text);
+        return UNIT_SIGN.matchesAnyOf(text) && unit.find() ? unit.group() : "";
+    }
+
+    /** Whether a number with this text is negative by its brackets, or by a minus at its end. */
+    public static boolean isDebt(String text) {
+        return text.endsWith(")") || text.endsWith("-");
     }
 
     private static NumberText amount(String text, DecimalMark mark) {
         Matcher amount = AMOUNT.matcher(text);
-        if (!amount.matches() || CURRENCY.countIn(text) > 1) {
+        if (!amount.matches() || UNIT_SIGN.countIn(text) > 1) {
             return adorned(text);
         }
-        String sign = CURRENCY.or(CharMatcher.whitespace()).removeFrom(amount.group("before"));
-        if (sign.length() > 1 || sign.equals("(") == (amount.group("close") == null)) {
-            return adorned(text);
-        }
+        String unit = unitOf(text);
         String digits = amount.group("digits");
-        NumberText number = read(digits.equals("-") ? "0" : (sign.isEmpty() ? "" : "-") + digits, mark);
+        String sign = CharMatcher.anyOf("-+−(").retainFrom(amount.group("before") + Strings.nullToEmpty(amount.group("minus")));
+        if (sign.length() > 1
+                || sign.equals("(") == (amount.group("close") == null)
+                || (digits.equals("-") && (unit.isEmpty() || unit.equals("%")))) {
+            return adorned(text);
+        }
+        NumberText number = read(digits.equals("-") ? "0" : (sign.isEmpty() || sign.equals("+") ? "" : "-") + digits, mark);
         // A later file may have cents.
-        return number.kind == Kind.INT ? new NumberText(Kind.FLOAT, number.plain) : number;
+        return number.kind == Kind.INT && !unit.isEmpty() ? new NumberText(Kind.FLOAT, number.plain) : number;
     }
 
     private static NumberText adorned(String text) {
