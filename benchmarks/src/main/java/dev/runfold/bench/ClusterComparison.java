@@ -104,7 +104,11 @@ public final class ClusterComparison implements Callable<Integer> {
             throws Exception {
         Path loaded = directory.resolveSibling(directory.getFileName() + ".loaded");
         try (BufferAllocator allocator = new RootAllocator();
-                ServerContender server = new ServerContender(command, directory, workload, allocator)) {
+                ServerContender server = new ServerContender(
+                        Launcher.ofCheckout().command(command.toArray(String[]::new)),
+                        directory,
+                        workload,
+                        allocator)) {
             if (!Files.exists(loaded)) {
                 if (command.contains("playground")) {
                     server.execute("ALTER GROUP public SET (replicas = " + replicas + ")");

@@ -54,7 +54,7 @@ public final class IdleShards implements Callable<Integer> {
             names = "--launcher",
             paramLabel = "FILE",
             description = "The runfold command of another release, to measure that.")
-    private @Nullable Path launcher;
+    private @Nullable Path script;
 
     public static void main(String[] args) {
         System.exit(new CommandLine(new IdleShards()).execute(args));
@@ -62,9 +62,13 @@ public final class IdleShards implements Callable<Integer> {
 
     @Override
     public Integer call() throws Exception {
+        Launcher launcher = script == null
+                ? Launcher.ofCheckout()
+                : new Launcher(script.toAbsolutePath().toString());
         Path root = Files.createTempDirectory("runfold-benchmark");
         try (BufferAllocator allocator = new RootAllocator()) {
-            try (RunningServer server = new RunningServer(command("playground", "--nodes=" + NODES), root, allocator)) {
+            try (RunningServer server =
+                    new RunningServer(launcher.command("playground", "--nodes=" + NODES), root, allocator)) {
                 for (int group = 0; group < groups; group++) {
                     ask(server, "CREATE GROUP IF NOT EXISTS g" + group + " WITH (shards = 4, replicas = 2)");
                     ask(server, "CREATE MEASURE IF NOT EXISTS g" + group + ".m (k INT TAG, v INT, ENTITY (k))");
@@ -77,7 +81,7 @@ public final class IdleShards implements Callable<Integer> {
                 server.process().destroyForcibly();
                 nodes.forEach(node -> node.onExit().join());
             }
-            restart(root, allocator);
+            restart(launcher, root, allocator);
         } finally {
             DurableFiles.discard(root);
         }
@@ -102,7 +106,7 @@ public final class IdleShards implements Callable<Integer> {
     }
 
     /** Starts each process by itself, since the playground of an earlier release gives its nodes only a minute. */
-    private void restart(Path root, BufferAllocator allocator) throws Exception {
+    private void restart(Launcher launcher, Path root, BufferAllocator allocator) throws Exception {
         Properties layout = new Properties();
         layout.load(new StringReader(Files.readString(root.resolve("playground"))));
         String seeds = IntStream.rangeClosed(1, NODES)
@@ -114,8 +118,8 @@ public final class IdleShards implements Callable<Integer> {
             for (int node = 1; node <= NODES; node++) {
                 Path data = root.resolve("node-" + node);
                 String port = layout.getProperty("port." + node);
-                nodes.add(new ProcessBuilder(
-                                command("node", "--data=" + data, "--name=node-" + node, "--port=" + port, seeds))
+                nodes.add(new ProcessBuilder(launcher.command(
+                                "node", "--data=" + data, "--name=node-" + node, "--port=" + port, seeds))
                         .redirectErrorStream(true)
                         .redirectOutput(data.resolve("log").toFile())
                         .start());
@@ -124,7 +128,7 @@ public final class IdleShards implements Callable<Integer> {
                 awaitServing(nodes.get(node - 1), root.resolve("node-" + node).resolve("log"));
             }
             report("every node serves", began);
-            try (RunningServer liaison = new RunningServer(command("liaison", seeds), null, allocator)) {
+            try (RunningServer liaison = new RunningServer(launcher.command("liaison", seeds), null, allocator)) {
                 checkAll(liaison, SERIES);
                 report("every shard has been read", began);
                 for (int group = 0; group < groups; group++) {
@@ -136,13 +140,6 @@ public final class IdleShards implements Callable<Integer> {
         } finally {
             nodes.forEach(node -> node.destroyForcibly().onExit().join());
         }
-    }
-
-    private List<String> command(String... arguments) {
-        return launcher == null
-                ? RunningServer.thisBuild("1g", List.of(arguments))
-                : Stream.concat(Stream.of(launcher.toAbsolutePath().toString()), Stream.of(arguments))
-                        .toList();
     }
 
     private static void awaitServing(Process node, Path log) throws IOException, InterruptedException {

@@ -2,6 +2,7 @@ package dev.runfold.cli;
 
 import com.google.common.base.Verify;
 import com.google.common.collect.ObjectArrays;
+import dev.runfold.cli.cluster.ClusterTraining;
 import dev.runfold.cli.console.Console;
 import dev.runfold.server.ServerWarmUp;
 import java.io.IOException;
@@ -45,6 +46,7 @@ final class TrainingRun {
                     "SHOW MEASURES; SELECT COUNT(*) FROM m; SELECT * FROM m");
         }
         ServerWarmUp.runOnce();
+        ClusterTraining.run(directory);
         // This ends in the list of commands, after it has loaded what starting does.
         Main.main(new String[] {"--help"});
     }

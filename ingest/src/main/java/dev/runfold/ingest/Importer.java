@@ -1,7 +1,5 @@
 package dev.runfold.ingest;
 
-import dev.runfold.memory.DataType;
-import dev.runfold.ingest.infer.Amounts;
 import dev.runfold.engine.catalog.Column;
 import dev.runfold.engine.catalog.KeyedKind;
 import dev.runfold.engine.catalog.Measure;
@@ -22,6 +20,7 @@ import dev.runfold.ingest.design.Designer;
 import dev.runfold.ingest.design.Fitter;
 import dev.runfold.ingest.design.Target;
 import dev.runfold.ingest.format.Sources;
+import dev.runfold.ingest.infer.Amounts;
 import dev.runfold.ingest.infer.Input;
 import dev.runfold.ingest.lines.LineImport;
 import dev.runfold.ingest.load.Loader;
@@ -29,6 +28,7 @@ import dev.runfold.ingest.load.Loading;
 import dev.runfold.ingest.report.Progress;
 import dev.runfold.ingest.report.Refusal;
 import dev.runfold.ingest.settings.ImportSettings;
+import dev.runfold.memory.DataType;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.ArrayList;
@@ -107,7 +107,8 @@ public final class Importer {
         Layout layout = designer != null
                 ? designer.layout()
                 : new Fitter(input, Objects.requireNonNull(target), settings, notes).layout();
-        for (int position : layout.positions(column -> column.type() == DataType.INT || column.type() == DataType.FLOAT)) {
+        for (int position :
+                layout.positions(column -> column.type() == DataType.INT || column.type() == DataType.FLOAT)) {
             Amounts.check(input.columns().get(layout.at(position).source()), layout.mark(), notes);
         }
         Converter converter = new Converter(layout, input, settings);

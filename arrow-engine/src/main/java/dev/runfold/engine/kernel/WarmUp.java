@@ -54,10 +54,18 @@ public final class WarmUp {
     /** Starts without waiting for demands, as a server does. */
     public static void start() {
         if (!STARTED.getAndSet(true)) {
-            Thread thread = new Thread(() -> ready = new WarmUp().compiled(load()), "runfold-warm-up");
+            Thread thread = new Thread(
+                    () -> ready = hasOptimizer() ? new WarmUp().compiled(load()) : new Kernels(false),
+                    "runfold-warm-up");
             thread.setDaemon(true);
             thread.start();
         }
+    }
+
+    /** HotSpot names its mode so when it runs without C2, the only compiler that makes the Vector API fast. */
+    private static boolean hasOptimizer() {
+        String mode = System.getProperty("java.vm.info", "");
+        return !mode.contains("emulated-client") && !mode.contains("interpreted");
     }
 
     /** The launcher lets this load the module, since {@code --add-modules} prints a warning and turns the class archive off. */

@@ -25,13 +25,13 @@ public final class ServerContender implements Contender {
     private final BufferAllocator allocator;
     private final RunningServer server;
 
-    /** {@code command} is {@code serve} or {@code playground} with its options. Each process gets a heap of 1 GiB. */
+    /** {@code command} starts {@code serve} or {@code playground}, and lacks only the directory and the port. */
     public ServerContender(List<String> command, Path directory, Workload workload, BufferAllocator allocator)
             throws IOException {
         this.directory = directory;
         this.workload = workload;
         this.allocator = allocator;
-        server = new RunningServer(RunningServer.thisBuild("1g", command), directory, allocator);
+        server = new RunningServer(command, directory, allocator);
     }
 
     /** Runs a statement that returns nothing. */

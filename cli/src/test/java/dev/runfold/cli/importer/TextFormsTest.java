@@ -210,7 +210,10 @@ class TextFormsTest extends ImportFixture {
     @Test
     void aMeasureThatExistsTakesNoMixOfUnitsFromJson() {
         load("t,v\n2024-01-01,1.5\n");
-        assertThat(run(file("in.json", "{\"t\": \"2024-01-02\", \"v\": \"$1\"}\n{\"t\": \"2024-01-03\", \"v\": \"€2\"}\n")).failure())
+        assertThat(run(file(
+                                "in.json",
+                                "{\"t\": \"2024-01-02\", \"v\": \"$1\"}\n{\"t\": \"2024-01-03\", \"v\": \"€2\"}\n"))
+                        .failure())
                 .contains("line 2", "another currency");
     }
 

@@ -1,6 +1,8 @@
 package dev.runfold.cluster.replica;
 
 import com.google.common.base.Throwables;
+import com.google.common.collect.ListMultimap;
+import com.google.common.collect.Multimaps;
 import com.google.common.io.MoreFiles;
 import com.google.common.net.HostAndPort;
 import dev.runfold.cluster.generated.NodeEntry;
@@ -157,12 +159,15 @@ public final class Replicas implements AutoCloseable {
             }
         }
         troubles.keySet().retainAll(wanted.keySet());
+        // Listed at most once a round, since a node may start hundreds of copies in one.
+        ListMultimap<Long, UUID> logs = null;
         for (Placement placement : wanted.values()) {
             Trouble last = troubles.get(placement.getId());
             if (!running.containsKey(placement.getId())
                     && (last == null || System.nanoTime() - last.at() > RESTART_PAUSE.toNanos())) {
                 try {
-                    running.put(placement.getId(), start(topology, placement));
+                    logs = logs == null ? Multimaps.index(raft.storedGroups(), UUID::getLeastSignificantBits) : logs;
+                    running.put(placement.getId(), start(topology, placement, logs.get(placement.getId())));
                 } catch (IOException | RuntimeException e) {
                     troubled(
                             topology,
@@ -223,14 +228,15 @@ public final class Replicas implements AutoCloseable {
         return Topology.hosts(placement).size() == 1;
     }
 
-    private Replica start(Topology topology, Placement placement) throws IOException {
+    /** {@code logs} are those that the placement has here, of any generation. */
+    private Replica start(Topology topology, Placement placement, List<UUID> logs) throws IOException {
         RaftGroupId group = RaftHost.groupId(placement.getId(), placement.getGeneration());
         boolean founder = placement.getFounding() && placement.getMembersList().contains(self);
         boolean heir = founder && placement.getHeirOf() != 0 && placement.getId() != Topology.CATALOG;
         boolean hasLog = Files.exists(raft.logOf(group)) || Files.exists(raft.receiptOf(group));
         CopyFiles files = new CopyFiles(root.resolve(Long.toString(placement.getId())));
         if (!hasLog && !heir) {
-            deleteLogs(placement, 0);
+            deleteLogs(logs, 0);
             CopyFiles.delete(files.root());
         }
         Receipt receipt = new Receipt(raft.receiptOf(group));
@@ -246,7 +252,7 @@ public final class Replicas implements AutoCloseable {
                 }
                 machine.found();
             }
-            deleteLogs(placement, placement.getGeneration());
+            deleteLogs(logs, placement.getGeneration());
             // Any other copy starts with no voters, and so does nothing until a leader takes it in.
             List<RaftPeer> voters = founder ? RaftHost.peers(topology, placement.getMembersList()) : List.of();
             StoredLog log = new StoredLog(raft.segmentsOf(group), machine.stored());
@@ -282,10 +288,9 @@ public final class Replicas implements AutoCloseable {
         }
     }
 
-    private void deleteLogs(Placement placement, long keptGeneration) throws IOException {
-        for (UUID group : raft.storedGroups()) {
-            if (group.getLeastSignificantBits() == placement.getId()
-                    && group.getMostSignificantBits() != keptGeneration) {
+    private void deleteLogs(List<UUID> logs, long keptGeneration) throws IOException {
+        for (UUID group : logs) {
+            if (group.getMostSignificantBits() != keptGeneration) {
                 raft.deleteLog(RaftGroupId.valueOf(group));
             }
         }

@@ -19,23 +19,31 @@ public final class Amounts {
             throw Refusal.of(
                     List.copyOf(column.units.values()).get(1),
                     column.name,
-                    "is in another currency or unit than the amounts above it; give the unit a column of its own, or " + asText);
+                    "is in another currency or unit than the amounts above it; give the unit a column of its own, or "
+                            + asText);
         }
         Example percentage = column.units.get("%");
         if (percentage != null && column.percentages < tally.numbers()) {
             throw Refusal.of(
                     percentage,
                     column.name,
-                    "is a percentage among plain numbers, which may be percentages or fractions; write all alike, or " + asText);
+                    "is a percentage among plain numbers, which may be percentages or fractions; write all alike, or "
+                            + asText);
         }
         Example whole = tally.first(Kind.INT);
         if (whole != null && column.debts == tally.count(Kind.INT) && column.debts == tally.numbers()) {
             throw Refusal.of(
-                    whole, column.name, "may be a negative number or a label, as may all the column's cells; write a minus in front, or " + asText);
+                    whole,
+                    column.name,
+                    "may be a negative number or a label, as may all the column's cells; write a minus in front, or "
+                            + asText);
         }
-        column.units.keySet().forEach(unit -> notes.accept("Column " + column.name
-                + (percentage != null ? " holds percentages, which are stored as written: 12% as 12."
-                        : " holds amounts in " + unit + ", which are stored as numbers.")));
+        column.units
+                .keySet()
+                .forEach(unit -> notes.accept("Column " + column.name
+                        + (percentage != null
+                                ? " holds percentages, which are stored as written: 12% as 12."
+                                : " holds amounts in " + unit + ", which are stored as numbers.")));
         if (column.debts > 0) {
             notes.accept("Column " + column.name + " has numbers like (2) or 2-, which are stored as negative.");
         }

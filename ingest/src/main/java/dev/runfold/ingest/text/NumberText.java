@@ -1,7 +1,7 @@
 package dev.runfold.ingest.text;
 
-import com.google.common.base.Strings;
 import com.google.common.base.CharMatcher;
+import com.google.common.base.Strings;
 import com.google.common.net.InetAddresses;
 import com.google.common.primitives.Longs;
 import dev.runfold.ingest.settings.DecimalMark;
@@ -33,8 +33,8 @@ public record NumberText(Kind kind, String plain) {
     private static final String CURRENCY_SIGN = "(?:(?:R|US|CA?|AU?|NZ|HK|S|MX|NT)\\$|\\p{Sc})";
     private static final Pattern UNIT = Pattern.compile(CURRENCY_SIGN + "|%");
     /** A number with a currency or percent sign, or a debt: accountants write (2.50) or 2.50-, and a dash for 0. */
-    private static final Pattern AMOUNT = Pattern.compile(
-            ("(?<before>[-+−(]?¤\\h*[-−(]?|[-+−(]?)(?<digits>\\d(?:[\\d.,'’\\h]*\\d)?|-)(?<minus>-)?"
+    private static final Pattern AMOUNT =
+            Pattern.compile(("(?<before>[-+−(]?¤\\h*[-−(]?|[-+−(]?)(?<digits>\\d(?:[\\d.,'’\\h]*\\d)?|-)(?<minus>-)?"
                             + "(?<after>\\h*(?:¤|%))?(?<close>\\))?")
                     .replace("¤", CURRENCY_SIGN));
 
@@ -51,7 +51,9 @@ public record NumberText(Kind kind, String plain) {
         Matcher number = (mark == DecimalMark.POINT ? WITH_POINT : WITH_COMMA).matcher(text);
         if (!number.matches()) {
             // Cents are a unit: without their sign they would count as dollars.
-            return (UNIT_SIGN.matchesAnyOf(text) || isDebt(text)) && text.indexOf('¢') < 0 ? amount(text, mark) : adorned(text);
+            return (UNIT_SIGN.matchesAnyOf(text) || isDebt(text)) && text.indexOf('¢') < 0
+                    ? amount(text, mark)
+                    : adorned(text);
         }
         if (mark == DecimalMark.COMMA && InetAddresses.isInetAddress(text)) {
             return NONE;
@@ -93,13 +95,15 @@ public record NumberText(Kind kind, String plain) {
         }
         String unit = unitOf(text);
         String digits = amount.group("digits");
-        String sign = CharMatcher.anyOf("-+−(").retainFrom(amount.group("before") + Strings.nullToEmpty(amount.group("minus")));
+        String sign = CharMatcher.anyOf("-+−(")
+                .retainFrom(amount.group("before") + Strings.nullToEmpty(amount.group("minus")));
         if (sign.length() > 1
                 || sign.equals("(") == (amount.group("close") == null)
                 || (digits.equals("-") && (unit.isEmpty() || unit.equals("%")))) {
             return adorned(text);
         }
-        NumberText number = read(digits.equals("-") ? "0" : (sign.isEmpty() || sign.equals("+") ? "" : "-") + digits, mark);
+        NumberText number =
+                read(digits.equals("-") ? "0" : (sign.isEmpty() || sign.equals("+") ? "" : "-") + digits, mark);
         // A later file may have cents.
         return number.kind == Kind.INT && !unit.isEmpty() ? new NumberText(Kind.FLOAT, number.plain) : number;
     }
