@@ -81,7 +81,7 @@ public final class Appender implements AutoCloseable {
         }
         ended = true;
         try (VectorSchemaRoot rows = ArrowOutput.toRoot(names, pending, engine.allocator(), account)) {
-            // An append would create the measure again if it has been dropped.
+            // Fails if the measure was dropped, since the append would create it again.
             Lookup.measure(engine.catalog(), measure);
             stored += engine.append(measure, rows, null, Session.OWNER, stored + 1);
         }

@@ -58,7 +58,7 @@ final class JavaValues {
             return new Expr.Literal(DataType.BINARY, ByteString.copyFrom(bytes));
         } else if (value instanceof Instant || value instanceof OffsetDateTime || value instanceof ZonedDateTime) {
             Instant time = Instant.from((TemporalAccessor) value);
-            // As text, a time beyond the range can still be a bound.
+            // A time that no TIMESTAMP can hold becomes text, which a comparison still accepts as a bound.
             return Times.beyond(time.toString()) != 0
                     ? new Expr.Literal(DataType.STRING, time.toString())
                     : new Expr.Literal(

@@ -53,7 +53,7 @@ public final class Runfold implements AutoCloseable {
         return new Runfold(Engine.open(directory, options.settings()));
     }
 
-    /** Runs one statement to its end, and returns how many rows it stored. Rows that it returns are dropped. */
+    /** Runs one statement to its end, and returns how many rows it stored or deleted. Result rows are dropped. */
     public long execute(String sql, @Nullable Object... parameters) {
         try (QueryResult result = query(sql, parameters)) {
             boolean more = true;

@@ -25,7 +25,7 @@ import java.util.stream.Stream;
 record DeleteCondition(Function<Plan, Execution> planner) {
     /** As many as a list in a statement may have. */
     private static final int MOST_KEYS = 100_000;
-    /** Each of these is tried on every row that may match. */
+    /** The limit on combinations of all key columns but one. Each is tested on every row that may match. */
     private static final int MOST_PREFIXES = 1_000;
 
     Expr resolve(Expr condition) {

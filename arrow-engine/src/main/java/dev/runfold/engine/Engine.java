@@ -234,7 +234,7 @@ public final class Engine implements AutoCloseable {
                 throw missing;
             }
             boolean hasGroup = catalog.groups().containsKey(name.group());
-            // A path of one part, "group.measure", is a slip far more often than it is a new measure's name.
+            // A name with a dot is far more often a "group.measure" that was not split than a new measure's name.
             boolean dotted = name.name().contains(".");
             Measure design = ArrowInput.design(name, schema, dictionaries);
             if (hasGroup && !dotted && session.rights().test(Right.ADMIN, name.group())) {

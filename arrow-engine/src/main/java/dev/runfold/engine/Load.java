@@ -48,7 +48,7 @@ public final class Load implements AutoCloseable {
     private long rows;
     private long oldestTime = Long.MAX_VALUE;
 
-    /** Set while a step runs, and so left set by one that fails: a load with a hole in it must not commit. */
+    /** Set while a step runs, and so left set by one that fails: a load that lacks rows must not commit. */
     private boolean spoiled;
 
     private boolean committed;
@@ -181,7 +181,7 @@ public final class Load implements AutoCloseable {
         try {
             counts = staged.commit(rules);
         } catch (RunfoldException e) {
-            // Whatever the shards have is out of sight.
+            // The measure was not published, so no query sees what the shards may have stored.
             throw e.code() == ErrorCode.OUTCOME_UNKNOWN && e.getCause() instanceof RunfoldException why
                     ? ShardWrites.nothingStored(why)
                     : e;

@@ -63,7 +63,7 @@ final class OpenWork {
         return results;
     }
 
-    /** Cancels all queries, waits for all calls and closes all results. False if that was done before. */
+    /** Cancels all queries, waits for all calls and closes all results. False if it was closed already. */
     synchronized boolean close() {
         if (closed) {
             return false;

@@ -44,7 +44,7 @@ final class PlanCache {
         }
         Key key = new Key(text, session.defaultGroup(), parameterTypes, catalog.revision());
         Prepared prepared = plans.getIfPresent(key);
-        // The refusal of a kept plan would tell a caller without the right how its groups are spelt.
+        // A caller who lacks a right gets a new analysis: a cached plan's error would reveal group names.
         if (prepared == null
                 || !prepared.statement().needs().stream()
                         .allMatch(need -> session.rights().test(need.right(), need.group()))) {

@@ -52,7 +52,7 @@ public final class Restore implements AutoCloseable {
     private long rows;
     private boolean complete;
 
-    /** Set while a step runs, and so left set by one that fails: a restore with a hole in it must not commit. */
+    /** Set while a step runs, and so left set by one that fails: a restore that lacks rows must not commit. */
     private boolean spoiled;
 
     private boolean mayBeCommitted;
@@ -153,7 +153,7 @@ public final class Restore implements AutoCloseable {
         backup = catalog;
     }
 
-    /** A group that someone has made keeps its shards, copies and nodes. */
+    /** Creates a group of the backup. One that a user has made already keeps its shards, copies and nodes. */
     private void makeGroup(Group backedUp, @Nullable Group own) {
         if (own != null && (own.equals(backedUp) || !RestoreRules.isUntouched(own))) {
             return;
@@ -186,7 +186,7 @@ public final class Restore implements AutoCloseable {
                         : new CatalogChange.AlterGroup(group, own));
     }
 
-    /** Points that have expired on their way are stored like any others, and are never seen. */
+    /** Points that have expired since the backup are stored like any others; queries never see them. */
     private void write(BackupPoints chunk) {
         Pending target = measures.get(chunk.getMeasure());
         if (target == null || chunk.getStartsOver()) {

@@ -67,7 +67,7 @@ final class TtlGuard {
         Lock lock = locks.get(alter.groupName()).writeLock();
         lock.lock();
         try {
-            // A count by settings that the group no longer has would mean nothing.
+            // Fails early if the group's settings have changed, since a count by the old ones would mean nothing.
             CatalogRules.apply(store.catalog(), timed);
             store.changeIfNoneBefore(
                     timed,

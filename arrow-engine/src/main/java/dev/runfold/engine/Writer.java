@@ -40,7 +40,7 @@ final class Writer {
     private final OpenWork open;
     private final TtlGuard ttlGuard;
 
-    /** The hidden time after the last that a row of a plain table was given. */
+    /** The next free value of the hidden time, which keeps the rows of plain tables in the order of writing. */
     private final AtomicLong nextRowTime = new AtomicLong();
 
     Writer(Store store, Settings settings, OpenWork open) {

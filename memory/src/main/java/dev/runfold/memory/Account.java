@@ -24,7 +24,7 @@ public final class Account implements AutoCloseable {
     private static final long STEPS_BETWEEN_CHECKS = 1 << 16;
 
     private final @Nullable Budget budget;
-    /** Without a budget: where buffers come from, or null for the allocator of the process. */
+    /** Where an account without a budget gets its buffers; null for the allocator of the process. */
     private final @Nullable BufferAllocator allocator;
 
     private final String consumer;
@@ -36,7 +36,7 @@ public final class Account implements AutoCloseable {
 
     private long nativeBytes;
 
-    /** The first of the arrays that hold memory. */
+    /** The head of the linked list of this account's arrays that hold memory. */
     private @Nullable NativeArray arrays;
 
     /** Made on first use, so that a missing JVM option is reported before Arrow meets it. */
@@ -59,7 +59,7 @@ public final class Account implements AutoCloseable {
         return new Account(null, null, "storage");
     }
 
-    /** The same for vectors whose buffers are to pass to {@code allocator}. */
+    /** As {@link #unlimited()}, for vectors whose buffers are to pass to {@code allocator}. */
     public static Account unlimited(BufferAllocator allocator) {
         return new Account(null, allocator, "storage");
     }
@@ -74,7 +74,7 @@ public final class Account implements AutoCloseable {
         return new RootAllocator(AllocationListener.NOOP, Long.MAX_VALUE, Account::aligned);
     }
 
-    /** Gives {@code check} the steps of {@link #work} as they add up. It throws to end the work. */
+    /** Sets what is called as the steps of {@link #work} add up. {@code check} throws to end the work. */
     public Account watchedBy(LongConsumer check) {
         workCheck = check;
         return this;
@@ -102,7 +102,7 @@ public final class Account implements AutoCloseable {
         return charged() > share || isShortOfMemory(share);
     }
 
-    /** As {@link #mustSpill}, but it may hold a few shares for as long as the query has much of its budget left. */
+    /** As {@link #mustSpill}, but the consumer may hold a few shares while the query has much budget left. */
     public boolean mustSpillIfCrowded(long share) {
         boolean isCrowded = budget == null || budget.available() < budget.capacity() / 8 * 3;
         return charged() / (isCrowded ? 1 : BORROWED_SHARES) > share || isShortOfMemory(share);
@@ -118,7 +118,7 @@ public final class Account implements AutoCloseable {
         return budget == null || bytes <= budget.available() / SPARE_SHARE;
     }
 
-    /** Takes room for objects on the heap. */
+    /** Charges for objects on the heap. */
     public void charge(long bytes) {
         if (budget != null && bytes > credit) {
             long ahead = budget.creditStep();
@@ -209,7 +209,7 @@ public final class Account implements AutoCloseable {
             throw new BudgetExceededException(consumer, false);
         }
         long wanted = Math.max(needed, length + length / 2L);
-        // In the budget's second half, slack would crowd out what others need.
+        // Once half the budget is used, arrays grow in small steps, to leave memory for other consumers.
         if (budget != null && budget.used() + wanted * elementBytes > budget.limit() / 2) {
             wanted = Math.max(needed, length + length / 8L);
         }

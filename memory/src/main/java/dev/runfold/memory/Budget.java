@@ -23,7 +23,7 @@ public final class Budget implements AutoCloseable {
     private static final int ARRAYS_PER_ARENA = 8;
     private static final int CREDIT_BYTES = 4 << 10;
     private static final int LEAST_CREDITED_BYTES = 64 << 20;
-    /** Itself, unless it is a {@link #branch}. */
+    /** The query's budget: this one, unless this is a {@link #branch}. */
     private final Budget whole;
 
     private final MemoryPool pool;
@@ -188,7 +188,7 @@ public final class Budget implements AutoCloseable {
             awaitRoom(consumer, bytes);
             return take.get();
         }
-        // One at a time, or two could each find room and together take the reserve.
+        // Large queries take turns, or two could both pass the check and together use up the reserve.
         synchronized (pool) {
             awaitRoom(consumer, bytes + reserve);
             return take.get();
@@ -201,7 +201,7 @@ public final class Budget implements AutoCloseable {
         }
     }
 
-    /** Another thread took the room first; blames whichever limit is nearer. */
+    /** The error for a charge that lost a race with another thread. It blames the nearer limit. */
     private BudgetExceededException refusal(String consumer) {
         return new BudgetExceededException(consumer, pool.limit() - pool.used() < limit() - used());
     }

@@ -54,7 +54,7 @@ public final class ByteArray extends NativeArray {
         copy(source, from, at, count);
     }
 
-    /** As {@link #set(int, ByteArray, int, int)} from another array, but may spoil the 16 bytes from {@code at} on. */
+    /** As {@link #set(int, ByteArray, int, int)} from another array, but may overwrite 16 bytes from {@code at}. */
     public void setLast(int at, ByteArray source, int from, int count) {
         if (count <= SHORT_COPY && from <= source.length - SHORT_COPY && at <= length - SHORT_COPY) {
             setLong(at, source.getLong(from));
@@ -97,7 +97,7 @@ public final class ByteArray extends NativeArray {
         MemoryUtil.copyFromMemory(addressOf(from, count), target, at, count);
     }
 
-    /** As {@link #get(int, byte[], int, int)}, but may spoil the 16 bytes from {@code at} on. */
+    /** As {@link #get(int, byte[], int, int)}, but may overwrite the 16 bytes from {@code at} on. */
     public void getLast(int from, byte[] target, int at, int count) {
         if (count <= SHORT_COPY && from <= length - SHORT_COPY && at <= target.length - SHORT_COPY) {
             Bytes.putLong(target, at, getLong(from));

@@ -17,12 +17,12 @@ public final class Bytes {
 
     private Bytes() {}
 
-    /** Unlike the buffer's own method, this is always inlined. */
+    /** Unlike {@link ByteBuffer#getLong(int)}, this is always inlined. */
     public static long getLong(ByteBuffer bytes, int at) {
         return (long) BUFFER_LONGS.get(bytes, at);
     }
 
-    /** Until it is fully compiled, code is several times as fast with this as with a {@code VarHandle}. */
+    /** Avoids a {@code VarHandle}, which is several times slower until the caller is fully compiled. */
     public static long getLong(byte[] bytes, int at) {
         return MemoryUtil.getLong(bytes, Objects.checkIndex(at, bytes.length - (Long.BYTES - 1)));
     }

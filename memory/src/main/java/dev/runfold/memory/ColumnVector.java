@@ -234,7 +234,7 @@ public final class ColumnVector {
         adoptValues(source.dictionary, start);
     }
 
-    /** The same for a byte type, but no two rows share a code, so that a vector that {@link #isFlat} stays so. */
+    /** Appends the named rows of a byte type, each with a code of its own, so that {@link #isFlat} stays true. */
     public void appendFlat(ColumnVector source, int[] rows, int from, int to) {
         int start = extend(to - from);
         copyRows(source, rows, from, to, start);

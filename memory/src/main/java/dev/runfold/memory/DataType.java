@@ -225,7 +225,7 @@ public final class DataType implements Comparable<DataType> {
             if (known != null) {
                 return known;
             }
-            // A stale entry would keep its own key, which nothing else holds.
+            // A put alone would keep a stale entry's key, which nothing holds, and the new entry would go with it.
             COMPOSED.remove(fresh.sqlName);
             COMPOSED.put(fresh.sqlName, new WeakReference<>(fresh));
             return fresh;

@@ -347,7 +347,7 @@ public final class KeyTable {
         }
     }
 
-    /** Makes the id of each row {@link #UNDECIDED} unless that key has the row's value. */
+    /** Sets a row's id to {@link #UNDECIDED} where the guessed key differs from the row in this column. */
     private void dropOthers(int column, ColumnVector values, int from, int to, int[] ids) {
         ColumnVector key = keys[column];
         boolean plain = !key.hasNulls() && !values.hasNulls();
@@ -426,7 +426,7 @@ public final class KeyTable {
         return size - 1;
     }
 
-    /** A table that the caches hold is kept emptier, since there each further probe, a branch that cannot be predicted, costs most. */
+    /** The load limit. A small table is kept emptier, since in the caches mispredicted probes cost most. */
     private static int mostKeys(int slots) {
         return slots <= CACHED_SLOTS ? slots / 2 : slots - slots / 4;
     }

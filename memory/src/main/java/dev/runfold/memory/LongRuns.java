@@ -8,7 +8,7 @@ import java.util.Arrays;
  */
 public final class LongRuns {
     private static final int FEWEST_ROWS_PER_RUN = 16;
-    /** So many short runs are put up with before the rows of the rest count. */
+    /** How many short runs are tolerated before the average length of runs counts. */
     private static final int SPARE_RUNS = 8;
 
     private final Account account;

@@ -42,7 +42,7 @@ public final class MemoryPool implements AutoCloseable {
         return allocator.getLimit();
     }
 
-    /** What a query must leave free in order to hold so many bytes. */
+    /** The bytes of the pool that a query must leave free if it is to hold {@code held} bytes. */
     long reserveAgainst(long held) {
         return held > limit() / SMALL_SHARE ? limit() / RESERVED_SHARE : 0;
     }

@@ -28,7 +28,7 @@ public abstract sealed class NativeArray permits LongArray, IntArray, ByteArray 
 
     /** Whether another owner reads the buffer too, so that it must not be overwritten. */
     private boolean shared;
-    /** How many elements it last handed over. It is likely to be filled that far again, and then grows in one step. */
+    /** How many elements the array last handed over. It will likely need as many again, and grows in one step. */
     private int handedOver;
 
     private @Nullable ByteBuffer view;

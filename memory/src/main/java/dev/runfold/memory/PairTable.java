@@ -33,7 +33,7 @@ public final class PairTable {
 
     private long rowsSeen;
 
-    /** By the number that has more values, the id of a pair that may have it. */
+    /** The guesses of {@link #internByGuess}: for each number of the side with more values, its last pair's id. */
     private final IntArray lastIds;
 
     private boolean isFirstFiner;
@@ -44,7 +44,7 @@ public final class PairTable {
     @SuppressWarnings("UnusedVariable")
     private long fetched;
 
-    /** However few the pairs, it may take {@code spareBytes} to spare them the hashing. */
+    /** The table may use {@code spareBytes} for direct slots, which need no hashing, even if the pairs are few. */
     public PairTable(long spareBytes, Account account) {
         spareSlots = Math.min(1 << 22, spareBytes / Integer.BYTES);
         this.account = account;
@@ -148,7 +148,7 @@ public final class PairTable {
         }
     }
 
-    /** Tries first the pair in which a row's finer number came last, since a user, say, mostly stays with one page for a while. */
+    /** Tries first the last pair with the row's finer number: a user, say, mostly stays on one page for a while. */
     private void internByGuess(int[] firsts, int[] seconds, int from, int to) {
         int[] finer = isFirstFiner ? firsts : seconds;
         lastIds.grow(finerBound);

@@ -113,7 +113,7 @@ public final class SpillCodec {
         out.setRows(count);
     }
 
-    /** Returns the bits that any of the words needs beside its sign. */
+    /** Copies the named rows to {@link #words}, and returns the OR of their magnitudes, which decides the width. */
     private long gather(LongArray source, int[] rows, int from, int count) {
         long[] out = words;
         long magnitudes = 0;

@@ -99,7 +99,7 @@ public final class ArrowOutput {
         return most;
     }
 
-    /** All of a batch as Arrow's vectors, which the caller closes. Its own must be reset before they are written again. */
+    /** A batch as Arrow vectors, which the caller closes. Reset the batch's vectors before writing them again. */
     public static VectorSchemaRoot toRoot(List<String> names, Batch batch, BufferAllocator allocator, Account account) {
         List<DataType> types =
                 Arrays.stream(batch.columns()).map(ColumnVector::type).toList();

@@ -90,7 +90,7 @@ final class ColumnReader {
         };
     }
 
-    /** Copies them only if some would have to be changed: the word of a null, or a time in another unit. */
+    /** Borrows the vector's words, and copies them only if some must change: a null's word, or a time's unit. */
     private static void takeWords(FieldVector vector, int start, int rows, ColumnVector out) {
         ByteBuffer words = bytes(vector.getDataBuffer(), (long) start * Long.BYTES, (long) rows * Long.BYTES);
         ArrowType.Timestamp scaled =
@@ -143,8 +143,8 @@ final class ColumnReader {
     }
 
     /**
-     * Takes over a dictionary of texts whole, if it is no larger than the rows and all of it and all codes are good. Else the
-     * rows have to be read one by one, which passes over what none uses, and knows the row of a fault.
+     * Borrows a dictionary of texts whole, if it has no more values than rows and all values and codes are valid. If
+     * false, the caller reads row by row, which skips unused values and can name the row of a fault.
      */
     private static boolean tryTakeCodes(
             FieldVector vector,

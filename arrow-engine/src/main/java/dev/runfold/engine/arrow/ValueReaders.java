@@ -65,7 +65,7 @@ final class ValueReaders {
         return new ValueReader(vector::isNull, words);
     }
 
-    /** Rows with one code keep one code, which later steps compare instead of the bytes. */
+    /** Reads dictionary-encoded values. Rows that shared a code still do, so later steps need not compare bytes. */
     private static ValueReader decoded(BaseIntVector codes, int size, ValueReader values, int reads, Account account) {
         int cached = size / CACHED_CODES_PER_ROW < reads ? size : 0;
         long[] words = account.grow(new long[0], cached);

@@ -103,7 +103,7 @@ public final class BackupReader implements PartialSource, AutoCloseable {
         }
     }
 
-    /** Parts are never written to. A copy is a new file, and so writable even if the backup is not. */
+    /** Links to a part file, which is never written, and copies any other, so that the copy is writable. */
     private static void linkOrCopy(Path file, Path target) throws IOException {
         try {
             if (String.valueOf(file.getFileName()).startsWith("part-")) {

@@ -56,7 +56,7 @@ final class DatabaseBuilder implements AutoCloseable {
             Shard spoiled = open(group, chunk.getShard()).shard();
             spoiled.flush(group.segmentNanos(), 0);
             spoiled.drop(Set.of(measure.id()));
-            // A shard takes nothing for a dropped measure until it is opened again.
+            // Reopens the shard, which otherwise takes no more writes for the dropped measure.
             endShard();
         }
         Open target = open(group, chunk.getShard());

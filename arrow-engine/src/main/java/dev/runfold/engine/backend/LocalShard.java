@@ -97,7 +97,7 @@ final class LocalShard implements MaintainedShard {
 
     @Override
     public void merge(MergePolicy policy, long now) {
-        // The ttl is looked up for each merge: one from before an earlier merge could expire points written since.
+        // Each merge looks the ttl up anew: an outdated, shorter one could expire points written since.
         new Maintenance(open().shard(), catalog)
                 .merge(policy, measure -> group(catalog.get()).oldestLiveTime(measure, now));
     }

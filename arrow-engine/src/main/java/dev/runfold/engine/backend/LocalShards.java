@@ -158,7 +158,7 @@ final class LocalShards {
         housekeeper.close();
         List<LocalShard> written = all().stream().filter(LocalShard::wasWritten).toList();
         for (LocalShard shard : all()) {
-            // Also with no points to flush: the log may hold those of a dropped measure.
+            // Even a shard with no points is flushed: its log may hold those of a dropped measure.
             if (shard.ifOpen() != null) {
                 housekeeper.attempt(shard, () -> shard.flush(0));
             }

@@ -155,7 +155,7 @@ public final class LocalStore implements Store {
                     .shard()
                     .snapshot(measure);
             query.afterClose(taken::close);
-            // Checked again: a measure that was dropped meanwhile would look empty.
+            // Checks again that the measure exists: if it was dropped meanwhile, the snapshot would look empty.
             catalog.groupOf(measure);
             return taken;
         });
@@ -242,7 +242,7 @@ public final class LocalStore implements Store {
         }
     }
 
-    /** Runs a step of a DROP. If the disk refuses it, it gets the reserve's room, from which writes are kept away. */
+    /** Runs a step of a DROP. If the disk refuses it, frees the reserve and tries again while writes wait. */
     private void makingRoom(Runnable step) {
         try {
             step.run();

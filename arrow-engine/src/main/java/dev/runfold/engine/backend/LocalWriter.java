@@ -113,7 +113,7 @@ final class LocalWriter {
                         catalog.get().measuresById().getOrDefault(measure.id(), measure), deletion.condition());
                 long count = shard.open().delete(measure, rows);
                 if (count > 0) {
-                    // This frees the log that the delete has flushed, and merges the parts that it has made.
+                    // Frees the log files that the delete's flush has covered, and has the new parts merged.
                     shards.housekeeper()
                             .attempt(shard, () -> shards.housekeeper().flush(shard, Long.MAX_VALUE));
                 }
@@ -168,7 +168,7 @@ final class LocalWriter {
         return locked(List.of(measureLock), work);
     }
 
-    /** Takes the measures' locks in order of their stripes. */
+    /** Runs work under the measures' locks, which are in the order of their stripes, and the schema lock. */
     private <T> T locked(List<Lock> ofMeasures, Supplier<T> work) {
         ofMeasures.forEach(Lock::lock);
         try {
@@ -193,7 +193,7 @@ final class LocalWriter {
         return started;
     }
 
-    /** Runs a step whose failure leaves nothing stored. */
+    /** Runs a step that precedes all storing, so that its error can say that nothing was stored. */
     private static <T> T before(Supplier<T> step) {
         try {
             return step.get();

@@ -71,7 +71,7 @@ public interface Store extends PartialSource, AutoCloseable {
         return new PointBackup(catalog(), this, now, queries);
     }
 
-    /** The nearest to a stage's nodes and replicas that this store can give it. */
+    /** The stage with the nearest nodes and replicas that this store can provide. */
     default Stage fit(Stage stage) {
         return stage;
     }

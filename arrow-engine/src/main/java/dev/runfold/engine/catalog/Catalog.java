@@ -55,7 +55,7 @@ public record Catalog(
         return with(revision, groups, measures, views, registry, Map.copyOf(pending));
     }
 
-    /** A catalog under which storage erases no dropped column. */
+    /** This catalog as storage sees it while the values of dropped columns must not be erased yet. */
     public Catalog keepingDroppedColumns() {
         return new Catalog(
                 revision,

@@ -22,7 +22,7 @@ public final class CatalogRules {
 
     private static Catalog apply(Catalog catalog, CatalogChange change, long now) {
         if (change instanceof CatalogChange.OfRestore restore) {
-            // A backup brings its own registry.
+            // Skips the registrar, since a backup brings its own registry.
             return RestoreRules.apply(catalog, restore);
         }
         Catalog next = step(catalog, change);

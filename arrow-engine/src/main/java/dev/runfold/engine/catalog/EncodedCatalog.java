@@ -125,7 +125,7 @@ public final class EncodedCatalog {
         return names;
     }
 
-    /** The checkpoint's catalog, with the groups and pending measures of another, and what that has under some names. */
+    /** The checkpoint's catalog, with the groups, pending measures and entries for {@code names} of {@code other}. */
     private Catalog overlaid(Collection<MeasureName> names, Catalog other) {
         Registry was = base.registry();
         Registry now = other.registry();

@@ -158,7 +158,7 @@ public record Measure(
         return new Measure(newId, name, columns, entity, shardingKey, intervalNanos, kind, timePlace);
     }
 
-    /** The measure with the entity that it had when only so many tags had joined that. */
+    /** The measure as it was when only {@code count} tags had been added to its entity. */
     public Measure withLaterTags(int count) {
         return count == laterTags
                 ? this

@@ -57,7 +57,7 @@ public final class OverlayMap<K, V> extends AbstractMap<K, V> {
         return new OverlayMap<>(base, overlay, size);
     }
 
-    /** An equal map, with the differences folded in once copying those has cost about as much as a whole copy. */
+    /** An equal map. It is flattened once copying the overlay has cost about as much as one whole copy. */
     public static <K, V> Map<K, V> folded(Map<K, V> map) {
         long differences = overlayOf(map).size();
         return differences * differences > map.size() ? new HashMap<>(map) : map;

@@ -31,7 +31,7 @@ public final class PendingMeasures {
 
     static Catalog publish(Catalog catalog, CatalogChange.PublishMeasure publish) {
         Measure measure = of(catalog, publish.groupName(), publish.load());
-        // A step of its own, so that the registry forgets the old measure.
+        // The drop is a change of its own, so that the registry forgets the old measure.
         Catalog free = publish.replace()
                 ? CatalogRules.apply(catalog, new CatalogChange.DropMeasure(measure.name(), true))
                 : catalog;

@@ -13,7 +13,7 @@ import java.util.stream.Collectors;
 public final class RestoreRules {
     private RestoreRules() {}
 
-    /** Refuses a catalog that has anything but groups, or one in which the backup's points would not keep their ages. */
+    /** Refuses a target that has anything but groups, or in which the backup's points would not keep their ages. */
     public static void requireRoom(Catalog target, Catalog backup) {
         MeasureName any = Iterables.getFirst(names(target), null);
         if (any != null) {

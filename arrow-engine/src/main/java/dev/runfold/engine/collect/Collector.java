@@ -113,7 +113,7 @@ public final class Collector {
         }
     }
 
-    /** Sound rows fail only for the database's state, as when a measure was dropped meanwhile or a cluster lacks nodes. */
+    /** Makes a write's failure retryable. The rows were valid, so the cause is a state such as missing nodes. */
     private static RunfoldException retryable(RunfoldException e) {
         return e.code().isRetryable()
                 ? e

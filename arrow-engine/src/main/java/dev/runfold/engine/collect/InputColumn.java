@@ -52,7 +52,7 @@ final class InputColumn {
                 : null;
     }
 
-    /** The field that it would create. */
+    /** The field that this column would create in a measure. */
     Column column() {
         return column;
     }

@@ -23,7 +23,7 @@ final class Answers {
         codes = new ColumnVector(DataType.STRING, account);
     }
 
-    /** Gives each slot a word that belongs in another. */
+    /** Empties the cache, by giving each slot a word that hashes to another. */
     void clear() {
         Arrays.fill(words, 0);
         words[slot(0)] = 1;
@@ -40,7 +40,7 @@ final class Answers {
         return passed[slot];
     }
 
-    /** Keeps the rows, none null, for which the answer XOR {@code flip} is 1. It is the one use after a {@link #clear}. */
+    /** Keeps the rows, none null, whose answer XOR {@code flip} is 1. Call {@link #clear} before each call. */
     void narrow(ValueTest test, long flip, Node values, Selection rows, Kernels kernels) {
         ColumnVector vec = values.vec;
         if (vec.type() != DataType.STRING

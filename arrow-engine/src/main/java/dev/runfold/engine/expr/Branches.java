@@ -67,7 +67,7 @@ final class Branches {
                     chosen.set(pending);
                     conditions[branch].narrow(batch, chosen);
                     pending.remove(chosen);
-                    // The larger of the last two goes first, as the first is copied in bulk.
+                    // Of the last two branches the larger goes first, since the first result is copied in bulk.
                     if (branch + 1 == conditions.length && pending.count() > chosen.count()) {
                         take(results[branch + 1], batch, pending);
                         pending.clear();

@@ -39,7 +39,7 @@ final class CalendarBuckets implements Buckets {
     private CalendarBuckets(long meanSeconds, LongUnaryOperator startSecond) {
         this.meanSeconds = meanSeconds;
         this.startSecond = startSecond;
-        // Every slot but the first already names an ordinal that is not its own.
+        // Marks slot 0 as empty. The others are so already, since the ordinal 0 does not belong in them.
         cachedOrdinals[0] = 1;
         this.lastOrdinal = ordinal(Long.MAX_VALUE);
     }

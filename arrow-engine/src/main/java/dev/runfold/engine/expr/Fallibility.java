@@ -32,7 +32,7 @@ public final class Fallibility {
         if (!(expr instanceof Expr.Call call)) {
             return false;
         }
-        // A pattern is invalid if it ends in its escape character.
+        // With no ESCAPE a literal pattern cannot fail. With one, it is invalid if it ends in that character.
         boolean plainPattern = (call.op() == Op.LIKE || call.op() == Op.ILIKE)
                 && call.args().size() == 2
                 && call.args().get(1) instanceof Expr.Literal;

@@ -53,7 +53,7 @@ final class Filters {
         try {
             test = ValueTests.of(call, scratch.account());
         } catch (RunfoldException e) {
-            // The evaluator raises it, if any row gets that far.
+            // A bad constant: the evaluator raises the error, if any row gets that far.
             return byValue(call, wanted, scratch, level);
         }
         return tested(Nodes.of(subject, scratch, level), test, wanted ? 0 : 1, scratch);

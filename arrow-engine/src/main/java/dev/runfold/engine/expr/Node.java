@@ -121,7 +121,7 @@ public abstract class Node {
         }
     }
 
-    /** The same, but if {@code out} is blank its other rows may be overwritten, which is faster. */
+    /** As {@link #copyTo(ColumnVector, Selection)}, but faster if {@code isBlank} lets it overwrite other rows. */
     final void copyTo(ColumnVector out, Selection rows, boolean isBlank) {
         if (!isBlank || !rows.isDense() || type().isBytes()) {
             copyTo(out, rows);

@@ -96,7 +96,7 @@ final class Nodes {
         };
     }
 
-    /** Some constant of the call is null, or fails. */
+    /** The kernel of a call with a constant that binding could not fold, because it is null or fails. */
     private static Kernel withUnfoldedSettings(Expr.Call call, Node values, Scratch scratch) {
         boolean anyNull = call.args().stream().skip(1).anyMatch(arg -> Binder.valueOf(arg) == null);
         return anyNull ? Nodes::setNulls : tested(values, ValueTests.of(call, scratch.account()), scratch);

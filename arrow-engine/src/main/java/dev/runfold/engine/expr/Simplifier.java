@@ -73,7 +73,7 @@ final class Simplifier {
         return kept.isEmpty() ? new Expr.Literal(call.type(), null) : with(call, kept);
     }
 
-    /** With one argument left, each of these calls is that argument. */
+    /** The call with these arguments. With only one left, that argument is the result. */
     private static Expr with(Expr.Call call, List<Expr> args) {
         return args.size() == 1 ? args.get(0) : new Expr.Call(call.op(), List.copyOf(args), call.type());
     }

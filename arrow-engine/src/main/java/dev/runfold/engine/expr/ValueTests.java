@@ -53,7 +53,7 @@ final class ValueTests {
             } else if (item instanceof Expr.Literal) {
                 terms.add(new Expr.Literal(DataType.BOOL, null));
             } else {
-                // A constant that binding left as a call fails. Repeating the subject would double at each level.
+                // A constant that is still a call will fail anyway. Repeating the subject would double each level.
                 terms.add(
                         item.columns().isEmpty()
                                 ? condition(Op.IS_NULL, List.of(item))

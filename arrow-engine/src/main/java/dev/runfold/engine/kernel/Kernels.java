@@ -78,7 +78,7 @@ public class Kernels {
         }
     }
 
-    /** Writes {@code first}, {@code first + stride}, and so on. May spoil the words after {@code to}. */
+    /** Writes {@code first}, {@code first + stride}, and so on. May overwrite the words after {@code to}. */
     public void ramp(long[] out, int from, int to, long first, long stride) {
         long value = first;
         for (int i = from; i < to; i++) {
@@ -88,7 +88,8 @@ public class Kernels {
     }
 
     /**
-     * Replaces each integer, of magnitude under 2^51, by the bits of its quotient with a power of ten. May spoil the words after {@code to}.
+     * Replaces each integer, of magnitude under 2^51, by the bits of its quotient with a power of ten. May
+     * overwrite the words after {@code to}.
      */
     public void divideToFloats(long[] words, int from, int to, double divisor) {
         for (int i = from; i < to; i++) {
@@ -139,7 +140,7 @@ public class Kernels {
         }
     }
 
-    /** As the four before, but sets the nearest floats to some integers. */
+    /** Sets the first {@code count} of {@code out} to the floats that are nearest to some integers. */
     public void toFloats(long[] integers, long[] out, int count) {
         for (int i = 0; i < count; i++) {
             out[i] = Double.doubleToRawLongBits((double) integers[i]);

@@ -64,7 +64,7 @@ final class Alterations {
         MeasureDefinitions.checkNullable(add.column(), false);
         Column column = add.column().column();
         Position at = add.column().at();
-        // A measure may have a tag and a field of one name, but a table must not get them by the choice of a type.
+        // A tag and a field may share a name, but not by accident, where the type decides which a column is.
         boolean byNameAlone = !add.column().marked() && (add.table() || add.ifNotExists());
         boolean taken = measure.columns().stream()
                 .anyMatch(other -> byNameAlone

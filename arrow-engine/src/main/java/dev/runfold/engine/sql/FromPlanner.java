@@ -117,7 +117,7 @@ final class FromPlanner {
         Scope left = open(join.left());
         Limits.checkNesting(left.depth(), join.at());
         Source right = join.right() instanceof Source.Renamed renamed ? renamed.source() : join.right();
-        // Without LATERAL, a name means a column of the query around this one, if there is such a query.
+        // Without LATERAL, a subquery sees the left side only if there is no outer query to take names from.
         if (right instanceof Source.Nested nested && (nested.lateral() || subqueries.correlation() == null)) {
             Correlation before = new Correlation(binder(left), true);
             Scope rows = renamed(join, called(nested.alias(), query.subquery(nested.query(), before)));

@@ -181,7 +181,7 @@ final class SelectPlanner {
         }
         Limits.checkColumns(select.orderBy().size(), select.at());
         Plan expanded = TableFunctions.expand(plan, outputs, select.at());
-        // UNNEST repeats a row's seed, so its rows need their own.
+        // UNNEST would repeat a row's seed for RANDOM, so its rows draw new ones.
         int seed = expanded.types().size() > plan.types().size() ? windows.seedColumn() : -1;
         plan = seed < 0 ? expanded : Randoms.withSeeds(expanded);
         UnaryOperator<Expr> overExpanded = expr -> withNewSeed(seed, TableFunctions.over(expanded, expr), expanded);
@@ -212,7 +212,7 @@ final class SelectPlanner {
             plan = Plan.Sort.of(plan, List.of(Aggregates.sortKey(resolved.afterTop(), binder)));
         }
         plan = limited(plan, select.keepsTies() ? null : select.limit(), select.offset(), "LIMIT");
-        // A table's time is the time of the query around this one too, unless a column is called time.
+        // The outer query's time is a column called time, or else the time of this query's source.
         int named = names.indexOf(Column.TIME.name());
         boolean hasNamedTime = named >= 0 && outputs.get(named).type() == DataType.TIMESTAMP;
         String time =

@@ -170,7 +170,7 @@ final class Sources {
             measure.seriesTags().forEach(tag -> seriesTags.add(targets.get(tag)));
             Group group = catalog.groupOf(measure);
             List<String> chosen = stages(group, stages);
-            // A plain table's rows have no age, so whichever stages are asked for, all of them are.
+            // A plain table's rows have no age and all lie in the first stage, whichever stages are asked for.
             members.add(new Plan.Member(
                     group,
                     measure,

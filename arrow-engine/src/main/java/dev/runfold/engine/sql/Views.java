@@ -126,7 +126,7 @@ final class Views {
         return withAliases(SelectPlanner.ofView(query, inside, level), view);
     }
 
-    /** Aliases go by position, so they would pass to other columns if those of a star had moved. */
+    /** Applies the view's aliases. They go by position, so it fails if the columns of a star have moved. */
     private static Relation withAliases(Relation rows, View view) {
         List<String> names = new ArrayList<>(rows.names());
         for (int index = 0; index < view.aliases().size(); index++) {

@@ -117,7 +117,7 @@ final class FoldProducer implements FrameProducer {
         partEdges = buckets == null || plan.parts().size() < 2
                 ? Collections.emptyNavigableSet()
                 : plan.partEdges(SLICE_POINTS, fold.order().descending());
-        // Pieces of values are rows of a partial, but not of the result.
+        // A group of collected values may take several rows of a partial, so counting rows cannot end the fold.
         wantedRows = fold.collectsValues() ? Long.MAX_VALUE : fold.order().rows();
         double groups = guessGroups();
         widest = Math.ceil((double) fold.order().rows() / groups);
@@ -209,21 +209,21 @@ final class FoldProducer implements FrameProducer {
         }
         closeFolder();
         if (attempt.buckets() == 1) {
-            // A series may lie in two pieces, and only a set of the values can tell.
+            // Distinct counts now need sets of values, since one series may lie in two pieces.
             seriesTargets = Set.of();
         }
         overshot = true;
         setWidth(attempt.buckets() / 4.0);
     }
 
-    /** A shard that passes pieces on keeps its table and scan while it waits, which many shards cannot all afford. */
+    /** Whether the shard is small enough to keep its table and scan while the merge takes each piece. */
     private boolean mayWaitForMerge(SliceFolder folding) {
         return folding.tableBytes() + folding.scanBytes() <= 2 * share.bytes();
     }
 
     private void foldNextPiece(SliceFolder folding) {
         folding.emptyTable();
-        // The pieces may share groups, so only one piece's rows are known to be rows of the result.
+        // Pieces may share groups, so only the rows of one piece count towards the limit.
         filledCells = 0;
         unfinished = !folding.fold(context.profile());
     }

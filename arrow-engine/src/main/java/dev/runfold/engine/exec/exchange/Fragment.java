@@ -160,7 +160,7 @@ public record Fragment(
         return work instanceof WindowWork windowed ? windowed.rows() : (RowsWork) work;
     }
 
-    /** The same work on some of its times. A window needs all of them, so it is left to whoever merges the rows. */
+    /** The same work on a range of its times. A window needs all times, so then only its input rows are read. */
     public Fragment over(TimeRange times) {
         return new Fragment(
                 identity,

@@ -23,7 +23,7 @@ public final class FragmentRunner {
 
     private static final long LANE_POINTS = 1 << 18;
 
-    /** Far less than headers gain, since blocks that overlap or are cut by the range are decoded after all. */
+    /** How many times faster a fold of headers is taken to be. It is low, as some blocks are decoded after all. */
     private static final int HEADER_SPEED_UP = 8;
 
     private static final int FEW_BLOCKS = 512;
@@ -64,7 +64,7 @@ public final class FragmentRunner {
                 seriesTargets.add(target);
             }
         }
-        // Lanes share no series, but they might share the other targets' values, and then their counts would not add.
+        // Lanes share no series, but may share values of other targets, whose distinct counts would not add up.
         int lanes = seriesTargets.containsAll(targets) ? lanes(fragment, snapshot, plan, context) : 1;
         MemoryShare share = MemoryShare.of(context, fragment.siblings() * lanes);
         List<PartialInput> inputs = new ArrayList<>();
@@ -135,7 +135,7 @@ public final class FragmentRunner {
         return work.fold().keys().stream().allMatch(key -> plan.seriesTag(key) >= 0);
     }
 
-    /** Whether a target is a series tag, and every other series tag is a key or pinned. */
+    /** Whether counting a target counts series: it is a series tag, and every other one is a key or pinned. */
     private static boolean tellsSeries(Expr target, Fold fold, Fragment fragment) {
         List<Integer> seriesTags = fragment.measure().seriesTags();
         if (!(target instanceof Expr.ColumnRef column) || !seriesTags.contains(column.index())) {

@@ -33,8 +33,8 @@ final class InstantReader {
     }
 
     /**
-     * Whether it gives the order of a work whose first key is the time, and can sort the series in so many bytes. With one
-     * row a series, it would gain nothing.
+     * Whether this reader can give the order of a work whose first key is the time, within {@code maxBytes}. It would
+     * gain nothing where a series has one row for each time.
      */
     static boolean serves(ScanPlan plan, RowsWork work, long maxBytes) {
 

@@ -197,7 +197,7 @@ public final class KeyedMerge implements AutoCloseable {
     private void mergeRound() {
         context.check();
         lastVisit.fill(0, Math.min(lastVisit.length(), groups.size()), 0);
-        // Groups mostly recur from bucket to bucket, and are kept for that; but not those of all time.
+        // Groups are kept, as they mostly recur in the next buckets, until there are far more than cells.
         if (groups.size() > 2L * Math.max(cells, roundCells)) {
             groups.clear();
             for (MergeInput input : inputs) {

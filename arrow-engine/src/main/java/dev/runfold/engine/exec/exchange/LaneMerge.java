@@ -19,7 +19,7 @@ public final class LaneMerge implements Partial {
         PartialInput.openAll(lanes);
     }
 
-    /** Collected values are merged only where they are finished, since a merged group might fit no frame. */
+    /** Lanes with collected values are only interleaved, since a merged group might not fit in a frame. */
     public static Partial of(Fold fold, List<PartialInput> lanes, int frameRows, QueryContext context) {
         return fold.collectsValues()
                 ? new BucketInterleave(fold, lanes, context)

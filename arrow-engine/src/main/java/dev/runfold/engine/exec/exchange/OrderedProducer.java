@@ -63,7 +63,7 @@ final class OrderedProducer implements FrameProducer {
         SortKey first = work.order().get(0);
         int firstKey = ((Expr.ColumnRef) first.expr()).index();
         byTime = work.outputs().get(firstKey) instanceof Expr.ColumnRef column && column.index() == Measure.TIME;
-        // A window keeps to its own bound, and need not leave the sort room to grow.
+        // A window of time bounds its own size, so its sort gets a larger share and does not spill early.
         buffer = new SortBuffer(
                 work.outputs().stream().map(Expr::type).toList(),
                 work.order(),
@@ -72,7 +72,7 @@ final class OrderedProducer implements FrameProducer {
                 "the sort of a shard",
                 context,
                 checkpoint);
-        // Whether a query fails must not depend on the order in which its rows are read.
+        // Rows are skipped only if no output can fail, or an error would depend on the order of reading.
         if (!byTime && work.outputs().size() > 1 && work.outputs().stream().noneMatch(Fallibility::canFail)) {
             reader.readOnlyTop(buffer, firstKey);
             topBlocks = TopBlocks.of(plan, work, account);

@@ -116,7 +116,7 @@ final class PartitionMerger implements FrameProducer {
         return pending.element().hasNext() ? pending.element().next() : null;
     }
 
-    /** Pieces of collected values are merged only where they are finished. */
+    /** Passes the partitions' rows on unmerged: collected values are merged only where they are finished. */
     private boolean passOn(Batch out) {
         while (passing == null || !passing.hasNext()) {
             passing = nextPartition();

@@ -145,7 +145,7 @@ public final class PartitionedGrouping implements AutoCloseable {
         }
     }
 
-    /** Merging leaves each member once, so the partials of any batches of them add up. */
+    /** Merging the partitions leaves each member once, so the counts of separate batches of members add up. */
     private void addDistinctMembers(int state, GroupPartitions partitions) {
         int keyCount = shape.keyCount();
         startMergers(partitions, null, partitions.shape().types());

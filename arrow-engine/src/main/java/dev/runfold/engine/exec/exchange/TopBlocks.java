@@ -71,7 +71,7 @@ final class TopBlocks {
             }
         }
         bound = least.bound(0);
-        // The blocks are counted when they are read.
+        // Discards this pass's counts, since the blocks are counted again when they are read.
         scanner.report(new Profile());
     }
 

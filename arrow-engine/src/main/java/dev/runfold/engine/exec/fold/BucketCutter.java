@@ -77,7 +77,7 @@ final class BucketCutter {
         return width;
     }
 
-    /** The same for times whose stride is the width. Row {@code from} is their index {@code first}. */
+    /** Sets the cells of rows [from, to) if the stride is a bucket's width. Row {@code from} is time {@code first}. */
     void cutIntoRows(Strides times, int first, int from, int to, int[] cells) {
         int shift = from - first;
         for (int run = times.runOf(first), row = from; row < to; run++) {
@@ -152,7 +152,7 @@ final class BucketCutter {
         }
     }
 
-    /** There are no more spans so far than rows before {@code from}, so the rows' cells can be kept where their spans will be. */
+    /** Finds each row's cell, and then joins equal ones to spans in place: a span never overtakes its rows. */
     private void cutEachRow(LongArray times, int from, int to, Spans spans) {
         int[] cells = spans.groups;
         int[] ends = spans.ends;
@@ -187,7 +187,7 @@ final class BucketCutter {
         spans.dropEmpty(first, from);
     }
 
-    /** Never for calendar buckets, whose width is 0, nor where the sum wraps. {@code time} is after {@code end}. */
+    /** Whether a time after {@code end} is in the next bucket. False for calendar buckets, and on overflow. */
     private boolean isInNext(long time, long end) {
         return time <= end + width;
     }

@@ -211,7 +211,7 @@ public final class CellStates {
             writePartial(selected, count, out, at);
             return true;
         }
-        // The other states go with the first piece, and a spare cell stands for them in the rest.
+        // The other states go with the first piece. Later pieces take them from a spare, empty cell.
         int[] empty = {cells};
         int[] others = cursors == null ? selected : empty;
         int[] next = cursors == null ? new int[accumulators.length] : cursors;

@@ -15,7 +15,7 @@ final class CommonKeys {
     private static final int FEWEST_ROWS = 24;
     private static final int SHORTEST_MEAN_RUN = 6;
 
-    /** A short bucket needs a larger majority, which it seldom has by chance. One such would cost a whole run a span for each row. */
+    /** Short buckets need a larger majority by this margin, since one found by chance would slow the whole run. */
     private static final int MARGIN_ROWS = 12;
 
     private final Account account;
@@ -116,8 +116,7 @@ final class CommonKeys {
         long before = words[common];
         for (int i = 0, last = swapCount + 2 * count - 2; i < count; i++) {
             int row = others[i];
-            // They are swapped from the last, so that the place that each moves to holds a common row, or the row
-            // itself.
+            // Swaps go from the last row back, so that each target holds a common row, or the row itself.
             swaps[last - 2 * i] = row;
             swaps[last - 2 * i + 1] = to - count + i;
             span += (int) (((words[row] - before) | (before - words[row])) >>> 63);

@@ -12,11 +12,11 @@ import java.util.List;
 public record FinerGroups(int rowCountColumn, boolean countsRows, List<Part> parts) {
     public enum Part {
         NOTHING,
-        /** The state's columns, to merge. */
+        /** The finer grouping has the state itself, whose columns are merged. */
         STATE,
-        /** What a set reads. */
+        /** The finer grouping has the values that a distinct set reads. */
         VALUES,
-        /** The same, and no group gets a value twice. */
+        /** As {@link #VALUES}, and no group gets a value twice. */
         NEW_VALUES
     }
 }

@@ -19,9 +19,9 @@ import java.util.function.Function;
 import java.util.function.IntPredicate;
 
 /**
- * Numbers the groups of a scan's rows. The keys that read the same stored columns make a digit, whose values have numbers of their own, and
- * the keys of the series make the first. So text is looked at about once for each value, and a key that is constant in a block once for
- * that block. A group is the id that {@link PairTable}s give its digits' numbers, one digit after another.
+ * Numbers the groups of a scan's rows. A group's id is made of digits: the keys that read the same stored columns are
+ * one digit, which numbers its own values, and the series tags are the first. So text is looked at about once for each
+ * value, and a key that is constant in a block once for that block. {@link PairTable}s combine the digits.
  */
 final class ScanGroups {
     private final Account account;
@@ -32,7 +32,7 @@ final class ScanGroups {
     private final int[] digitOfKey;
 
     private final int[] placeInDigit;
-    /** The nth pairs the id of the digits up to the nth with the number of the next. */
+    /** Table n combines the id of the digits up to n with the number of the next digit. */
     private final PairTable[] pairs;
     /** By digit, the numbers of the groups that were {@linkplain #split split} last. */
     private final int[][] numbers;

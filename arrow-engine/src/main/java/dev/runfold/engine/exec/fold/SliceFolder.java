@@ -124,7 +124,7 @@ public final class SliceFolder implements AutoCloseable {
                 .map(spec -> spec.function().onlyComparesValues() ? spec.map(plan::coded) : spec)
                 .toList();
         boolean oneCellPerSeries = buckets == null && !Ints.contains(keyTags, -1);
-        // For a few series among many, a bit for each would cost more than reading the parts side by side.
+        // With few series among many ids, a bit for each id would cost more than reading the parts side by side.
         boolean manySeries =
                 (long) plan.seriesCount() * Long.SIZE >= plan.index().endId();
         Counting ofSeries = oneCellPerSeries && manySeries ? Counting.SERIES_ONCE : Counting.SERIES_IN_TURN;
@@ -132,7 +132,7 @@ public final class SliceFolder implements AutoCloseable {
         counting = spec -> codedTargets.contains(spec.inputs().get(0)) ? ofSeries : Counting.VALUES;
         openTable();
         needsSeriesInTurn = !seriesTargets.isEmpty() && ofSeries == Counting.SERIES_IN_TURN;
-        // Steps go by the stored order, and so does which of a series' rows of one time is the first.
+        // Rows must keep their stored order for a counter's steps, and to tell which of one time came first.
         boolean keepsOrder = fold.takesSteps()
                 || (!plan.measure().kind().replacesRows()
                         && specs.stream().anyMatch(spec -> !spec.order().isEmpty()));
@@ -157,7 +157,7 @@ public final class SliceFolder implements AutoCloseable {
                 values.clear();
             }
         }
-        // In one bucket no group recurs, so there is nothing to recognise.
+        // A slice of one bucket has each group once, so the merge has no use for group numbers.
         numbering = slice.buckets() == 1 ? null : new Object();
         states.resize(0);
         cells.begin(slice.buckets(), slice.dense());
@@ -207,7 +207,7 @@ public final class SliceFolder implements AutoCloseable {
         boolean mergedFew = blocks.rows() < 2L * groups.size();
         blocks.resetRows();
         if (table.mustSpill(slice.maxBytes())) {
-            // Collected values may fill a table of however few groups.
+            // If collected values filled the table, a lower limit on groups would not help.
             if (!hasSets && (mergedFew || !fold.collectsValues())) {
                 maxGroups = mergedFew ? Math.min(CACHED_GROUPS, groups.size() / 2) : groups.size() / 4 * 3;
             }
@@ -260,7 +260,7 @@ public final class SliceFolder implements AutoCloseable {
 
     private void openTable() {
         table = budget.account(CONSUMER);
-        // The slots for codes take the same memory however few groups there are, so a table that fills up goes without.
+        // An array by code takes the same memory however few groups there are, so a table that filled up hashes.
         groups = new ScanGroups(
                 fold.keys().stream().map(plan::coded).toList(),
                 scanner.list()::isStored,
@@ -314,7 +314,7 @@ public final class SliceFolder implements AutoCloseable {
         listed = account.grow(listed, room);
         int[] listedGroups = numbers.begin(numbering, groups.size(), room);
 
-        // The first column is written anew below, whether or not it is the bucket.
+        // The first column is only scratch here: it is overwritten below, whether or not it is the bucket.
         LongArray listedBuckets = frame.column(0).reset(room);
         int available = cells.list(states.rowCounts(), room, listed, listedGroups, listedBuckets);
         if (available == 0) {
@@ -348,7 +348,7 @@ public final class SliceFolder implements AutoCloseable {
         return true;
     }
 
-    /** Frames outlive the slice, so they share nothing with it. */
+    /** Copies the key's values, since a frame outlives the slice. */
     private void writeKey(int key, int count, ColumnVector out) {
         TagKeys values = tagKeys[key];
         if (values == null) {
@@ -368,7 +368,7 @@ public final class SliceFolder implements AutoCloseable {
         }
     }
 
-    /** A guess at the bytes of all groups' series tags. */
+    /** An estimate of the bytes of all groups' series tags. */
     private long tagBytes() {
         return keyTags.length > 0 && Ints.max(keyTags) >= 0 ? plan.index().keyBytes() * groups.size() : 0;
     }

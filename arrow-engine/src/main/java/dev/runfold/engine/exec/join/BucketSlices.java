@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Runs a join whose sides both come in the order of a key, for a few values of that key at a time. The slices cover every value. */
 public final class BucketSlices {
-    /** Starting a join takes some time, so a slice has at least a held row for so many bytes of an operator's share. */
+    /** Starting a join takes time, so a slice holds at least one row for so many bytes of an operator's share. */
     private static final int SHARE_PER_ROW = 1024;
 
     private final HashJoin join;

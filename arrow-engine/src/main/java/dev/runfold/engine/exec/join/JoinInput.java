@@ -83,7 +83,7 @@ final class JoinInput implements AutoCloseable {
         for (int key = 0; key < keyCount; key++) {
             table += held.column(key).dataSize();
         }
-        // The estimate is for keys that are all different, just after the table has grown.
+        // The limit is generous, since the estimate assumes distinct keys and a table that has just grown.
         long room = share * 3 / 2;
         long bytes = account.charged() + table;
         boolean crowded = bytes > room / 16
@@ -91,7 +91,7 @@ final class JoinInput implements AutoCloseable {
         return (held.rows() >= FEWEST_ROWS || held.dataBytes() >= Batch.FULL_BYTES) && (bytes > room || crowded);
     }
 
-    /** All its rows, the held ones first. It closes once those have been read. */
+    /** All rows of this side, the held ones first. The input is closed once those have been read. */
     RowStream rows() {
         Batch slice = Batch.empty(types, account);
         int step = (int) Math.max(

@@ -109,7 +109,7 @@ final class JoinProbe implements RowStream {
         probeEnded = rows == null;
         row = 0;
         swept = 0;
-        // Pairs share their sides' bytes, but whoever copies them does not.
+        // Pairs share their sides' bytes here, but are limited by size for the operator that copies them.
         long widest = widestHeld + (rows == null ? 0 : rows.widestRow());
         maxPairs = (int) Math.max(
                 1,
@@ -164,7 +164,7 @@ final class JoinProbe implements RowStream {
         return output.pairs();
     }
 
-    /** Where only the existence of a match counts and the keys decide it, no pair is made. */
+    /** Marks the rows that match without making pairs, for a join that only asks whether a key has a match. */
     private void markKeys(int rows) {
         int[] listed = table.listed();
         for (; row < rows; row++) {
@@ -206,7 +206,7 @@ final class JoinProbe implements RowStream {
         return count;
     }
 
-    /** Where no row has two partners. The tables of an as-of join come nearest first, so there a row that has matched is done. */
+    /** Pairs rows that have at most one partner. An as-of join skips matched rows, as its nearest table came first. */
     private int pairUnique(int rows) {
         int end = Math.min(rows, row + maxPairs);
         for (int at = row; at < end && passes != null && join.asOf() != null; at++) {

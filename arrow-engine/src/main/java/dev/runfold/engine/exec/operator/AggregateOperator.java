@@ -117,7 +117,7 @@ final class AggregateOperator implements Operator {
         }
     }
 
-    /** Sets are kept only if a value may come to a group twice. */
+    /** Distinct calls need sets only if a value may come to a group twice. */
     private Counting counting() {
         return inputs.stream()
                         .map(Input::finer)

@@ -133,7 +133,7 @@ final class BoundScan {
         }
     }
 
-    /** -1 unless every routing tag is pinned. */
+    /** The one shard that can hold the rows, or -1 unless every routing tag is pinned. */
     private static int onlyShard(Plan.Member member, Map<Integer, Expr.Literal> pinned) {
         List<Integer> routing = member.measure().routingTags();
         if (!pinned.keySet().containsAll(routing)) {

@@ -32,7 +32,7 @@ import org.jspecify.annotations.Nullable;
 final class DeepOffset {
     private static final String CONSUMER = "the search for an offset";
 
-    /** With fewer skipped rows than one for so many bytes of an operator's share, the shards can hold them all. */
+    /** Shards can simply hold the skipped rows while each has at least this many bytes of an operator's share. */
     private static final int SHARE_PER_SKIPPED_ROW = 512;
 
     private static final int MOST_SAMPLES = 1 << 16;
@@ -60,7 +60,7 @@ final class DeepOffset {
         this.key = key;
     }
 
-    /** Null unless shards sort the rows, and have to read them all for that, as they need not by time or by a series tag. */
+    /** Null unless the shards must read all their rows to sort them, which they need not by time or series tag. */
     static @Nullable DeepOffset of(PhysicalPlan.Limit limit) {
         if (limit.skipped() == 0 || limit.kept() == 0 || !(limit.input() instanceof PhysicalPlan.Exchange exchange)) {
             return null;
@@ -130,7 +130,7 @@ final class DeepOffset {
         return before;
     }
 
-    /** The rows from a value that likely comes just before a rank on, or with {@code side} 1 up to one just after it. Null for all rows. */
+    /** Bounds the rows from a little before a rank or, if {@code side} is 1, a little after it. Null for no bound. */
     private @Nullable Expr bound(Sample sample, int[] order, long rank, int side) {
         ColumnVector values = sample.values;
         double part = (double) rank / (double) sample.offered;

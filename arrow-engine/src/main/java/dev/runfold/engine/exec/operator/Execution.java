@@ -227,7 +227,7 @@ public final class Execution implements AutoCloseable {
         }
     }
 
-    /** False also while more scans may start. */
+    /** Whether a test holds for every shard's partial. False while more scans may start. */
     private boolean allShards(Predicate<PartialInput> test) {
         for (PartialInput partial : wiring.partials()) {
             if (!test.test(partial)) {

@@ -81,8 +81,8 @@ final class JoinOperators {
     }
 
     /**
-     * Joins each shard's rows on a worker, if they meet no other shard's. With far more threads than shards that is left out where
-     * the rows are likely to be few, since it would keep the threads from splitting the scans by series.
+     * Joins shard by shard on the workers, if no row can match one of another shard. It does not where there are far
+     * more threads than shards and likely few rows, since the threads could then not split the scans by series.
      */
     private static RowStream byShard(HashJoin join, List<Operators.Factory> inputs, Wiring wiring) {
         int shards = join.pieces().shards();
@@ -97,7 +97,7 @@ final class JoinOperators {
                 Ints.saturatedCast(wiring.context().budget().capacity() / LEAST_LANE_BYTES),
                 1,
                 Math.min(threads, shards));
-        // The merge of one shard's rows holds next to nothing, so the joins also divide its share.
+        // Merging one shard's rows takes almost no memory, so the joins divide the merge's share as well.
         long each = Math.max(1, Math.min(share, 2 * share / lanes));
         // The workers read what narrows the scans, so they get a copy that no other join adds to.
         Wiring all = wiring.branch();
@@ -118,7 +118,7 @@ final class JoinOperators {
 
     private static RowStream start(HashJoin join, List<Operators.Factory> inputs, long share, Wiring whole) {
         boolean byBucket = join.pieces().bucketKey() >= 0;
-        // Once one side's buckets have ended, the other may be left halfway.
+        // One side may be left unread when the other's buckets end, so a branch is needed to free it.
         Wiring wiring = byBucket ? whole.branch() : whole;
         RowStream first = wiring.start(inputs.get(join.buildsLeft() ? 0 : 1))::next;
         Function<@Nullable Batch, RowStream> second = held -> {

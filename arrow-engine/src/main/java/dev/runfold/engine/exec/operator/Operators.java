@@ -43,7 +43,7 @@ final class Operators {
 
     private Operators() {}
 
-    /** {@code first} is the run that the plan was made for. */
+    /** {@code first} has the inputs of the run that the plan was made for. */
     static Factory of(PhysicalPlan node, QueryInputs first) {
         List<DataType> types = node.types();
         if (node instanceof PhysicalPlan.FinalAggregate merge) {
@@ -99,7 +99,7 @@ final class Operators {
         } else if (node instanceof PhysicalPlan.Limit limit) {
             DeepOffset deep = DeepOffset.of(limit);
             return wiring -> {
-                // What lies below is left halfway, and so would never free its memory.
+                // A limit leaves its input unfinished, so the input runs in a branch whose memory can be freed.
                 Wiring branch = wiring.branch();
                 RowStream rows = deep != null && deep.paysOff(branch.context())
                         ? deep.open(input, branch)

@@ -34,7 +34,7 @@ public final class PieceMerge implements Partial {
         PartialInput.openAll(pieces);
     }
 
-    /** Distinct counts are added, so no bucket of a fold that has one may lie in two pieces. */
+    /** The caller sees to it that no bucket with a distinct count lies in two pieces, since such counts are added. */
     public static Partial of(Fragment whole, List<PartialInput> pieces, QueryContext context) {
         return whole.work() instanceof Fragment.FoldWork folding
                 ? LaneMerge.of(folding.fold(), pieces, FRAME_ROWS, context)

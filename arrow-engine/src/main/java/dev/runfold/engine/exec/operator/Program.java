@@ -82,7 +82,7 @@ public final class Program {
         return known;
     }
 
-    /** A subquery within another comes before it in the list. */
+    /** Replaces each scalar subquery by a parameter, and lists the subqueries, inner ones first. */
     private static Plan withParameters(Plan node, int first, Map<ScalarSubquery, Expr> known, List<Plan> subqueries) {
         return node.map(
                 input -> withParameters(input, first, known, subqueries),

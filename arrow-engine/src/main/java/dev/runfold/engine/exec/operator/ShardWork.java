@@ -88,7 +88,7 @@ final class ShardWork {
                         : fragments);
     }
 
-    /** A counter's series runs on from stage to stage. It is planned on several only if they adjoin and share their shards. */
+    /** One fragment for each shard over all stages, which adjoin, since a counter's series runs on through them. */
     private static List<Fragment> acrossStages(List<Fragment> fragments) {
         Map<Integer, Fragment> byShard = new TreeMap<>();
         fragments.forEach(fragment -> byShard.merge(

@@ -46,7 +46,7 @@ record TimeBounds(RangeSet<BigInteger> times, boolean exact) {
                 span.upperEndpoint().subtract(ONE).longValueExact());
     }
 
-    /** Whether the span says all that the condition does. */
+    /** Whether the condition is true for exactly the times of {@link #span}. */
     boolean isSpan() {
         return exact && times.asRanges().size() <= 1;
     }

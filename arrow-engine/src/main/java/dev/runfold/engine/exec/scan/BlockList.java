@@ -69,7 +69,7 @@ public final class BlockList implements BlockHeaders {
         return part.length;
     }
 
-    /** The size of the whole block, in the scan's range or not; so too its first and last time. */
+    /** The rows of the whole block, in the scan's range or not. Its first and last time are the whole block's too. */
     @Override
     public int rows(int at) {
         return rows[at];
@@ -154,7 +154,7 @@ public final class BlockList implements BlockHeaders {
         return read(column, statistic, 0, count);
     }
 
-    /** The same for the blocks [from, to) alone. */
+    /** A statistic of blocks [from, to), by place in the list, in an array that the next call overwrites. */
     long[] read(int column, Statistic statistic, int from, int to) {
         read(column, statistic, from, to, scratch);
         return scratch;
@@ -235,7 +235,7 @@ public final class BlockList implements BlockHeaders {
         return end;
     }
 
-    /** Leaves a block whole only if its flag is set. */
+    /** Ends the {@linkplain #isWhole whole} status of each block whose flag is clear. */
     void requireForWhole(boolean[] flags) {
         for (int at = 0; at < count; at++) {
             whole[at] &= flags[at];

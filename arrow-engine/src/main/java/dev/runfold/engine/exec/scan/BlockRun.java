@@ -66,7 +66,7 @@ public final class BlockRun implements BlockRows {
         long ofBlocksAt;
         long windowedAt;
 
-        /** Whether a run has had several readers of it, for whom one vector is cheaper than decoding for each. */
+        /** Whether the column has had several readers in one run, so that one vector beats decoding for each. */
         boolean shared;
 
         Column(DataType type) {
@@ -165,7 +165,7 @@ public final class BlockRun implements BlockRows {
         return selected.added();
     }
 
-    /** How many of them a block has. */
+    /** One block's rows in the range of time, selected or not. */
     public int rowsInRange(int nth) {
         return selected.added(place(nth));
     }
@@ -385,7 +385,7 @@ public final class BlockRun implements BlockRows {
         return perBlock;
     }
 
-    /** A statistic of the run's blocks, by their place in the list. */
+    /** A statistic of the run's blocks, indexed by their place in the list. */
     private long[] byPlace(int column, Statistic statistic) {
         list.read(column, statistic, place(0), place(blocks() - 1) + 1, byPlace);
         return byPlace;

@@ -56,11 +56,11 @@ final class CodeMemo implements ValueMemo {
         boolean cleared;
         /** How many of the part's codes have a number. */
         int known;
-        /** Whether those are the first codes. The array then needs no clearing. */
+        /** Whether the {@link #known} codes are the first ones. The array then needs no clearing. */
         boolean inOrder;
-        /** Whether, besides, each code is its own number. */
+        /** Whether the codes are in order and each is its own number. */
         boolean isIdentity;
-        /** Whether, instead, every number is 0, as for a caller that only wants to see the values. */
+        /** Whether the codes are in order and every number is 0, as for a caller that only wants to see values. */
         boolean isZero;
 
         PartCodes(Account account) {
@@ -109,7 +109,7 @@ final class CodeMemo implements ValueMemo {
         }
         long[] codes = run.decodeWords(column, NULL_CODE, kernels);
         if (run.endOfPart(0) < run.blocks()) {
-            // Numbering one part's values may spoil the kernels' window.
+            // Numbering one part's values may overwrite the kernels' window.
             copiedCodes = account.grow(copiedCodes, run.rows());
             System.arraycopy(codes, 0, copiedCodes, 0, run.rows());
             codes = copiedCodes;
@@ -141,7 +141,7 @@ final class CodeMemo implements ValueMemo {
         return own.inOrder || own.repaysClearing(headers);
     }
 
-    /** The array that was used least recently; but a new one for a part that has come again, since parts then take turns. */
+    /** The least recently used array; or a new one if the part {@code cameAgain}, since parts then take turns. */
     private @Nullable PartCodes spareArray(int values, boolean cameAgain) {
         long bytes = (long) values * Integer.BYTES;
         PartCodes oldest = null;
@@ -257,7 +257,7 @@ final class CodeMemo implements ValueMemo {
         unknownNumbers = account.grow(unknownNumbers, run.rows());
     }
 
-    /** Numbers the first {@code count} unknown codes, which follow {@code known} others; -1 if some are not in the dictionary. */
+    /** Numbers the first {@code count} unknown codes. {@code known} counts earlier ones, or is -1 if some are paged. */
     private void number(PartColumn headers, int count, int known, Numbering numbering) {
         run.readValues(headers, unknownCodes, count, unknown);
         numbering.number(unknown, headers.hasDistinctValues() ? known : -1, unknownNumbers);

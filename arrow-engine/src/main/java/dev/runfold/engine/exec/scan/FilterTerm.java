@@ -105,7 +105,7 @@ final class FilterTerm {
         return kept;
     }
 
-    /** Follows the list, which has kept only the blocks at {@code kept[0..count)}. */
+    /** Compacts the flags as the list was compacted, to the blocks at {@code kept[0..count)}. */
     void keep(int[] kept, int count) {
         for (int at = 0; at < count; at++) {
             decided[at] = decided[kept[at]];
@@ -121,7 +121,7 @@ final class FilterTerm {
         return false;
     }
 
-    /** Whether it works on all of a run's rows, so that those which have failed had better be gone. */
+    /** Whether this term reads all of a run's rows, so that it pays to remove the failed ones first. */
     boolean readsEveryRow() {
         return memo != null || readsText;
     }
@@ -216,7 +216,7 @@ final class FilterTerm {
         return isTest ? !negated : null;
     }
 
-    /** A term that raises no error is tried on one point of every block, which counts where the block is constant. */
+    /** Tries a term that cannot fail on one point of each block, which decides the blocks where it is constant. */
     private int judgeConstants(BlockRun run, int[] places) {
         BlockList list = run.list();
         Arrays.fill(decided, 0, list.count(), safe);

@@ -102,7 +102,7 @@ final class IndexFilter {
         return to;
     }
 
-    /** Only the blocks in which a column varies count, since the header decides the others. */
+    /** Whether a look-up costs less than checking the rows. Constant blocks do not count: headers decide those. */
     private boolean isWorthwhile(BlockList list, int from, int to) {
         long gain = 0;
         for (IndexReader index : alternatives) {

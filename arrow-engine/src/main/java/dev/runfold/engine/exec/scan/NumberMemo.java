@@ -146,7 +146,7 @@ final class NumberMemo implements ValueMemo {
         }
     }
 
-    /** A null takes the place of another row's value, since a value that no row has must not be numbered. Null if all rows are. */
+    /** The words, with another row's value for each null, so that no absent value is numbered. Null if all are null. */
     private long @Nullable [] withNeighboursForNulls(ColumnVector vector, int rows) {
         int first = 0;
         while (first < rows && vector.isNull(first)) {

@@ -119,7 +119,7 @@ final class Overlaps {
                 }
             }
             if (knownBits(list, at) != null) {
-                // Also if no row is superseded: taking the header from now on could change how a float sum rounds.
+                // Even with no superseded row the header is not used, or a float sum could round differently.
                 rivalCount = first;
                 addRival(KNOWN, 0);
             }
@@ -203,7 +203,7 @@ final class Overlaps {
         LongArray times = run.times();
         int from = nth == 0 ? 0 : run.end(nth - 1);
         int to = run.end(nth);
-        // It overlaps the block, but perhaps not the rows that the time range leaves of it.
+        // The rival overlaps the block, but perhaps not the block's rows in the range of time.
         if (blocks.lastTime(rival) < times.get(from) || blocks.firstTime(rival) > times.get(to - 1)) {
             return;
         }
@@ -238,7 +238,7 @@ final class Overlaps {
         }
     }
 
-    /** Places some ascending times, none of which is after the last row's. */
+    /** Sets {@link #places} to the first row at or after each wanted time. Those ascend, and none is past the rows. */
     private void step(LongArray wanted, int count, LongArray times, int from) {
         for (int at = 0, row = from; at < count; at++) {
             while (times.get(row) < wanted.get(at)) {
@@ -248,7 +248,7 @@ final class Overlaps {
         }
     }
 
-    /** Binary searches, a level of all at a time, so that none waits for its own last step. */
+    /** As {@link #step}, by binary searches that advance together, so that their loads overlap. */
     private void search(LongArray wanted, int count, LongArray times, int from, int to) {
         int[] lows = places;
         Arrays.fill(lows, 0, count, from);

@@ -145,7 +145,7 @@ final class RunRows {
         return list.rows(at) - cutBefore[at] - cutAfter[at];
     }
 
-    /** Where they start in its chunks. */
+    /** Where the added rows of the block at a place start in its chunks. */
     int firstRow(int at) {
         return list.blocks(at).firstRow(list.block(at)) + cutBefore[at];
     }

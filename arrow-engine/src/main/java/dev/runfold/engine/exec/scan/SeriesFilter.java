@@ -137,7 +137,7 @@ final class SeriesFilter {
         RoaringBitmap selected = indexed == null
                 ? RoaringBitmap.bitmapOfRange(index.firstId(), index.endId())
                 : indexed.find(index, parts, context);
-        // Series with a tag that is newer than the plan were written after the query began, and could pass for others.
+        // Leaves out series with a tag that is newer than the plan, which would look like other series without it.
         index.removeSeriesWithTagsFrom(seriesTags.size(), selected);
         if (!unindexed.isEmpty()) {
             selected = evaluate(index, selected, context);

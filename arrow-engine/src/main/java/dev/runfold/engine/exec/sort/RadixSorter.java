@@ -145,7 +145,7 @@ final class RadixSorter {
             RadixSorter ofValues = new RadixSorter(order.ofFirstKey(leading[0].type()), own, scratch, checkpoint);
             values = TextRanks.find(leading[0], count, ofValues::sortDistinct, entries, own);
         } catch (BudgetExceededException e) {
-            // The rows may be sorted in order to free memory, and the other way needs no more.
+            // This sort may be a spill that is to free memory, so it falls back to the way that needs no more.
             return false;
         }
         if (values < 2) {
@@ -229,7 +229,7 @@ final class RadixSorter {
         }
     }
 
-    /** Reads a key and the next of some rows, so that their cache misses overlap. Each of many short ties would wait for its own. */
+    /** Prefetches two keys of some rows, so that their cache misses overlap and short ties do not wait in turn. */
     private void fetch(int key, int from, int to, LongArray unused) {
         for (int nth = key; nth < Math.min(key + 2, order.keyCount()); nth++) {
             order.prefixes(columns, nth, 0, rows, from, to, unused);

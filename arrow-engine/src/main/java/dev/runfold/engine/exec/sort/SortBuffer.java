@@ -45,7 +45,7 @@ public final class SortBuffer implements AutoCloseable {
     private int[] selected;
     private LongArray prefixes;
     private int[] sorted;
-    /** Whether row {@code limit - 1} is one that a new row has to beat. */
+    /** Whether the limit is reached, so that a new row has to beat row {@code limit - 1}. */
     private boolean cut;
 
     /** Whether the sorted rows lie in their order. */
@@ -115,7 +115,7 @@ public final class SortBuffer implements AutoCloseable {
         return cut;
     }
 
-    /** Once it is cut: lists the rows that may make the cut, going by the first key's column alone, and counts them. */
+    /** Lists and counts the rows that may be within the limit by their first key. Only once {@link #isCut}. */
     public int selectCandidates(Batch batch, int[] candidates) {
         long bound = takePrefixes(batch.columns(), 0, batch.rows());
         int count = 0;

@@ -144,7 +144,7 @@ public final class BucketFiller implements RowStream {
         return out;
     }
 
-    /** False if the groups do not fit. */
+    /** Puts all rows aside and numbers their groups. False if the groups do not fit in memory. */
     private boolean survey(RowStream input) {
         boolean fits = true;
         long count = 0;
@@ -257,7 +257,7 @@ public final class BucketFiller implements RowStream {
         targets = account.grow(targets, sources.length);
     }
 
-    /** The groups of the output's rows are in {@link #sources}. */
+    /** Computes one LOCF for the output's rows, whose groups are in {@link #sources}. */
     private void carry(Carried call) {
         ColumnVector values = call.argument().evaluate(out);
         LongArray answers = call.answers().reset(out.rows());
@@ -267,7 +267,7 @@ public final class BucketFiller implements RowStream {
         for (int at = 0; at < out.rows(); at++) {
             int group = sources[at];
             long has = present == null ? 1 : present.bit(at);
-            // A null's word is 0. Whether there is a value cannot be predicted, but whether there has been one can.
+            // No branch on whether the row has a value, which is unpredictable. A null's word is 0.
             long word = values.word(at) | (last.get(group) & (has - 1));
             last.set(group, word);
             answers.set(at, word);

@@ -121,7 +121,7 @@ final class FrameTree implements WindowEvaluator {
         return size;
     }
 
-    /** A fold starts at a page's first row, so one more cell takes the rows before the first segment. */
+    /** Folds each segment into its cell. A fold starts at a page's first row, so a spare cell takes earlier rows. */
     private void foldSegments(int segments) {
         restart(level, segments + 1);
         if (bounds[0] >= runsEnd) {

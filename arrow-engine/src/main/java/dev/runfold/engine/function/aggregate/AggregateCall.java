@@ -22,7 +22,7 @@ public record AggregateCall(AggregateFunction function, List<Expr> arguments, Li
     /** A call with one argument and no order, of the function with this {@link AggregateFunction#id}. */
     public static AggregateCall of(String id, Expr argument) {
         AggregateCall call = new AggregateCall(AggregateFunctions.byId(id), List.of(argument), List.of());
-        // The MIN and MAX of text are other functions than those of numbers.
+        // MIN and MAX of text are separate functions, which simplifying selects.
         return call.function() instanceof MinMax extreme ? extreme.simplify(call, time -> false) : call;
     }
 
@@ -38,7 +38,7 @@ public record AggregateCall(AggregateFunction function, List<Expr> arguments, Li
                 order.stream().map(key -> key.with(mapping.apply(key.expr()))).toList());
     }
 
-    /** The same call for a scan's groups with these keys, which cannot order their rows. The time stays, to break ties. */
+    /** This call without the order's keys that are group keys, which decide nothing. The time stays, to break ties. */
     public AggregateCall within(List<Expr> keys) {
         Expr time = new Expr.ColumnRef(Measure.TIME, DataType.TIMESTAMP);
         return new AggregateCall(

@@ -79,7 +79,7 @@ public abstract class AggregateFunction {
         return this;
     }
 
-    /** If it orders rows, a second argument that is no constant leads the order. This is whether it does so descending. */
+    /** For a function that orders rows by its second argument: whether it does so descending. */
     public boolean prefersGreatest() {
         return false;
     }

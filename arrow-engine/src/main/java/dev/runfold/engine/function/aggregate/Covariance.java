@@ -137,7 +137,7 @@ final class Covariance extends AggregateFunction {
             return true;
         }
 
-        /** Spoils the other. */
+        /** Adds another state to this one, and leaves the other unusable. */
         void merge(Pair other) {
             y.align(other.y);
             x.align(other.x);

@@ -30,7 +30,7 @@ final class FirstRows implements Accumulator {
     private final boolean skipsNulls;
     private final List<SortKey> keys = new ArrayList<>();
     private final RowOrder order;
-    /** A later row takes another's place if their comparison is below this: 1 where it wins a tie, else 0. */
+    /** A later row wins if its comparison with the kept one is below this: 1 if it wins ties, else 0. */
     private final int winsBelow;
 
     private final GroupArray found;
@@ -102,7 +102,7 @@ final class FirstRows implements Accumulator {
             offerUnbeaten(spans);
         }
         for (int column = 1; column < operands.length; column++) {
-            // An expression may fail on any row.
+            // A computed operand is evaluated even if no row is offered, since it may fail on any row.
             if (!byWord || offers > 0 || operands[column].column() < 0) {
                 offered[column] = rows.values(operands[column]);
             }
@@ -168,7 +168,7 @@ final class FirstRows implements Accumulator {
             if (operand.column() == Measure.TIME) {
                 continue;
             }
-            // The rest of the order could put another row of the last time before the last row.
+            // The header's last value will do only if no other key can pick among the rows of the last time.
             if (!lastWins || column < ranks || !list.isStored(operand.column())) {
                 list.requireConstant(operand, possible);
                 continue;
@@ -177,7 +177,7 @@ final class FirstRows implements Accumulator {
         }
     }
 
-    /** A header has 0 for a last value that is null. So it tells what the last is, unless some rows are null and that word is 0 or a code. */
+    /** A header has 0 for a null last value. So this rules out blocks with some nulls whose last is 0 or a code. */
     private void requireKnownLast(BlockHeaders list, Operand operand, boolean[] possible) {
         lastIsZero = account.grow(lastIsZero, list.count());
         long[] lasts = list.read(operand.column(), Statistic.LAST);
@@ -363,7 +363,7 @@ final class FirstRows implements Accumulator {
         return winners;
     }
 
-    /** The same where one time decides, and none is null. */
+    /** As {@link #rankInOrder}, where the order is one time that is never null. */
     private int rankByTime() {
         LongArray isFound = found.words();
         LongArray times = offered[0].words();
@@ -390,7 +390,7 @@ final class FirstRows implements Accumulator {
 
     private void keep(int column, int group, int row) {
         ColumnVector values = kept[column];
-        // A series' tags, which break ties, mostly stay as its later rows win.
+        // Skips copying equal bytes, as those of a series' tags mostly are when its later rows win.
         if (values.type().isBytes() && values.same(group, offered[column], row)) {
             return;
         }

@@ -101,7 +101,7 @@ final class Moments {
     /**
      * Becomes the state of some values in far less time than adding each takes; false if they
      * are too many or few, or too large or small, for that. Each difference is cut into its top 20 bits, whose sums and squares add up exactly,
-     * and a rest whose rounding does not show. If it returns true, it may have spoilt the words.
+     * and a rest whose rounding does not show. If it returns true, it may have overwritten the words.
      */
     boolean setTo(long[] words, int from, int to, Kernels kernels) {
         if (to - from < FEWEST_AT_ONCE || to - from > MOST_AT_ONCE) {
@@ -157,7 +157,7 @@ final class Moments {
         products.setSum(tops, rests);
     }
 
-    /** Integers are split once they have become their differences. */
+    /** The origin for the split: 0 for integers, which have been replaced by their differences already. */
     private double splitOrigin() {
         return integers ? 0 : Double.longBitsToDouble(origin);
     }
@@ -189,13 +189,13 @@ final class Moments {
         squares.addProduct(difference, sum);
     }
 
-    /** Once it is centered. */
+    /** The mean. Call {@link #center} first. */
     double mean() {
         return (integers ? (double) origin : Double.longBitsToDouble(origin))
                 - Math.scalb(difference.high, -exponent());
     }
 
-    /** Once it is centered. */
+    /** The sum of the squared differences from the mean. Call {@link #center} first. */
     double sumOfSquares() {
         return Math.scalb(squares.high, -2 * exponent());
     }

@@ -34,7 +34,7 @@ final class NumberCounts extends ValueCounts {
     /** A list is tested for repeats when it is full at 2 to this power values, and at every fourfold of that. */
     private static final int FOLD_TEST_BITS = 12;
 
-    /** What comes in a partial's lists has been tested before. */
+    /** As {@link #FOLD_TEST_BITS} when merging, but later, since a partial's lists have been tested before. */
     private static final int MERGE_TEST_BITS = 16;
 
     private static final int SMALL_TABLE_BITS = 13;
@@ -384,7 +384,7 @@ final class NumberCounts extends ValueCounts {
     private void openTable(int group, int bits) {
         int start = arena.allocate(bits);
         words.fill(start, start + (1 << bits), 0);
-        // No empty slot may hold a value that would be looked for there.
+        // The first slot is where 0 is looked for, so while it is empty it gets a value that belongs elsewhere.
         words.set(start, floats ? Long.MIN_VALUE : 1);
         starts.words().set(group, start);
         shapes.words().set(group, -bits);

@@ -107,7 +107,7 @@ class RowPicker extends AggregateFunction {
         return true;
     }
 
-    /** The first time in the order of time is the least or the greatest, which headers know. */
+    /** FIRST or LAST of the time, by time, becomes MIN or MAX, which headers can answer. */
     @Override
     public AggregateCall simplify(AggregateCall call, Predicate<Expr> isTime) {
         List<SortKey> order = call.order();

@@ -65,7 +65,7 @@ public final class Spans {
         count = kept;
     }
 
-    /** Once all spans have their groups: makes {@code spare} their {@link #fastest} form, if most are single rows. */
+    /** If most spans are single rows, fills {@code spare} for {@link #fastest}. All spans must have their groups. */
     public void offerRows(Spans spare) {
         if (count <= ends[count - 1] / 2) {
             return;
@@ -80,7 +80,7 @@ public final class Spans {
         singleRows = spare;
     }
 
-    /** These spans or their rows, for a fold that gives the same bits either way, as a sum of floats does not. */
+    /** These spans, or the same by row. Only for a fold that gives the same bits either way, unlike a float sum. */
     public Spans fastest() {
         return singleRows == null ? this : singleRows;
     }

@@ -36,7 +36,7 @@ public abstract class StepAccumulator implements Accumulator {
     public abstract void addSteps(
             int group, long series, long previous, LongArray values, int from, int to, double nanos);
 
-    /** In a shard, rows mean nothing until the scan has put them in order. */
+    /** Does nothing in a shard, where the scan first orders the rows and then calls {@link #addSteps}. */
     @Override
     public final void fold(RowSource rows, Spans spans) {
         if (inShard) {

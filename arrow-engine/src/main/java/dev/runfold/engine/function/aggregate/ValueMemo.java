@@ -10,8 +10,8 @@ public interface ValueMemo {
     /** Gives values their numbers, which are not negative. A value may come more than once. */
     interface Numbering {
         /**
-         * {@code earlier} is -1 unless these values are known to differ from each other, and from so many different ones that came
-         * since the memo last forgot. A set that has just that many values thus has none of these.
+         * If the values differ from each other and from all that came since the memo last forgot, {@code earlier}
+         * counts those; else it is -1. A set of just that size can then add the values with no look-up.
          */
         void number(ColumnVector values, int earlier, int[] numbers);
     }

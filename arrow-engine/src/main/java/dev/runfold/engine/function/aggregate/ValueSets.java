@@ -25,7 +25,7 @@ final class ValueSets {
 
     /** While all rows go to one group, it has all values and needs no set. */
     private int soleGroup = NONE;
-    /** Null is a member like any other until the sets are read. So many of the first values are known not to be it. */
+    /** How many of the first values are known not to be null. Null is a member like any other until sets are read. */
     private int notNull;
 
     ValueSets(Expr target, Account account) {
@@ -125,7 +125,7 @@ final class ValueSets {
         }
     }
 
-    /** Whether, with these groups, there are several. */
+    /** Notes these groups, and returns whether rows have gone to more than one group so far. */
     private boolean needsSets(int[] groups, int count) {
         soleGroup = soleGroup == NONE ? groups[0] : soleGroup;
         for (int nth = 0; nth < count && soleGroup != SEVERAL; nth++) {

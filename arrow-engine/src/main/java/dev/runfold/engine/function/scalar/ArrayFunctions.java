@@ -342,7 +342,7 @@ public final class ArrayFunctions {
         return array;
     }
 
-    /** Whether an argument is the second of two words. It is the first if it is left out. */
+    /** A BOOL literal: whether the argument is the word {@code other}. It is {@code usual} if left out. */
     private static Expr choice(Arguments arguments, int index, String usual, String other) {
         String word = index < arguments.count() ? arguments.word(index) : usual;
         if (!word.equalsIgnoreCase(usual) && !word.equalsIgnoreCase(other)) {

@@ -109,7 +109,7 @@ final class RegexFunctions extends KernelFunction {
         return call;
     }
 
-    /** Binding has tried a pattern that is written out. So a test of a tag can pick series before any row is read. */
+    /** Binding has compiled a literal pattern, so such a test can safely pick series before any row is read. */
     @Override
     public boolean neverFails(Expr.Call call) {
         return type == BOOL && call.args().stream().skip(1).allMatch(Expr.Literal.class::isInstance);

@@ -119,7 +119,7 @@ public final class TimeShorthands {
         return call;
     }
 
-    /** Analysis takes out the calls that stand where they can. */
+    /** Always fails: analysis has replaced the calls of LOCF and INTERPOLATE that stand in a valid place. */
     private static Expr misplacedFill(Arguments arguments) {
         arguments.check(() -> {
             throw new RunfoldException(

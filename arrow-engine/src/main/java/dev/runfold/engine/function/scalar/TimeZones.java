@@ -51,8 +51,8 @@ public final class TimeZones {
         if (arguments.isLocal(1)) {
             return FROM_LOCAL.call(zone, time);
         }
-        // It stays an instant, since AT TIME ZONE 'UTC' AT TIME ZONE 'Europe/Berlin' is how people ask for Berlin's
-        // clock.
+        // An instant in UTC stays an instant, since AT TIME ZONE 'UTC' AT TIME ZONE 'Europe/Berlin' is how people ask
+        // for Berlin's clock.
         boolean utc = zone instanceof Expr.Literal literal
                 && literal.value() instanceof String name
                 && Times.zone(name).normalized().equals(ZoneOffset.UTC);
@@ -91,7 +91,7 @@ public final class TimeZones {
     private static final class Offsets {
         private final ZoneRules rules;
 
-        /** The offset holds in these seconds, but for the last. */
+        /** The cached offset holds from this second on, up to but not including {@link #until}. */
         private long from;
 
         private long until;

@@ -39,7 +39,7 @@ final class AggregatePlanner {
             return merged(scan, whole.keys(), plain);
         }
         List<Expr> keys = whole.keys().stream().distinct().toList();
-        // Other states ride along with a finer grouping, but sets and collected values would be split by its keys.
+        // Plain calls can share a finer grouping, unless its keys would split their sets or collected values.
         boolean ridesAlong = plain.stream()
                 .map(AggregateCall::function)
                 .noneMatch(function -> function.needsPartitionedValues() || function.collectsValues());
@@ -79,7 +79,7 @@ final class AggregatePlanner {
                 new PhysicalPlan.PartialAggregate(PhysicalPlanner.scan(scan), keys, calls, false, Plan.ALL_ROWS));
     }
 
-    /** With no key there would be a row even for no points, which a constant's set would take for a value. */
+    /** The keys and what the call reads. It is never empty, or a grouping of no points would still give a row. */
     private static List<Expr> finerKeys(List<Expr> keys, AggregateCall call) {
         List<Expr> finer =
                 Stream.concat(keys.stream(), varying(call)).distinct().toList();

@@ -49,7 +49,7 @@ final class JoinPlanner {
         boolean guarded = false;
         for (Expr term : join.condition().conjuncts()) {
             Join.Key key = Join.Key.of(term, width);
-            // A key is computed for every row, so not if it can fail and an earlier test of one side may be its guard.
+            // Keys are computed for all rows, so a term that can fail stays a residual after a possible guard.
             if (key != null && !(guarded && Fallibility.canFail(term))) {
                 keys.add(key);
             } else {

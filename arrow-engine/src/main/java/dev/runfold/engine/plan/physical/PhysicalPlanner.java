@@ -154,7 +154,7 @@ public final class PhysicalPlanner {
         return outputs.equals(Plan.columnsOf(input.types())) ? input : new PhysicalPlan.Project(input, outputs);
     }
 
-    /** Any shard may hold all the rows that are kept, so each sends as many as are read. */
+    /** Any one shard may hold all the wanted rows, so each sends as many as the offset and the limit together. */
     private static PhysicalPlan limit(PhysicalPlan input, long skipped, long kept) {
         long read = rowsRead(skipped, kept);
         boolean cutsShards = isInShards(input) && read != Plan.ALL_ROWS;

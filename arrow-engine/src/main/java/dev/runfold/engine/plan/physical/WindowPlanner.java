@@ -79,7 +79,7 @@ final class WindowPlanner {
         return window.partition().equals(fill.keys()) && window.order().equals(byTime(fill));
     }
 
-    /** LOCF needs only each group's last value. Any other call gets the rows group by group. */
+    /** Plans a window over a gap fill. LOCF needs only each group's last value; other calls need rows by group. */
     private static PhysicalPlan alongGroups(BucketFilling filling, Window window, Expr condition) {
         GapFill fill = filling.fill();
         List<WindowCall.Positional> carried = window.calls().stream()
@@ -113,7 +113,7 @@ final class WindowPlanner {
         return new GapFilling(PhysicalPlanner.sorted(input, keys), fill, new Ordering(keys, false));
     }
 
-    /** Partitions may come in any order, so those of their keys lead that the rows are sorted by already. */
+    /** The window's sort keys. The partition's may come in any order, so those that are sorted already go first. */
     private static List<SortKey> keys(Ordering given, List<Expr> partition, List<SortKey> order) {
         Set<Expr> seen = new HashSet<>();
         return Streams.concat(

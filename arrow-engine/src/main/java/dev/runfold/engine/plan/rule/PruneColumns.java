@@ -31,7 +31,7 @@ import java.util.stream.Stream;
 final class PruneColumns {
     /** A narrower node, and where each column that was asked of it now is. */
     private record Pruned(Plan plan, Map<Integer, Expr> columns) {
-        /** Puts a node that read the wider input on this one. */
+        /** A node that read the wider input, rewritten to read this narrower one. */
         Plan under(Plan node) {
             return node.map(
                     wider -> plan, expr -> expr.mapColumns(column -> Objects.requireNonNull(columns.get(column))));

@@ -112,7 +112,7 @@ final class PushAggregateBelowJoin implements Rule {
                             values.size(),
                             1));
         } else if (node instanceof Join join && join.asOf() == null) {
-            // A table is rather looked up than folded.
+            // Prefers to fold the side with a measure's points, and to look up a plain table.
             boolean leftFirst = hasPoints(join.left()) || !hasPoints(join.right());
             Folded first = foldSide(join, leftFirst, values, calls);
             return first != null ? first : foldSide(join, !leftFirst, values, calls);
@@ -193,7 +193,7 @@ final class PushAggregateBelowJoin implements Rule {
                         .allMatch(expr -> expr.columns().isEmpty() || onSide.test(expr))) {
             return null;
         }
-        // A part is null in a padded row, so there it must be one that is null for nulls.
+        // Padded rows are null, so there only an expression that is null for nulls may move below the join.
         Predicate<Expr> isPart = expr ->
                 onSide.test(expr) && (expr instanceof Expr.ColumnRef || isBucket(expr) || (!padded && isSafe(expr)));
         List<Expr> parts = new ArrayList<>();
@@ -252,7 +252,7 @@ final class PushAggregateBelowJoin implements Rule {
         return other.apply(expr);
     }
 
-    /** A bucket fails only for a time in the year 1677. */
+    /** Whether an expression may run on extra rows. A bucket may, as it fails only for a time in the year 1677. */
     private static boolean isSafe(Expr expr) {
         return !Fallibility.canFail(expr) || isBucket(expr);
     }

@@ -76,7 +76,7 @@ final class PushFilterIntoJoin implements Rule {
 
     /** Columns that are not null wherever the term is true. */
     private static Stream<Expr.ColumnRef> required(Expr term) {
-        // An IN is true for a null candidate if another matches, but its candidates are no columns.
+        // IN can be true with a null in its list, but the list has only constants, so no column is wrongly listed.
         return term instanceof Expr.Call test && FALSE_FOR_NULL.contains(test.op())
                 ? test.args().stream().filter(Expr.ColumnRef.class::isInstance).map(Expr.ColumnRef.class::cast)
                 : Stream.empty();

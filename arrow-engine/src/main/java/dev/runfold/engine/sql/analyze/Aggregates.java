@@ -225,7 +225,7 @@ public final class Aggregates {
         Expr condition = binder.bind(filter, DataType.BOOL, "FILTER");
         UnaryOperator<Expr> guard =
                 value -> Exprs.call(Op.CASE, value.type(), condition, value, new Expr.Literal(value.type(), null));
-        // The condition may be what keeps the other expressions from failing.
+        // Guards every expression that can fail, since the FILTER may be what keeps it from failing.
         AggregateCall safe =
                 call.map(value -> !Exprs.isConstant(value) && Fallibility.canFail(value) ? guard.apply(value) : value);
         List<Expr> arguments = new ArrayList<>(safe.arguments());
@@ -335,7 +335,7 @@ public final class Aggregates {
         List<SortKey> order = new ArrayList<>();
         for (Order term : scope.totalOrder(written, call.at())) {
             SortKey key = sortKey(function.reversesOrder() ? term.reversed() : term, binder);
-            // A group key decides nothing, but without a time it may be all that the order has.
+            // A group key cannot order a group's rows and is left out, unless there is no time to order them by.
             if (scope.members().isEmpty()
                     || scope.time() < 0
                     || !keys.contains(key.expr())
@@ -356,7 +356,7 @@ public final class Aggregates {
                 .toList();
     }
 
-    /** Equal values have no one place in any order but their own. */
+    /** The order of a DISTINCT call, which must be by its argument: equal values have no one place in another. */
     private static List<SortKey> orderOfDistinct(Term.Call call, TermBinder binder) {
         List<SortKey> order =
                 call.order().stream().map(term -> sortKey(term, binder)).toList();

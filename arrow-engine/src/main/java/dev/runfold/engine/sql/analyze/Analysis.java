@@ -168,13 +168,13 @@ public final class Analysis {
         return session;
     }
 
-    /** Comes before any look into the group, so that an error tells a caller without the right nothing. */
+    /** Requires a right. Call it before looking into the group, so that errors tell a caller without it nothing. */
     public void require(Right right, String group, Position at) {
         require(new Statement.Need(right, group), at);
         groups.add(group);
     }
 
-    /** Comes before any look at the view's query, which may tell of the groups that it reads. */
+    /** Requires the right to read a view's groups. Call it before looking at its query, which may reveal them. */
     public void requireReading(View view, Position at) {
         view.groupsRead().forEach(group -> require(new Statement.Need(Right.READ, group, view.name()), at));
     }

@@ -196,7 +196,7 @@ final class Comparisons {
                 Exprs.integer(decimal.setScale(0, RoundingMode.FLOOR).longValueExact()));
     }
 
-    /** A cast of text beyond the range of times would fail, so the text alone stands for it. */
+    /** Unwraps the cast of a text beyond the range of times, which would fail; the text still works as a bound. */
     private Term bound(Term term) {
         boolean isTime = term instanceof Term.Cast cast
                 && !cast.tries()

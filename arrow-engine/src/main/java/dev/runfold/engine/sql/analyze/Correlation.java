@@ -19,7 +19,7 @@ public final class Correlation {
 
     /** Stands in a subquery's plan for the {@code index}th of those columns. */
     record OuterColumn(int index, TimeKinds.Kind kind) implements Callee.Planned {
-        /** For planning, which no longer asks for the kind of a time. */
+        /** An outer column for planning, where the kind of a time no longer matters. */
         static Expr of(int index, DataType type) {
             return of(index, type, TimeKinds.Kind.INSTANT);
         }

@@ -117,7 +117,7 @@ final class Decorrelator {
         return new Decorrelated(Plans.filtered(input.plan(), own), input.outputs(), conditions, null);
     }
 
-    /** Sorts are dropped, so a call that would have followed one gets its keys. */
+    /** Pulling drops sorts, so a call that takes rows in their input order gets the sort's keys as its own. */
     private Decorrelated aggregate(Plan.Aggregate node) {
         SortedRelation ordered =
                 node.calls().stream().anyMatch(SortedRelation::isFollowedBy) ? SortedRelation.of(node.input()) : null;
@@ -133,7 +133,7 @@ final class Decorrelator {
                 node.keys().isEmpty());
     }
 
-    /** Groups by what the conditions compare with outer columns, too. */
+    /** Adds to the keys the inner values that the conditions compare with outer columns. */
     private Decorrelated aggregate(
             Decorrelated rows, List<Expr> written, List<AggregateCall> writtenCalls, boolean alwaysOneRow) {
         requireManyRows(rows);
@@ -264,7 +264,7 @@ final class Decorrelator {
         return numbered.with(numbered.outputs().subList(0, width));
     }
 
-    /** Partitions by what tells the rows of one outer row from those of another, too. */
+    /** Adds to the partition keys whatever tells the rows of one outer row from those of another. */
     private Decorrelated window(Decorrelated input, Window window) {
         List<Expr> keys = new ArrayList<>();
         boolean byEquality = requireManyRows(input).conditions().stream()
@@ -353,7 +353,7 @@ final class Decorrelator {
         return new Decorrelated(plain, join.kind().pairs() ? outputs : left.outputs(), conditions, null);
     }
 
-    /** An expression over a node, as one over what was pulled from that node. */
+    /** Rewrites an expression over a node's columns to read the decorrelated {@code input} that replaces the node. */
     private Expr over(Decorrelated input, Expr expr) {
         return analysis.repeat(
                 OuterColumn.replace(

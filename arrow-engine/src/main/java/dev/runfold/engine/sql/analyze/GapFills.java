@@ -70,7 +70,7 @@ public final class GapFills {
         List<Expr> keys = new ArrayList<>(
                 Plan.columnsOf(groups.types()).subList(0, grouping.keys().size()));
         Expr starts = keys.remove(key.index());
-        // A column that the rows do not have stands for the time, so that a bound which reads any other can be told.
+        // Replaces the time by a column that the rows lack, to tell bounds on the time from tests of other columns.
         int marker = binder.scope().plan().types().size();
         Expr bounds = bounds(replace(where, time, new Expr.ColumnRef(marker, DataType.TIMESTAMP)), marker, true);
         return new GapFills(

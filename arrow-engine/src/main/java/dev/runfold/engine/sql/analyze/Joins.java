@@ -140,7 +140,7 @@ public final class Joins {
         if (using == null) {
             return List.of();
         } else if (using.isEmpty()) {
-            // A stored view keeps the columns that it has always joined by.
+            // Not checked in a stored view, which must go on joining by the columns that it always has.
             if (analysis.views().isEmpty()) {
                 refuseOtherCases(left, right, join.at());
             }
@@ -158,7 +158,7 @@ public final class Joins {
                 .toList();
     }
 
-    /** DuckDB would join by such columns too, so to leave them out would change the rows unseen. */
+    /** Refuses a NATURAL JOIN of names that differ only in case: DuckDB joins by them, so the rows would differ. */
     private static void refuseOtherCases(Scope left, Scope right, Position at) {
         for (int index : left.visible()) {
             Term.Name name = Term.Name.inAnyCase(at, left.entry(index).name());

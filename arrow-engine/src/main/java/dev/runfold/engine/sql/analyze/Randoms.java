@@ -71,7 +71,7 @@ public final class Randoms {
                             "RANDOM takes no arguments, and stands in the select list, WHERE or ORDER BY, outside aggregates and windows; compute it in a subquery");
         }
         List<Expr> seeds = new ArrayList<>(List.of(binder.bind(seed), Exprs.integer(order(call.at()))));
-        // A call that stands before a lambda has come into it by an alias, and so keeps its one value.
+        // A call that is written before a lambda came into it by an alias, and so has one value for all elements.
         seeds.addAll(Lambdas.places(binder, lambda -> order(lambda.at()) < order(call.at())));
         return SessionFunctions.UNIFORM.call(seeds);
     }

@@ -48,7 +48,7 @@ public final class SelectNames {
         return new SelectNames(binder).spelled(term, Set.of());
     }
 
-    /** The only one of a name's other spellings; the name itself if it has none. */
+    /** The one spelling of a name, or the name itself if it has none. Several are an error. */
     static Term.Name theOne(Term.Name name, List<Term.Name> spellings) {
         List<String> choices =
                 spellings.stream().map(Printer::text).distinct().sorted().toList();

@@ -180,7 +180,7 @@ final class SubqueryJoins {
                 .toList();
     }
 
-    /** Matches where IN is not false because of a null: the sought value, with any row, or a row's. */
+    /** Joins where a null makes IN unknown: a null sought value matches any row, and a null row any value. */
     private Expr joinUnknown(Join.Kind kind, Decorrelated inner, List<Expr> values, List<Expr> outer) {
         if (values.size() > 1) {
             return joinUnknownRow(kind, inner, values, outer);
@@ -196,7 +196,7 @@ final class SubqueryJoins {
         };
         UnaryOperator<Expr> overKeys = expr -> OuterColumn.replace(
                 expr, index -> OuterColumn.of(index, outer.get(index).type()), asKey);
-        // Rows that agree in what is tested are one, which leaves two for each outer key.
+        // The subquery's rows are grouped by whether they are null, which leaves at most two for each outer key.
         Expr either = Exprs.test(
                 Op.OR,
                 Exprs.test(Op.IS_NULL, OuterColumn.of(outer.size(), sought.type())),

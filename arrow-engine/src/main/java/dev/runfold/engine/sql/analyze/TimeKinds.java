@@ -143,7 +143,7 @@ final class TimeKinds {
                 call(call, input);
             } else if (!(value instanceof Expr.Literal literal)
                     || (literal.value() instanceof Long time && time % Times.DAY != 0)) {
-                // A null or a midnight goes with whatever stands beside it.
+                // A null or a literal midnight adds no kind, and so takes that of the values beside it.
                 found.add(value instanceof Expr.Literal ? Kind.LOCAL : Kind.INSTANT);
             }
         }

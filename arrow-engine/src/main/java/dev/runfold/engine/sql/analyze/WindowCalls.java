@@ -110,7 +110,7 @@ final class WindowCalls {
             } else if (parameter.types().size() > 1) {
                 arguments.add(unified.next());
             } else {
-                // The rows that are not null can be counted only forwards.
+                // With IGNORE NULLS the count must be constant, since rows that are not null are counted only forwards.
                 arguments.add(over.ignoresNulls() ? written.constant(index, parameter) : written.get(index, parameter));
             }
         }

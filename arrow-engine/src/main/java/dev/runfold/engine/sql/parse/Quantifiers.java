@@ -45,7 +45,7 @@ final class Quantifiers {
                     Operator.IN,
                     Stream.concat(Stream.of(left), listed.stream()).toList());
         } else if (comparison == Operator.EQ && array instanceof Term.Name) {
-            // With no element at all, even a null is not among them. A null element makes a miss unknown.
+            // An empty array gives false, even for a null on the left. A null element makes a miss unknown.
             Term any = Term.Operation.of(at, Operator.GT, Term.Call.of(at, "length", array), new Term.Literal(at, 0L));
             return Term.Operation.of(
                     at,

@@ -87,7 +87,7 @@ final class SourceBuilder {
         return all;
     }
 
-    /** Each join is a level of the tree. */
+    /** Counts a join against the limit on nesting, since each is a level of the tree. */
     private Source counted(Source.Joined join) {
         Limits.checkNesting(++joins, join.at());
         return join;

@@ -30,7 +30,7 @@ public final class Decimals {
         return POWERS[exponent == NONE ? USUAL_DIGITS : exponent];
     }
 
-    /** Whether {@link #likelyScale} may have given this for want of any that fits. */
+    /** Whether the scale is the one that {@link #likelyScale} falls back on when none fits. */
     public static boolean isGuess(double scale) {
         return scale == POWERS[USUAL_DIGITS];
     }

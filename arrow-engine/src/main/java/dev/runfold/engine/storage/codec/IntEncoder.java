@@ -127,7 +127,7 @@ final class IntEncoder {
                 return UNFIT;
             }
             int words = measure(values, found, stride);
-            // Long rising runs, as times make, need no rival to be measured.
+            // Long rising runs, as times make, count as free, so that no other encoding has to be measured.
             return stride != 0 && found <= count / LONG_RUN ? 0 : words;
         }
     }

@@ -133,7 +133,7 @@ final class MeasureMerges {
         });
     }
 
-    /** A delete has hit the inputs, so the output would bring rows back. The merge is left for later unless it is urgent. */
+    /** Gives up a merge whose inputs a delete has hit. An urgent one is tried again with deletes held off. */
     private void overtaken(List<Part> inputs) {
         if (pass.policy() == MergePolicy.COMPACT || inputs.size() >= MANY_PARTS) {
             pass.holdOffDeletes();

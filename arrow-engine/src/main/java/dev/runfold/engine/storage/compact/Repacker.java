@@ -83,7 +83,7 @@ final class Repacker {
             if (taken.size() == 1) {
                 throw e;
             }
-            // A disk that is nearly full may still have room for the smallest, which then makes room for the next.
+            // Retries file by file: a nearly full disk may have room for the smallest, which frees room for the next.
             stepFiles = 1;
             Lists.reverse(taken).forEach(chosen::addFirst);
         }

@@ -51,7 +51,7 @@ public final class Checkpoints {
 
     /** Deletes the checkpoints that a crash left. Call it before any write, with the number in the file. */
     public void recover(long current) throws IOException {
-        // A killed process may have renamed the file without syncing; what it dropped goes only after.
+        // A killed process may have renamed the file without syncing, so sync before deleting what it dropped.
         DurableFiles.syncDirectory(directory());
         Pattern name = Pattern.compile(Pattern.quote(file.getFileName() + "-") + "\\d{1,18}");
         MoreFiles.listFiles(directory()).stream()

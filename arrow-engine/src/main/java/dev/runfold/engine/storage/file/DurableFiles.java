@@ -31,7 +31,7 @@ public final class DurableFiles {
 
     private static final String NO_SPACE = "No space left on device";
 
-    /** A failed flush has given this much back by the time that its failure is reported. */
+    /** With less free space than this the disk counts as full. A failed flush may have freed so much again. */
     private static final long NEARLY_FULL_BYTES = 64L << 20;
 
     private DurableFiles() {}

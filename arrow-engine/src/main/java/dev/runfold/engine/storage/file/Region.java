@@ -160,7 +160,7 @@ public final class Region {
         return mappedFile;
     }
 
-    /** Lets go of whatever no reader needs any more. One that failed to open tries afresh, as the file may be put back. */
+    /** Frees the view and the file once unused. A failed open is tried afresh, as the file may be put back. */
     private void settle() {
         if (pins == 0 && (released || view == null || !file.equals(mappedFile))) {
             close();
@@ -171,7 +171,7 @@ public final class Region {
         }
     }
 
-    /** With a mapping, readers need no file, so its dead bytes leave the directory without waiting for them. */
+    /** Maps the file if it can. Readers then need no file name, so it can be deleted without waiting for them. */
     private boolean canMap() {
         try {
             map();

@@ -90,7 +90,7 @@ final class TagSection {
         ByteArray data = values.data();
         int from = values.start(row);
         for (int done = 0; done < length; done += Long.BYTES) {
-            // The root follows all values, so a word can be read at any of their bytes.
+            // A whole word can be read at any byte of a value, since the root follows all values.
             if (TagHash.prefix(buffer.getLong(start + done), length - done)
                     != data.prefix(from + done, length - done)) {
                 return false;

@@ -49,7 +49,7 @@ public final class WriteAheadLog implements AutoCloseable {
                     tail.file(),
                     tail.tornBytes());
         }
-        // Also if it looks whole: a killed process may have cut it without syncing.
+        // Cuts even a file that looks whole: a killed process may have cut it without syncing.
         cut(tail.file(), tail.end(), tail.unconfirmed());
         if (tail.unconfirmed().hasRemaining()) {
             receipt.write(files.lastKey(), lastIndex);

@@ -178,7 +178,7 @@ public final class ShardFiles {
         publish(Maps.asMap(measureIds, id -> UnaryOperator.identity()), install);
     }
 
-    /** Deletes what only the manifest of a failed change may still list. */
+    /** Writes the manifest again after a failed change, and deletes what only that change may have listed. */
     public synchronized void settle(Consumer<Runnable> install) throws IOException {
         if (!inDoubt.isEmpty()) {
             publish(Map.of(), install);

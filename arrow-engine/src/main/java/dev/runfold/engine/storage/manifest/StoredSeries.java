@@ -29,7 +29,7 @@ public record StoredSeries(List<Segment> segments, List<SeriesFileEntry> oldFile
                 + oldFiles.stream().mapToLong(SeriesFileEntry::getSeries).sum();
     }
 
-    /** The first segments of a measure have all the series of its old files, which therefore go. */
+    /** Replaces segments, and drops any old series files: a measure's first segments hold all their series. */
     public StoredSeries replace(Collection<Segment> removed, List<Segment> added) {
         return new StoredSeries(
                 Stream.concat(segments.stream().filter(segment -> !removed.contains(segment)), added.stream())

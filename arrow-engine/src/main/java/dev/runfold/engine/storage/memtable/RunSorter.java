@@ -214,7 +214,7 @@ final class RunSorter {
         int end = times.firstOver(limit - 1, nextRows[earliest], runs.to(run));
         runs.add(runs.series(run), runs.part(run), nextRows[earliest], end);
         nextRows[earliest] = end;
-        // A run that has ended looks like one at the last time there is, which is then left to the sort.
+        // An ended run gets the greatest time. Real rows at that time are therefore left to the sort.
         nextTimes[earliest] = end < runs.to(run) ? times.get(end) : Long.MAX_VALUE;
         return earliest;
     }

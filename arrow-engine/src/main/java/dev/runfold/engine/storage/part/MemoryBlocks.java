@@ -48,7 +48,7 @@ public final class MemoryBlocks implements Blocks {
         zones = Blocks.findZones(this);
     }
 
-    /** These blocks as a part, which they are once each series' times ascend and no row replaces another. */
+    /** These blocks as a part. Each series' times must ascend, and no row may replace another. */
     public Part toPart() {
         long first = Long.MAX_VALUE;
         long last = Long.MIN_VALUE;

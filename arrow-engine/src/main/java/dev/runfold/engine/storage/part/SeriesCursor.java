@@ -191,7 +191,7 @@ public final class SeriesCursor {
         if (last < end) {
             timeAfter = Math.min(timeAfter, blocks.firstTime(last));
         }
-        // In index mode the last block hides all earlier ones, which a deleted block must not.
+        // Skips last blocks that are all deleted, since in index mode the last block hides the earlier ones.
         RowMask mask = masks[part];
         while (mask != null && first < last && mask.hasAll(last - 1)) {
             last--;

@@ -231,7 +231,7 @@ final class TextWriter {
         ColumnVector block = words.block();
         int end = from;
         int rows = 0;
-        // Only an event has no rows.
+        // An entry with no rows is an event, and ends the loop.
         for (; end < window.size() && (int) window.word(end) > 0; end++) {
             rows += (int) window.word(end);
         }

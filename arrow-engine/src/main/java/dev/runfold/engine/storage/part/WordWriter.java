@@ -137,7 +137,7 @@ final class WordWriter {
         return addRange(0, min, max);
     }
 
-    /** The same where words do not simply compare as integers. */
+    /** As {@link #addRange(int)}, for a block with nulls or floats, whose words do not compare as integers. */
     private int addRangeOfValues(int rows, boolean floats) {
         LongArray words = block.words();
         long min = Long.MAX_VALUE;

@@ -45,7 +45,7 @@ public final class LoggedShard implements AutoCloseable {
     private final KeyNumbers keyNumbers = new KeyNumbers();
     private final Queue<Pending> waiting = new ConcurrentLinkedQueue<>();
 
-    /** Whether a restart may find a delete that failed, which nothing may then follow. */
+    /** Whether a restart may still find a delete that failed. No write may follow until that is settled. */
     private boolean deleteInDoubt;
 
     /** The outcome is the failure, or null once the write is durable and visible. */
@@ -154,7 +154,7 @@ public final class LoggedShard implements AutoCloseable {
     public void flush(long segmentNanos, long minBytes) {
         try {
             if (minBytes == 0) {
-                // Later writes would otherwise keep the newest file, with values that a COMPACT is to erase.
+                // Starts a new log file, or later writes would keep alive values that a COMPACT is to erase.
                 synchronized (this) {
                     log.endFile();
                 }
@@ -216,7 +216,7 @@ public final class LoggedShard implements AutoCloseable {
         shard.skip(index, ByteString.EMPTY);
     }
 
-    /** Reads the log again, since a measure's damage may have shown only after some of its entries. */
+    /** Moves damaged measures' entries aside. It reads the log again, as damage may show only after some of them. */
     private void hold(Set<Long> measureIds) throws IOException {
         Map<Long, List<ByteString>> held = new HashMap<>();
         new LogReader(directory, shard.flushedIndex(), new LoggedBatches((index, batch) -> {
@@ -229,7 +229,7 @@ public final class LoggedShard implements AutoCloseable {
         }
     }
 
-    /** One manifest lists the points and drops the file, so that no crash can add a row twice. */
+    /** Applies held writes. One manifest adds their points and drops their file, so no crash adds a row twice. */
     private void takeBackHeld() throws IOException {
         for (long id : shard.heldWrites().measureIds()) {
             Measure measure = catalog.get().measuresById().get(id);

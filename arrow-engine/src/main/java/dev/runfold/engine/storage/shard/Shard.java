@@ -39,8 +39,8 @@ import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
 /**
- * One shard of a group: the state that its log builds. The log is kept by the owner, who applies each entry once, in
- * order, and may drop those up to {@link #flushedIndex()}. Thread-safe. Locks nest as merges, flushes, entries, files, this.
+ * One shard of a group: the state that its log builds. The log's owner applies each entry once, in order, and may drop
+ * those up to {@link #flushedIndex()}. Thread-safe. Lock order: compactor, flush, entry, files, this.
  */
 public final class Shard implements AutoCloseable {
     private final ShardFiles files;
@@ -140,13 +140,13 @@ public final class Shard implements AutoCloseable {
             requireUsable(measure);
             ids = series.add(measure, batch, lookup);
             Memtable before = active.get(key);
-            // A load keeps all its rows until it commits, so that none is replaced unseen.
+            // A load keeps all its rows until it commits, when duplicates are counted and checked.
             MeasureKind kind = batch.load() == LoadIds.NONE ? measure.kind() : AppendKind.INSTANCE;
             written = (before == null ? Memtable.empty(measure, kind) : before).with(measure, batch, ids);
             activate(key, written);
             skip(logIndex, note);
         }
-        // Queries do not wait for this, and a flush or a drop that comes meanwhile makes it needless.
+        // Merges outside the lock, so queries do not wait. The result is dropped if the memtable changed meanwhile.
         Memtable merged = written.merged(memory.shardMemtableBytes() / 2, batch.load() == LoadIds.NONE);
         if (!merged.equals(written)) {
             synchronized (this) {
@@ -195,7 +195,7 @@ public final class Shard implements AutoCloseable {
         });
     }
 
-    /** Shows a load that is all flushed. */
+    /** Makes a load's parts visible. All its rows must have been flushed. */
     void commit(StagedLoad load) {
         endLoad(
                 load,
@@ -228,7 +228,7 @@ public final class Shard implements AutoCloseable {
         return memory;
     }
 
-    /** Shows a delete, with which the files reach the log entry {@code index}. All before that is flushed. */
+    /** Publishes a delete as the log entry {@code index}. All earlier entries must have been flushed. */
     void publishDelete(long measureId, MaskUpdate masks, long index, ByteString noted) throws IOException {
         whileOpen(() -> files.publish(Map.of(measureId, masks.handOver()), index, noted, this::install));
     }

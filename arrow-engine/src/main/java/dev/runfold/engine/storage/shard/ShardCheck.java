@@ -91,7 +91,7 @@ public final class ShardCheck {
             files++;
             String problem = null;
             Set<String> failed = new TreeSet<>();
-            // All stay pinned to the end, so that the file is mapped once.
+            // All regions stay pinned to the end, so that the file is mapped only once.
             regions.keySet().forEach(Region::pin);
             for (Map.Entry<Region, String> region : regions.entrySet()) {
                 try {

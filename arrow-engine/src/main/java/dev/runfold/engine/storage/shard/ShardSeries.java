@@ -248,7 +248,7 @@ public final class ShardSeries {
         lease.close();
     }
 
-    /** A failure is for the measure's own queries and writes to report. */
+    /** Whether a measure's index opens. The error is dropped, since its own queries and writes will report it. */
     private boolean canOpen(Measure measure) {
         try {
             shard.openForWrites(measure);

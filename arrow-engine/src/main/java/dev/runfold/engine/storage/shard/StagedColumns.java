@@ -25,7 +25,7 @@ final class StagedColumns {
         for (Map.Entry<Long, List<Part>> load : files.of(measure.id()).staged().entrySet()) {
             if (load.getValue().stream().anyMatch(part -> needsRewrite(part, measure))) {
                 try (ShardUpdate update = files.newUpdate()) {
-                    // In their old order, which says which of two rows was written later.
+                    // The parts keep their order, which says which of two rows was written later.
                     List<Part> parts = new ArrayList<>();
                     for (Part part : load.getValue()) {
                         parts.addAll(

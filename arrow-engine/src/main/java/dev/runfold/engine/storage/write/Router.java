@@ -54,7 +54,7 @@ public final class Router implements AutoCloseable {
         List<Integer> seriesTags = measure.seriesTags();
         List<ColumnVector> keyColumns =
                 new ArrayList<>(seriesTags.stream().map(points::column).toList());
-        // In append mode one series may span shards. The shard is then a last key column, which cuts the series up.
+        // In append mode one series may span shards. The shard is then a further key column, which splits the series.
         boolean routesRows = !seriesTags.containsAll(measure.routingTags());
         if (routesRows) {
             keyColumns.add(shardsOf(points, measure.routingTags().stream(), shardCount, account));
