@@ -63,7 +63,7 @@ final class Filters {
         return (batch, rows) -> {
             values.evaluate(batch, rows);
             values.keepByNullness(rows, false);
-            scratch.freshAnswers().narrow(test, flip, values, rows, scratch.kernels());
+            scratch.freshTestCache().narrow(test, flip, values, rows, scratch.kernels());
         };
     }
 

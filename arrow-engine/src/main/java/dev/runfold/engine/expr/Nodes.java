@@ -110,10 +110,10 @@ final class Nodes {
 
     private static Kernel tested(Node values, ValueTest test, Scratch scratch) {
         return (rows, count, out) -> {
-            Answers answers = scratch.freshAnswers();
+            ValueTestCache testCache = scratch.freshTestCache();
             LongArray words = out.words();
             for (int i = 0; i < count; i++) {
-                words.set(rows[i], answers.get(test, values.vec, rows[i] & values.mask));
+                words.set(rows[i], testCache.get(test, values.vec, rows[i] & values.mask));
             }
         };
     }

@@ -21,7 +21,7 @@ final class Scratch {
     private final Map<Slot, ColumnVector> vecs = new HashMap<>();
     private final List<Selection> selections = new ArrayList<>();
     private @Nullable Kernels kernels;
-    private @Nullable Answers answers;
+    private @Nullable ValueTestCache testCache;
     private @Nullable DistinctCodes distinctCodes;
 
     Scratch(Account account) {
@@ -54,12 +54,12 @@ final class Scratch {
     }
 
     /** An empty cache, valid until the next call. */
-    Answers freshAnswers() {
-        if (answers == null) {
-            answers = new Answers(account);
+    ValueTestCache freshTestCache() {
+        if (testCache == null) {
+            testCache = new ValueTestCache(account);
         }
-        answers.clear();
-        return answers;
+        testCache.clear();
+        return testCache;
     }
 
     DistinctCodes distinctCodes() {

@@ -41,7 +41,7 @@ public final class FragmentRunner {
         String frames = "the frames of shard " + fragment.identity().getShard();
         if (!(fragment.work() instanceof FoldWork)) {
             MemoryShare share = MemoryShare.of(context, fragment.siblings());
-            return new Pump(
+            return new FrameDriver(
                             fragment.types(),
                             frames,
                             context,
@@ -69,7 +69,7 @@ public final class FragmentRunner {
         MemoryShare share = MemoryShare.of(context, fragment.siblings() * lanes);
         List<PartialInput> inputs = new ArrayList<>();
         for (ScanPlan lane : lanes == 1 ? List.of(plan) : plan.split(lanes)) {
-            PartialSource source = (same, query) -> new Pump(
+            PartialSource source = (same, query) -> new FrameDriver(
                             fragment.types(),
                             frames,
                             context,

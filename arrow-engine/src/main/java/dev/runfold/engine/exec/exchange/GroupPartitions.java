@@ -40,7 +40,7 @@ public final class GroupPartitions implements AutoCloseable {
     private final SpillFile file;
     private final SpillFile.Stream[] streams;
     private final long[] counts;
-    private @Nullable Stage stage;
+    private @Nullable Buffer buffer;
 
     /**
      * What the rows are: {@code keyCount} keys, the row count, then the columns of each state.
@@ -51,7 +51,7 @@ public final class GroupPartitions implements AutoCloseable {
     public record Shape(List<DataType> types, int keyCount, List<StateSpec> states, String consumer, Counter counter) {}
 
     /** Rows wait here until there are enough to give each partition a block. */
-    private static final class Stage {
+    private static final class Buffer {
         final Account account;
         final Batch rows;
         final SpillCodec codec;
@@ -59,7 +59,7 @@ public final class GroupPartitions implements AutoCloseable {
         int[] places = {};
         int[] cells = {};
 
-        Stage(List<DataType> types, Account account) {
+        Buffer(List<DataType> types, Account account) {
             this.account = account;
             rows = Batch.empty(types, account);
             codec = new SpillCodec(account);
@@ -84,7 +84,7 @@ public final class GroupPartitions implements AutoCloseable {
         streams = new SpillFile.Stream[partitions];
         counts = new long[streams.length];
         Arrays.setAll(streams, partition -> file.newStream());
-        stage = new Stage(shape.types(), context.budget().account(shape.consumer()));
+        buffer = new Buffer(shape.types(), context.budget().account(shape.consumer()));
     }
 
     Shape shape() {
@@ -92,7 +92,7 @@ public final class GroupPartitions implements AutoCloseable {
     }
 
     public void add(Batch batch, int from, int to) {
-        Stage own = Objects.requireNonNull(stage);
+        Buffer own = Objects.requireNonNull(buffer);
         for (int start = from, end; start < to; start = end) {
             end = Math.min(to, start + stagedRows - own.rows.rows());
             own.rows.append(batch, start, end);
@@ -104,7 +104,7 @@ public final class GroupPartitions implements AutoCloseable {
 
     /** Adds the cells of a table from {@code first} on, by way of {@code rows}, a frame's worth at a time. */
     void addCells(CellStates states, int first, PartitionedGrouping.Keys keys, Batch rows, MemoryShare share) {
-        Stage own = Objects.requireNonNull(stage);
+        Buffer own = Objects.requireNonNull(buffer);
         int most = share.frameRows(shape.types().size());
         own.cells = own.account.grow(own.cells, most);
         for (int from = first; from < states.size(); ) {
@@ -123,8 +123,8 @@ public final class GroupPartitions implements AutoCloseable {
 
     /** Ends the adding, and returns the partitions. */
     public List<SpillFile.Stream> finish() {
-        flush(Objects.requireNonNull(stage));
-        freeStage();
+        flush(Objects.requireNonNull(buffer));
+        freeBuffer();
         return List.of(streams);
     }
 
@@ -145,18 +145,18 @@ public final class GroupPartitions implements AutoCloseable {
 
     @Override
     public void close() {
-        freeStage();
+        freeBuffer();
         file.close();
     }
 
-    private void freeStage() {
-        if (stage != null) {
-            stage.account.close();
-            stage = null;
+    private void freeBuffer() {
+        if (buffer != null) {
+            buffer.account.close();
+            buffer = null;
         }
     }
 
-    private void flush(Stage own) {
+    private void flush(Buffer own) {
         checkpoint.run();
         int count = own.rows.rows();
         own.hashes.reset(count);

@@ -43,7 +43,7 @@ public final class PartitionedGrouping implements AutoCloseable {
     /** By the number of the state. */
     private final Map<Integer, GroupPartitions> members = new TreeMap<>();
 
-    private final Deque<Pump> mergers = new ArrayDeque<>();
+    private final Deque<FrameDriver> mergers = new ArrayDeque<>();
     private final Batch partial;
     private final int batchRows;
     private int[] cells = {};
@@ -105,13 +105,13 @@ public final class PartitionedGrouping implements AutoCloseable {
             members.forEach(this::addDistinctMembers);
             startMergers(groups, layout, types);
         }
-        return SideBySide.nextInTurn(mergers);
+        return LocalExchange.nextInTurn(mergers);
     }
 
     /** Stops the workers, and frees the memory and the spill files. Safe to repeat. */
     @Override
     public void close() {
-        mergers.forEach(Pump::close);
+        mergers.forEach(FrameDriver::close);
         mergers.clear();
         members.values().forEach(GroupPartitions::close);
         groups.close();
@@ -153,7 +153,7 @@ public final class PartitionedGrouping implements AutoCloseable {
             KeyTable keys = new KeyTable(shape.types().subList(0, keyCount), scratch);
             CellStates states = CellStates.forMerging(shape.states(), scratch, context);
             SetAccumulator set = Objects.requireNonNull(states.sets().get(state));
-            for (Batch rows = SideBySide.nextInTurn(mergers); rows != null; rows = SideBySide.nextInTurn(mergers)) {
+            for (Batch rows = LocalExchange.nextInTurn(mergers); rows != null; rows = LocalExchange.nextInTurn(mergers)) {
                 cells = account.grow(cells, rows.rows());
                 keys.internAll(rows.columns(), 0, rows.rows(), cells);
                 states.resize(keys.size());
@@ -182,7 +182,7 @@ public final class PartitionedGrouping implements AutoCloseable {
                 : 1;
         MemoryShare each = new MemoryShare(share.bytes() / threads, share.spillBytes() / threads);
         for (List<SpillFile.Stream> some : Lists.partition(streams, (streams.size() + threads - 1) / threads)) {
-            mergers.add(new Pump(
+            mergers.add(new FrameDriver(
                             types,
                             shape.consumer(),
                             context,

@@ -5,7 +5,7 @@ import dev.runfold.engine.exec.fold.CellStates;
 import dev.runfold.engine.exec.sort.SortBuffer;
 import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.expr.SortKey;
-import dev.runfold.engine.function.aggregate.Collector;
+import dev.runfold.engine.function.aggregate.ValueCollector;
 import dev.runfold.engine.function.aggregate.StateLayout;
 import dev.runfold.memory.Account;
 import dev.runfold.memory.Batch;
@@ -88,7 +88,7 @@ final class SortedCounts implements AutoCloseable {
         sorts.clear();
     }
 
-    private static List<DataType> types(Collector collector) {
+    private static List<DataType> types(ValueCollector collector) {
         return List.of(DataType.INT, collector.valueType(), DataType.INT);
     }
 }

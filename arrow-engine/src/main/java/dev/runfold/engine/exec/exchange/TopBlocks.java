@@ -6,7 +6,7 @@ import dev.runfold.engine.exec.exchange.Fragment.RowsWork;
 import dev.runfold.engine.exec.scan.BlockList;
 import dev.runfold.engine.exec.scan.ScanPlan;
 import dev.runfold.engine.exec.scan.Scanner;
-import dev.runfold.engine.exec.sort.LeastWords;
+import dev.runfold.engine.exec.sort.GroupedTopN;
 import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.expr.SortKey;
 import dev.runfold.engine.storage.part.Statistic;
@@ -27,7 +27,7 @@ final class TopBlocks {
     private final RoaringBitmap series;
     private final int column;
     private final SortKey key;
-    private final LeastWords least;
+    private final GroupedTopN least;
     private final Account account;
     /** By place in the list, the sort's prefix of the block's best row. */
     private long[] bests = {};
@@ -39,7 +39,7 @@ final class TopBlocks {
         this.key = key;
         this.account = account;
         series = plan.series();
-        least = new LeastWords(rows, account);
+        least = new GroupedTopN(rows, account);
     }
 
     /** Null if headers cannot help. A filter that can fail must see the same rows in any case. */

@@ -5,8 +5,8 @@ import dev.runfold.engine.exec.QueryContext;
 import dev.runfold.engine.exec.scan.BlockList;
 import dev.runfold.engine.exec.scan.BlockRun;
 import dev.runfold.engine.function.aggregate.Accumulator;
-import dev.runfold.engine.function.aggregate.Collector;
-import dev.runfold.engine.function.aggregate.Counting;
+import dev.runfold.engine.function.aggregate.ValueCollector;
+import dev.runfold.engine.function.aggregate.DistinctStrategy;
 import dev.runfold.engine.function.aggregate.GroupArray;
 import dev.runfold.engine.function.aggregate.RowSource;
 import dev.runfold.engine.function.aggregate.SetAccumulator;
@@ -39,7 +39,7 @@ public final class CellStates {
     private final int[] offsets;
 
     /** By the number of the state. */
-    private final Map<Integer, Collector> collectors = new TreeMap<>();
+    private final Map<Integer, ValueCollector> collectors = new TreeMap<>();
 
     /** While one cell is written in pieces, each collector's cursor by the number of its state; else null. */
     private int @Nullable [] cursors;
@@ -47,8 +47,8 @@ public final class CellStates {
     private final ColumnVector gatheredRows;
     private int cells;
 
-    /** {@code counting} is asked about each state that is a set. */
-    public CellStates(List<StateSpec> specs, Function<StateSpec, Counting> counting, Account account, Kernels kernels) {
+    /** {@code strategy} is asked about each state that is a set. */
+    public CellStates(List<StateSpec> specs, Function<StateSpec, DistinctStrategy> strategy, Account account, Kernels kernels) {
         rowCounts = new GroupArray(account, 0);
         gatheredRows = new ColumnVector(DataType.INT, account);
         accumulators = new Accumulator[specs.size()];
@@ -56,9 +56,9 @@ public final class CellStates {
         offsets[0] = 1;
         for (int state = 0; state < accumulators.length; state++) {
             StateSpec spec = specs.get(state);
-            Counting known = spec.function().needsPartitionedValues() ? counting.apply(spec) : Counting.VALUES;
+            DistinctStrategy known = spec.function().needsPartitionedValues() ? strategy.apply(spec) : DistinctStrategy.VALUES;
             accumulators[state] = spec.accumulator(new Accumulator.Context(account, kernels, known));
-            Collector collector = accumulators[state].collector();
+            ValueCollector collector = accumulators[state].collector();
             if (collector != null) {
                 collectors.put(state, collector);
             }
@@ -70,7 +70,7 @@ public final class CellStates {
     public static CellStates forMerging(List<StateSpec> specs, Account account, QueryContext context) {
         return new CellStates(
                 specs,
-                spec -> Counting.VALUES,
+                spec -> DistinctStrategy.VALUES,
                 account,
                 Kernels.create(context.tuning().simd()));
     }
@@ -103,17 +103,17 @@ public final class CellStates {
     }
 
     /** The states that keep their values, by their number. */
-    public Map<Integer, Collector> collectors() {
+    public Map<Integer, ValueCollector> collectors() {
         return collectors;
     }
 
     boolean areCollectorsCounting() {
-        return Iterables.all(collectors.values(), Collector::isCounting);
+        return Iterables.all(collectors.values(), ValueCollector::isCounting);
     }
 
     public long collectedBytes() {
         long bytes = 0;
-        for (Collector collector : collectors.values()) {
+        for (ValueCollector collector : collectors.values()) {
             bytes += collector.bytes();
         }
         return bytes;
@@ -191,7 +191,7 @@ public final class CellStates {
     /** How many of the named cells, at least one, have about {@code maxBytes} of collected values between them. */
     public int fit(int[] selected, int count, int maxBytes) {
         int end = count;
-        for (Collector collector : collectors.values()) {
+        for (ValueCollector collector : collectors.values()) {
             long bytes = 0;
             for (int i = 0; i < end; i++) {
                 bytes += collector.partialBytes(selected[i]);
@@ -219,7 +219,7 @@ public final class CellStates {
         rowCounts.gather(others, 1, out[at]);
         boolean whole = true;
         for (int state = 0; state < accumulators.length; state++) {
-            Collector collector = collectors.get(state);
+            ValueCollector collector = collectors.get(state);
             accumulators[state].resize(cells + 1);
             accumulators[state].writePartial(collector == null ? others : empty, out[at], out, at + offsets[state]);
             if (collector != null && next[state] >= 0) {

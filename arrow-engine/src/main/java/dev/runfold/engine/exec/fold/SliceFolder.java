@@ -7,7 +7,7 @@ import dev.runfold.engine.exec.scan.ScanPlan;
 import dev.runfold.engine.exec.scan.Scanner;
 import dev.runfold.engine.expr.Buckets;
 import dev.runfold.engine.expr.Expr;
-import dev.runfold.engine.function.aggregate.Counting;
+import dev.runfold.engine.function.aggregate.DistinctStrategy;
 import dev.runfold.engine.function.aggregate.StateSpec;
 import dev.runfold.engine.kernel.Kernels;
 import dev.runfold.memory.Account;
@@ -49,7 +49,7 @@ public final class SliceFolder implements AutoCloseable {
     private final int groupCodes;
     private final long share;
     private final List<StateSpec> specs;
-    private final Function<StateSpec, Counting> counting;
+    private final Function<StateSpec, DistinctStrategy> strategy;
     private final BooleanSupplier full = this::isFull;
 
     /** Is charged for the groups, cells and states, which are freed together. */
@@ -127,11 +127,11 @@ public final class SliceFolder implements AutoCloseable {
         // With few series among many ids, a bit for each id would cost more than reading the parts side by side.
         boolean manySeries =
                 (long) plan.seriesCount() * Long.SIZE >= plan.index().endId();
-        Counting ofSeries = oneCellPerSeries && manySeries ? Counting.SERIES_ONCE : Counting.SERIES_IN_TURN;
+        DistinctStrategy ofSeries = oneCellPerSeries && manySeries ? DistinctStrategy.SERIES_ONCE : DistinctStrategy.SERIES_IN_TURN;
         List<Expr> codedTargets = seriesTargets.stream().map(plan::coded).toList();
-        counting = spec -> codedTargets.contains(spec.inputs().get(0)) ? ofSeries : Counting.VALUES;
+        strategy = spec -> codedTargets.contains(spec.inputs().get(0)) ? ofSeries : DistinctStrategy.VALUES;
         openTable();
-        needsSeriesInTurn = !seriesTargets.isEmpty() && ofSeries == Counting.SERIES_IN_TURN;
+        needsSeriesInTurn = !seriesTargets.isEmpty() && ofSeries == DistinctStrategy.SERIES_IN_TURN;
         // Rows must keep their stored order for a counter's steps, and to tell which of one time came first.
         boolean keepsOrder = fold.takesSteps()
                 || (!plan.measure().kind().replacesRows()
@@ -268,7 +268,7 @@ public final class SliceFolder implements AutoCloseable {
                 share / 4,
                 table);
         cells = new SliceCells(fold.order().descending(), table);
-        states = new CellStates(specs, counting, table, kernels);
+        states = new CellStates(specs, strategy, table, kernels);
     }
 
     private boolean isFull() {

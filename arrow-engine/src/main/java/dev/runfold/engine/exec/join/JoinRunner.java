@@ -5,7 +5,7 @@ import dev.runfold.engine.exec.Profile;
 import dev.runfold.engine.exec.QueryContext;
 import dev.runfold.engine.exec.RowStream;
 import dev.runfold.engine.exec.exchange.GroupPartitions;
-import dev.runfold.engine.exec.exchange.SideBySide;
+import dev.runfold.engine.exec.exchange.LocalExchange;
 import dev.runfold.engine.exec.sort.SortBuffer;
 import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.expr.Op;
@@ -107,7 +107,7 @@ public final class JoinRunner {
                             () -> own.hasNext() ? each.pair(left, right, own.nextInt(), level + 1) : null);
                 })
                 .toList();
-        return (threads == 1 ? streams.get(0) : new SideBySide(streams, join.types(), JoinInput.CONSUMER, context))
+        return (threads == 1 ? streams.get(0) : new LocalExchange(streams, join.types(), JoinInput.CONSUMER, context))
                 .then(() -> {
                     left.file().close();
                     right.file().close();

@@ -8,7 +8,7 @@ import dev.runfold.engine.exec.fold.CellStates;
 import dev.runfold.engine.exec.fold.FinerGroups;
 import dev.runfold.engine.exec.fold.Fold;
 import dev.runfold.engine.expr.Expr;
-import dev.runfold.engine.function.aggregate.Counting;
+import dev.runfold.engine.function.aggregate.DistinctStrategy;
 import dev.runfold.engine.function.aggregate.Groups;
 import dev.runfold.engine.function.aggregate.Spans;
 import dev.runfold.engine.function.aggregate.StateLayout;
@@ -118,12 +118,12 @@ final class AggregateOperator implements Operator {
     }
 
     /** Distinct calls need sets only if a value may come to a group twice. */
-    private Counting counting() {
+    private DistinctStrategy strategy() {
         return inputs.stream()
                         .map(Input::finer)
                         .anyMatch(finer -> finer == null || finer.parts().contains(FinerGroups.Part.VALUES))
-                ? Counting.VALUES
-                : Counting.UNIQUE;
+                ? DistinctStrategy.VALUES
+                : DistinctStrategy.UNIQUE;
     }
 
     private void spill() {
@@ -149,7 +149,7 @@ final class AggregateOperator implements Operator {
         groups = new Groups(keys, table);
         states = new CellStates(
                 layout.states(),
-                set -> counting(),
+                set -> strategy(),
                 table,
                 Kernels.create(context.tuning().simd()));
     }

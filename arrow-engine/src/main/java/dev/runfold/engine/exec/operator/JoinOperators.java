@@ -4,13 +4,13 @@ import com.google.common.primitives.Ints;
 import dev.runfold.engine.exec.Profile;
 import dev.runfold.engine.exec.QueryContext;
 import dev.runfold.engine.exec.RowStream;
-import dev.runfold.engine.exec.exchange.SideBySide;
+import dev.runfold.engine.exec.exchange.LocalExchange;
 import dev.runfold.engine.exec.join.BucketSlices;
 import dev.runfold.engine.exec.join.JoinRunner;
 import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.expr.Op;
 import dev.runfold.engine.expr.Values;
-import dev.runfold.engine.plan.physical.Expansion;
+import dev.runfold.engine.plan.physical.Unnesting;
 import dev.runfold.engine.plan.physical.HashJoin;
 import dev.runfold.engine.plan.physical.PhysicalPlan;
 import dev.runfold.engine.plan.physical.Spool;
@@ -70,8 +70,8 @@ final class JoinOperators {
                     inputs,
                     input -> RowStream.of(
                             spooled(spool, input, wiring).copy(), spool.types(), wiring.account("the shared rows")));
-        } else if (node instanceof Expansion expansion) {
-            return wiring -> new UnnestOperator(inputs.get(0).open(wiring), expansion.source(), wiring.context());
+        } else if (node instanceof Unnesting unnesting) {
+            return wiring -> new UnnestOperator(inputs.get(0).open(wiring), unnesting.source(), wiring.context());
         }
         return wiring -> inTurn(inputs, input -> {
             Wiring branch = wiring.branch();
@@ -112,7 +112,7 @@ final class JoinOperators {
                 return start(join, inputs, each, shard).then(shard::free);
             })::next);
         }
-        return (lanes == 1 ? streams.get(0) : new SideBySide(streams, join.types(), "the join", all.context()))
+        return (lanes == 1 ? streams.get(0) : new LocalExchange(streams, join.types(), "the join", all.context()))
                 .then(all::free);
     }
 

@@ -17,8 +17,8 @@ import dev.runfold.engine.function.aggregate.StateLayout;
 import dev.runfold.engine.plan.logical.GapFill;
 import dev.runfold.engine.plan.logical.Plan;
 import dev.runfold.engine.plan.physical.BucketFilling;
-import dev.runfold.engine.plan.physical.Concatenation;
-import dev.runfold.engine.plan.physical.Expansion;
+import dev.runfold.engine.plan.physical.UnionAll;
+import dev.runfold.engine.plan.physical.Unnesting;
 import dev.runfold.engine.plan.physical.GapFilling;
 import dev.runfold.engine.plan.physical.HashJoin;
 import dev.runfold.engine.plan.physical.PartitionTop;
@@ -76,9 +76,9 @@ final class Operators {
             Factory input = of(top.input(), first);
             return wiring -> TopCandidates.among(input.open(wiring)::next, top, wiring.context())::next;
         } else if (node instanceof HashJoin
-                || node instanceof Concatenation
+                || node instanceof UnionAll
                 || node instanceof Spool
-                || node instanceof Expansion) {
+                || node instanceof Unnesting) {
             return JoinOperators.of((PhysicalPlan.Gathered) node, first);
         } else if (node instanceof PhysicalPlan.Unary unary) {
             return over(of(unary.input(), first), unary, types);

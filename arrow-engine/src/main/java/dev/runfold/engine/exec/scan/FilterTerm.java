@@ -63,7 +63,7 @@ final class FilterTerm {
     /** Null unless the term reads just one column, and is costly. A value's number is 1 if it passes. */
     private final @Nullable ValueMemo memo;
 
-    private final @Nullable FewCodes fewCodes;
+    private final @Nullable SmallDictionaryFilter smallDictionary;
     private final ValueMemo.Numbering testing = (offered, earlier, out) -> test(offered, out);
     private final Account account;
     private final Batch values;
@@ -87,8 +87,8 @@ final class FilterTerm {
         passing = account.grow(new int[0], capacity);
         readsText = term.columns().stream().anyMatch(column -> run.type(column).isBytes());
         memo = !isCheap(term) && wantsNulls == null ? run.newMemo(List.of(term), account) : null;
-        fewCodes = memo != null && readsText && safe
-                ? new FewCodes(columns[0], run.type(columns[0]), testing, account, kernels)
+        smallDictionary = memo != null && readsText && safe
+                ? new SmallDictionaryFilter(columns[0], run.type(columns[0]), testing, account, kernels)
                 : null;
         values = new Batch(new ColumnVector[memo == null ? 0 : columns[0] + 1], 0);
     }
@@ -128,7 +128,7 @@ final class FilterTerm {
 
     /** Keeps those of some of a run's rows that pass. */
     void narrow(BlockRun run, Selection rows) {
-        if (fewCodes != null && fewCodes.narrow(run, rows)) {
+        if (smallDictionary != null && smallDictionary.narrow(run, rows)) {
             return;
         }
         numbers = memo == null ? numbers : account.grow(numbers, run.rows());

@@ -2,7 +2,7 @@ package dev.runfold.engine.exec.window;
 
 import dev.runfold.engine.exec.QueryContext;
 import dev.runfold.engine.exec.fold.CellStates;
-import dev.runfold.engine.function.aggregate.Counting;
+import dev.runfold.engine.function.aggregate.DistinctStrategy;
 import dev.runfold.engine.function.aggregate.RowSource;
 import dev.runfold.engine.function.aggregate.Spans;
 import dev.runfold.engine.function.aggregate.StateLayout;
@@ -48,7 +48,7 @@ final class FrameFold implements WindowEvaluator {
         this.layout = layout;
         this.pieces = pieces;
         this.context = context;
-        states = new CellStates(layout.states(), state -> Counting.VALUES, account, kernels);
+        states = new CellStates(layout.states(), state -> DistinctStrategy.VALUES, account, kernels);
         cursor = pages.cursor();
         spans = new Spans(account);
         slice = Batch.empty(types, account);

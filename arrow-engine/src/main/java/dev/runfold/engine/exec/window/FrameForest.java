@@ -1,7 +1,7 @@
 package dev.runfold.engine.exec.window;
 
 import dev.runfold.engine.exec.fold.CellStates;
-import dev.runfold.engine.function.aggregate.Counting;
+import dev.runfold.engine.function.aggregate.DistinctStrategy;
 import dev.runfold.engine.function.aggregate.StateLayout;
 import dev.runfold.engine.function.window.WindowEvaluator;
 import dev.runfold.engine.function.window.WindowRows;
@@ -24,7 +24,7 @@ final class FrameForest implements WindowEvaluator {
         this.pieces = pieces;
         trees = new FrameTree[pieces.count()];
         Arrays.setAll(trees, piece -> new FrameTree(layout, pages, kernels, account));
-        totals = new CellStates(layout.states(), state -> Counting.VALUES, account, kernels);
+        totals = new CellStates(layout.states(), state -> DistinctStrategy.VALUES, account, kernels);
         everyRow = account.identity(new int[0], pages.pageRows());
     }
 

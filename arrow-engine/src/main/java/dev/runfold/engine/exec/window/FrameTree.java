@@ -1,7 +1,7 @@
 package dev.runfold.engine.exec.window;
 
 import dev.runfold.engine.exec.fold.CellStates;
-import dev.runfold.engine.function.aggregate.Counting;
+import dev.runfold.engine.function.aggregate.DistinctStrategy;
 import dev.runfold.engine.function.aggregate.RowSource;
 import dev.runfold.engine.function.aggregate.Spans;
 import dev.runfold.engine.function.aggregate.StateLayout;
@@ -61,7 +61,7 @@ final class FrameTree implements WindowEvaluator {
         List<DataType> types = new ArrayList<>(List.of(DataType.INT));
         layout.states().forEach(state -> state.partialFields().forEach(field -> types.add(field.type())));
         partial = Batch.empty(types, account).columns();
-        Supplier<CellStates> states = () -> new CellStates(layout.states(), state -> Counting.VALUES, account, kernels);
+        Supplier<CellStates> states = () -> new CellStates(layout.states(), state -> DistinctStrategy.VALUES, account, kernels);
         answers = states.get();
         level = states.get();
         above = states.get();

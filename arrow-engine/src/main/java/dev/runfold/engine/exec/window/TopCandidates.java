@@ -2,7 +2,7 @@ package dev.runfold.engine.exec.window;
 
 import dev.runfold.engine.exec.QueryContext;
 import dev.runfold.engine.exec.RowStream;
-import dev.runfold.engine.exec.sort.LeastWords;
+import dev.runfold.engine.exec.sort.GroupedTopN;
 import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.expr.Fallibility;
 import dev.runfold.engine.expr.Operand;
@@ -37,7 +37,7 @@ public final class TopCandidates implements AutoCloseable {
 
     private Account table;
     private Groups partitions;
-    private LeastWords best;
+    private GroupedTopN best;
     private int[] everyRow = {};
 
     private TopCandidates(List<Expr> partition, SortKey first, int kept, long share, QueryContext context) {
@@ -135,6 +135,6 @@ public final class TopCandidates implements AutoCloseable {
     private void openTable() {
         table = context.budget().account(CONSUMER);
         partitions = new Groups(partition, table);
-        best = new LeastWords(kept, table);
+        best = new GroupedTopN(kept, table);
     }
 }

@@ -8,7 +8,7 @@ import dev.runfold.engine.expr.Selector;
 import dev.runfold.engine.expr.SortKey;
 import dev.runfold.engine.function.aggregate.Accumulator;
 import dev.runfold.engine.function.aggregate.AggregateFunction;
-import dev.runfold.engine.function.aggregate.Counting;
+import dev.runfold.engine.function.aggregate.DistinctStrategy;
 import dev.runfold.engine.function.aggregate.FrameKernel;
 import dev.runfold.engine.function.aggregate.SlidingState;
 import dev.runfold.engine.function.aggregate.StateLayout;
@@ -178,7 +178,7 @@ public final class WindowRunner implements RowStream, AutoCloseable {
             return new FrameForest(layout, pieces, pages, kernels, account);
         }
         FrameTree tree = new FrameTree(layout, pages, kernels, account);
-        FrameKernel kernel = function.frameKernel(new Accumulator.Context(account, kernels, Counting.VALUES));
+        FrameKernel kernel = function.frameKernel(new Accumulator.Context(account, kernels, DistinctStrategy.VALUES));
         return moving == null || moving.type().isBytes() || kernel == null
                 ? tree
                 : new FrameScan(kernel, moving, tree, pages, account);

@@ -15,8 +15,8 @@ import org.jspecify.annotations.Nullable;
  * taken; if that is refused during a fold or merge, the state is undefined until it is resized to 0.
  */
 public interface Accumulator {
-    /** What an accumulator works with. {@code counting} is what the caller knows about the values of a distinct call. */
-    record Context(Account account, Kernels kernels, Counting counting) {}
+    /** What an accumulator works with. {@code strategy} is what the caller knows about the values of a distinct call. */
+    record Context(Account account, Kernels kernels, DistinctStrategy strategy) {}
 
     /** Adds empty groups, or with 0 forgets all and keeps the capacity. */
     void resize(int groups);
@@ -44,7 +44,7 @@ public interface Accumulator {
     void finish(StateLayout.Answer answer, int[] groups, ColumnVector rows, ColumnVector out);
 
     /** Null unless its function {@linkplain AggregateFunction#collectsValues collects values}. */
-    default @Nullable Collector collector() {
+    default @Nullable ValueCollector collector() {
         return null;
     }
 }

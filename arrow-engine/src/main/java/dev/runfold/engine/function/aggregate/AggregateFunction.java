@@ -84,7 +84,7 @@ public abstract class AggregateFunction {
         return false;
     }
 
-    /** Whether its state keeps its values, as a {@link Collector}. A key may then recur in a shard's partial. */
+    /** Whether its state keeps its values, as a {@link ValueCollector}. A key may then recur in a shard's partial. */
     public boolean collectsValues() {
         return false;
     }

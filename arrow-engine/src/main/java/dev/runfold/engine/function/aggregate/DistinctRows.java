@@ -34,7 +34,7 @@ final class DistinctRows implements SetAccumulator {
 
     DistinctRows(StateSpec spec, Context context) {
         account = context.account();
-        keepsSet = context.counting() != Counting.UNIQUE;
+        keepsSet = context.strategy() != DistinctStrategy.UNIQUE;
         List<Expr> exprs = Stream.concat(
                         Stream.of(spec.inputs().get(0)),
                         spec.expressions().filter(expr -> !expr.columns().isEmpty()))
@@ -99,7 +99,7 @@ final class DistinctRows implements SetAccumulator {
     }
 
     @Override
-    public @Nullable Collector collector() {
+    public @Nullable ValueCollector collector() {
         return plain.collector();
     }
 

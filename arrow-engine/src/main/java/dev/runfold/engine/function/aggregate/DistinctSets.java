@@ -10,7 +10,7 @@ import dev.runfold.memory.LongArray;
 /** Exact distinct counts. Merging adds counts, which is right only between inputs that share no value. */
 final class DistinctSets implements SetAccumulator {
     private final Operand target;
-    private final Counting counting;
+    private final DistinctStrategy strategy;
     private final GroupArray counts;
     private final GroupArray lastSeries;
     private final ValueSets sets;
@@ -18,10 +18,10 @@ final class DistinctSets implements SetAccumulator {
     /** A bit for each series. */
     private final LongArray seenSeries;
 
-    DistinctSets(Expr target, Counting counting, Account account) {
+    DistinctSets(Expr target, DistinctStrategy strategy, Account account) {
         sets = new ValueSets(target, account);
         this.target = sets.target();
-        this.counting = counting;
+        this.strategy = strategy;
         seenSeries = new LongArray(account);
         counts = new GroupArray(account, 0);
         lastSeries = new GroupArray(account, -1);
@@ -39,7 +39,7 @@ final class DistinctSets implements SetAccumulator {
 
     @Override
     public void fold(RowSource rows, Spans spans) {
-        if (counting == Counting.UNIQUE) {
+        if (strategy == DistinctStrategy.UNIQUE) {
             countRows(rows.values(target), spans);
             return;
         }
@@ -47,7 +47,7 @@ final class DistinctSets implements SetAccumulator {
         if (run == null || !run.isConstant(target)) {
             sets.addRows(rows, spans);
             return;
-        } else if (counting == Counting.VALUES) {
+        } else if (strategy == DistinctStrategy.VALUES) {
             sets.addBlocks(run, spans.groups, spans);
             return;
         }
@@ -66,7 +66,7 @@ final class DistinctSets implements SetAccumulator {
 
     @Override
     public void foldHeaders(BlockRows run, int[] groups) {
-        if (counting == Counting.VALUES) {
+        if (strategy == DistinctStrategy.VALUES) {
             sets.addBlocks(run, groups, null);
             return;
         }
@@ -102,7 +102,7 @@ final class DistinctSets implements SetAccumulator {
     @Override
     public void takeMembers(int maxRows, Members out) {
         Preconditions.checkState(
-                counting == Counting.VALUES || counting == Counting.UNIQUE, "series are counted without a set");
+                strategy == DistinctStrategy.VALUES || strategy == DistinctStrategy.UNIQUE, "series are counted without a set");
         sets.takeMembers(maxRows, out);
     }
 
@@ -119,7 +119,7 @@ final class DistinctSets implements SetAccumulator {
         if (values.isNull(nth)) {
             return;
         }
-        if (counting == Counting.SERIES_ONCE) {
+        if (strategy == DistinctStrategy.SERIES_ONCE) {
             addSeriesOnce(run.series(nth), groups[from]);
         } else {
             addSeries(run.series(nth), groups, from, to);

@@ -5,8 +5,8 @@ import dev.runfold.memory.ColumnVector;
 /**
  * The accumulator of a function that {@linkplain AggregateFunction#needsPartitionedValues needs its values
  * partitioned}. Its partial sums up each group's set of values and leaves the set out, so inputs that may share a value
- * must be merged by their members instead. That takes {@link Counting#VALUES};
- * with {@link Counting#UNIQUE} the sets stay empty.
+ * must be merged by their members instead. That takes {@link DistinctStrategy#VALUES};
+ * with {@link DistinctStrategy#UNIQUE} the sets stay empty.
  */
 public interface SetAccumulator extends Accumulator {
     /** Takes some members, each of which is a group and one or more values. They are valid during the call. */

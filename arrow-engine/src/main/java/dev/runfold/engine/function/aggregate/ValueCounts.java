@@ -18,7 +18,7 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Each group's values and how often each came, from which the {@link OrderStatistic}s are picked. Subclasses keep the values. */
-abstract class ValueCounts implements Accumulator, Collector {
+abstract class ValueCounts implements Accumulator, ValueCollector {
     final Account account;
     final Operand argument;
 
@@ -70,7 +70,7 @@ abstract class ValueCounts implements Accumulator, Collector {
     abstract void forEachValue(int group, ColumnVector values, LongConsumer counts);
 
     @Override
-    public final Collector collector() {
+    public final ValueCollector collector() {
         return this;
     }
 

@@ -65,7 +65,7 @@ public final class Formats {
     private static KernelFunction kernel(String name, Function<String, TextFormat> compiler) {
         return SimpleFunction.failing(
                 Signature.of(name, "The values in the format that comes first.", VALUE.repeated()), STRING, args -> {
-                    Setting<TextFormat> format = new Setting<>(args[0], compiler);
+                    CompiledArgument<TextFormat> format = new CompiledArgument<>(args[0], compiler);
                     return (row, out) -> Utf8Text.add(out, format.get(row).apply(args, row));
                 });
     }
@@ -75,7 +75,7 @@ public final class Formats {
         return new Shorthand(
                 Signature.of(name, description, FORMAT, Parameter.any("x").repeated()), arguments -> {
                     List<Expr> values = new ArrayList<>(List.of(arguments.get(0, FORMAT)));
-                    Setting.tryLiteral(arguments, 0, values.get(0), compiler);
+                    CompiledArgument.tryLiteral(arguments, 0, values.get(0), compiler);
                     for (int index = 1; index < arguments.count(); index++) {
                         DataType type = arguments.type(index);
                         values.add(

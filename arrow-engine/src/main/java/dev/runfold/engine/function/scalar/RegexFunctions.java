@@ -100,7 +100,7 @@ final class RegexFunctions extends KernelFunction {
     public Expr bind(Arguments arguments) {
         Expr.Call call = (Expr.Call) super.bind(arguments);
         if (Iterables.getLast(call.args()) instanceof Expr.Literal last && last.value() instanceof String options) {
-            Setting.tryLiteral(arguments, 1, call.args().get(1), pattern -> {
+            CompiledArgument.tryLiteral(arguments, 1, call.args().get(1), pattern -> {
                 try (Account account = Account.unlimited()) {
                     return compile(pattern, options, account);
                 }

@@ -42,7 +42,7 @@ final class TimeDifferences extends KernelFunction {
     @Override
     public Expr bind(Arguments arguments) {
         Expr.Call call = (Expr.Call) super.bind(arguments);
-        Setting.tryLiteral(arguments, 0, call.args().get(0), this::counter);
+        CompiledArgument.tryLiteral(arguments, 0, call.args().get(0), this::counter);
         return call;
     }
 
@@ -53,7 +53,7 @@ final class TimeDifferences extends KernelFunction {
 
     @Override
     public Kernel kernel(Expr.Call call, Node[] args, Account account) {
-        Setting<LongBinaryOperator> counter = new Setting<>(args[0], this::counter);
+        CompiledArgument<LongBinaryOperator> counter = new CompiledArgument<>(args[0], this::counter);
         return Kernel.perRow(args, (row, out) -> counter.get(row).applyAsLong(args[1].word(row), args[2].word(row)));
     }
 

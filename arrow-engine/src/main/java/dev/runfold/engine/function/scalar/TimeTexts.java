@@ -114,7 +114,7 @@ public final class TimeTexts {
             KernelFunction writer, Arguments arguments, int place, Function<String, TimeFormat> compiler) {
         Expr time = arguments.get(1 - place, TIME);
         Expr format = arguments.get(place, FORMAT);
-        Setting.tryLiteral(arguments, place, format, compiler);
+        CompiledArgument.tryLiteral(arguments, place, format, compiler);
         return writer.call(time, format);
     }
 
@@ -141,7 +141,7 @@ public final class TimeTexts {
 
             @Override
             public Kernel kernel(Expr.Call call, Node[] args, Account account) {
-                Setting<TimeFormat> formats = new Setting<>(args[1], compiler);
+                CompiledArgument<TimeFormat> formats = new CompiledArgument<>(args[1], compiler);
                 return (rows, count, out) -> {
                     long lastUnit = 0;
                     long code = 0;
@@ -163,7 +163,7 @@ public final class TimeTexts {
     private static KernelFunction reader(String name, String description, boolean tries) {
         return SimpleFunction.failing(
                 Signature.of(name, description, Parameter.of("text", STRING), FORMAT), TIMESTAMP, args -> {
-                    Setting<TimeFormat> formats = new Setting<>(args[1], TimeFormat::ofStrptime);
+                    CompiledArgument<TimeFormat> formats = new CompiledArgument<>(args[1], TimeFormat::ofStrptime);
                     return (row, out) -> {
                         Long time = formats.get(row).read(args[0].text(row));
                         if (time == null && !tries) {

@@ -28,7 +28,7 @@ public final class TimeZones {
     public static final KernelFunction TO_LOCAL = new ToLocal();
     private static final KernelFunction FROM_LOCAL = SimpleFunction.failing(
             Signature.of("from_local", "When the zone's clock shows this.", ZONE, TIME), TIMESTAMP, args -> {
-                Setting<ZoneId> zone = new Setting<>(args[0], Times::zone);
+                CompiledArgument<ZoneId> zone = new CompiledArgument<>(args[0], Times::zone);
                 return (row, out) -> Times.of(Times.clock(args[1].word(row)), zone.get(row));
             });
 
@@ -47,7 +47,7 @@ public final class TimeZones {
     private static Expr convert(Arguments arguments) {
         Expr zone = arguments.get(0, ZONE);
         Expr time = arguments.get(1, TIME);
-        Setting.tryLiteral(arguments, 0, zone, Times::zone);
+        CompiledArgument.tryLiteral(arguments, 0, zone, Times::zone);
         if (arguments.isLocal(1)) {
             return FROM_LOCAL.call(zone, time);
         }
@@ -71,7 +71,7 @@ public final class TimeZones {
 
         @Override
         public Kernel kernel(Expr.Call call, Node[] args, Account account) {
-            Setting<Offsets> zone = new Setting<>(args[0], name -> new Offsets(Times.zone(name)));
+            CompiledArgument<Offsets> zone = new CompiledArgument<>(args[0], name -> new Offsets(Times.zone(name)));
             return Kernel.perRow(args, (row, out) -> zone.get(row).local(args[1].word(row)));
         }
 

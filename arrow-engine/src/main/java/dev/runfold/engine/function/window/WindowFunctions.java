@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 public final class WindowFunctions {
     public static final WindowFunction ROW_NUMBER = Ranking.ROW_NUMBER;
     public static final WindowFunction RANK = Ranking.RANK;
-    public static final WindowFunction LAST_VALUE = OtherRow.LAST_VALUE;
+    public static final WindowFunction LAST_VALUE = ValueWindowFunction.LAST_VALUE;
 
     public static final WindowFunction FILL = Interpolation.FILL;
 
@@ -23,7 +23,7 @@ public final class WindowFunctions {
 
     private static final List<WindowFunction> ALL = ImmutableList.<WindowFunction>builder()
             .add(Ranking.values())
-            .add(OtherRow.values())
+            .add(ValueWindowFunction.values())
             .add(FILL)
             .build();
     private static final Map<String, WindowFunction> BY_NAME =

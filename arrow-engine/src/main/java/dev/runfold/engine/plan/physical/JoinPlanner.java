@@ -194,7 +194,7 @@ final class JoinPlanner {
                 || node instanceof PhysicalPlan.Exchange
                 || node instanceof PhysicalPlan.FinalAggregate
                 || node instanceof StateMerge.States
-                || node instanceof Concatenation) {
+                || node instanceof UnionAll) {
             node.inputs().forEach(input -> findScans(input, column, key, found));
         }
     }

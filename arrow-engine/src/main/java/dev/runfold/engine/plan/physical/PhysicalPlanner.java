@@ -37,10 +37,10 @@ public final class PhysicalPlanner {
         } else if (plan instanceof Join join) {
             return JoinPlanner.plan(join);
         } else if (plan instanceof Union union) {
-            return new Concatenation(
+            return new UnionAll(
                     union.inputs().stream().map(PhysicalPlanner::plan).toList());
         } else if (plan instanceof Unnest unnest) {
-            return new Expansion(plan(unnest.input()), unnest);
+            return new Unnesting(plan(unnest.input()), unnest);
         } else if (plan instanceof Regroup regroup) {
             return new StateMerge(plan(regroup.input()), regroup);
         } else if (plan instanceof Regroup.States states) {

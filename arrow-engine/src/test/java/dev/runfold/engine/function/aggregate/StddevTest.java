@@ -78,7 +78,7 @@ class StddevTest {
     private static Accumulator foldInPieces(StateSpec spec, long[] words, Random random) {
         Account account = Account.unlimited();
         Accumulator accumulator =
-                spec.accumulator(new Accumulator.Context(account, Kernels.create(false), Counting.VALUES));
+                spec.accumulator(new Accumulator.Context(account, Kernels.create(false), DistinctStrategy.VALUES));
         accumulator.resize(1);
         if (words.length > 0 && random.nextInt(9) < 4) {
             int cut = random.nextInt(words.length + 1);

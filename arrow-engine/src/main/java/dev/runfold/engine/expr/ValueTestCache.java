@@ -8,7 +8,7 @@ import dev.runfold.memory.LongArray;
 import java.util.Arrays;
 
 /** Remembers a test's answers for one vector by word, since runs and dictionaries repeat a few codes many times. */
-final class Answers {
+final class ValueTestCache {
     private static final int SLOT_BITS = 7;
     /** With so many rows for each value of a dictionary, all its values are tested. */
     private static final int ROWS_PER_CODE = 4;
@@ -17,7 +17,7 @@ final class Answers {
     private final byte[] passed;
     private final ColumnVector codes;
 
-    Answers(Account account) {
+    ValueTestCache(Account account) {
         words = account.grow(new long[0], 1 << SLOT_BITS);
         passed = account.grow(new byte[0], 1 << SLOT_BITS);
         codes = new ColumnVector(DataType.STRING, account);

@@ -4,7 +4,7 @@ import dev.runfold.memory.DataType;
 import java.util.List;
 
 /** The rows of one input after those of another. */
-public record Concatenation(List<PhysicalPlan> inputs) implements PhysicalPlan.Gathered {
+public record UnionAll(List<PhysicalPlan> inputs) implements PhysicalPlan.Gathered {
     @Override
     public List<DataType> types() {
         return inputs.get(0).types();

@@ -11,7 +11,7 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Filters by a text column that has so few values in a part that one word can say which of them pass. */
-final class FewCodes {
+final class SmallDictionaryFilter {
     /** The code that stands for null, which no value has. */
     private static final int NULL = Long.SIZE - 1;
 
@@ -26,7 +26,7 @@ final class FewCodes {
     private long passing;
 
     /** {@code test} numbers a value 1 if it passes, and raises no error. */
-    FewCodes(int column, DataType type, ValueMemo.Numbering test, Account account, Kernels kernels) {
+    SmallDictionaryFilter(int column, DataType type, ValueMemo.Numbering test, Account account, Kernels kernels) {
         this.column = column;
         this.test = test;
         this.kernels = kernels;

@@ -1,7 +1,7 @@
 package dev.runfold.engine.function.aggregate;
 
 /** How a distinct count tells that a value is new to a group. */
-public enum Counting {
+public enum DistinctStrategy {
     /** By a set of each group's values. */
     VALUES,
 

@@ -8,7 +8,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Runs an {@link Unnest} over the rows of {@code input}. */
-public record Expansion(PhysicalPlan input, Unnest source) implements PhysicalPlan.FromLogical {
+public record Unnesting(PhysicalPlan input, Unnest source) implements PhysicalPlan.FromLogical {
     @Override
     public String line(List<String> read) {
         return "Unnest " + name()

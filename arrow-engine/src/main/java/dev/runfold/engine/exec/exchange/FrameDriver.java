@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * Runs a producer, on the caller's thread or a few frames ahead on the workers. A worker never waits: with no free
  * frame it returns to the pool, which is the back-pressure, and the consumer sends for one again.
  */
-final class Pump implements Partial {
+final class FrameDriver implements Partial {
     private static final int FRAMES_AHEAD = 4;
     private static final long CHECK_MILLIS = 50;
 
@@ -36,7 +36,7 @@ final class Pump implements Partial {
     private volatile boolean closed;
 
     /** {@code producers} makes the producer from the checkpoint that it has to run now and then. */
-    Pump(
+    FrameDriver(
             List<DataType> types,
             String consumer,
             QueryContext context,
@@ -53,7 +53,7 @@ final class Pump implements Partial {
         producer = producers.apply(this::checkpoint);
     }
 
-    synchronized Pump start() {
+    synchronized FrameDriver start() {
         if (ahead && !scheduled && !ended && !free.isEmpty()) {
             context.tuning().workers().execute(this::work);
             scheduled = true;

@@ -10,32 +10,32 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Runs some streams on the workers, and takes a batch from each in turn. Only the query's own thread may, since it waits for them. */
-public final class SideBySide implements RowStream {
-    private final Deque<Pump> pumps = new ArrayDeque<>();
+public final class LocalExchange implements RowStream {
+    private final Deque<FrameDriver> drivers = new ArrayDeque<>();
 
     /** The streams' memory is the context's, and is freed with it if they do not end. */
-    public SideBySide(List<RowStream> streams, List<DataType> types, String consumer, QueryContext context) {
-        context.onClose(() -> pumps.forEach(Pump::close));
+    public LocalExchange(List<RowStream> streams, List<DataType> types, String consumer, QueryContext context) {
+        context.onClose(() -> drivers.forEach(FrameDriver::close));
         for (RowStream stream : streams) {
-            pumps.add(new Pump(types, consumer, context, true, checkpoint -> copying(stream)).start());
+            drivers.add(new FrameDriver(types, consumer, context, true, checkpoint -> copying(stream)).start());
         }
     }
 
     @Override
     public @Nullable Batch next() {
-        return nextInTurn(pumps);
+        return nextInTurn(drivers);
     }
 
-    /** A frame from each pump in turn, which keeps them all working. One that ends is closed and removed. */
-    static @Nullable Batch nextInTurn(Deque<Pump> pumps) {
-        while (!pumps.isEmpty()) {
-            Batch rows = pumps.element().next();
-            Pump pump = pumps.remove();
+    /** A frame from each driver in turn, which keeps them all working. One that ends is closed and removed. */
+    static @Nullable Batch nextInTurn(Deque<FrameDriver> drivers) {
+        while (!drivers.isEmpty()) {
+            Batch rows = drivers.element().next();
+            FrameDriver driver = drivers.remove();
             if (rows != null) {
-                pumps.add(pump);
+                drivers.add(driver);
                 return rows;
             }
-            pump.close();
+            driver.close();
         }
         return null;
     }

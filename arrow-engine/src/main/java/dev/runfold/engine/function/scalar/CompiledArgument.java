@@ -7,13 +7,13 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** A text argument that has to be compiled, such as a format or a zone. It is compiled again only when it changes. */
-final class Setting<T> {
+final class CompiledArgument<T> {
     private final Node argument;
     private final Function<String, T> compiler;
     private String text = "";
     private @Nullable T compiled;
 
-    Setting(Node argument, Function<String, T> compiler) {
+    CompiledArgument(Node argument, Function<String, T> compiler) {
         this.argument = argument;
         this.compiler = compiler;
     }

@@ -4,12 +4,12 @@ import dev.runfold.memory.Account;
 import dev.runfold.memory.LongArray;
 
 /** For each of some groups, the k least words that it was offered, in a heap with the greatest of those on top. */
-public final class LeastWords {
+public final class GroupedTopN {
     private final int k;
     private final LongArray heaps;
     private int groups;
 
-    public LeastWords(int k, Account account) {
+    public GroupedTopN(int k, Account account) {
         this.k = k;
         heaps = new LongArray(account);
     }

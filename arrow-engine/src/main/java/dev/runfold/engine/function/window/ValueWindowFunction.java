@@ -12,7 +12,7 @@ import java.util.function.Supplier;
 
 /** The functions that give a value of another row. */
 @SuppressWarnings("ImmutableEnumChecker") // A signature's lists are unmodifiable.
-enum OtherRow implements WindowFunction {
+enum ValueWindowFunction implements WindowFunction {
     LAG(
             "The value n rows before in the partition, or else the default.",
             Parameter.any("x"),
@@ -32,7 +32,7 @@ enum OtherRow implements WindowFunction {
 
     private final Signature signature;
 
-    OtherRow(String description, Parameter... parameters) {
+    ValueWindowFunction(String description, Parameter... parameters) {
         signature = Signature.of(name().toLowerCase(Locale.ROOT), description, parameters);
     }
 

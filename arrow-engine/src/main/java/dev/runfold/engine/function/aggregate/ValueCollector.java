@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  * The side of an accumulator that keeps its values, so that one group's state can outgrow a row, a frame or the memory. The
  * values are the last column of its partial, and any piece of them merges as a whole partial does.
  */
-public interface Collector {
+public interface ValueCollector {
     DataType valueType();
 
     /** The memory that all groups' values fill. */
