@@ -24,9 +24,9 @@ import java.util.stream.Stream;
 /** Runs the subqueries of a delete's condition, and puts their results in their place, so that every shard can evaluate it. */
 record DeleteCondition(Function<Plan, Execution> planner) {
     /** As many as a list in a statement may have. */
-    private static final int MOST_KEYS = 100_000;
+    private static final int MAX_KEYS = 100_000;
     /** The limit on combinations of all key columns but one. Each is tested on every row that may match. */
-    private static final int MOST_PREFIXES = 1_000;
+    private static final int MAX_PREFIXES = 1_000;
 
     Expr resolve(Expr condition) {
         return !condition.calls(Callee.Planned.class)
@@ -45,8 +45,8 @@ record DeleteCondition(Function<Plan, Execution> planner) {
     }
 
     private List<List<Expr.Literal>> rows(Plan query) {
-        List<List<Expr.Literal>> rows = LiteralRows.read(planner.apply(query), "the keys of a delete", MOST_KEYS);
-        if (rows.size() > MOST_KEYS) {
+        List<List<Expr.Literal>> rows = LiteralRows.read(planner.apply(query), "the keys of a delete", MAX_KEYS);
+        if (rows.size() > MAX_KEYS) {
             throw tooMany("more than 100,000 distinct values");
         }
         return rows;
@@ -80,7 +80,7 @@ record DeleteCondition(Function<Plan, Execution> planner) {
                     .toList();
             byOthers.computeIfAbsent(others, first -> new LinkedHashSet<>()).add(key.get(listed));
         }
-        if (byOthers.size() > MOST_PREFIXES) {
+        if (byOthers.size() > MAX_PREFIXES) {
             throw tooMany("several columns, with more than 1,000 combinations of all but one");
         }
         List<Expr> options = new ArrayList<>();

@@ -49,7 +49,7 @@ public final class Load implements AutoCloseable {
     private long oldestTime = Long.MAX_VALUE;
 
     /** Set while a step runs, and so left set by one that fails: a load that lacks rows must not commit. */
-    private boolean spoiled;
+    private boolean unusable;
 
     private boolean committed;
 
@@ -130,7 +130,7 @@ public final class Load implements AutoCloseable {
         if (committed) {
             return;
         }
-        spoiled = true;
+        unusable = true;
         try {
             writer.call(() -> {
                 staged.close();
@@ -195,12 +195,12 @@ public final class Load implements AutoCloseable {
     }
 
     private <T> T step(Supplier<T> work) {
-        if (spoiled || committed) {
+        if (unusable || committed) {
             throw new RunfoldException(ErrorCode.FAILED_PRECONDITION, "the load has ended");
         }
-        spoiled = true;
+        unusable = true;
         T result = writer.call(work);
-        spoiled = false;
+        unusable = false;
         return result;
     }
 }

@@ -53,7 +53,7 @@ public final class Restore implements AutoCloseable {
     private boolean complete;
 
     /** Set while a step runs, and so left set by one that fails: a restore that lacks rows must not commit. */
-    private boolean spoiled;
+    private boolean unusable;
 
     private boolean mayBeCommitted;
 
@@ -102,7 +102,7 @@ public final class Restore implements AutoCloseable {
             }
             return backup;
         });
-        spoiled = true;
+        unusable = true;
         mayBeCommitted = true;
         try {
             change(new CatalogChange.PublishRestore(
@@ -117,7 +117,7 @@ public final class Restore implements AutoCloseable {
     /** Takes everything back, unless it has committed. */
     @Override
     public void close() {
-        spoiled = true;
+        unusable = true;
         if (mayBeCommitted) {
             return;
         }
@@ -136,7 +136,7 @@ public final class Restore implements AutoCloseable {
 
     private void begin(Catalog catalog) {
         Catalog target = store.catalog();
-        RestoreRules.requireRoom(target, catalog);
+        RestoreRules.requireRestorable(target, catalog);
         catalog.groups().values().stream()
                 .sorted(Comparator.comparingLong(Group::id))
                 .forEach(group -> makeGroup(group, target.groups().get(group.name())));
@@ -210,13 +210,13 @@ public final class Restore implements AutoCloseable {
     }
 
     private <T> T step(Supplier<T> work) {
-        if (spoiled) {
+        if (unusable) {
             throw new RunfoldException(ErrorCode.FAILED_PRECONDITION, "the restore has ended");
         }
-        spoiled = true;
+        unusable = true;
         try {
             T result = writer.call(work);
-            spoiled = false;
+            unusable = false;
             return result;
         } catch (RunfoldException e) {
             throw nothingRestored(e);

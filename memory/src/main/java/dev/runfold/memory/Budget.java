@@ -22,7 +22,7 @@ public final class Budget implements AutoCloseable {
     private static final int ARENAS_PER_BUDGET = 256;
     private static final int ARRAYS_PER_ARENA = 8;
     private static final int CREDIT_BYTES = 4 << 10;
-    private static final int LEAST_CREDITED_BYTES = 64 << 20;
+    private static final int MIN_CREDITED_BYTES = 64 << 20;
     /** The query's budget: this one, unless this is a {@link #branch}. */
     private final Budget whole;
 
@@ -46,7 +46,7 @@ public final class Budget implements AutoCloseable {
         this.whole = whole == null ? this : whole;
         this.pool = pool;
         this.allocator = allocator;
-        creditStep = capacity() < LEAST_CREDITED_BYTES ? 0 : CREDIT_BYTES;
+        creditStep = capacity() < MIN_CREDITED_BYTES ? 0 : CREDIT_BYTES;
         arenaBytes = Math.min(ARENA_BYTES, Long.highestOneBit(capacity() / ARENAS_PER_BUDGET));
     }
 

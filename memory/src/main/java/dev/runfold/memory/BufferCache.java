@@ -10,19 +10,19 @@ import org.apache.arrow.memory.util.MemoryUtil;
  * its chunks back after each query, and then the operating system has to clear every page again. Thread-safe.
  */
 final class BufferCache {
-    private static final long MOST_IDLE_BYTES =
+    private static final long MAX_IDLE_BYTES =
             Math.min(64 << 20, Runtime.getRuntime().maxMemory() / 16);
 
     /** The C library reuses smaller blocks well enough, and larger ones would crowd out all others. */
-    private static final int LEAST_SHIFT = 14;
+    private static final int MIN_SHIFT = 14;
 
-    private static final int MOST_SHIFT = 23;
+    private static final int MAX_SHIFT = 23;
 
     /** Each power of two has four sizes, so a block is at most a quarter larger than its buffer. */
     private static final int STEP_BITS = 2;
 
     /** By size, the address of the first idle block, which starts with that of the next; 0 ends a list. */
-    private static final long[] IDLE = new long[(MOST_SHIFT - LEAST_SHIFT) << STEP_BITS];
+    private static final long[] IDLE = new long[(MAX_SHIFT - MIN_SHIFT) << STEP_BITS];
 
     private static long idleBytes;
 
@@ -31,9 +31,9 @@ final class BufferCache {
     /** A buffer of just so many bytes, with any contents, that counts against {@code allocator}. */
     static ArrowBuf allocate(BufferAllocator allocator, long bytes) {
         int shift = Long.SIZE - 1 - Long.numberOfLeadingZeros(bytes - 1);
-        boolean cached = shift >= LEAST_SHIFT && shift < MOST_SHIFT;
+        boolean cached = shift >= MIN_SHIFT && shift < MAX_SHIFT;
         long steps = (bytes - 1) >>> (shift - STEP_BITS);
-        int list = cached ? ((shift - LEAST_SHIFT - 1) << STEP_BITS) + (int) steps : -1;
+        int list = cached ? ((shift - MIN_SHIFT - 1) << STEP_BITS) + (int) steps : -1;
         Block block = Block.of(bytes, list);
         try {
             return allocator.wrapForeignAllocation(block);
@@ -57,7 +57,7 @@ final class BufferCache {
         MemoryUtil.putLong(address, IDLE[list]);
         IDLE[list] = address;
         idleBytes += bytesOf(list);
-        for (int other = IDLE.length - 1; idleBytes > MOST_IDLE_BYTES; ) {
+        for (int other = IDLE.length - 1; idleBytes > MAX_IDLE_BYTES; ) {
             long freed = take(other);
             other -= freed == 0 ? 1 : 0;
             MemoryUtil.freeMemory(freed);
@@ -66,7 +66,7 @@ final class BufferCache {
 
     private static long bytesOf(int list) {
         long steps = (1L << STEP_BITS) + (list & ((1 << STEP_BITS) - 1));
-        return (steps + 1) << (LEAST_SHIFT + (list >> STEP_BITS) - STEP_BITS);
+        return (steps + 1) << (MIN_SHIFT + (list >> STEP_BITS) - STEP_BITS);
     }
 
     private static final class Block extends ForeignAllocation {

@@ -159,7 +159,7 @@ public final class KeyTable {
 
     private void reserveSlots(int count) {
         int wanted = slotCount;
-        while (count > mostKeys(wanted)) {
+        while (count > maxKeys(wanted)) {
             wanted = Math.multiplyExact(wanted, 2);
         }
         if (wanted > slotCount) {
@@ -420,14 +420,14 @@ public final class KeyTable {
             keys[column].append(tuple[column], row);
         }
         slots.set(slot, ((long) hash << 32) | ++size);
-        if (size - appended > mostKeys(slotCount)) {
+        if (size - appended > maxKeys(slotCount)) {
             rehash(slotCount * 2);
         }
         return size - 1;
     }
 
     /** The load limit. A small table is kept emptier, since in the caches mispredicted probes cost most. */
-    private static int mostKeys(int slots) {
+    private static int maxKeys(int slots) {
         return slots <= CACHED_SLOTS ? slots / 2 : slots - slots / 4;
     }
 

@@ -7,7 +7,7 @@ import java.util.Arrays;
  * different runs may still be equal. Reused.
  */
 public final class LongRuns {
-    private static final int FEWEST_ROWS_PER_RUN = 16;
+    private static final int MIN_ROWS_PER_RUN = 16;
     /** How many short runs are tolerated before the average length of runs counts. */
     private static final int SPARE_RUNS = 8;
 
@@ -24,14 +24,14 @@ public final class LongRuns {
 
     /** Looks at rows [from, to) of the first columns. False, which is soon found, if their runs are short. */
     public boolean find(ColumnVector[] columns, int columnCount, int from, int to) {
-        if (to - from < FEWEST_ROWS_PER_RUN * SPARE_RUNS) {
+        if (to - from < MIN_ROWS_PER_RUN * SPARE_RUNS) {
             return false;
         }
         reached = account.grow(reached, columnCount);
         Arrays.fill(reached, from);
         count = 0;
         for (int row = from; row < to; ) {
-            if (count > SPARE_RUNS + (row - from) / FEWEST_ROWS_PER_RUN) {
+            if (count > SPARE_RUNS + (row - from) / MIN_ROWS_PER_RUN) {
                 return false;
             }
             starts = account.grow(starts, count + 2L);

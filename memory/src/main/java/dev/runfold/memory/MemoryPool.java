@@ -12,14 +12,14 @@ public final class MemoryPool implements AutoCloseable {
     private static final int RESERVED_SHARE = 8;
 
     private final BufferAllocator allocator;
-    private final Duration patience;
+    private final Duration maxWait;
     private final SpillSpace spillSpace;
 
-    /** Makes a pool of {@code limit} bytes, in which a query waits up to {@code patience} for others to end. */
-    public MemoryPool(BufferAllocator parent, long limit, Duration patience, SpillSpace spillSpace) {
+    /** Makes a pool of {@code limit} bytes, in which a query waits up to {@code maxWait} for others to end. */
+    public MemoryPool(BufferAllocator parent, long limit, Duration maxWait, SpillSpace spillSpace) {
         this.spillSpace = spillSpace;
         this.allocator = parent.newChildAllocator("queries", 0, limit);
-        this.patience = patience;
+        this.maxWait = maxWait;
     }
 
     /** Gives a query its budget, queueing briefly while the pool is nearly full. */
@@ -52,7 +52,7 @@ public final class MemoryPool implements AutoCloseable {
     }
 
     synchronized boolean awaitHeadroom(long bytes) {
-        long deadline = System.nanoTime() + patience.toNanos();
+        long deadline = System.nanoTime() + maxWait.toNanos();
         while (headroom() < bytes) {
             long left = deadline - System.nanoTime();
             if (left <= 0) {

@@ -6,7 +6,7 @@ package dev.runfold.memory;
  */
 public final class PairTable {
     private static final int HASHED = -1;
-    private static final int FEWEST_SLOTS = 16;
+    private static final int MIN_SLOTS = 16;
     /** Looking up a row takes longer than clearing so many slots. */
     private static final int SLOTS_PER_ROW = 8;
 
@@ -81,7 +81,7 @@ public final class PairTable {
         if (ownSlots <= Math.max(2 * hashedSlots, Math.min(spareSlots, rowsSeen * SLOTS_PER_ROW))) {
             SlowPath.run(() -> rebuild(ownSlots, bits));
         } else if (secondBits != HASHED || hashedSlots > slotCount) {
-            SlowPath.run(() -> rebuild(Math.max(FEWEST_SLOTS, 1L << bitsFor(hashedSlots)), HASHED));
+            SlowPath.run(() -> rebuild(Math.max(MIN_SLOTS, 1L << bitsFor(hashedSlots)), HASHED));
         }
     }
 

@@ -53,9 +53,9 @@ final class DatabaseBuilder implements AutoCloseable {
         }
         Group group = catalog.groupOf(measure);
         if (chunk.getStartsOver()) {
-            Shard spoiled = open(group, chunk.getShard()).shard();
-            spoiled.flush(group.segmentNanos(), 0);
-            spoiled.drop(Set.of(measure.id()));
+            Shard outdated = open(group, chunk.getShard()).shard();
+            outdated.flush(group.segmentNanos(), 0);
+            outdated.drop(Set.of(measure.id()));
             // Reopens the shard, which otherwise takes no more writes for the dropped measure.
             endShard();
         }

@@ -110,11 +110,11 @@ public final class LocalStore implements Store {
         }
         Set<Long> dropped = after.droppedSince(before);
         if (was != null && now == null) {
-            makingRoom(() -> publish(after, null));
+            withReserve(() -> publish(after, null));
             shards.delete(was);
         } else if (was != null && !dropped.isEmpty()) {
-            makingRoom(() -> publish(after, null));
-            shards.of(was).forEach(shard -> housekeeper.attempt(shard, () -> makingRoom(() -> shard.drop(dropped))));
+            withReserve(() -> publish(after, null));
+            shards.of(was).forEach(shard -> housekeeper.attempt(shard, () -> withReserve(() -> shard.drop(dropped))));
         } else {
             publish(after, was == null ? now : null);
         }
@@ -243,7 +243,7 @@ public final class LocalStore implements Store {
     }
 
     /** Runs a step of a DROP. If the disk refuses it, frees the reserve and tries again while writes wait. */
-    private void makingRoom(Runnable step) {
+    private void withReserve(Runnable step) {
         try {
             step.run();
         } catch (RunfoldException e) {

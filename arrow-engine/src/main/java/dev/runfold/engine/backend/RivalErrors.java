@@ -22,7 +22,7 @@ import java.util.stream.Stream;
 /** Writes the error for rival rows: two with one series, time and version, but different values. */
 public final class RivalErrors {
     private static final int LONGEST_VALUE = 60;
-    private static final int MOST_COLUMNS = 12;
+    private static final int MAX_COLUMNS = 12;
 
     private RivalErrors() {}
 
@@ -48,7 +48,7 @@ public final class RivalErrors {
                         measure.kind().key(measure), List.of(telling), differing, measure.visibleColumns())
                 .flatMap(List::stream)
                 .distinct()
-                .limit(Math.max(MOST_COLUMNS, measure.seriesTags().size() + 2))
+                .limit(Math.max(MAX_COLUMNS, measure.seriesTags().size() + 2))
                 .sorted()
                 .toList();
         String name = SqlText.name(measure.columnName(telling));

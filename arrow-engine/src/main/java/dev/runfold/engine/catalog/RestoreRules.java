@@ -14,7 +14,7 @@ public final class RestoreRules {
     private RestoreRules() {}
 
     /** Refuses a target that has anything but groups, or in which the backup's points would not keep their ages. */
-    public static void requireRoom(Catalog target, Catalog backup) {
+    public static void requireRestorable(Catalog target, Catalog backup) {
         MeasureName any = Iterables.getFirst(names(target), null);
         if (any != null) {
             throw new RunfoldException(

@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
 /** Stores what collectors send, and creates the group, measures and columns that it needs. Thread-safe. */
 public final class Collector {
     /** A plan fails only if another change of the catalog rules it out meanwhile. */
-    private static final int MOST_PLANS = 8;
+    private static final int MAX_PLANS = 8;
 
     final SeriesCache cache;
 
@@ -60,7 +60,7 @@ public final class Collector {
         if (batches.isEmpty()) {
             return new WriteResult(0, List.of());
         }
-        for (int plans = 0; plans < MOST_PLANS; plans++) {
+        for (int plans = 0; plans < MAX_PLANS; plans++) {
             Catalog catalog = store.catalog();
             Group group = catalog.groups().get(groupName);
             if (group == null) {

@@ -25,9 +25,9 @@ final class SeriesCache {
     private static final int PAGE_BYTES = 1 << 16;
 
     /** A longer key has an array of its own, so that little of a page stays empty. */
-    private static final int MOST_PAGED_BYTES = PAGE_BYTES / 16;
+    private static final int MAX_PAGED_BYTES = PAGE_BYTES / 16;
 
-    private final long mostBytes;
+    private final long maxBytes;
 
     /** The hash's seed is random, so that no sender can choose keys that collide. */
     private final long seed = ThreadLocalRandom.current().nextLong();
@@ -150,8 +150,8 @@ final class SeriesCache {
         }
     }
 
-    SeriesCache(long mostBytes) {
-        this.mostBytes = mostBytes;
+    SeriesCache(long maxBytes) {
+        this.maxBytes = maxBytes;
     }
 
     Cursor cursor(String group, SeriesFormat format) {
@@ -165,7 +165,7 @@ final class SeriesCache {
             Entry old = Objects.requireNonNull(table.entries[number]);
             bytes += bytesOf(length, series) - bytesOf(length, old.series);
             table.entries[number] = new Entry(hash, format, old.page, old.start, length, series);
-        } else if (bytes + bytesOf(length, series) <= mostBytes) {
+        } else if (bytes + bytesOf(length, series) <= maxBytes) {
             if (size == table.entries.length) {
                 Table larger = new Table(2 * size);
                 for (int old = 0; old < size; old++) {
@@ -184,7 +184,7 @@ final class SeriesCache {
     }
 
     private Entry newEntry(int hash, SeriesFormat format, byte[] key, int length, KnownSeries series) {
-        if (length > MOST_PAGED_BYTES) {
+        if (length > MAX_PAGED_BYTES) {
             return new Entry(hash, format, Arrays.copyOf(key, length), 0, length, series);
         }
         if (length > page.length - pageEnd) {

@@ -7,7 +7,7 @@ import dev.runfold.memory.LongArray;
 /** Runs a kernel for the first row of each dictionary code, and gives its result to the other rows with that code. */
 final class DistinctCodes {
     /** With fewer rows there is little to gain. */
-    static final int FEWEST_ROWS = 16;
+    static final int MIN_ROWS = 16;
 
     private final Account account;
 

@@ -40,7 +40,7 @@ final class StrictNode extends Node {
                 live = present;
             }
         }
-        if (coded != null && live.count() >= DistinctCodes.FEWEST_ROWS && !coded.vec.isFlat(batch.rows())) {
+        if (coded != null && live.count() >= DistinctCodes.MIN_ROWS && !coded.vec.isFlat(batch.rows())) {
             scratch.distinctCodes().run(kernel, coded.vec, live.list(), live.count(), vec);
         } else if (live.count() > 0) {
             kernel.run(live, vec);

@@ -201,8 +201,8 @@ public final class Times {
             return offsets.get(0).getTotalSeconds();
         }
 
-        private int part(String name, int fewestDigits, int min, int max) {
-            int value = digits(fewestDigits, 2);
+        private int part(String name, int minDigits, int min, int max) {
+            int value = digits(minDigits, 2);
             if (value < min || value > max) {
                 throw invalid("the " + name + " is " + value + ", not from " + min + " to " + max);
             }

@@ -6,7 +6,7 @@ import dev.runfold.memory.ColumnVector;
 
 /** A call that reads one column. Where that has one value in a whole batch, as a tag has within a block, it is evaluated for one row. */
 final class UniformNode extends Node {
-    private static final int FEWEST_ROWS = 32;
+    private static final int MIN_ROWS = 32;
 
     private final Node call;
     private final int column;
@@ -22,7 +22,7 @@ final class UniformNode extends Node {
     @Override
     void evaluate(Batch batch, Selection rows) {
         ColumnVector input = batch.column(column);
-        if (rows.count() < FEWEST_ROWS || input.hasNulls() || !input.words().isUniform(batch.rows())) {
+        if (rows.count() < MIN_ROWS || input.hasNulls() || !input.words().isUniform(batch.rows())) {
             call.evaluate(batch, rows);
             return;
         }

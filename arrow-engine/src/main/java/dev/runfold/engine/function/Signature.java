@@ -22,14 +22,14 @@ public record Signature(List<String> names, List<Parameter> parameters, String d
         return names.get(0);
     }
 
-    public int fewestArguments() {
+    public int minArguments() {
         return (int) parameters.stream()
                 .filter(parameter -> parameter.occurrence() != Parameter.Occurrence.OPTIONAL)
                 .count();
     }
 
     /** {@link Integer#MAX_VALUE} if there is no limit. */
-    public int mostArguments() {
+    public int maxArguments() {
         return parameters.stream().anyMatch(parameter -> parameter.occurrence() == Parameter.Occurrence.REPEATED)
                 ? Integer.MAX_VALUE
                 : parameters.size();
@@ -43,8 +43,8 @@ public record Signature(List<String> names, List<Parameter> parameters, String d
     /** Throws {@link IllegalArgumentException} unless analysis, which fills in fallbacks, could have made the arguments. */
     public void check(List<Expr> arguments) {
         int count = arguments.size();
-        boolean fits = count >= fewestArguments()
-                && count <= mostArguments()
+        boolean fits = count >= minArguments()
+                && count <= maxArguments()
                 && (count >= parameters.size() || parameters.get(count).fallback() == null);
         for (int at = 0; fits && at < count; at++) {
             fits = parameter(at).accepts(arguments.get(at).type());

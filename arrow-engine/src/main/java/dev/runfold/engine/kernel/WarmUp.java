@@ -17,7 +17,7 @@ public final class WarmUp {
     private static final int WORDS = 256;
     private static final int CALLS_PER_ROUND = 64;
     /** A JVM that has not compiled them by then, after about a minute, never will. */
-    private static final int MOST_ROUNDS = 10_000;
+    private static final int MAX_ROUNDS = 10_000;
 
     private static final long PAUSE_NANOS = 2_000_000;
     private static final String VECTOR_MODULE = "jdk.incubator.vector";
@@ -93,7 +93,7 @@ public final class WarmUp {
     private Kernels compiled(Kernels vectors) {
         Kernels scalar = new Kernels(false);
         long fastestScalar = Long.MAX_VALUE;
-        for (int round = 0; round < MOST_ROUNDS; round++) {
+        for (int round = 0; round < MAX_ROUNDS; round++) {
             fastestScalar = Math.min(fastestScalar, nanosOfRound(scalar));
             if (nanosOfRound(vectors) <= 2 * fastestScalar) {
                 return vectors;

@@ -34,7 +34,7 @@ final class FoldProducer implements FrameProducer {
     private static final int DENSE_BUCKETS = 1024;
     private static final int SPARSE_BUCKETS = 1 << 30;
     /** More cells than this fall out of the processor's caches, and gain nothing. */
-    private static final long MOST_CELLS = 1 << 17;
+    private static final long MAX_CELLS = 1 << 17;
 
     /** A slice with this much work ends with its part. That cuts no block, and its rows go out sooner. */
     private static final long SLICE_POINTS = 1 << 19;
@@ -111,7 +111,7 @@ final class FoldProducer implements FrameProducer {
         int columns = fold.partialTypes().size();
         maxBytes = share.bytes();
         tagValues = new TagValues(plan, context.budget(), maxBytes / 4);
-        targetCells = Math.max(1, Math.min(MOST_CELLS, maxBytes / 2 / Long.BYTES / columns));
+        targetCells = Math.max(1, Math.min(MAX_CELLS, maxBytes / 2 / Long.BYTES / columns));
         frameRows = share.frameRows(columns);
         rest = plan.isEmpty() ? TimeRange.NONE : plan.range();
         partEdges = buckets == null || plan.parts().size() < 2

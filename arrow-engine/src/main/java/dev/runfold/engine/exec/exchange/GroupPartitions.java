@@ -23,14 +23,14 @@ import org.jspecify.annotations.Nullable;
  * stream, in the order in which they were added. One thread at a time.
  */
 public final class GroupPartitions implements AutoCloseable {
-    private static final int FEWEST_STAGED_ROWS = 256;
-    private static final int MOST_STAGED_ROWS = 1 << 17;
-    private static final int FEWEST_PARTITIONS = 8;
-    private static final int MOST_PARTITIONS = 256;
+    private static final int MIN_STAGED_ROWS = 256;
+    private static final int MAX_STAGED_ROWS = 1 << 17;
+    private static final int MIN_PARTITIONS = 8;
+    private static final int MAX_PARTITIONS = 256;
     /** Blocks shorter than this spend more on their metadata and system calls than on their rows. */
     private static final int BLOCK_ROWS = 512;
 
-    private static final int LEAST_STAGED_BYTES = 1 << 12;
+    private static final int MIN_STAGED_BYTES = 1 << 12;
 
     private final Shape shape;
     private final int level;
@@ -79,7 +79,7 @@ public final class GroupPartitions implements AutoCloseable {
         this.level = level;
         this.checkpoint = checkpoint;
         stagedRows = stagedRows(shape.types().size(), bytes);
-        stagedBytes = Math.max(LEAST_STAGED_BYTES, bytes / 4);
+        stagedBytes = Math.max(MIN_STAGED_BYTES, bytes / 4);
         file = context.spillFile(shape.consumer(), shape.counter());
         streams = new SpillFile.Stream[partitions];
         counts = new long[streams.length];
@@ -135,12 +135,12 @@ public final class GroupPartitions implements AutoCloseable {
 
     /** The number of partitions that rows of so many columns get in about {@code bytes} of memory. */
     public static int count(int columns, long bytes) {
-        return Math.max(FEWEST_PARTITIONS, Math.min(MOST_PARTITIONS, stagedRows(columns, bytes) / BLOCK_ROWS));
+        return Math.max(MIN_PARTITIONS, Math.min(MAX_PARTITIONS, stagedRows(columns, bytes) / BLOCK_ROWS));
     }
 
     private static int stagedRows(int columns, long bytes) {
         long rowBytes = (columns + 2L) * Long.BYTES;
-        return (int) Math.max(FEWEST_STAGED_ROWS, Math.min(MOST_STAGED_ROWS, bytes / 2 / rowBytes));
+        return (int) Math.max(MIN_STAGED_ROWS, Math.min(MAX_STAGED_ROWS, bytes / 2 / rowBytes));
     }
 
     @Override

@@ -23,13 +23,13 @@ import org.jspecify.annotations.Nullable;
  * in a fixed order, so floats round the same every run.
  */
 public final class KeyedMerge implements AutoCloseable {
-    private static final int MOST_CELLS_PER_ROUND = 4096;
-    private static final int FEWEST_CELLS_PER_ROUND = 16;
+    private static final int MAX_CELLS_PER_ROUND = 4096;
+    private static final int MIN_CELLS_PER_ROUND = 16;
     private static final int BUDGET_PER_ROUND_CELL = 2048;
     /** Collected values, or keys that are copied for each cell, end a round once they take this share of the budget. */
     private static final int ROUND_KEY_SHARE = 64;
     /** A table of more groups than this misses the processor's caches, and partitions on all cores are faster. */
-    private static final int MOST_HASHED_CELLS = 1 << 18;
+    private static final int MAX_HASHED_CELLS = 1 << 18;
 
     private final Fold fold;
     private final @Nullable StateLayout layout;
@@ -102,8 +102,8 @@ public final class KeyedMerge implements AutoCloseable {
         this.inputs = new MergeInput[inputs.size()];
         Arrays.setAll(this.inputs, input -> new MergeInput(inputs.get(input), fold, own));
         roundCells = (int) Math.max(
-                FEWEST_CELLS_PER_ROUND,
-                Math.min(MOST_CELLS_PER_ROUND, context.budget().limit() / BUDGET_PER_ROUND_CELL));
+                MIN_CELLS_PER_ROUND,
+                Math.min(MAX_CELLS_PER_ROUND, context.budget().limit() / BUDGET_PER_ROUND_CELL));
         bucketed = fold.bucket() != null;
         collects = fold.collectsValues();
         sharesNoGroup = !collects && !fold.keys().isEmpty() && PartialInput.shareNoGroup(inputs);
@@ -216,10 +216,10 @@ public final class KeyedMerge implements AutoCloseable {
         }
         started = true;
         boolean more = true;
-        long mostKeyBytes = context.budget().limit() / ROUND_KEY_SHARE;
+        long maxKeyBytes = context.budget().limit() / ROUND_KEY_SHARE;
         while (more
                 && cells < (paused ? roundCells : Math.min(roundCells, wanted))
-                && (ownKeys == null ? states.collectedBytes() : ownKeys.dataBytes()) <= mostKeyBytes) {
+                && (ownKeys == null ? states.collectedBytes() : ownKeys.dataBytes()) <= maxKeyBytes) {
             more = takeNextBucket();
             if (more && bucketed && firstKey == rowCountColumn) {
                 takeKeylessBuckets((int) Math.min(roundCells, wanted));
@@ -337,12 +337,12 @@ public final class KeyedMerge implements AutoCloseable {
      * With no key, a bucket is at most one row of each input, and needs no group. Stops before a frame's last row, or a
      * row that is out of order, which are left to {@link #takeNextBucket}.
      */
-    private void takeKeylessBuckets(int mostCells) {
+    private void takeKeylessBuckets(int maxCells) {
         long inHand = cells;
         for (MergeInput input : inputs) {
             inHand += input.live ? input.beginSteps() : 0;
         }
-        int end = (int) Math.min(mostCells, inHand);
+        int end = (int) Math.min(maxCells, inHand);
         bucketOfCell.reserve(end);
         boolean descending = order.descending();
         for (; cells < end; cells++) {
@@ -438,8 +438,8 @@ public final class KeyedMerge implements AutoCloseable {
     }
 
     private boolean isLarge(int bucketCells) {
-        return (bucketCells > FEWEST_CELLS_PER_ROUND || collects)
-                && (table.mustSpill(context.operatorShare()) || (ownKeys == null && bucketCells > MOST_HASHED_CELLS));
+        return (bucketCells > MIN_CELLS_PER_ROUND || collects)
+                && (table.mustSpill(context.operatorShare()) || (ownKeys == null && bucketCells > MAX_HASHED_CELLS));
     }
 
     /** The end of the current bucket's rows in the input's frame. */

@@ -10,8 +10,8 @@ import dev.runfold.memory.Batch;
  * @param spillBytes what it may hold of rows that cannot be sliced by time, before it spills them
  */
 record MemoryShare(long bytes, long spillBytes) {
-    private static final int FEWEST_FRAME_ROWS = 64;
-    private static final int MOST_FRAME_ROWS = 4096;
+    private static final int MIN_FRAME_ROWS = 64;
+    private static final int MAX_FRAME_ROWS = 4096;
     private static final int FRAMES_PER_SHARE = 16;
 
     static MemoryShare of(QueryContext context, int scans) {
@@ -25,6 +25,6 @@ record MemoryShare(long bytes, long spillBytes) {
 
     int frameRows(int columns) {
         long rows = bytes / FRAMES_PER_SHARE / Long.BYTES / Math.max(1, columns);
-        return (int) Math.max(FEWEST_FRAME_ROWS, Math.min(MOST_FRAME_ROWS, rows));
+        return (int) Math.max(MIN_FRAME_ROWS, Math.min(MAX_FRAME_ROWS, rows));
     }
 }

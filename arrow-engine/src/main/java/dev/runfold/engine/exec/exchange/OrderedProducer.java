@@ -21,12 +21,12 @@ import org.jspecify.annotations.Nullable;
  * in flat memory and a limit ends the scan early.
  */
 final class OrderedProducer implements FrameProducer {
-    private static final long MOST_WINDOW_ROWS = 1 << 17;
+    private static final long MAX_WINDOW_ROWS = 1 << 17;
     /** What a row takes in the sort, besides its columns, each of which is given some room for text. */
     private static final int SORT_BYTES_PER_ROW = 24;
 
     private static final int BYTES_PER_COLUMN = 10;
-    private static final long FEWEST_WINDOW_ROWS = 1 << 10;
+    private static final long MIN_WINDOW_ROWS = 1 << 10;
     private static final int OVERSHOOT = 4;
 
     private final ScanPlan plan;
@@ -86,7 +86,7 @@ final class OrderedProducer implements FrameProducer {
         windowRows = Math.max(
                 1,
                 Math.min(
-                        MOST_WINDOW_ROWS,
+                        MAX_WINDOW_ROWS,
                         maxBytes
                                 / (SORT_BYTES_PER_ROW
                                         + (long) BYTES_PER_COLUMN
@@ -159,7 +159,7 @@ final class OrderedProducer implements FrameProducer {
     }
 
     private double targetRows() {
-        return Math.min((double) windowRows, Math.max(FEWEST_WINDOW_ROWS, 2.0 * wanted));
+        return Math.min((double) windowRows, Math.max(MIN_WINDOW_ROWS, 2.0 * wanted));
     }
 
     /** Takes the next rows of a time that has too many to sort at once. */

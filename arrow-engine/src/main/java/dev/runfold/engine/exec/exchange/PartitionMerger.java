@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class PartitionMerger implements FrameProducer {
     /** Fewer groups than this are never split: what fills the memory then is not their number. */
-    private static final int FEWEST_SPLIT_GROUPS = 64;
+    private static final int MIN_SPLIT_GROUPS = 64;
 
     private static final int DEEPEST_LEVEL = 12;
 
@@ -155,7 +155,7 @@ final class PartitionMerger implements FrameProducer {
     }
 
     private boolean canSplit(Table own) {
-        return own.groups().size() >= FEWEST_SPLIT_GROUPS && splits.size() < DEEPEST_LEVEL && sortedCounts.isEmpty();
+        return own.groups().size() >= MIN_SPLIT_GROUPS && splits.size() < DEEPEST_LEVEL && sortedCounts.isEmpty();
     }
 
     private void split(Table full, SpillFile.Stream rest) {

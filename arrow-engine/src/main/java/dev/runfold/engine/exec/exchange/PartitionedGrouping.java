@@ -31,7 +31,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class PartitionedGrouping implements AutoCloseable {
     /** Less memory than this for each thread would only make it split its partitions again. */
-    private static final long LEAST_THREAD_BYTES = 4 << 20;
+    private static final long MIN_THREAD_BYTES = 4 << 20;
 
     private final Shape shape;
     private final MemoryShare share;
@@ -178,7 +178,7 @@ public final class PartitionedGrouping implements AutoCloseable {
     private void startMergers(GroupPartitions partitions, @Nullable StateLayout layout, List<DataType> types) {
         List<SpillFile.Stream> streams = partitions.finish();
         int threads = parallel
-                ? (int) Math.min(context.tuning().threads(), Math.max(2, share.bytes() / LEAST_THREAD_BYTES))
+                ? (int) Math.min(context.tuning().threads(), Math.max(2, share.bytes() / MIN_THREAD_BYTES))
                 : 1;
         MemoryShare each = new MemoryShare(share.bytes() / threads, share.spillBytes() / threads);
         for (List<SpillFile.Stream> some : Lists.partition(streams, (streams.size() + threads - 1) / threads)) {

@@ -21,11 +21,11 @@ import org.roaringbitmap.RoaringBitmap;
  */
 final class SeriesProducer implements FrameProducer {
     private static final String CONSUMER = "the sort of a shard";
-    private static final int MOST_STEP_ROWS = 4096;
+    private static final int MAX_STEP_ROWS = 4096;
     private static final int BYTES_PER_STEP_ROW = 256;
 
     /** With fewer points in a series, sorting the series costs as much as sorting the rows. */
-    private static final int FEWEST_SERIES_POINTS = 8;
+    private static final int MIN_SERIES_POINTS = 8;
 
     private final ScanPlan plan;
     private final RowsWork work;
@@ -79,7 +79,7 @@ final class SeriesProducer implements FrameProducer {
         int keys = tagKeys(plan, work).size();
         return keys > 0
                 && !plan.looksUpRows()
-                && plan.estimatedPoints() >= Math.max(stepRows(share), (long) FEWEST_SERIES_POINTS * plan.seriesCount())
+                && plan.estimatedPoints() >= Math.max(stepRows(share), (long) MIN_SERIES_POINTS * plan.seriesCount())
                 && SortedSeries.bytes(plan, keys) <= share.bytes() / 2;
     }
 
@@ -127,7 +127,7 @@ final class SeriesProducer implements FrameProducer {
     }
 
     private static long stepRows(MemoryShare share) {
-        return Math.max(1, Math.min(MOST_STEP_ROWS, share.spillBytes() / BYTES_PER_STEP_ROW));
+        return Math.max(1, Math.min(MAX_STEP_ROWS, share.spillBytes() / BYTES_PER_STEP_ROW));
     }
 
     private static List<SortKey> tagKeys(ScanPlan plan, RowsWork work) {

@@ -20,9 +20,9 @@ import org.roaringbitmap.RoaringBitmap;
  */
 final class TopBlocks {
     /** With fewer points than this for each row that is wanted, most blocks would have to be read anyway. */
-    private static final int FEWEST_POINTS_PER_ROW = 64;
+    private static final int MIN_POINTS_PER_ROW = 64;
 
-    private static final int MOST_ROWS = 1 << 14;
+    private static final int MAX_ROWS = 1 << 14;
 
     private final RoaringBitmap series;
     private final int column;
@@ -51,7 +51,7 @@ final class TopBlocks {
                         && plan.seriesTag(value) < 0
                         && plan.fallibleTerms().isEmpty()
                         && work.limit() > 0
-                        && work.limit() <= Math.min(MOST_ROWS, plan.estimatedPoints() / FEWEST_POINTS_PER_ROW)
+                        && work.limit() <= Math.min(MAX_ROWS, plan.estimatedPoints() / MIN_POINTS_PER_ROW)
                 ? new TopBlocks(plan, stored.index(), key, (int) work.limit(), account)
                 : null;
     }

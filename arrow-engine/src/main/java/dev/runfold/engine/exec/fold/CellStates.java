@@ -29,7 +29,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The row count and every aggregate state of some cells, numbered from 0. One thread at a time. */
 public final class CellStates {
-    private static final int LEAST_PIECE_BYTES = 256;
+    private static final int MIN_PIECE_BYTES = 256;
     private static final int FEW_CELLS = 16;
     private static final int SHARE_PER_FEW_CELLS = 256;
 
@@ -195,7 +195,7 @@ public final class CellStates {
             long bytes = 0;
             for (int i = 0; i < end; i++) {
                 bytes += collector.partialBytes(selected[i]);
-                end = bytes > Math.max(LEAST_PIECE_BYTES, maxBytes) ? Math.max(1, i) : end;
+                end = bytes > Math.max(MIN_PIECE_BYTES, maxBytes) ? Math.max(1, i) : end;
             }
         }
         return end;
@@ -206,7 +206,7 @@ public final class CellStates {
      * must then be written again, until this returns true.
      */
     public boolean writeFitting(int[] selected, int count, int maxBytes, ColumnVector[] out, int at) {
-        int pieceBytes = Math.max(LEAST_PIECE_BYTES, maxBytes);
+        int pieceBytes = Math.max(MIN_PIECE_BYTES, maxBytes);
         if (collectors.values().stream().allMatch(collector -> collector.partialBytes(selected[0]) <= pieceBytes)) {
             writePartial(selected, count, out, at);
             return true;

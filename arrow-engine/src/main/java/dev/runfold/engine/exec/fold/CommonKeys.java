@@ -12,7 +12,7 @@ import java.util.Arrays;
  * state or the hour of the day has. What happens in a bucket depends on the keys of its own rows alone.
  */
 final class CommonKeys {
-    private static final int FEWEST_ROWS = 24;
+    private static final int MIN_ROWS = 24;
     private static final int SHORTEST_MEAN_RUN = 6;
 
     /** Short buckets need a larger majority by this margin, since one found by chance would slow the whole run. */
@@ -37,7 +37,7 @@ final class CommonKeys {
         for (int span = 0, from = 0; span < buckets.count; from = buckets.ends[span++]) {
             int to = buckets.ends[span];
             int middle = (from + to) >>> 1;
-            if (to - from >= FEWEST_ROWS
+            if (to - from >= MIN_ROWS
                     && (rowGroups[middle] == rowGroups[middle + 1]
                             || likelyCommon(rowGroups[from], rowGroups[middle], rowGroups[to - 1]) >= 0)) {
                 return true;
@@ -61,14 +61,14 @@ final class CommonKeys {
         for (int span = 0, from = 0; span < buckets.count; from = buckets.ends[span++]) {
             int to = buckets.ends[span];
             int middle = (from + to) >>> 1;
-            int which = to - from < FEWEST_ROWS ? -1 : likelyCommon(words[from], words[middle], words[to - 1]);
+            int which = to - from < MIN_ROWS ? -1 : likelyCommon(words[from], words[middle], words[to - 1]);
             int common = which == 0 ? from : middle;
             int count = which < 0 ? to : listOthers(words, from, to, words[common]);
             if (count * 3 <= to - from - MARGIN_ROWS) {
                 addSingleRows(buckets, done, span, out);
                 done = span + 1;
                 moveOthersToEnd(words, common, count, to, buckets.groups[span], out);
-            } else if (to - from >= FEWEST_ROWS && isInRun(words, middle)) {
+            } else if (to - from >= MIN_ROWS && isInRun(words, middle)) {
                 int runs = listRuns(words, from, to);
                 if (runs > 0) {
                     addSingleRows(buckets, done, span, out);
@@ -133,7 +133,7 @@ final class CommonKeys {
     private int listRuns(long[] words, int from, int to) {
         int runs = 0;
         for (int row = from; row < to; others[runs++] = row) {
-            if (runs * SHORTEST_MEAN_RUN > row - from + FEWEST_ROWS) {
+            if (runs * SHORTEST_MEAN_RUN > row - from + MIN_ROWS) {
                 return 0;
             }
             int last = Arrays.mismatch(words, row, to - 1, words, row + 1, to);

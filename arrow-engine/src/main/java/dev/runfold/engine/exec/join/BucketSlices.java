@@ -17,7 +17,7 @@ public final class BucketSlices {
     private final JoinRunner runner;
     private final Function<@Nullable Batch, RowStream> second;
     private final Account account;
-    private final long fewestRows;
+    private final long minRows;
     private final Cursor held;
     private @Nullable Cursor other;
 
@@ -39,7 +39,7 @@ public final class BucketSlices {
         this.runner = runner;
         this.second = second;
         account = context.budget().account(JoinInput.CONSUMER);
-        fewestRows = 1 + context.operatorShare() / SHARE_PER_ROW;
+        minRows = 1 + context.operatorShare() / SHARE_PER_ROW;
         held = new Cursor(first, join.buildsLeft());
     }
 
@@ -56,10 +56,10 @@ public final class BucketSlices {
 
     private @Nullable Batch nextHeld() {
         if (!isBounded && held.hasRow()) {
-            int taken = (int) Math.min(held.rowsLeft(), fewestRows - rows);
+            int taken = (int) Math.min(held.rowsLeft(), minRows - rows);
             latestKey = held.key(taken - 1);
             rows += taken;
-            if (rows == fewestRows) {
+            if (rows == minRows) {
                 bound();
             }
         }

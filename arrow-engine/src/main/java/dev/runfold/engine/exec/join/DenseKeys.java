@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 /** One integer key whose values lie close together, as ids do. A value is its own place in an array, so nothing is hashed or compared. */
 final class DenseKeys implements JoinKeys {
     /** An array this sparse still takes less memory than a hash table. */
-    private static final int MOST_PLACES_PER_ROW = 6;
+    private static final int MAX_PLACES_PER_ROW = 6;
 
     private final long least;
     private final long greatest;
@@ -43,7 +43,7 @@ final class DenseKeys implements JoinKeys {
             }
         }
         return least <= greatest
-                        && LongMath.saturatedSubtract(greatest, least) < (long) MOST_PLACES_PER_ROW * held.rows()
+                        && LongMath.saturatedSubtract(greatest, least) < (long) MAX_PLACES_PER_ROW * held.rows()
                 ? new DenseKeys(least, greatest, account)
                 : null;
     }

@@ -14,7 +14,7 @@ final class JoinInput implements AutoCloseable {
     static final String CONSUMER = "the join";
 
     /** However small the share, so many rows are held at a time. */
-    private static final int FEWEST_ROWS = 256;
+    private static final int MIN_ROWS = 256;
 
     /** What a {@link JoinTable} takes for a row, besides a copy of its keys. */
     private static final int TABLE_BYTES_PER_ROW = 56;
@@ -88,7 +88,7 @@ final class JoinInput implements AutoCloseable {
         long bytes = account.charged() + table;
         boolean crowded = bytes > room / 16
                 && context.budget().available() < bytes + context.budget().capacity() / 8;
-        return (held.rows() >= FEWEST_ROWS || held.dataBytes() >= Batch.FULL_BYTES) && (bytes > room || crowded);
+        return (held.rows() >= MIN_ROWS || held.dataBytes() >= Batch.FULL_BYTES) && (bytes > room || crowded);
     }
 
     /** All rows of this side, the held ones first. The input is closed once those have been read. */

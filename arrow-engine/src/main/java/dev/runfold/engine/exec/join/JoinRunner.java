@@ -35,9 +35,9 @@ public final class JoinRunner {
     /** The other side is held instead if it is so many times smaller. */
     private static final int SWAP_RATIO = 4;
 
-    private static final int MOST_PARTITIONS = 128;
+    private static final int MAX_PARTITIONS = 128;
     /** Less memory than this for each thread would only make it split its partitions again. */
-    private static final long LEAST_THREAD_BYTES = 16 << 20;
+    private static final long MIN_THREAD_BYTES = 16 << 20;
 
     private final HashJoin join;
     private final long share;
@@ -84,7 +84,7 @@ public final class JoinRunner {
     private RowStream partitioned(JoinInput first, JoinInput second, int level) {
         long bytes = share / 2;
         int count = Math.min(
-                MOST_PARTITIONS,
+                MAX_PARTITIONS,
                 GroupPartitions.count(
                         Math.max(first.types().size(), second.types().size()), bytes));
         Partitions one = partition(first, level, bytes, count);
@@ -94,7 +94,7 @@ public final class JoinRunner {
         int threads = level > 0
                 ? 1
                 : Ints.constrainToRange(
-                        Ints.saturatedCast(share / LEAST_THREAD_BYTES),
+                        Ints.saturatedCast(share / MIN_THREAD_BYTES),
                         1,
                         context.tuning().threads());
         JoinRunner each = new JoinRunner(join, share / threads, context);

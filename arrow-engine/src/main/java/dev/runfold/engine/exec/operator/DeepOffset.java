@@ -35,8 +35,8 @@ final class DeepOffset {
     /** Shards can simply hold the skipped rows while each has at least this many bytes of an operator's share. */
     private static final int SHARE_PER_SKIPPED_ROW = 512;
 
-    private static final int MOST_SAMPLES = 1 << 16;
-    private static final int FEWEST_SAMPLES = 16;
+    private static final int MAX_SAMPLES = 1 << 16;
+    private static final int MIN_SAMPLES = 16;
     private static final int SHARE_PER_SAMPLE = 256;
 
     /** How many standard deviations of a sample's rank a bound keeps away from the wanted rows. */
@@ -167,8 +167,8 @@ final class DeepOffset {
     /** Values taken at random gaps. Whenever they are too many, every other one is dropped and the gaps double. */
     private static final class Sample {
         private final Account account;
-        private final long mostValues;
-        private final long mostBytes;
+        private final long maxValues;
+        private final long maxBytes;
         private final SplittableRandom random = new SplittableRandom(0);
         private ColumnVector values;
         private ColumnVector spare;
@@ -179,8 +179,8 @@ final class DeepOffset {
 
         Sample(DataType type, long share, Account account) {
             this.account = account;
-            mostValues = Math.max(FEWEST_SAMPLES, Math.min(MOST_SAMPLES, share / SHARE_PER_SAMPLE));
-            mostBytes = share / 8;
+            maxValues = Math.max(MIN_SAMPLES, Math.min(MAX_SAMPLES, share / SHARE_PER_SAMPLE));
+            maxBytes = share / 8;
             values = new ColumnVector(type, account);
             spare = new ColumnVector(type, account);
         }
@@ -189,7 +189,7 @@ final class DeepOffset {
             mayHaveNulls |= column.hasNulls();
             for (; next < offered + rows; next += 1 + random.nextLong(2 * gap - 1)) {
                 values.append(column, (int) (next - offered));
-                if (values.size() >= mostValues || values.dataSize() > mostBytes) {
+                if (values.size() >= maxValues || values.dataSize() > maxBytes) {
                     halve();
                 }
             }

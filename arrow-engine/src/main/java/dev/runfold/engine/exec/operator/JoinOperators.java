@@ -36,13 +36,13 @@ import org.jspecify.annotations.Nullable;
  */
 final class JoinOperators {
     /** More keys than this are not worth sending to the shards. Those of a series tag are each looked up, and spare less. */
-    private static final int MOST_FILTER_KEYS = 1 << 14;
+    private static final int MAX_FILTER_KEYS = 1 << 14;
 
-    private static final int MOST_SERIES_KEYS = 1 << 12;
+    private static final int MAX_SERIES_KEYS = 1 << 12;
 
-    private static final int MOST_FILTER_BYTES = 1 << 18;
+    private static final int MAX_FILTER_BYTES = 1 << 18;
 
-    private static final long LEAST_LANE_BYTES = 8 << 20;
+    private static final long MIN_LANE_BYTES = 8 << 20;
 
     private JoinOperators() {}
 
@@ -94,7 +94,7 @@ final class JoinOperators {
             return start(join, inputs, share, wiring);
         }
         int lanes = Ints.constrainToRange(
-                Ints.saturatedCast(wiring.context().budget().capacity() / LEAST_LANE_BYTES),
+                Ints.saturatedCast(wiring.context().budget().capacity() / MIN_LANE_BYTES),
                 1,
                 Math.min(threads, shards));
         // Merging one shard's rows takes almost no memory, so the joins divide the merge's share as well.
@@ -187,13 +187,13 @@ final class JoinOperators {
                             Op.LE, List.of(value, new Expr.Literal(value.type(), times.getMax())), DataType.BOOL)));
         }
         Set<Expr> args = new LinkedHashSet<>(List.of(value));
-        int mostKeys = filter.scan().isSeriesValue(value) ? MOST_SERIES_KEYS : MOST_FILTER_KEYS;
+        int maxKeys = filter.scan().isSeriesValue(value) ? MAX_SERIES_KEYS : MAX_FILTER_KEYS;
         long bytes = 0;
         for (int row = 0; row < held.rows(); row++) {
             boolean repeated = row > 0 && keys.same(row, keys, row - 1);
             if (!keys.isNull(row) && !repeated && args.add(new Expr.Literal(value.type(), Values.get(keys, row)))) {
                 bytes += value.type().isBytes() ? keys.length(row) : 0;
-                if (args.size() > mostKeys || bytes > MOST_FILTER_BYTES) {
+                if (args.size() > maxKeys || bytes > MAX_FILTER_BYTES) {
                     return Expr.Literal.TRUE;
                 }
             }

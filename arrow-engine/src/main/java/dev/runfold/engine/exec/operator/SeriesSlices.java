@@ -13,9 +13,9 @@ import org.jspecify.annotations.Nullable;
 /** Cuts a series tag's values into ranges whose rows a join can hold. The ranges cover every value, and the last has null too. */
 final class SeriesSlices {
     /** A table of more rows than this gains nothing, and misses the processor's caches. */
-    private static final int MOST_ROWS = 1 << 18;
+    private static final int MAX_ROWS = 1 << 18;
 
-    private static final int FEWEST_ROWS = 256;
+    private static final int MIN_ROWS = 256;
 
     /** What a row takes in a join's table, besides its columns. */
     private static final int TABLE_BYTES_PER_ROW = 96;
@@ -37,7 +37,7 @@ final class SeriesSlices {
         long rowBytes = TABLE_BYTES_PER_ROW
                 + 2L * Long.BYTES * join.side(join.buildsLeft()).rows().types().size();
         rowsPerSlice =
-                Math.max(FEWEST_ROWS, Math.min(MOST_ROWS, wiring.context().operatorShare() / rowBytes));
+                Math.max(MIN_ROWS, Math.min(MAX_ROWS, wiring.context().operatorShare() / rowBytes));
     }
 
     /** The run with both scans narrowed to the next range; null after the last. */

@@ -180,7 +180,7 @@ final class CodeMemo implements ValueMemo {
             own.numbers.fill(own.known, headers.dictionarySize() + 1, 0);
             own.cleared = true;
         }
-        boolean isPlain = headers.hasNoNulls() && headers.mostValues() == headers.dictionarySize();
+        boolean isPlain = headers.hasNoNulls() && headers.maxValues() == headers.dictionarySize();
         if (isPlain
                 ? lookUpPlain(own.numbers, codes, from, to, out)
                 : lookUpAny(own.numbers, headers.dictionarySize(), codes, from, to, out)) {

@@ -94,13 +94,13 @@ final class FilterTerm {
     }
 
     /** Lists the blocks in which a row may pass, going by their headers, and counts them. */
-    int judge(BlockRun run, int[] places) {
+    int prune(BlockRun run, int[] places) {
         BlockList list = run.list();
         int kept = range != null && list.isStored(columns[0])
-                ? judgeByRange(list, range, places)
+                ? pruneByRange(list, range, places)
                 : wantsNulls != null && list.isStored(columns[0])
-                        ? judgeByNulls(list, wantsNulls, places)
-                        : judgeConstants(run, places);
+                        ? pruneByNulls(list, wantsNulls, places)
+                        : pruneConstants(run, places);
         list.requireForWhole(decided);
         return kept;
     }
@@ -181,7 +181,7 @@ final class FilterTerm {
                                 && call.args().stream().allMatch(FilterTerm::isCheap)));
     }
 
-    private int judgeByRange(BlockList list, TimeRange wanted, int[] places) {
+    private int pruneByRange(BlockList list, TimeRange wanted, int[] places) {
         list.read(columns[0], Statistic.MIN, 0, list.count(), mins);
         list.read(columns[0], Statistic.MAX, 0, list.count(), maxes);
         long[] nulls = list.read(columns[0], Statistic.NULLS);
@@ -194,7 +194,7 @@ final class FilterTerm {
         return kept;
     }
 
-    private int judgeByNulls(BlockList list, boolean wanted, int[] places) {
+    private int pruneByNulls(BlockList list, boolean wanted, int[] places) {
         long[] nulls = list.read(columns[0], Statistic.NULLS);
         int kept = 0;
         for (int at = 0; at < list.count(); at++) {
@@ -217,7 +217,7 @@ final class FilterTerm {
     }
 
     /** Tries a term that cannot fail on one point of each block, which decides the blocks where it is constant. */
-    private int judgeConstants(BlockRun run, int[] places) {
+    private int pruneConstants(BlockRun run, int[] places) {
         BlockList list = run.list();
         Arrays.fill(decided, 0, list.count(), safe);
         list.requireConstant(columns, decided);

@@ -61,7 +61,7 @@ final class IndexFilter {
     }
 
     /** Lists the blocks in which a row may pass, and counts them. */
-    int judge(BlockList list, int[] places) {
+    int prune(BlockList list, int[] places) {
         int kept = 0;
         for (int from = 0, to; from < list.count(); from = to) {
             to = endOfNeighbours(list, from);

@@ -16,8 +16,8 @@ import org.jspecify.annotations.Nullable;
  * digits, so the values of a small range never collide. The cache grows while they do, and gives up if that does not help.
  */
 final class NumberMemo implements ValueMemo {
-    private static final int FEWEST_SLOTS = 1 << 6;
-    private static final int MOST_SLOTS = 1 << 17;
+    private static final int MIN_SLOTS = 1 << 6;
+    private static final int MAX_SLOTS = 1 << 17;
     private static final int GROWTH = 4;
     private static final int BYTES_PER_SLOT = Long.BYTES + Integer.BYTES;
 
@@ -62,7 +62,7 @@ final class NumberMemo implements ValueMemo {
     public boolean lookUp(Numbering numbering, int[] out) {
         int rows = run.rows();
         rowsSeen += rows;
-        if (gaveUp || (words.length == 0 && rowsSeen < FEWEST_SLOTS)) {
+        if (gaveUp || (words.length == 0 && rowsSeen < MIN_SLOTS)) {
             return false;
         }
         long[] values = run.wordsWithoutNulls(column, kernels);
@@ -172,7 +172,7 @@ final class NumberMemo implements ValueMemo {
 
     /** Starts over with more slots, or else judges whether those that there are will do. */
     private boolean grow(long[] values, int rows) {
-        int slots = Math.max(FEWEST_SLOTS, Math.min(MOST_SLOTS, words.length * GROWTH));
+        int slots = Math.max(MIN_SLOTS, Math.min(MAX_SLOTS, words.length * GROWTH));
         if (slots > words.length && account.canSpare((long) slots * BYTES_PER_SLOT)) {
             account.charge((long) (slots - words.length) * BYTES_PER_SLOT);
             words = new long[slots];

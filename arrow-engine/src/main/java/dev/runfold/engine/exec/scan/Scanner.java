@@ -28,7 +28,7 @@ import org.roaringbitmap.RoaringBitmap;
  * One thread at a time.
  */
 public final class Scanner {
-    private static final int MOST_LISTED = 256;
+    private static final int MAX_LISTED = 256;
 
     /** Bounds the list for a scan of few series, however many parts they span. */
     private static final int ENOUGH_LISTED = 32;
@@ -74,12 +74,12 @@ public final class Scanner {
         this.checkpoint = checkpoint;
         onlyLatest = plan.measure().kind().keepsOnlyLatest();
         keepsSuperseded = !plan.measure().kind().replacesRows();
-        int mostRows = account.canSpare(Batch.FULL_BYTES) ? Batch.MAX_ROWS : RUN_ROWS;
-        cutRunRows = (int) Math.max(1, Math.min(mostRows, Batch.FULL_BYTES / Math.max(1, widestRow(plan))));
+        int maxRows = account.canSpare(Batch.FULL_BYTES) ? Batch.MAX_ROWS : RUN_ROWS;
+        cutRunRows = (int) Math.max(1, Math.min(maxRows, Batch.FULL_BYTES / Math.max(1, widestRow(plan))));
         runRows = Math.min(RUN_ROWS, cutRunRows);
         long series = plan.series().getLongCardinality();
         long likelyBlocks = Math.min(series * plan.parts().size(), Math.max(series, ENOUGH_LISTED));
-        int capacity = (int) Math.max(1, Math.min(likelyBlocks, Math.min(MOST_LISTED, runRows)));
+        int capacity = (int) Math.max(1, Math.min(likelyBlocks, Math.min(MAX_LISTED, runRows)));
         reader = new BlockReader(account, kernels);
         list = new BlockList(plan.measure(), capacity, account);
         run = new BlockRun(plan, list, reader, account, kernels);
@@ -163,11 +163,11 @@ public final class Scanner {
             }
             for (int filter = 0; filter < indexFilters.size(); filter++) {
                 kept = account.grow(kept, list.count());
-                keep(indexFilters.get(filter).judge(list, kept));
+                keep(indexFilters.get(filter).prune(list, kept));
             }
             for (int term = 0; term < terms.length && list.count() > 0; term++) {
                 kept = account.grow(kept, list.count());
-                keep(terms[term].judge(run, kept));
+                keep(terms[term].prune(run, kept));
             }
             if (!keepsSuperseded) {
                 overlaps.findRivals(list, range);

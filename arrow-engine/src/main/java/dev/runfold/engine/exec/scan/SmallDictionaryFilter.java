@@ -40,7 +40,7 @@ final class SmallDictionaryFilter {
         }
         PartColumn headers = run.headers(0, column);
         int size = headers.dictionarySize();
-        if (size == 0 || size > NULL || headers.mostValues() > size) {
+        if (size == 0 || size > NULL || headers.maxValues() > size) {
             return false;
         } else if (headers != part) {
             part = headers;

@@ -23,10 +23,10 @@ final class RadixSorter {
     /** The memory that sorting takes for each row: its number, two entries, and half a number to merge by. */
     static final int BYTES_PER_ROW = 22;
 
-    private static final int FEWEST_RADIX_ROWS = 96;
-    private static final int MOST_DIGIT_BITS = 11;
-    private static final int MOST_PREFIX_BYTES = 64;
-    private static final int FEWEST_FETCHED_ROWS = 1 << 14;
+    private static final int MIN_RADIX_ROWS = 96;
+    private static final int MAX_DIGIT_BITS = 11;
+    private static final int MAX_PREFIX_BYTES = 64;
+    private static final int MIN_FETCHED_ROWS = 1 << 14;
     private static final int FETCHED_ROWS = 256;
     private static final int COMPARISONS_PER_CHECKPOINT = 1 << 16;
 
@@ -71,7 +71,7 @@ final class RadixSorter {
     /** Takes the memory to sort this many rows. */
     void reserve(int count) {
         rows = account.grow(rows, count);
-        if (count >= FEWEST_RADIX_ROWS) {
+        if (count >= MIN_RADIX_ROWS) {
             entries.reset(count);
             spare.reset(count);
         }
@@ -137,7 +137,7 @@ final class RadixSorter {
 
     /** If the first key is text with few values, sorts by their ranks, and then each value's rows by the other keys. */
     private boolean sortByRanks(int count) {
-        if (leading.length == 0 || count < TextRanks.FEWEST_ROWS) {
+        if (leading.length == 0 || count < TextRanks.MIN_ROWS) {
             return false;
         }
         int values;
@@ -162,16 +162,16 @@ final class RadixSorter {
     /** Sorts a range whose rows tie in all keys before {@code key}, and in that key's first {@code offset} bytes. */
     private void sort(int from, int to, int key, int offset) {
         if (key == order.keyCount()
-                || (to - from >= FEWEST_RADIX_ROWS && order.ascends(columns, key, rows, from, to))) {
+                || (to - from >= MIN_RADIX_ROWS && order.ascends(columns, key, rows, from, to))) {
             return;
         }
-        if (entries.length() < to || offset == MOST_PREFIX_BYTES) {
+        if (entries.length() < to || offset == MAX_PREFIX_BYTES) {
             mergeSort.sort(rows, from, to, comparator);
             return;
         }
         LongArray keys = entries;
         order.prefixes(columns, key, offset, rows, from, to, keys);
-        if (to - from < FEWEST_RADIX_ROWS) {
+        if (to - from < MIN_RADIX_ROWS) {
             sortFew(from, to, key, offset);
             return;
         }
@@ -220,7 +220,7 @@ final class RadixSorter {
             if (end - start == 1) {
                 continue;
             }
-            if (end > fetchedTo && end - lastTie < FETCHED_ROWS / 4 && to - from >= FEWEST_FETCHED_ROWS) {
+            if (end > fetchedTo && end - lastTie < FETCHED_ROWS / 4 && to - from >= MIN_FETCHED_ROWS) {
                 fetchedTo = Math.min(to, start + FETCHED_ROWS);
                 fetch(key, start, fetchedTo, sorted == entries ? spare : entries);
             }
@@ -286,7 +286,7 @@ final class RadixSorter {
 
     /** Sorts a range of the entries by their key bits, the lowest digit first. Returns the array that has the result. */
     private LongArray sortEntries(int from, int to, int bits) {
-        int widest = Math.min(MOST_DIGIT_BITS, Integer.SIZE - Integer.numberOfLeadingZeros(to - from));
+        int widest = Math.min(MAX_DIGIT_BITS, Integer.SIZE - Integer.numberOfLeadingZeros(to - from));
         int passes = (bits + widest - 1) / widest;
         int digitBits = (bits + passes - 1) / passes;
         int mask = (1 << digitBits) - 1;

@@ -18,14 +18,14 @@ import org.jspecify.annotations.Nullable;
  * that cannot make the cut costs one comparison.
  */
 public final class SortBuffer implements AutoCloseable {
-    private static final int FEWEST_BEFORE_CUT = 256;
+    private static final int MIN_BEFORE_CUT = 256;
     /** However small the share, rows are taken in this many at a time. */
-    private static final int FEWEST_RUN_ROWS = 256;
+    private static final int MIN_RUN_ROWS = 256;
 
     /** Of so many rows one column fits in the processor's caches, but all do not. They are put in order a column at a time. */
-    private static final int FEWEST_MOVED_ROWS = 1 << 14;
+    private static final int MIN_MOVED_ROWS = 1 << 14;
 
-    private static final int MOST_MOVED_ROWS = 1 << 18;
+    private static final int MAX_MOVED_ROWS = 1 << 18;
 
     private final List<DataType> types;
     private final RowOrder order;
@@ -85,7 +85,7 @@ public final class SortBuffer implements AutoCloseable {
 
     public void add(Batch batch, int from, int to) {
         int step =
-                (int) Math.max(FEWEST_RUN_ROWS, Math.min(to, share / 4 / (fixedRowBytes + RadixSorter.BYTES_PER_ROW)));
+                (int) Math.max(MIN_RUN_ROWS, Math.min(to, share / 4 / (fixedRowBytes + RadixSorter.BYTES_PER_ROW)));
         for (int start = from; start < to && limit > 0; start += step) {
             int end = Math.min(to, start + step);
             try {
@@ -97,7 +97,7 @@ public final class SortBuffer implements AutoCloseable {
                 spill(true);
                 append(batch, start, end);
             }
-            if (rows.rows() / 2 >= Math.max(limit, FEWEST_BEFORE_CUT)) {
+            if (rows.rows() / 2 >= Math.max(limit, MIN_BEFORE_CUT)) {
                 cutToLimit();
             }
             long held = bytes() - spilledBytes + (long) rows.rows() * RadixSorter.BYTES_PER_ROW;
@@ -137,7 +137,7 @@ public final class SortBuffer implements AutoCloseable {
 
     /** Fills an empty batch with the next sorted rows; false if none were left. */
     public boolean take(Batch out, int maxRows) {
-        int maxBytes = (int) Math.max(SortedRuns.LEAST_BLOCK_BYTES, Math.min(Batch.FULL_BYTES, share / 16));
+        int maxBytes = (int) Math.max(SortedRuns.MIN_BLOCK_BYTES, Math.min(Batch.FULL_BYTES, share / 16));
         if (merge != null) {
             boolean any = merge.take(out, (int) Math.min(maxRows, limit - taken), maxBytes);
             taken += out.rows();
@@ -185,7 +185,7 @@ public final class SortBuffer implements AutoCloseable {
     private void sortHeld() {
         sorted = sorter.sort(rows);
         inPlace = isIdentity(sorted, rows.rows());
-        if (!inPlace && rows.rows() <= Math.min(limit, MOST_MOVED_ROWS) && rows.rows() >= FEWEST_MOVED_ROWS) {
+        if (!inPlace && rows.rows() <= Math.min(limit, MAX_MOVED_ROWS) && rows.rows() >= MIN_MOVED_ROWS) {
             sorter.move(rows);
             inPlace = true;
         }

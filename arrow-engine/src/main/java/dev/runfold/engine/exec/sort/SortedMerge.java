@@ -22,7 +22,7 @@ public final class SortedMerge {
         Batch next();
     }
 
-    private static final int FEWEST_ROWS_PER_TURN = 32;
+    private static final int MIN_ROWS_PER_TURN = 32;
 
     private final RowOrder order;
     private final Account account;
@@ -92,7 +92,7 @@ public final class SortedMerge {
             started = true;
         }
         int turns = turnsAreLong ? takeTurns(out, maxRows, maxBytes) : takeRows(out, maxRows, maxBytes);
-        turnsAreLong = out.rows() >= (long) turns * FEWEST_ROWS_PER_TURN;
+        turnsAreLong = out.rows() >= (long) turns * MIN_ROWS_PER_TURN;
         return out.rows() > 0;
     }
 
@@ -103,7 +103,7 @@ public final class SortedMerge {
         for (int winner = tree[0];
                 out.rows() < maxRows
                         && bytes < maxBytes
-                        && turns <= maxRows / FEWEST_ROWS_PER_TURN
+                        && turns <= maxRows / MIN_ROWS_PER_TURN
                         && !cursors[winner].ended;
                 winner = replay(winner), turns++) {
             Cursor cursor = cursors[winner];

@@ -19,9 +19,9 @@ import java.util.List;
 /** The sorted runs that a sort has spilled, and their merge. With more runs than memory can merge, it takes several passes. */
 final class SortedRuns implements AutoCloseable {
     private static final int BLOCKS_PER_SHARE = 256;
-    private static final int FEWEST_BLOCK_ROWS = 64;
-    static final int LEAST_BLOCK_BYTES = 1 << 11;
-    private static final int LEAST_FAN_IN = 4;
+    private static final int MIN_BLOCK_ROWS = 64;
+    static final int MIN_BLOCK_BYTES = 1 << 11;
+    private static final int MIN_FAN_IN = 4;
 
     private final List<DataType> types;
     private final RowOrder order;
@@ -56,8 +56,8 @@ final class SortedRuns implements AutoCloseable {
         this.checkpoint = checkpoint;
         account = context.budget().account(consumer);
         codec = new SpillCodec(account);
-        blockBytes = (int) Math.max(LEAST_BLOCK_BYTES, Math.min(Batch.FULL_BYTES, share / BLOCKS_PER_SHARE));
-        blockRows = Math.max(FEWEST_BLOCK_ROWS, Math.min(Batch.MAX_ROWS / 2, blockBytes / Long.BYTES / types.size()));
+        blockBytes = (int) Math.max(MIN_BLOCK_BYTES, Math.min(Batch.FULL_BYTES, share / BLOCKS_PER_SHARE));
+        blockRows = Math.max(MIN_BLOCK_ROWS, Math.min(Batch.MAX_ROWS / 2, blockBytes / Long.BYTES / types.size()));
         files.add(context.spillFile(consumer, Counter.SPILLED_SORT_BYTES));
     }
 
@@ -72,7 +72,7 @@ final class SortedRuns implements AutoCloseable {
     SortedMerge merge() {
         // A run that is being merged holds a block and its prefixes, in arrays that may have room to spare.
         int fanIn = (int) Math.max(
-                largestBlock > Batch.FULL_BYTES ? 2 : LEAST_FAN_IN,
+                largestBlock > Batch.FULL_BYTES ? 2 : MIN_FAN_IN,
                 Math.min(BLOCKS_PER_SHARE, share / (2 * largestBlock + 1)));
         while (runs.size() > fanIn) {
             // The last pass takes only as many runs as it must, since the others are merged once less.
@@ -128,7 +128,7 @@ final class SortedRuns implements AutoCloseable {
 
     private void write(SpillFile.Stream run, Batch rows, int[] sorted, int count) {
         long rowBytes = (long) types.size() * Long.BYTES + rows.dataBytes() / Math.max(1, rows.rows());
-        int step = (int) Math.max(FEWEST_BLOCK_ROWS, Math.min(blockRows, blockBytes / rowBytes));
+        int step = (int) Math.max(MIN_BLOCK_ROWS, Math.min(blockRows, blockBytes / rowBytes));
         for (int from = 0, to; from < count; from = to) {
             checkpoint.run();
             to = rows.fit(sorted, from, Math.min(count, from + step), blockBytes);

@@ -10,9 +10,9 @@ import java.util.function.Function;
 
 /** Ranks the values of a first key that is text with few values, so that the rows can be sorted by small integers. */
 final class TextRanks {
-    static final int FEWEST_ROWS = 1 << 13;
+    static final int MIN_ROWS = 1 << 13;
 
-    private static final int MOST_VALUES = 1 << 16;
+    private static final int MAX_VALUES = 1 << 16;
     private static final int ROWS_PER_VALUE = 4;
     private static final int STEP_ROWS = 1024;
     /** The table, its growth and the arrays by value, but not the text. */
@@ -35,7 +35,7 @@ final class TextRanks {
         long bytesPerValue = BYTES_PER_VALUE + 2L * key.dictionary().longest();
         for (int from = 0, known = 0; from < rows; from += STEP_ROWS) {
 
-            if (known > Math.min(MOST_VALUES, rows / ROWS_PER_VALUE)
+            if (known > Math.min(MAX_VALUES, rows / ROWS_PER_VALUE)
                     || !account.canSpare((known + STEP_ROWS) * bytesPerValue)) {
                 return 0;
             }

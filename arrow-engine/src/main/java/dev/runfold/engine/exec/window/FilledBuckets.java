@@ -9,14 +9,14 @@ import java.util.Locale;
 
 /** The ordinals of the first and the last bucket of a gap fill. */
 record FilledBuckets(long first, long last) {
-    private static final long MOST_ADDED_ROWS = 100_000_000;
+    private static final long MAX_ADDED_ROWS = 100_000_000;
 
     /** The ends that the range leaves open are those of the times that were {@code seen}. Refuses too large a fill. */
     static FilledBuckets of(Buckets buckets, TimeRange range, TimeRange seen, long groups, long rows) {
         long first = buckets.ordinal(range.first() == Long.MIN_VALUE ? seen.first() : range.first());
         long last = buckets.ordinal(range.last() == Long.MAX_VALUE ? seen.last() : range.last());
         double each = (double) LongMath.saturatedSubtract(last, first) + 1;
-        if (each * (double) groups - (double) rows > MOST_ADDED_ROWS) {
+        if (each * (double) groups - (double) rows > MAX_ADDED_ROWS) {
             throw new RunfoldException(
                     ErrorCode.LIMIT_EXCEEDED,
                     String.format(
@@ -25,7 +25,7 @@ record FilledBuckets(long first, long last) {
                             groups,
                             groups == 1 ? "group" : "groups",
                             each,
-                            MOST_ADDED_ROWS));
+                            MAX_ADDED_ROWS));
         }
         return new FilledBuckets(first, last);
     }

@@ -10,7 +10,7 @@ import dev.runfold.memory.ColumnVector;
 
 /** An aggregate by its {@link FrameKernel}, wherever a batch's frames together span only a few pages. */
 final class FrameScan implements WindowEvaluator {
-    private static final int MOST_PAGES = 4;
+    private static final int MAX_PAGES = 4;
 
     private final FrameKernel kernel;
     private final WindowEvaluator otherwise;
@@ -36,7 +36,7 @@ final class FrameScan implements WindowEvaluator {
         int count = rows.batch.rows();
         long first = starts[0];
         long end = ends[count - 1];
-        if (end - first <= (long) MOST_PAGES * froms.length) {
+        if (end - first <= (long) MAX_PAGES * froms.length) {
             values.clear();
             for (long position = first; position < end; position = first + values.size()) {
                 int from = cursor.seek(position);

@@ -28,8 +28,8 @@ final class PagedRows implements AutoCloseable {
     static final int STARTS_PEERS = 1;
     static final int STARTS_PARTITION = 2;
 
-    private static final int MOST_PAGE_ROWS = 2048;
-    private static final int FEWEST_PAGE_ROWS = 16;
+    private static final int MAX_PAGE_ROWS = 2048;
+    private static final int MIN_PAGE_ROWS = 16;
     private static final int PAGES_PER_SHARE = 64;
 
     private final RowStream input;
@@ -79,7 +79,7 @@ final class PagedRows implements AutoCloseable {
         this.context = context;
         types = Stream.concat(columns.stream(), Stream.of(DataType.INT)).toList();
         pageRows = (int) Longs.constrainToRange(
-                share / PAGES_PER_SHARE / Long.BYTES / types.size(), FEWEST_PAGE_ROWS, MOST_PAGE_ROWS);
+                share / PAGES_PER_SHARE / Long.BYTES / types.size(), MIN_PAGE_ROWS, MAX_PAGE_ROWS);
         resident = context.budget().account(consumer);
         account = context.budget().account(consumer);
         codec = new SpillCodec(account);

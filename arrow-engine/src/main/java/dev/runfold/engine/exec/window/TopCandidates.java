@@ -33,7 +33,7 @@ public final class TopCandidates implements AutoCloseable {
     private final RowOrder order;
     private final LongArray prefixes;
     private final long share;
-    private final long mostPartitions;
+    private final long maxPartitions;
 
     private Account table;
     private Groups partitions;
@@ -49,7 +49,7 @@ public final class TopCandidates implements AutoCloseable {
         key = new Operand(first.expr(), account);
         order = new RowOrder(List.of(first.with(new Expr.ColumnRef(0, key.type()))));
         prefixes = new LongArray(account);
-        mostPartitions = share / 2 / Long.BYTES / kept;
+        maxPartitions = share / 2 / Long.BYTES / kept;
         openTable();
     }
 
@@ -94,14 +94,14 @@ public final class TopCandidates implements AutoCloseable {
 
     /** Lists the candidates among {@code count} rows, and counts them. No row may be offered twice before a {@link #clear}. */
     public int select(RowSource rows, int count, int[] selected) {
-        if (partitions.size() > mostPartitions || table.mustSpill(share)) {
+        if (partitions.size() > maxPartitions || table.mustSpill(share)) {
             table.close();
             openTable();
         }
         everyRow = account.identity(everyRow, count);
         int[] groups = selected;
         partitions.ofRows(rows, count, groups);
-        int tracked = (int) Math.min(partitions.size(), mostPartitions);
+        int tracked = (int) Math.min(partitions.size(), maxPartitions);
         best.resize(tracked);
         keys[0] = rows.values(key);
         prefixes.reset(count);

@@ -57,7 +57,7 @@ final class CountDistinct extends AggregateFunction {
 
     @Override
     Accumulator accumulator(StateSpec state, Accumulator.Context context) {
-        return new DistinctSets(state.inputs().get(0), context.counting(), context.account());
+        return new DistinctSets(state.inputs().get(0), context.strategy(), context.account());
     }
 
     @Override

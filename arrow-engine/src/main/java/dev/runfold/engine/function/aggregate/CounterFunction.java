@@ -48,13 +48,13 @@ public final class CounterFunction extends AggregateFunction {
 
     /** The arguments of a call that takes steps are those that were written, the time, and then the series tags. */
     public static Expr time(AggregateCall call) {
-        return call.arguments().get(call.function().signature().mostArguments());
+        return call.arguments().get(call.function().signature().maxArguments());
     }
 
     public static List<Expr> seriesTags(AggregateCall call) {
         return call.arguments()
                 .subList(
-                        call.function().signature().mostArguments() + 1,
+                        call.function().signature().maxArguments() + 1,
                         call.arguments().size());
     }
 

@@ -15,7 +15,7 @@ final class FloatSums implements Sums {
     private static final double HUGE = 0x1p930;
     private static final double SCALE = 0x1p80;
     /** A partial's excess under this is its sum's rounding error. A total of huge values is 0 or far above it. */
-    private static final double LEAST_HUGE_EXCESS = 0x1p700;
+    private static final double MIN_HUGE_EXCESS = 0x1p700;
 
     private final Kernels kernels;
     private final GroupArray totals;
@@ -99,7 +99,7 @@ final class FloatSums implements Sums {
             double sum = total + error;
             double rest = roundingError(total, error, sum);
             out.set(i, bits(sum));
-            excess.set(i, excess.get(i) == 0 && Math.abs(rest) < LEAST_HUGE_EXCESS ? bits(rest) : excess.get(i));
+            excess.set(i, excess.get(i) == 0 && Math.abs(rest) < MIN_HUGE_EXCESS ? bits(rest) : excess.get(i));
         }
     }
 
@@ -110,7 +110,7 @@ final class FloatSums implements Sums {
         for (int row = from; row < to; row++) {
             add(own, lost, groups[row - from], value(sums.get(row)));
             double excess = value(excesses.get(row));
-            if (Math.abs(excess) < LEAST_HUGE_EXCESS) {
+            if (Math.abs(excess) < MIN_HUGE_EXCESS) {
                 lost.set(groups[row - from], bits(value(lost.get(groups[row - from])) + excess));
             } else {
                 addHuge(groups[row - from], excess);

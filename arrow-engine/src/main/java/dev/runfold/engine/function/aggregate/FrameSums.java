@@ -12,7 +12,7 @@ import dev.runfold.memory.LongArray;
 final class FrameSums extends FrameKernel {
     private static final int FRACTION_BITS = 52;
     /** Between these powers of two nothing overflows, and no bit is lost to a subnormal number. */
-    private static final int MOST_EXPONENT = 900;
+    private static final int MAX_EXPONENT = 900;
 
     private final boolean averages;
     private final Kernels kernels;
@@ -73,7 +73,7 @@ final class FrameSums extends FrameKernel {
         int low = greatest == 0 ? 0 : Math.getExponent(Double.longBitsToDouble(least + 1)) - FRACTION_BITS;
         // So many numbers of this many bits add up within the bits of a float.
         int bits = FRACTION_BITS - (Integer.SIZE - Integer.numberOfLeadingZeros(count));
-        if (high > MOST_EXPONENT || low < -MOST_EXPONENT || high - low > 2 * bits) {
+        if (high > MAX_EXPONENT || low < -MAX_EXPONENT || high - low > 2 * bits) {
             return false;
         }
         double rounder = Math.scalb(1.5, high - Math.min(bits, FRACTION_BITS - 2) + FRACTION_BITS);

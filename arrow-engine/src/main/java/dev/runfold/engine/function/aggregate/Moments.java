@@ -26,9 +26,9 @@ final class Moments {
     static final int WORDS = 7;
 
     /** This many squares of 20 bits fit the 53 bits of a float. */
-    private static final int MOST_AT_ONCE = 1 << 13;
+    private static final int MAX_AT_ONCE = 1 << 13;
 
-    private static final int FEWEST_AT_ONCE = 16;
+    private static final int MIN_AT_ONCE = 16;
 
     /** Differences are multiplied by 2 to this power, 0 or its negative, so that their squares neither vanish nor overflow. */
     private static final int STEP = 600;
@@ -104,7 +104,7 @@ final class Moments {
      * and a rest whose rounding does not show. If it returns true, it may have overwritten the words.
      */
     boolean setTo(long[] words, int from, int to, Kernels kernels) {
-        if (to - from < FEWEST_AT_ONCE || to - from > MOST_AT_ONCE) {
+        if (to - from < MIN_AT_ONCE || to - from > MAX_AT_ONCE) {
             return false;
         }
         long least = kernels.min(words, from, to);

@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class NativeHistogram {
     private static final JsonFactory JSON = new JsonFactory();
-    private static final int LEAST_SCALE = -10;
+    private static final int MIN_SCALE = -10;
     private static final int GREATEST_SCALE = 20;
 
     /** Whether the histogram counts all since {@link #start}, and not only what is new since the point before. */
@@ -110,8 +110,8 @@ public final class NativeHistogram {
 
     /** Why this is no histogram; null if it is one. */
     public @Nullable String problem() {
-        if (scale < LEAST_SCALE || scale > GREATEST_SCALE) {
-            return "the histogram's scale is " + scale + ", and must be from " + LEAST_SCALE + " to " + GREATEST_SCALE;
+        if (scale < MIN_SCALE || scale > GREATEST_SCALE) {
+            return "the histogram's scale is " + scale + ", and must be from " + MIN_SCALE + " to " + GREATEST_SCALE;
         }
         return isAmount(zeroThreshold) && isAmount(zeroCount) && positive.isSound() && negative.isSound()
                 ? null

@@ -24,7 +24,7 @@ import java.util.function.LongConsumer;
  * <p>A piece is a word that is 1 or 2, and then values, or pairs of value and count.
  */
 final class NumberCounts extends ValueCounts {
-    private static final int LEAST_BITS = 2;
+    private static final int MIN_BITS = 2;
     private static final int FIRST_TABLE_BITS = 6;
     /** A list that is full at 2 to this power values, or more, becomes a table if that has room for their whole range. */
     private static final int RANGE_TEST_BITS = 10;
@@ -40,7 +40,7 @@ final class NumberCounts extends ValueCounts {
     private static final int SMALL_TABLE_BITS = 13;
     private static final int SCALE_SAMPLES = 24;
     /** With more groups than this, few rows of a run are likely to share one. */
-    private static final int MOST_SORTED_GROUPS = 1 << 14;
+    private static final int MAX_SORTED_GROUPS = 1 << 14;
 
     private final boolean floats;
     private final Kernels kernels;
@@ -125,7 +125,7 @@ final class NumberCounts extends ValueCounts {
             Kernels.makeSortable(values, count);
         }
         scratch.reset(count);
-        if (present.byRow && groupCount() <= MOST_SORTED_GROUPS) {
+        if (present.byRow && groupCount() <= MAX_SORTED_GROUPS) {
             present = byGroup.sort(values, present, groupCount(), scratch);
         } else {
             scratch.set(0, values, 0, count);
@@ -325,7 +325,7 @@ final class NumberCounts extends ValueCounts {
         } else if (bits >= testBits && bits % 2 == 0 && mostlyRepeats(start, size)) {
             startCounting(group, FIRST_TABLE_BITS);
         } else {
-            int newBits = Math.max(LEAST_BITS, bitsFor(needed));
+            int newBits = Math.max(MIN_BITS, bitsFor(needed));
             starts.words().set(group, bits == 0 ? arena.allocate(newBits) : arena.enlarge(start, bits, size, newBits));
             shapes.words().set(group, newBits);
         }

@@ -11,13 +11,13 @@ import java.util.Arrays;
  * the bins that hold a rank. The words are moved about, and none is lost.
  */
 final class RankSelector {
-    private static final int FEWEST_BITS = 4;
-    private static final int MOST_BITS = 11;
+    private static final int MIN_BITS = 4;
+    private static final int MAX_BITS = 11;
 
     private static final int SAMPLES = 16;
     private static final int WINDOW = 1024;
-    private static final int MOST_SORTED = 16;
-    private static final int FEWEST_TO_SAMPLE = 256;
+    private static final int MAX_SORTED = 16;
+    private static final int MIN_TO_SAMPLE = 256;
 
     private final Account account;
     private final Kernels kernels;
@@ -41,7 +41,7 @@ final class RankSelector {
         found = account.grow(found, count);
         binOfRank = account.grow(binOfRank, count);
         System.arraycopy(ranks, 0, found, 0, count);
-        if (to - from < FEWEST_TO_SAMPLE || !narrowBySample(words, from, to, stride, count)) {
+        if (to - from < MIN_TO_SAMPLE || !narrowBySample(words, from, to, stride, count)) {
             narrow(words, from, to, stride, 0, count);
         }
         return found;
@@ -75,13 +75,13 @@ final class RankSelector {
     }
 
     private static int shift(long least, long greatest, int words) {
-        int bits = Math.max(FEWEST_BITS, Math.min(MOST_BITS, Integer.SIZE - 2 - Integer.numberOfLeadingZeros(words)));
+        int bits = Math.max(MIN_BITS, Math.min(MAX_BITS, Integer.SIZE - 2 - Integer.numberOfLeadingZeros(words)));
         return Math.max(0, Long.SIZE - Long.numberOfLeadingZeros(greatest - least) - bits);
     }
 
     private void narrow(LongArray words, int from, int to, int stride, int firstRank, int endRank) {
-        if (stride == 1 && to - from <= MOST_SORTED) {
-            long[] few = kernels.window(MOST_SORTED);
+        if (stride == 1 && to - from <= MAX_SORTED) {
+            long[] few = kernels.window(MAX_SORTED);
             words.get(from, few, 0, to - from);
             Arrays.sort(few, 0, to - from);
             for (int rank = firstRank; rank < endRank; rank++) {

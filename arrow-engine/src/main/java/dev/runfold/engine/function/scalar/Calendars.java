@@ -100,7 +100,7 @@ public final class Calendars {
         @Override
         public Expr bind(Arguments arguments) {
             arguments.check(() -> {
-                if (arguments.count() != 1 && arguments.count() != signature().mostArguments()) {
+                if (arguments.count() != 1 && arguments.count() != signature().maxArguments()) {
                     throw Failures.invalidArgument("MAKE_TIMESTAMP takes 1 or 6 arguments, not " + arguments.count());
                 }
             });

@@ -150,7 +150,7 @@ final class RegexFunctions extends KernelFunction {
     }
 
     private Regex compile(String pattern, String options, Account account) {
-        return signature().mostArguments() == 2
+        return signature().maxArguments() == 2
                 ? new Regex(ofGlob(pattern), "s", account)
                 : new Regex(pattern, options, account);
     }

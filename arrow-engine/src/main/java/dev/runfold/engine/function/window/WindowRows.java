@@ -16,10 +16,10 @@ public final class WindowRows {
 
     public Batch batch = new Batch(new ColumnVector[0], 0);
 
-    public WindowRows(int mostRows, Account account) {
-        partitionStarts = account.grow(new long[0], mostRows);
-        partitionEnds = account.grow(new long[0], mostRows);
-        peerStarts = account.grow(new long[0], mostRows);
-        peerEnds = account.grow(new long[0], mostRows);
+    public WindowRows(int maxRows, Account account) {
+        partitionStarts = account.grow(new long[0], maxRows);
+        partitionEnds = account.grow(new long[0], maxRows);
+        peerStarts = account.grow(new long[0], maxRows);
+        peerEnds = account.grow(new long[0], maxRows);
     }
 }

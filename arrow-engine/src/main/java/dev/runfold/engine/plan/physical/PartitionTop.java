@@ -17,7 +17,7 @@ import java.util.List;
 public record PartitionTop(PhysicalPlan input, List<Expr> partition, SortKey first, int rows)
         implements PhysicalPlan.SameColumns {
     /** With more rows wanted of each partition, few would be dropped before the sort. */
-    private static final int MOST_ROWS = 1024;
+    private static final int MAX_ROWS = 1024;
 
     /**
      * How many of each partition's first rows are all that a condition can keep and that their answers depend on; 0 unless they are few.
@@ -44,7 +44,7 @@ public record PartitionTop(PhysicalPlan input, List<Expr> partition, SortKey fir
                 rows = Math.min(rows, last);
             }
         }
-        return rows > 0 && rows <= MOST_ROWS ? (int) rows : 0;
+        return rows > 0 && rows <= MAX_ROWS ? (int) rows : 0;
     }
 
     @Override

@@ -28,7 +28,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class PushAggregateBelowJoin implements Rule {
     /** With more keys that vary within a series, few points would share a group. */
-    private static final int MOST_VARYING_KEYS = 2;
+    private static final int MAX_VARYING_KEYS = 2;
 
     /** The aggregates whose state, if all its columns are null, is that of no value. */
     private static final Set<String> EMPTY_IF_NULL = Set.of("count", "sum", "avg", "min", "max");
@@ -130,7 +130,7 @@ final class PushAggregateBelowJoin implements Rule {
                 .filter(key -> !Plan.Scan.isBucket(key) && !scan.isSeriesValue(key))
                 .toList();
         // 0.0 and -0.0 would be one group, which what lies above might tell apart.
-        if (varying.size() > MOST_VARYING_KEYS
+        if (varying.size() > MAX_VARYING_KEYS
                 || keys.stream().anyMatch(key -> !key.type().isOrdered() || key.type() == DataType.FLOAT)
                 || varying.stream().anyMatch(key -> key.type() == DataType.TIMESTAMP)) {
             return null;

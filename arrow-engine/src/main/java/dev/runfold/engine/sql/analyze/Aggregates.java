@@ -210,7 +210,7 @@ public final class Aggregates {
                 && binder.bind(call.args().get(0))
                         .equals(binder.bind(call.order().get(0).term()));
         List<Term> args = new ArrayList<>(repeated ? List.of() : call.args());
-        if (call.order().size() > 1 || args.size() != signature.mostArguments() - 1) {
+        if (call.order().size() > 1 || args.size() != signature.maxArguments() - 1) {
             throw refusal(
                     call, "takes its values as the first argument, or as the one key of WITHIN GROUP (ORDER BY x)");
         }

@@ -40,8 +40,8 @@ final class CallArguments implements Arguments {
     }
 
     void requireCount(Signature signature) {
-        int fewest = signature.fewestArguments();
-        int most = signature.mostArguments();
+        int fewest = signature.minArguments();
+        int most = signature.maxArguments();
         if (count() < fewest || count() > most) {
             String wanted = most == Integer.MAX_VALUE
                     ? "at least " + fewest

@@ -31,7 +31,7 @@ import java.util.regex.Pattern;
 /** Binds CAST and TRY_CAST, also to the types that only they know: DATE, TIME and DECIMAL. */
 final class Conversions {
     private static final Pattern DECIMAL = Pattern.compile("(?:decimal|numeric)(?:\\((\\d{1,2})(?:,(\\d{1,2}))?\\))?");
-    private static final int MOST_DIGITS = 38;
+    private static final int MAX_DIGITS = 38;
 
     private Conversions() {}
 
@@ -113,11 +113,11 @@ final class Conversions {
     private static Expr decimal(Term.Cast cast, Matcher sizes, Operand operand, TermBinder binder) {
         int precision = sizes.group(1) == null ? 18 : Integer.parseInt(sizes.group(1));
         int scale = sizes.group(1) == null ? 3 : sizes.group(2) == null ? 0 : Integer.parseInt(sizes.group(2));
-        if (precision < 1 || precision > MOST_DIGITS || scale > precision) {
+        if (precision < 1 || precision > MAX_DIGITS || scale > precision) {
             throw cast.at()
                     .error(
                             ErrorCode.INVALID_STATEMENT,
-                            "a DECIMAL has from 1 to " + MOST_DIGITS
+                            "a DECIMAL has from 1 to " + MAX_DIGITS
                                     + " digits, and no more than that after the point");
         }
         BigDecimal written = operand.decimal();

@@ -17,7 +17,7 @@ import java.util.function.ToIntFunction;
  * counter sees each point once.
  */
 final class GroupingSets {
-    private static final int MOST_SETS = 4096;
+    private static final int MAX_SETS = 4096;
 
     private GroupingSets() {}
 
@@ -70,7 +70,7 @@ final class GroupingSets {
     }
 
     private static void checkCount(int sets, Position at) {
-        if (sets > MOST_SETS) {
+        if (sets > MAX_SETS) {
             throw at.error(ErrorCode.LIMIT_EXCEEDED, "GROUP BY stands for more than the limit of 4,096 grouping sets");
         }
     }

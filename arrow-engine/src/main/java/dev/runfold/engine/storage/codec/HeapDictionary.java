@@ -80,7 +80,7 @@ public final class HeapDictionary {
 
     /** Makes one dictionary from values of others. A value that was added lately is mostly not added again. */
     public static final class Builder {
-        private static final int MOST_REMEMBERED = 1 << 12;
+        private static final int MAX_REMEMBERED = 1 << 12;
 
         private final byte[] data;
         private final int[] bounds;
@@ -99,7 +99,7 @@ public final class HeapDictionary {
             }
             data = new byte[bytes];
             bounds = new int[values + 1];
-            recent = new int[Math.min(MOST_REMEMBERED, 8 * Integer.highestOneBit(Math.max(1, values)))];
+            recent = new int[Math.min(MAX_REMEMBERED, 8 * Integer.highestOneBit(Math.max(1, values)))];
         }
 
         /** Returns the value's code in the new dictionary. */

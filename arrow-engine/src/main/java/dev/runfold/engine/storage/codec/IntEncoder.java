@@ -24,7 +24,7 @@ final class IntEncoder {
     private static final int SAMPLES = 15;
     private static final int HEADER_WORDS = 2;
     private static final int LONG_RUN = 16;
-    private static final int FEWEST_VALUES_IN_LANES = 24;
+    private static final int MIN_VALUES_IN_LANES = 24;
     private static final int UNFIT = Integer.MAX_VALUE;
 
     /** Of two encodings that cost the same, the later one is taken. */
@@ -58,7 +58,7 @@ final class IntEncoder {
     }
 
     private static final class Plain implements Encoding {
-        private final Packed packed = new Packed(FEWEST_VALUES_IN_LANES);
+        private final Packed packed = new Packed(MIN_VALUES_IN_LANES);
 
         @Override
         public int cost(long[] values, int count, int toBeat) {

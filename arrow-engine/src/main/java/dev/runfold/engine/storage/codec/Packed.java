@@ -23,9 +23,9 @@ final class Packed {
     /** Lanes pad up to seven words, which a list of exceptions is seldom long enough to be worth. */
     static final int LONG_LIST = 128;
 
-    static final int MOST_HEADER_WORDS = 3;
+    static final int MAX_HEADER_WORDS = 3;
 
-    private final int fewestInLanes;
+    private final int minInLanes;
     private int shift;
 
     private int count;
@@ -35,9 +35,9 @@ final class Packed {
     private long[] words = {};
     private int data;
 
-    /** Writes sequences of at least {@code fewestInLanes} values in lanes, which unpack much faster. */
-    Packed(int fewestInLanes) {
-        this.fewestInLanes = fewestInLanes;
+    /** Writes sequences of at least {@code minInLanes} values in lanes, which unpack much faster. */
+    Packed(int minInLanes) {
+        this.minInLanes = minInLanes;
     }
 
     /** Finds the frame for {@code values[0..count)}, at least one, and returns its size in words. */
@@ -56,7 +56,7 @@ final class Packed {
             }
         }
         this.count = count;
-        shift = count < fewestInLanes ? 0 : LANE_SHIFT;
+        shift = count < minInLanes ? 0 : LANE_SHIFT;
         base = min;
         step = divisor;
         width = Long.SIZE - Long.numberOfLeadingZeros(range / divisor);

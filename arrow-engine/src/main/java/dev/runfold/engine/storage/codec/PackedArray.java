@@ -20,10 +20,10 @@ import java.util.Arrays;
 public final class PackedArray {
     private static final int EXPONENT_SHIFT = 32;
     private static final int CORRECTION_SHIFT = 40;
-    private static final int MOST_BITS_PER_LOAD = 57;
+    private static final int MAX_BITS_PER_LOAD = 57;
     private static final long SORTABLE = 1L << 48;
-    private static final long MOST_CORRECTION = 1 << 10;
-    private static final double MOST_SCALED = 0x1p36;
+    private static final long MAX_CORRECTION = 1 << 10;
+    private static final double MAX_SCALED = 0x1p36;
 
     /** What the words are, which says how they may be made shorter. */
     public enum Content {
@@ -65,7 +65,7 @@ public final class PackedArray {
     /** Opens the array at {@code at} of a little-endian buffer, which has at least 8 more bytes after it. */
     public static PackedArray open(ByteBuffer buffer, int at) {
         long header = buffer.getLong(at);
-        long[] frame = new long[Packed.MOST_HEADER_WORDS];
+        long[] frame = new long[Packed.MAX_HEADER_WORDS];
         for (int word = 0, next = at + Long.BYTES;
                 word < frame.length && next <= buffer.limit() - Long.BYTES;
                 next += Long.BYTES) {
@@ -130,8 +130,8 @@ public final class PackedArray {
         int shift = from < to ? indexes[from] - from : 0;
         int next = from;
         // Neighbours mostly come together, and narrow ones then four or two to a load.
-        if (to - from > 2 && width <= MOST_BITS_PER_LOAD / 2 && indexes[to - 1] == shift + to - 1) {
-            next = width <= MOST_BITS_PER_LOAD / 4
+        if (to - from > 2 && width <= MAX_BITS_PER_LOAD / 2 && indexes[to - 1] == shift + to - 1) {
+            next = width <= MAX_BITS_PER_LOAD / 4
                     ? readByFours(shift, from, to, out)
                     : readByTwos(shift, from, to, out);
         }
@@ -236,9 +236,9 @@ public final class PackedArray {
             double nearest = Math.rint(Double.longBitsToDouble(bits) * power);
             scaled[i] = (long) nearest;
             corrections[i] = bits - Double.doubleToRawLongBits((double) scaled[i] / power);
-            if (!(Math.abs(nearest) < MOST_SCALED)
-                    || corrections[i] > MOST_CORRECTION
-                    || corrections[i] < -MOST_CORRECTION) {
+            if (!(Math.abs(nearest) < MAX_SCALED)
+                    || corrections[i] > MAX_CORRECTION
+                    || corrections[i] < -MAX_CORRECTION) {
                 return -1;
             }
             magnitudes |= Math.abs(corrections[i]);

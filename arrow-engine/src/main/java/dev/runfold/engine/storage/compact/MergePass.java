@@ -50,7 +50,7 @@ final class MergePass {
 
     /** Whether the pass has done as much as its policy allows. */
     boolean isSpent() {
-        return spentRows >= policy.mostRows();
+        return spentRows >= policy.maxRows();
     }
 
     /** Keeps the first failure to read something until the other work is done. A cancellation ends the pass at once. */

@@ -37,7 +37,7 @@ public enum MergePolicy {
     private static final long CLOSING_ROWS = 1 << 20;
 
     /** How many rows one pass over a shard may merge. */
-    long mostRows() {
+    long maxRows() {
         return this == CLOSING ? CLOSING_ROWS : Long.MAX_VALUE;
     }
 
@@ -92,7 +92,7 @@ public enum MergePolicy {
     }
 
     private boolean isWorthwhile(List<Part> merge, long oldestLiveTime) {
-        if (merge.isEmpty() || rows(merge) > mostRows()) {
+        if (merge.isEmpty() || rows(merge) > maxRows()) {
             return false;
         }
         return merge.get(0).sequence() != merge.get(merge.size() - 1).sequence()

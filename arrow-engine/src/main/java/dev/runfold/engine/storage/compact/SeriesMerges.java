@@ -107,7 +107,7 @@ final class SeriesMerges {
     }
 
     private boolean isWorthwhile(List<Segment> inputs) {
-        if (rows(inputs) > pass.policy().mostRows()) {
+        if (rows(inputs) > pass.policy().maxRows()) {
             return false;
         }
         int series = inputs.get(0).seriesCount();

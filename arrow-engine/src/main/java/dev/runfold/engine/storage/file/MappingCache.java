@@ -30,15 +30,15 @@ public final class MappingCache {
     /** The process's cache leaves half of the mappings that the system allows to the JVM itself. */
     public static final MappingCache PROCESS = forProcess(maxMapCount() / 2);
 
-    private final int mostMappings;
-    private final int mostOpen;
+    private final int maxMappings;
+    private final int maxOpen;
     private final AtomicInteger mappings = new AtomicInteger();
     private final Set<Region> open = new LinkedHashSet<>();
 
-    /** Pinned regions may take the open ones past {@code mostOpen}, but the mappings never pass {@code mostMappings}. */
-    MappingCache(int mostMappings, int mostOpen) {
-        this.mostMappings = mostMappings;
-        this.mostOpen = mostOpen;
+    /** Pinned regions may take the open ones past {@code maxOpen}, but the mappings never pass {@code maxMappings}. */
+    MappingCache(int maxMappings, int maxOpen) {
+        this.maxMappings = maxMappings;
+        this.maxOpen = maxOpen;
     }
 
     /** How many files are mapped. */
@@ -49,8 +49,8 @@ public final class MappingCache {
     ByteBuffer map(Path file) {
         boolean mapped = false;
         try {
-            if (mappings.incrementAndGet() > mostMappings) {
-                throw exhausted(file, "queries and merges are reading " + mostMappings + " files at once");
+            if (mappings.incrementAndGet() > maxMappings) {
+                throw exhausted(file, "queries and merges are reading " + maxMappings + " files at once");
             }
             try (FileChannel channel = FileChannel.open(file)) {
                 ByteBuffer mapping =
@@ -106,7 +106,7 @@ public final class MappingCache {
 
     /** Takes the region at the front and puts it at the back, as the hand of a clock passes over it. */
     private synchronized @Nullable Region nextIfFull() {
-        if (open.size() < mostOpen) {
+        if (open.size() < maxOpen) {
             return null;
         }
         Iterator<Region> front = open.iterator();
@@ -122,9 +122,9 @@ public final class MappingCache {
                 "cannot map " + file + ": " + why + "; run fewer queries at once, or raise vm.max_map_count");
     }
 
-    private static MappingCache forProcess(int mostMappings) {
+    private static MappingCache forProcess(int maxMappings) {
         long fitInHeap = Runtime.getRuntime().maxMemory() / HEAP_BYTES_PER_REGION;
-        return new MappingCache(mostMappings, (int) Math.max(1, Math.min(mostMappings / 2, fitInHeap)));
+        return new MappingCache(maxMappings, (int) Math.max(1, Math.min(maxMappings / 2, fitInHeap)));
     }
 
     private static int maxMapCount() {

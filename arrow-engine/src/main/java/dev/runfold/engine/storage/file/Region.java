@@ -70,7 +70,7 @@ public final class Region {
 
     public synchronized void unpin() {
         pins--;
-        settle();
+        releaseUnused();
     }
 
     /** What {@code reader} makes of the pinned region's bytes. It is kept for later callers, who ask for the same type. */
@@ -103,7 +103,7 @@ public final class Region {
     /** Ends the region's use in this process, and leaves it on disk. */
     public synchronized void release() {
         released = true;
-        settle();
+        releaseUnused();
     }
 
     /** Gives the region's bytes up for good. Its file is deleted once no other region is left in it. */
@@ -128,7 +128,7 @@ public final class Region {
             copy.file = from;
             copy.offset = fromOffset;
         }
-        settle();
+        releaseUnused();
     }
 
     FileKind kind() {
@@ -161,7 +161,7 @@ public final class Region {
     }
 
     /** Frees the view and the file once unused. A failed open is tried afresh, as the file may be put back. */
-    private void settle() {
+    private void releaseUnused() {
         if (pins == 0 && (released || view == null || !file.equals(mappedFile))) {
             close();
         }

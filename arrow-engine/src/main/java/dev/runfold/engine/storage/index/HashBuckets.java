@@ -18,7 +18,7 @@ import java.util.Arrays;
 final class HashBuckets {
     static final int HEADER_BYTES = 2 * IntColumn.HEADER_BYTES;
     private static final int ENTRIES_PER_BUCKET = 3;
-    private static final int MOST_KEPT_BITS = 10;
+    private static final int MAX_KEPT_BITS = 10;
 
     private final IntColumn bounds;
     private final IntColumn entries;
@@ -73,7 +73,7 @@ final class HashBuckets {
     }
 
     private static int keptBits(int entries) {
-        return Math.min(MOST_KEPT_BITS, Integer.numberOfLeadingZeros(entries) - 1);
+        return Math.min(MAX_KEPT_BITS, Integer.numberOfLeadingZeros(entries) - 1);
     }
 
     private static int bucket(int hash, int buckets) {

@@ -15,10 +15,10 @@ public final class SegmentPolicy {
     /** Makes as few segments as their largest size allows. */
     public static final int FEWEST = Integer.MAX_VALUE;
 
-    /** With {@link #MOST_BYTES}, this bounds the heap and the time that a merge takes. */
-    private static final int MOST_SERIES = 1 << 20;
+    /** With {@link #MAX_BYTES}, this bounds the heap and the time that a merge takes. */
+    private static final int MAX_SERIES = 1 << 20;
 
-    private static final int MOST_BYTES = 256 << 20;
+    private static final int MAX_BYTES = 256 << 20;
     private static final int TINY_SERIES = 1 << 10;
 
     private SegmentPolicy() {}
@@ -33,8 +33,8 @@ public final class SegmentPolicy {
         for (Segment segment : bySize) {
             if (groups.isEmpty()
                     || segment.seriesCount() > Math.max(TINY_SERIES, series * ratio)
-                    || series + segment.seriesCount() > MOST_SERIES
-                    || bytes + segment.bytes() > MOST_BYTES) {
+                    || series + segment.seriesCount() > MAX_SERIES
+                    || bytes + segment.bytes() > MAX_BYTES) {
                 groups.add(new ArrayList<>());
                 series = 0;
                 bytes = 0;

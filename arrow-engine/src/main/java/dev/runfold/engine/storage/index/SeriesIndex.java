@@ -16,12 +16,12 @@ import org.roaringbitmap.RoaringBitmap;
  */
 public final class SeriesIndex {
     /** Writes and queries wait for a merge on the heap, so larger ones are left to the flush. */
-    private static final int MOST_MERGED = 1 << 16;
+    private static final int MAX_MERGED = 1 << 16;
 
     /** A segment of fewer series costs about as much to write as an empty one, so more of those are merged at once. */
     private static final int FEW_SERIES = 64;
 
-    private static final int FEWEST_SMALL_MERGED = 4;
+    private static final int MIN_SMALL_MERGED = 4;
 
     private List<Segment> active = List.of();
     private List<Segment> frozen = List.of();
@@ -127,7 +127,7 @@ public final class SeriesIndex {
         int series = added.seriesCount();
         for (; kept > 0; kept--) {
             int more = older.get(kept - 1).seriesCount();
-            if (more > 2 * series || series + more > MOST_MERGED) {
+            if (more > 2 * series || series + more > MAX_MERGED) {
                 break;
             }
             series += more;
@@ -135,7 +135,7 @@ public final class SeriesIndex {
         List<Segment> all = new ArrayList<>(older);
         all.add(added);
         List<Segment> merged = all.subList(kept, all.size());
-        if (merged.size() >= (series < FEW_SERIES ? FEWEST_SMALL_MERGED : 2)) {
+        if (merged.size() >= (series < FEW_SERIES ? MIN_SMALL_MERGED : 2)) {
             Segment union = SegmentWriter.toHeap(new SegmentMerge(merged, () -> {}));
             merged.clear();
             all.add(union);

@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Memtable {
     /** However well points pack, a flush needs memory to sort them. */
-    private static final long LEAST_POINT_BYTES = 16;
+    private static final long MIN_POINT_BYTES = 16;
 
     /** What a small write counts besides its words, so that the log that a restart replays stays short. */
     private static final long SMALL_WRITE_BYTES = 32;
@@ -86,7 +86,7 @@ public final class Memtable {
         for (PointColumn column : batch.columns()) {
             packed += column.heapBytes();
         }
-        long written = Math.max(packed, LEAST_POINT_BYTES * batch.points());
+        long written = Math.max(packed, MIN_POINT_BYTES * batch.points());
         for (byte[] dictionary : batch.dictionaries()) {
             written += dictionary.length;
         }
@@ -94,10 +94,10 @@ public final class Memtable {
         return new Memtable(newest, kind, plus(parts(), part), null, writtenBytes + written);
     }
 
-    /** With its newest parts merged if they are due, into one of about {@code mostBytes} at most; else itself. The parts of bulk
+    /** With its newest parts merged if they are due, into one of about {@code maxBytes} at most; else itself. The parts of bulk
      * writes are merged only for the sake of queries, and so only if it {@code isQueried}. */
-    public Memtable merged(long mostBytes, boolean isQueried) {
-        int first = small == null ? firstToMerge(mostBytes, isQueried) : parts.size() - 1;
+    public Memtable merged(long maxBytes, boolean isQueried) {
+        int first = small == null ? firstToMerge(maxBytes, isQueried) : parts.size() - 1;
         if (first == parts.size() - 1) {
             return this;
         }
@@ -137,7 +137,7 @@ public final class Memtable {
     }
 
     /** Taking in only parts of like size keeps their number, and the copies of each row, logarithmic. */
-    private int firstToMerge(long mostBytes, boolean isQueried) {
+    private int firstToMerge(long maxBytes, boolean isQueried) {
         int first = parts.size() - 1;
         long newerRows = parts.get(first).rows();
         boolean isBulk =
@@ -149,7 +149,7 @@ public final class Memtable {
             boolean due = part.rows() * LATE_MERGE_RATIO <= newerRows
                     || (!isBulk && older == first - 1 && part.rows() <= 2 * newerRows && hasShortBlocks(part));
             if (due) {
-                if (RunCopier.mostBytes(measure, blocksFrom(older)) > mostBytes) {
+                if (RunCopier.maxBytes(measure, blocksFrom(older)) > maxBytes) {
                     break;
                 }
                 first = older;
@@ -159,7 +159,7 @@ public final class Memtable {
     }
 
     private static boolean hasShortBlocks(Part part) {
-        long bytes = Math.max(part.entry().getBytes(), LEAST_POINT_BYTES * part.rows());
+        long bytes = Math.max(part.entry().getBytes(), MIN_POINT_BYTES * part.rows());
         return bytes < SHORT_BLOCK_BYTES * (part.blocks().count() + PART_BLOCKS);
     }
 

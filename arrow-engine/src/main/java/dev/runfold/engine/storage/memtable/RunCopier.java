@@ -70,7 +70,7 @@ final class RunCopier {
     }
 
     /** A bound on the words and strings of a copy of all rows. Columns can widen, as each gets one width for all. */
-    static long mostBytes(Measure measure, MemoryBlocks[] parts) {
+    static long maxBytes(Measure measure, MemoryBlocks[] parts) {
         long rows = 0;
         for (MemoryBlocks part : parts) {
             rows += part.times().size();

@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class RunSorter {
     /** A merge looks at every run for each piece that it takes. */
-    private static final int MOST_MERGED_RUNS = 32;
+    private static final int MAX_MERGED_RUNS = 32;
 
     private final MemoryBlocks[] parts;
     private final MeasureKind kind;
@@ -27,9 +27,9 @@ final class RunSorter {
     private final Runs runs;
 
     /** For each run of a merge, its next row and that row's time. */
-    private final int[] nextRows = new int[MOST_MERGED_RUNS];
+    private final int[] nextRows = new int[MAX_MERGED_RUNS];
 
-    private final long[] nextTimes = new long[MOST_MERGED_RUNS];
+    private final long[] nextTimes = new long[MAX_MERGED_RUNS];
 
     /** Made for the first series that has to be sorted. */
     private @Nullable RowResolver resolver;
@@ -179,7 +179,7 @@ final class RunSorter {
      */
     private boolean merge(int firstRun) {
         int count = runs.size() - firstRun;
-        if (count > MOST_MERGED_RUNS) {
+        if (count > MAX_MERGED_RUNS) {
             return false;
         }
         for (int nth = 0; nth < count; nth++) {

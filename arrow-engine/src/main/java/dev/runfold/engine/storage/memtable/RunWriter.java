@@ -27,7 +27,7 @@ final class RunWriter {
     /** About so many values of all columns are unpacked at a time. */
     private static final int CACHED_VALUES = 1 << 17;
 
-    private static final int FEWEST_SLICE_ROWS = 1024;
+    private static final int MIN_SLICE_ROWS = 1024;
 
     /** Where a part has this many rows for each value, it pays to find its values among those of the other parts. */
     private static final int REPEATED_VALUE_ROWS = 16;
@@ -54,7 +54,7 @@ final class RunWriter {
         dictionaries = Batch.empty(measure.types(), account).columns();
         firstCodes = new int[columns.length][parts.length];
         long rows = Arrays.stream(parts).mapToLong(part -> part.times().size()).sum();
-        sliceRows = Math.max(FEWEST_SLICE_ROWS, CACHED_VALUES / stored.length);
+        sliceRows = Math.max(MIN_SLICE_ROWS, CACHED_VALUES / stored.length);
         words = new long[(int) Math.min(rows, Math.max(Batch.MAX_ROWS, sliceRows))];
         for (int column : stored) {
             if (columns[column].type().isBytes()) {

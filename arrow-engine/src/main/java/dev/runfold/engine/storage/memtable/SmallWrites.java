@@ -15,9 +15,9 @@ import java.util.BitSet;
  * array, and uses only its free end.
  */
 final class SmallWrites {
-    private static final int MOST_WORDS = 1 << 13;
-    private static final int MOST_WORDS_OF_WRITE = MOST_WORDS / 8;
-    private static final int MOST_COLUMNS = Integer.SIZE;
+    private static final int MAX_WORDS = 1 << 13;
+    private static final int MAX_WORDS_OF_WRITE = MAX_WORDS / 8;
+    private static final int MAX_COLUMNS = Integer.SIZE;
     private static final long OBJECT_BYTES = 256;
 
     /** The words in use by the newest that shares it, and then each row: its series and a bit for each null, and its columns. */
@@ -35,8 +35,8 @@ final class SmallWrites {
     static boolean takes(WriteBatch batch) {
         int count = batch.columns().length;
         return batch.dictionaries().length == 0
-                && count <= MOST_COLUMNS
-                && batch.points() <= MOST_WORDS_OF_WRITE / (count + 1);
+                && count <= MAX_COLUMNS
+                && batch.points() <= MAX_WORDS_OF_WRITE / (count + 1);
     }
 
     /** An empty list of writes, for batches with this one's columns. */
@@ -49,7 +49,7 @@ final class SmallWrites {
     }
 
     boolean isFull() {
-        return end > MOST_WORDS - MOST_WORDS_OF_WRITE;
+        return end > MAX_WORDS - MAX_WORDS_OF_WRITE;
     }
 
     long bytes() {
@@ -63,7 +63,7 @@ final class SmallWrites {
         int newEnd = end + points * width;
         long[] out = words[0] == end && newEnd <= words.length
                 ? words
-                : Arrays.copyOf(words, Math.min(MOST_WORDS, Math.max(newEnd, 2 * end)));
+                : Arrays.copyOf(words, Math.min(MAX_WORDS, Math.max(newEnd, 2 * end)));
         for (int nth = 0, point = 0; nth < ids.length; nth++) {
             for (; point < batch.ends()[nth]; point++) {
                 out[end + point * width] = (long) ids[nth] << Integer.SIZE;

@@ -265,7 +265,7 @@ public final class BlockReader {
 
     private static boolean hasFewValues(PartColumn headers, int rows) {
         return headers.dictionarySize() > 0
-                && headers.mostValues() == headers.dictionarySize()
+                && headers.maxValues() == headers.dictionarySize()
                 && headers.dictionarySize() <= Math.min(FEW_VALUES, rows);
     }
 

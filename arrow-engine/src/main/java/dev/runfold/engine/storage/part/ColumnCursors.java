@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class ColumnCursors {
     /** The most cursors beyond one for each column. */
-    private static final int MOST_EXTRA = 512;
+    private static final int MAX_EXTRA = 512;
 
     private final Account account;
     private final Kernels kernels;
@@ -112,7 +112,7 @@ final class ColumnCursors {
             }
             free = free == null && cursor.owner == null ? cursor : free;
         }
-        if (free != null || count >= partsAtOnce || extra == MOST_EXTRA || account.isShortOfMemory(0)) {
+        if (free != null || count >= partsAtOnce || extra == MAX_EXTRA || account.isShortOfMemory(0)) {
             return free == null ? last : free;
         }
         extra++;

@@ -119,7 +119,7 @@ public final class ColumnHeaders extends PartColumn {
     }
 
     @Override
-    public long mostValues() {
+    public long maxValues() {
         return text == null ? 0 : text.dictionarySize() + text.pagedValues();
     }
 

@@ -87,11 +87,11 @@ final class ColumnWriter {
     }
 
     /** Writes the pages and chunks that are left. */
-    void spill() throws IOException {
+    void flush() throws IOException {
         if (text != null) {
             text.endWindow();
         }
-        words.spill();
+        words.flush();
     }
 
     /** The memory of the dictionary, which grows with the part. */

@@ -25,7 +25,7 @@ public abstract sealed class PartColumn permits ColumnHeaders, MemoryColumn {
     }
 
     /** For a byte type, a bound on the number of distinct values. */
-    public long mostValues() {
+    public long maxValues() {
         return dictionarySize();
     }
 

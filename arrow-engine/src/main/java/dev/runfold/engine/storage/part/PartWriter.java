@@ -46,7 +46,7 @@ final class PartWriter {
     /** Enough to spread the cost of opening a chunk, and few enough to open for one block. */
     private static final int PACK_ROWS = 1024;
 
-    private static final int MOST_PACKED_BLOCK_ROWS = 64;
+    private static final int MAX_PACKED_BLOCK_ROWS = 64;
 
     private static final int PART_BYTES = 512 << 20;
     /** This limit and those below bound the writer's memory. */
@@ -137,7 +137,7 @@ final class PartWriter {
         endBlock();
         endPack();
         for (ColumnWriter writer : writers) {
-            writer.spill();
+            writer.flush();
         }
         Words sections = new Words();
         sections.addZeros(2 * measure.columns().size());
@@ -199,7 +199,7 @@ final class PartWriter {
         if (openRows == 0) {
             return;
         }
-        boolean alone = openRows > MOST_PACKED_BLOCK_ROWS;
+        boolean alone = openRows > MAX_PACKED_BLOCK_ROWS;
         if (alone || packRows + openRows > PACK_ROWS) {
             endPack();
         }

@@ -45,13 +45,13 @@ final class TextWriter {
     private static final int CHEAP_ROW_BYTES = 16;
 
     private static final int HIGH_RATIO = 32;
-    private static final int FEWEST_COMPRESSED_BYTES = 4 << 10;
+    private static final int MIN_COMPRESSED_BYTES = 4 << 10;
 
     /** After so many values with no repeat, a longer window is unlikely to find enough. */
     private static final int UNIQUE_VALUES = Batch.MAX_ROWS / 2;
 
     /** From this many values on, looking them up together is faster, since their cache misses overlap. */
-    private static final int FEWEST_IN_BULK = 32;
+    private static final int MIN_IN_BULK = 32;
 
     private final int windowBytes;
     private final WordWriter words;
@@ -111,7 +111,7 @@ final class TextWriter {
      * null and are overwritten. The codes hold until the block ends.
      */
     void code(ColumnVector source, int[] rows, int count, int[] codes) {
-        if (count >= FEWEST_IN_BULK) {
+        if (count >= MIN_IN_BULK) {
             codeInBulk(source, rows, count, codes);
             return;
         }
@@ -156,7 +156,7 @@ final class TextWriter {
     void endWindow() throws IOException {
         int firstPaged = pagedValues;
         int firstCode = dictionary.size();
-        boolean paged = freshBytes() >= FEWEST_COMPRESSED_BYTES
+        boolean paged = freshBytes() >= MIN_COMPRESSED_BYTES
                 && !dictionaryHelpsSince(Totals.NONE)
                 && !(atHalf.rows() < windowRows && dictionaryHelpsSince(atHalf))
                 && writePagesIfSmaller();
@@ -270,7 +270,7 @@ final class TextWriter {
         if (pages == null) {
             pages = new TextPageEncoder(account);
         }
-        long mostWords =
+        long maxWords =
                 (freshBytes() + (fresh.size() < listed.size() ? (long) NUMBER_BYTES * listed.size() : 0)) / Long.BYTES;
         Words encoded = new Words();
         Words ends = new Words();
@@ -278,7 +278,7 @@ final class TextWriter {
             if (pages.add(fresh.keys()[0], (int) listed.word(nth)) || nth == listed.size() - 1) {
                 pages.finish(encoder, encoded);
                 ends.add((nth + 1L) << 32 | encoded.size());
-                if (encoded.size() > mostWords) {
+                if (encoded.size() > maxWords) {
                     return false;
                 }
             }

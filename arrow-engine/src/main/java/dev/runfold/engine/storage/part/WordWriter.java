@@ -82,7 +82,7 @@ final class WordWriter {
     }
 
     /** Chunks are written in batches so that a scan of one column reads the file in long stretches. */
-    void spill() throws IOException {
+    void flush() throws IOException {
         for (; firstUnwrittenPack < positions.size(); firstUnwrittenPack++) {
             positions.array()[firstUnwrittenPack] += out.position() / Long.BYTES;
         }
@@ -90,7 +90,7 @@ final class WordWriter {
         unwritten.clear();
     }
 
-    /** Adds the headers to the column's section, once all chunks are spilled. */
+    /** Adds the headers to the column's section, once all chunks are flushed. */
     void addHeaders(Words section) {
         boolean floats = type == DataType.FLOAT;
         PackedArray.encode(varies, Content.INTEGERS, section);
@@ -116,7 +116,7 @@ final class WordWriter {
             anyChunk = true;
         }
         if (unwritten.size() >= spillWords) {
-            spill();
+            flush();
         }
     }
 

@@ -44,7 +44,7 @@ public final class SeriesKey {
         for (int tag = 0; tag < values.length; tag++) {
             byte[] value = values[tag];
             count = value == null ? count : tag + 1;
-            size += Varints.MOST_BYTES + (value == null ? 0 : value.length);
+            size += Varints.MAX_BYTES + (value == null ? 0 : value.length);
         }
         ByteBuffer out = ByteBuffer.allocate(size);
         for (int tag = 0; tag < count; tag++) {

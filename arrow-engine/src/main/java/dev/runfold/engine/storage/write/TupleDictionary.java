@@ -16,8 +16,8 @@ import java.util.Arrays;
  */
 record TupleDictionary(Batch distinct, int[] codes, int[] distances) {
 
-    private static final int FEWEST_IN_BULK = 8;
-    private static final int MOST_IN_BULK = 512;
+    private static final int MIN_IN_BULK = 8;
+    private static final int MAX_IN_BULK = 512;
 
     /** So many stretches are tried whatever their length. */
     private static final int TRIED_STRETCHES = 256;
@@ -97,7 +97,7 @@ record TupleDictionary(Batch distinct, int[] codes, int[] distances) {
     }
 
     private static boolean areShort(int stretches, int points) {
-        return stretches > TRIED_STRETCHES + points / FEWEST_IN_BULK;
+        return stretches > TRIED_STRETCHES + points / MIN_IN_BULK;
     }
 
     private static TupleDictionary hashed(
@@ -111,9 +111,9 @@ record TupleDictionary(Batch distinct, int[] codes, int[] distances) {
 
     /** The end of the rows from {@code from} on that repeat those {@code distance} before them; none do if that is 0. */
     private static int endOfRepeat(ColumnVector[] columns, int from, int distance, int points) {
-        int end = distance == 0 ? from : endRowByRow(columns, from, distance, Math.min(points, from + FEWEST_IN_BULK));
-        while (end - from >= FEWEST_IN_BULK && end < points) {
-            int next = Math.min(points, end + Math.min(end - from, MOST_IN_BULK));
+        int end = distance == 0 ? from : endRowByRow(columns, from, distance, Math.min(points, from + MIN_IN_BULK));
+        while (end - from >= MIN_IN_BULK && end < points) {
+            int next = Math.min(points, end + Math.min(end - from, MAX_IN_BULK));
             for (ColumnVector column : columns) {
                 if (!column.repeats(end, next, distance)) {
                     return endRowByRow(columns, end, distance, next);

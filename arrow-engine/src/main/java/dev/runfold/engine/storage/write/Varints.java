@@ -5,7 +5,7 @@ import java.nio.ByteBuffer;
 
 /** Numbers that are not negative, in seven bits a byte, lowest first. */
 final class Varints {
-    static final int MOST_BYTES = 5;
+    static final int MAX_BYTES = 5;
 
     private Varints() {}
 
