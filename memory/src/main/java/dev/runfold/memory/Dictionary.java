@@ -230,7 +230,6 @@ public final class Dictionary {
 
     /** Adds the value of each of {@code codes[from..to)}, which are another dictionary's, and replaces it by its own code. */
     void addEach(Dictionary source, LongArray codes, int from, int to) {
-
         data.reserve(end + source.roomFor(codes, from, to));
         offsets.reserve((long) size + to - from + 1);
         offsets.set(size, end);

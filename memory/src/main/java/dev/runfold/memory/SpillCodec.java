@@ -74,7 +74,6 @@ public final class SpillCodec {
             nullCounts[column] = writeValidity(columns[column], rows, from, count);
             long magnitudes = gather(columns[column].words(), rows, from, count);
             if (columns[column].type().isBytes()) {
-
                 writeBytes(columns[column].dictionary(), count);
             } else {
                 writeInts(magnitudes, count);

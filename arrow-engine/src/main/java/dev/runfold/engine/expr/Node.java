@@ -39,10 +39,6 @@ public abstract class Node {
         return mask == 0;
     }
 
-    final boolean isNull(int row) {
-        return vec.isNull(row & mask);
-    }
-
     public final long word(int row) {
         return vec.word(row & mask);
     }

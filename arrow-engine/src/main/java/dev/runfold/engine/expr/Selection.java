@@ -130,7 +130,6 @@ public final class Selection {
 
     /** Keeps the nth selected row only if {@code chosen} has row n. Not all rows are selected. */
     public void keepNth(Selection chosen) {
-
         int[] rows = list();
         int[] places = chosen.list();
         for (int i = 0; i < chosen.count; i++) {

@@ -1,8 +1,10 @@
 package dev.runfold.engine.kernel;
 
 import dev.runfold.memory.Batch;
+import dev.runfold.memory.ColumnVector;
 import dev.runfold.memory.Floats;
 import dev.runfold.memory.LongArray;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The loops that touch every value. This class is their scalar form, which {@code SimdKernels} overrides with the
@@ -46,6 +48,11 @@ public class Kernels {
     public final long[] load(LongArray words, int count) {
         words.get(0, window(count), 0, count);
         return window;
+    }
+
+    /** As {@link #load}, for the words of a vector; null if any of them may be null. */
+    public final long @Nullable [] loadWithoutNulls(ColumnVector values, int count) {
+        return values.hasNulls() ? null : load(values.words(), count);
     }
 
     /** The array that {@link #load} fills, with room for {@code count} words and 64 of slack. */

@@ -85,7 +85,6 @@ public final class FragmentCodec {
     }
 
     private static Fragment decodeUnchecked(FragmentMessage message, Measure measure) {
-
         Fragment.Work work = message.hasFold()
                 ? new Fragment.FoldWork(decodeFold(message.getFold()))
                 : message.hasWindow() ? WindowCodec.decode(message.getWindow()) : decodeRows(message.getRows());

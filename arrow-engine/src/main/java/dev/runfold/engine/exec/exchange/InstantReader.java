@@ -37,7 +37,6 @@ final class InstantReader {
      * gain nothing where a series has one row for each time.
      */
     static boolean serves(ScanPlan plan, RowsWork work, long maxBytes) {
-
         return !plan.measure().kind().replacesRows()
                 && SortedSeries.bytes(plan, laterKeys(work).size()) <= maxBytes
                 && laterKeys(work).stream().allMatch(key -> SortedSeries.isSeriesTag(key, plan, work.outputs()));

@@ -24,7 +24,6 @@ final class WindowProducer implements FrameProducer {
             Function<@Nullable TopCandidates, FrameProducer> sorting,
             MemoryShare share,
             QueryContext context) {
-
         Fragment.WindowWork work = (Fragment.WindowWork) fragment.work();
         candidates = TopCandidates.of(work.window(), share.spillBytes() / 2, context);
         sorted = sorting.apply(candidates);

@@ -253,7 +253,6 @@ public final class SliceFolder implements AutoCloseable {
 
     @Override
     public void close() {
-
         table.close();
         account.close();
     }

@@ -31,7 +31,8 @@ final class VaryingKeys {
     Spans assign(BlockRun run, Spans buckets, ScanGroups groups, SliceCells cells) {
         boolean mayGather = commonKeys != null && !groups.skipsLookUps();
         int lone = mayGather ? loneNumber(run, groups) : -1;
-        long[] words = lone < 0 ? null : wordsWithoutNulls(run.values(groups.operands()[lone]));
+        ColumnVector key = lone < 0 ? null : run.values(groups.operands()[lone]);
+        long[] words = key == null ? null : kernels.loadWithoutNulls(key, key.size());
         if (words != null && gather(words, buckets)) {
             groups.ofSpans(run, lone, bySpan);
             return gathered(run, groups, cells);
@@ -64,10 +65,6 @@ final class VaryingKeys {
             }
         }
         return lone;
-    }
-
-    private long @Nullable [] wordsWithoutNulls(ColumnVector values) {
-        return values.hasNulls() ? null : kernels.load(values.words(), values.size());
     }
 
     private long[] widened(int[] rowGroups, int rows) {

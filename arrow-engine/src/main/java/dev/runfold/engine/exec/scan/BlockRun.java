@@ -229,11 +229,7 @@ public final class BlockRun implements BlockRows {
     /** A column's selected words in the kernels' window; null if any may be null. */
     long @Nullable [] wordsWithoutNulls(int column, Kernels kernels) {
         long[] words = words(column, kernels);
-        if (words != null) {
-            return words;
-        }
-        ColumnVector values = load(column);
-        return values.hasNulls() ? null : kernels.load(values.words(), rows());
+        return words != null ? words : kernels.loadWithoutNulls(load(column), rows());
     }
 
     boolean isInAllParts(int column) {

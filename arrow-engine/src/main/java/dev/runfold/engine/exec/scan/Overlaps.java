@@ -84,7 +84,6 @@ final class Overlaps {
         Arrays.setAll(byStart, part -> part);
         Arrays.sort(byStart, Comparator.comparingLong(part -> partTimes[part].first()));
         for (int i = 0; i < byStart.length; i++) {
-
             for (int j = i + 1; j < byStart.length && partTimes[byStart[j]].overlaps(partTimes[byStart[i]]); j++) {
                 if (parts.get(byStart[i]).mayShareAPoint(parts.get(byStart[j]))) {
                     int earlier = Math.min(byStart[i], byStart[j]);

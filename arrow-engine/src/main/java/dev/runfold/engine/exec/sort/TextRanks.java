@@ -34,7 +34,6 @@ final class TextRanks {
         long[] codeOfId = {};
         long bytesPerValue = BYTES_PER_VALUE + 2L * key.dictionary().longest();
         for (int from = 0, known = 0; from < rows; from += STEP_ROWS) {
-
             if (known > Math.min(MAX_VALUES, rows / ROWS_PER_VALUE)
                     || !account.canSpare((known + STEP_ROWS) * bytesPerValue)) {
                 return 0;

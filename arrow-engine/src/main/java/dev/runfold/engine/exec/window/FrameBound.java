@@ -13,9 +13,6 @@ import java.util.List;
 
 /** Finds where the frames of a window's rows start, or where they end. */
 final class FrameBound {
-    /** More rows than any partition has, and safe to add to a position. */
-    private static final long FARTHEST = 1L << 61;
-
     private final WindowFrame.Edge edge;
     private final long offset;
     private final boolean byRange;
@@ -47,7 +44,7 @@ final class FrameBound {
             long[] peers = past == 0 ? rows.peerStarts : rows.peerEnds;
             return edge == WindowFrame.Edge.CURRENT_ROW ? peers : search(rows, peers);
         }
-        long shift = rows.first + past + Math.min(offset, FARTHEST) * (edge == WindowFrame.Edge.PRECEDING ? -1 : 1);
+        long shift = rows.first + past + Math.min(offset, WindowRows.MAX_OFFSET) * (edge == WindowFrame.Edge.PRECEDING ? -1 : 1);
         for (int row = 0; row < rows.batch.rows(); row++) {
             positions[row] = Math.min(Math.max(row + shift, rows.partitionStarts[row]), rows.partitionEnds[row]);
         }

@@ -14,11 +14,7 @@ public interface RowSource {
     default long @Nullable [] wordsWithoutNulls(Operand operand, int count, Kernels kernels) {
         BlockRows run = asBlocks();
         long[] words = run == null ? null : run.words(operand.column(), kernels);
-        if (words != null) {
-            return words;
-        }
-        ColumnVector values = values(operand);
-        return values.hasNulls() ? null : kernels.load(values.words(), count);
+        return words != null ? words : kernels.loadWithoutNulls(values(operand), count);
     }
 
     /** These rows as stored blocks, whose headers tell things without decoding; null if nothing is known of them. */

@@ -27,9 +27,6 @@ enum ValueWindowFunction implements WindowFunction {
     LAST_VALUE("The value in the frame's last row.", Parameter.any("x")),
     NTH_VALUE("The value in the frame's nth row, from 1.", Parameter.any("x"), Parameter.of("n", DataType.INT));
 
-    /** More rows than any partition has, and safe to add to a position. */
-    private static final long FARTHEST = 1L << 61;
-
     private final Signature signature;
 
     ValueWindowFunction(String description, Parameter... parameters) {
@@ -74,7 +71,7 @@ enum ValueWindowFunction implements WindowFunction {
                     out.setNull(row);
                     continue;
                 }
-                long n = counts == null ? 1 : Longs.constrainToRange(counts.word(row), -FARTHEST, FARTHEST);
+                long n = counts == null ? 1 : Longs.constrainToRange(counts.word(row), -WindowRows.MAX_OFFSET, WindowRows.MAX_OFFSET);
                 counted.enter(rows, row);
                 long found = !readsFrame()
                         ? shifted(counted, rows.first + row, this == LAG ? -n : n)

@@ -6,6 +6,9 @@ import dev.runfold.memory.ColumnVector;
 
 /** A batch of consecutive rows, and for each the positions that bound its partition and its peers. Ends are exclusive. Reused. */
 public final class WindowRows {
+    /** More rows than any partition has, and safe to add to a position. */
+    public static final long MAX_OFFSET = 1L << 61;
+
     public final long[] partitionStarts;
     public final long[] partitionEnds;
     public final long[] peerStarts;

@@ -367,7 +367,7 @@ public final class Aggregates {
         return order.isEmpty() ? List.of(new SortKey(written, false, false)) : order;
     }
 
-    private static RunfoldException refusal(Term.Call call, String reason) {
+    static RunfoldException refusal(Term.Call call, String reason) {
         return call.at().error(ErrorCode.INVALID_STATEMENT, call.function().toUpperCase(Locale.ROOT) + " " + reason);
     }
 

@@ -340,7 +340,6 @@ public final class TermBinder {
         List<Expr> args = new ArrayList<>();
         List<Object> values = new ArrayList<>();
         for (Operand element : elements) {
-
             Expr arg = convert(element, type.element(), "an element of " + type);
             args.add(arg);
             if (arg instanceof Expr.Literal literal && literal.value() != null) {

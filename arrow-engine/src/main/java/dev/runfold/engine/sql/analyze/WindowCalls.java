@@ -1,5 +1,7 @@
 package dev.runfold.engine.sql.analyze;
 
+import static dev.runfold.engine.sql.analyze.Aggregates.refusal;
+
 import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.expr.Op;
 import dev.runfold.engine.expr.SortKey;
@@ -15,12 +17,10 @@ import dev.runfold.engine.sql.ast.Order;
 import dev.runfold.engine.sql.ast.Term;
 import dev.runfold.engine.sql.ast.WindowClause;
 import dev.runfold.error.ErrorCode;
-import dev.runfold.error.RunfoldException;
 import dev.runfold.memory.DataType;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
-import java.util.Locale;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
@@ -145,9 +145,5 @@ final class WindowCalls {
             term.at().check(bound::word);
         }
         return bound;
-    }
-
-    private static RunfoldException refusal(Term.Call call, String reason) {
-        return call.at().error(ErrorCode.INVALID_STATEMENT, call.function().toUpperCase(Locale.ROOT) + " " + reason);
     }
 }

@@ -23,7 +23,6 @@ public final class Printer {
     private boolean bydbql;
 
     private Printer(boolean lowerCaseFunctions) {
-
         this.lowerCaseFunctions = lowerCaseFunctions;
     }
 
@@ -152,7 +151,6 @@ public final class Printer {
         } else if (term instanceof Term.Variable variable) {
             return add(name(variable.name()));
         } else if (term instanceof Term.Parameter) {
-
             return add("?");
         } else if (term instanceof Term.Star star) {
             return star(star);

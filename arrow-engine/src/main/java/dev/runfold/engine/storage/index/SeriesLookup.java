@@ -153,7 +153,6 @@ public final class SeriesLookup implements AutoCloseable {
             int row = missing[i];
             int place = guess;
             if (!inStep || guess == size || !segment.matches(guess, keys, row)) {
-
                 place = segment.find(keys, row);
             }
             inStep = place == guess;

@@ -234,7 +234,6 @@ public final class BlockReader {
 
     /** Replaces the part's codes by the vector's own, copying only the values that are used, and mostly once. */
     private void lookUp(PartColumn headers, int start, ColumnVector out) {
-
         LongArray words = out.words();
         if (isLarge(headers)) {
             fetchedCodes = account.grow(fetchedCodes, out.size() - start);

@@ -187,7 +187,6 @@ final class PartWriter {
     private long valueBytes(ColumnVector[] columns, int from, int to) {
         long bytes = 0;
         for (int column : storedBytes) {
-
             for (int row = from; row < to; row++) {
                 bytes += columns[column].length(row);
             }
