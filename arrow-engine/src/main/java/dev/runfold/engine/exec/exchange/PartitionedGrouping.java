@@ -153,7 +153,9 @@ public final class PartitionedGrouping implements AutoCloseable {
             KeyTable keys = new KeyTable(shape.types().subList(0, keyCount), scratch);
             CellStates states = CellStates.forMerging(shape.states(), scratch, context);
             SetAccumulator set = Objects.requireNonNull(states.sets().get(state));
-            for (Batch rows = LocalExchange.nextInTurn(mergers); rows != null; rows = LocalExchange.nextInTurn(mergers)) {
+            for (Batch rows = LocalExchange.nextInTurn(mergers);
+                    rows != null;
+                    rows = LocalExchange.nextInTurn(mergers)) {
                 cells = account.grow(cells, rows.rows());
                 keys.internAll(rows.columns(), 0, rows.rows(), cells);
                 states.resize(keys.size());

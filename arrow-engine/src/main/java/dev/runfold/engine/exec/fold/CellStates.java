@@ -5,7 +5,6 @@ import dev.runfold.engine.exec.QueryContext;
 import dev.runfold.engine.exec.scan.BlockList;
 import dev.runfold.engine.exec.scan.BlockRun;
 import dev.runfold.engine.function.aggregate.Accumulator;
-import dev.runfold.engine.function.aggregate.ValueCollector;
 import dev.runfold.engine.function.aggregate.DistinctStrategy;
 import dev.runfold.engine.function.aggregate.GroupArray;
 import dev.runfold.engine.function.aggregate.RowSource;
@@ -14,6 +13,7 @@ import dev.runfold.engine.function.aggregate.Spans;
 import dev.runfold.engine.function.aggregate.StateLayout;
 import dev.runfold.engine.function.aggregate.StateSpec;
 import dev.runfold.engine.function.aggregate.StepAccumulator;
+import dev.runfold.engine.function.aggregate.ValueCollector;
 import dev.runfold.engine.kernel.Kernels;
 import dev.runfold.memory.Account;
 import dev.runfold.memory.Batch;
@@ -48,7 +48,8 @@ public final class CellStates {
     private int cells;
 
     /** {@code strategy} is asked about each state that is a set. */
-    public CellStates(List<StateSpec> specs, Function<StateSpec, DistinctStrategy> strategy, Account account, Kernels kernels) {
+    public CellStates(
+            List<StateSpec> specs, Function<StateSpec, DistinctStrategy> strategy, Account account, Kernels kernels) {
         rowCounts = new GroupArray(account, 0);
         gatheredRows = new ColumnVector(DataType.INT, account);
         accumulators = new Accumulator[specs.size()];
@@ -56,7 +57,8 @@ public final class CellStates {
         offsets[0] = 1;
         for (int state = 0; state < accumulators.length; state++) {
             StateSpec spec = specs.get(state);
-            DistinctStrategy known = spec.function().needsPartitionedValues() ? strategy.apply(spec) : DistinctStrategy.VALUES;
+            DistinctStrategy known =
+                    spec.function().needsPartitionedValues() ? strategy.apply(spec) : DistinctStrategy.VALUES;
             accumulators[state] = spec.accumulator(new Accumulator.Context(account, kernels, known));
             ValueCollector collector = accumulators[state].collector();
             if (collector != null) {

@@ -127,7 +127,8 @@ public final class SliceFolder implements AutoCloseable {
         // With few series among many ids, a bit for each id would cost more than reading the parts side by side.
         boolean manySeries =
                 (long) plan.seriesCount() * Long.SIZE >= plan.index().endId();
-        DistinctStrategy ofSeries = oneCellPerSeries && manySeries ? DistinctStrategy.SERIES_ONCE : DistinctStrategy.SERIES_IN_TURN;
+        DistinctStrategy ofSeries =
+                oneCellPerSeries && manySeries ? DistinctStrategy.SERIES_ONCE : DistinctStrategy.SERIES_IN_TURN;
         List<Expr> codedTargets = seriesTargets.stream().map(plan::coded).toList();
         strategy = spec -> codedTargets.contains(spec.inputs().get(0)) ? ofSeries : DistinctStrategy.VALUES;
         openTable();

@@ -36,8 +36,7 @@ final class SeriesSlices {
         factory = counts;
         long rowBytes = TABLE_BYTES_PER_ROW
                 + 2L * Long.BYTES * join.side(join.buildsLeft()).rows().types().size();
-        rowsPerSlice =
-                Math.max(MIN_ROWS, Math.min(MAX_ROWS, wiring.context().operatorShare() / rowBytes));
+        rowsPerSlice = Math.max(MIN_ROWS, Math.min(MAX_ROWS, wiring.context().operatorShare() / rowBytes));
     }
 
     /** The run with both scans narrowed to the next range; null after the last. */

@@ -161,8 +161,7 @@ final class RadixSorter {
 
     /** Sorts a range whose rows tie in all keys before {@code key}, and in that key's first {@code offset} bytes. */
     private void sort(int from, int to, int key, int offset) {
-        if (key == order.keyCount()
-                || (to - from >= MIN_RADIX_ROWS && order.ascends(columns, key, rows, from, to))) {
+        if (key == order.keyCount() || (to - from >= MIN_RADIX_ROWS && order.ascends(columns, key, rows, from, to))) {
             return;
         }
         if (entries.length() < to || offset == MAX_PREFIX_BYTES) {

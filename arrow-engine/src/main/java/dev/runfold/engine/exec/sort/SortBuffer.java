@@ -84,8 +84,7 @@ public final class SortBuffer implements AutoCloseable {
     }
 
     public void add(Batch batch, int from, int to) {
-        int step =
-                (int) Math.max(MIN_RUN_ROWS, Math.min(to, share / 4 / (fixedRowBytes + RadixSorter.BYTES_PER_ROW)));
+        int step = (int) Math.max(MIN_RUN_ROWS, Math.min(to, share / 4 / (fixedRowBytes + RadixSorter.BYTES_PER_ROW)));
         for (int start = from; start < to && limit > 0; start += step) {
             int end = Math.min(to, start + step);
             try {

@@ -44,7 +44,9 @@ final class FrameBound {
             long[] peers = past == 0 ? rows.peerStarts : rows.peerEnds;
             return edge == WindowFrame.Edge.CURRENT_ROW ? peers : search(rows, peers);
         }
-        long shift = rows.first + past + Math.min(offset, WindowRows.MAX_OFFSET) * (edge == WindowFrame.Edge.PRECEDING ? -1 : 1);
+        long shift = rows.first
+                + past
+                + Math.min(offset, WindowRows.MAX_OFFSET) * (edge == WindowFrame.Edge.PRECEDING ? -1 : 1);
         for (int row = 0; row < rows.batch.rows(); row++) {
             positions[row] = Math.min(Math.max(row + shift, rows.partitionStarts[row]), rows.partitionEnds[row]);
         }

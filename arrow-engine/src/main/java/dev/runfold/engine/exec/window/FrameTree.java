@@ -61,7 +61,8 @@ final class FrameTree implements WindowEvaluator {
         List<DataType> types = new ArrayList<>(List.of(DataType.INT));
         layout.states().forEach(state -> state.partialFields().forEach(field -> types.add(field.type())));
         partial = Batch.empty(types, account).columns();
-        Supplier<CellStates> states = () -> new CellStates(layout.states(), state -> DistinctStrategy.VALUES, account, kernels);
+        Supplier<CellStates> states =
+                () -> new CellStates(layout.states(), state -> DistinctStrategy.VALUES, account, kernels);
         answers = states.get();
         level = states.get();
         above = states.get();

@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * taken; if that is refused during a fold or merge, the state is undefined until it is resized to 0.
  */
 public interface Accumulator {
-    /** What an accumulator works with. {@code strategy} is what the caller knows about the values of a distinct call. */
+    /** What an accumulator works with. {@code strategy} is how a distinct call tells that a value is new. */
     record Context(Account account, Kernels kernels, DistinctStrategy strategy) {}
 
     /** Adds empty groups, or with 0 forgets all and keeps the capacity. */

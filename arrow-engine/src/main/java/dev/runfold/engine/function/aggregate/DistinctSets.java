@@ -102,7 +102,8 @@ final class DistinctSets implements SetAccumulator {
     @Override
     public void takeMembers(int maxRows, Members out) {
         Preconditions.checkState(
-                strategy == DistinctStrategy.VALUES || strategy == DistinctStrategy.UNIQUE, "series are counted without a set");
+                strategy == DistinctStrategy.VALUES || strategy == DistinctStrategy.UNIQUE,
+                "series are counted without a set");
         sets.takeMembers(maxRows, out);
     }
 

@@ -71,7 +71,9 @@ enum ValueWindowFunction implements WindowFunction {
                     out.setNull(row);
                     continue;
                 }
-                long n = counts == null ? 1 : Longs.constrainToRange(counts.word(row), -WindowRows.MAX_OFFSET, WindowRows.MAX_OFFSET);
+                long n = counts == null
+                        ? 1
+                        : Longs.constrainToRange(counts.word(row), -WindowRows.MAX_OFFSET, WindowRows.MAX_OFFSET);
                 counted.enter(rows, row);
                 long found = !readsFrame()
                         ? shifted(counted, rows.first + row, this == LAG ? -n : n)

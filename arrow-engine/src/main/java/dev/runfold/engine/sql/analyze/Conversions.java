@@ -117,8 +117,7 @@ final class Conversions {
             throw cast.at()
                     .error(
                             ErrorCode.INVALID_STATEMENT,
-                            "a DECIMAL has from 1 to " + MAX_DIGITS
-                                    + " digits, and no more than that after the point");
+                            "a DECIMAL has from 1 to " + MAX_DIGITS + " digits, and no more than that after the point");
         }
         BigDecimal written = operand.decimal();
         Expr value = written == null

@@ -94,8 +94,10 @@ public final class Memtable {
         return new Memtable(newest, kind, plus(parts(), part), null, writtenBytes + written);
     }
 
-    /** With its newest parts merged if they are due, into one of about {@code maxBytes} at most; else itself. The parts of bulk
-     * writes are merged only for the sake of queries, and so only if it {@code isQueried}. */
+    /**
+     * This memtable with its newest parts merged, if they are due, into one of about {@code maxBytes} at most. The
+     * parts of bulk writes are merged only for the sake of queries, and so only if it {@code isQueried}.
+     */
     public Memtable merged(long maxBytes, boolean isQueried) {
         int first = small == null ? firstToMerge(maxBytes, isQueried) : parts.size() - 1;
         if (first == parts.size() - 1) {
