@@ -48,8 +48,8 @@ public final class Load implements AutoCloseable {
     private long rows;
     private long oldestTime = Long.MAX_VALUE;
 
-    /** Set while a step runs, and so left set by one that fails: a load with a hole in it must not commit. */
-    private boolean spoiled;
+    /** Set while a step runs, and so left set by one that fails: a load that lacks rows must not commit. */
+    private boolean unusable;
 
     private boolean committed;
 
@@ -130,7 +130,7 @@ public final class Load implements AutoCloseable {
         if (committed) {
             return;
         }
-        spoiled = true;
+        unusable = true;
         try {
             writer.call(() -> {
                 staged.close();
@@ -181,7 +181,7 @@ public final class Load implements AutoCloseable {
         try {
             counts = staged.commit(rules);
         } catch (RunfoldException e) {
-            // Whatever the shards have is out of sight.
+            // The measure was not published, so no query sees what the shards may have stored.
             throw e.code() == ErrorCode.OUTCOME_UNKNOWN && e.getCause() instanceof RunfoldException why
                     ? ShardWrites.nothingStored(why)
                     : e;
@@ -195,12 +195,12 @@ public final class Load implements AutoCloseable {
     }
 
     private <T> T step(Supplier<T> work) {
-        if (spoiled || committed) {
+        if (unusable || committed) {
             throw new RunfoldException(ErrorCode.FAILED_PRECONDITION, "the load has ended");
         }
-        spoiled = true;
+        unusable = true;
         T result = writer.call(work);
-        spoiled = false;
+        unusable = false;
         return result;
     }
 }

@@ -52,8 +52,8 @@ public final class Restore implements AutoCloseable {
     private long rows;
     private boolean complete;
 
-    /** Set while a step runs, and so left set by one that fails: a restore with a hole in it must not commit. */
-    private boolean spoiled;
+    /** Set while a step runs, and so left set by one that fails: a restore that lacks rows must not commit. */
+    private boolean unusable;
 
     private boolean mayBeCommitted;
 
@@ -102,7 +102,7 @@ public final class Restore implements AutoCloseable {
             }
             return backup;
         });
-        spoiled = true;
+        unusable = true;
         mayBeCommitted = true;
         try {
             change(new CatalogChange.PublishRestore(
@@ -117,7 +117,7 @@ public final class Restore implements AutoCloseable {
     /** Takes everything back, unless it has committed. */
     @Override
     public void close() {
-        spoiled = true;
+        unusable = true;
         if (mayBeCommitted) {
             return;
         }
@@ -136,7 +136,7 @@ public final class Restore implements AutoCloseable {
 
     private void begin(Catalog catalog) {
         Catalog target = store.catalog();
-        RestoreRules.requireRoom(target, catalog);
+        RestoreRules.requireRestorable(target, catalog);
         catalog.groups().values().stream()
                 .sorted(Comparator.comparingLong(Group::id))
                 .forEach(group -> makeGroup(group, target.groups().get(group.name())));
@@ -153,7 +153,7 @@ public final class Restore implements AutoCloseable {
         backup = catalog;
     }
 
-    /** A group that someone has made keeps its shards, copies and nodes. */
+    /** Creates a group of the backup. One that a user has made already keeps its shards, copies and nodes. */
     private void makeGroup(Group backedUp, @Nullable Group own) {
         if (own != null && (own.equals(backedUp) || !RestoreRules.isUntouched(own))) {
             return;
@@ -186,7 +186,7 @@ public final class Restore implements AutoCloseable {
                         : new CatalogChange.AlterGroup(group, own));
     }
 
-    /** Points that have expired on their way are stored like any others, and are never seen. */
+    /** Points that have expired since the backup are stored like any others; queries never see them. */
     private void write(BackupPoints chunk) {
         Pending target = measures.get(chunk.getMeasure());
         if (target == null || chunk.getStartsOver()) {
@@ -210,13 +210,13 @@ public final class Restore implements AutoCloseable {
     }
 
     private <T> T step(Supplier<T> work) {
-        if (spoiled) {
+        if (unusable) {
             throw new RunfoldException(ErrorCode.FAILED_PRECONDITION, "the restore has ended");
         }
-        spoiled = true;
+        unusable = true;
         try {
             T result = writer.call(work);
-            spoiled = false;
+            unusable = false;
             return result;
         } catch (RunfoldException e) {
             throw nothingRestored(e);

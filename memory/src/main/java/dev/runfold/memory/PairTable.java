@@ -6,7 +6,7 @@ package dev.runfold.memory;
  */
 public final class PairTable {
     private static final int HASHED = -1;
-    private static final int FEWEST_SLOTS = 16;
+    private static final int MIN_SLOTS = 16;
     /** Looking up a row takes longer than clearing so many slots. */
     private static final int SLOTS_PER_ROW = 8;
 
@@ -33,7 +33,7 @@ public final class PairTable {
 
     private long rowsSeen;
 
-    /** By the number that has more values, the id of a pair that may have it. */
+    /** The guesses of {@link #internByGuess}: for each number of the side with more values, its last pair's id. */
     private final IntArray lastIds;
 
     private boolean isFirstFiner;
@@ -44,7 +44,7 @@ public final class PairTable {
     @SuppressWarnings("UnusedVariable")
     private long fetched;
 
-    /** However few the pairs, it may take {@code spareBytes} to spare them the hashing. */
+    /** The table may use {@code spareBytes} for direct slots, which need no hashing, even if the pairs are few. */
     public PairTable(long spareBytes, Account account) {
         spareSlots = Math.min(1 << 22, spareBytes / Integer.BYTES);
         this.account = account;
@@ -81,7 +81,7 @@ public final class PairTable {
         if (ownSlots <= Math.max(2 * hashedSlots, Math.min(spareSlots, rowsSeen * SLOTS_PER_ROW))) {
             SlowPath.run(() -> rebuild(ownSlots, bits));
         } else if (secondBits != HASHED || hashedSlots > slotCount) {
-            SlowPath.run(() -> rebuild(Math.max(FEWEST_SLOTS, 1L << bitsFor(hashedSlots)), HASHED));
+            SlowPath.run(() -> rebuild(Math.max(MIN_SLOTS, 1L << bitsFor(hashedSlots)), HASHED));
         }
     }
 
@@ -148,7 +148,7 @@ public final class PairTable {
         }
     }
 
-    /** Tries first the pair in which a row's finer number came last, since a user, say, mostly stays with one page for a while. */
+    /** Tries first the last pair with the row's finer number: a user, say, mostly stays on one page for a while. */
     private void internByGuess(int[] firsts, int[] seconds, int from, int to) {
         int[] finer = isFirstFiner ? firsts : seconds;
         lastIds.grow(finerBound);

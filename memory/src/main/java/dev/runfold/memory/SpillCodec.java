@@ -74,7 +74,6 @@ public final class SpillCodec {
             nullCounts[column] = writeValidity(columns[column], rows, from, count);
             long magnitudes = gather(columns[column].words(), rows, from, count);
             if (columns[column].type().isBytes()) {
-
                 writeBytes(columns[column].dictionary(), count);
             } else {
                 writeInts(magnitudes, count);
@@ -113,7 +112,7 @@ public final class SpillCodec {
         out.setRows(count);
     }
 
-    /** Returns the bits that any of the words needs beside its sign. */
+    /** Copies the named rows to {@link #words}, and returns the OR of their magnitudes, which decides the width. */
     private long gather(LongArray source, int[] rows, int from, int count) {
         long[] out = words;
         long magnitudes = 0;

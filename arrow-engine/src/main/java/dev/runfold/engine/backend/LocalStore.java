@@ -110,11 +110,11 @@ public final class LocalStore implements Store {
         }
         Set<Long> dropped = after.droppedSince(before);
         if (was != null && now == null) {
-            makingRoom(() -> publish(after, null));
+            withReserve(() -> publish(after, null));
             shards.delete(was);
         } else if (was != null && !dropped.isEmpty()) {
-            makingRoom(() -> publish(after, null));
-            shards.of(was).forEach(shard -> housekeeper.attempt(shard, () -> makingRoom(() -> shard.drop(dropped))));
+            withReserve(() -> publish(after, null));
+            shards.of(was).forEach(shard -> housekeeper.attempt(shard, () -> withReserve(() -> shard.drop(dropped))));
         } else {
             publish(after, was == null ? now : null);
         }
@@ -155,7 +155,7 @@ public final class LocalStore implements Store {
                     .shard()
                     .snapshot(measure);
             query.afterClose(taken::close);
-            // Checked again: a measure that was dropped meanwhile would look empty.
+            // Checks again that the measure exists: if it was dropped meanwhile, the snapshot would look empty.
             catalog.groupOf(measure);
             return taken;
         });
@@ -242,8 +242,8 @@ public final class LocalStore implements Store {
         }
     }
 
-    /** Runs a step of a DROP. If the disk refuses it, it gets the reserve's room, from which writes are kept away. */
-    private void makingRoom(Runnable step) {
+    /** Runs a step of a DROP. If the disk refuses it, frees the reserve and tries again while writes wait. */
+    private void withReserve(Runnable step) {
         try {
             step.run();
         } catch (RunfoldException e) {

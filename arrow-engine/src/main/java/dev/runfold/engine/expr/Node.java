@@ -39,10 +39,6 @@ public abstract class Node {
         return mask == 0;
     }
 
-    final boolean isNull(int row) {
-        return vec.isNull(row & mask);
-    }
-
     public final long word(int row) {
         return vec.word(row & mask);
     }
@@ -121,7 +117,7 @@ public abstract class Node {
         }
     }
 
-    /** The same, but if {@code out} is blank its other rows may be overwritten, which is faster. */
+    /** As {@link #copyTo(ColumnVector, Selection)}, but faster if {@code isBlank} lets it overwrite other rows. */
     final void copyTo(ColumnVector out, Selection rows, boolean isBlank) {
         if (!isBlank || !rows.isDense() || type().isBytes()) {
             copyTo(out, rows);

@@ -96,7 +96,7 @@ final class Nodes {
         };
     }
 
-    /** Some constant of the call is null, or fails. */
+    /** The kernel of a call with a constant that binding could not fold, because it is null or fails. */
     private static Kernel withUnfoldedSettings(Expr.Call call, Node values, Scratch scratch) {
         boolean anyNull = call.args().stream().skip(1).anyMatch(arg -> Binder.valueOf(arg) == null);
         return anyNull ? Nodes::setNulls : tested(values, ValueTests.of(call, scratch.account()), scratch);
@@ -110,10 +110,10 @@ final class Nodes {
 
     private static Kernel tested(Node values, ValueTest test, Scratch scratch) {
         return (rows, count, out) -> {
-            Answers answers = scratch.freshAnswers();
+            ValueTestCache testCache = scratch.freshTestCache();
             LongArray words = out.words();
             for (int i = 0; i < count; i++) {
-                words.set(rows[i], answers.get(test, values.vec, rows[i] & values.mask));
+                words.set(rows[i], testCache.get(test, values.vec, rows[i] & values.mask));
             }
         };
     }

@@ -1,8 +1,10 @@
 package dev.runfold.engine.kernel;
 
 import dev.runfold.memory.Batch;
+import dev.runfold.memory.ColumnVector;
 import dev.runfold.memory.Floats;
 import dev.runfold.memory.LongArray;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The loops that touch every value. This class is their scalar form, which {@code SimdKernels} overrides with the
@@ -48,6 +50,11 @@ public class Kernels {
         return window;
     }
 
+    /** As {@link #load}, for the words of a vector; null if any of them may be null. */
+    public final long @Nullable [] loadWithoutNulls(ColumnVector values, int count) {
+        return values.hasNulls() ? null : load(values.words(), count);
+    }
+
     /** The array that {@link #load} fills, with room for {@code count} words and 64 of slack. */
     public final long[] window(int count) {
         if (window.length < count + Long.SIZE) {
@@ -78,7 +85,7 @@ public class Kernels {
         }
     }
 
-    /** Writes {@code first}, {@code first + stride}, and so on. May spoil the words after {@code to}. */
+    /** Writes {@code first}, {@code first + stride}, and so on. May overwrite the words after {@code to}. */
     public void ramp(long[] out, int from, int to, long first, long stride) {
         long value = first;
         for (int i = from; i < to; i++) {
@@ -88,7 +95,8 @@ public class Kernels {
     }
 
     /**
-     * Replaces each integer, of magnitude under 2^51, by the bits of its quotient with a power of ten. May spoil the words after {@code to}.
+     * Replaces each integer, of magnitude under 2^51, by the bits of its quotient with a power of ten. May
+     * overwrite the words after {@code to}.
      */
     public void divideToFloats(long[] words, int from, int to, double divisor) {
         for (int i = from; i < to; i++) {
@@ -139,7 +147,7 @@ public class Kernels {
         }
     }
 
-    /** As the four before, but sets the nearest floats to some integers. */
+    /** Sets the first {@code count} of {@code out} to the floats that are nearest to some integers. */
     public void toFloats(long[] integers, long[] out, int count) {
         for (int i = 0; i < count; i++) {
             out[i] = Double.doubleToRawLongBits((double) integers[i]);

@@ -23,14 +23,14 @@ import org.jspecify.annotations.Nullable;
  * stream, in the order in which they were added. One thread at a time.
  */
 public final class GroupPartitions implements AutoCloseable {
-    private static final int FEWEST_STAGED_ROWS = 256;
-    private static final int MOST_STAGED_ROWS = 1 << 17;
-    private static final int FEWEST_PARTITIONS = 8;
-    private static final int MOST_PARTITIONS = 256;
+    private static final int MIN_STAGED_ROWS = 256;
+    private static final int MAX_STAGED_ROWS = 1 << 17;
+    private static final int MIN_PARTITIONS = 8;
+    private static final int MAX_PARTITIONS = 256;
     /** Blocks shorter than this spend more on their metadata and system calls than on their rows. */
     private static final int BLOCK_ROWS = 512;
 
-    private static final int LEAST_STAGED_BYTES = 1 << 12;
+    private static final int MIN_STAGED_BYTES = 1 << 12;
 
     private final Shape shape;
     private final int level;
@@ -40,7 +40,7 @@ public final class GroupPartitions implements AutoCloseable {
     private final SpillFile file;
     private final SpillFile.Stream[] streams;
     private final long[] counts;
-    private @Nullable Stage stage;
+    private @Nullable Buffer buffer;
 
     /**
      * What the rows are: {@code keyCount} keys, the row count, then the columns of each state.
@@ -51,7 +51,7 @@ public final class GroupPartitions implements AutoCloseable {
     public record Shape(List<DataType> types, int keyCount, List<StateSpec> states, String consumer, Counter counter) {}
 
     /** Rows wait here until there are enough to give each partition a block. */
-    private static final class Stage {
+    private static final class Buffer {
         final Account account;
         final Batch rows;
         final SpillCodec codec;
@@ -59,7 +59,7 @@ public final class GroupPartitions implements AutoCloseable {
         int[] places = {};
         int[] cells = {};
 
-        Stage(List<DataType> types, Account account) {
+        Buffer(List<DataType> types, Account account) {
             this.account = account;
             rows = Batch.empty(types, account);
             codec = new SpillCodec(account);
@@ -79,12 +79,12 @@ public final class GroupPartitions implements AutoCloseable {
         this.level = level;
         this.checkpoint = checkpoint;
         stagedRows = stagedRows(shape.types().size(), bytes);
-        stagedBytes = Math.max(LEAST_STAGED_BYTES, bytes / 4);
+        stagedBytes = Math.max(MIN_STAGED_BYTES, bytes / 4);
         file = context.spillFile(shape.consumer(), shape.counter());
         streams = new SpillFile.Stream[partitions];
         counts = new long[streams.length];
         Arrays.setAll(streams, partition -> file.newStream());
-        stage = new Stage(shape.types(), context.budget().account(shape.consumer()));
+        buffer = new Buffer(shape.types(), context.budget().account(shape.consumer()));
     }
 
     Shape shape() {
@@ -92,7 +92,7 @@ public final class GroupPartitions implements AutoCloseable {
     }
 
     public void add(Batch batch, int from, int to) {
-        Stage own = Objects.requireNonNull(stage);
+        Buffer own = Objects.requireNonNull(buffer);
         for (int start = from, end; start < to; start = end) {
             end = Math.min(to, start + stagedRows - own.rows.rows());
             own.rows.append(batch, start, end);
@@ -104,7 +104,7 @@ public final class GroupPartitions implements AutoCloseable {
 
     /** Adds the cells of a table from {@code first} on, by way of {@code rows}, a frame's worth at a time. */
     void addCells(CellStates states, int first, PartitionedGrouping.Keys keys, Batch rows, MemoryShare share) {
-        Stage own = Objects.requireNonNull(stage);
+        Buffer own = Objects.requireNonNull(buffer);
         int most = share.frameRows(shape.types().size());
         own.cells = own.account.grow(own.cells, most);
         for (int from = first; from < states.size(); ) {
@@ -123,8 +123,8 @@ public final class GroupPartitions implements AutoCloseable {
 
     /** Ends the adding, and returns the partitions. */
     public List<SpillFile.Stream> finish() {
-        flush(Objects.requireNonNull(stage));
-        freeStage();
+        flush(Objects.requireNonNull(buffer));
+        freeBuffer();
         return List.of(streams);
     }
 
@@ -135,28 +135,28 @@ public final class GroupPartitions implements AutoCloseable {
 
     /** The number of partitions that rows of so many columns get in about {@code bytes} of memory. */
     public static int count(int columns, long bytes) {
-        return Math.max(FEWEST_PARTITIONS, Math.min(MOST_PARTITIONS, stagedRows(columns, bytes) / BLOCK_ROWS));
+        return Math.max(MIN_PARTITIONS, Math.min(MAX_PARTITIONS, stagedRows(columns, bytes) / BLOCK_ROWS));
     }
 
     private static int stagedRows(int columns, long bytes) {
         long rowBytes = (columns + 2L) * Long.BYTES;
-        return (int) Math.max(FEWEST_STAGED_ROWS, Math.min(MOST_STAGED_ROWS, bytes / 2 / rowBytes));
+        return (int) Math.max(MIN_STAGED_ROWS, Math.min(MAX_STAGED_ROWS, bytes / 2 / rowBytes));
     }
 
     @Override
     public void close() {
-        freeStage();
+        freeBuffer();
         file.close();
     }
 
-    private void freeStage() {
-        if (stage != null) {
-            stage.account.close();
-            stage = null;
+    private void freeBuffer() {
+        if (buffer != null) {
+            buffer.account.close();
+            buffer = null;
         }
     }
 
-    private void flush(Stage own) {
+    private void flush(Buffer own) {
         checkpoint.run();
         int count = own.rows.rows();
         own.hashes.reset(count);

@@ -31,7 +31,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class PartitionedGrouping implements AutoCloseable {
     /** Less memory than this for each thread would only make it split its partitions again. */
-    private static final long LEAST_THREAD_BYTES = 4 << 20;
+    private static final long MIN_THREAD_BYTES = 4 << 20;
 
     private final Shape shape;
     private final MemoryShare share;
@@ -43,7 +43,7 @@ public final class PartitionedGrouping implements AutoCloseable {
     /** By the number of the state. */
     private final Map<Integer, GroupPartitions> members = new TreeMap<>();
 
-    private final Deque<Pump> mergers = new ArrayDeque<>();
+    private final Deque<FrameDriver> mergers = new ArrayDeque<>();
     private final Batch partial;
     private final int batchRows;
     private int[] cells = {};
@@ -105,13 +105,13 @@ public final class PartitionedGrouping implements AutoCloseable {
             members.forEach(this::addDistinctMembers);
             startMergers(groups, layout, types);
         }
-        return SideBySide.nextInTurn(mergers);
+        return LocalExchange.nextInTurn(mergers);
     }
 
     /** Stops the workers, and frees the memory and the spill files. Safe to repeat. */
     @Override
     public void close() {
-        mergers.forEach(Pump::close);
+        mergers.forEach(FrameDriver::close);
         mergers.clear();
         members.values().forEach(GroupPartitions::close);
         groups.close();
@@ -145,7 +145,7 @@ public final class PartitionedGrouping implements AutoCloseable {
         }
     }
 
-    /** Merging leaves each member once, so the partials of any batches of them add up. */
+    /** Merging the partitions leaves each member once, so the counts of separate batches of members add up. */
     private void addDistinctMembers(int state, GroupPartitions partitions) {
         int keyCount = shape.keyCount();
         startMergers(partitions, null, partitions.shape().types());
@@ -153,7 +153,9 @@ public final class PartitionedGrouping implements AutoCloseable {
             KeyTable keys = new KeyTable(shape.types().subList(0, keyCount), scratch);
             CellStates states = CellStates.forMerging(shape.states(), scratch, context);
             SetAccumulator set = Objects.requireNonNull(states.sets().get(state));
-            for (Batch rows = SideBySide.nextInTurn(mergers); rows != null; rows = SideBySide.nextInTurn(mergers)) {
+            for (Batch rows = LocalExchange.nextInTurn(mergers);
+                    rows != null;
+                    rows = LocalExchange.nextInTurn(mergers)) {
                 cells = account.grow(cells, rows.rows());
                 keys.internAll(rows.columns(), 0, rows.rows(), cells);
                 states.resize(keys.size());
@@ -178,11 +180,11 @@ public final class PartitionedGrouping implements AutoCloseable {
     private void startMergers(GroupPartitions partitions, @Nullable StateLayout layout, List<DataType> types) {
         List<SpillFile.Stream> streams = partitions.finish();
         int threads = parallel
-                ? (int) Math.min(context.tuning().threads(), Math.max(2, share.bytes() / LEAST_THREAD_BYTES))
+                ? (int) Math.min(context.tuning().threads(), Math.max(2, share.bytes() / MIN_THREAD_BYTES))
                 : 1;
         MemoryShare each = new MemoryShare(share.bytes() / threads, share.spillBytes() / threads);
         for (List<SpillFile.Stream> some : Lists.partition(streams, (streams.size() + threads - 1) / threads)) {
-            mergers.add(new Pump(
+            mergers.add(new FrameDriver(
                             types,
                             shape.consumer(),
                             context,

@@ -6,7 +6,7 @@ import dev.runfold.engine.exec.exchange.Fragment.RowsWork;
 import dev.runfold.engine.exec.scan.BlockList;
 import dev.runfold.engine.exec.scan.ScanPlan;
 import dev.runfold.engine.exec.scan.Scanner;
-import dev.runfold.engine.exec.sort.LeastWords;
+import dev.runfold.engine.exec.sort.GroupedTopN;
 import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.expr.SortKey;
 import dev.runfold.engine.storage.part.Statistic;
@@ -20,14 +20,14 @@ import org.roaringbitmap.RoaringBitmap;
  */
 final class TopBlocks {
     /** With fewer points than this for each row that is wanted, most blocks would have to be read anyway. */
-    private static final int FEWEST_POINTS_PER_ROW = 64;
+    private static final int MIN_POINTS_PER_ROW = 64;
 
-    private static final int MOST_ROWS = 1 << 14;
+    private static final int MAX_ROWS = 1 << 14;
 
     private final RoaringBitmap series;
     private final int column;
     private final SortKey key;
-    private final LeastWords least;
+    private final GroupedTopN least;
     private final Account account;
     /** By place in the list, the sort's prefix of the block's best row. */
     private long[] bests = {};
@@ -39,7 +39,7 @@ final class TopBlocks {
         this.key = key;
         this.account = account;
         series = plan.series();
-        least = new LeastWords(rows, account);
+        least = new GroupedTopN(rows, account);
     }
 
     /** Null if headers cannot help. A filter that can fail must see the same rows in any case. */
@@ -51,7 +51,7 @@ final class TopBlocks {
                         && plan.seriesTag(value) < 0
                         && plan.fallibleTerms().isEmpty()
                         && work.limit() > 0
-                        && work.limit() <= Math.min(MOST_ROWS, plan.estimatedPoints() / FEWEST_POINTS_PER_ROW)
+                        && work.limit() <= Math.min(MAX_ROWS, plan.estimatedPoints() / MIN_POINTS_PER_ROW)
                 ? new TopBlocks(plan, stored.index(), key, (int) work.limit(), account)
                 : null;
     }
@@ -71,7 +71,7 @@ final class TopBlocks {
             }
         }
         bound = least.bound(0);
-        // The blocks are counted when they are read.
+        // Discards this pass's counts, since the blocks are counted again when they are read.
         scanner.report(new Profile());
     }
 

@@ -10,14 +10,14 @@ import org.jspecify.annotations.Nullable;
 
 /** Runs a join whose sides both come in the order of a key, for a few values of that key at a time. The slices cover every value. */
 public final class BucketSlices {
-    /** Starting a join takes some time, so a slice has at least a held row for so many bytes of an operator's share. */
+    /** Starting a join takes time, so a slice holds at least one row for so many bytes of an operator's share. */
     private static final int SHARE_PER_ROW = 1024;
 
     private final HashJoin join;
     private final JoinRunner runner;
     private final Function<@Nullable Batch, RowStream> second;
     private final Account account;
-    private final long fewestRows;
+    private final long minRows;
     private final Cursor held;
     private @Nullable Cursor other;
 
@@ -39,7 +39,7 @@ public final class BucketSlices {
         this.runner = runner;
         this.second = second;
         account = context.budget().account(JoinInput.CONSUMER);
-        fewestRows = 1 + context.operatorShare() / SHARE_PER_ROW;
+        minRows = 1 + context.operatorShare() / SHARE_PER_ROW;
         held = new Cursor(first, join.buildsLeft());
     }
 
@@ -56,10 +56,10 @@ public final class BucketSlices {
 
     private @Nullable Batch nextHeld() {
         if (!isBounded && held.hasRow()) {
-            int taken = (int) Math.min(held.rowsLeft(), fewestRows - rows);
+            int taken = (int) Math.min(held.rowsLeft(), minRows - rows);
             latestKey = held.key(taken - 1);
             rows += taken;
-            if (rows == fewestRows) {
+            if (rows == minRows) {
                 bound();
             }
         }

@@ -4,16 +4,16 @@ import com.google.common.primitives.Ints;
 import dev.runfold.engine.exec.Profile;
 import dev.runfold.engine.exec.QueryContext;
 import dev.runfold.engine.exec.RowStream;
-import dev.runfold.engine.exec.exchange.SideBySide;
+import dev.runfold.engine.exec.exchange.LocalExchange;
 import dev.runfold.engine.exec.join.BucketSlices;
 import dev.runfold.engine.exec.join.JoinRunner;
 import dev.runfold.engine.expr.Expr;
 import dev.runfold.engine.expr.Op;
 import dev.runfold.engine.expr.Values;
-import dev.runfold.engine.plan.physical.Expansion;
 import dev.runfold.engine.plan.physical.HashJoin;
 import dev.runfold.engine.plan.physical.PhysicalPlan;
 import dev.runfold.engine.plan.physical.Spool;
+import dev.runfold.engine.plan.physical.Unnesting;
 import dev.runfold.memory.Account;
 import dev.runfold.memory.Batch;
 import dev.runfold.memory.ColumnVector;
@@ -36,13 +36,13 @@ import org.jspecify.annotations.Nullable;
  */
 final class JoinOperators {
     /** More keys than this are not worth sending to the shards. Those of a series tag are each looked up, and spare less. */
-    private static final int MOST_FILTER_KEYS = 1 << 14;
+    private static final int MAX_FILTER_KEYS = 1 << 14;
 
-    private static final int MOST_SERIES_KEYS = 1 << 12;
+    private static final int MAX_SERIES_KEYS = 1 << 12;
 
-    private static final int MOST_FILTER_BYTES = 1 << 18;
+    private static final int MAX_FILTER_BYTES = 1 << 18;
 
-    private static final long LEAST_LANE_BYTES = 8 << 20;
+    private static final long MIN_LANE_BYTES = 8 << 20;
 
     private JoinOperators() {}
 
@@ -70,8 +70,8 @@ final class JoinOperators {
                     inputs,
                     input -> RowStream.of(
                             spooled(spool, input, wiring).copy(), spool.types(), wiring.account("the shared rows")));
-        } else if (node instanceof Expansion expansion) {
-            return wiring -> new UnnestOperator(inputs.get(0).open(wiring), expansion.source(), wiring.context());
+        } else if (node instanceof Unnesting unnesting) {
+            return wiring -> new UnnestOperator(inputs.get(0).open(wiring), unnesting.source(), wiring.context());
         }
         return wiring -> inTurn(inputs, input -> {
             Wiring branch = wiring.branch();
@@ -81,8 +81,8 @@ final class JoinOperators {
     }
 
     /**
-     * Joins each shard's rows on a worker, if they meet no other shard's. With far more threads than shards that is left out where
-     * the rows are likely to be few, since it would keep the threads from splitting the scans by series.
+     * Joins shard by shard on the workers, if no row can match one of another shard. It does not where there are far
+     * more threads than shards and likely few rows, since the threads could then not split the scans by series.
      */
     private static RowStream byShard(HashJoin join, List<Operators.Factory> inputs, Wiring wiring) {
         int shards = join.pieces().shards();
@@ -94,10 +94,10 @@ final class JoinOperators {
             return start(join, inputs, share, wiring);
         }
         int lanes = Ints.constrainToRange(
-                Ints.saturatedCast(wiring.context().budget().capacity() / LEAST_LANE_BYTES),
+                Ints.saturatedCast(wiring.context().budget().capacity() / MIN_LANE_BYTES),
                 1,
                 Math.min(threads, shards));
-        // The merge of one shard's rows holds next to nothing, so the joins also divide its share.
+        // Merging one shard's rows takes almost no memory, so the joins divide the merge's share as well.
         long each = Math.max(1, Math.min(share, 2 * share / lanes));
         // The workers read what narrows the scans, so they get a copy that no other join adds to.
         Wiring all = wiring.branch();
@@ -112,13 +112,13 @@ final class JoinOperators {
                 return start(join, inputs, each, shard).then(shard::free);
             })::next);
         }
-        return (lanes == 1 ? streams.get(0) : new SideBySide(streams, join.types(), "the join", all.context()))
+        return (lanes == 1 ? streams.get(0) : new LocalExchange(streams, join.types(), "the join", all.context()))
                 .then(all::free);
     }
 
     private static RowStream start(HashJoin join, List<Operators.Factory> inputs, long share, Wiring whole) {
         boolean byBucket = join.pieces().bucketKey() >= 0;
-        // Once one side's buckets have ended, the other may be left halfway.
+        // One side may be left unread when the other's buckets end, so a branch is needed to free it.
         Wiring wiring = byBucket ? whole.branch() : whole;
         RowStream first = wiring.start(inputs.get(join.buildsLeft() ? 0 : 1))::next;
         Function<@Nullable Batch, RowStream> second = held -> {
@@ -187,13 +187,13 @@ final class JoinOperators {
                             Op.LE, List.of(value, new Expr.Literal(value.type(), times.getMax())), DataType.BOOL)));
         }
         Set<Expr> args = new LinkedHashSet<>(List.of(value));
-        int mostKeys = filter.scan().isSeriesValue(value) ? MOST_SERIES_KEYS : MOST_FILTER_KEYS;
+        int maxKeys = filter.scan().isSeriesValue(value) ? MAX_SERIES_KEYS : MAX_FILTER_KEYS;
         long bytes = 0;
         for (int row = 0; row < held.rows(); row++) {
             boolean repeated = row > 0 && keys.same(row, keys, row - 1);
             if (!keys.isNull(row) && !repeated && args.add(new Expr.Literal(value.type(), Values.get(keys, row)))) {
                 bytes += value.type().isBytes() ? keys.length(row) : 0;
-                if (args.size() > mostKeys || bytes > MOST_FILTER_BYTES) {
+                if (args.size() > maxKeys || bytes > MAX_FILTER_BYTES) {
                     return Expr.Literal.TRUE;
                 }
             }

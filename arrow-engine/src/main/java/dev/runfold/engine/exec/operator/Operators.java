@@ -17,8 +17,6 @@ import dev.runfold.engine.function.aggregate.StateLayout;
 import dev.runfold.engine.plan.logical.GapFill;
 import dev.runfold.engine.plan.logical.Plan;
 import dev.runfold.engine.plan.physical.BucketFilling;
-import dev.runfold.engine.plan.physical.Concatenation;
-import dev.runfold.engine.plan.physical.Expansion;
 import dev.runfold.engine.plan.physical.GapFilling;
 import dev.runfold.engine.plan.physical.HashJoin;
 import dev.runfold.engine.plan.physical.PartitionTop;
@@ -29,6 +27,8 @@ import dev.runfold.engine.plan.physical.SecondAggregate;
 import dev.runfold.engine.plan.physical.Spool;
 import dev.runfold.engine.plan.physical.StateMerge;
 import dev.runfold.engine.plan.physical.Steps;
+import dev.runfold.engine.plan.physical.UnionAll;
+import dev.runfold.engine.plan.physical.Unnesting;
 import dev.runfold.engine.plan.physical.Windowing;
 import dev.runfold.memory.DataType;
 import java.util.List;
@@ -43,7 +43,7 @@ final class Operators {
 
     private Operators() {}
 
-    /** {@code first} is the run that the plan was made for. */
+    /** {@code first} has the inputs of the run that the plan was made for. */
     static Factory of(PhysicalPlan node, QueryInputs first) {
         List<DataType> types = node.types();
         if (node instanceof PhysicalPlan.FinalAggregate merge) {
@@ -76,9 +76,9 @@ final class Operators {
             Factory input = of(top.input(), first);
             return wiring -> TopCandidates.among(input.open(wiring)::next, top, wiring.context())::next;
         } else if (node instanceof HashJoin
-                || node instanceof Concatenation
+                || node instanceof UnionAll
                 || node instanceof Spool
-                || node instanceof Expansion) {
+                || node instanceof Unnesting) {
             return JoinOperators.of((PhysicalPlan.Gathered) node, first);
         } else if (node instanceof PhysicalPlan.Unary unary) {
             return over(of(unary.input(), first), unary, types);
@@ -99,7 +99,7 @@ final class Operators {
         } else if (node instanceof PhysicalPlan.Limit limit) {
             DeepOffset deep = DeepOffset.of(limit);
             return wiring -> {
-                // What lies below is left halfway, and so would never free its memory.
+                // A limit leaves its input unfinished, so the input runs in a branch whose memory can be freed.
                 Wiring branch = wiring.branch();
                 RowStream rows = deep != null && deep.paysOff(branch.context())
                         ? deep.open(input, branch)

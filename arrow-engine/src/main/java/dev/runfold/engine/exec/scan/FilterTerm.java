@@ -63,7 +63,7 @@ final class FilterTerm {
     /** Null unless the term reads just one column, and is costly. A value's number is 1 if it passes. */
     private final @Nullable ValueMemo memo;
 
-    private final @Nullable FewCodes fewCodes;
+    private final @Nullable SmallDictionaryFilter smallDictionary;
     private final ValueMemo.Numbering testing = (offered, earlier, out) -> test(offered, out);
     private final Account account;
     private final Batch values;
@@ -87,25 +87,25 @@ final class FilterTerm {
         passing = account.grow(new int[0], capacity);
         readsText = term.columns().stream().anyMatch(column -> run.type(column).isBytes());
         memo = !isCheap(term) && wantsNulls == null ? run.newMemo(List.of(term), account) : null;
-        fewCodes = memo != null && readsText && safe
-                ? new FewCodes(columns[0], run.type(columns[0]), testing, account, kernels)
+        smallDictionary = memo != null && readsText && safe
+                ? new SmallDictionaryFilter(columns[0], run.type(columns[0]), testing, account, kernels)
                 : null;
         values = new Batch(new ColumnVector[memo == null ? 0 : columns[0] + 1], 0);
     }
 
     /** Lists the blocks in which a row may pass, going by their headers, and counts them. */
-    int judge(BlockRun run, int[] places) {
+    int prune(BlockRun run, int[] places) {
         BlockList list = run.list();
         int kept = range != null && list.isStored(columns[0])
-                ? judgeByRange(list, range, places)
+                ? pruneByRange(list, range, places)
                 : wantsNulls != null && list.isStored(columns[0])
-                        ? judgeByNulls(list, wantsNulls, places)
-                        : judgeConstants(run, places);
+                        ? pruneByNulls(list, wantsNulls, places)
+                        : pruneConstants(run, places);
         list.requireForWhole(decided);
         return kept;
     }
 
-    /** Follows the list, which has kept only the blocks at {@code kept[0..count)}. */
+    /** Compacts the flags as the list was compacted, to the blocks at {@code kept[0..count)}. */
     void keep(int[] kept, int count) {
         for (int at = 0; at < count; at++) {
             decided[at] = decided[kept[at]];
@@ -121,14 +121,14 @@ final class FilterTerm {
         return false;
     }
 
-    /** Whether it works on all of a run's rows, so that those which have failed had better be gone. */
+    /** Whether this term reads all of a run's rows, so that it pays to remove the failed ones first. */
     boolean readsEveryRow() {
         return memo != null || readsText;
     }
 
     /** Keeps those of some of a run's rows that pass. */
     void narrow(BlockRun run, Selection rows) {
-        if (fewCodes != null && fewCodes.narrow(run, rows)) {
+        if (smallDictionary != null && smallDictionary.narrow(run, rows)) {
             return;
         }
         numbers = memo == null ? numbers : account.grow(numbers, run.rows());
@@ -181,7 +181,7 @@ final class FilterTerm {
                                 && call.args().stream().allMatch(FilterTerm::isCheap)));
     }
 
-    private int judgeByRange(BlockList list, TimeRange wanted, int[] places) {
+    private int pruneByRange(BlockList list, TimeRange wanted, int[] places) {
         list.read(columns[0], Statistic.MIN, 0, list.count(), mins);
         list.read(columns[0], Statistic.MAX, 0, list.count(), maxes);
         long[] nulls = list.read(columns[0], Statistic.NULLS);
@@ -194,7 +194,7 @@ final class FilterTerm {
         return kept;
     }
 
-    private int judgeByNulls(BlockList list, boolean wanted, int[] places) {
+    private int pruneByNulls(BlockList list, boolean wanted, int[] places) {
         long[] nulls = list.read(columns[0], Statistic.NULLS);
         int kept = 0;
         for (int at = 0; at < list.count(); at++) {
@@ -216,8 +216,8 @@ final class FilterTerm {
         return isTest ? !negated : null;
     }
 
-    /** A term that raises no error is tried on one point of every block, which counts where the block is constant. */
-    private int judgeConstants(BlockRun run, int[] places) {
+    /** Tries a term that cannot fail on one point of each block, which decides the blocks where it is constant. */
+    private int pruneConstants(BlockRun run, int[] places) {
         BlockList list = run.list();
         Arrays.fill(decided, 0, list.count(), safe);
         list.requireConstant(columns, decided);

@@ -61,7 +61,7 @@ final class IndexFilter {
     }
 
     /** Lists the blocks in which a row may pass, and counts them. */
-    int judge(BlockList list, int[] places) {
+    int prune(BlockList list, int[] places) {
         int kept = 0;
         for (int from = 0, to; from < list.count(); from = to) {
             to = endOfNeighbours(list, from);
@@ -102,7 +102,7 @@ final class IndexFilter {
         return to;
     }
 
-    /** Only the blocks in which a column varies count, since the header decides the others. */
+    /** Whether a look-up costs less than checking the rows. Constant blocks do not count: headers decide those. */
     private boolean isWorthwhile(BlockList list, int from, int to) {
         long gain = 0;
         for (IndexReader index : alternatives) {

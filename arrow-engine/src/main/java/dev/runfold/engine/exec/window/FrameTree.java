@@ -1,7 +1,7 @@
 package dev.runfold.engine.exec.window;
 
 import dev.runfold.engine.exec.fold.CellStates;
-import dev.runfold.engine.function.aggregate.Counting;
+import dev.runfold.engine.function.aggregate.DistinctStrategy;
 import dev.runfold.engine.function.aggregate.RowSource;
 import dev.runfold.engine.function.aggregate.Spans;
 import dev.runfold.engine.function.aggregate.StateLayout;
@@ -61,7 +61,8 @@ final class FrameTree implements WindowEvaluator {
         List<DataType> types = new ArrayList<>(List.of(DataType.INT));
         layout.states().forEach(state -> state.partialFields().forEach(field -> types.add(field.type())));
         partial = Batch.empty(types, account).columns();
-        Supplier<CellStates> states = () -> new CellStates(layout.states(), state -> Counting.VALUES, account, kernels);
+        Supplier<CellStates> states =
+                () -> new CellStates(layout.states(), state -> DistinctStrategy.VALUES, account, kernels);
         answers = states.get();
         level = states.get();
         above = states.get();
@@ -121,7 +122,7 @@ final class FrameTree implements WindowEvaluator {
         return size;
     }
 
-    /** A fold starts at a page's first row, so one more cell takes the rows before the first segment. */
+    /** Folds each segment into its cell. A fold starts at a page's first row, so a spare cell takes earlier rows. */
     private void foldSegments(int segments) {
         restart(level, segments + 1);
         if (bounds[0] >= runsEnd) {

@@ -79,12 +79,12 @@ public abstract class AggregateFunction {
         return this;
     }
 
-    /** If it orders rows, a second argument that is no constant leads the order. This is whether it does so descending. */
+    /** For a function that orders rows by its second argument: whether it does so descending. */
     public boolean prefersGreatest() {
         return false;
     }
 
-    /** Whether its state keeps its values, as a {@link Collector}. A key may then recur in a shard's partial. */
+    /** Whether its state keeps its values, as a {@link ValueCollector}. A key may then recur in a shard's partial. */
     public boolean collectsValues() {
         return false;
     }

@@ -26,9 +26,9 @@ final class Moments {
     static final int WORDS = 7;
 
     /** This many squares of 20 bits fit the 53 bits of a float. */
-    private static final int MOST_AT_ONCE = 1 << 13;
+    private static final int MAX_AT_ONCE = 1 << 13;
 
-    private static final int FEWEST_AT_ONCE = 16;
+    private static final int MIN_AT_ONCE = 16;
 
     /** Differences are multiplied by 2 to this power, 0 or its negative, so that their squares neither vanish nor overflow. */
     private static final int STEP = 600;
@@ -101,10 +101,10 @@ final class Moments {
     /**
      * Becomes the state of some values in far less time than adding each takes; false if they
      * are too many or few, or too large or small, for that. Each difference is cut into its top 20 bits, whose sums and squares add up exactly,
-     * and a rest whose rounding does not show. If it returns true, it may have spoilt the words.
+     * and a rest whose rounding does not show. If it returns true, it may have overwritten the words.
      */
     boolean setTo(long[] words, int from, int to, Kernels kernels) {
-        if (to - from < FEWEST_AT_ONCE || to - from > MOST_AT_ONCE) {
+        if (to - from < MIN_AT_ONCE || to - from > MAX_AT_ONCE) {
             return false;
         }
         long least = kernels.min(words, from, to);
@@ -157,7 +157,7 @@ final class Moments {
         products.setSum(tops, rests);
     }
 
-    /** Integers are split once they have become their differences. */
+    /** The origin for the split: 0 for integers, which have been replaced by their differences already. */
     private double splitOrigin() {
         return integers ? 0 : Double.longBitsToDouble(origin);
     }
@@ -189,13 +189,13 @@ final class Moments {
         squares.addProduct(difference, sum);
     }
 
-    /** Once it is centered. */
+    /** The mean. Call {@link #center} first. */
     double mean() {
         return (integers ? (double) origin : Double.longBitsToDouble(origin))
                 - Math.scalb(difference.high, -exponent());
     }
 
-    /** Once it is centered. */
+    /** The sum of the squared differences from the mean. Call {@link #center} first. */
     double sumOfSquares() {
         return Math.scalb(squares.high, -2 * exponent());
     }

@@ -24,7 +24,7 @@ import java.util.function.LongConsumer;
  * <p>A piece is a word that is 1 or 2, and then values, or pairs of value and count.
  */
 final class NumberCounts extends ValueCounts {
-    private static final int LEAST_BITS = 2;
+    private static final int MIN_BITS = 2;
     private static final int FIRST_TABLE_BITS = 6;
     /** A list that is full at 2 to this power values, or more, becomes a table if that has room for their whole range. */
     private static final int RANGE_TEST_BITS = 10;
@@ -34,13 +34,13 @@ final class NumberCounts extends ValueCounts {
     /** A list is tested for repeats when it is full at 2 to this power values, and at every fourfold of that. */
     private static final int FOLD_TEST_BITS = 12;
 
-    /** What comes in a partial's lists has been tested before. */
+    /** As {@link #FOLD_TEST_BITS} when merging, but later, since a partial's lists have been tested before. */
     private static final int MERGE_TEST_BITS = 16;
 
     private static final int SMALL_TABLE_BITS = 13;
     private static final int SCALE_SAMPLES = 24;
     /** With more groups than this, few rows of a run are likely to share one. */
-    private static final int MOST_SORTED_GROUPS = 1 << 14;
+    private static final int MAX_SORTED_GROUPS = 1 << 14;
 
     private final boolean floats;
     private final Kernels kernels;
@@ -125,7 +125,7 @@ final class NumberCounts extends ValueCounts {
             Kernels.makeSortable(values, count);
         }
         scratch.reset(count);
-        if (present.byRow && groupCount() <= MOST_SORTED_GROUPS) {
+        if (present.byRow && groupCount() <= MAX_SORTED_GROUPS) {
             present = byGroup.sort(values, present, groupCount(), scratch);
         } else {
             scratch.set(0, values, 0, count);
@@ -325,7 +325,7 @@ final class NumberCounts extends ValueCounts {
         } else if (bits >= testBits && bits % 2 == 0 && mostlyRepeats(start, size)) {
             startCounting(group, FIRST_TABLE_BITS);
         } else {
-            int newBits = Math.max(LEAST_BITS, bitsFor(needed));
+            int newBits = Math.max(MIN_BITS, bitsFor(needed));
             starts.words().set(group, bits == 0 ? arena.allocate(newBits) : arena.enlarge(start, bits, size, newBits));
             shapes.words().set(group, newBits);
         }
@@ -384,7 +384,7 @@ final class NumberCounts extends ValueCounts {
     private void openTable(int group, int bits) {
         int start = arena.allocate(bits);
         words.fill(start, start + (1 << bits), 0);
-        // No empty slot may hold a value that would be looked for there.
+        // The first slot is where 0 is looked for, so while it is empty it gets a value that belongs elsewhere.
         words.set(start, floats ? Long.MIN_VALUE : 1);
         starts.words().set(group, start);
         shapes.words().set(group, -bits);

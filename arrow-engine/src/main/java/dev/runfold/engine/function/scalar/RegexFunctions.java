@@ -100,7 +100,7 @@ final class RegexFunctions extends KernelFunction {
     public Expr bind(Arguments arguments) {
         Expr.Call call = (Expr.Call) super.bind(arguments);
         if (Iterables.getLast(call.args()) instanceof Expr.Literal last && last.value() instanceof String options) {
-            Setting.tryLiteral(arguments, 1, call.args().get(1), pattern -> {
+            CompiledArgument.tryLiteral(arguments, 1, call.args().get(1), pattern -> {
                 try (Account account = Account.unlimited()) {
                     return compile(pattern, options, account);
                 }
@@ -109,7 +109,7 @@ final class RegexFunctions extends KernelFunction {
         return call;
     }
 
-    /** Binding has tried a pattern that is written out. So a test of a tag can pick series before any row is read. */
+    /** Binding has compiled a literal pattern, so such a test can safely pick series before any row is read. */
     @Override
     public boolean neverFails(Expr.Call call) {
         return type == BOOL && call.args().stream().skip(1).allMatch(Expr.Literal.class::isInstance);
@@ -150,7 +150,7 @@ final class RegexFunctions extends KernelFunction {
     }
 
     private Regex compile(String pattern, String options, Account account) {
-        return signature().mostArguments() == 2
+        return signature().maxArguments() == 2
                 ? new Regex(ofGlob(pattern), "s", account)
                 : new Regex(pattern, options, account);
     }

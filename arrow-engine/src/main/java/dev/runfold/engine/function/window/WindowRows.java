@@ -6,6 +6,9 @@ import dev.runfold.memory.ColumnVector;
 
 /** A batch of consecutive rows, and for each the positions that bound its partition and its peers. Ends are exclusive. Reused. */
 public final class WindowRows {
+    /** More rows than any partition has, and safe to add to a position. */
+    public static final long MAX_OFFSET = 1L << 61;
+
     public final long[] partitionStarts;
     public final long[] partitionEnds;
     public final long[] peerStarts;
@@ -16,10 +19,10 @@ public final class WindowRows {
 
     public Batch batch = new Batch(new ColumnVector[0], 0);
 
-    public WindowRows(int mostRows, Account account) {
-        partitionStarts = account.grow(new long[0], mostRows);
-        partitionEnds = account.grow(new long[0], mostRows);
-        peerStarts = account.grow(new long[0], mostRows);
-        peerEnds = account.grow(new long[0], mostRows);
+    public WindowRows(int maxRows, Account account) {
+        partitionStarts = account.grow(new long[0], maxRows);
+        partitionEnds = account.grow(new long[0], maxRows);
+        peerStarts = account.grow(new long[0], maxRows);
+        peerEnds = account.grow(new long[0], maxRows);
     }
 }

@@ -37,10 +37,10 @@ public final class PhysicalPlanner {
         } else if (plan instanceof Join join) {
             return JoinPlanner.plan(join);
         } else if (plan instanceof Union union) {
-            return new Concatenation(
+            return new UnionAll(
                     union.inputs().stream().map(PhysicalPlanner::plan).toList());
         } else if (plan instanceof Unnest unnest) {
-            return new Expansion(plan(unnest.input()), unnest);
+            return new Unnesting(plan(unnest.input()), unnest);
         } else if (plan instanceof Regroup regroup) {
             return new StateMerge(plan(regroup.input()), regroup);
         } else if (plan instanceof Regroup.States states) {
@@ -154,7 +154,7 @@ public final class PhysicalPlanner {
         return outputs.equals(Plan.columnsOf(input.types())) ? input : new PhysicalPlan.Project(input, outputs);
     }
 
-    /** Any shard may hold all the rows that are kept, so each sends as many as are read. */
+    /** Any one shard may hold all the wanted rows, so each sends as many as the offset and the limit together. */
     private static PhysicalPlan limit(PhysicalPlan input, long skipped, long kept) {
         long read = rowsRead(skipped, kept);
         boolean cutsShards = isInShards(input) && read != Plan.ALL_ROWS;

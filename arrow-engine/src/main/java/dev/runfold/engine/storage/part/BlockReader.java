@@ -234,7 +234,6 @@ public final class BlockReader {
 
     /** Replaces the part's codes by the vector's own, copying only the values that are used, and mostly once. */
     private void lookUp(PartColumn headers, int start, ColumnVector out) {
-
         LongArray words = out.words();
         if (isLarge(headers)) {
             fetchedCodes = account.grow(fetchedCodes, out.size() - start);
@@ -265,7 +264,7 @@ public final class BlockReader {
 
     private static boolean hasFewValues(PartColumn headers, int rows) {
         return headers.dictionarySize() > 0
-                && headers.mostValues() == headers.dictionarySize()
+                && headers.maxValues() == headers.dictionarySize()
                 && headers.dictionarySize() <= Math.min(FEW_VALUES, rows);
     }
 

@@ -12,7 +12,7 @@ import java.util.function.Supplier;
 
 /** The functions that give a value of another row. */
 @SuppressWarnings("ImmutableEnumChecker") // A signature's lists are unmodifiable.
-enum OtherRow implements WindowFunction {
+enum ValueWindowFunction implements WindowFunction {
     LAG(
             "The value n rows before in the partition, or else the default.",
             Parameter.any("x"),
@@ -27,12 +27,9 @@ enum OtherRow implements WindowFunction {
     LAST_VALUE("The value in the frame's last row.", Parameter.any("x")),
     NTH_VALUE("The value in the frame's nth row, from 1.", Parameter.any("x"), Parameter.of("n", DataType.INT));
 
-    /** More rows than any partition has, and safe to add to a position. */
-    private static final long FARTHEST = 1L << 61;
-
     private final Signature signature;
 
-    OtherRow(String description, Parameter... parameters) {
+    ValueWindowFunction(String description, Parameter... parameters) {
         signature = Signature.of(name().toLowerCase(Locale.ROOT), description, parameters);
     }
 
@@ -74,7 +71,9 @@ enum OtherRow implements WindowFunction {
                     out.setNull(row);
                     continue;
                 }
-                long n = counts == null ? 1 : Longs.constrainToRange(counts.word(row), -FARTHEST, FARTHEST);
+                long n = counts == null
+                        ? 1
+                        : Longs.constrainToRange(counts.word(row), -WindowRows.MAX_OFFSET, WindowRows.MAX_OFFSET);
                 counted.enter(rows, row);
                 long found = !readsFrame()
                         ? shifted(counted, rows.first + row, this == LAG ? -n : n)
