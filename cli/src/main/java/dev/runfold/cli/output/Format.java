@@ -21,7 +21,7 @@ public enum Format {
     ARROW;
 
     /** Whether the output is a binary file, which holds one result. */
-    boolean isFile() {
+    public boolean isFile() {
         return this == PARQUET || this == ARROW;
     }
 

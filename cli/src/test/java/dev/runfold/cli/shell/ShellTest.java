@@ -39,7 +39,7 @@ class ShellTest {
     void runsStatementsOverSeveralLinesAndOutlivesErrors() throws IOException {
         assertThat(
                         type(
-                                "SELECT nothing;\r\rSELECT 'it''s;\r!!\\'\rAS s;\r\\format json\rSELECT 1 AS n;\rexit\rSELECT 2;\r"))
+                                "SELECT nothing;\r\rSELECT 'it''s;\r!!\\'\rAS s;\r\\format json\r\\format parquet\rSELECT 1 AS n;\rexit\rSELECT 2;\r"))
                 .isEqualTo("s\n\"it's;\n!!\\\"\n[{\"n\":1}]\n");
         assertThat(err.toString()).containsSubsequence("error: ", "nothing", "1 row in ");
     }

@@ -152,7 +152,8 @@ public final class RemoteQuery implements PartialSource {
                 .setMemory(context.budget().limit())
                 .setTimeoutNanos(Math.max(1, context.remainingNanos()))
                 .build();
-        holds.computeIfAbsent(node, first -> node.stream(Calls.HOLD, ref));
+        // A node that was down or starting has refused the hold.
+        holds.compute(node, (same, held) -> held == null || held.hasFailed() ? node.stream(Calls.HOLD, ref) : held);
         return ref;
     }
 

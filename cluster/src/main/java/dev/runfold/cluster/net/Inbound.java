@@ -70,6 +70,10 @@ public final class Inbound<R> implements AutoCloseable {
         return null;
     }
 
+    public boolean hasFailed() {
+        return failure != null;
+    }
+
     @Override
     public void close() {
         call.cancel("no longer needed", null);

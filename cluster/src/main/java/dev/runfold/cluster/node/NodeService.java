@@ -120,10 +120,12 @@ final class NodeService implements ServerInterceptor {
 
     private void hold(QueryRef query, StreamObserver<Empty> observer) {
         Outbound<Empty> out = new Outbound<>(observer);
-        Member joined = member;
-        if (joined != null) {
-            joined.queries().enter(query);
-            out.onCancel(() -> joined.queries().leave(query));
+        try {
+            NodeQueries queries = member().queries();
+            queries.enter(query);
+            out.onCancel(() -> queries.leave(query));
+        } catch (RunfoldException e) {
+            observer.onError(Calls.toStatus(e));
         }
     }
 

@@ -41,6 +41,10 @@ public final class Replicas implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Replicas.class);
     private static final Duration RESTART_PAUSE = Duration.ofSeconds(2);
 
+    /** A copy that fails again this soon, and for the same reason, is not logged again. */
+    private static final Duration FAILURE_MEMORY = Duration.ofMinutes(1);
+
+
     /** Closing a group takes a thread for about a second. */
     private static final int CLOSINGS_AT_ONCE = 16;
 
@@ -152,8 +156,11 @@ public final class Replicas implements AutoCloseable {
                 stop(replica);
             } else if (replica.isMended()) {
                 LOG.warn("{}: its copy of {} is whole again", topology.nameOf(self), topology.describe(placement));
+                reelected.remove(replica.group());
                 stop(replica);
             } else {
+                failures.computeIfPresent(
+                        placement.getId(), (id, last) -> System.nanoTime() - last.at() > FAILURE_MEMORY.toNanos() ? null : last);
                 maintain(replica, placement);
             }
         }
