@@ -19,6 +19,10 @@
         <include>CONTRIBUTING.md</include>
         <include>docs/**</include>
         <include>examples/**</include>
+        <!-- The docs link to these. -->
+        <include>arrow-engine/src/main/java/dev/runfold/error/ErrorCode.java</include>
+        <include>arrow-engine/src/test/resources/scripts/README.md</include>
+        <include>flight-server/src/main/protobuf/banyandb/**</include>
       </includes>
       <excludes>
         <exclude>examples/*/target/**</exclude>

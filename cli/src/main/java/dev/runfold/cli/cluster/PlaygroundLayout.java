@@ -9,7 +9,6 @@ import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Collection;
 import java.util.List;
 import java.util.Objects;
 import java.util.Properties;
@@ -46,7 +45,7 @@ final class PlaygroundLayout {
                     "this playground has " + nodes() + " nodes, which hold its data; `runfold drain` removes one");
         }
         for (int node = nodes() + 1; node <= wanted; node++) {
-            stored.setProperty("port." + node, Integer.toString(freePorts(stored.values())));
+            stored.setProperty("port." + node, Integer.toString(freePorts()));
         }
         for (String label : labels) {
             Matcher parts = LABELS.matcher(label);
@@ -76,15 +75,14 @@ final class PlaygroundLayout {
         return stored.getProperty("labels." + node, "");
     }
 
-    /** The first of two free ports in a row, which is none of those {@code taken}. */
-    static int freePorts(Collection<?> taken) throws IOException {
+    private int freePorts() throws IOException {
         IOException failure = new IOException("no ports are free");
         for (int tries = 0; tries < 100; tries++) {
             int port = FIRST_PORT + 2 * ThreadLocalRandom.current().nextInt(PORT_PAIRS);
             try (ServerSocket first = new ServerSocket(port, 1, InetAddress.getLoopbackAddress());
                     ServerSocket second =
                             new ServerSocket(first.getLocalPort() + 1, 1, InetAddress.getLoopbackAddress())) {
-                if (!taken.contains(Integer.toString(port))) {
+                if (!stored.containsValue(Integer.toString(port))) {
                     return second.getLocalPort() - 1;
                 }
             } catch (IOException e) {

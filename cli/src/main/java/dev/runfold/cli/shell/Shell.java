@@ -92,7 +92,10 @@ final class Shell {
             }
             case "\\format" -> {
                 String name = String.valueOf(command.group(2)).toUpperCase(Locale.ROOT);
-                format = Enums.getIfPresent(Format.class, name).toJavaUtil().filter(named -> !named.isFile()).orElse(format);
+                format = Enums.getIfPresent(Format.class, name)
+                        .toJavaUtil()
+                        .filter(named -> !named.isFile())
+                        .orElse(format);
                 console.note("The format is " + format.name().toLowerCase(Locale.ROOT) + ", of table, csv and json.");
             }
             default -> console.note(HELP);

@@ -54,11 +54,6 @@ public record Seeds(List<HostAndPort> addresses, ClusterTls tls) {
         }
     }
 
-    /** Uses the default cluster secret, which this user's processes share. */
-    public Seeds(List<HostAndPort> addresses) {
-        this(addresses, ClusterTls.ofSecret(ClusterSecret.defaultFile()));
-    }
-
     public Survey survey() {
         addresses.forEach(tls::safeAddress);
         SslContext context = tls.forClient();

@@ -44,7 +44,6 @@ public final class Replicas implements AutoCloseable {
     /** A copy that fails again this soon, and for the same reason, is not logged again. */
     private static final Duration FAILURE_MEMORY = Duration.ofMinutes(1);
 
-
     /** Closing a group takes a thread for about a second. */
     private static final int CLOSINGS_AT_ONCE = 16;
 
@@ -160,7 +159,8 @@ public final class Replicas implements AutoCloseable {
                 stop(replica);
             } else {
                 failures.computeIfPresent(
-                        placement.getId(), (id, last) -> System.nanoTime() - last.at() > FAILURE_MEMORY.toNanos() ? null : last);
+                        placement.getId(),
+                        (id, last) -> System.nanoTime() - last.at() > FAILURE_MEMORY.toNanos() ? null : last);
                 maintain(replica, placement);
             }
         }

@@ -64,6 +64,11 @@ final class LocalCluster implements AutoCloseable {
         awaitSettled();
     }
 
+    /** Seeds with the secret that this user's processes share. */
+    static Seeds seedsAt(List<HostAndPort> addresses) {
+        return new Seeds(addresses, ClusterTls.ofSecret(ClusterSecret.defaultFile()));
+    }
+
     int add(String label) {
         addresses.add(Ports.freePair());
         labels.add(label.isEmpty() ? List.of() : List.of(label));

@@ -67,7 +67,7 @@ class MoveCrashIT {
     void everyPointIsThereOnceAfterACrashAtAnyStep() throws IOException {
         nodes.addAll(List.of(new NodeProcess(directory, "hot"), new NodeProcess(directory, "warm")));
         start();
-        Seeds seeds = new Seeds(List.of(nodes.get(0).address()));
+        Seeds seeds = LocalCluster.seedsAt(List.of(nodes.get(0).address()));
         try (Cluster view = seeds.connect(Duration.ofMinutes(2));
                 Engine liaison = ClusterStore.engine(seeds, Duration.ofMinutes(2), StallingNode.SETTINGS)) {
             eventually()

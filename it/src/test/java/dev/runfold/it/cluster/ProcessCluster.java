@@ -8,7 +8,6 @@ import dev.runfold.cluster.generated.NodeReport;
 import dev.runfold.cluster.generated.Placement;
 import dev.runfold.cluster.generated.ReplicaReport;
 import dev.runfold.cluster.net.Cluster;
-import dev.runfold.cluster.net.Seeds;
 import dev.runfold.cluster.state.Copies;
 import dev.runfold.cluster.state.Placer;
 import dev.runfold.cluster.state.Topology;
@@ -53,7 +52,7 @@ final class ProcessCluster {
         for (NodeProcess node : nodes) {
             start(node);
         }
-        view = new Seeds(addresses()).connect(Duration.ofMinutes(2));
+        view = LocalCluster.seedsAt(addresses()).connect(Duration.ofMinutes(2));
         awaitHealed();
         List<NodeProcess> serving = List.of(process("a"), process("b"));
         for (NodeProcess liaison : serving) {

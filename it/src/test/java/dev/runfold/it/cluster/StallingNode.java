@@ -30,7 +30,7 @@ public final class StallingNode {
     public static void main(String[] arguments) {
         Path root = Path.of(arguments[0]);
         String name = arguments[1];
-        Seeds seeds = new Seeds(List.of(HostAndPort.fromString(arguments[3])));
+        Seeds seeds = LocalCluster.seedsAt(List.of(HostAndPort.fromString(arguments[3])));
         NodeOptions options =
                 new NodeOptions(root.resolve(name), name, HostAndPort.fromString(arguments[2]), List.of(name), seeds);
         DataNode.start(options, SETTINGS, group -> takePermit(root.resolve("permits"), group));

@@ -158,7 +158,7 @@ class StoredFormatsIT {
 
     private static void inCluster(List<Path> nodes, List<HostAndPort> addresses, Consumer<Engine> work)
             throws IOException {
-        Seeds seeds = new Seeds(addresses);
+        Seeds seeds = LocalCluster.seedsAt(addresses);
         try (Closer running = Closer.create()) {
             for (Path node : nodes) {
                 NodeOptions options = new NodeOptions(
