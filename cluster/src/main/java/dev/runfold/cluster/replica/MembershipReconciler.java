@@ -1,11 +1,13 @@
 package dev.runfold.cluster.replica;
 
+import com.google.common.base.Stopwatch;
 import com.google.common.collect.Lists;
 import com.google.common.collect.Maps;
 import dev.runfold.cluster.generated.Placement;
 import dev.runfold.cluster.net.Cluster;
 import dev.runfold.cluster.net.Submitter;
 import dev.runfold.cluster.state.Topology;
+import java.time.Duration;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -19,16 +21,28 @@ import java.util.stream.Stream;
 import org.apache.ratis.protocol.RaftClientReply;
 import org.apache.ratis.protocol.RaftPeer;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Changes the voters of each group that this node leads, one at a time, to match its placement. Not thread-safe. */
 public final class MembershipReconciler {
+
+    private static final Logger LOG = LoggerFactory.getLogger(MembershipReconciler.class);
+    /** How long a change may take, apart from the time in which a new copy fetches files and catches up. */
+    private static final Duration CHANGE_LIMIT = Duration.ofSeconds(15);
 
     private final String self;
     private final Cluster cluster;
     private final Submitter submitter;
     private final RaftHost raft;
     private final Collection<Replica> replicas;
-    private final Map<Replica, CompletableFuture<RaftClientReply>> changes = new HashMap<>();
+    private final Map<Replica, Change> changes = new HashMap<>();
+
+    private record Change(CompletableFuture<RaftClientReply> outcome, Stopwatch stalled) {
+        Change(CompletableFuture<RaftClientReply> outcome) {
+            this(outcome, Stopwatch.createStarted());
+        }
+    }
 
     MembershipReconciler(
             String self, Cluster cluster, Submitter submitter, RaftHost raft, Collection<Replica> replicas) {
@@ -40,9 +54,7 @@ public final class MembershipReconciler {
     }
 
     public void round() {
-        changes.entrySet()
-                .removeIf(
-                        change -> change.getValue().isDone() || change.getKey().failure() != null);
+        changes.entrySet().removeIf(change -> endIfOver(change.getKey(), change.getValue()));
         List<Replica> led = replicas.stream()
                 .filter(replica -> replica.leads()
                         && !changes.containsKey(replica)
@@ -83,6 +95,27 @@ public final class MembershipReconciler {
         }
     }
 
+    /**
+     * Returns whether a change is done or has been given up. Ratis gives up on a silent new copy only in a pause of the
+     * writes, and takes no other change until then, so the leader ends a stalled change by stepping down.
+     */
+    private boolean endIfOver(Replica replica, Change change) {
+        if (change.outcome().isDone() || replica.failure() != null) {
+            return true;
+        }
+        if (replica.feedsCopy()) {
+            change.stalled().reset().start();
+        }
+        if (change.stalled().elapsed().compareTo(CHANGE_LIMIT) < 0) {
+            return false;
+        }
+        LOG.warn(
+                "a change of the nodes of {} has stalled, and starts over",
+                cluster.current().describe(replica.placement()));
+        RaftHost.outcome(raft.transferLeadership(replica.group(), null));
+        return true;
+    }
+
     /** Adds before it removes, so that there are never fewer live copies than wanted. */
     private void step(Topology topology, Placement placement, Replica replica, List<RaftPeer> voters) {
         List<String> current = Replica.ids(voters);
@@ -94,7 +127,7 @@ public final class MembershipReconciler {
             List<RaftPeer> more = Stream.concat(
                             voters.stream(), RaftHost.peers(topology, List.of(joiner.get())).stream())
                     .toList();
-            changes.put(replica, raft.reconfigure(replica.group(), voters, more));
+            changes.put(replica, new Change(raft.reconfigure(replica.group(), voters, more)));
             return;
         }
         Optional<String> leaver = current.stream()
@@ -107,11 +140,13 @@ public final class MembershipReconciler {
         if (leaver.isPresent() && 2 * alive.size() > fewer.size()) {
             changes.put(
                     replica,
-                    leaver.get().equals(self)
-                            ? raft.transferLeadership(
-                                    replica.group(),
-                                    alive.get(ThreadLocalRandom.current().nextInt(alive.size())))
-                            : raft.reconfigure(replica.group(), voters, fewer));
+                    new Change(
+                            leaver.get().equals(self)
+                                    ? raft.transferLeadership(
+                                            replica.group(),
+                                            alive.get(
+                                                    ThreadLocalRandom.current().nextInt(alive.size())))
+                                    : raft.reconfigure(replica.group(), voters, fewer)));
         }
     }
 

@@ -238,9 +238,15 @@ final class RaftHost implements AutoCloseable {
                 new SetConfigurationRequest(client, server.getId(), group, calls.incrementAndGet(), change)));
     }
 
-    CompletableFuture<RaftClientReply> transferLeadership(RaftGroupId group, String leader) {
+    /** With no {@code leader}, this node only steps down. */
+    CompletableFuture<RaftClientReply> transferLeadership(RaftGroupId group, @Nullable String leader) {
         return start(() -> server.transferLeadershipAsync(new TransferLeadershipRequest(
-                client, server.getId(), group, calls.incrementAndGet(), RaftPeerId.valueOf(leader), 3000)));
+                client,
+                server.getId(),
+                group,
+                calls.incrementAndGet(),
+                leader == null ? null : RaftPeerId.valueOf(leader),
+                3000)));
     }
 
     @Override

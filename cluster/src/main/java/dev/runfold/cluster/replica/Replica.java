@@ -44,6 +44,7 @@ public final class Replica {
     private final ReadIndex readIndex;
     private final Proposer proposer;
     private final Idling idling;
+    private final LogHold logHold = new LogHold(System::nanoTime);
     private final boolean startedCut;
 
     private long flushedIndex = -1;
@@ -140,11 +141,21 @@ public final class Replica {
     }
 
     public void export(Consumer<FileChunk> stream) {
+        long began = logHold.begin();
+        boolean complete = false;
         try {
             machine.export(stream);
+            complete = true;
         } catch (IOException e) {
             throw new RunfoldException(ErrorCode.UNAVAILABLE, "its files cannot be sent: " + e.getMessage(), e);
+        } finally {
+            logHold.end(began, complete);
         }
+    }
+
+    /** Whether another copy is fetching this one's files, or may still be catching up after that. */
+    boolean feedsCopy() {
+        return logHold.isHeld();
     }
 
     /** Whether this copy's log files may hold values that have been deleted since. */
@@ -306,6 +317,9 @@ public final class Replica {
 
     /** Drops the log that the files cover. What a slower copy needs stays one more flush, to spare it a fetch. */
     void trimLog() {
+        if (feedsCopy()) {
+            return;
+        }
         long stored = machine.stored().getIndex();
         if (stored > flushedIndex) {
             flushedBefore = flushedIndex;

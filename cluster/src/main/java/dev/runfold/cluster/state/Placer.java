@@ -147,11 +147,11 @@ public final class Placer {
 
     private void repair(Placement.Builder placement) {
         Stage stage = stageOf(placement);
+        List<String> eligible = eligible(topology, stage == null ? "" : stage.nodes());
         // A stage that was removed keeps its copies until its times have moved.
         int copies = placement.getId() == Topology.CATALOG
-                ? CATALOG_VOTERS
+                ? Math.min(CATALOG_VOTERS, eligible.size())
                 : stage == null ? placement.getMembersCount() : stage.replicas() + 1;
-        List<String> eligible = eligible(topology, stage == null ? "" : stage.nodes());
         Comparator<String> best = Comparator.<String, Boolean>comparing(
                         node -> !placement.getMembersList().contains(node))
                 .thenComparing(up.negate()::test)

@@ -23,6 +23,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import org.awaitility.core.ConditionTimeoutException;
 
 /** Node processes n1, n2… and liaison processes a and b, which reach the nodes through a {@link Network}. */
 final class ProcessCluster {
@@ -112,7 +113,11 @@ final class ProcessCluster {
 
     /** Waits until the cluster can take another fault. It may still be evening out its load. */
     void awaitHealed() {
-        eventually().ignoreException(RunfoldException.class).until(this::isHealed);
+        try {
+            eventually().ignoreException(RunfoldException.class).until(this::isHealed);
+        } catch (ConditionTimeoutException e) {
+            throw new AssertionError("not healed: " + view.current().state().getPlacementsList() + view.reports(), e);
+        }
     }
 
     private boolean isHealed() throws IOException {
