@@ -40,7 +40,10 @@
     <nullaway>-Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=dev.runfold -XepOpt:NullAway:UnannotatedSubPackages=dev.runfold.*.generated</nullaway>
     <!-- Threads and their buffers count against the tests' tight memory limits, so the machine does not choose their number. -->
     <test.cores>2</test.cores>
-    <test.jvm.flags>-Xmx1g -XX:ActiveProcessorCount=${test.cores} --add-opens=java.base/java.nio=ALL-UNNAMED --add-modules=jdk.incubator.vector</test.jvm.flags>
+    <test.jvm.flags>-Xmx1g -XX:ActiveProcessorCount=${test.cores} --add-opens=java.base/java.nio=ALL-UNNAMED --add-modules=jdk.incubator.vector ${test.jvm.quickStart}</test.jvm.flags>
+    <test.jvm.quickStart>-XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote</test.jvm.quickStart>
+    <!-- Most modules' tests end before C2 has paid for itself. Those that run the vector kernels need it, and ask for 4. -->
+    <test.jit.level>1</test.jit.level>
     <test.jvm.newerFlags/>
     <!-- The JUnit tags that Surefire and Failsafe leave out. -->
     <excludedGroups>slow</excludedGroups>
@@ -218,7 +221,8 @@
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.5.6</version>
           <configuration>
-            <argLine>${test.jvm.flags} ${test.jvm.newerFlags}</argLine>
+            <forkCount>2</forkCount>
+            <argLine>${test.jvm.flags} -XX:TieredStopAtLevel=${test.jit.level} ${test.jvm.newerFlags}</argLine>
           </configuration>
         </plugin>
         <plugin>

@@ -11,6 +11,10 @@
   <artifactId>arrow-engine</artifactId>
   <description>The embeddable database.</description>
 
+  <properties>
+    <test.jit.level>4</test.jit.level>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.runfold</groupId>

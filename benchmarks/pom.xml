@@ -12,6 +12,7 @@
   <description>Micro-benchmarks and the comparison with other engines.</description>
 
   <properties>
+    <test.jit.level>4</test.jit.level>
     <jmh.version>1.37</jmh.version>
   </properties>
 
@@ -48,6 +49,15 @@
 
   <build>
     <plugins>
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <environmentVariables>
+            <!-- For the servers that the tests start. -->
+            <JAVA_TOOL_OPTIONS>-XX:TieredStopAtLevel=1 ${test.jvm.quickStart}</JAVA_TOOL_OPTIONS>
+          </environmentVariables>
+        </configuration>
+      </plugin>
       <plugin>
         <artifactId>maven-compiler-plugin</artifactId>
         <configuration>

@@ -144,7 +144,7 @@
           <!-- So that the long cluster tests do not come last. -->
           <runOrder>alphabetical</runOrder>
           <!-- Without C2 the Vector API is slower than the scalar kernels. The zone is not a whole number of hours from UTC. -->
-          <argLine>-Xmx1g -XX:ActiveProcessorCount=${test.cores} --add-opens=java.base/java.nio=ALL-UNNAMED -XX:TieredStopAtLevel=1 ${test.jvm.newerFlags} -Duser.timezone=Asia/Kolkata</argLine>
+          <argLine>-Xmx1g -XX:ActiveProcessorCount=${test.cores} --add-opens=java.base/java.nio=ALL-UNNAMED -XX:TieredStopAtLevel=1 ${test.jvm.quickStart} ${test.jvm.newerFlags} -Duser.timezone=Asia/Kolkata</argLine>
           <classesDirectory>${project.build.outputDirectory}</classesDirectory>
           <environmentVariables>
             <RUNFOLD_CLUSTER_SECRET>${project.build.directory}/cluster-secret</RUNFOLD_CLUSTER_SECRET>

@@ -35,6 +35,8 @@ public final class Processes {
                 "-Dsun.misc.unsafe.memory.access=allow",
                 "-Dfile.encoding=UTF-8",
                 "-XX:ActiveProcessorCount=" + Runtime.getRuntime().availableProcessors(),
+                "-XX:+UnlockDiagnosticVMOptions",
+                "-XX:-BytecodeVerificationRemote",
                 "-Xmx1g"));
         command.addAll(jvmOptions);
         command.addAll(List.of("-cp", System.getProperty("java.class.path"), main.getName()));
