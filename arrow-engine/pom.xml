@@ -84,6 +84,8 @@
         <!-- The simulated disk causes thousands of warnings, on purpose. -->
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
+          <!-- These tests and C2 keep both cores busy, so a second JVM would only compile the same code again. -->
+          <forkCount>1</forkCount>
           <systemPropertyVariables>
             <org.slf4j.simpleLogger.defaultLogLevel>error</org.slf4j.simpleLogger.defaultLogLevel>
           </systemPropertyVariables>
