@@ -28,7 +28,6 @@ import org.apache.ratis.thirdparty.io.grpc.ServerCall;
 import org.apache.ratis.thirdparty.io.grpc.ServerCallHandler;
 import org.apache.ratis.thirdparty.io.grpc.ServerInterceptor;
 import org.apache.ratis.thirdparty.io.grpc.Status;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Lets through only Raft's own messages, and only those for this node. Ratis answers whatever reaches its port, so a
@@ -39,6 +38,7 @@ final class RaftGuard implements ServerInterceptor {
     private final Supplier<RaftServer> server;
     private final BiPredicate<RaftGroupId, Object> admits;
     private final Predicate<RaftGroupId> isStopped;
+    private final RemovalDelay removalDelay = new RemovalDelay();
 
     /** Ratis checks entries under its lock but appends them outside it, so a vote or other entries could intervene. */
     private final Interner<RaftGroupId> logLocks = Interners.newWeakInterner();
@@ -57,43 +57,58 @@ final class RaftGuard implements ServerInterceptor {
     public <Q, R> ServerCall.Listener<Q> interceptCall(
             ServerCall<Q, R> call, Metadata headers, ServerCallHandler<Q, R> next) {
         return new SimpleForwardingServerCallListener<>(next.startCall(checkingReplies(call), headers)) {
-            private boolean refused;
-            private @Nullable RaftGroupId locked;
+            /** The call has been refused or answered. */
+            private boolean over;
 
             @Override
             public void onMessage(Q message) {
-                if (!refused && !accepts(message)) {
-                    // After each refusal a leader opens two streams, and never closes the one that was not refused.
-                    if (message instanceof AppendEntriesRequestProto && isStopped.test(groupOf(message))) {
-                        // Ratis's listener would have asked for the next message. Without that the stream stalls.
-                        call.request(1);
-                        return;
-                    }
-                    refused = true;
-                    call.close(
-                            Status.UNAVAILABLE.withDescription("it is not for a copy that runs here"), new Metadata());
-                }
-                locked = needsLog(message) ? groupOf(message) : null;
-                pass(() -> super.onMessage(askingForOneMore(message)));
-            }
-
-            /** This is when Ratis gets the request of a call that has only one. */
-            @Override
-            public void onHalfClose() {
-                pass(super::onHalfClose);
-            }
-
-            private void pass(Runnable toRatis) {
-                if (refused) {
+                if (over) {
                     return;
                 }
-                if (locked == null) {
-                    toRatis.run();
-                } else {
-                    synchronized (logLocks.intern(locked)) {
-                        toRatis.run();
+                if (!accepts(message)) {
+                    refuse(message);
+                } else if (needsLog(message)) {
+                    synchronized (logLocks.intern(groupOf(message))) {
+                        pass(message);
                     }
+                } else {
+                    pass(message);
                 }
+            }
+
+            @Override
+            public void onHalfClose() {
+                if (!over) {
+                    super.onHalfClose();
+                }
+            }
+
+            @SuppressWarnings("unchecked") // It passes the type that it was given.
+            private void pass(Q message) {
+                if (!(message instanceof RequestVoteRequestProto vote)) {
+                    super.onMessage(askingForOneMore(message));
+                    return;
+                }
+                try {
+                    super.onMessage((Q) VoteRequests.prepare(server.get().getDivision(groupOf(vote)), vote));
+                } catch (IOException | IllegalStateException closed) {
+                    refuse(message);
+                    return;
+                }
+                over = true;
+                // Ratis gets a call's only request at the half-close, which must come under the same lock.
+                super.onHalfClose();
+            }
+
+            private void refuse(Q message) {
+                // After each refusal a leader opens two streams, and never closes the one that was not refused.
+                if (message instanceof AppendEntriesRequestProto && isStopped.test(groupOf(message))) {
+                    // Ratis's listener would have asked for the next message. Without that the stream stalls.
+                    call.request(1);
+                    return;
+                }
+                over = true;
+                call.close(Status.UNAVAILABLE.withDescription("no copy here takes it now"), new Metadata());
             }
         };
     }
@@ -159,7 +174,8 @@ final class RaftGuard implements ServerInterceptor {
      */
     private boolean accepts(Object message) {
         return envelope(message).getReplyId().equals(server.get().getId().toByteString())
-                && admits.test(groupOf(message), message);
+                && admits.test(groupOf(message), message)
+                && !(message instanceof AppendEntriesRequestProto append && removalDelay.holdsBack(append));
     }
 
     /** Whether the message changes the log, or gets a promise that rests on where the log ends. */
