@@ -27,7 +27,6 @@ import dev.runfold.engine.storage.shard.StagedLoad;
 import dev.runfold.engine.storage.write.Router;
 import dev.runfold.engine.storage.write.WriteBatch;
 import dev.runfold.engine.storage.write.WriteRequest;
-import dev.runfold.error.ErrorCode;
 import dev.runfold.error.RunfoldException;
 import dev.runfold.memory.Account;
 import dev.runfold.memory.Batch;
@@ -80,12 +79,10 @@ final class StageMover {
                         || nextMove(cluster.current(), group, due).isPresent()) {
                     move(group, due);
                 }
+            } catch (Overtaken e) {
+                // Nothing is left to do for this move.
             } catch (RunfoldException e) {
-                failure = failure == null
-                                && e.code() != ErrorCode.NOT_FOUND
-                                && cluster.current().group(group) != null
-                        ? e
-                        : failure;
+                failure = failure == null && cluster.current().group(group) != null ? e : failure;
             }
         }
         if (failure != null) {
@@ -175,7 +172,7 @@ final class StageMover {
                 // The target may have had these times before, with points that were deleted since.
                 clear(topology, measure, target, move);
             }
-        } catch (RunfoldException e) {
+        } catch (RunfoldException | Overtaken e) {
             // Each round would otherwise leave another copy behind.
             try {
                 submitter.submit(cluster.current(), target, ShardCommands.abort(load));
@@ -228,14 +225,14 @@ final class StageMover {
     private void submit(Topology topology, Placement placement, LogCommand.Builder command) {
         step(topology, placement.getGroup());
         if (submitter.submit(topology, placement, command) == Verdict.STALE) {
-            throw overtaken();
+            throw new Overtaken();
         }
     }
 
     private Topology replace(long group, Layout expected, Layout next) {
         return submitter.update(topology -> {
             if (!topology.layout(group).equals(expected)) {
-                throw overtaken();
+                throw new Overtaken();
             }
             return with(topology, group, next);
         });
@@ -244,7 +241,7 @@ final class StageMover {
     private void step(Topology topology, long groupId) {
         Group group = topology.group(groupId);
         if (group == null) {
-            throw overtaken();
+            throw new Overtaken();
         }
         beforeStep.accept(group.name());
     }
@@ -254,8 +251,8 @@ final class StageMover {
         return topology.state().toBuilder().putLayouts(group, layout).build();
     }
 
-    private static RunfoldException overtaken() {
-        return new RunfoldException(
-                ErrorCode.NOT_FOUND, "the move was finished by another node, or its group was dropped");
+    /** The move was finished by another node, or its group was dropped. */
+    private static final class Overtaken extends RuntimeException {
+        private static final long serialVersionUID = 1L;
     }
 }
