@@ -173,14 +173,23 @@ public final class QueryContext implements AutoCloseable {
                 : new RunfoldException(ErrorCode.RESOURCE_EXHAUSTED, String.valueOf(failure.getMessage()), failure);
     }
 
-    /** Stops the query's workers, and then frees what they used. */
+    /** Stops the query's workers, and then frees all that they used, even if freeing a part of it fails. */
     @Override
     public void close() {
         cancel();
+        RuntimeException failure = null;
         for (Runnable cleanUp = nextCleanUp(); cleanUp != null; cleanUp = nextCleanUp()) {
-            cleanUp.run();
+            try {
+                cleanUp.run();
+            } catch (RuntimeException e) {
+                failure = failure == null ? e : failure;
+            }
         }
-        budget.close();
+        try (budget) {
+            if (failure != null) {
+                throw failure;
+            }
+        }
     }
 
     private synchronized void forget(Runnable cleanUp) {
