@@ -12,9 +12,7 @@ import dev.runfold.engine.ResultReader;
 import dev.runfold.engine.Settings;
 import dev.runfold.engine.access.Session;
 import java.io.IOException;
-import java.net.BindException;
 import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -52,18 +50,8 @@ public final class ClusterTraining {
         return DataNode.start(new NodeOptions(data, null, address, List.of(), seeds), Settings.defaults());
     }
 
-    /** Two ports in a row that the system hands out, so that no server which is about to start counts on them. */
+    /** The system chooses the port, so that no server which is about to start counts on it. */
     private static HostAndPort freeAddress() throws IOException {
-        InetAddress loopback = InetAddress.getLoopbackAddress();
-        for (int tries = 1; ; tries++) {
-            try (ServerSocket first = new ServerSocket(0, 1, loopback);
-                    ServerSocket second = new ServerSocket(first.getLocalPort() + 1, 1, loopback)) {
-                return HostAndPort.fromParts(loopback.getHostAddress(), second.getLocalPort() - 1);
-            } catch (BindException e) {
-                if (tries == 100) {
-                    throw e;
-                }
-            }
-        }
+        return HostAndPort.fromParts(InetAddress.getLoopbackAddress().getHostAddress(), FreePorts.pair(() -> 0));
     }
 }

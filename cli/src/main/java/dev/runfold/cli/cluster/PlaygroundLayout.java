@@ -5,8 +5,6 @@ import dev.runfold.engine.storage.file.DurableFiles;
 import java.io.IOException;
 import java.io.StringReader;
 import java.io.StringWriter;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -45,7 +43,7 @@ final class PlaygroundLayout {
                     "this playground has " + nodes() + " nodes, which hold its data; `runfold drain` removes one");
         }
         for (int node = nodes() + 1; node <= wanted; node++) {
-            stored.setProperty("port." + node, Integer.toString(freePorts()));
+            stored.setProperty("port." + node, Integer.toString(FreePorts.pair(this::randomUnusedPort)));
         }
         for (String label : labels) {
             Matcher parts = LABELS.matcher(label);
@@ -75,20 +73,12 @@ final class PlaygroundLayout {
         return stored.getProperty("labels." + node, "");
     }
 
-    private int freePorts() throws IOException {
-        IOException failure = new IOException("no ports are free");
-        for (int tries = 0; tries < 100; tries++) {
-            int port = FIRST_PORT + 2 * ThreadLocalRandom.current().nextInt(PORT_PAIRS);
-            try (ServerSocket first = new ServerSocket(port, 1, InetAddress.getLoopbackAddress());
-                    ServerSocket second =
-                            new ServerSocket(first.getLocalPort() + 1, 1, InetAddress.getLoopbackAddress())) {
-                if (!stored.containsValue(Integer.toString(port))) {
-                    return second.getLocalPort() - 1;
-                }
-            } catch (IOException e) {
-                failure = e;
-            }
-        }
-        throw failure;
+    private int randomUnusedPort() {
+        return ThreadLocalRandom.current()
+                .ints(0, PORT_PAIRS)
+                .map(pair -> FIRST_PORT + 2 * pair)
+                .filter(port -> !stored.containsValue(Integer.toString(port)))
+                .findFirst()
+                .orElseThrow();
     }
 }

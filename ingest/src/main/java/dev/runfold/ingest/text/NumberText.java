@@ -79,8 +79,11 @@ public record NumberText(Kind kind, String plain) {
 
     /** The text's first currency or percent sign, or "". */
     public static String unitOf(String text) {
+        if (!UNIT_SIGN.matchesAnyOf(text)) {
+            return "";
+        }
         Matcher unit = UNIT.matcher(text);
-        return UNIT_SIGN.matchesAnyOf(text) && unit.find() ? unit.group() : "";
+        return unit.find() ? unit.group() : "";
     }
 
     /** Whether a number with this text is negative by its brackets, or by a minus at its end. */
