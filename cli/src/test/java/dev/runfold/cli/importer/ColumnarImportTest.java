@@ -13,6 +13,7 @@ import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.Arrays;
+import java.util.List;
 import org.apache.arrow.compression.CommonsCompressionFactory;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.memory.RootAllocator;
@@ -33,7 +34,9 @@ import org.apache.arrow.vector.ipc.message.IpcOption;
 import org.apache.arrow.vector.ipc.message.MessageSerializer;
 import org.apache.arrow.vector.types.pojo.ArrowType;
 import org.apache.arrow.vector.types.pojo.DictionaryEncoding;
+import org.apache.arrow.vector.types.pojo.Field;
 import org.apache.arrow.vector.types.pojo.FieldType;
+import org.apache.arrow.vector.types.pojo.Schema;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -204,6 +207,19 @@ class ColumnarImportTest extends ImportFixture {
         }
 
         assertThat(refusalOfFile(file("short.arrow", bytes.toByteArray()))).contains("short.arrow", "damaged");
+    }
+
+    @Test
+    void aNarrowDecimalIsNotCalledDamage() throws IOException {
+        ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+        try (WriteChannel out = new WriteChannel(Channels.newChannel(bytes))) {
+            MessageSerializer.serialize(
+                    out, new Schema(List.of(Field.nullable("price", new ArrowType.Decimal(5, 2, 32)))));
+        }
+
+        assertThat(refusalOfFile(file("narrow.arrow", bytes.toByteArray())))
+                .contains("narrow.arrow has decimals of 32 or 64 bits")
+                .doesNotContain("damaged");
     }
 
     private String parquet(String query, String compression) throws SQLException {

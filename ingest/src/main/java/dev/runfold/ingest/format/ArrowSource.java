@@ -217,8 +217,12 @@ public final class ArrowSource implements Source {
             throw Refusal.of(file + " has a batch or row group too large for this process; write smaller ones, or give"
                     + " Java more memory, as in RUNFOLD_JAVA_OPTS=-Xmx4g");
         } catch (Exception e) {
-            throw Refusal.of("cannot read " + file + ", which may be cut short or damaged: "
-                    + Throwables.getRootCause(e).getMessage());
+            String cause = String.valueOf(Throwables.getRootCause(e).getMessage());
+            // Arrow's reader tells a narrow decimal from damage only by its message.
+            throw Refusal.of(
+                    cause.contains("only supports 128-bit and 256-bit decimal")
+                            ? file + " has decimals of 32 or 64 bits, which cannot be read; cast them to decimal128"
+                            : "cannot read " + file + ", which may be cut short or damaged: " + cause);
         } catch (UnsatisfiedLinkError | ExceptionInInitializerError e) {
             throw Refusal.of("cannot read " + file + ": the native library for it does not load on this system ("
                     + Throwables.getRootCause(e).getMessage() + ")");
