@@ -13,6 +13,7 @@ final class NativeHistogramReader {
     /** The schema of a classic histogram that was converted, and so has bounds of its own. */
     private static final int CUSTOM_BUCKETS = -53;
 
+    private static final int RESET_HINT = 1;
     private static final int GAUGE_HINT = 3;
 
     private final SampleWriter out;
@@ -76,7 +77,11 @@ final class NativeHistogramReader {
             case 11 -> positive.readSpan();
             case 12 -> fields.addValues(WireFormat.WIRETYPE_VARINT, positive.deltas, inner);
             case 13 -> fields.addValues(WireFormat.WIRETYPE_FIXED64, positive.floats, inner);
-            case 14 -> histogram.cumulative = fields.varint() != GAUGE_HINT;
+            case 14 -> {
+                long hint = fields.varint();
+                histogram.reset = hint == RESET_HINT;
+                histogram.cumulative = hint != GAUGE_HINT;
+            }
             case 15 -> millis = fields.varint();
             case 16 -> fields.addValues(WireFormat.WIRETYPE_FIXED64, bounds, inner);
             case 17 -> histogram.start = Precision.MILLISECONDS.toNanos(fields.varint());

@@ -161,6 +161,20 @@ class RemoteWriteTest {
     }
 
     @Test
+    void aNativeHistogramKeepsItsHintOfAResetOrOfAGauge() {
+        Proto series = series("__name__", "h");
+        for (int hint = 1; hint <= 3; hint++) {
+            series.message(4, histogram(hint).varint(14, hint));
+        }
+        assertThat(Decoded.of(RemoteWrite.V1, request(series)).points)
+                .map(point -> point.fields().get("buckets").toString().split(",\"scale")[0])
+                .containsExactly(
+                        "{\"cumulative\":true,\"start\":0,\"reset\":true",
+                        "{\"cumulative\":true,\"start\":0",
+                        "{\"cumulative\":false,\"start\":0");
+    }
+
+    @Test
     void nativeHistogramsAreStored() {
         Proto custom = new Proto()
                 .number(2, 3.5)

@@ -29,6 +29,9 @@ public final class NativeHistogram {
     /** In nanoseconds; 0 if the sender does not say. */
     public long start;
 
+    /** Whether the sender says that it began to count anew after the point before. */
+    public boolean reset;
+
     public int scale;
 
     /** The zero bucket holds the values that are no further from 0 than this. */
@@ -101,6 +104,7 @@ public final class NativeHistogram {
     public void clear() {
         cumulative = true;
         start = 0;
+        reset = false;
         scale = 0;
         zeroThreshold = 0;
         zeroCount = 0;
@@ -121,6 +125,7 @@ public final class NativeHistogram {
     /** The text is ASCII. */
     public void appendTo(StringBuilder json) {
         json.append("{\"cumulative\":").append(cumulative).append(",\"start\":").append(start);
+        json.append(reset ? ",\"reset\":true" : "");
         appendNumber(json.append(",\"scale\":").append(scale).append(",\"zero_threshold\":"), zeroThreshold);
         appendNumber(json.append(",\"zero_count\":"), zeroCount);
         positive.appendTo(json.append(",\"positive\":["));
@@ -138,6 +143,7 @@ public final class NativeHistogram {
                 switch (name) {
                     case "cumulative" -> cumulative = json.getBooleanValue();
                     case "start" -> start = json.getLongValue();
+                    case "reset" -> reset = json.getBooleanValue();
                     case "scale" -> scale = json.getIntValue();
                     case "zero_threshold" -> zeroThreshold = json.getDoubleValue();
                     case "zero_count" -> zeroCount = json.getDoubleValue();
@@ -157,7 +163,7 @@ public final class NativeHistogram {
      * widen the zero bucket, but no count can fall.
      */
     boolean continues(NativeHistogram earlier) {
-        if (!earlier.cumulative || (start != 0 && earlier.start != 0 && start != earlier.start)) {
+        if (reset || !earlier.cumulative || (start != 0 && earlier.start != 0 && start != earlier.start)) {
             return false;
         }
         return zeroCount >= earlier.zeroCount
