@@ -167,7 +167,7 @@ class RemoteWriteTest {
             series.message(4, histogram(hint).varint(14, hint));
         }
         assertThat(Decoded.of(RemoteWrite.V1, request(series)).points)
-                .map(point -> point.fields().get("buckets").toString().split(",\"scale")[0])
+                .map(point -> point.fields().get("buckets").toString().replaceFirst(",\"scale.*", ""))
                 .containsExactly(
                         "{\"cumulative\":true,\"start\":0,\"reset\":true",
                         "{\"cumulative\":true,\"start\":0",
